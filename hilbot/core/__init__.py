@@ -1,0 +1,1 @@
+"""Pure rules with no I/O: requests, decisions, policy, the command grammar and the audit chain."""

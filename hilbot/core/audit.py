@@ -1,0 +1,66 @@
+"""The audit record and its hash chain."""
+
+import hashlib
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from .api import Who
+
+GENESIS = "0" * 64
+
+EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION", "HIL_REPORTED", "HIL_NOTE"]
+
+
+class AuditEvent(BaseModel):
+    """One thing that happened. Secrets in it are masked.
+
+    | type | kind | data |
+    |---|---|---|
+    | HIL_REQUEST | opened | key, deadline, warning |
+    | HIL_DECISION | input | value, votes, quorum, final |
+    | | approve, reject | comment, votes, quorum, final |
+    | | edit | before, after (the changed arguments), votes, quorum, final |
+    | | refused | attempt, reason |
+    | | timeout, withdrawn | default, reason |
+    | | continue, retry, store, tool, stop, unknown, empty | agent_name, command, result, status, timed_out |
+    | HIL_COMMAND | accepted | agent_name, command |
+    | HIL_EXECUTION | claimed, succeeded, failed, unknown | detail |
+    | HIL_REPORTED | the agent's own | agent_name, command, result |
+    | HIL_NOTE | reminded, escalated | to |
+    | | message_edited, message_deleted | ts, before, after |
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    version: int = 1
+    seq: int
+    at: str  # ISO 8601, in UTC, to the microsecond.
+    type: EventType
+    kind: str
+    asker: str
+    run_id: str
+    channel: str
+    request_id: str | None = None
+    card: int | None = None
+    revision: int | None = None
+    requester: str | None = None
+    person: Who | None = None
+    via: Literal["button", "modal", "reply"] | None = None
+    policies: list[dict[str, JsonValue]] = []
+    shown: dict[str, JsonValue] | None = None  # The request's content as the person saw it.
+    data: dict[str, JsonValue] = {}
+
+
+def canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def digest_of(salt: str, body: str) -> str:
+    """The salt lets a record's content be erased later without its digest giving it away."""
+    return hashlib.sha256((salt + body).encode()).hexdigest()
+
+
+def link(previous: str, digest: str) -> str:
+    return hashlib.sha256((previous + digest).encode()).hexdigest()

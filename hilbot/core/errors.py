@@ -1,0 +1,115 @@
+"""Every error that hilbot raises. Each `code` is stable, and is also the HTTP API's error code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .decision import Decision
+
+
+class HilbotError(Exception):
+    """The root of hilbot's errors."""
+
+    code = "error"
+
+
+class InvalidRequest(HilbotError, ValueError):
+    """The call's arguments are wrong. Nothing was stored or posted."""
+
+    code = "invalid_request"
+
+
+class Conflict(InvalidRequest):
+    """A key or an id already names a request with other content."""
+
+    code = "conflict"
+
+
+class TooLarge(InvalidRequest):
+    code = "too_large"
+
+
+class SetupError(HilbotError):
+    """A token, scope, channel, setting or database needs mending. Retrying will not help."""
+
+    code = "setup"
+
+
+class Unauthorized(SetupError):
+    code = "unauthorized"
+
+
+class Forbidden(SetupError):
+    code = "forbidden"
+
+
+class NotFound(HilbotError):
+    code = "not_found"
+
+
+class TooManyRequests(HilbotError):
+    code = "too_many_requests"
+
+
+class Unavailable(HilbotError):
+    """Slack, the database or the hilbot server is out of reach. Trying again is safe."""
+
+    code = "unavailable"
+
+
+class NotDelivered(HilbotError):
+    """The request ended without Slack showing it, so no default was taken."""
+
+    code = "not_delivered"
+
+
+class InputTimeout(HilbotError, TimeoutError):
+    """Nobody answered in time."""
+
+    code = "timed_out"
+
+
+class RequestWithdrawn(HilbotError):
+    """The request was closed before anybody answered."""
+
+    code = "withdrawn"
+
+
+class ToolError(HilbotError):
+    """A failure of the `human_input` tool, worded for the model that called it."""
+
+    code = "tool_error"
+
+
+class ApprovalDenied(HilbotError):
+    """A guarded call did not run. `decision` tells a rejection from a time-out or a withdrawal."""
+
+    code = "approval_denied"
+
+    def __init__(self, message: str, decision: Decision[Any]) -> None:
+        super().__init__(message)
+        self.decision = decision
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Worker pools pickle errors, and the default would drop `decision`.
+        return type(self), (str(self), self.decision)
+
+
+class ApprovalUsed(ApprovalDenied):
+    """The approval has already released its one call."""
+
+    code = "approval_used"
+
+
+class SupervisionStopped(HilbotError):
+    """A supervisor ended the run with `stop`."""
+
+    code = "stopped"
+
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"Stopped by the supervisor: {self.reason}" if self.reason else "Stopped by the supervisor"

@@ -1,0 +1,91 @@
+"""A request as it is stored. Cards are drawn from this and nothing else."""
+
+from pydantic import BaseModel, JsonValue
+
+from .api import CommandEntry, Ending, RequestState, Use, Who, takes_votes
+from .content import Approval, Content, Supervision
+from .policy import Policy
+
+
+class Vote(BaseModel):
+    by: Who
+    choice: str | None = None
+
+
+class Request(BaseModel):
+    id: str
+    owner: str
+    run_id: str
+    title: str | None = None
+    requester: str | None = None
+    key: str | None = None
+    fingerprint: str = ""
+    leases: list[str] = []
+
+    channel: str
+    thread_id: str
+    number: int  # The card's number in its thread.
+    content: Content
+    warning: str | None = None  # The bot's own caution, such as "this may already have run".
+    # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
+    policies: list[Policy] = [Policy()]
+
+    revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.
+    version: int = 1  # Grows with any change.
+    opened_at: float
+    timeout: float | None = None
+    deadline: float | None = None
+    reminded_at: float | None = None
+    escalated: list[int] = []  # Positions in `policies`.
+
+    votes: list[Vote] = []
+    patch: dict[str, JsonValue] = {}
+    edited_by: Who | None = None
+    refused: list[str] = []  # People whose first refusal has been posted.
+    commands: list[CommandEntry] = []
+    ending: Ending | None = None
+    use: Use | None = None
+
+    # These four are on Slack's clock, as they are compared with the times of replies.
+    card_ts: str | None = None
+    first_shown: float | None = None
+    revision_shown: float | None = None  # Null until this revision can be read in full.
+    closed: float | None = None
+    attached_revision: int = 0  # The revision whose full text is in the thread as a file.
+    permalink: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.ending is None
+
+    @property
+    def quorum(self) -> int:
+        return max(policy.quorum for policy in self.policies) if takes_votes(self.content) else 1
+
+    @property
+    def confirm(self) -> bool:
+        return any(policy.confirm for policy in self.policies)
+
+    @property
+    def arguments(self) -> dict[str, JsonValue]:
+        """An approval's arguments as they now stand, so after any edit."""
+        return {**self.content.arguments, **self.patch} if isinstance(self.content, Approval) else {}
+
+    @property
+    def waiting_commands(self) -> list[CommandEntry]:
+        return [command for command in self.commands if command.status != "done"]
+
+    def state(self) -> RequestState:
+        return RequestState(
+            id=self.id,
+            kind=self.content.kind,
+            run_id=self.run_id,
+            key=self.key,
+            version=self.version,
+            permalink=self.permalink,
+            decision=self.ending,
+            patch=self.patch,
+            use=self.use,
+            output=self.content.output if isinstance(self.content, Supervision) else None,
+            commands=self.commands,
+        )

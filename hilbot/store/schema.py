@@ -1,0 +1,154 @@
+"""The tables as they are today. Change them only together with a migration."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only for a plain INTEGER key.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+# Facts about the database itself: its id, and the Slack app that it belongs to.
+facts = Table(
+    "hilbot_facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+threads = Table(
+    "hilbot_threads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("ts", Text),  # Null until the root is posted, and replaced if the root is deleted.
+    Column("cards", Integer, nullable=False),
+    Column("cursor", Text),  # Replies up to here have been read back.
+    Column("gap", Double),  # Set when events may have been missed.
+    Column("active_at", Double, nullable=False),
+    Column("claim", Text),  # The sender that holds the thread, until `busy_until`.
+    Column("busy_until", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("broken", Boolean, nullable=False),  # Slack refuses posts until someone mends the channel.
+    Index("hilbot_threads_by_ts", "channel", "ts"),
+    Index("hilbot_threads_by_gap", "gap"),
+)
+
+runs = Table(
+    "hilbot_runs",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("channel", Text, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("title", Text),
+    Column("requester", Text),
+)
+
+# `state` is the whole request as JSON. The other columns repeat parts of it for look-ups.
+requests = Table(
+    "hilbot_requests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("key", Text),
+    Column("thread_id", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("closed", Double),
+    Column("due_at", Double),
+    Column("lease", Text),  # Set while the request is open and depends on its asker being alive.
+    Column("change", BigInteger, nullable=False),  # Rises in commit order, so waiters can keep a cursor.
+    Column("state", Text, nullable=False),
+    Index("hilbot_requests_by_key", "owner", "run_id", "key", unique=True),
+    Index("hilbot_requests_by_thread", "thread_id", "number", unique=True),
+    Index("hilbot_requests_by_closed", "closed", "owner"),
+    Index("hilbot_requests_by_due", "due_at"),
+    Index("hilbot_requests_by_lease", "lease"),
+    Index("hilbot_requests_by_change", "change"),
+)
+
+# Slack calls still owed.
+outbox = Table(
+    "hilbot_outbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("request_id", Text),
+    Column("payload", Text, nullable=False),
+    Column("bucket", Text, nullable=False),  # The rate limit that it spends.
+    Column("rank", Double, nullable=False),
+    Column("tag", Text),  # Given at the first attempt. Rows that go out as one message share it.
+    Column("tried_at", Double),  # Set while an attempt may have reached Slack.
+    Index("hilbot_outbox_by_thread", "thread_id", "id"),
+    Index("hilbot_outbox_by_rank", "bucket", "rank"),
+    Index("hilbot_outbox_by_tag", "tag"),
+    sqlite_autoincrement=True,
+)
+
+# The bot's own messages, so that a second one with the same tag is known to be a duplicate.
+posts = Table(
+    "hilbot_posts",
+    metadata,
+    Column("tag", Text, primary_key=True),
+    Column("thread_id", Text, nullable=False),
+    Column("ts", Text, nullable=False),
+)
+
+# What has been taken in once: replies by (channel, ts), and agents' lines by (owner, id).
+inbox = Table(
+    "hilbot_inbox",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("request_id", Text),
+)
+
+# `body` is the event's canonical JSON. The columns before it repeat parts of it for filters.
+audit = Table(
+    "hilbot_audit",
+    metadata,
+    Column("seq", Serial, primary_key=True, autoincrement=False),
+    Column("at", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("person_id", Text),
+    Column("body", Text, nullable=False),
+    Column("salt", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("previous", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    # Where its line is in Slack. These come later, so they are outside the hash.
+    Column("thread_ts", Text),
+    Column("message_ts", Text),
+    Column("permalink", Text),
+    Index("hilbot_audit_by_run", "run_id", "seq"),
+)
+
+leases = Table(
+    "hilbot_leases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+tokens = Table(
+    "hilbot_tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("channels", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+    Index("hilbot_tokens_by_hash", "hash", unique=True),
+)
+
+# When each rate limit next allows a call, shared by all processes.
+paces = Table(
+    "hilbot_paces",
+    metadata,
+    Column("bucket", Text, primary_key=True),
+    Column("next_at", Double, nullable=False),
+)
