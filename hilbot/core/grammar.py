@@ -31,8 +31,8 @@ _OPENS_UNSURE = re.compile(
 )
 _KEYWORD = re.compile(r"((?a:continue|retry|store|stop))(?![^\s:.,!?])", re.I)
 _VERDICT = re.compile(
-    r"(?:(?P<yes>(?:yes,? )?(?:i )?approved?|yes|yep|y)|(?P<reject>(?:no,? )?(?:i )?reject(?:ed)?|deny|denied)"
-    r"|nope|no|n)(?![^\s:.,!])",
+    r"(?:(?P<yes>(?:yes,? )?(?:i )?approved?|yes|yep|y)|(?P<reject>(?:no,? )?(?:i )?reject(?:ed)?"
+    r"|deny|denied)|nope|no|n)(?![^\s:.,!])",
     re.I,
 )
 _COLON = re.compile(rf":|[ \t]++(?!{_EMOJI}):")

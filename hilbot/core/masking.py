@@ -55,9 +55,10 @@ _AFTER_A_LEAD = [
     re.compile(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
 ]
 _PAIR = re.compile(
-    r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"'])?"
+    r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
     # In `password= rm`, the value is empty and rm runs, so a space after = needs one before it.
-    r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:[ \t]{0,8}+|[ ])(?P<quote>\\?[\"'])?"
+    r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:(?:\*\*)?[ \t]{0,8}+|[ ])"
+    r"(?P<quote>\\?[\"']|(?<=[:*] )`)?"
 )
 _VALUE = re.compile(
     r"(?![$=:]|~/|\./|/[a-z]+/|(?:Basic|Bearer|[Tt]oken) )"
