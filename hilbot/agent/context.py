@@ -1,0 +1,24 @@
+"""The run that the code inside a `with` block belongs to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ..core.api import Run, checked
+
+enclosing_run: ContextVar[Run | None] = ContextVar("hilbot_run", default=None)
+
+
+@contextmanager
+def run_context(
+    run_id: str, *, requester: str | None = None, title: str | None = None, thread_ts: str | None = None
+) -> Iterator[None]:
+    """Put the block's requests, and those of tasks that it starts, in the run `run_id`."""
+    if requester is None and (outer := enclosing_run.get()):
+        requester = outer.requester  # Or a nested run would let the requester approve their own call.
+    run = checked(Run, id=run_id, requester=requester, title=title, thread_ts=thread_ts)
+    token = enclosing_run.set(run)
+    try:
+        yield
+    finally:
+        enclosing_run.reset(token)
