@@ -61,7 +61,7 @@ class Policy:
 
 
 def _names(given: Sequence[str], field: str) -> tuple[str, ...]:
-    names = [given] if isinstance(given, str) else list(given)
+    names = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     if not all(isinstance(name, str) and name.strip() for name in names):
         raise InvalidRequest(
             f'{field} takes Slack member ids and group handles, such as ["U012AB", "@oncall"].'

@@ -81,7 +81,7 @@ outbox = Table(
     Column("tag", Text),  # Given at the first attempt. Rows that go out as one message share it.
     Column("tried_at", Double),  # Set while an attempt may have reached Slack.
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
-    Index("hilbot_outbox_by_rank", "bucket", "rank"),
+    Index("hilbot_outbox_by_rank", "rank"),
     Index("hilbot_outbox_by_tag", "tag"),
     sqlite_autoincrement=True,
 )

@@ -1,0 +1,47 @@
+"""Alembic migrations. Each file in `versions` is named `v<revision>_<what it does>.py`."""
+
+import threading
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from ...core.errors import SetupError
+
+FOLDER = Path(__file__).parent
+VERSION_TABLE = "hilbot_version"
+REVISIONS = sorted(path.name[1:5] for path in (FOLDER / "versions").glob("v*.py"))
+
+_alembic_in_use = threading.Lock()  # Its `op` is global to the process.
+
+
+def is_current(connection: Connection) -> bool:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return False
+    revision = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    if revision is not None and revision not in REVISIONS:
+        raise SetupError(
+            f"This database is from a newer hilbot (schema {revision}, and this one knows {REVISIONS[-1]}). "
+            "It was left untouched. Upgrade hilbot."
+        )
+    return bool(revision == REVISIONS[-1])
+
+
+def upgrade(connection: Connection) -> None:
+    """Runs under the writers' lock, so processes that start together take turns."""
+    if is_current(connection):
+        return
+    # Alembic is slow to import and rarely needed.
+    from alembic.config import Config
+    from alembic.runtime.environment import EnvironmentContext
+    from alembic.runtime.migration import MigrationContext, MigrationStep
+    from alembic.script import ScriptDirectory
+
+    scripts = ScriptDirectory(str(FOLDER))
+
+    def steps(current: tuple[str, ...], _: MigrationContext) -> list[MigrationStep]:
+        newest_first = scripts.iterate_revisions("head", current or None)
+        return [MigrationStep.upgrade_from_script(scripts.revision_map, s) for s in list(newest_first)[::-1]]
+
+    with _alembic_in_use, EnvironmentContext(Config(), scripts, fn=steps) as context:
+        context.configure(connection=connection, version_table=VERSION_TABLE)
+        context.run_migrations()

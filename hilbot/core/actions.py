@@ -1,0 +1,57 @@
+"""What a person can do to a request, whichever way they did it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import JsonValue
+
+from .access import Person
+
+Via = Literal["button", "modal", "reply"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: JsonValue  # Free text, a choice, or a form's checked values.
+
+
+@dataclass(frozen=True)
+class Choose:
+    index: int
+
+
+@dataclass(frozen=True)
+class Approve:
+    comment: str | None = None
+    patch: dict[str, JsonValue] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reject:
+    comment: str | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    """A supervisor command."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Begin:
+    """Opening a modal. It decides nothing, and spares a refused person the typing."""
+
+    verb: str
+
+
+Action = Answer | Choose | Approve | Reject | Order | Begin
+
+
+@dataclass(frozen=True)
+class Attempt:
+    person: Person
+    action: Action
+    via: Via
+    revision: int | None  # The revision that the person saw. None for a reply typed before it was shown.
+    at: float  # On Slack's clock.

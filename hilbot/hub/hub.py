@@ -1,0 +1,48 @@
+"""What the hub's use cases share, and what they need to know of the workspace."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..core.policy import Policy
+from ..core.rules import Rule
+from ..store.database import Database
+from .feed import Feed
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    private: bool = False
+    direct_with: str | None = None  # The person, for a DM.
+
+
+class Workspace(Protocol):
+    async def channel(self, reference: str, *, joined: bool = True) -> Channel:
+        """Raises `SetupError` if there is no such channel or, with `joined`, if the bot cannot use it."""
+
+    async def member_id(self, name: str) -> str: ...
+
+    async def with_ids(self, policy: Policy) -> Policy: ...
+
+    async def count_deciders(
+        self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
+    ) -> int:
+        """How many people could ever pass all the policies, counting no further than `enough`."""
+
+
+@dataclass
+class Hub:
+    database: Database
+    workspace: Workspace
+    rules: Sequence[Rule] = ()
+    clock: Callable[[], float] = time.time
+    default_channel: str | None = None
+    lease_seconds: float = 60
+    max_open: int = 10_000
+    feed: Feed = field(init=False)
+    lease_renewals: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.feed = Feed(self.database)

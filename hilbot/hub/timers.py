@@ -1,0 +1,78 @@
+"""What falls due: reminders, escalations, deadlines and the leases of askers who are gone."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from ..core import lifecycle
+from ..core.errors import Unavailable
+from ..core.step import Step
+from ..store import requests
+from ..store.transaction import Tx
+from . import ledger
+from .asking import end_lease
+from .hub import Hub
+
+BOT_LEASES = "bot:"
+# How long a deadline is held for a thread that may hold an answer and cannot be read.
+UNREAD_GRACE_SECONDS = 60.0
+_AT_ONCE = 10
+
+
+class Timers:
+    def __init__(self, hub: Hub, catch_up: Callable[[str], Awaitable[bool]]) -> None:
+        """`catch_up` applies a thread's unread replies, and says whether none can be left."""
+        self._hub = hub
+        self._catch_up = catch_up
+        self._held_since: dict[str, float] = {}
+        self._swept_at: float | None = None
+
+    async def tick(self) -> None:
+        # Polled and not slept for, as other processes add deadlines and a test's clock jumps.
+        await asyncio.sleep(0.2)
+        try:
+            await self._sweep_leases()
+            due = await self._hub.database.read(partial(requests.due, now=self._hub.clock()))
+            for start in range(0, len(due), _AT_ONCE):
+                await asyncio.gather(*map(self._attend, due[start : start + _AT_ONCE]))
+            self._held_since = {name: since for name, since in self._held_since.items() if name in due}
+        except Unavailable:
+            self._swept_at = None
+            raise
+
+    async def _sweep_leases(self) -> None:
+        hub, now = self._hub, time.time()
+        if self._swept_at is None or now - self._swept_at > max(hub.lease_seconds / 2, 2):
+            # Askers could not renew while the bot or its database was down, or the machine slept.
+            until = now + hub.lease_seconds
+            await hub.database.write(partial(requests.extend_leases, until=until, except_prefix=BOT_LEASES))
+        elif now - self._swept_at < 1:
+            return
+        self._swept_at = now
+        for lease in await hub.database.read(partial(requests.expired_leases, now=now)):
+            await end_lease(hub, lease, "The agent that asked is gone.")
+        hub.lease_renewals = {name: at for name, at in hub.lease_renewals.items() if now - at < hub.lease_seconds}
+
+    async def _attend(self, request_id: str) -> None:
+        hub = self._hub
+        request = await hub.database.read(partial(requests.get, request_id=request_id))
+        if request is None:
+            return
+        overdue, read = lifecycle.is_overdue(request, hub.clock()), False
+        if overdue:
+            read = await self._catch_up(request.thread_id)
+            since = self._held_since.setdefault(request_id, hub.clock())
+            if not read and request.first_shown and hub.clock() - since < UNREAD_GRACE_SECONDS:
+                return
+
+        def work(tx: Tx) -> None:
+            if (current := requests.get(tx, request_id)) is not None and current.is_open:
+                step = Step(current, hub.clock())
+                if not lifecycle.is_overdue(current, step.now):
+                    lifecycle.chase(step)
+                elif overdue:
+                    lifecycle.expire(step, thread_read=read)
+                ledger.commit(tx, step)
+
+        await hub.database.write(work)

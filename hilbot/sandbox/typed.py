@@ -1,0 +1,20 @@
+"""What Slack's client makes of the text that a person types."""
+
+import re
+
+from . import mrkdwn
+from .workspace import Workspace
+
+_VARIATION_SELECTOR = "\ufe0f"
+_SHORTCODES = {glyph.rstrip(_VARIATION_SELECTOR): name for name, glyph in reversed(mrkdwn.EMOJI.items())}
+_GLYPH = re.compile(f"({'|'.join(map(re.escape, _SHORTCODES))}){_VARIATION_SELECTOR}?")
+_CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
+
+
+def to_wire(typed: str, workspace: Workspace) -> str:
+    text = _GLYPH.sub(lambda match: f":{_SHORTCODES[match[1]]}:", mrkdwn.escape(typed.strip()))
+    # In code, names stay as typed, but addresses are still linked.
+    return "".join(
+        mrkdwn.autolink(part, workspace, names=position % 2 == 0)
+        for position, part in enumerate(_CODE.split(text))
+    )

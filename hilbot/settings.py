@@ -1,0 +1,83 @@
+"""Settings, from arguments, then the environment, then a `.env` file in the current folder."""
+
+import io
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from .core.api import describe
+from .core.errors import SetupError
+from .textfile import read_text
+
+
+class Settings(BaseSettings):
+    """Each field is named as its environment variable is."""
+
+    model_config = SettingsConfigDict(env_ignore_empty=True, extra="ignore", allow_inf_nan=False)
+
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    slack_signing_secret: SecretStr | None = None
+    slack_api_url: str = "https://slack.com/api/"
+    hilbot_channel: str | None = None
+    hilbot_database_url: SecretStr | None = None
+    hilbot_url: str | None = None
+    hilbot_token: SecretStr | None = None
+    hilbot_config: Path | None = None
+    hilbot_broadcast: bool = True
+    hilbot_pacing: bool = True
+    hilbot_lease_seconds: float = Field(default=60, ge=1)
+    hilbot_max_open: int = Field(default=10_000, ge=1)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _trim(cls, value: Any) -> Any:
+        # `docker --env-file` keeps quotes, and mounted secrets end in a newline.
+        return value.strip().strip("\"'“”") if isinstance(value, str) else value
+
+    @field_validator("slack_bot_token", "slack_app_token", "hilbot_token")
+    @classmethod
+    def _one_word(cls, token: SecretStr | None) -> SecretStr | None:
+        text = token.get_secret_value() if token else ""
+        if not (text.isascii() and text.isprintable()) or " " in text:
+            raise ValueError("holds a space or a stray character. Copy the token again")
+        return token
+
+    @field_validator("slack_api_url", "hilbot_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address that starts with http:// or https://")
+        return url.rstrip("/") + "/"
+
+
+def load_settings(**given: Any) -> Settings:
+    try:
+        arguments = {name: value for name, value in given.items() if value is not None}
+        in_environment = Settings().model_fields_set
+        from_file = {name: value for name, value in _dotenv().items() if name not in in_environment}
+        return Settings(**{**from_file, **arguments})
+    except ValidationError as error:
+        message = describe(error)
+        for name in Settings.model_fields:
+            message = message.replace(name, name.upper())
+        raise SetupError(message) from None
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def _dotenv() -> dict[str, Any]:
+    path = Path(".env")
+    if not path.is_file():  # Some people call their virtual environment `.env`.
+        return {}
+    values = dotenv_values(stream=io.StringIO(read_text(path)))
+    return {name.lower(): value for name, value in values.items() if value and name.lower() in Settings.model_fields}

@@ -1,0 +1,67 @@
+"""Who a person is, and which groups they are in."""
+
+import asyncio
+import dataclasses
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ..core.access import Person, Standing
+from .api import SlackApi, SlackFailure
+from .cache import Cache
+from .identity import Identity
+
+# A change of someone's standing or groups takes this long to be noticed.
+KEPT_SECONDS = 30.0
+
+
+class People:
+    def __init__(self, api: SlackApi, identity: Identity) -> None:
+        self._api = api
+        self._identity = identity
+        self.profiles = Cache(self._profile, KEPT_SECONDS)
+        self.members = Cache(self._members, KEPT_SECONDS)
+
+    def known(self, user_id: str) -> Person:
+        """What can be said with no call to Slack."""
+        return self.profiles.fresh(user_id) or Person(user_id, user_id, "not_looked_up")
+
+    async def look_up(self, user_id: str, groups: Iterable[str], seconds: float = 1.5) -> Person:
+        """Never fails: what could not be learned in time is marked so, and the policy then refuses."""
+        person = Person(user_id, (self.profiles.last(user_id) or self.known(user_id)).name, "lookup_failed")
+        memberships: dict[str, bool | None] = dict.fromkeys(groups)
+
+        async def profile() -> None:
+            nonlocal person
+            with suppress(SlackFailure):
+                person = await self.profiles.get(user_id)
+
+        async def membership(group: str) -> None:
+            with suppress(SlackFailure):
+                memberships[group] = user_id in await self.members.get(group)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await asyncio.gather(profile(), *map(membership, memberships))
+        return dataclasses.replace(person, groups=memberships)
+
+    async def _profile(self, user_id: str) -> Person:
+        user = (await self._api.get("users.info", user=user_id))["user"]
+        organisation = (user.get("enterprise_user") or {}).get("enterprise_id")
+        ours = user.get("team_id") == self._identity.team_id or (
+            organisation is not None and organisation == self._identity.enterprise_id
+        )
+        standing: Standing = "member"
+        if user.get("deleted"):
+            standing = "deactivated"
+        elif user.get("is_bot") or user.get("is_app_user") or user_id == "USLACKBOT":
+            standing = "bot"
+        elif user.get("is_stranger") or not ours:
+            standing = "external"
+        elif user.get("is_restricted") or user.get("is_ultra_restricted"):
+            standing = "guest"
+        profile = user.get("profile") or {}
+        name = profile.get("display_name") or profile.get("real_name") or user.get("name") or user_id
+        return Person(user_id, name, standing)
+
+    async def _members(self, group_id: str) -> frozenset[str]:
+        return frozenset((await self._api.get("usergroups.users.list", usergroup=group_id))["users"])

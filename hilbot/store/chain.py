@@ -1,0 +1,53 @@
+"""Appending to the audit chain."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, insert, select, update
+
+from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link
+from .schema import audit
+from .transaction import Tx
+
+_HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
+_INSERT = insert(audit)
+_ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
+
+
+def head(tx: Tx) -> tuple[int, str]:
+    row = tx.run(_HEAD).first()
+    return (row.seq, row.hash) if row else (0, GENESIS)
+
+
+def append(tx: Tx, **fields: Any) -> AuditEvent:
+    seq, previous = head(tx)
+    event = AuditEvent(seq=seq + 1, **fields)
+    body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
+    digest = digest_of(salt, body)
+    tx.run(
+        _INSERT,
+        seq=event.seq,
+        at=event.at,
+        type=event.type,
+        kind=event.kind,
+        run_id=event.run_id,
+        person_id=event.person and event.person.id,
+        body=body,
+        salt=salt,
+        digest=digest,
+        previous=previous,
+        hash=link(previous, digest),
+    )
+    tx.events.append(event)
+    return event
+
+
+def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
+    row = tx.run(_ONE, seq=seq).first()
+    return (AuditEvent.model_validate_json(row.body), row.hash) if row else None
+
+
+def note_posted(tx: Tx, seqs: Sequence[int], thread_ts: str, message_ts: str, permalink: str) -> None:
+    place = {"thread_ts": thread_ts, "message_ts": message_ts, "permalink": permalink}
+    tx.run(update(audit).where(audit.c.seq.in_(seqs)).values(place))

@@ -1,0 +1,19 @@
+"""Which Slack app a database belongs to."""
+
+from sqlalchemy import insert, select
+
+from ..core.errors import SetupError
+from .schema import facts
+from .transaction import Tx
+
+
+def bind_to_app(tx: Tx, app: str) -> None:
+    """The first app to use a database keeps it, so that nothing made up enters a real record."""
+    owner = tx.run(select(facts.c.value).where(facts.c.name == "slack_app")).scalar()
+    if owner is None:
+        tx.run(insert(facts), name="slack_app", value=app)
+    elif owner != app:
+        raise SetupError(
+            f"This database belongs to another Slack app ({owner}), and these tokens are for {app}. "
+            "Use that app's tokens, or point HILBOT_DATABASE_URL at another database."
+        )

@@ -1,0 +1,156 @@
+"""Queries on the Slack calls still owed, the claims that senders hold, and the shared rate limits."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, insert, select, update
+
+from .schema import outbox, paces, posts, threads
+from .transaction import Tx
+
+Kind = Literal["card", "line", "remark", "chase", "file", "text", "redraw", "delete"]
+
+# A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
+_CARD_HEAD_START = 120.0
+
+
+@dataclass
+class Owed:
+    kind: Kind
+    request_id: str | None = None
+    payload: dict[str, Any] = field(default_factory=dict)
+    id: int = 0
+    thread_id: str = ""
+    bucket: str = ""
+    tag: str | None = None
+    tried_at: float | None = None
+
+
+_INSERT = insert(outbox)
+_NEXT = (
+    select(outbox.c.thread_id, outbox.c.bucket)
+    .join(threads, threads.c.id == outbox.c.thread_id)
+    .where(threads.c.busy_until <= bindparam("now"))
+    .where(outbox.c.bucket.not_in(select(paces.c.bucket).where(paces.c.next_at > bindparam("now"))))
+    .order_by(outbox.c.rank, outbox.c.id)
+    .limit(1)
+    .with_for_update(of=threads, skip_locked=True)
+)
+_ANY = select(outbox.c.id).limit(1)
+
+
+def add(tx: Tx, thread_id: str, channel: str, *items: Owed) -> None:
+    now = time.time()
+    rows = [
+        {
+            "thread_id": thread_id,
+            "kind": item.kind,
+            "request_id": item.request_id,
+            "payload": json.dumps(item.payload),
+            "bucket": item.kind if item.kind in ("redraw", "delete") else f"post:{channel}",
+            "rank": now - (_CARD_HEAD_START if item.kind in ("card", "file") else 0),
+        }
+        for item in items
+    ]
+    if rows:
+        tx.connection.execute(_INSERT, rows)
+        tx.queued = True
+
+
+def next_ready(tx: Tx, now: float) -> tuple[str, str] | None:
+    """The thread and bucket most in need that no sender holds and no rate limit blocks."""
+    row = tx.run(_NEXT, now=now).first()
+    return (row.thread_id, row.bucket) if row else None
+
+
+def next_chance(tx: Tx, now: float) -> float | None:
+    """When something blocked may next be ready. None if nothing is owed."""
+    if is_empty(tx):
+        return None
+    paced = select(func.min(paces.c.next_at)).where(paces.c.next_at > now)
+    owing = threads.c.id.in_(select(outbox.c.thread_id))
+    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now, owing)
+    return min((at for query in (paced, held) if (at := tx.run(query).scalar())), default=now)
+
+
+def is_empty(tx: Tx) -> bool:
+    return tx.run(_ANY).first() is None
+
+
+def in_thread(tx: Tx, thread_id: str, bucket: str) -> list[Owed]:
+    return _where(tx, (outbox.c.thread_id == thread_id) & (outbox.c.bucket == bucket), limit=50)
+
+
+def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Owed]:
+    mine = (outbox.c.thread_id == thread_id) & (outbox.c.request_id == request_id)
+    return _where(tx, mine & (outbox.c.kind == kind))
+
+
+def tagged(tx: Tx, tag: str) -> list[Owed]:
+    return _where(tx, outbox.c.tag == tag)
+
+
+def has_card_in_flight(tx: Tx, thread_id: str) -> bool:
+    tried = (outbox.c.kind == "card") & outbox.c.tried_at.is_not(None)
+    return bool(_where(tx, (outbox.c.thread_id == thread_id) & tried, limit=1))
+
+
+def count(tx: Tx, thread_id: str | None = None) -> int:
+    query = select(func.count()).select_from(outbox)
+    return int(tx.run(query.where(outbox.c.thread_id == thread_id) if thread_id else query).scalar_one())
+
+
+def has_sendable(tx: Tx) -> bool:
+    query = _ANY.join(threads, threads.c.id == outbox.c.thread_id).where(~threads.c.broken)
+    return tx.run(query).first() is not None
+
+
+def change(tx: Tx, items: Sequence[Owed], **values: Any) -> None:
+    if "payload" in values:
+        values["payload"] = json.dumps(values["payload"])
+    tx.run(update(outbox).where(outbox.c.id.in_([item.id for item in items])).values(values))
+
+
+def remove(tx: Tx, items: Sequence[Owed]) -> None:
+    tx.run(delete(outbox).where(outbox.c.id.in_([item.id for item in items])))
+
+
+def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
+    """Take one call from a rate limit. False if it has none to give."""
+    rested = now - (burst - 1) * interval
+    later = case((paces.c.next_at > rested, paces.c.next_at), else_=rested) + interval
+    statement = tx.upsert(paces).values(bucket=bucket, next_at=rested + interval)
+    statement = statement.on_conflict_do_update(
+        index_elements=["bucket"], set_={"next_at": later}, where=paces.c.next_at <= now
+    )
+    return tx.run(statement.returning(paces.c.bucket)).first() is not None
+
+
+def pause(tx: Tx, bucket: str, until: float) -> None:
+    statement = tx.upsert(paces).values(bucket=bucket, next_at=until)
+    tx.run(
+        statement.on_conflict_do_update(
+            index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
+        )
+    )
+
+
+def posted(tx: Tx, tag: str) -> tuple[str, str] | None:
+    """The thread id and ts of the message that went out with this tag."""
+    row = tx.run(select(posts.c.thread_id, posts.c.ts).where(posts.c.tag == tag)).first()
+    return (row.thread_id, row.ts) if row else None
+
+
+def note_posted(tx: Tx, tag: str, thread_id: str, ts: str) -> None:
+    tx.run(insert(posts), tag=tag, thread_id=thread_id, ts=ts)
+
+
+def _where(tx: Tx, condition: ColumnElement[bool], limit: int | None = None) -> list[Owed]:
+    rows = tx.run(select(outbox).where(condition).order_by(outbox.c.id).limit(limit))
+    return [
+        Owed(r.kind, r.request_id, json.loads(r.payload), r.id, r.thread_id, r.bucket, r.tag, r.tried_at)
+        for r in rows
+    ]

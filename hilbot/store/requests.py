@@ -1,0 +1,134 @@
+"""Queries on requests, and on the leases that keep keyless ones alive."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, or_, select, update
+
+from ..core.lifecycle import due_at
+from ..core.request import Request
+from .schema import leases, requests, threads
+from .transaction import Tx
+
+_LAST_CHANGE = select(func.coalesce(func.max(requests.c.change), 0))
+_WITH_GAP = (
+    select(requests.c.state, threads.c.gap)
+    .join(threads, threads.c.id == requests.c.thread_id)
+    .where(requests.c.id == bindparam("id"))
+)
+_SAVE = update(requests).where(requests.c.id == bindparam("request_id"))
+_SAVE_AND_ANNOUNCE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
+_CHANGED = (
+    select(requests.c.change, requests.c.state)
+    .where(requests.c.change > bindparam("cursor"))
+    .order_by(requests.c.change)
+    .limit(200)
+)
+_DUE = select(requests.c.id).where(requests.c.due_at <= bindparam("now")).order_by(requests.c.due_at).limit(200)
+
+
+def with_gap(tx: Tx, request_id: str) -> tuple[Request | None, bool]:
+    """The request, and whether its thread must be read back before anything in it is decided."""
+    row = tx.run(_WITH_GAP, id=request_id).first()
+    return (Request.model_validate_json(row.state), row.gap is not None) if row else (None, False)
+
+
+def get(tx: Tx, request_id: str) -> Request | None:
+    return with_gap(tx, request_id)[0]
+
+
+def by_key(tx: Tx, owner: str, run_id: str, key: str) -> Request | None:
+    found = _where(tx, requests.c.owner == owner, requests.c.run_id == run_id, requests.c.key == key)
+    return found[0] if found else None
+
+
+def open_in(tx: Tx, thread_id: str) -> list[Request]:
+    # The coalesce keeps the planner on the thread's index, and off the one for all open requests.
+    return _where(tx, requests.c.thread_id == thread_id, func.coalesce(requests.c.closed, -1) == -1)
+
+
+def for_reply(tx: Tx, thread_id: str, at: float, numbers: list[int]) -> list[Request]:
+    open_then = func.coalesce(requests.c.closed, at + 1) > at
+    return _where(tx, requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))
+
+
+def all_open(tx: Tx) -> list[Request]:
+    return sorted(_where(tx, requests.c.closed.is_(None)), key=lambda request: request.opened_at)
+
+
+def count_open(tx: Tx, owner: str | None = None) -> int:
+    query = select(func.count()).where(requests.c.closed.is_(None))
+    return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())
+
+
+def due(tx: Tx, now: float) -> list[str]:
+    return list(tx.run(_DUE, now=now).scalars())
+
+
+def add(tx: Tx, request: Request) -> None:
+    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id", "number"})
+    tx.run(insert(requests), change=0, **fixed, **_columns(request))
+
+
+def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
+    tx.run(_SAVE_AND_ANNOUNCE if announce else _SAVE, request_id=request.id, **_columns(request))
+    if announce:
+        tx.changed.append(request)
+
+
+def last_change(tx: Tx) -> int:
+    return int(tx.run(_LAST_CHANGE).scalar_one())
+
+
+def changed_since(tx: Tx, cursor: int, lease: str | None = None) -> tuple[int, list[Request]]:
+    """A page of announced requests, and the cursor after it."""
+    found: list[Request] = []
+    while not found and (rows := tx.run(_CHANGED, cursor=cursor).all()):
+        cursor = rows[-1].change
+        # A search of the text spares parsing the many states that belong to other leases.
+        mark = "" if lease is None else lease.rpartition(":")[2]
+        parsed = (Request.model_validate_json(row.state) for row in rows if mark in row.state)
+        found = [request for request in parsed if lease is None or lease in request.leases]
+    return cursor, found
+
+
+def renew_lease(tx: Tx, lease: str, until: float) -> None:
+    statement = tx.upsert(leases).values(id=lease, expires_at=until)
+    tx.run(statement.on_conflict_do_update(index_elements=["id"], set_={"expires_at": until}))
+
+
+def extend_leases(tx: Tx, until: float, *, except_prefix: str) -> None:
+    behind = (leases.c.expires_at < until) & ~leases.c.id.startswith(except_prefix)
+    tx.run(update(leases).where(behind).values(expires_at=until))
+
+
+def expired_leases(tx: Tx, now: float) -> list[str]:
+    return list(tx.run(select(leases.c.id).where(leases.c.expires_at <= now)).scalars())
+
+
+def count_leases(tx: Tx, prefix: str, now: float) -> int:
+    live = leases.c.id.startswith(prefix) & (leases.c.expires_at > now)
+    return int(tx.run(select(func.count()).where(live)).scalar_one())
+
+
+def end_lease(tx: Tx, lease: str, limit: int) -> list[Request]:
+    """Some of the open requests that depend on the lease. With the last of them, the lease goes."""
+    states = tx.run(select(requests.c.state).where(requests.c.lease == lease).limit(limit)).scalars().all()
+    if len(states) < limit:
+        tx.run(delete(leases).where(leases.c.id == lease))
+    return [Request.model_validate_json(state) for state in states]
+
+
+def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Request]:
+    states = tx.run(select(requests.c.state).where(*conditions)).scalars()
+    return [Request.model_validate_json(state) for state in states]
+
+
+def _columns(request: Request) -> dict[str, Any]:
+    depends_on_asker = request.is_open and request.key is None and request.leases
+    return {
+        "key": request.key,
+        "closed": request.closed,
+        "due_at": due_at(request),
+        "lease": request.leases[0] if depends_on_asker else None,
+        "state": request.model_dump_json(),
+    }

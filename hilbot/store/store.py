@@ -1,0 +1,114 @@
+"""Blocking transactions on one connection."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from ..core.errors import SetupError, Unavailable
+from . import migrations
+from .dialects import Sqlite, dialect_for
+from .transaction import Tx
+
+T = TypeVar("T")
+
+_NEEDS_MENDING = ("not a database", "does not exist", "authentication failed", "permission denied", "readonly")
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.dialect = dialect_for(url)
+        self._connection: Connection | None = None
+        self._lock = threading.RLock()
+        self._errors = (DBAPIError, self.dialect.engine.dialect.loaded_dbapi.Error)
+        if isinstance(self.dialect, Sqlite):
+            _sqlite_stores.add(self)
+
+    def migrate(self) -> None:
+        """Bring the tables up to date, or refuse a database from a newer release untouched."""
+        try:
+            current = self.read(lambda tx: migrations.is_current(tx.connection))
+            self.read(lambda tx: self.dialect.prepare(tx.connection))
+            if not current:
+                self.write(lambda tx: migrations.upgrade(tx.connection))
+        except Unavailable as error:
+            if any(sign in str(error) for sign in _NEEDS_MENDING):
+                raise SetupError(f"{error} Check HILBOT_DATABASE_URL.") from None
+            raise
+
+    def read(self, work: Callable[[Tx], T]) -> T:
+        return self._run(work, begin=None)
+
+    def write(self, work: Callable[[Tx], T], *, exclusive: bool = True) -> T:
+        """Run `work` in a transaction. It may be run twice, so it must change nothing but the database."""
+        return self._run(work, begin=exclusive)
+
+    def others_committed(self) -> bool:
+        return self.read(lambda tx: self.dialect.others_committed(tx.connection))
+
+    def close(self) -> None:
+        with self._lock:
+            connection, self._connection = self._connection, None
+            if connection is not None:
+                with suppress(*self._errors):
+                    connection.invalidate()  # A plain close would first try to talk to a dead server.
+                    connection.close()
+
+    def _run(self, work: Callable[[Tx], T], begin: bool | None) -> T:
+        with self._lock:
+            # A kept connection may have died since its last use, which is worth one fresh try.
+            may_retry = self._connection is not None and not isinstance(self.dialect, Sqlite)
+            try:
+                connection = self._connection = self._connection or self.dialect.connect()
+                tx = Tx(connection)
+                if begin is None:
+                    return work(tx)
+                self.dialect.begin(connection, exclusive=begin)
+                result = work(tx)
+                may_retry = False  # A commit that fails may still have happened.
+                self.dialect.commit(connection, announce=bool(tx.changed or tx.queued))
+                return result
+            except self._errors as error:
+                self.close()
+                if may_retry:
+                    return self._run(work, begin)
+                cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+                raise Unavailable(f"The database at {self.dialect.name} failed: {cause}.") from None
+            except BaseException:
+                if begin is not None:
+                    self._roll_back()
+                raise
+
+    def _roll_back(self) -> None:
+        try:
+            if self._connection is not None:
+                self._connection.exec_driver_sql("ROLLBACK")
+        except self._errors:
+            self.close()
+
+
+# SQLite tracks its file locks in process memory. A child that inherited an open connection would
+# think that it held its parent's locks, and could lose writes. So none is open across a fork.
+_sqlite_stores: weakref.WeakSet[Store] = weakref.WeakSet()
+_forking = threading.local()
+
+
+def _before_fork() -> None:
+    _forking.stores = sorted(_sqlite_stores, key=id)
+    for store in _forking.stores:
+        store._lock.acquire()
+        store.close()
+
+
+def _after_fork() -> None:
+    for store in _forking.stores:
+        store._lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
