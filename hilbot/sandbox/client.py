@@ -196,7 +196,7 @@ class Client:
 
     async def _act(self, user: User, control: Control, **context: object) -> bool:
         element = control.element
-        action = {
+        action: Json = {
             key: element[key] for key in ("type", "action_id", "text", "value", "style") if key in element
         }
         action |= {"block_id": control.block_id, "action_ts": self._workspace.new_ts()}

@@ -71,7 +71,7 @@ class Post:
     channel: Channel
     wire: Json
     deleted: bool = False
-    earlier: list[Json] = field(default_factory=list)
+    earlier: list[Json] = field(default_factory=list)  # The past versions that had controls.
     event: Json | None = None
 
     @property

@@ -16,6 +16,7 @@ from .client import Client
 from .delivery import Delivery
 from .faults import Plan
 from .model import Channel, Post
+from .page_server import PageServer
 from .reading import Reading
 from .sockets import Sockets
 from .timeline import Timeline
@@ -39,6 +40,7 @@ class Server:
         chat, views = ChatApi(self.workspace, timeline), ViewsApi(self.workspace)
         self.api = WebApi(self.workspace, chat, views, self.sockets, self.plan)
         self.client = Client(self.workspace, timeline, self.delivery, chat, views)
+        self._page = PageServer(self.workspace, self.delivery, self.client)
         self._readings: dict[Post, Reading] = {}
         self._running: tuple[threading.Thread, asyncio.AbstractEventLoop, asyncio.Event] | None = None
 
@@ -86,7 +88,7 @@ class Server:
     async def _serve(self, listener: socket.socket, ready: Future[None]) -> None:
         try:
             app = web.Application(middlewares=[_same_origin_only], client_max_size=MOST_BODY_BYTES)
-            app.add_routes([*self.api.routes(), web.get("/link/", self.sockets.serve)])
+            app.add_routes([*self.api.routes(), *self._page.routes(), web.get("/link/", self.sockets.serve)])
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
             await runner.setup()
             await web.SockSite(runner, listener, backlog=1024).start()

@@ -81,7 +81,8 @@ class Sockets:
             return None
         socket = live[next(self._turns) % len(live)]
         envelope_id = str(uuid.uuid4())
-        ack = socket.awaited[envelope_id] = asyncio.get_running_loop().create_future()
+        ack: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+        socket.awaited[envelope_id] = ack
         try:
             await socket.frames.send_json({"envelope_id": envelope_id, **envelope})
             return await ack

@@ -4,7 +4,7 @@ import asyncio
 
 from .delivery import Delivery
 from .model import APP_ID, BOT_ID, BOT_NAME, BOT_USER_ID, TEAM_ID, Channel, File, Json, Notice, Post, User
-from .reading import is_open_card
+from .reading import controls_of, is_open_card
 from .workspace import Workspace
 
 FROM_BOT = {
@@ -40,7 +40,7 @@ class Timeline:
 
     def change(self, post: Post, wire: Json) -> asyncio.Future[bool]:
         before = self._workspace.wire_of(post)
-        if post.ts in self._workspace.cards:
+        if any(controls_of(post.wire.get("blocks", []))):
             post.earlier.append(post.wire)
         post.wire = wire
         change = self._hidden("message_changed", before, message=self._workspace.wire_of(post))

@@ -18,3 +18,15 @@ def to_wire(typed: str, workspace: Workspace) -> str:
         mrkdwn.autolink(part, workspace, names=position % 2 == 0)
         for position, part in enumerate(_CODE.split(text))
     )
+
+
+def from_wire(text: str, workspace: Workspace) -> str:
+    """A message as its author finds it when they edit it."""
+
+    def as_typed(control: re.Match[str]) -> str:
+        target, _, label = control[1].partition("|")
+        if target[0] in "@#!":
+            return target[0].replace("!", "@") + workspace.name_of(target[1:].removeprefix("subteam^"))
+        return label or target
+
+    return mrkdwn.unescape(re.sub(r"<([^<>|][^<>]*)>", as_typed, text))
