@@ -14,20 +14,31 @@ _FRIENDLY_EMOJI = (
 )
 _COURTESY = rf"(?:please|pls|thanks|thank you|thx|now)\b|{_FRIENDLY_EMOJI}"
 # What can follow an order without changing it. An ellipsis is hesitation, so it is not here.
-_COURTESIES = re.compile(rf"(?:[\s,!]|\.(?!\.)|{_COURTESY})*+", re.I)
+_COURTESIES = re.compile(rf"(?:[\s,!]|\.(?!\s*+\.)|{_COURTESY})*+", re.I)
 _PLEASE = re.compile(r"(?:please|pls),?\s+", re.I)
+_PLEADING = re.compile(r"\b(?:please|pls)\b|:pray:|🙏", re.I)
+# What can come before or after the words that matter.
+_FILLER = re.compile(rf"(?:{_COURTESY}|{_EMOJI}|[\W_])*+", re.I)
 _CONDITION = (
     r"if|iff|only|after|afterwards|once|when|whenever|unless|until|till|before|provided|providing|assuming"
     r"|pending|subject to|depending|as (?:soon|long) as|so long as|on condition|but|except|later|tomorrow"
     r"|tonight|maybe|perhaps|probably|not|no|never|don['’]?t|wait|hold|in (?:\d\w*|a (?:bit|while|few|minute"
     r"|moment|sec|second|day|week)|an hour|the (?:morning|afternoon|evening)|one|two|three|five|ten)"
     r"|at (?:\d\w*|noon|midnight)|next (?:week|month|time|sprint)|this (?:afternoon|evening)"
-    r"|(?:on |next )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:on |next |by |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|next (?:quarter|year|release)"
+    r"|upon|while|following|contingent|conditional(?:ly)?|in case|on approval|soon|shortly|eventually"
+    r"|(?:today|by) (?:at|after|\d\w*|noon|tomorrow|eod)|in (?:half|some|four|six|fifteen|twenty|thirty)"
 )
-_HAS_CONDITION = re.compile(rf"\b(?:{_CONDITION})\b", re.I)
+# A comment that narrows, changes or takes back the approval before it.
+_HAS_STRINGS = re.compile(
+    r"^\W*+(?:in|on|for|with|to|up to|at|from|as|and|use|change)\b|n['’]t\b|\?|？"
+    rf"|\b(?:{_CONDITION}|just|instead|without|minus|apart|aside|excluding|skip|first|however|though"
+    r"|although|must|should|make sure|ensure|cannot|cant|wont|nope|reject\w*|den(?:y|ied)|cancel|stop)\b",
+    re.I,
+)
 # The words after the conditions show that the command is being talked about: "continue or stop".
 _OPENS_UNSURE = re.compile(
-    rf"(?:(?:just|right|and)\s+|[(*_]+)?(?:{_CONDITION}|or|is|was|would|should|does|doesn['’]?t)\b", re.I
+    rf"(?:(?:just|right|and)\s+)?(?:{_CONDITION}|or|is|was|would|should|does|doesn['’]?t)(?![^\W_])", re.I
 )
 _KEYWORD = re.compile(r"((?a:continue|retry|store|stop))(?![^\s:.,!?])", re.I)
 _VERDICT = re.compile(
@@ -35,7 +46,8 @@ _VERDICT = re.compile(
     r"|deny|denied)|nope|no|n)(?![^\s:.,!])",
     re.I,
 )
-_COLON = re.compile(rf":|[ \t]++(?!{_EMOJI}):")
+# The colon that opens an emoji is not this one: "approve:no_entry:" is no approval with a comment.
+_COLON = re.compile(rf"(?:(?!{_EMOJI}(?!\w))|[ \t]++(?!{_EMOJI})):")
 _STYLED = re.compile(r"(```|`|\*\*|\*|_)(.+?)\1(?!\w)", re.S)
 _CALL = re.compile(r"([^()\n]{1,300}+)\((.*)\)\.?", re.S)
 _CARD_NUMBER = re.compile(r"\s*+#([0-9]{1,9})(?:[:,.]?(?:\s++|\Z)|:)")
@@ -99,16 +111,20 @@ def read_choice(text: str, choices: Collection[str]) -> str | None:
 
 def read_verdict(text: str) -> Verdict | None:
     """Approve or reject, with any comment. A question, a condition or a quotation is neither."""
-    text = _without_please(_unstyled(text))
+    text = _unstyled(text)
     word = _VERDICT.match(text)
     if not word:
         return None
     approved, rest = bool(word["yes"]), text[word.end() :]
+    says_approve = "approve" in word[0].lower()
+    # "Yes please" is an answer, but "approve please" may be asking a colleague to.
+    if word[0].lower() == "approve" and _PLEADING.search(rest):
+        return None
     if _COURTESIES.fullmatch(rest):
         return Verdict(approved)
     if (comment := _after_colon(rest)) is not None:
         # The agent would run the call whatever the comment says, so a yes must have no strings attached.
-        if approved and (_HAS_CONDITION.search(comment) or "?" in comment or not _says_something(comment)):
+        if approved and not (says_approve and _is_plain_remark(comment)):
             return None
         return Verdict(approved, comment or None)
     comment = rest.lstrip(" \t\n,.!-–—")
@@ -122,14 +138,15 @@ def read_command(text: str, tools: Collection[str]) -> Command:
         return Command("empty")
     text = _without_please(_unstyled(text))
     call = _CALL.fullmatch(text)
-    if call and (tool := match_name(call[1].strip(), tools)):
+    # A space before the bracket makes it prose: "deploy (once Bob agrees)".
+    if call and (tool := match_name(call[1], tools)):
         return Command("tool", tool=tool, arguments=call[2].strip())
     if keyword := _KEYWORD.match(text):
         return _READERS[keyword[1].lower()](text[keyword.end() :])
     if call and call[1].isidentifier():
         return Command("unknown", hint=f"There is no tool named `{call[1]}`.")
-    if tool := match_name(text, tools):
-        return Command("unknown", hint=f"To call it, add brackets: `{tool}(…)`.")
+    if tool := match_name(call[1].strip() if call else text, tools):
+        return Command("unknown", hint=f"To call it, put brackets straight after its name: `{tool}(…)`.")
     return Command("unknown")
 
 
@@ -213,12 +230,17 @@ def _says_something(text: str) -> bool:
     return any(character.isalnum() for character in re.sub(_EMOJI, "", text))
 
 
+def _is_plain_remark(comment: str) -> bool:
+    # To a regular expression, the marks of _italics_ are part of the word.
+    return _says_something(comment) and not _HAS_STRINGS.search(comment.replace("_", " "))
+
+
 def _is_unsure(text: str) -> bool:
-    opening = _COURTESIES.match(text)
-    ending = re.sub(_EMOJI, "", text[-200:]).rstrip(" \t\n!.)*_`🤔")
+    opening = _FILLER.match(text)
+    last_question_mark = max(text.rfind("?"), text.rfind("？"))
     return (
         bool(_OPENS_UNSURE.match(text, opening.end() if opening else 0))
-        or ending.endswith(("?", "？"))
+        or (last_question_mark >= 0 and bool(_FILLER.fullmatch(text, last_question_mark)))
         or not _says_something(text)
     )
 

@@ -4,13 +4,16 @@ import ast
 import inspect
 import re
 import warnings
+from itertools import accumulate
 from typing import Any
 
 _LONGEST_PARSED = 20_000  # Python's parser can exhaust the stack on very large input.
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 # Straight-quoted strings are matched too, so that curly quotes inside them are left as text.
+# Their closing quote is optional, or an unclosed string would be scanned again from each quote in it.
 _QUOTED = re.compile(
-    r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[“”](?P<double>[^“”]*+)[“”]|‘(?P<single>(?:[^‘’]|’(?=\w))*+)’"""
+    r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
+    r"|[“”](?P<double>[^“”]*+)[“”]|‘(?P<single>(?:[^‘’]|’(?=\w))*+)’"
 )
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "str": ((str,), "text in quotes"),
@@ -82,8 +85,11 @@ def _is_unquoted_text(arguments: Arguments, sole: inspect.Parameter) -> bool:
 
 
 def _bare_text(raw: str, sole: inspect.Parameter, signature: inspect.Signature) -> Arguments | None:
+    # In `drop(a) is wrong, use drop(b)`, the first call ended long before the last bracket.
+    if any(depth < 0 for depth in accumulate(1 if mark == "(" else -1 for mark in re.findall("[()]", raw))):
+        return None
     named = [name for name in re.findall(r"(?:^|,)\s*+(\w++)\s*+=", raw) if name in signature.parameters]
-    if named == [sole.name] and raw.startswith(sole.name):
+    if named == [sole.name] and raw.partition("=")[0].strip() == sole.name:
         raw = raw.partition("=")[2].strip()
     elif named:  # `search(AI news, limit=3)` must not search for the words "limit=3".
         return None
