@@ -5,6 +5,7 @@ punctuation with which a shell or a query would start something new.
 """
 
 import re
+from itertools import count, pairwise
 
 from pydantic import JsonValue
 
@@ -13,7 +14,8 @@ MASK = "[masked]"
 _SECRET_WORD = re.compile(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secret)s?|credentials?|authorization|cookies?|jwt|cv[vc]"
     r"|(?:api|auth|access|refresh|bot|session|id)?token|(?:api|auth|access|refresh)_tokens"
-    r"|(?:api|access|secret|private|signing|encryption|master|account)_?keys?|(?:db|user|admin|smtp)_(?:pass|pwd))"
+    r"|(?:api|access|secret|private|signing|encryption|master|account|hmac|subscription|open_?ai|anthropic"
+    r"|stripe)_?keys?|(?:db|user|admin|smtp)_(?:pass|pwd))"
     r"(?:_(?:value|string|hash|base|b64|base64|pem|confirm|confirmation))?_?\d*$"
 )
 # These are about a secret, or are a place in a list.
@@ -22,16 +24,19 @@ _NOT_SECRET = re.compile(
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 
+# An escape ends in a letter or digit, and still ends a word: \n in JSON, %3D in a URL, a terminal's colour.
+_AFTER_AN_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)"
 # Quantifiers are possessive and starts are anchored, so that no input is scanned twice over.
 _TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
+    rf"(?=[xgsrwAyhnpSe])(?:(?<![A-Za-z0-9])|{_AFTER_AN_ESCAPE})"
+    r"""(?:
         (?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}+
-      | gh[pousr]_[A-Za-z0-9]{20,}+ | github_pat_[A-Za-z0-9_]{20,}+ | glpat-[A-Za-z0-9_-]{20,}+
+      | gh[pousr]\\?_[A-Za-z0-9]{20,}+ | github_pat_[A-Za-z0-9_]{20,}+ | glpat-[A-Za-z0-9_-]{20,}+
       | sk-(?=[a-z_-]{0,40}+[A-Z0-9])[A-Za-z0-9_-]{20,}+
-      | (?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,}+
+      | (?:[sr]k\\?_(?:live|test)|whsec)\\?_[A-Za-z0-9]{10,}+
       | (?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])
       | AIza[A-Za-z0-9_-]{30,}+ | ya29\.[A-Za-z0-9_-]{20,}+
-      | (?:hf|npm|gsk)_[A-Za-z0-9]{30,}+ | pypi-Ag[A-Za-z0-9_-]{30,}+
+      | (?:hf|npm|gsk)\\?_[A-Za-z0-9]{30,}+ | pypi-Ag[A-Za-z0-9_-]{30,}+
       | SG\.[A-Za-z0-9_-]{20,24}+\.[A-Za-z0-9_-]{30,}+
       | (?<![_-])eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+
     )""",
@@ -61,17 +66,20 @@ _PAIR = re.compile(
     r"(?P<quote>\\?[\"']|(?<=[:*] )`)?"
 )
 _VALUE = re.compile(
-    r"(?![$=:]|~/|\./|/[a-z]+/|(?:Basic|Bearer|[Tt]oken) )"
+    r"(?![$=:]|@?(?:~/|\.\.?/|/[a-z]+/)|(?:Basic|Bearer|[Tt]oken) )"
     r"(?:[\w+=@%^*!#?~:-]|/(?!\*)|\$(?![({])|\.(?=[\w-]))++"
 )
+_FLAG = re.compile(r"--[\w.-]++")
 _LINE_END = re.compile(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
+_VALUE_KEYS = ("value", "Value")
 _SETTINGS = {"true", "false", "null", "none", "yes", "no"}
 _HAS_SECRET_WORD = re.compile(r"pass|pwd|secret|credential|authorization|cookie|jwt|cv[vc]|token|key", re.I)
 
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 # Unicode counts these as printable, though they leave no mark.
 _BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    "\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
 )
 
 
@@ -106,7 +114,15 @@ def _mask_pairs(text: str) -> str:
 
 
 def _names_a_secret(pair: re.Match[str]) -> bool:
-    return (pair["joint"] != " " or pair["name"].startswith("--")) and is_secret_name(pair["name"])
+    name = pair["name"]
+    if pair["joint"] == " ":
+        return _is_secret_flag(name)
+    may_open_with_escape = name[0] in "nrt" and pair.string.endswith("\\", 0, pair.start())
+    return is_secret_name(name) or (may_open_with_escape and is_secret_name(name[1:]))
+
+
+def _is_secret_flag(word: JsonValue) -> bool:
+    return isinstance(word, str) and bool(_FLAG.fullmatch(word)) and is_secret_name(word)
 
 
 def _is_secret_value(pair: re.Match[str], value: re.Match[str]) -> bool:
@@ -119,11 +135,14 @@ def _is_secret_value(pair: re.Match[str], value: re.Match[str]) -> bool:
         return False
     if "=" in pair["joint"]:
         return True
-    is_plain_word = word.rstrip("?!:").isalpha() and word[1:].islower()
     if pair["joint"] == " ":
-        return not is_plain_word and not word.startswith("-")
+        return not _is_plain_word(word) and not word.startswith("-")
     # "The token: which one?" is prose, and "password: swordfish" is not.
-    return not is_plain_word or bool(_LINE_END.match(text, value.end()))
+    return not _is_plain_word(word) or bool(_LINE_END.match(text, value.end()))
+
+
+def _is_plain_word(word: str) -> bool:
+    return word.rstrip("?!:").isalpha() and word[1:].islower()
 
 
 def mask(value: JsonValue) -> JsonValue:
@@ -133,20 +152,39 @@ def mask(value: JsonValue) -> JsonValue:
 
 def _mask(value: JsonValue, *, secret: bool) -> JsonValue:
     if isinstance(value, dict):
-        masked: dict[str, JsonValue] = {}
-        for name, item in value.items():
-            shown = mask_text(name)
-            if shown != name and (shown in masked or shown in value):
-                shown = f"{shown} ({len(masked) + 1})"
-            masked[shown] = _mask(item, secret=secret or is_secret_name(name) or is_secret_name(shown))
-        return masked
+        return _mask_members(value, secret=secret)
     if isinstance(value, list):
-        return [_mask(item, secret=secret) for item in value]
+        return [
+            _mask(item, secret=secret or _is_flag_value(before, item))
+            for before, item in pairwise([None, *value])
+        ]
     if value is None or isinstance(value, bool) or value == "":
         return value
     if secret:
         return MASK
     return mask_text(value) if isinstance(value, str) else value
+
+
+def _mask_members(members: dict[str, JsonValue], *, secret: bool) -> dict[str, JsonValue]:
+    # Environment variables and headers often come as {"name": "DB_PASSWORD", "value": "…"}.
+    labels = [members.get(key) for key in ("name", "Name", "key", "Key")]
+    is_secret_entry = any(isinstance(label, str) and is_secret_name(label) for label in labels)
+    masked: dict[str, JsonValue] = {}
+    numbers = count(2)
+    for name, item in members.items():
+        shown = stem = mask_text(name)
+        while shown != name and (shown in masked or shown in members):  # No member may displace another.
+            shown = f"{stem} ({next(numbers)})"
+        is_named = is_secret_name(name) or is_secret_name(stem) or (is_secret_entry and name in _VALUE_KEYS)
+        masked[shown] = _mask(item, secret=secret or is_named)
+    return masked
+
+
+def _is_flag_value(before: JsonValue, item: JsonValue) -> bool:
+    """In a command's list of words, as in ["mysql", "--password", "hunter2"]."""
+    if not _is_secret_flag(before) or not isinstance(item, str):
+        return False
+    return bool(_VALUE.fullmatch(item)) and not item.startswith("-") and not _is_plain_word(item)
 
 
 def visible(text: str) -> str:
