@@ -21,7 +21,16 @@ Errors = dict[str, str]
 LONGEST_FIELD = 3000
 _MODAL_BYTES = 100_000  # Slack takes 250 kB, which labels and read-only arguments share.
 _TYPES = {str: "text", bool: "boolean", int: "integer", float: "number"}
-_EMOJI_RUN = re.compile("([\u00a9\u00ae\u203c-\u3299\U0001f000-\U0001faff]+)")
+_JSON_TYPES = {
+    str: "text",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    list: "a [list]",
+    dict: "an {object}",
+    type(None): "null",
+}
+_EMOJI_RUN = re.compile("([\u00a9\u00ae\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]+)")
 
 
 def edit_fields(request: Request) -> list[FormField]:
@@ -30,11 +39,11 @@ def edit_fields(request: Request) -> list[FormField]:
     if not isinstance(approval, Approval) or not approval.editable:
         return []
     fields: list[FormField] = []
-    room = _MODAL_BYTES
+    room, locked = _MODAL_BYTES, set(approval.locked)
     for name, value in request.arguments.items():
         if len(fields) == MAX_FIELDS:
             break
-        field = None if name in approval.locked else _edit_field(name, value, approval.formats.get(name))
+        field = None if name in locked else _edit_field(name, value, approval.formats.get(name))
         if field and (size := len(json.dumps([name, write_value(field, value)]))) <= room:
             fields.append(field)
             room -= size
@@ -50,6 +59,9 @@ def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> FormFiel
         return None
     text = write_value(field, value)
     if len(text) > LONGEST_FIELD or visible(text) != text or not fits_a_field(text):
+        return None
+    # Slack may trim a box, so a space at either end could not be told from its removal.
+    if text.rstrip("\n") != text.strip():
         return None
     # The agent masks before it sends, so a mask that is already there hides a real value too.
     if MASK in name or MASK in text or mask({name: value}) != {name: value}:
@@ -131,6 +143,8 @@ def read_edit(request: Request, raw: Mapping[str, Raw]) -> tuple[Values, Errors]
                 if _has_zone(field.initial)
                 else "Leave out the time zone."
             )
+        elif field.type == "json" and (kind := _lost_type(field.initial, value, nested=False)):
+            errors[field.name] = f"Keep the types as they were: where there was {kind}, there still must be."
         elif not _is_same(field, value):
             patch[field.name] = value
     return patch, errors
@@ -144,6 +158,23 @@ def _is_untouched(field: FormField, entered: Raw) -> bool:
         for position, piece in enumerate(pieces)
     )
     return bool(re.fullmatch(pattern, "\n".join(_texts(field, entered)).strip()))
+
+
+def _lost_type(before: JsonValue, after: JsonValue, *, nested: bool = True) -> str | None:
+    """The type that an edit did not keep, if any. A null has no type, and may stand in for a part."""
+    if before is None or (after is None and nested):
+        return None
+    if _JSON_TYPES[type(before)] != _JSON_TYPES[type(after)]:
+        return _JSON_TYPES[type(before)]
+    pairs: list[tuple[JsonValue, JsonValue]] = []
+    if isinstance(before, dict) and isinstance(after, dict):
+        pairs = [(before[key], after[key]) for key in before if key in after]
+    elif isinstance(before, list) and isinstance(after, list):
+        kinds = {_JSON_TYPES[type(item)] for item in before}
+        # Items come and go, so there is no telling which was which. Only a list of one type has a rule.
+        if len(kinds) == 1 and before[0] is not None:
+            pairs = [(type(before[0])(), item) for item in after]
+    return next(filter(None, (_lost_type(old, new) for old, new in pairs)), None)
 
 
 def _is_same(field: FormField, value: JsonValue) -> bool:
