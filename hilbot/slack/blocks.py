@@ -78,7 +78,8 @@ def shorten(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Someone's words, masked, on one line of at most `limit`."""
-    return shorten(" ".join(safe(text[:_LONGEST_DRAWN]).split()), limit)
+    more = "…" if len(text) > _LONGEST_DRAWN else ""
+    return shorten(" ".join(safe(text[:_LONGEST_DRAWN]).split()) + more, limit)
 
 
 def fit(text: str, budget: int, draw: Callable[[str], list[Block]]) -> Fitted:

@@ -41,7 +41,8 @@ def draw_body(request: Request, *, compact: bool) -> Body:
 
 
 def _prompt(text: str, budget: int) -> Fitted:
-    drawn = draw_markdown(text, budget)
+    # Without the bar, a prompt could be laid out as an audit line or as this card's outcome.
+    drawn = draw_markdown(text, budget, quoted=True)
     return drawn if drawn.elements else Fitted(paragraph(leaf("(empty)", "italic")), drawn.cut)
 
 
@@ -59,7 +60,7 @@ def _question(request: Request, question: Question, budget: int, compact: bool) 
     if labels.complete:
         return Body(_prompt(question.prompt, budget), controls)
     items = [item for choice in question.choices for item in paragraph(readable(in_full(choice, labels)))]
-    listed = [listing(items, "ordered" if labels.numbered else "bullet")]
+    listed = [listing(items, "ordered" if labels.numbered else "bullet") | {"border": 1}]
     prompt = _prompt(question.prompt, max(budget - size(listed), budget // 2))
     if size(prompt.elements) + size(listed) <= budget:
         return Body(prompt + Fitted(listed), controls)

@@ -155,6 +155,8 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
         if ending.outcome == "timed_out":
             lines += paragraph("Not delivered." if ending.undelivered else "The default was taken:")
         lines += [] if ending.undelivered else _value(ending.value, budget)
+    if isinstance(request.content, Supervision) and ending.value not in (None, request.content.output):
+        lines += paragraph("The output above was replaced with:") + _value(ending.value, budget)
     if ending.comment:
         lines += fit(ending.comment, budget // 2, quote).elements
     if request.use:

@@ -24,10 +24,10 @@ def label_choices(choices: Sequence[str], budget: int = 100 * LONGEST_LABEL) -> 
     limit = LONGEST_LABEL
     if sum(min(width(text), limit) for text in whole) > budget:
         limit = max(8, budget // len(choices))
-    if any(width(text) > limit or not text for text in whole) or _look_alike(whole):
+    if any(width(text) > limit or not _as_seen(text).strip() for text in whole) or _look_alike(whole):
         return Labels([shorten(f"{n}. {text}", limit) for n, text in enumerate(whole, 1)], True, False)
     complete = all(
-        len(text) <= _SEEN_ON_A_PHONE and "\n" not in choice.strip()
+        max(len(text), len(choice)) <= _SEEN_ON_A_PHONE and "\n" not in choice.strip()
         for text, choice in zip(whole, choices, strict=True)
     )
     return Labels(whole, False, complete)
@@ -42,8 +42,8 @@ def in_full(choice: str, labels: Labels) -> str:
 
 
 def _look_alike(labels: list[str]) -> bool:
-    seen = {
-        "".join(c for c in unicodedata.normalize("NFKC", label) if visible(c) == c)[:_SEEN_ON_A_PHONE]
-        for label in labels
-    }
-    return len(seen) < len(labels)
+    return len(set(map(_as_seen, labels))) < len(labels)
+
+
+def _as_seen(label: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKC", label) if visible(c) == c)[:_SEEN_ON_A_PHONE]

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from .blocks import Block, Fitted, box, fit, leaf, listing, paragraph, readable
+from .blocks import Block, Fitted, box, fit, leaf, listing, paragraph, safe
 
 # HTML and link definitions are off, as they are ways to write what the reader would not see.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _DEEPEST = _PARSER.options["maxNesting"] - 2
 _DEEPEST_INDENT = 8
+_MOST_CELLS = 5000
 
 
 def draw_markdown(text: str, budget: int, *, quoted: bool = False) -> Fitted:
@@ -22,15 +24,25 @@ def draw_markdown(text: str, budget: int, *, quoted: bool = False) -> Fitted:
 
 
 def _draw(text: str, *, quoted: bool) -> list[Block]:
-    tokens = _PARSER.parse(text)
-    inline = [child for token in tokens for child in token.children or ()]
+    lines = text.split("\n")
+    # The parser pads every row of a table to the header's width, which can take seconds.
+    is_parsed = len(lines) * max(line.count("|") for line in lines) <= _MOST_CELLS
+    tokens = _PARSER.parse(text) if is_parsed else []
     # The parser silently drops what is nested too deeply.
-    if all(token.level < _DEEPEST for token in tokens + inline):
-        page = _Page(text.split("\n"))
+    if _depth(tokens) < _DEEPEST:
+        page = _Page(lines)
         page.add_all(SyntaxTreeNode(tokens).children, quoted, 0)
         if page.elements:
             return page.elements
     return paragraph(text if text.strip() else "", kind="quote" if quoted else "section")
+
+
+def _depth(tokens: list[Token]) -> int:
+    deepest = level = 0
+    for token in tokens:
+        level += token.nesting
+        deepest = max(deepest, level + _depth(token.children or []))
+    return deepest
 
 
 class _Page:
@@ -95,7 +107,7 @@ def _border(quoted: bool) -> Block:
 def _leaves(node: SyntaxTreeNode, styles: tuple[str, ...]) -> Iterator[Block]:
     match node.type:
         case "text" | "text_special":
-            yield leaf(readable(node.content), *styles)  # An entity can spell a hidden character.
+            yield leaf(safe(node.content), *styles)  # An entity can spell a secret or a hidden character.
         case "code_inline":
             yield leaf(node.content, *styles, "code")
         case "softbreak" | "hardbreak":
@@ -113,9 +125,9 @@ def _link(node: SyntaxTreeNode, styles: tuple[str, ...]) -> Iterator[Block]:
     address = str(node.attrs.get("href") or node.attrs.get("src") or "")
     yield from label
     if address and address.removeprefix("mailto:") != "".join(each["text"] for each in label):
-        yield leaf(f" ({address})", *styles)
+        yield leaf(f" ({safe(address)})", *styles)
     if title := node.attrs.get("title"):
-        yield leaf(f" “{readable(str(title))}”", *styles)
+        yield leaf(f" “{safe(str(title))}”", *styles)
 
 
 def _merged(leaves: list[Block]) -> list[Block]:
