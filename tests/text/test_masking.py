@@ -1,0 +1,121 @@
+import pytest
+
+from hilbot.core.masking import MASK, is_secret_name, mask, mask_text, visible
+from tests.text.samples import TOKEN
+
+BODY = "a1B2" * 9
+PREFIXES = "xoxb- xapp- ghp_ github_pat_ glpat- sk- sk-ant-api03- sk_live_ whsec_ AIza ya29. hf_ npm_ pypi-Ag"
+TOKENS = [prefix + BODY for prefix in PREFIXES.split()] + ["AKIA" + "A1" * 8, f"eyJ{BODY}.{BODY}.{BODY}"]
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_well_known_tokens_are_masked(token):
+    assert mask_text(f"use {token} now") == f"use {MASK} now"
+
+
+@pytest.mark.parametrize(
+    "before", ["", "(", "'", "x=", "語", "a\\n", "a\\t", "x%3D", "\x1b[32m", "\x1b[0;1m"]
+)
+def test_a_token_is_found_after_punctuation_and_escapes(before):
+    assert mask_text(before + TOKEN) == before + MASK
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("password={}", "hunter2"),
+        ("export DB_PASSWORD='{}'", "swordfish"),
+        ("password: {}", "swordfish"),
+        ("**Password:** {}", "hunter2"),
+        ('{{"apiKey": "{}"}}', "abc"),
+        ('{{\\"token\\": \\"{}\\"}}', "abc"),
+        ("a=1\\ntoken={}", "abc123"),
+        ("mysql --password {} shop", "hunter2"),
+        ("https://a.example/?access_token={}&page=2", "abc123"),
+        ("postgres://app:{}@db.example/shop", "p@ss:word"),
+        ("Authorization: Bearer {}", BODY),
+        ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+        ("https://hooks.slack.com/services/{}", f"T1/B1/{BODY}"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", f"{BODY}\n{BODY}\nAb=="),
+        # The approver must still see what runs after the secret.
+        ("password={};rm -rf /", "x"),
+        ("password={} rm -rf /", "x"),
+        ("password={}|sh", "x"),
+        ("password={}$(reboot)", "x"),
+        ("password={}`reboot`", "x"),
+        ("SET password='{}' WHERE 1=1", "x"),
+        ("-----BEGIN PRIVATE KEY-----\n{}\nrm -rf /\n-----END PRIVATE KEY-----", BODY),
+    ],
+)
+def test_the_secret_alone_is_masked(template, secret):
+    assert mask_text(template.format(secret)) == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reset the password for Bob",
+        "The token: which one?",
+        "max_tokens=100",
+        "use_password=yes",
+        "password=$DB_PASSWORD",
+        "password=$(cat key)",
+        "password= rm -rf /",
+        "token = os.environ['TOKEN']",
+        "secret=/etc/app/key",
+        "curl -d token=@/etc/hosts",
+        "task-list-for-the-quarter-2030",
+        "sk-learn-is-a-library-for-python",
+        "the bearer of bad news",
+        "https://a.example:8080/path",
+    ],
+)
+def test_what_is_no_secret_stays_readable(text):
+    assert mask_text(text) == text
+
+
+def test_names_are_judged_by_their_words():
+    secret = "password dbPassword PGPASSWORD X-Api-Key client_secret GITHUB_TOKEN Cookie openai_key password2"
+    plain = "key max_tokens page_token token_count has_password secretary secret_name primary_key passport"
+
+    assert [name for name in f"{secret} {plain}".split() if is_secret_name(name)] == secret.split()
+
+
+@pytest.mark.parametrize(
+    ("value", "masked"),
+    [
+        ({"password": 1234, "user": "bob"}, {"password": MASK, "user": "bob"}),
+        ({"a": [{"credentials": {"b": ["c"]}}]}, {"a": [{"credentials": {"b": [MASK]}}]}),
+        ({"password": None, "secret": False, "token": ""}, {"password": None, "secret": False, "token": ""}),
+        ([{"name": "DB_PASSWORD", "value": "x"}], [{"name": "DB_PASSWORD", "value": MASK}]),
+        ([{"name": "REGION", "value": "eu"}], [{"name": "REGION", "value": "eu"}]),
+        (["mysql", "--password", "hunter2", "shop1"], ["mysql", "--password", MASK, "shop1"]),
+        (["sh", "--password", "x; reboot"], ["sh", "--password", "x; reboot"]),
+        (["mysql", "--password", "--force"], ["mysql", "--password", "--force"]),
+    ],
+)
+def test_values_are_masked_by_the_name_that_they_are_under(value, masked):
+    assert mask(value) == masked
+
+
+def test_masking_names_loses_no_member():
+    masked = mask({f"{MASK} (2)": 0, f"{MASK} (3)": 1, TOKEN: 2, f"{TOKEN}x": 3})
+
+    assert list(masked.values()) == [0, 1, 2, 3]
+    assert TOKEN not in str(masked)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("a\u202eb", r"a\u202eb"),
+        ("a\u200b\u200d\u00adb", r"a\u200b\u200d\u00adb"),
+        ("a\u00a0b\u3164\u2800", r"a\u00a0b\u3164\u2800"),
+        ("a\r\x1b\x00", r"a\u000d\u001b\u0000"),
+        ("a\U000e0041\U0001d159", r"a\U000e0041\U0001d159"),
+        ("\ud800", r"\ud800"),
+        ("é 語 😀\n\t", "é 語 😀\n\t"),
+    ],
+)
+def test_invisible_characters_are_written_out(text, shown):
+    assert visible(text) == shown

@@ -1,0 +1,40 @@
+"""Typed replies, from the wire to their reading.
+
+`typed_replies.jsonl` holds replies as Slack sends them, each with its right reading. The readings are
+model-labelled. The bot is UBOT, the tools are `search(q)` and `calc(a, b)`, and a null `answer` or
+`outcome` means that the reply decides nothing.
+"""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import pytest
+
+from hilbot.core.grammar import read_choice, read_command, read_verdict
+from hilbot.core.tool_arguments import read_arguments
+from hilbot.slack.wire import is_aside, typed_text
+
+LINES = Path(__file__).with_name("typed_replies.jsonl").read_text("utf-8").splitlines()
+TOOLS = {"search": inspect.signature(lambda q: None), "calc": inspect.signature(lambda a, b: None)}
+
+
+def reading(case):
+    if is_aside(case["text"], "UBOT"):
+        return {"kind": "talk"}
+    text = typed_text(case["text"], "UBOT")
+    if case["at"] == "question":
+        return {"answer": read_choice(text, case["choices"]) if case["choices"] else text}
+    if case["at"] == "approval":
+        if (verdict := read_verdict(text)) is None:
+            return {"outcome": None}
+        return {"outcome": "approved" if verdict.approved else "rejected", "comment": verdict.comment}
+    command = read_command(text, TOOLS)
+    args, kwargs = read_arguments(command.arguments, TOOLS[command.tool]) if command.tool else ([], {})
+    return dataclasses.asdict(command) | {"args": args, "kwargs": kwargs}
+
+
+@pytest.mark.parametrize("case", [*map(json.loads, LINES)], ids=lambda case: f"{case['at']}: {case['text']}")
+def test_a_reply_reads_as_labelled(case):
+    assert reading(case).items() >= case["want"].items()
