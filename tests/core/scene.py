@@ -1,0 +1,58 @@
+"""A request, and people acting on it, with no store or Slack."""
+
+from hilbot.core import deciding
+from hilbot.core.access import Person
+from hilbot.core.actions import Attempt
+from hilbot.core.content import Approval, Form, FormField, Question, Supervision
+from hilbot.core.policy import Policy
+from hilbot.core.request import Request
+from hilbot.core.step import Step
+
+OPENED = 1000.0
+ANN, BOB, CAT = (Person(f"U{name.upper()}", name, "member") for name in ("Ann", "Bob", "Cat"))
+GUEST = Person("UGUS", "Gus", "guest")
+
+APPROVAL = Approval(action="drop", arguments={"name": "logs", "days": 1}, editable=True)
+CHOICE = Question(prompt="Region?", choices=["eu", "us"], default="eu")
+FREE_TEXT = Question(prompt="Why?")
+FORM = Form(prompt="Who?", fields=[FormField(name="name", label="Name", type="text")])
+REVIEW = Supervision(output="Draft", agents=["writer"], tools={"search": "(q)"}, store_keys=["plan"])
+
+
+def shown(content, *policies, timeout=None, **state):
+    """A request whose card has been in Slack since it opened."""
+    usual = {
+        "number": 1,
+        "policies": list(policies) or [Policy()],
+        "timeout": timeout,
+        "deadline": timeout and OPENED + timeout,
+        "first_shown": OPENED,
+        "revision_shown": OPENED,
+    }
+    names = {"id": "request-1", "owner": "local", "run_id": "run-1", "channel": "C1", "thread_id": "thread-1"}
+    return Request(content=content, opened_at=OPENED, **names, **usual | state)
+
+
+def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None):
+    seen = request.revision if revision == "current" else revision
+    step = Step(request, OPENED + after)
+    deciding.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after)))
+    return step
+
+
+def run(rule, request, *arguments, after=1, **options):
+    step = Step(request, OPENED + after)
+    rule(step, *arguments, **options)
+    return step
+
+
+def decisions(*steps):
+    return [entry.kind for step in steps for entry in step.entries if entry.type == "HIL_DECISION"]
+
+
+def outcome(request):
+    """Such as "approved by Ann Bob"."""
+    if request.ending is None:
+        return "open"
+    people = " ".join(who.name for who in request.ending.by)
+    return f"{request.ending.outcome} by {people or 'nobody'}"

@@ -1,0 +1,133 @@
+import pytest
+
+from hilbot.core import lifecycle
+from hilbot.core.actions import Approve, Order, Reject
+from hilbot.core.api import Claim, Result
+from hilbot.core.errors import InvalidRequest
+from hilbot.core.policy import Policy
+from tests.core.scene import (
+    ANN,
+    APPROVAL,
+    CHOICE,
+    FORM,
+    FREE_TEXT,
+    OPENED,
+    REVIEW,
+    act,
+    decisions,
+    outcome,
+    run,
+    shown,
+)
+
+CHASING = Policy(["UANN", "UBOB"], quorum=2, remind_every=60, escalate_after=100, escalate_to=["UCAT"])
+
+
+@pytest.mark.parametrize(
+    ("content", "first_shown", "thread_read", "value", "undelivered"),
+    [
+        (CHOICE, OPENED, True, "eu", False),
+        (CHOICE, None, True, None, True),
+        (CHOICE, OPENED, False, None, True),
+        (FREE_TEXT, OPENED, True, None, False),
+        (FORM, OPENED, True, None, False),
+        (APPROVAL, OPENED, True, None, False),
+    ],
+)
+def test_a_default_is_taken_only_if_people_had_their_chance(
+    content, first_shown, thread_read, value, undelivered
+):
+    request = shown(content, timeout=60, first_shown=first_shown)
+
+    step = run(lifecycle.expire, request, after=60, thread_read=thread_read)
+
+    assert (decisions(step), outcome(request)) == (["timeout"], "timed_out by nobody")
+    assert (request.ending.value, request.ending.undelivered) == (value, undelivered)
+
+
+def test_votes_short_of_the_quorum_approve_nothing_at_the_deadline():
+    request = shown(APPROVAL, Policy(quorum=2), timeout=60)
+    act(request, ANN, Approve())
+
+    assert [lifecycle.is_overdue(request, OPENED + after) for after in (59, 60)] == [False, True]
+    run(lifecycle.expire, request, after=60)
+    assert outcome(request) == "timed_out by nobody"
+
+
+def test_a_decided_request_is_not_due_chased_or_withdrawn():
+    request = shown(APPROVAL, CHASING, timeout=60)
+    act(request, ANN, Reject())
+
+    assert (lifecycle.due_at(request), lifecycle.is_overdue(request, OPENED + 500)) == (None, False)
+    assert run(lifecycle.chase, request, after=500).entries == []
+    assert run(lifecycle.withdraw, request, "Gone").entries == []
+    assert outcome(request) == "rejected by Ann"
+
+
+@pytest.mark.xfail(strict=True, reason="expire trusts its caller to check that the request is open.")
+def test_a_decided_request_does_not_expire():
+    request = shown(CHOICE, timeout=60)
+    run(lifecycle.withdraw, request, "Gone")
+
+    run(lifecycle.expire, request, after=60)
+
+    assert outcome(request) == "withdrawn by nobody"
+
+
+def test_reminders_go_to_those_who_have_not_voted_and_escalation_happens_once():
+    request, chases = shown(APPROVAL, CHASING), []
+    act(request, ANN, Approve())
+
+    for _ in range(4):
+        after = lifecycle.due_at(request) - OPENED
+        chases += [(after, *chase) for chase in run(lifecycle.chase, request, after=after).chases]
+
+    assert chases == [
+        (60, "reminded", ["UBOB"]),
+        (100, "escalated", ["UCAT"]),
+        (120, "reminded", ["UBOB", "UCAT"]),
+        (180, "reminded", ["UBOB", "UCAT"]),
+    ]
+
+
+def test_a_long_outage_ends_in_one_message():
+    request = shown(APPROVAL, CHASING)
+
+    steps = [run(lifecycle.chase, request, after=5000) for _ in range(2)]
+
+    assert [step.chases for step in steps] == [[("escalated", ["UCAT"])], []]
+
+
+def test_nobody_is_reminded_of_a_card_that_is_not_there():
+    assert run(lifecycle.chase, shown(APPROVAL, CHASING, first_shown=None), after=60).chases == []
+
+
+@pytest.mark.xfail(strict=True, reason="Reminders keep running while the deadline is paused.")
+def test_nobody_is_reminded_while_the_agent_is_the_one_working():
+    request = shown(REVIEW, Policy(remind_every=60))
+    act(request, ANN, Order("retry writer"))
+
+    assert run(lifecycle.chase, request, after=90).chases == []
+
+
+def test_an_approval_is_used_once():
+    request = shown(APPROVAL)
+    act(request, ANN, Approve())
+
+    steps = [run(lifecycle.claim, request, Claim(token=token)) for token in ("first-token", "other-token")]
+    for status in ("failed", "succeeded"):
+        steps.append(run(lifecycle.finish, request, Result(token="first-token", status=status)))
+
+    assert [entry.kind for step in steps for entry in step.entries] == ["claimed", "failed"]
+    assert (request.use.token, request.use.status) == ("first-token", "failed")
+    with pytest.raises(InvalidRequest, match="has not claimed"):
+        run(lifecycle.finish, request, Result(token="other-token", status="succeeded"))
+
+
+@pytest.mark.parametrize("vote", [Approve(), Reject()], ids=["open", "rejected"])
+def test_only_an_approved_request_can_be_claimed(vote):
+    request = shown(APPROVAL, Policy(quorum=2))
+    act(request, ANN, vote)
+
+    with pytest.raises(InvalidRequest, match="Only an approved"):
+        run(lifecycle.claim, request, Claim(token="first-token"))
