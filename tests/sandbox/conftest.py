@@ -9,6 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from hilbot.sandbox import Sandbox
+from tests.browser import page  # noqa: F401
 
 
 @pytest.fixture
