@@ -1,14 +1,10 @@
 """Real Chromium on the sandbox's page.
 
-from tests.browser import page, visit
+Import the `page` fixture in a conftest.py, and `visit` in the test:
 
-async def test_a_click_answers(slack, human, page):
-    asking = asyncio.create_task(human.ask("Deploy?", choices=["go", "stop"]))
     visitor = await visit(page, slack.url)
-
     await visitor.act_as(slack.bob)
     await visitor.click("go", on="Deploy?")
-
     await visitor.sees("Answered by")
 """
 
