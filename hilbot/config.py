@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from .core.errors import InvalidRequest, SetupError
-from .core.policy import Policy
+from .core.policy import Policy, read_duration
 from .core.rules import Rule
 from .textfile import read_text
 
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
 _RULE_KEYS = ["channel", "action", "require_requester"]
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)")
 
 
 def load_rules(path: Path | None) -> list[Rule]:
@@ -28,7 +26,9 @@ def load_rules(path: Path | None) -> list[Rule]:
     try:
         document = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f'{path} is not valid TOML: {error}. Text goes in straight quotes: "#prod".') from None
+        raise SetupError(
+            f'{path} is not valid TOML: {error}. Text goes in straight quotes: "#prod".'
+        ) from None
     _refuse_unknown(document, ["policy"], str(path))
     tables = document.get("policy", [])
     tables = [tables] if isinstance(tables, dict) else tables
@@ -45,10 +45,10 @@ def _rule(table: dict[str, Any], place: str) -> Rule:
     if not isinstance(table.get("require_requester", False), bool):
         raise SetupError(f"{place}: require_requester must be true or false, without quotes.")
     options = {name: table[name] for name in _POLICY_KEYS if name in table}
-    for name in ("remind_every", "escalate_after"):
-        if isinstance(options.get(name), str):
-            options[name] = _seconds(options[name], f"{place}: {name}")
     try:
+        for name in ("remind_every", "escalate_after"):
+            if isinstance(options.get(name), str):
+                options[name] = read_duration(options[name], name)
         policy = Policy(**options)
     except InvalidRequest as error:
         raise SetupError(f"{place}: {error}") from None
@@ -56,12 +56,6 @@ def _rule(table: dict[str, Any], place: str) -> Rule:
     if action and not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", action):
         raise SetupError(f'{place}: action must be one name or pattern, such as "delete_*", not {action!r}.')
     return Rule(place, policy, channel, action, table.get("require_requester", False))
-
-
-def _seconds(text: str, place: str) -> float:
-    if not (match := _DURATION.fullmatch(text.strip().lower())):
-        raise SetupError(f'{place} is {text!r}. Write a number of seconds, or a time such as "30m" or "2h".')
-    return float(match[1]) * _UNITS[match[2][0]]
 
 
 def _refuse_unknown(table: dict[str, Any], known: Collection[str], place: str) -> None:

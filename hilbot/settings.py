@@ -1,6 +1,7 @@
 """Settings, from arguments, then the environment, then a `.env` file in the current folder."""
 
 import io
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -71,13 +72,28 @@ def load_settings(**given: Any) -> Settings:
         raise SetupError(message) from None
 
 
+def isolated_environment(folder: Path) -> dict[str, str]:
+    """For the sandbox: no real database, rules or `.env` file is touched, and nothing is slowed."""
+    return {
+        "HILBOT_DATABASE_URL": f"sqlite:///{folder / 'hilbot.db'}",
+        "HILBOT_CONFIG": os.devnull,
+        "HILBOT_ENV_FILE": os.devnull,
+        "HILBOT_PACING": "false",
+    }
+
+
 def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
 def _dotenv() -> dict[str, Any]:
-    path = Path(".env")
-    if not path.is_file():  # Some people call their virtual environment `.env`.
+    named = os.environ.get("HILBOT_ENV_FILE")
+    path = Path(named or ".env")
+    if not named and not path.is_file():  # Some people call their virtual environment `.env`.
         return {}
     values = dotenv_values(stream=io.StringIO(read_text(path)))
-    return {name.lower(): value for name, value in values.items() if value and name.lower() in Settings.model_fields}
+    return {
+        name.lower(): value
+        for name, value in values.items()
+        if value and name.lower() in Settings.model_fields
+    }

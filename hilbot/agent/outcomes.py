@@ -70,7 +70,7 @@ async def report_quietly(connection: Connection, request_id: str, result: Result
     async def send() -> None:
         try:
             async with asyncio.timeout(REPORT_SECONDS):
-                await connection.call(lambda backend: backend.finish(request_id, result))
+                await connection._call(lambda backend: backend.finish(request_id, result))
         except Exception as error:
             log.warning("Could not record that request %s ended as %s: %r", request_id, result.status, error)
 

@@ -144,7 +144,8 @@ class SlackHandler(HumanInputHandler):
             return decision
 
         claim = Claim(token=new_id())
-        use = (await self.connection.call(lambda backend: backend.claim(decision.request_id, claim))).use
+        state = await self.connection._call(lambda hub: hub.claim(decision.request_id, claim), patient=True)
+        use = state.use
         if use is None or use.token != claim.token:
             raise ApprovalUsed(
                 f"The approval of {action} has released its one call. Use another key to ask again.", decision
@@ -202,7 +203,8 @@ class SlackHandler(HumanInputHandler):
     async def say(self, text: str) -> None:
         """Put a line in the run's thread."""
         remark = checked(Remark, run=self._current_run(), text=text)
-        await self.connection.call(lambda backend: backend.say(remark))
+        remark = remark.model_copy(update={"run": await self.connection._placed(remark.run)})
+        await self.connection._call(lambda backend: backend.say(remark))
 
     async def record(
         self, kind: str, *, command: str = "", result: str = "", agent_name: str | None = None
@@ -210,13 +212,13 @@ class SlackHandler(HumanInputHandler):
         """Record and post a decision that was made outside hilbot, marked as the agent's word."""
         reported = checked(
             ReportedDecision,
-            run=self._current_run(),
+            run=await self.connection._placed(self._current_run()),
             kind=kind,
             agent_name=agent_name,
             command=fit_for_record(command),
             result=fit_for_record(result),
         )
-        await self.connection.call(lambda backend: backend.report(reported))
+        await self.connection._call(lambda backend: backend.report(reported))
 
     async def withdraw(self, key: str) -> bool:
         """Close the request named `key`. False if it had ended another way; `NotFound` if there is none."""
@@ -232,7 +234,7 @@ class SlackHandler(HumanInputHandler):
 
     async def _withdraw(self, key: str) -> RequestState:
         withdrawal = checked(Withdrawal, run_id=self.run_id, key=key)
-        return await self.connection.call(lambda backend: backend.withdraw_key(withdrawal))
+        return await self.connection._call(lambda backend: backend.withdraw_key(withdrawal))
 
     def _current_run(self) -> Run:
         enclosing = enclosing_run.get()
@@ -257,7 +259,7 @@ class SlackHandler(HumanInputHandler):
 
     async def _wait(self, new: NewRequest) -> tuple[RequestState, bool]:
         """The request once it has ended, and whether it had before this call."""
-        async with self.connection.watch(new) as watch:
+        async with self.connection._watch(new) as watch:
             replayed = watch.rejoined and has_ended(watch.state)
             return await watch.until(has_ended), replayed
 

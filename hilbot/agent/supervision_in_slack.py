@@ -1,5 +1,7 @@
 """Supervising in a Slack thread. The hub queues the commands, and this side runs those that need it."""
 
+from functools import partial
+
 from ..core.api import Claim, CommandEntry, RequestState, Result, checked, new_id
 from ..core.content import Supervision
 from ..core.errors import SupervisionStopped
@@ -34,7 +36,7 @@ class SlackSupervision:
             store_keys=await job.workbench.store_keys(),
             default=job.default,
         )
-        async with self._connection.watch(self._handler._request(content, job.timeout, key)) as watch:
+        async with self._connection._watch(self._handler._request(content, job.timeout, key)) as watch:
             state = watch.state
             if watch.rejoined:
                 state = await self._take_over(state)
@@ -46,7 +48,7 @@ class SlackSupervision:
                 if entry and entry.status == "queued" and entry.kind in RUN_BY_AGENT:
                     state = await self._carry_out(state.id, entry)
                 else:
-                    state = await watch.until(lambda latest, seen=state.version: latest.version > seen)
+                    state = await watch.until(partial(_is_newer, than=state))
         decision = decision_of(state, replayed=False)
         if decision.outcome == "rejected":
             raise SupervisionStopped(decision.comment or "")
@@ -62,7 +64,7 @@ class SlackSupervision:
 
     async def _carry_out(self, request_id: str, entry: CommandEntry) -> RequestState:
         claim = Claim(token=new_id(), command=entry.number)
-        state = await self._connection.call(lambda backend: backend.claim(request_id, claim))
+        state = await self._connection._call(lambda backend: backend.claim(request_id, claim), patient=True)
         if not any(command.token == claim.token for command in state.commands):
             return state
         bench = self._job.workbench
@@ -83,7 +85,7 @@ class SlackSupervision:
 
     async def _finish(self, request_id: str, entry: CommandEntry, result: Result) -> RequestState:
         self._results[entry.number] = result.detail
-        return await self._connection.call(lambda backend: backend.finish(request_id, result))
+        return await self._connection._call(lambda backend: backend.finish(request_id, result), patient=True)
 
     async def _emit_finished(self, state: RequestState) -> None:
         for entry in state.commands:
@@ -91,6 +93,10 @@ class SlackSupervision:
                 self._emitted.add(entry.number)
                 result = self._results.pop(entry.number, entry.result or "")
                 await self._job.emit(entry.kind, entry.text, result, person=entry.by, timed_out=not entry.by)
+
+
+def _is_newer(state: RequestState, than: RequestState) -> bool:
+    return state.version > than.version
 
 
 def _next_command(state: RequestState) -> CommandEntry | None:

@@ -1,0 +1,40 @@
+"""The `hilbot` command. Results go to stdout, and all else to stderr.
+
+Commands import what they need when they run, so that each starts quickly.
+"""
+
+import sys
+import traceback
+
+import typer
+
+from ..core.errors import HilbotError
+from . import asking, doctor, operating, tokens, trying
+from .terminal import ERROR, tell
+
+app = typer.Typer(
+    help="The way an AI agent asks a person, in Slack.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(trying.demo)
+app.command()(trying.sandbox)
+app.command()(operating.manifest)
+app.command()(doctor.doctor)
+app.command()(operating.serve)
+app.command()(asking.ask)
+app.command()(asking.approve)
+app.command()(operating.pending)
+app.add_typer(tokens.app, name="token")
+
+
+def main() -> None:
+    try:
+        app(prog_name="hilbot")
+    except HilbotError as error:
+        tell(f"hilbot: {error}")
+        sys.exit(ERROR)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(ERROR)  # Python's own 1 would read as a rejection.

@@ -36,7 +36,9 @@ def is_group(name: str) -> bool:
 
 
 def groups_in(policies: Iterable[Policy]) -> set[str]:
-    return {name for policy in policies for name in (*policy.approvers, *policy.escalate_to) if is_group(name)}
+    return {
+        name for policy in policies for name in (*policy.approvers, *policy.escalate_to) if is_group(name)
+    }
 
 
 def refusal(request: Request, person: Person, *, approving: bool) -> str | None:

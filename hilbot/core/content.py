@@ -1,5 +1,6 @@
 """What a request shows: a question, an approval, a form or a supervisor prompt."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, fi
 MAX_TEXT_BYTES = 1_000_000
 MAX_CHOICES = 100
 MAX_FIELDS = 50
+MAX_DEPTH = 64
 
 
 def _within_limit(text: str) -> str:
@@ -31,6 +33,22 @@ def _one_line(text: str) -> str:
     return text
 
 
+def _plain_json(value: JsonValue) -> JsonValue:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        if any(isinstance(item, float) and not math.isfinite(item) for item in level):
+            raise ValueError("holds NaN or an infinity, which JSON cannot carry. Send it as text")
+        nests = (
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
+        )
+        if not (level := [inner for nest in nests for inner in nest]):
+            return value
+    raise ValueError(f"is nested more than {MAX_DEPTH} deep. Flatten it")
+
+
+Json = Annotated[JsonValue, AfterValidator(_plain_json)]
 Text = Annotated[str, AfterValidator(_within_limit)]
 Prompt = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[Prompt, AfterValidator(_one_line)]
@@ -45,7 +63,9 @@ class Input(BaseModel):
 class Question(Input):
     kind: Literal["question"] = "question"
     prompt: Prompt
-    choices: list[Prompt] = Field(default=[], description="None means free text. Repeats are merged.")
+    choices: list[Prompt] = Field(
+        default=[], description="With none, the answer is free text. Repeats are merged."
+    )
     default: Text | None = Field(default=None, description="The value on a time-out.")
 
     @field_validator("choices", mode="before")
@@ -59,7 +79,7 @@ class Question(Input):
         merged = list(dict.fromkeys(choices))
         if len(merged) > MAX_CHOICES:
             raise ValueError(
-                f"has {len(merged)} entries, and the limit is {MAX_CHOICES}. Offer fewer, or ask for free text"
+                f"has {len(merged)} entries, and the limit is {MAX_CHOICES}. Offer fewer, or take free text"
             )
         return merged
 
@@ -73,7 +93,7 @@ class Question(Input):
 class Approval(Input):
     kind: Literal["approval"] = "approval"
     action: Name
-    arguments: dict[str, JsonValue] = {}
+    arguments: dict[str, Json] = {}
     reason: Text | None = None
     editable: bool = False
     locked: list[str] = Field(default=[], description="Arguments that an edit may not change.")
@@ -88,8 +108,8 @@ class FormField(Input):
     type: Literal["text", "integer", "number", "decimal", "boolean", "date", "datetime", "choice", "json"]
     many: bool = Field(default=False, description="A list of values of this type.")
     required: bool = True
-    options: list[JsonValue] = Field(default=[], max_length=MAX_CHOICES)
-    initial: JsonValue = None
+    options: list[Json] = Field(default=[], max_length=MAX_CHOICES)
+    initial: Json = None
     hint: Text | None = None
     minimum: float | None = None
     maximum: float | None = None

@@ -84,8 +84,8 @@ def _is_offered(request: Request, action: Action) -> bool:
             return 0 <= index < len(choices)
         case Question(choices=choices), Answer(value):
             return value in choices if choices else isinstance(value, str)
-        case Approval(editable=editable), Approve(patch=patch):
-            return editable or not patch
+        case Approval(editable=editable, locked=locked), Approve(patch=patch):
+            return not patch or (editable and patch.keys() <= request.arguments.keys() - set(locked))
         case Approval(editable=False), Begin("edit"):
             return False
         case (Approval(), Reject()) | (Form(), Answer(dict())) | (Supervision(), Order()):

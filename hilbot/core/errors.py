@@ -113,3 +113,22 @@ class SupervisionStopped(HilbotError):
 
     def __str__(self) -> str:
         return f"Stopped by the supervisor: {self.reason}" if self.reason else "Stopped by the supervisor"
+
+
+# Those that cross the HTTP API. A subclass comes before its parent.
+HTTP_STATUS: dict[type[HilbotError], int] = {
+    Conflict: 409,
+    TooLarge: 413,
+    InvalidRequest: 400,
+    Unauthorized: 401,
+    Forbidden: 403,
+    SetupError: 422,
+    NotFound: 404,
+    TooManyRequests: 429,
+    Unavailable: 503,
+    HilbotError: 500,
+}
+
+
+def error_for(code: str, message: str) -> HilbotError:
+    return next((kind for kind in HTTP_STATUS if kind.code == code), HilbotError)(message)

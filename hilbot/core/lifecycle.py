@@ -50,6 +50,8 @@ def chase(step: Step) -> None:
 
 def expire(step: Step, *, thread_read: bool = True) -> None:
     request, content = step.request, step.request.content
+    if not request.is_open:
+        return
     shown = request.revision_shown if isinstance(content, Supervision) else request.first_shown
     problem = NEVER_SHOWN if shown is None else None if thread_read else UNREAD
     default = content.default if isinstance(content, Question | Supervision) and not problem else None
@@ -96,6 +98,8 @@ def finish(step: Step, result: Result) -> None:
 
 
 def _next_reminder(request: Request) -> float | None:
+    if request.waiting_commands:  # It is the agent's turn.
+        return None
     gaps = [gap for policy in request.policies if (gap := seconds(policy.remind_every))]
     return (request.reminded_at or request.opened_at) + min(gaps) if gaps else None
 

@@ -1,10 +1,10 @@
 """Who may act on a request, how many must agree, and who is chased."""
 
-import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import ConfigDict
 
@@ -12,13 +12,25 @@ from .errors import InvalidRequest
 
 LONGEST_WAIT = 10 * 365 * 86_400
 
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)?")
+
+
+def read_duration(text: str, name: str) -> float:
+    """Seconds, from a time as people type it."""
+    if not (match := _DURATION.fullmatch(text.strip().lower())):
+        raise InvalidRequest(
+            f'{name} is {text!r}. Write a number of seconds, or a time such as "30m" or "2h".'
+        )
+    return float(match[1]) * _UNITS[(match[2] or "s")[0]]
+
 
 def seconds(duration: float | timedelta | None, name: str = "timeout") -> float | None:
     """A duration as a checked number of seconds."""
     if duration is None:
         return None
     value = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    if isinstance(value, bool) or not isinstance(value, int | float) or math.isnan(value) or value <= 0:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
         raise InvalidRequest(f"{name} must be a positive number of seconds or a timedelta, not {duration!r}.")
     if value > LONGEST_WAIT:
         raise InvalidRequest(f"{name} is over ten years. Leave it out for no limit.")
@@ -61,7 +73,7 @@ class Policy:
 
 
 def _names(given: Sequence[str], field: str) -> tuple[str, ...]:
-    names = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    names: list[Any] = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     if not all(isinstance(name, str) and name.strip() for name in names):
         raise InvalidRequest(
             f'{field} takes Slack member ids and group handles, such as ["U012AB", "@oncall"].'

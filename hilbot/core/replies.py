@@ -23,7 +23,7 @@ def read_reply(text: str, at: float, requests: Sequence[Request], cards: int) ->
     shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
     open_then = [request for request in shown if request.closed is None or request.closed > at]
     number, rest = split_card_number(text)
-    if number is not None:
+    if number is not None and not (len(open_then) == 1 and _is_choice(open_then[0], text)):
         named = next((request for request in shown if request.number == number), None)
         if named is not None and (named in open_then or open_then or _is_command(named, rest)):
             return _read(named, rest) if named in open_then else Reading(named, hint=_late(named))
@@ -50,7 +50,9 @@ def _read(request: Request, text: str) -> Reading:
             return Reading(request, Order(text))
         case Approval():
             if verdict := read_verdict(text):
-                return Reading(request, Approve(verdict.comment) if verdict.approved else Reject(verdict.comment))
+                return Reading(
+                    request, Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
+                )
             mend = f"Use the buttons, or type `#{request.number} approve` or `reject: why`."
         case Question(choices=[]):
             if text.strip():
@@ -66,13 +68,16 @@ def _read(request: Request, text: str) -> Reading:
     return Reading(request, hint=hint if request.is_open else None)
 
 
+def _is_choice(request: Request, text: str) -> bool:
+    """A choice such as "#412" names no card."""
+    return isinstance(request.content, Question) and read_choice(text, request.content.choices) is not None
+
+
 def _is_command(request: Request, text: str) -> bool:
     content = request.content
     if isinstance(content, Supervision):
         return read_command(text, content.tools).kind not in ("unknown", "empty")
-    if isinstance(content, Question):
-        return read_choice(text, content.choices) is not None
-    return isinstance(content, Approval) and read_verdict(text) is not None
+    return read_verdict(text) is not None if isinstance(content, Approval) else _is_choice(request, text)
 
 
 def _late(request: Request) -> str:

@@ -14,6 +14,8 @@ from .decision import Outcome
 from .masking import MASK, is_secret_name
 from .request import Request
 
+REFUSED = "That was refused, and decided nothing."
+
 _POSTED_TYPES = ("HIL_DECISION", "HIL_EXECUTION", "HIL_REPORTED")
 
 
@@ -62,7 +64,7 @@ class Step:
             self.request.refused.append(attempt.person.id)
         who = attempt.person.who
         self.record("HIL_DECISION", "refused", who, attempt.via, posted=first, attempt=what, reason=reason)
-        self.notice = f"That was refused, and decided nothing. {reason}"
+        self.notice = f"{REFUSED} {reason}"
 
     def end(self, outcome: Outcome, *, slack_time: float | None = None, **details: Any) -> None:
         self.request.ending = Ending(outcome=outcome, at=self.now, **details)

@@ -40,7 +40,7 @@ class Reply:
     channel: str
     ts: str
     text: str
-    edited: bool = False
+    void: str | None = None  # Why it may decide nothing, whatever it says.
 
 
 def act(
@@ -57,7 +57,9 @@ def act(
     return request, _apply(tx, Step(request, now), attempt)
 
 
-def take_reply(tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, patient: bool) -> str | None:
+def take_reply(
+    tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, patient: bool
+) -> str | None:
     """Apply a typed reply, once. Returns what to tell its writer."""
     if threads.taken(tx, reply.channel, reply.ts)[0]:
         return None
@@ -65,22 +67,29 @@ def take_reply(tx: Tx, now: float, thread: Thread, reply: Reply, person: Person,
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
     reading = read_reply(reply.text, at, requests.for_reply(tx, thread.id, at, numbers), thread.cards)
     request, action = reading.request, reading.action
-    if reply.edited:
+    if reply.void:
         action = None
     threads.take(tx, reply.channel, reply.ts, request.id if request and action else None)
     threads.change(tx, thread.id, active_at=time.time())
     if request is None or action is None:
-        return EDITED_REPLY if reply.edited and reading.action else reading.hint
-    if patient and isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None:
-        if outbox.of_request(tx, thread.id, request.id, "redraw"):
-            raise NotShownYet
+        return reply.void if reply.void and reading.action else reading.hint
+    unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
+    if patient and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
+        raise NotShownYet
     seen = request.revision_shown is not None and request.revision_shown < at
     attempt = Attempt(person, action, "reply", request.revision if seen else None, at)
     return _apply(tx, Step(request, now), attempt)
 
 
 def note_change(
-    tx: Tx, now: float, thread: Thread, ts: str, changed_at: str, who: Who | None, before: str, after: str | None
+    tx: Tx,
+    now: float,
+    thread: Thread,
+    ts: str,
+    changed_at: str,
+    who: Who | None,
+    before: str,
+    after: str | None,
 ) -> str | None:
     """A reply was edited or, with no `after`, deleted. It is never run again."""
     if threads.take(tx, thread.channel, ts):

@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..core import lifecycle
-from ..core.api import Changes, Claim, NewRequest, Remark, ReportedDecision, RequestState, Result, Run, Withdrawal
+from ..core.api import (
+    Changes,
+    Claim,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Result,
+    Run,
+    Withdrawal,
+)
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
 from ..core.request import Request
 from ..core.step import Step
@@ -17,6 +27,7 @@ from . import ledger
 from .hub import Channel, Hub
 from .opening import open_request
 
+LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."
 
@@ -82,7 +93,9 @@ class Asker:
             return Changes(cursor=await hub.database.read(requests.last_change), requests=[])
         with hub.feed.listen(lease) as listener:
             await self._renew(lease)
-            cursor, found = await hub.database.read(partial(requests.changed_since, cursor=cursor, lease=lease))
+            cursor, found = await hub.database.read(
+                partial(requests.changed_since, cursor=cursor, lease=lease)
+            )
             if not found and not hub.feed.closing:
                 # The cursor stays behind what is heard, as another process may have committed in between.
                 found = await listener.wait(min(wait, hub.lease_seconds / 3))
@@ -103,10 +116,14 @@ class Asker:
     async def _channel(self, run: Run) -> Channel:
         reference = run.channel or self.hub.default_channel
         if reference is None:
-            raise SetupError('No channel was given. Pass one, as in SlackHandler("#approvals"), or set HILBOT_CHANNEL.')
+            raise SetupError(
+                'No channel was given. Pass one, as in SlackHandler("#approvals"), or set HILBOT_CHANNEL.'
+            )
         channel = await self.hub.workspace.channel(reference)
         if self.channels and channel.id not in self.channels:
-            raise Forbidden(f"This token may not use {reference}. It is limited to {', '.join(self.channels)}.")
+            raise Forbidden(
+                f"This token may not use {reference}. It is limited to {', '.join(self.channels)}."
+            )
         return channel
 
     def _sees(self, request: Request) -> bool:
@@ -117,7 +134,9 @@ class Asker:
             raise NotFound("There is no such request. Check the id or key, the run, and the token's name.")
         return request
 
-    async def _step(self, find: Callable[[Tx], Request | None], change: Callable[[Step], None]) -> RequestState:
+    async def _step(
+        self, find: Callable[[Tx], Request | None], change: Callable[[Step], None]
+    ) -> RequestState:
         def work(tx: Tx) -> Request:
             step = Step(self._mine(find(tx)), self.hub.clock())
             change(step)
@@ -129,14 +148,18 @@ class Asker:
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Owed]) -> None:
         channel = await self._channel(run)
-        run = run.model_copy(update={"requester": run.requester and await self.hub.workspace.member_id(run.requester)})
+        run = run.model_copy(
+            update={"requester": run.requester and await self.hub.workspace.member_id(run.requester)}
+        )
 
         def work(tx: Tx) -> None:
             if not threads.take(tx, f"agent:{self.owner}", post_id):
                 return
             thread, _ = threads.of_run(tx, self.owner, run, channel.id)
             if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:
-                raise TooManyRequests(f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often.")
+                raise TooManyRequests(
+                    f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
+                )
             outbox.add(tx, thread.id, channel.id, make(tx, channel.id))
 
         await self.hub.database.write(work)

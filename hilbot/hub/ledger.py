@@ -25,7 +25,7 @@ def commit(tx: Tx, step: Step) -> None:
     if step.superseded is not None:
         owed += _replace_card(tx, step.superseded)
     elif step.changed:
-        owed.append(Owed("redraw", request.id))
+        owed.insert(0, Owed("redraw", request.id))  # First, so that spent buttons go soonest.
     outbox.add(tx, request.thread_id, request.channel, *owed)
     requests.save(tx, request, announce=step.changed)
 

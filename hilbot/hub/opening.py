@@ -43,7 +43,9 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
                 "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
             )
         warning = _take_key(tx, owner, new)
-        thread, run = threads.of_run(tx, owner, new.run.model_copy(update={"requester": requester}), channel.id)
+        thread, run = threads.of_run(
+            tx, owner, new.run.model_copy(update={"requester": requester}), channel.id
+        )
         now = hub.clock()
         request = Request(
             id=new.id,
@@ -95,7 +97,9 @@ async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str 
     barred = requester if isinstance(new.content, Approval) else None
     able = await hub.workspace.count_deciders(policies, channel, barred, quorum)
     if able < quorum:
-        sources = f" together with the operator's ({'; '.join(rule.place for rule in rules)})" if rules else ""
+        sources = (
+            f" together with the operator's ({'; '.join(rule.place for rule in rules)})" if rules else ""
+        )
         raise InvalidRequest(
             f"This policy{sources} can never be met: it takes {quorum} to decide, and {able} can. Guests, "
             "outsiders, bots, those who cannot see the channel and an approval's requester do not count. "
@@ -136,7 +140,9 @@ def _take_key(tx: Tx, owner: str, new: NewRequest) -> str | None:
         return None
     earlier.key = None
     requests.save(tx, earlier)
-    return lifecycle.EARLIER_USE[earlier.use.status].format(earlier.number) if earlier.use else earlier.warning
+    return (
+        lifecycle.EARLIER_USE[earlier.use.status].format(earlier.number) if earlier.use else earlier.warning
+    )
 
 
 def _masked(content: Content) -> Content:

@@ -8,7 +8,7 @@ from functools import partial
 from ..core import lifecycle
 from ..core.errors import Unavailable
 from ..core.step import Step
-from ..store import requests
+from ..store import requests, threads
 from ..store.transaction import Tx
 from . import ledger
 from .asking import end_lease
@@ -51,8 +51,12 @@ class Timers:
             return
         self._swept_at = now
         for lease in await hub.database.read(partial(requests.expired_leases, now=now)):
+            if lease.startswith(BOT_LEASES):  # Events that went to that bot may have gone with it.
+                await hub.database.write(threads.mark_gaps)
             await end_lease(hub, lease, "The agent that asked is gone.")
-        hub.lease_renewals = {name: at for name, at in hub.lease_renewals.items() if now - at < hub.lease_seconds}
+        hub.lease_renewals = {
+            name: at for name, at in hub.lease_renewals.items() if now - at < hub.lease_seconds
+        }
 
     async def _attend(self, request_id: str) -> None:
         hub = self._hub

@@ -25,7 +25,7 @@ _MENDS = {
     "channel_not_found": "There is no channel {channel} that the bot can see. Check the name. "
     "If it is private, type `/invite @hilbot` there.",
     "is_archived": "The channel {channel} is archived. Unarchive it, or use another.",
-    "messages_tab_disabled": "The app's Messages tab is off. Turn it on under App Home in the app's settings.",
+    "messages_tab_disabled": "The app's Messages tab is off. Turn it on in its settings, under App Home.",
 }
 
 
@@ -140,7 +140,9 @@ def _failure(method: str, response: Any) -> SlackFailure:
     if status == 429 or error in _RATE_LIMITED:
         headers = {name.lower(): value for name, value in response.headers.items()}
         wait = str(headers.get("retry-after", ""))
-        return SlackFailure(method, "ratelimited", retry_after=float(wait) if wait.replace(".", "", 1).isdigit() else 1)
+        return SlackFailure(
+            method, "ratelimited", retry_after=float(wait) if wait.replace(".", "", 1).isdigit() else 1
+        )
     if status >= 500 or not error.replace("_", "").isalnum():
         return SlackFailure(method, "no_response", f"HTTP {status}")
     return SlackFailure(method, error, str(data.get("needed", "")))

@@ -53,7 +53,9 @@ def check_tokens(bot_token: str | None, app_token: str | None, *, socket_mode: b
             "SLACK_APP_TOKEN, or set HILBOT_URL and HILBOT_TOKEN to use a hilbot server."
         )
     if bot_token.startswith(("xapp-", "xoxp-")):
-        raise SetupError("SLACK_BOT_TOKEN must be the Bot User OAuth Token (xoxb-…), from OAuth & Permissions.")
+        raise SetupError(
+            "SLACK_BOT_TOKEN must be the Bot User OAuth Token (xoxb-…), from OAuth & Permissions."
+        )
     if socket_mode and (not app_token or app_token.startswith("xox")):
         raise SetupError(
             "SLACK_APP_TOKEN must be set to an app-level token (xapp-…). Make one with the scope "

@@ -46,7 +46,9 @@ class SlackWorkspace:
             if (kept := self._channels.last(reference)) is None:
                 raise
             found = kept
-        problem = "is_archived" if found.get("is_archived") else None if found["is_member"] else "not_in_channel"
+        problem = (
+            "is_archived" if found.get("is_archived") else None if found["is_member"] else "not_in_channel"
+        )
         if problem:
             self._channels.forget(reference)
             if joined:
@@ -122,7 +124,10 @@ class SlackWorkspace:
         if channel := _CHANNEL.fullmatch(reference):
             if channel[1].startswith("D"):  # Asking about a DM would take one more scope.
                 return {"id": channel[1], "is_member": True, "is_private": True}
-            return {"is_member": False, **(await self._api.get("conversations.info", channel=channel[1]))["channel"]}
+            return {
+                "is_member": False,
+                **(await self._api.get("conversations.info", channel=channel[1]))["channel"],
+            }
         name = reference.removeprefix("#").lower()
         # The bot's own channels are a short list. All of them are read only to explain a miss.
         if joined := (await self._lists.get("users.conversations")).get(name):
@@ -143,7 +148,9 @@ class SlackWorkspace:
         return {group["handle"].lower(): group["id"] for group in groups}
 
     async def _list_rooms_of(self, user_id: str) -> frozenset[str]:
-        rooms = await self._api.pages("users.conversations", "channels", user=user_id, types=_ROOMS, limit=999)
+        rooms = await self._api.pages(
+            "users.conversations", "channels", user=user_id, types=_ROOMS, limit=999
+        )
         return frozenset(room["id"] for room in rooms)
 
     async def _open_direct(self, user_id: str) -> Channel:

@@ -68,7 +68,7 @@ class Sqlite:
     def others_committed(self, connection: Connection) -> bool:
         before = self._data_version
         self._data_version = _driver(connection).execute("PRAGMA data_version").fetchone()[0]
-        return before != self._data_version
+        return bool(before != self._data_version)
 
     def listen(self, hint: Callable[[], None], stopped: threading.Event) -> None:
         """SQLite cannot call us, so `others_committed` is polled."""

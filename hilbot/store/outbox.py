@@ -98,6 +98,11 @@ def has_card_in_flight(tx: Tx, thread_id: str) -> bool:
     return bool(_where(tx, (outbox.c.thread_id == thread_id) & tried, limit=1))
 
 
+def has_post_in_flight(tx: Tx, channel: str) -> bool:
+    tried = outbox.c.tag.is_not(None) & (outbox.c.bucket == f"post:{channel}")
+    return bool(_where(tx, tried, limit=1))
+
+
 def count(tx: Tx, thread_id: str | None = None) -> int:
     query = select(func.count()).select_from(outbox)
     return int(tx.run(query.where(outbox.c.thread_id == thread_id) if thread_id else query).scalar_one())

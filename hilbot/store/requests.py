@@ -23,7 +23,9 @@ _CHANGED = (
     .order_by(requests.c.change)
     .limit(200)
 )
-_DUE = select(requests.c.id).where(requests.c.due_at <= bindparam("now")).order_by(requests.c.due_at).limit(200)
+_DUE = (
+    select(requests.c.id).where(requests.c.due_at <= bindparam("now")).order_by(requests.c.due_at).limit(200)
+)
 
 
 def with_gap(tx: Tx, request_id: str) -> tuple[Request | None, bool]:

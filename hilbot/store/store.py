@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
 
 from ..core.errors import SetupError, Unavailable
@@ -17,7 +17,13 @@ from .transaction import Tx
 
 T = TypeVar("T")
 
-_NEEDS_MENDING = ("not a database", "does not exist", "authentication failed", "permission denied", "readonly")
+_NEEDS_MENDING = (
+    "not a database",
+    "does not exist",
+    "authentication failed",
+    "permission denied",
+    "readonly",
+)
 
 
 class Store:
@@ -28,6 +34,12 @@ class Store:
         self._errors = (DBAPIError, self.dialect.engine.dialect.loaded_dbapi.Error)
         if isinstance(self.dialect, Sqlite):
             _sqlite_stores.add(self)
+
+    def exists(self) -> bool:
+        """Whether hilbot has used this database. Asking creates nothing."""
+        if isinstance(self.dialect, Sqlite) and not self.dialect.path.exists():
+            return False
+        return self.read(lambda tx: inspect(tx.connection).has_table(migrations.VERSION_TABLE))
 
     def migrate(self) -> None:
         """Bring the tables up to date, or refuse a database from a newer release untouched."""

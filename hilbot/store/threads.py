@@ -31,7 +31,7 @@ _CHANGE = update(threads).where(threads.c.id == bindparam("thread_id"))
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
-    return Thread(*tx.run(_BY_ID, id=thread_id).one())
+    return Thread(**tx.run(_BY_ID, id=thread_id).one()._asdict())
 
 
 def at(tx: Tx, channel: str, ts: str) -> Thread | None:
@@ -97,4 +97,4 @@ def take(tx: Tx, source: str, message_id: str, request_id: str | None = None) ->
 
 def _first(tx: Tx, condition: ColumnElement[bool]) -> Thread | None:
     row = tx.run(select(threads).where(condition).order_by(threads.c.active_at.desc()).limit(1)).first()
-    return Thread(*row) if row else None
+    return Thread(**row._asdict()) if row else None

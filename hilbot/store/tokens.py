@@ -43,7 +43,9 @@ def every(tx: Tx) -> list[Token]:
 
 def revoke(tx: Tx, id_or_name: str) -> int:
     named = (tokens.c.id == id_or_name) | (tokens.c.owner == id_or_name)
-    return tx.run(update(tokens).where(named, tokens.c.revoked_at.is_(None)).values(revoked_at=time.time())).rowcount
+    return tx.run(
+        update(tokens).where(named, tokens.c.revoked_at.is_(None)).values(revoked_at=time.time())
+    ).rowcount
 
 
 def _hash(secret: str) -> str:

@@ -122,7 +122,6 @@ def test_what_a_card_does_not_offer_changes_nothing(content, action):
     assert request == shown(content)
 
 
-@pytest.mark.xfail(strict=True, reason="The rules trust a patch to name only arguments that can be edited.")
 @pytest.mark.parametrize("name", ["days", "unknown"])
 def test_a_patch_to_a_locked_or_unknown_argument_is_not_offered(name):
     request = shown(APPROVAL.model_copy(update={"locked": ["days"]}))

@@ -64,7 +64,6 @@ def test_a_decided_request_is_not_due_chased_or_withdrawn():
     assert outcome(request) == "rejected by Ann"
 
 
-@pytest.mark.xfail(strict=True, reason="expire trusts its caller to check that the request is open.")
 def test_a_decided_request_does_not_expire():
     request = shown(CHOICE, timeout=60)
     run(lifecycle.withdraw, request, "Gone")
@@ -102,7 +101,6 @@ def test_nobody_is_reminded_of_a_card_that_is_not_there():
     assert run(lifecycle.chase, shown(APPROVAL, CHASING, first_shown=None), after=60).chases == []
 
 
-@pytest.mark.xfail(strict=True, reason="Reminders keep running while the deadline is paused.")
 def test_nobody_is_reminded_while_the_agent_is_the_one_working():
     request = shown(REVIEW, Policy(remind_every=60))
     act(request, ANN, Order("retry writer"))

@@ -48,7 +48,7 @@ def test_a_slip_in_a_policy_is_named(slip):
     [
         *(0, -1, True, "60", float("nan"), float("inf"), timedelta(0), timedelta(days=4000)),
         pytest.param(
-            10**400, id="huge", marks=pytest.mark.xfail(strict=True, reason="math.isnan overflows.")
+            10**400, id="huge"
         ),
     ],
 )

@@ -75,7 +75,6 @@ def test_with_nothing_open_a_reply_is_talk(cards, text):
     assert read(text, cards) == Reading()
 
 
-@pytest.mark.xfail(strict=True, reason="A leading #number is always taken for a card's.")
 @pytest.mark.parametrize("choice", ["#412", "#1 priority"])
 def test_a_choice_that_opens_with_a_number_sign_can_be_typed(choice):
     question = Question(prompt="Which?", choices=["#412", "#1 priority", "priority"])

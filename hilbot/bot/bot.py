@@ -1,0 +1,205 @@
+"""Starting the bot, keeping its loops going, and stopping it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from typing import Any, Self
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from ..config import load_rules
+from ..core.api import new_id
+from ..core.errors import HilbotError, Unavailable
+from ..hub.hub import Hub
+from ..hub.timers import BOT_LEASES, Timers
+from ..settings import Settings, reveal
+from ..slack.api import SlackApi, SlackFailure
+from ..slack.app import dispatch_envelope, make_app
+from ..slack.identity import Identity, check_tokens, identify, insist
+from ..slack.intake import Intake
+from ..slack.notices import Notices
+from ..slack.people import People
+from ..slack.sender import Sender
+from ..slack.socket_mode import Socket
+from ..slack.workspace import SlackWorkspace
+from ..store import facts, requests
+from ..store.database import Database
+from ..store.dialects import Sqlite
+from . import setup
+from .socket_lock import SocketLock
+
+log = logging.getLogger("hilbot")
+
+SHARED_APP = (
+    "Slack counts {sockets} open sockets for this app, and this database knows of {bots}. Another process "
+    "with its own database shares the Slack app, and the two will take each other's clicks and replies. "
+    "Stop it, give it its own Slack app, or point both at one database."
+)
+
+
+class Bot:
+    def __init__(
+        self,
+        settings: Settings,
+        api: SlackApi,
+        identity: Identity,
+        database: Database,
+        clock: Callable[[], float],
+    ) -> None:
+        self.settings = settings
+        self.api = api
+        self.identity = identity
+        self.socket: Socket | None = None
+        people = People(api, identity)
+        workspace = SlackWorkspace(api, people)
+        self.hub = Hub(
+            database,
+            workspace,
+            clock=clock,
+            default_channel=settings.hilbot_channel,
+            lease_seconds=settings.hilbot_lease_seconds,
+            max_open=settings.hilbot_max_open,
+        )
+        self.intake = Intake(self.hub, api, identity, people, Notices(api))
+        self.app = make_app(self.intake, workspace)
+        self._sender = Sender(
+            self.hub, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
+        )
+        self._lease = BOT_LEASES + new_id()
+        self._listening = False
+        self._tasks: list[asyncio.Task[None]] = []
+
+    @classmethod
+    @asynccontextmanager
+    async def running(
+        cls,
+        settings: Settings,
+        *,
+        socket_mode: bool = True,
+        slack_client: AsyncWebClient | None = None,
+        clock: Callable[[], float] = time.time,
+        flush_seconds: float = 10,
+    ) -> AsyncIterator[Self]:
+        """On the way out, what the outbox holds is sent for up to `flush_seconds`."""
+        token = (slack_client and slack_client.token) or reveal(settings.slack_bot_token)
+        token = check_tokens(token, reveal(settings.slack_app_token), socket_mode=socket_mode)
+        rules = load_rules(settings.hilbot_config)
+        async with AsyncExitStack() as stack:
+            api = SlackApi(token, settings.slack_api_url, slack_client)
+            stack.push_async_callback(api.close)
+            identity = await identify(api)
+            identity.check_scopes()
+            database = Database(setup.database_url(settings, identity))
+            stack.push_async_callback(database.close)
+            await database.start()
+            await database.write(partial(facts.bind_to_app, app=identity.app))
+            bot = cls(settings, api, identity, database, clock)
+            bot.hub.rules = await setup.with_ids(rules, bot.hub.workspace)
+            await bot._start(stack, socket_mode=socket_mode)
+            try:
+                yield bot
+            finally:
+                if not await bot._sender.flush(flush_seconds):
+                    log.warning(
+                        "Some messages have not reached Slack yet. The next hilbot to run sends them."
+                    )
+
+    @property
+    def hears_slack(self) -> bool:
+        """True also while another process on this database holds the socket."""
+        return self.socket is None or self.socket.connected or not self._listening
+
+    async def _start(self, stack: AsyncExitStack, *, socket_mode: bool) -> None:
+        dialect = self.hub.database.store.dialect
+        lock = SocketLock(dialect.path if socket_mode and isinstance(dialect, Sqlite) else None)
+        stack.callback(lock.close)
+        stack.push_async_callback(self._stop)
+        await self.hub.feed.start()
+        if socket_mode:
+            app_token = reveal(self.settings.slack_app_token) or ""
+            self.socket = Socket(
+                self.api, app_token, partial(dispatch_envelope, self.app), self.intake.suspect_gap
+            )
+        if lock.try_to_take():
+            await self._listen()
+        else:
+            assert self.socket is not None
+            await insist(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
+            self._spawn(self._take_over(lock))
+        self._repeat(self.hub.feed.relay)
+        self._repeat(self._sender.turn)
+
+    async def _take_over(self, lock: SocketLock) -> None:
+        while not self._listening:
+            await asyncio.sleep(0.2)
+            if lock.try_to_take():
+                try:
+                    await self._listen()
+                except HilbotError as error:
+                    log.warning("Could not take over the socket, and will try again: %s", error)
+                    await asyncio.sleep(2)
+
+    async def _listen(self) -> None:
+        database = self.hub.database
+        await self._renew_lease()
+        if self.socket is None:
+            self.intake.suspect_gap()
+        else:
+            bots = await database.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
+            sockets = await insist(self.socket.connect)
+            self._repeat(self.socket.keep_open)
+            with suppress(Unavailable):
+                # Counted again, as replicas may be starting together.
+                count = partial(requests.count_leases, prefix=BOT_LEASES, now=time.time())
+                if sockets > (bots := max(bots, await database.read(count))):
+                    log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
+        self._listening = True
+        self._repeat(self._stay_alive)
+        self._repeat(Timers(self.hub, self.intake.catch_up).tick)
+        self._repeat(partial(self.intake.close_a_gap, paced=self.settings.hilbot_pacing))
+        with suppress(Unavailable):
+            await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
+
+    async def _renew_lease(self, seconds: float | None = None) -> None:
+        until = time.time() + (self.hub.lease_seconds if seconds is None else seconds)
+        await self.hub.database.write(partial(requests.renew_lease, lease=self._lease, until=until))
+
+    async def _stay_alive(self) -> None:
+        await asyncio.sleep(self.hub.lease_seconds / 3)
+        await self._renew_lease()
+
+    async def _stop(self) -> None:
+        self.hub.feed.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        if self.socket is not None:
+            await self.socket.close()
+        await asyncio.gather(self._sender.close(), self.intake.notices.close())
+        if self._listening:
+            with suppress(Unavailable):
+                await self._renew_lease(0)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.append(asyncio.create_task(work))
+
+    def _repeat(self, step: Callable[[], Awaitable[None]]) -> None:
+        async def for_good() -> None:
+            failing = False
+            while True:
+                try:
+                    await step()
+                    failing = False
+                except Exception as error:
+                    if not failing:
+                        trace = None if isinstance(error, Unavailable | SlackFailure) else error
+                        log.warning(
+                            "Will try again: %s", type(error).__name__ if trace else error, exc_info=trace
+                        )
+                    failing = True
+                    await asyncio.sleep(0.5)
+
+        self._spawn(for_good())

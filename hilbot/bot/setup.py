@@ -1,0 +1,38 @@
+"""From settings to what the bot works with: its database's address, and the operator's rules."""
+
+import dataclasses
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from ..core.errors import InvalidRequest, SetupError
+from ..core.rules import Rule
+from ..hub.hub import Workspace
+from ..settings import Settings, reveal
+from ..slack.identity import Identity
+
+
+def state_folder() -> Path:
+    return user_state_path("hilbot", appauthor=False)
+
+
+def database_url(settings: Settings, identity: Identity) -> str:
+    """The default file is named for the Slack app, so a sandbox never shares one with a real workspace."""
+    name = f"{identity.team_id}-{hashlib.sha256(identity.app.encode()).hexdigest()[:12]}.db"
+    return reveal(settings.hilbot_database_url) or f"sqlite:///{state_folder() / name}"
+
+
+async def with_ids(rules: Sequence[Rule], workspace: Workspace) -> list[Rule]:
+    """A rule that names nothing real would guard nothing, so it stops the start."""
+    resolved = []
+    for rule in rules:
+        try:
+            channel = rule.channel and (await workspace.channel(rule.channel, joined=False)).id
+            resolved.append(
+                dataclasses.replace(rule, channel=channel, policy=await workspace.with_ids(rule.policy))
+            )
+        except (InvalidRequest, SetupError) as error:
+            raise SetupError(f"{rule.place}: {error}") from None
+    return resolved

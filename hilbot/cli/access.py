@@ -1,0 +1,54 @@
+"""How commands reach Slack's Web API and the database without starting the bot."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+
+from ..bot.setup import database_url, state_folder
+from ..core.errors import SetupError
+from ..settings import Settings, reveal
+from ..slack.api import SlackApi
+from ..slack.identity import Identity, check_tokens, identify
+from ..store.store import Store
+
+
+@asynccontextmanager
+async def slack_api(settings: Settings) -> AsyncIterator[tuple[SlackApi, Identity]]:
+    token = check_tokens(
+        reveal(settings.slack_bot_token), reveal(settings.slack_app_token), socket_mode=False
+    )
+    api = SlackApi(token, settings.slack_api_url)
+    try:
+        yield api, await identify(api)
+    finally:
+        await api.close()
+
+
+@contextmanager
+def opened_store(settings: Settings, *, create: bool = False) -> Iterator[Store]:
+    """Without `create`, a missing database is an error, as an empty one would pass for a clean record."""
+    with closing(Store(_locate(settings))) as store:
+        if not create and not store.exists():
+            raise SetupError(
+                f"There is no hilbot database at {store.dialect.name}. Check HILBOT_DATABASE_URL."
+            )
+        store.migrate()
+        yield store
+
+
+def _locate(settings: Settings) -> str:
+    async def of_this_app() -> str:
+        async with slack_api(settings) as (_, identity):
+            return database_url(settings, identity)
+
+    if url := reveal(settings.hilbot_database_url):
+        return url
+    if settings.slack_bot_token:
+        return asyncio.run(of_this_app())
+    found = sorted(state_folder().glob("*.db"))
+    if len(found) != 1:
+        here = f" There are several in {state_folder()}." if found else ""
+        raise SetupError(
+            f"Which database? Set HILBOT_DATABASE_URL, or SLACK_BOT_TOKEN for that app's own.{here}"
+        )
+    return f"sqlite:///{found[0]}"

@@ -1,0 +1,113 @@
+"""The doctor's checks. Each prints a line, and one that fails stops only those that need it."""
+
+import time
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack, closing
+from functools import partial
+
+from ..agent.remote import Remote
+from ..bot import setup
+from ..bot.bot import SHARED_APP
+from ..config import load_rules
+from ..core.api import new_id
+from ..core.errors import HilbotError, Unavailable
+from ..hub.timers import BOT_LEASES
+from ..settings import Settings, reveal
+from ..slack.api import SlackApi, missing_scopes
+from ..slack.identity import Identity, check_tokens, insist
+from ..slack.manifest import SCOPES
+from ..slack.people import People
+from ..slack.socket_mode import Socket
+from ..slack.workspace import SlackWorkspace
+from ..store import facts, outbox, requests
+from ..store.store import Store
+from .access import slack_api
+
+
+class Checks:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._bots = 0
+        self.failed = False
+
+    async def run(self) -> None:
+        if self._settings.hilbot_url:
+            await self._check("Server", self._server(self._settings.hilbot_url))
+            if not self._settings.slack_bot_token:
+                return
+        async with AsyncExitStack() as stack:
+            try:
+                api, identity = await stack.enter_async_context(slack_api(self._settings))
+            except HilbotError as error:
+                self._print("FAIL", "Bot token", str(error))
+                return
+            self._print("ok", "Bot token", f"{identity.user_id} in {identity.team}")
+            workspace = SlackWorkspace(api, People(api, identity))
+            await self._check("Scopes", self._scopes(identity))
+            await self._check("Channel", self._channel(workspace))
+            await self._check("Policies", self._policies(workspace))
+            await self._check("Database", self._database(identity))
+            await self._check("Socket", self._socket(api))
+
+    async def _check(self, name: str, check: Awaitable[tuple[str, str]]) -> None:
+        try:
+            verdict, finding = await check
+        except HilbotError as error:
+            verdict, finding = "FAIL", str(error)
+        self._print(verdict, name, finding)
+
+    def _print(self, verdict: str, name: str, finding: str) -> None:
+        self.failed |= verdict == "FAIL"
+        print(f"{verdict:<5}{name:<10} {finding}", flush=True)
+
+    async def _server(self, url: str) -> tuple[str, str]:
+        async with Remote.opened(url, reveal(self._settings.hilbot_token)) as remote:
+            await remote.changes(new_id(), None, 0)
+            try:
+                await remote.check_ready()
+            except Unavailable:
+                return "FAIL", f"{url} takes the token, but cannot reach Slack. Run `hilbot doctor` there."
+        return "ok", f"{url} is ready, and takes the token"
+
+    async def _scopes(self, identity: Identity) -> tuple[str, str]:
+        identity.check_scopes()
+        if identity.scopes is None:
+            return "warn", "Slack did not list them. A proxy may have dropped the header."
+        if lacking := SCOPES - identity.scopes:
+            return "warn", str(missing_scopes(sorted(lacking)))
+        return "ok", f"all {len(SCOPES)}"
+
+    async def _channel(self, workspace: SlackWorkspace) -> tuple[str, str]:
+        if (name := self._settings.hilbot_channel) is None:
+            return "warn", "HILBOT_CHANNEL is not set, so each handler must name its channel."
+        return "ok", f"the bot is in {name} ({(await workspace.channel(name)).id})"
+
+    async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
+        rules = await setup.with_ids(load_rules(self._settings.hilbot_config), workspace)
+        return "ok", f"{len(rules)} from the operator"
+
+    async def _database(self, identity: Identity) -> tuple[str, str]:
+        with closing(Store(setup.database_url(self._settings, identity))) as store:
+            store.migrate()
+            store.write(partial(facts.bind_to_app, app=identity.app))
+            self._bots = store.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
+            waiting, owed = store.read(requests.count_open), store.read(outbox.count)
+            return "ok", f"{store.dialect.name} (open requests: {waiting}, calls owed to Slack: {owed})"
+
+    async def _socket(self, api: SlackApi) -> tuple[str, str]:
+        app_token = reveal(self._settings.slack_app_token)
+        if app_token is None and self._settings.slack_signing_secret:
+            return "ok", "none is needed, as `hilbot serve` takes events by signed HTTP"
+        check_tokens(api.client.token, app_token, socket_mode=True)
+
+        async def leave_to_others(_: object) -> None:
+            """With no ack, Slack sends the event again."""
+
+        socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
+        try:
+            others = await insist(socket.connect) - 1
+        finally:
+            await socket.close()
+        if others > self._bots:
+            return "warn", SHARED_APP.format(sockets=others, bots=self._bots)
+        return "ok", "Socket Mode connects"

@@ -1,0 +1,59 @@
+"""What the commands share: output, exit codes and stopping on a signal."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Coroutine, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import typer
+
+from ..core.masking import visible
+
+T = TypeVar("T")
+
+REJECTED, ERROR, TIMED_OUT, WITHDRAWN, INTERRUPTED = 1, 2, 3, 4, 130
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def moment(at: float | None) -> str:
+    return "" if at is None else datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Into a pipe, each row is one line of tab-separated cells, with nothing cut."""
+    cells = ([visible(" ".join(cell.split())) for cell in row] for row in rows)
+    if not sys.stdout.isatty():
+        print(*headings, sep="\t")
+        for row in cells:
+            print(*row, sep="\t")
+        return
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
+    for row in cells:
+        table.add_row(*map(Text, row))
+    Console().print(table)
+
+
+def run(work: Coroutine[Any, Any, T], *, on_signal: int = INTERRUPTED) -> T:
+    """Ctrl-C and SIGTERM cancel the work, let it clean up, and exit with `on_signal`."""
+
+    async def stoppable() -> T:
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(work)
+        with suppress(NotImplementedError):  # Windows.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(stoppable())
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        raise typer.Exit(on_signal) from None

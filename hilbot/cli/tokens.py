@@ -1,0 +1,86 @@
+"""`hilbot token`: the tokens with which agents reach a server."""
+
+import asyncio
+import re
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..core.errors import InvalidRequest, NotFound
+from .terminal import moment, print_table, tell
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+app = typer.Typer(help="Manage agents' tokens. Run it where the server's database is.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Annotated[
+        str, typer.Argument(help="Shown on cards. A new token of the same name sees the same requests.")
+    ],
+    channels: Annotated[
+        list[str] | None, typer.Option("--channel", help="Limit it to this channel. Repeatable.")
+    ] = None,
+) -> None:
+    """Make a token and print it. It is not shown again."""
+    from ..hub.asking import LOCAL_OWNER
+    from ..settings import load_settings
+    from ..store import tokens
+    from .access import opened_store
+
+    if not re.fullmatch(r"\w([\w .@-]{0,58}\w)?", name) or name.lower() == LOCAL_OWNER:
+        raise InvalidRequest(
+            f"Give a name like deploy-agent: up to 60 letters, digits, spaces or .@_- (not {LOCAL_OWNER!r})."
+        )
+    settings = load_settings()
+    channel_ids = asyncio.run(_ids_of(channels, settings)) if channels else []
+    with opened_store(settings, create=True) as store:
+        token_id, secret = store.write(partial(tokens.create, owner=name, channels=channel_ids))
+    print(secret, flush=True)
+    tell(f"Made token {token_id} for {name}. Give it to the agent as HILBOT_TOKEN. It is not shown again.")
+
+
+@app.command("list")
+def list_tokens() -> None:
+    """List tokens, without their secrets."""
+    from ..settings import load_settings
+    from ..store import tokens
+    from .access import opened_store
+
+    with opened_store(load_settings()) as store:
+        every = store.read(tokens.every)
+    print_table(
+        ["Id", "Name", "Channels", "Created", "Revoked"],
+        (
+            [t.id, t.owner, ", ".join(t.channels) or "any", moment(t.created_at), moment(t.revoked_at)]
+            for t in every
+        ),
+    )
+
+
+@app.command()
+def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")]) -> None:
+    """Revoke a token. Its requests with keys stay open for another token of the same name."""
+    from ..settings import load_settings
+    from ..store import tokens
+    from .access import opened_store
+
+    with opened_store(load_settings()) as store:
+        count = store.write(partial(tokens.revoke, id_or_name=token))
+    if not count:
+        raise NotFound("No live token has that id or name. `hilbot token list` shows them.")
+    tell(f"Revoked {count} token{'s' * (count > 1)}.")
+
+
+async def _ids_of(channels: list[str], settings: "Settings") -> list[str]:
+    """Ids are stored, since a name can pass to another channel."""
+    from ..slack.people import People
+    from ..slack.workspace import SlackWorkspace
+    from .access import slack_api
+
+    async with slack_api(settings) as (api, identity):
+        workspace = SlackWorkspace(api, People(api, identity))
+        return [(await workspace.channel(channel, joined=False)).id for channel in channels]

@@ -1,0 +1,69 @@
+"""Serving the agents' routes: the token, the limits on what is sent, and errors as JSON."""
+
+import logging
+from functools import partial
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+
+from ..core.api import MAX_REQUEST_BYTES, describe
+from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
+from ..hub.asking import Asker
+from ..hub.hub import Hub
+from ..store import tokens
+from .routes import ROUTES, Route
+
+log = logging.getLogger("hilbot")
+
+
+def agent_routes(hub: Hub) -> list[web.RouteDef]:
+    def handler_for(route: Route) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            asker = await _asker(hub, request)
+            try:
+                given = route.parameters.model_validate({**request.query, **request.match_info})
+                body = route.body and route.body.model_validate_json(await request.read())
+            except ValidationError as error:
+                raise InvalidRequest(describe(error)) from None
+            if (answer := await route.call(asker, given, body)) is None:
+                return web.Response(status=204)
+            return web.Response(text=answer.model_dump_json(), content_type="application/json")
+
+        return handle
+
+    return [web.route(route.method, route.path, handler_for(route)) for route in ROUTES]
+
+
+async def _asker(hub: Hub, request: web.Request) -> Asker:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    token = None
+    if scheme.lower() == "bearer":
+        token = await hub.database.read(partial(tokens.find, secret=secret.strip()))
+    if token is None:
+        raise Unauthorized(
+            "The token is missing, unknown or revoked. Make one with `hilbot token create NAME`, "
+            "and set HILBOT_TOKEN or send `Authorization: Bearer <token>`."
+        )
+    if (request.content_length or 0) > MAX_REQUEST_BYTES:
+        raise web.HTTPRequestEntityTooLarge(MAX_REQUEST_BYTES, request.content_length or 0)
+    return Asker(hub, token.owner, token.channels)
+
+
+@web.middleware
+async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except HilbotError as raised:
+        error = raised
+    except web.HTTPRequestEntityTooLarge:
+        error = TooLarge("The body is over 4 MB, which is the limit. Send a summary or a link.")
+    except (web.HTTPNotFound, web.HTTPMethodNotAllowed):
+        error = NotFound("There is no such route. /openapi.json lists them.")
+    except (web.RequestPayloadError, ConnectionError):
+        error = InvalidRequest("The body did not arrive whole. Send it again.")
+    except Exception:
+        log.exception("A call to %s failed", request.match_info.route.resource)
+        error = HilbotError("The server failed. Its log has the cause.")
+    kind = next(kind for kind in HTTP_STATUS if isinstance(error, kind))
+    return web.json_response({"error": {"code": kind.code, "message": str(error)}}, status=HTTP_STATUS[kind])

@@ -1,0 +1,98 @@
+"""What operators watch: /healthz, /readyz and /metrics. None of them gives away what was asked."""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import web
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    ProcessCollector,
+    generate_latest,
+)
+
+from ..bot import Bot
+from ..core.errors import Unavailable
+from ..slack.api import SlackFailure
+from ..slack.cache import Cache
+from ..store import chain, outbox, requests
+from ..store.transaction import Tx
+
+_PROBE_SECONDS = 2.0
+
+
+class Monitoring:
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._slack_probe = Cache(self._slack_answers, 1)  # However often this open route is called.
+        registry = self._registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._decisions = Counter(
+            "hilbot_decisions", "HIL_DECISION events made here.", ["kind"], registry=registry
+        )
+        self._calls = Counter(
+            "hilbot_http_responses", "HTTP responses.", ["route", "status"], registry=registry
+        )
+        self._open = Gauge("hilbot_open_requests", "Requests that wait for a person.", registry=registry)
+        self._owed = Gauge("hilbot_outbox_size", "Slack calls still owed.", registry=registry)
+        self._up = Gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"], registry=registry)
+        bot.hub.database.on_commit.append(self._count_decisions)
+
+    def attach(self, app: web.Application) -> None:
+        app.add_routes(
+            [
+                web.get("/healthz", self._alive),
+                web.get("/readyz", self._ready),
+                web.get("/metrics", self._metrics),
+            ]
+        )
+        app.on_response_prepare.append(self._count_response)
+
+    async def _alive(self, _: web.Request) -> web.Response:
+        return web.json_response({"alive": True})
+
+    async def _ready(self, _: web.Request) -> web.Response:
+        reach = await self._reach()
+        return web.json_response(reach, status=200 if all(reach.values()) else 503)
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        for dependency, is_up in (await self._reach()).items():
+            self._up.labels(dependency).set(is_up)
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(_PROBE_SECONDS):
+                self._open.set(await self._bot.hub.database.read(requests.count_open))
+                self._owed.set(await self._bot.hub.database.read(outbox.count))
+        return web.Response(
+            body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
+        )
+
+    async def _reach(self) -> dict[str, bool]:
+        database, slack = await asyncio.gather(self._database_answers(), self._slack_probe.get(""))
+        return {"database": database, "slack": slack and self._bot.hears_slack}
+
+    async def _database_answers(self) -> bool:
+        try:
+            await asyncio.wait_for(self._bot.hub.database.read(chain.head), _PROBE_SECONDS)
+        except (Unavailable, TimeoutError):
+            return False
+        return True
+
+    async def _slack_answers(self, _: str) -> bool:
+        try:
+            await asyncio.wait_for(self._bot.api.post("auth.test"), _PROBE_SECONDS)
+        except SlackFailure as failure:
+            return failure.retry_after is not None
+        except TimeoutError:
+            return False
+        return True
+
+    def _count_decisions(self, tx: Tx) -> None:
+        for event in tx.events:
+            if event.type == "HIL_DECISION":
+                self._decisions.labels(event.kind).inc()
+
+    async def _count_response(self, request: web.Request, response: web.StreamResponse) -> None:
+        resource = request.match_info.route.resource
+        self._calls.labels(resource.canonical if resource else "other", response.status).inc()

@@ -1,0 +1,73 @@
+"""The OpenAPI document."""
+
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from ..core.errors import HTTP_STATUS
+from .routes import ROUTES, Route
+
+_REFERENCE = "#/components/schemas/{model}"
+_ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {
+        "error": {
+            "type": "object",
+            "required": ["code", "message"],
+            "properties": {
+                "code": {"enum": [kind.code for kind in HTTP_STATUS]},
+                "message": {"type": "string"},
+            },
+        }
+    },
+}
+
+
+def document() -> dict[str, Any]:
+    models = dict.fromkeys(model for route in ROUTES for model in (route.body, route.answer) if model)
+    _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
+    paths: dict[str, dict[str, Any]] = {}
+    for route in ROUTES:
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "hilbot", "version": version("hilbot"), "description": "Ask a person in Slack."},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": {**schemas["$defs"], "Error": _ERROR},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(route: Route) -> dict[str, Any]:
+    codes = ", ".join(f"{status} {kind.code}" for kind, status in HTTP_STATUS.items())
+    done = (
+        {"200": {"description": "Done.", **_json(route.answer)}}
+        if route.answer
+        else {"204": {"description": "Done."}}
+    )
+    operation = {
+        "operationId": route.name,
+        "summary": route.summary,
+        "parameters": [
+            {
+                "name": name,
+                "in": "path" if name == "id" else "query",
+                "required": name == "id",
+                "schema": schema,
+            }
+            for name, schema in route.parameters.model_json_schema()["properties"].items()
+        ],
+        "responses": {**done, "default": {"description": codes, **_json("Error")}},
+    }
+    return operation | ({"requestBody": {"required": True, **_json(route.body)}} if route.body else {})
+
+
+def _json(model: type[BaseModel] | str) -> dict[str, Any]:
+    name = model if isinstance(model, str) else model.__name__
+    return {"content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model=name)}}}}

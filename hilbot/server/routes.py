@@ -1,0 +1,141 @@
+"""The agents' routes. The handlers and the OpenAPI document are both made from this table."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from ..core.api import (
+    Changes,
+    Claim,
+    Id,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Result,
+    Withdrawal,
+)
+from ..core.content import Input
+from ..hub.asking import Asker
+
+LONGEST_WAIT = 300
+
+
+class Target(Input):
+    id: Id
+
+
+class Waiting(Target):
+    wait: float = Field(
+        default=0, ge=0, description=f"Seconds to wait for news. Over {LONGEST_WAIT} counts as that."
+    )
+
+
+class Following(Waiting):
+    cursor: int | None = Field(
+        default=None, ge=0, lt=2**63, description="From the last answer. Omit it at first."
+    )
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    name: str
+    summary: str
+    call: Callable[[Asker, Any, Any], Awaitable[BaseModel | None]]  # Takes the parameters, then the body.
+    parameters: type[BaseModel] = Input
+    body: type[BaseModel] | None = None
+    answer: type[BaseModel] | None = RequestState
+
+
+ROUTES = [
+    Route(
+        "POST",
+        "/v1/requests",
+        "openRequest",
+        "Open a request, or rejoin the one that its id or key names.",
+        lambda asker, _, body: asker.open(body),
+        body=NewRequest,
+    ),
+    Route(
+        "GET",
+        "/v1/requests/{id}",
+        "getRequest",
+        "Read a request, waiting for its decision. If `decision` is still null, call again.",
+        lambda asker, given, _: asker.get(given.id, min(given.wait, LONGEST_WAIT)),
+        Waiting,
+    ),
+    Route(
+        "DELETE",
+        "/v1/requests/{id}",
+        "withdrawRequest",
+        "Withdraw a request. One that has ended stays as it is.",
+        lambda asker, given, _: asker.withdraw(given.id),
+        Target,
+    ),
+    Route(
+        "POST",
+        "/v1/requests/{id}/claim",
+        "claim",
+        "Take an approval's one use, or a supervisor command. Go on only if the answer carries your token.",
+        lambda asker, given, body: asker.claim(given.id, body),
+        Target,
+        Claim,
+    ),
+    Route(
+        "POST",
+        "/v1/requests/{id}/result",
+        "reportResult",
+        "Record how the claimed work ended.",
+        lambda asker, given, body: asker.finish(given.id, body),
+        Target,
+        Result,
+    ),
+    Route(
+        "POST",
+        "/v1/withdrawals",
+        "withdrawByKey",
+        "Withdraw the request that a key names.",
+        lambda asker, _, body: asker.withdraw_key(body),
+        body=Withdrawal,
+    ),
+    Route(
+        "POST",
+        "/v1/remarks",
+        "say",
+        "Put a line in a run's thread.",
+        lambda asker, _, body: asker.say(body),
+        body=Remark,
+        answer=None,
+    ),
+    Route(
+        "POST",
+        "/v1/reports",
+        "reportDecision",
+        "Record a decision that was made elsewhere, marked as the agent's word. It decides no request.",
+        lambda asker, _, body: asker.report(body),
+        body=ReportedDecision,
+        answer=None,
+    ),
+    Route(
+        "GET",
+        "/v1/leases/{id}",
+        "followLease",
+        "Renew a lease, and wait for changes to any request that was opened with it.",
+        lambda asker, given, _: asker.changes(given.id, given.cursor, given.wait),
+        Following,
+        answer=Changes,
+    ),
+    Route(
+        "DELETE",
+        "/v1/leases/{id}",
+        "releaseLease",
+        "End a lease, which withdraws its open requests that have no key.",
+        lambda asker, given, _: asker.release(given.id),
+        Target,
+        answer=None,
+    ),
+]

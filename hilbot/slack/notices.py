@@ -1,0 +1,67 @@
+"""Private answers to one person. They are no part of the record, so they skip the outbox."""
+
+import asyncio
+import logging
+from typing import Any
+
+import aiohttp
+
+from ..core.errors import HilbotError
+from .api import SlackApi
+from .identity import insist
+from .lines import draw_plain
+
+log = logging.getLogger("hilbot")
+
+
+class Notices:
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._sending: set[asyncio.Task[None]] = set()
+
+    def tell(
+        self,
+        user: str,
+        channel: str,
+        thread_ts: str | None,
+        text: str | None,
+        response_url: str | None = None,
+    ) -> None:
+        """Returns at once, since Slack waits for its ack."""
+        if text is not None:
+            drawn = draw_plain(text)
+            message = {"text": drawn.text, "blocks": drawn.blocks} | (
+                {"thread_ts": thread_ts} if thread_ts else {}
+            )
+            task = asyncio.create_task(self._send(user, channel, message, response_url))
+            self._sending.add(task)
+            task.add_done_callback(self._sending.discard)
+
+    async def close(self) -> None:
+        if self._sending:
+            _, late = await asyncio.wait(self._sending, timeout=2)
+            for task in late:
+                task.cancel()
+
+    async def _send(self, user: str, channel: str, message: dict[str, Any], response_url: str | None) -> None:
+        # A response URL also reaches someone who is only previewing the channel.
+        if response_url and await self._respond(response_url, message):
+            return
+        try:
+            await insist(
+                lambda: self._api.post("chat.postEphemeral", channel=channel, user=user, **message),
+                seconds=30,
+            )
+        except HilbotError as error:
+            log.warning("A private notice to %s was not delivered: %s", user, error)
+
+    async def _respond(self, url: str, message: dict[str, Any]) -> bool:
+        client = self._api.client
+        body = {"response_type": "ephemeral", "replace_original": False, **message}
+        try:
+            async with self._api.session.post(
+                url, json=body, proxy=client.proxy, ssl=client.ssl or True
+            ) as response:
+                return response.ok
+        except (aiohttp.ClientError, OSError):
+            return False

@@ -1,0 +1,30 @@
+import pytest
+
+from hilbot import SlackHandler, connect
+from tests.harness import ServerInThread
+
+pytest_plugins = ["hilbot.testing", "tests.browser", "tests.postgres"]
+
+
+@pytest.fixture
+def server(slack):
+    with ServerInThread() as running:
+        yield running
+
+
+@pytest.fixture(params=["embedded", "served"])
+def connection(request, slack):
+    """A test that takes this, or `anyone`, is part of the contract that both kinds of connection keep."""
+    if request.param == "served":
+        server = request.getfixturevalue("server")
+        opened = connect(url=server.url, token=server.token("agent"))
+    else:
+        opened = connect()
+    with opened:
+        yield opened
+        slack.faults.clear()
+
+
+@pytest.fixture
+def anyone(connection):
+    return SlackHandler("#approvals", connection=connection)
