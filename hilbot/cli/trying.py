@@ -66,9 +66,7 @@ def sandbox(port: Port = 0, browser: Browser = True) -> None:
     """Run a stand-in for Slack on loopback, and print the environment that points an agent at it."""
     with _sandbox(port, browser, print_url=False) as environment:
         del environment["HILBOT_CONFIG"]  # Trying out a hilbot.toml is one use of a sandbox.
-        tell(
-            "Paste this into the agent's shell. Ctrl-C stops the sandbox and deletes its database.\n"
-        )
+        tell("Paste this into the agent's shell. Ctrl-C stops the sandbox and deletes its database.\n")
         exports = (f"export {name}={shlex.quote(value)}" for name, value in environment.items())
         print("unset HILBOT_URL", *exports, sep="\n", flush=True)
         run(asyncio.Event().wait(), on_signal=0)

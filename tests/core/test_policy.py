@@ -47,9 +47,7 @@ def test_a_slip_in_a_policy_is_named(slip):
     "duration",
     [
         *(0, -1, True, "60", float("nan"), float("inf"), timedelta(0), timedelta(days=4000)),
-        pytest.param(
-            10**400, id="huge"
-        ),
+        pytest.param(10**400, id="huge"),
     ],
 )
 def test_a_bad_duration_is_refused(duration):
