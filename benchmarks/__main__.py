@@ -1,0 +1,68 @@
+"""`python -m benchmarks`: run the measures, and print one table."""
+
+import argparse
+import asyncio
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+from . import machine
+from .measures import crowd, footprint, history, imports, latency, pacing, slack_calls
+from .plan import FULL, QUICK, Plan
+from .report import Row, table, tell
+
+# Measures that are named together share one scene.
+SCENES = {
+    ("served", "embedded", "replicas", "peers"): latency.measure,
+    ("open",): crowd.measure,
+    ("history", "audit"): history.measure,
+    ("calls",): slack_calls.measure,
+    ("paced",): pacing.measure,
+    ("idle",): footprint.measure,
+    ("import",): imports.measure,
+}
+NAMES = [name for names in SCENES for name in names]
+
+
+async def run(plan: Plan) -> list[Row]:
+    rows = [Row("The disk: write 4 KiB and sync", machine.time_fsync(plan.scratch).summary)]
+    for names, measure in SCENES.items():
+        if title := ", ".join(name for name in names if name in plan.wanted):
+            tell(f"Measuring: {title}")
+            try:
+                async for row in measure(plan):
+                    rows.append(row)
+            except Exception as error:
+                rows.append(Row.failed(title, error))
+    return rows
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description="Measure hilbot beside its peers, on loopback. docs/benchmarks.md has the method.",
+        epilog="Exits with 1 if something could not be measured. A missed target is only reported.",
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=NAMES, default=NAMES, metavar="NAME", help=f"any of: {', '.join(NAMES)}"
+    )
+    parser.add_argument("--quick", action="store_true", help="small sizes, for a loop while profiling")
+    options = parser.parse_args()
+    # As Ctrl-C does, so that no server is left running.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with tempfile.TemporaryDirectory(prefix="hilbot-bench-") as scratch:
+        conditions = machine.describe(Path(scratch))
+        try:
+            rows = asyncio.run(
+                run(Plan(frozenset(options.only), QUICK if options.quick else FULL, Path(scratch)))
+            )
+        except KeyboardInterrupt:
+            return 130
+    tell("Done")
+    print(f"\n{conditions}{' Small sizes (--quick).' * options.quick}\n\n{table(rows)}")
+    return any(row.result == "not measured" for row in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,15 @@
+"""Served or embedded, as the environment says."""
+
+import asyncio
+
+from hilbot import SlackHandler
+
+from .protocol import take_orders
+
+
+async def approve(action: str) -> bool:
+    return (await SlackHandler().approve(action, {"region": "eu"})).approved
+
+
+if __name__ == "__main__":
+    asyncio.run(take_orders(approve))

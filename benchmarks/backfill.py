@@ -1,0 +1,88 @@
+"""A long history in bulk: copies of all the rows that one real approval left, with fresh ids and times."""
+
+import json
+import os
+import re
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from hilbot.core.audit import GENESIS, digest_of, link
+from hilbot.store import schema
+
+from .hilbot_setups import opened_store
+
+TABLES = [table.name for table in (schema.threads, schema.runs, schema.requests, schema.posts, schema.audit)]
+_SECONDS_APART = 10
+_BATCH = 2000
+# Ids, and the whole seconds of times. Slack's `ts` and its permalinks begin with such seconds too.
+_VARYING = re.compile(
+    r"(\b[0-9a-f]{32}\b|run-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|(?<![\w.])p?\d{10}(?=\.|\d{6}\b))"
+)
+
+Rows = dict[str, list[dict[str, Any]]]
+
+
+class Backfill:
+    def __init__(self, sample_folder: Path, folder: Path, events_in_the_end: int) -> None:
+        with opened_store(sample_folder) as store, closing(sqlite3.connect(store.dialect.path)) as sample:
+            sample.row_factory = sqlite3.Row
+            rows = {name: [dict(row) for row in sample.execute(f"SELECT * FROM {name}")] for name in TABLES}
+        with opened_store(folder) as store:
+            store.migrate()
+            self._path = store.dialect.path
+        self._pieces = _VARYING.split(json.dumps(rows))  # Every second piece varies.
+        self._varying = set(self._pieces[1::2])
+        self._events_each = len(rows[schema.audit.name])
+        self._decisions_in_the_end = events_in_the_end // self._events_each
+        self._decisions, self._head = 0, GENESIS
+
+    def fill_to(self, events: int) -> None:
+        with closing(sqlite3.connect(self._path)) as database:
+            # Both last only as long as this connection.
+            database.executescript("PRAGMA synchronous=OFF; PRAGMA cache_size=-500000")
+            while (missing := events // self._events_each - self._decisions) > 0:
+                batch = list(self._next_decisions(min(missing, _BATCH)))
+                for name in TABLES:
+                    columns = batch[0][name][0]
+                    database.executemany(
+                        f"INSERT INTO {name} VALUES ({','.join('?' * len(columns))})",
+                        [tuple(row.values()) for rows in batch for row in rows[name]],
+                    )
+            database.commit()
+        # Or the kernel would still be writing this out while hilbot's commits are being timed.
+        with self._path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+    def _next_decisions(self, count: int) -> Iterator[Rows]:
+        for _ in range(count):
+            age = (self._decisions_in_the_end - self._decisions) * _SECONDS_APART
+            fresh = {piece: _renewed(piece, age) for piece in self._varying}
+            pieces = self._pieces.copy()
+            pieces[1::2] = [fresh[piece] for piece in pieces[1::2]]
+            rows = json.loads("".join(pieces))
+            for event in rows[schema.audit.name]:
+                self._chain(event, seq=self._decisions * self._events_each + event["seq"])
+            self._decisions += 1
+            rows[schema.requests.name][0]["change"] = self._decisions
+            yield rows
+
+    def _chain(self, event: dict[str, Any], seq: int) -> None:
+        body = event["body"].replace(f'"seq":{event["seq"]},', f'"seq":{seq},')
+        digest = digest_of(event["salt"], body)
+        event.update(seq=seq, body=body, digest=digest, previous=self._head, hash=link(self._head, digest))
+        self._head = event["hash"]
+
+
+def _renewed(piece: str, age: int) -> str:
+    if len(piece) == 32:
+        return secrets.token_hex(16)
+    if piece.startswith("run-"):
+        return f"run-{secrets.token_hex(6)}"
+    if "T" in piece:
+        return (datetime.fromisoformat(piece) - timedelta(seconds=age)).isoformat()
+    return f"{piece[:-10]}{int(piece[-10:]) - age}"

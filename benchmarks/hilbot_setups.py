@@ -1,0 +1,91 @@
+"""The ways to run hilbot, each as real processes with a sandbox of its own."""
+
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from hilbot.settings import isolated_environment
+from hilbot.store import outbox
+from hilbot.store.store import Store
+from tests.harness import free_port
+
+from .agent import Agent
+from .contestant import Contestant
+from .processes import Child, NotMeasured, output_of, serving, until
+from .report import tell
+from .timed_sandbox import TimedSandbox
+
+HILBOT = (sys.executable, "-m", "hilbot")
+_AGENT = (sys.executable, "-m", "benchmarks.agents.on_hilbot")
+
+
+@asynccontextmanager
+async def served(folder: Path, *, paced: bool = False) -> AsyncIterator[Contestant]:
+    with TimedSandbox() as slack:
+        async with served_on(slack, folder, paced=paced) as contestant:
+            yield contestant
+
+
+@asynccontextmanager
+async def served_on(slack: TimedSandbox, folder: Path, *, paced: bool = False) -> AsyncIterator[Contestant]:
+    variables = slack.env | isolated_environment(folder)
+    if paced:
+        del variables["HILBOT_PACING"]
+    port = free_port()
+    async with _server(folder, variables, port) as server, _remote_agent(folder, variables, port) as agent:
+        yield Contestant(slack, agent, server.usage)
+
+
+@asynccontextmanager
+async def embedded(folder: Path) -> AsyncIterator[Contestant]:
+    with TimedSandbox() as slack:
+        async with Agent.started("hilbot", _AGENT, folder, slack.env | isolated_environment(folder)) as agent:
+            tell(f"The embedded agent is process {agent.child.process.pid}")
+            yield Contestant(slack, agent, agent.child.usage)
+
+
+@asynccontextmanager
+async def replicas(folder: Path) -> AsyncIterator[Contestant]:
+    """One replica holds the only socket, so it gets every click. The agent talks only to the other."""
+    from tests.postgres import Postgres, find_programs
+
+    if not find_programs():
+        raise NotMeasured("PostgreSQL is not installed (on Debian: apt-get install postgresql).")
+    with TimedSandbox() as slack, Postgres() as postgres:
+        variables = slack.env | isolated_environment(folder)
+        variables["HILBOT_DATABASE_URL"] = postgres.new_database()
+        without_socket = variables | {"SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": slack.signing_secret}
+        async with (
+            _server(folder, variables, free_port()) as clicked,
+            _server(folder, without_socket, port := free_port()),
+            _remote_agent(folder, variables, port) as agent,
+        ):
+            yield Contestant(slack, agent, clicked.usage)
+
+
+def opened_store(folder: Path) -> closing[Store]:
+    return closing(Store(isolated_environment(folder)["HILBOT_DATABASE_URL"]))
+
+
+async def drained(folder: Path, seconds: float = 60) -> None:
+    """Wait until the bot owes Slack nothing."""
+    with opened_store(folder) as store:
+        await until(lambda: store.read(outbox.is_empty), "the outbox to drain", seconds)
+
+
+@asynccontextmanager
+async def _server(folder: Path, variables: Mapping[str, str], port: int) -> AsyncIterator[Child]:
+    command = [*HILBOT, "serve", f"--port={port}"]
+    ready_url = f"http://127.0.0.1:{port}/readyz"
+    async with serving("hilbot serve", command, folder, variables, ready_url) as server:
+        tell(f"hilbot serve is process {server.process.pid}")  # For a profiler to attach to.
+        yield server
+
+
+@asynccontextmanager
+async def _remote_agent(folder: Path, variables: Mapping[str, str], port: int) -> AsyncIterator[Agent]:
+    token = await output_of("hilbot token", [*HILBOT, "token", "create", "agent"], folder, variables)
+    remote = {"HILBOT_URL": f"http://127.0.0.1:{port}", "HILBOT_TOKEN": token}
+    async with Agent.started("hilbot", _AGENT, folder, remote) as agent:
+        yield agent

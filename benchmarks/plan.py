@@ -1,0 +1,49 @@
+"""What one run of the benchmark measures, and how much of it."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Sizes:
+    warm_up: int  # Decisions that are thrown away.
+    rounds: int  # Of the race between hilbot and its peers.
+    scaling_rounds: int  # Of a race between a loaded hilbot and a fresh one.
+    open_requests: int
+    idle_seconds: float
+    audit_events: int
+    paced_asks: int
+    imports: int
+
+
+FULL = Sizes(
+    warm_up=20,
+    rounds=25,
+    scaling_rounds=8,
+    open_requests=10_000,
+    idle_seconds=20,  # As long as an agent's long poll, so that it takes in every periodic task.
+    audit_events=1_000_000,
+    paced_asks=100,
+    imports=11,
+)
+QUICK = Sizes(
+    warm_up=5,
+    rounds=3,
+    scaling_rounds=2,
+    open_requests=500,
+    idle_seconds=3,
+    audit_events=50_000,
+    paced_asks=10,
+    imports=3,
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    wanted: frozenset[str]
+    sizes: Sizes
+    scratch: Path
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
