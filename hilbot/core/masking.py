@@ -59,6 +59,7 @@ _AFTER_A_LEAD = [
     ),
     re.compile(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
 ]
+_HAS_LEAD = re.compile(r"-----BEGIN |hooks\.slack|earer |uthorization|://")  # Spares most text those scans.
 _PAIR = re.compile(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
     # In `password= rm`, the value is empty and rm runs, so a space after = needs one before it.
@@ -93,8 +94,9 @@ def is_secret_name(name: str) -> bool:
 
 def mask_text(text: str) -> str:
     """Mask well-known token shapes, private keys, passwords in URLs, and `password=...` pairs."""
-    for pattern in _AFTER_A_LEAD:
-        text = pattern.sub(rf"\1{MASK}", text)
+    if _HAS_LEAD.search(text):
+        for pattern in _AFTER_A_LEAD:
+            text = pattern.sub(rf"\1{MASK}", text)
     return _mask_pairs(_TOKEN.sub(MASK, text))
 
 

@@ -23,16 +23,19 @@ def shown_name(name: str) -> str:
 
 def arguments_text(arguments: Mapping[str, JsonValue], indent: int | None = None) -> str:
     """Each argument, masked, on a line of its own."""
-    return "\n".join(f"{shown_name(name)}: {literal(value, indent)}" for name, value in _masked(arguments))
+    return "\n".join(_lines(_masked(arguments), indent))
 
 
 def draw_arguments(arguments: Mapping[str, JsonValue], budget: int) -> Fitted:
     """Laid out one by one if there is room, and otherwise packed in one box."""
     elements: list[Block] = []
-    for name, value in _masked(arguments):
-        elements += _draw_argument(shown_name(name), value)
-        if size(elements) > budget:
-            return fit(arguments_text(arguments), budget, box)
+    masked = _masked(arguments)
+    for name, value in masked:
+        # Laying out only adds to a value, so one that is too long already is spared the work.
+        is_too_long = len(json.dumps(value, ensure_ascii=False)) > budget
+        elements += [] if is_too_long else _draw_argument(shown_name(name), value)
+        if is_too_long or size(elements) > budget:
+            return fit("\n".join(_lines(masked)), budget, box)
     return Fitted(elements)
 
 
@@ -43,6 +46,10 @@ def changes_text(before: Mapping[str, JsonValue], after: Mapping[str, JsonValue]
             _masked({name: before.get(name) for name in after}), _masked(after), strict=True
         )
     )
+
+
+def _lines(masked: list[tuple[str, JsonValue]], indent: int | None = None) -> list[str]:
+    return [f"{shown_name(name)}: {literal(value, indent)}" for name, value in masked]
 
 
 def _masked(arguments: Mapping[str, JsonValue]) -> list[tuple[str, JsonValue]]:

@@ -19,6 +19,7 @@ from .blocks import (
 from .card_body import Body, draw_body, whole_text
 from .card_status import draw_ending, draw_progress, draw_terms, outcome_words
 from .controls import CardState, button, card_block_id
+from .markdown import plain_words
 from .wire import escape
 
 __all__ = ["Attachment", "Drawn", "attachment", "draw_card", "kind_of", "summary"]
@@ -63,12 +64,13 @@ def kind_of(request: Request) -> str:
 
 
 def summary(request: Request, limit: int) -> str:
-    """What is asked, masked and on one line. It is not escaped."""
+    """What is asked, masked and in plain words on one line. It is not escaped."""
     match request.content:
         case Question(prompt=text) | Form(prompt=text) | Supervision(output=text):
-            return one_line(text, limit) or "(empty)"
+            return plain_words(text, limit) or "(empty)"
         case Approval(action=action, reason=reason):
-            return one_line(f"{action} · {reason}" if reason else action, limit)
+            why = plain_words(reason or "", limit)
+            return one_line(f"{action} · {why}" if why else action, limit)
 
 
 def _state(request: Request, body: Body, superseded: bool) -> CardState:

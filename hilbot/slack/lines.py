@@ -26,7 +26,7 @@ from .blocks import (
     size,
 )
 from .cards import kind_of, summary
-from .markdown import draw_markdown
+from .markdown import draw_markdown, plain_words
 from .wire import escape
 
 __all__ = [
@@ -56,7 +56,7 @@ def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
         blocks.append(
             context(plain(f"Too long for a message. The full text is attached, as {_REMARK_FILE}."))
         )
-    return Drawn(escape(f"{speaker} says: {one_line(text, 300)}"), blocks)
+    return Drawn(escape(f"{speaker} says: {plain_words(text, 300)}"), blocks)
 
 
 def remark_attachment(text: str) -> Attachment | None:

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from .blocks import Block, Fitted, box, fit, leaf, listing, paragraph, safe
+from .blocks import Block, Fitted, box, fit, leaf, listing, one_line, paragraph, safe
 
 # HTML and link definitions are off, as they are ways to write what the reader would not see.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
@@ -16,11 +16,26 @@ _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _DEEPEST = _PARSER.options["maxNesting"] - 2
 _DEEPEST_INDENT = 8
 _MOST_CELLS = 5000
+_GIST_BUDGET = 6000
 
 
 def draw_markdown(text: str, budget: int, *, quoted: bool = False) -> Fitted:
     """As much of `text` as fits in `budget`, masked. `quoted` sets all of it off with a bar."""
     return fit(text, budget, partial(_draw, quoted=quoted))
+
+
+def plain_words(text: str, limit: int) -> str:
+    """The words of Markdown without its marks, masked, on one line of at most `limit`."""
+    return one_line(" ".join(map(_words, draw_markdown(text, _GIST_BUDGET).elements)), limit)
+
+
+def _words(element: Block) -> str:
+    if element["type"] != "rich_text_list":
+        return "".join(each["text"] for each in element["elements"])
+    return " ".join(
+        f"{number}. {_words(item)}" if element["style"] == "ordered" else f"• {_words(item)}"
+        for number, item in enumerate(element["elements"], element.get("offset", 0) + 1)
+    )
 
 
 def _draw(text: str, *, quoted: bool) -> list[Block]:

@@ -1,6 +1,8 @@
 import pytest
 
-from hilbot.core.content import Question
+from hilbot.core.content import Approval, Question
+from hilbot.slack.cards import draw_card
+from hilbot.slack.home import draw_home
 from hilbot.slack.lines import (
     draw_audit_line,
     draw_chase,
@@ -87,3 +89,23 @@ def test_an_escalation_pings_its_people_and_not_the_prompts():
     assert (
         chase.text == "Escalated to <@U1>, <!subteam^S1>: question #1 has no decision yet. &lt;!here&gt; Go?"
     )
+
+
+@pytest.mark.parametrize(
+    ("markdown", "plain"),
+    [
+        ("Unused since **May**, says `du`", "Unused since May, says du"),
+        ("# Plan\n\n- one\n- _two_\n\n3. three", "Plan • one • two 3. three"),
+        ("[Your bank](https://a.example/x)", "Your bank (https://a.example/x)"),
+        ("2 * 3 * 4 in my_table_name", "2 * 3 * 4 in my_table_name"),
+        (f"{TOKEN[:10]}**{TOKEN[10:]}**", "[masked]"),
+    ],
+)
+def test_notifications_reminders_and_lists_give_plain_words(markdown, plain):
+    asked = request(Question(prompt=markdown))
+
+    assert draw_card(asked).text == f"Question #1: {plain}"
+    assert draw_card(request(Approval(action="_a_", reason=markdown))).text == f"Approval #1: _a_ · {plain}"
+    assert draw_chase(asked, "reminded", []).text.endswith(f"waiting. {plain}")
+    assert draw_remark(markdown, "local", "run-1").text == f"The agent says: {plain}"
+    assert plain in words(draw_home([asked])["blocks"])
