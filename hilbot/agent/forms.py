@@ -2,16 +2,18 @@
 
 import json
 import math
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, JsonValue
+from pydantic import AliasChoices, BaseModel, JsonValue, Secret, SecretBytes, SecretStr, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
-from ..core.api import checked
+from ..core.api import checked, describe
 from ..core.content import FormField
 from ..core.errors import InvalidRequest
-from ..core.masking import mask
+from ..core.masking import MASK, is_secret_name, mask
 
 M = TypeVar("M", bound=BaseModel)
 Schema = dict[str, Any]
@@ -21,6 +23,9 @@ _SHOWABLE = "Use text, a number, a boolean, a date, an enum or Literal, or a lis
 
 
 class _FormSchema(GenerateJsonSchema):
+    # A default that has no JSON form, such as a secret, is not shown and still applies.
+    ignored_warning_kinds = GenerateJsonSchema.ignored_warning_kinds | {"non-serializable-default"}
+
     def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> Schema:
         return {}  # Refused later, where the field's name is known.
 
@@ -44,6 +49,16 @@ class ModelForm(Generic[M]):
         self._required: list[str] = schema.get("required", [])
         if not self._properties:
             raise InvalidRequest(f"{model.__name__} has no named fields to fill in. Add one.")
+        self._secrets: set[str] = set()
+        for name, declared in model.model_fields.items():
+            keys = self._properties.keys() & set(_input_names(name, declared, model))
+            if declared.is_required() and not keys:  # No submission could ever be accepted.
+                raise InvalidRequest(
+                    f"A modal cannot show the field {name!r} of {model.__name__}. "
+                    "Give it a default, or a plain alias and a place in the JSON Schema."
+                )
+            if not declared.repr or _holds_secret(declared.annotation):
+                self._secrets |= keys
         self._fields = [self._field(name, entry) for name, entry in self._properties.items()]
 
     def fields(self, filled: dict[str, JsonValue] | None = None) -> list[FormField]:
@@ -52,8 +67,7 @@ class ModelForm(Generic[M]):
         for field in self._fields:
             entry = self._properties[field.name]
             initial = entry.get("default") if filled is None else filled.get(field.name)
-            is_password = any(option.get("format") == "password" for option in self._alternatives(entry))
-            if is_password or mask({field.name: initial}) != {field.name: initial}:
+            if field.secret or mask({field.name: initial}) != {field.name: initial}:
                 initial = None
             fields.append(field.model_copy(update={"initial": initial}))
         return fields
@@ -74,11 +88,21 @@ class ModelForm(Generic[M]):
         # As JSON, even a strict model takes a string for a date or an enum.
         return self._model.model_validate_json(json.dumps(values))
 
+    def findings(self, error: ValidationError, submitted: dict[str, JsonValue]) -> str:
+        """Why the model refused. A validator's message may quote the secret that it was given."""
+        text = describe(error)
+        for field in self._fields:
+            if (field.secret or is_secret_name(field.name)) and (value := submitted.get(field.name)):
+                for item in value if isinstance(value, list) else [value]:
+                    text = text.replace(str(item), MASK)
+        return text
+
     def _field(self, name: str, entry: Schema) -> FormField:
         try:
             shape = self._single(entry)
             many = shape.get("type") == "array"
-            control = _input_for(self._single(shape.get("items", {})) if many else shape)
+            item = self._single(shape.get("items", {})) if many else shape
+            control = _input_for(item)
             if many:  # A list's lengths count its items.
                 control |= {"min_length": shape.get("minItems"), "max_length": shape.get("maxItems")}
             return checked(
@@ -87,6 +111,7 @@ class ModelForm(Generic[M]):
                 label=entry.get("title") or name.replace("_", " ").title(),
                 hint=entry.get("description"),
                 many=many,
+                secret=name in self._secrets or item.get("format") == "password",
                 required=name in self._required and not self._takes_none(entry),
                 **control,
             )
@@ -121,6 +146,23 @@ class ModelForm(Generic[M]):
         if len(shapes) != 1:
             raise InvalidRequest(_SHOWABLE)
         return shapes[0]
+
+
+def _input_names(name: str, declared: FieldInfo, model: type[BaseModel]) -> Iterator[str]:
+    """The keys under which the model takes a field's value."""
+    alias, config = declared.validation_alias, model.model_config
+    if alias is None or config.get("populate_by_name") or config.get("validate_by_name"):
+        yield name
+    for choice in alias.choices if isinstance(alias, AliasChoices) else [alias]:
+        if isinstance(choice, str):
+            yield choice
+
+
+def _holds_secret(annotation: object) -> bool:
+    kind = get_origin(annotation) or annotation
+    if isinstance(kind, type) and issubclass(kind, Secret | SecretStr | SecretBytes):
+        return True
+    return any(map(_holds_secret, get_args(annotation)))
 
 
 def _options(shape: Schema) -> list[JsonValue]:

@@ -21,7 +21,6 @@ from ..core.api import (
     Run,
     Withdrawal,
     checked,
-    describe,
     new_id,
 )
 from ..core.content import Content, Form, Question
@@ -191,7 +190,7 @@ class SlackHandler(HumanInputHandler):
             try:
                 return replace(decision, value=form.instance(submitted))
             except ValidationError as error:
-                findings = fit_for_record(describe(error))
+                findings = fit_for_record(form.findings(error, submitted))
             remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
             if remaining is not None and remaining <= 0:
                 return replace(decision, outcome="timed_out", value=None, by=(), comment=findings)

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from .masking import MASK
+
 MAX_TEXT_BYTES = 1_000_000
 MAX_CHOICES = 100
 MAX_FIELDS = 50
@@ -108,6 +110,7 @@ class FormField(Input):
     type: Literal["text", "integer", "number", "decimal", "boolean", "date", "datetime", "choice", "json"]
     many: bool = Field(default=False, description="A list of values of this type.")
     required: bool = True
+    secret: bool = Field(default=False, description="Its value is masked on the card and in the audit.")
     options: list[Json] = Field(default=[], max_length=MAX_CHOICES)
     initial: Json = None
     hint: Text | None = None
@@ -133,6 +136,12 @@ class Form(Input):
         if len({field.name for field in self.fields}) < len(self.fields):
             raise ValueError("Two fields share a name. Give each its own")
         return self
+
+    def without_secrets(self, answer: JsonValue) -> JsonValue:
+        """A submission, with the value of each secret field masked."""
+        if not isinstance(answer, dict):
+            return answer
+        return answer | {field.name: MASK for field in self.fields if field.secret and field.name in answer}
 
 
 class Supervision(Input):

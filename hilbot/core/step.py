@@ -56,6 +56,8 @@ class Step:
         shows = type == "HIL_REQUEST" or (type == "HIL_DECISION" and kind != "refused")
         shown = _shown(self.request) if shows else None
         posted = posted and type in _POSTED_TYPES
+        if isinstance(self.request.content, Form) and "value" in data:
+            data["value"] = self.request.content.without_secrets(data["value"])
         self.entries.append(Entry(type, kind, data, posted, self.request.revision, person, via, shown))
 
     def refuse(self, attempt: Attempt, what: str, reason: str) -> None:
@@ -78,6 +80,7 @@ def _shown(request: Request) -> dict[str, JsonValue]:
         shown["arguments"] = request.arguments
     if isinstance(request.content, Form):
         for form_field in shown["fields"]:
-            if form_field["initial"] is not None and is_secret_name(form_field["name"]):
+            is_secret = form_field["secret"] or is_secret_name(form_field["name"])
+            if is_secret and form_field["initial"] is not None:
                 form_field["initial"] = MASK
     return shown

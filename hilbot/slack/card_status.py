@@ -154,7 +154,9 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
     if isinstance(request.content, Question | Form) and ending.value is not None:
         if ending.outcome == "timed_out":
             lines += paragraph("Not delivered." if ending.undelivered else "The default was taken:")
-        lines += [] if ending.undelivered else _value(ending.value, budget)
+        content = request.content
+        value = content.without_secrets(ending.value) if isinstance(content, Form) else ending.value
+        lines += [] if ending.undelivered else _value(value, budget)
     if isinstance(request.content, Supervision) and ending.value not in (None, request.content.output):
         lines += paragraph("The output above was replaced with:") + _value(ending.value, budget)
     if ending.comment:

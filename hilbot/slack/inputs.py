@@ -91,7 +91,7 @@ def _hint(field: FormField) -> str:
 
 def _element(field: FormField) -> Block:
     # A secret default is left out, not masked: the mask would come back as the answer.
-    is_shown = mask({field.name: field.initial}) == {field.name: field.initial}
+    is_shown = not field.secret and mask({field.name: field.initial}) == {field.name: field.initial}
     initial = field.initial if is_shown else None
     if field.options:
         return _select(field, initial)
