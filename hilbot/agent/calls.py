@@ -5,6 +5,11 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter
 from typing import Any
 
+from ..core.errors import InvalidRequest
+
+_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+
 
 class Call:
     """Raises `TypeError`, as the function would, if the arguments do not fit."""
@@ -15,13 +20,17 @@ class Call:
         self._by_name = dict(self._bound.arguments)
         parameters = list(signature.parameters.values())
         # A method must act on its real object, and the object is not one of the call's choices.
-        self._receiver = next((p.name for p in parameters[:1] if p.name in ("self", "cls")), None)
+        self._receiver = next((p.name for p in parameters[:1] if self._is_receiver(p.name)), None)
+        self._positions = [p.name for p in parameters if p.kind in _BY_POSITION]
         # What `**kwargs` caught is shown name by name, unless one of them would hide a parameter.
         self._spread = next((p.name for p in parameters if p.kind is Parameter.VAR_KEYWORD), None)
         if self._spread and self._by_name.keys().isdisjoint(self._by_name[self._spread]):
             self._by_name |= self._by_name.pop(self._spread)
         else:
             self._spread = None
+
+    def _is_receiver(self, name: str) -> bool:
+        return name == "self" or (name == "cls" and isinstance(self._by_name[name], type))
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -32,16 +41,23 @@ class Call:
         """An option's value. A function gets the arguments that it names, or else all of them in order."""
         if not callable(option):
             return option
-        parameters = inspect.signature(option).parameters.values()
-        named = [p for p in parameters if p.kind is not Parameter.VAR_KEYWORD]
-        if not all(
-            p.kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY) and p.name in self._by_name
-            for p in named
-        ):
+        try:
+            parameters = list(inspect.signature(option).parameters.values())
+        except ValueError:  # Built-ins such as `str` have none.
             return option(*self._bound.args, **self._bound.kwargs)
-        if len(named) < len(parameters):
-            return option(**self._by_name)
-        return option(**{p.name: self._by_name[p.name] for p in named})
+        named = [p for p in parameters if p.kind is not Parameter.VAR_KEYWORD]
+        if all(p.kind in _BY_NAME and (p.name in self._by_name or p.default is not p.empty) for p in named):
+            if len(named) < len(parameters):
+                return option(**self._by_name)
+            return option(**{p.name: self._by_name[p.name] for p in named if p.name in self._by_name})
+        # A `when` that tested another argument than it names could let a call through unasked.
+        for parameter, given in zip(named, self._positions, strict=False):
+            if parameter.kind in _BY_POSITION and parameter.name != given and parameter.name in self._by_name:
+                raise InvalidRequest(
+                    f"The function given as when, key or reason would get {given!r} as {parameter.name!r}. "
+                    f"Name its parameters after the call's: {', '.join(self._by_name)}."
+                )
+        return option(*self._bound.args, **self._bound.kwargs)
 
     def run(self, function: Callable[..., Any], approved: Mapping[str, Any]) -> Any:
         values = self._bound.arguments

@@ -165,8 +165,10 @@ class _Guard:
 def _prompt_for(approval: Approval) -> str:
     lines = [f"Approve {approval.action}?"]
     lines += [
-        f"  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in approval.arguments.items()
+        f"  {name if name.isidentifier() else json.dumps(name)} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in approval.arguments.items()
     ]
     if approval.reason:
-        lines.append(f"Reason: {approval.reason}")
+        # The bar keeps the reason's lines from passing for arguments.
+        lines.append("Reason: " + approval.reason.replace("\n", "\n│ "))
     return visible("\n".join([*lines, "Answer yes or no."]))
