@@ -104,10 +104,16 @@ class BlockingReader:
     def __init__(self) -> None:
         self._reading: Future[str] | None = None
 
-    def drop_late_answer(self) -> None:
-        """Call this before showing a question."""
-        if self._reading and self._reading.done():
-            self._reading = None
+    @property
+    def is_busy(self) -> bool:
+        return self._reading is not None
+
+    def drop_late_answer(self) -> bool:
+        """Call this before showing a question. Returns whether there was one."""
+        if self._reading is None or not self._reading.done():
+            return False
+        late, self._reading = self._reading, None
+        return late.exception() is None and bool(late.result())
 
     async def read(self, source: Callable[[], str]) -> str:
         self._reading = self._reading or start_thread(source)
