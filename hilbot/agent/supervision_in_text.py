@@ -1,5 +1,6 @@
 """Supervising through anything that takes a prompt and gives back a line."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -27,7 +28,8 @@ class FunctionHandler(HumanInputHandler):
 
     async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
         if self._awaited:
-            answer: str = await self._function(prompt + self._cue)
+            pending = self._function(prompt + self._cue)
+            answer: str = await pending if inspect.isawaitable(pending) else pending
             return answer
         async with self._turns.take():
             self._reader.drop_late_answer()
@@ -64,7 +66,8 @@ async def supervise_in_text(job: Assignment, handler: HumanInputHandler) -> str:
             raise SupervisionStopped(command.reason or "")
         if command.kind in RUN_BY_AGENT:
             work, unreadable = await bench.run(command, job.task), 0
-            prompt = result = work.result
+            result = work.result
+            prompt = result if result.strip() else "(empty)"
             if work.output is not None:
                 output = work.output
                 prompt = await _overview(job, output)

@@ -38,6 +38,11 @@ class Supervisor:
         on_event: EventListener | None = None,
         name: str = "supervisor",
     ) -> None:
+        for option, given in {"input_fn": input_fn, "ainput_fn": ainput_fn, "on_event": on_event}.items():
+            if given is not None and not callable(given):
+                raise InvalidRequest(f"{option} is a {type(given).__name__}. Give a function.")
+        if not isinstance(default, str | None):
+            raise InvalidRequest(f'default is a {type(default).__name__}. Give a command, such as "stop".')
         function = ainput_fn or input_fn
         if handler is None:
             awaited = ainput_fn is not None

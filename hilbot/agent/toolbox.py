@@ -17,7 +17,11 @@ _ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
 
 def by_name(given: Iterable[Any] | Mapping[str, Any] | None, what: str) -> dict[str, Any]:
     if isinstance(given, Mapping):
+        if not all(isinstance(name, str) and name.strip() for name in given):
+            raise InvalidRequest(f"The keys of {what} are the names that people type. Make each a string.")
         return dict(given)
+    if given is not None and (isinstance(given, str) or not isinstance(given, Iterable)):
+        raise InvalidRequest(f"{what} is a {type(given).__name__}. Give a list, or a mapping by name.")
     named: dict[str, Any] = {}
     for item in given or ():
         source = item.func if isinstance(item, functools.partial) else item
@@ -79,7 +83,7 @@ def as_tool(name: str, given: Any) -> Tool:
 def _signature_of(function: Callable[..., Any]) -> Signature:
     try:
         return inspect.signature(function, eval_str=True)
-    except (NameError, AttributeError, TypeError):  # Annotations that only a type checker can resolve.
+    except (NameError, AttributeError, TypeError, SyntaxError):  # Annotations that are not for Python.
         return inspect.signature(function)
     except ValueError:  # Some built-ins have none.
         return _ANY_ARGUMENTS

@@ -6,6 +6,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -79,8 +80,9 @@ def valid_unicode(text: str) -> str:
 def as_text(value: object, *, masked: bool = False) -> str:
     """A result in words: JSON for containers and records, and `str` for the rest."""
     if isinstance(value, list | tuple | set | frozenset) or _entries(value) is not None:
-        form = json_form(value)
-        return json.dumps(mask(form) if masked else form, indent=2, ensure_ascii=False)
+        with suppress(InvalidRequest):  # One that holds itself has no JSON, and is still a result.
+            form = json_form(value)
+            return json.dumps(mask(form) if masked else form, indent=2, ensure_ascii=False)
     text = valid_unicode(str(value))
     return mask_text(text) if masked else text
 

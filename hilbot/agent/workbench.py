@@ -1,6 +1,7 @@
 """The supervisor commands that run in the agent's process: retry, store and tool calls."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from .values import as_text, error_text, fit_for_record
 
 RUN_BY_AGENT = ("retry", "store", "tool")
 MAX_STORE_KEYS = 200
+_MISSING = object()
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Workbench:
         if not callable(getattr(self._store, "keys", None)):
             return []
         keys = list(await call_off_loop(self._store.keys))
-        return [as_text(key) for key in keys[:MAX_STORE_KEYS]]
+        return [as_text(key) for key in keys[:MAX_STORE_KEYS] if isinstance(key, str)]
 
     async def run(self, command: Command, task: str) -> Work:
         """A failure is a result like any other: the person reads it and decides what comes next."""
@@ -74,7 +76,7 @@ class Workbench:
             return _failed(f"{subject} failed with {error_text(error)}")
 
     async def _retry(self, typed_name: str, feedback: str, task: str) -> Work:
-        name = match_name(typed_name, self.agent_names)
+        name, feedback = self._addressed(typed_name, feedback)
         if name is None:
             known = (
                 f"Name one of: {', '.join(self._agents)}." if self._agents else "None can be retried here."
@@ -91,16 +93,28 @@ class Workbench:
             )
         return Work(fit_for_record(as_text(returned, masked=True)), output=output)
 
+    def _addressed(self, typed_name: str, feedback: str) -> tuple[str | None, str]:
+        """The agent and its feedback. A name such as `llama3:8b` runs on past the command's first colon."""
+        pieces = [typed_name, *feedback.split(":")]
+        most = max((name.count(":") + 1 for name in self._agents), default=0)
+        for length in range(most, 0, -1):
+            if name := match_name(":".join(pieces[:length]), self.agent_names):
+                return name, ":".join(pieces[length:]).strip()
+        return None, feedback
+
     async def _read(self, key: str) -> Work:
         if self._store is None:
             return _failed("This supervisor has no store.")
-        is_mapping = isinstance(self._store, Mapping)
-        try:
-            value = await call_off_loop(self._store.__getitem__ if is_mapping else self._store.read, key)
-            found = is_mapping or value is not None
-        except KeyError:
-            found = False
-        if not found:
+        value = _MISSING
+        if isinstance(self._store, Mapping):
+            value = await call_off_loop(
+                self._store.get, key, _MISSING
+            )  # Indexing would add to a defaultdict.
+        else:
+            with suppress(KeyError):
+                read = await call_off_loop(self._store.read, key)
+                value = _MISSING if read is None else read
+        if value is _MISSING:
             return _failed(f"The store has nothing under the key {key!r}.")
         return Work(MASK if is_secret_name(key) else fit_for_record(as_text(value, masked=True)))
 
