@@ -1,12 +1,18 @@
-"""What every adapter needs: an install hint, keys that fit, and the words that a model is told."""
+"""What adapters share: an install hint, runs and keys, a gated call, and the words that a model is told."""
 
+import asyncio
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from hilbot import ApprovalDenied, ApprovalUsed, Decision
+from pydantic import ValidationError
+
+from hilbot import ApprovalDenied, ApprovalUsed, Decision, InvalidRequest, SlackHandler, run_context
+
+T = TypeVar("T")
 
 _LONGEST_NAME = 255
 
@@ -37,6 +43,104 @@ def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def check_handler(handler: object) -> None:
+    if not isinstance(handler, SlackHandler):
+        raise InvalidRequest(f"This adapter needs a SlackHandler, not a {type(handler).__name__}.")
+
+
+def names_its_run(handler: SlackHandler) -> bool:
+    """Whether the user has chosen the run, on the handler or with `run_context`."""
+    return handler.for_run(digest(handler.run_id)).run_id == handler.run_id
+
+
+@contextmanager
+def in_run(handler: SlackHandler, framework_id: object) -> Iterator[None]:
+    """Put the block in the framework's run, so that what its tools ask shares the thread."""
+    if framework_id is None or names_its_run(handler):
+        yield
+    else:
+        with run_context(name_from(framework_id)):
+            yield
+
+
+async def all_of(waits: Iterable[Awaitable[T]]) -> list[T]:
+    """`gather`, except that a failure stops the rest. A task group would wrap the error in a group."""
+    tasks = [asyncio.ensure_future(wait) for wait in waits]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+class Unknown(BaseException):
+    """Give this to `report`, which records what is not an `Exception` as a call that may have run."""
+
+
+@dataclass(frozen=True)
+class GatedCall:
+    """A tool call that waits for approval."""
+
+    handler: SlackHandler
+    action: str
+    arguments: dict[str, Any]
+    key: str | None
+    reason: str | None = None
+    editable: bool = False
+
+    async def decide(self) -> Decision[Any]:
+        """Wait without claiming, so that a crash while other calls are undecided spends nothing."""
+        return await self.handler.approve(
+            self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+        )
+
+    async def claim(self) -> Decision[Any] | ApprovalDenied:
+        """The claimed approval, or else a denial that is worded for the model."""
+        try:
+            decision = await self.handler.authorize(
+                self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+            )
+        except ApprovalDenied as denial:
+            return type(denial)(why_not_run(self.action, denial), denial.decision)
+        return decision if decision.approved else ApprovalDenied(why_not_run(self.action, decision), decision)
+
+
+def with_defaults(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments, and the defaults that a tool with this JSON Schema will fill in."""
+    left_out = {name: entry for name, entry in schema.get("properties", {}).items() if name not in arguments}
+    defaults = {
+        name: entry["default"]
+        for name, entry in left_out.items()
+        if isinstance(entry, dict) and "default" in entry
+    }
+    return {**arguments, **defaults}
+
+
+def changes(proposed: Mapping[str, Any], decision: Decision[Any]) -> dict[str, Any]:
+    """The arguments that a person edited."""
+    return {
+        name: value
+        for name, value in (decision.arguments or {}).items()
+        # As text, since Python takes 1 and True to be equal.
+        if name not in proposed or repr(proposed[name]) != repr(value)
+    }
+
+
+def findings(error: ValidationError) -> str:
+    """What a validator refused, without the values, which may be secret."""
+    found = [(".".join(map(str, entry["loc"])), entry["msg"]) for entry in error.errors()]
+    return "; ".join(f"{place}: {message}" if place else message for place, message in found)
+
+
+async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str | None = None) -> str:
+    """The result of the `human_input` tool. A fault in the setup is raised, as no model can mend it."""
+    try:
+        decision = await handler.ask(prompt, choices, key=key)
+    except InvalidRequest as error:
+        return f"Nobody was asked. {error}"
+    return str(decision.value) if decision.outcome == "answered" else why_no_answer(decision)
+
+
 def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
     """For the model. `refusal` is a decision that is no approval, or what `authorize` raised."""
     if isinstance(refusal, ApprovalUsed):
@@ -65,10 +169,5 @@ def why_no_answer(decision: Decision[Any]) -> str:
 
 def edit_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:
     """For the model, which would otherwise take it that the call ran with the `proposed` arguments."""
-    changed = {
-        name: value
-        for name, value in (decision.arguments or {}).items()
-        if name not in proposed or proposed[name] != value
-    }
-    changes = json.dumps(changed, ensure_ascii=False, default=str)
-    return f"A person edited this call before approving it. {action} was called with these changes: {changes}"
+    edits = json.dumps(changes(proposed, decision), ensure_ascii=False, default=str)
+    return f"A person edited this call before approving it. {action} was called with these changes: {edits}"
