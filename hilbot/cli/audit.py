@@ -1,0 +1,239 @@
+"""`hilbot audit`: the record, for those who check it."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+import typer
+
+from ..core.errors import InvalidRequest, SetupError
+from ..core.masking import visible
+from . import terminal
+from .terminal import ERROR, print_table
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from ..audit.filters import Filter
+    from ..audit.witness import Witness
+    from ..slack.identity import Identity
+    from ..store.store import Store
+
+BROKEN = 1
+
+app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
+
+Runs = Annotated[list[str] | None, typer.Option("--run", metavar="ID", help="A run's id. Repeatable.")]
+People = Annotated[
+    list[str] | None, typer.Option("--person", metavar="WHO", help="A member id or a name. Repeatable.")
+]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option("--kind", metavar="KIND", help="A kind (approve) or a type (HIL_DECISION). Repeatable."),
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DATE",
+        help='From the start of 2026-03-31, 2026-03, "2026-03-31 14:30", yesterday or 7d. '
+        "UTC, unless it ends in an offset like +02:00.",
+    ),
+]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="To the end of this month, day or minute.")]
+
+
+class Format(StrEnum):
+    jsonl = "jsonl"
+    csv = "csv"
+    html = "html"
+
+
+@app.command("list")
+def list_records(
+    runs: Runs = None, people: People = None, kinds: Kinds = None, since: Since = None, until: Until = None
+) -> None:
+    """List records, oldest first. Into a pipe, each is one line of tab-separated cells."""
+    from ..audit import listing
+    from ..audit.stored import search, with_card_links
+
+    with _store() as store, _writing(on_closed_pipe=0):
+        found = with_card_links(store, search(store, _filter(store, runs, people, kinds, since, until)))
+        if (first := next(found, None)) is None:
+            _tell("No records match.")
+        elif sys.stdout.isatty():
+            width = shutil.get_terminal_size().columns
+            for record in chain([first], found):
+                print(listing.paragraph(record, width))
+        else:
+            print_table(listing.HEADINGS, map(listing.cells, chain([first], found)))
+
+
+@app.command()
+def export(
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="Only jsonl can be verified later.")
+    ] = Format.jsonl,
+    runs: Runs = None,
+    people: People = None,
+    kinds: Kinds = None,
+    since: Since = None,
+    until: Until = None,
+) -> None:
+    """Write the record to stdout. If the chain is broken, it is written all the same, and this exits 1."""
+    from ..audit import exporting
+    from ..audit.stored import StoredChain
+
+    with _store() as store:
+        wanted, stored = _filter(store, runs, people, kinds, since, until), StoredChain(store)
+        with _writing(on_closed_pipe=ERROR), _progress(hidden=sys.stdout.isatty()) as progress:
+            # As bytes, so that neither the locale nor the platform's line ends change the file.
+            sys.stdout.buffer.writelines(map(str.encode, exporting.export(stored, format, wanted, progress)))
+    if stored.fault:
+        _tell(f"FAILED: {stored.fault}\nThe export holds the record as it now is.")
+        raise typer.Exit(BROKEN)
+
+
+@app.command()
+def checkpoint() -> None:
+    """Verify the chain, and print one line that anchors it. Keep that away from the database."""
+    from ..audit.chain import Broken
+    from ..audit.stored import StoredChain
+    from ..audit.verifying import make_checkpoint
+
+    try:
+        with _store() as store, _progress() as progress:
+            made = make_checkpoint(StoredChain(store), progress)
+    except Broken as finding:
+        _tell(f"FAILED: {finding}\nNo checkpoint was made.")
+        raise typer.Exit(BROKEN) from None
+    with _writing(on_closed_pipe=ERROR):
+        print(made.model_dump_json())
+
+
+@app.command()
+def verify(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="A JSONL export, or - for stdin. Default: the database."),
+    ] = None,
+    slack: Annotated[
+        bool, typer.Option("--slack", help="Compare with the hashes that the bot posted in Slack.")
+    ] = False,
+    checkpoint_files: Annotated[
+        list[Path] | None,
+        typer.Option("--checkpoint", metavar="FILE", help="Compare with these checkpoints. Repeatable."),
+    ] = None,
+    database: Annotated[
+        bool, typer.Option("--database", help="Compare FILE with the database, which proves its filter.")
+    ] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="With --slack, pass over lines posted before this.")
+    ] = None,
+    skipped: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--skip-thread", metavar="LINK", help="With --slack, pass over this thread. Repeatable."
+        ),
+    ] = None,
+) -> None:
+    """Check the record. Exits 0 if it is whole, 1 with the first bad record if not, and 2 on an error."""
+    from ..audit.chain import Broken
+    from ..audit.checkpoints import read_checkpoints
+    from ..audit.dates import read_period
+    from ..audit.jsonl import Export
+    from ..audit.stored import StoredChain
+    from ..audit.verifying import Slack, verify_database, verify_export
+    from ..audit.witness import slack_witness
+
+    if not slack and (since is not None or skipped):
+        raise InvalidRequest("--since and --skip-thread say which of Slack's lines to compare. Add --slack.")
+    start = None if since is None else read_period(since, "--since")[0]
+    checkpoints = [found for path in checkpoint_files or () for found in read_checkpoints(path)]
+    try:
+        with ExitStack() as stack:
+            stored = StoredChain(stack.enter_context(_store())) if database or file is None else None
+            progress, against = stack.enter_context(_progress()), None
+            if slack:
+                witness = stack.enter_context(slack_witness(start, skipped or ()))
+                against = Slack(witness, lambda: terminal.run(_read_slack(witness, progress)))
+            if file is not None:
+                exported = Export(stack.enter_context(_opened(file)), str(file))
+                notes = verify_export(exported, stored, checkpoints, against, progress)
+            elif stored is not None:
+                notes = verify_database(stored, checkpoints, against, progress)
+    except Broken as finding:
+        with _writing(on_closed_pipe=BROKEN):
+            print(visible(f"FAILED: {finding}"))
+        raise typer.Exit(BROKEN) from None
+    with _writing(on_closed_pipe=0):
+        print(visible("\n".join(notes)))
+
+
+async def _read_slack(witness: "Witness", progress: "Progress") -> "Identity":
+    from ..settings import load_settings
+    from .access import slack_api
+
+    async with slack_api(load_settings()) as (api, identity):
+        await witness.read(api, identity, progress)
+    return identity
+
+
+@contextmanager
+def _store() -> Iterator["Store"]:
+    from ..settings import load_settings
+    from .access import opened_store
+
+    with opened_store(load_settings()) as store:
+        yield store
+
+
+def _filter(store: "Store", runs: Runs, people: People, kinds: Kinds, since: Since, until: Until) -> "Filter":
+    from ..audit.options import read_filter
+
+    return read_filter(
+        store, _tell, runs=runs or (), people=people or (), kinds=kinds or (), since=since, until=until
+    )
+
+
+def _opened(path: Path) -> BinaryIO:
+    try:
+        return sys.stdin.buffer if str(path) == "-" else path.open("rb")
+    except OSError as error:
+        raise InvalidRequest(f"Cannot read {path}: {error.strerror}. Give a JSONL export.") from None
+
+
+def _progress(*, hidden: bool = False) -> "Progress":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=hidden or not sys.stderr.isatty(),
+    )
+
+
+@contextmanager
+def _writing(*, on_closed_pipe: int) -> Iterator[None]:
+    """Left alone, a closed pipe would exit 1, which here means a broken chain."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(on_closed_pipe) from None
+        raise SetupError(f"The output is incomplete: {error.strerror}. Send it somewhere else.") from None
+
+
+def _tell(text: str) -> None:
+    terminal.tell(visible(text))
