@@ -1,0 +1,110 @@
+"""An agent process. It does its share of the jobs, and after a kill takes up those it had not finished."""
+
+import asyncio
+import itertools
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import hilbot
+from tests.chaos.jobs import CHOICES, Job, make_jobs
+
+READY = "The agent is at work."
+
+
+def read_journal(path: Path) -> list[dict]:
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+class Agent:
+    def __init__(self, journal: Path, life: int) -> None:
+        self._life = life
+        self.finished = {entry["job"] for entry in read_journal(journal) if entry["entry"] == "finished"}
+        self._journal = os.open(journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+
+    async def work_through(self, jobs) -> None:
+        for job in jobs:
+            for attempt in itertools.count(1):
+                try:
+                    await self._do(job, job.label(self._life, attempt))
+                    break
+                except hilbot.Unavailable:  # An agent that starts while no bot is up is told so soon.
+                    await asyncio.sleep(0.5)
+            self._note("finished", job=job.number)
+
+    async def _do(self, job: Job, label: str) -> None:
+        policy = hilbot.Policy(quorum=job.quorum)
+        human = hilbot.SlackHandler(f"#{job.channel}", run_id=job.run, policy=policy, timeout=job.timeout)
+        key = label if job.keyed else None
+        try:
+            if job.kind == "guarded":
+                # Under a key, two callers want the one use of the same approval.
+                await asyncio.gather(*(self._call_guarded(human, label, key) for _ in range(1 + job.keyed)))
+            elif job.kind == "supervision":
+                await self._supervise(human, label, key)
+            elif job.kind == "approval":
+                self._received(label, await human.approve("deploy", {"target": label}, key=key))
+            else:
+                choices = None if job.kind == "text" else CHOICES
+                default = CHOICES[-1] if job.timeout else None
+                self._received(
+                    label, await human.ask(f"What for {label}?", choices, default=default, key=key)
+                )
+        except hilbot.NotDelivered:
+            self._note("received", label=label, outcome="undelivered")
+
+    async def _call_guarded(self, human, label: str, key: str | None) -> None:
+        @hilbot.require_approval(human, key=key)
+        async def pay(invoice: str) -> None:
+            await self._side_effect("paid", label=invoice)
+
+        try:
+            await pay(label)
+        except hilbot.ApprovalDenied as denial:
+            self._received(label, denial.decision)
+        except hilbot.NotDelivered:
+            self._note("received", label=label, outcome="undelivered")
+
+    async def _supervise(self, human, label: str, key: str | None) -> None:
+        async def lookup(person: str) -> str:
+            await self._side_effect("commanded", label=label, person=person)
+            return "found"
+
+        async def writer(task: str) -> str:
+            await self._side_effect("commanded", label=label, person=task.split()[-1])
+            return f"Second draft of {label}"
+
+        supervisor = hilbot.Supervisor(tools=[lookup], agents=[writer], handler=human)
+        try:
+            final = await supervisor.supervise(f"First draft of {label}", key=key)
+            self._note("received", label=label, outcome="answered", value=final)
+        except hilbot.SupervisionStopped:
+            self._note("received", label=label, outcome="rejected")
+        except hilbot.RequestWithdrawn:
+            self._note("received", label=label, outcome="withdrawn")
+
+    async def _side_effect(self, entry: str, **facts) -> None:
+        self._note(entry, **facts)
+        await asyncio.to_thread(os.fsync, self._journal)
+        await asyncio.sleep(0.3)  # So that kills land between the effect and its report.
+
+    def _received(self, label: str, decision: hilbot.Decision) -> None:
+        facts = {"outcome": decision.outcome, "value": decision.value, "by": list(decision.by)}
+        self._note("received", label=label, request=decision.request_id, **facts)
+
+    def _note(self, entry: str, **facts) -> None:
+        os.write(self._journal, json.dumps({"entry": entry, "at": time.time(), **facts}).encode() + b"\n")
+
+
+async def main(journal: Path, seed: int, count: int, share: int, at_once: int, life: int) -> None:
+    agent = Agent(journal, life)
+    left = (job for job in make_jobs(seed, count) if job.agent == share and job.number not in agent.finished)
+    print(READY, file=sys.stderr, flush=True)
+    await asyncio.gather(*(agent.work_through(left) for _ in range(at_once)))
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1]), *map(int, sys.argv[2:])))

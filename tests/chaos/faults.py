@@ -1,0 +1,118 @@
+"""The seeded schedule of faults. Each is counted only once it has really happened."""
+
+import asyncio
+import random
+import sqlite3
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from hilbot.sandbox import Sandbox
+from tests.chaos.processes import Balancer, Process
+from tests.chaos.tap import Tap
+from tests.postgres import Postgres
+
+_REQUESTS_A_ROUND = 200
+_EVERYWHERE = (
+    "bot killed",
+    "agent killed",
+    "sockets dropped",
+    "sockets wedged",
+    "429",
+    "5xx",
+    "response from Slack lost",
+    "response to an agent lost",
+    "echo of a post lost",
+    "redelivery",
+    "racing clicks",
+)
+
+
+def expected_faults(database: str) -> tuple[str, ...]:
+    return (*_EVERYWHERE, "database restarted" if database == "postgresql" else "database locked")
+
+
+async def until(condition: Callable[[], object]) -> None:
+    while not condition():
+        await asyncio.sleep(0.05)
+
+
+@dataclass
+class Faults:
+    slack: Sandbox
+    tap: Tap
+    bots: list[Process]
+    agents: list[Process]
+    balancer: Balancer
+    database: Postgres | Path
+    injected: Counter
+
+    def __post_init__(self) -> None:
+        self._database_in_hand = asyncio.Lock()
+
+    async def inject(self, seed: int, requests: int, progress: Callable[[], int]) -> None:
+        """Faults fall due by the number of jobs finished, so a slow machine gets as many as a fast one."""
+        self.slack.faults.randomly(seed, rate_limit=0.005, http_error=0.02, lose_response=0.02, redeliver=0.2)
+        dice = random.Random(seed)
+        rounds = max(1, requests // _REQUESTS_A_ROUND)
+        each_round = [self._kill_bot, self._kill_agent, self._drop_sockets, self._lose_responses_to_agents]
+        each_round = each_round * min(rounds, 2) + [self._wedge, self._upset_database, self._fail_posts]
+        last = requests * (0.5 if rounds == 1 else 0.95)  # A short run must still be busy at its last fault.
+
+        async def when_due(due: float, fault, own_dice: random.Random) -> None:
+            await until(lambda: progress() >= due)
+            await fault(own_dice)
+
+        async with asyncio.TaskGroup() as group:
+            for number in range(rounds):
+                for fault in each_round:
+                    due = last * (number + dice.random()) / rounds
+                    group.create_task(when_due(due, fault, random.Random(dice.random())))
+
+    async def _kill_bot(self, dice: random.Random) -> None:
+        bot, pause = dice.choice(self.bots), dice.uniform(0.1, 1.5)
+        await until(lambda: bot.kill(pause))
+        self.injected["bot killed"] += 1
+
+    async def _kill_agent(self, dice: random.Random) -> None:
+        agents, pause = dice.sample(self.agents, len(self.agents)), dice.uniform(0.1, 1.5)
+        while not all(agent.finished for agent in agents):
+            if any(agent.kill(pause) for agent in agents):
+                self.injected["agent killed"] += 1
+                return
+            await asyncio.sleep(0.05)
+
+    async def _drop_sockets(self, dice: random.Random) -> None:
+        await until(lambda: self.tap.sockets)
+        await self.slack.faults.disconnect(dice.choice([None, "refresh_requested"]))
+        self.injected["sockets dropped"] += 1
+
+    async def _wedge(self, _: random.Random) -> None:
+        await until(lambda: self.tap.sockets)
+        await self.slack.faults.wedge()
+        self.injected["sockets wedged"] += 1
+
+    async def _lose_responses_to_agents(self, dice: random.Random) -> None:
+        self.balancer.responses_to_lose += dice.randint(5, 15)
+
+    async def _fail_posts(self, _: random.Random) -> None:
+        """Chance alone could spare a short run."""
+        self.slack.faults.lose_response("chat.postMessage", times=6)
+        self.slack.faults.http_error("chat.postMessage", 503, times=2)
+        self.slack.faults.rate_limit("chat.postMessage")
+
+    async def _upset_database(self, dice: random.Random) -> None:
+        async with self._database_in_hand:
+            if isinstance(self.database, Postgres):
+                await asyncio.to_thread(self.database.stop, dice.choice(["immediate", "fast"]))
+                await asyncio.sleep(dice.uniform(0.2, 2))
+                await asyncio.to_thread(self.database.start)
+                self.injected["database restarted"] += 1
+                return
+            # SQLite has no server. Its outage is another writer, which outstays Slack's 3 seconds.
+            with closing(sqlite3.connect(self.database, timeout=60, check_same_thread=False)) as connection:
+                await asyncio.to_thread(connection.execute, "BEGIN IMMEDIATE")
+                await asyncio.sleep(dice.uniform(3, 5))
+            self.injected["database locked"] += 1

@@ -1,0 +1,56 @@
+"""`hilbot`, with one guard patched out, to show that the checker notices. The product has no such switch."""
+
+import sys
+
+
+def one_use() -> None:
+    """Each claim of an approval wins."""
+    from hilbot.core import lifecycle
+
+    claim = lifecycle.claim
+
+    def claim_again(step, token):
+        step.request.use = None
+        claim(step, token)
+
+    lifecycle.claim = claim_again
+
+
+def look_before_resend() -> None:
+    """A post whose response was lost is sent again blindly, and a duplicate is never deleted."""
+    from hilbot.slack.sender import Sender
+    from hilbot.store import outbox
+
+    add = outbox.add
+
+    async def see_nothing(self, job):
+        return []
+
+    def add_all_but_deletions(tx, thread_id, channel, *items):
+        add(tx, thread_id, channel, *(item for item in items if item.kind != "delete"))
+
+    Sender._since_last_try = see_nothing
+    outbox.add = add_all_but_deletions
+
+
+def already_ended() -> None:
+    """A click decides a request that has ended."""
+    from hilbot.core import deciding
+
+    apply = deciding.apply
+
+    def apply_regardless(step, attempt):
+        ending, step.request.ending = step.request.ending, None
+        apply(step, attempt)
+        step.request.ending = step.request.ending or ending
+
+    deciding.apply = apply_regardless
+
+
+GUARDS = {"one-use": one_use, "look-before-resend": look_before_resend, "already-ended": already_ended}
+
+if __name__ == "__main__":
+    from hilbot.cli import main
+
+    GUARDS[sys.argv.pop(1)]()
+    main()
