@@ -26,6 +26,8 @@ NAMES = [name for names in SCENES for name in names]
 
 
 async def run(plan: Plan) -> list[Row]:
+    # As Ctrl-C does, so that no server is left running.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
     rows = [Row("The disk: write 4 KiB and sync", machine.time_fsync(plan.scratch).summary)]
     for names, measure in SCENES.items():
         if title := ", ".join(name for name in names if name in plan.wanted):
@@ -49,19 +51,17 @@ def main() -> int:
     )
     parser.add_argument("--quick", action="store_true", help="small sizes, for a loop while profiling")
     options = parser.parse_args()
-    # As Ctrl-C does, so that no server is left running.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with tempfile.TemporaryDirectory(prefix="hilbot-bench-") as scratch:
         conditions = machine.describe(Path(scratch))
         try:
             rows = asyncio.run(
                 run(Plan(frozenset(options.only), QUICK if options.quick else FULL, Path(scratch)))
             )
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, asyncio.CancelledError):
             return 130
     tell("Done")
     print(f"\n{conditions}{' Small sizes (--quick).' * options.quick}\n\n{table(rows)}")
-    return any(row.result == "not measured" for row in rows)
+    return int(any(row.result == "not measured" for row in rows))
 
 
 if __name__ == "__main__":

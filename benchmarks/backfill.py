@@ -1,5 +1,6 @@
 """A long history in bulk: copies of all the rows that one real approval left, with fresh ids and times."""
 
+import asyncio
 import json
 import os
 import re
@@ -41,7 +42,7 @@ class Backfill:
         self._decisions_in_the_end = events_in_the_end // self._events_each
         self._decisions, self._head = 0, GENESIS
 
-    def fill_to(self, events: int) -> None:
+    async def fill_to(self, events: int) -> None:
         with closing(sqlite3.connect(self._path)) as database:
             # Both last only as long as this connection.
             database.executescript("PRAGMA synchronous=OFF; PRAGMA cache_size=-500000")
@@ -53,6 +54,7 @@ class Backfill:
                         f"INSERT INTO {name} VALUES ({','.join('?' * len(columns))})",
                         [tuple(row.values()) for rows in batch for row in rows[name]],
                     )
+                await asyncio.sleep(0)  # So that Ctrl-C is heard.
             database.commit()
         # Or the kernel would still be writing this out while hilbot's commits are being timed.
         with self._path.open("rb+") as file:

@@ -59,12 +59,15 @@ class Contestant:
 class PollingContestant(Contestant):
     """awaithumans decides on a modal's submission, and looks for decisions once a second."""
 
-    AT_ONCE = 8
+    AT_ONCE = 5
     POLL_SECONDS = 1
     _random = random.Random(0)
 
     async def time_decisions(self, count: int) -> list[float]:
-        """A few requests wait together, since one at a time would take a second or two for each."""
+        """A few requests wait together, since one at a time would take a second or two for each.
+
+        So it gives at most `AT_ONCE` timings.
+        """
         modals = {}
         for _ in range(min(count, self.AT_ONCE)):
             action = self.agent.ask()

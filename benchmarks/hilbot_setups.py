@@ -68,10 +68,10 @@ def opened_store(folder: Path) -> closing[Store]:
     return closing(Store(isolated_environment(folder)["HILBOT_DATABASE_URL"]))
 
 
-async def drained(folder: Path, seconds: float = 60) -> None:
+async def drained(folder: Path) -> None:
     """Wait until the bot owes Slack nothing."""
     with opened_store(folder) as store:
-        await until(lambda: store.read(outbox.is_empty), "the outbox to drain", seconds)
+        await until(lambda: store.read(outbox.is_empty), "the outbox to drain")
 
 
 @asynccontextmanager

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
+import psutil
+
 from hilbot.sandbox.model import TEAM_ID
 from tests.harness import free_port
 
@@ -28,11 +30,12 @@ async def call_a_human(folder: Path) -> AsyncIterator[Contestant]:
             "SLACK_CHANNEL_ID": "#approvals",
         }
         async with Agent.started(CALL_A_HUMAN.name, command, folder, variables) as agent:
-            child, usage = agent.child, agent.child.usage
-            await until(lambda: child.process.returncode is not None or bool(usage.children()), "its server")
-            if child.process.returncode is not None:
-                raise child.failure("exited")
-            yield Contestant(slack, agent, usage.children()[0])
+            try:
+                client = agent.child.usage
+                await until(lambda: bool(client.children()), "the MCP client to start its server")
+            except psutil.NoSuchProcess:
+                raise agent.child.failure("exited") from None
+            yield Contestant(slack, agent, client.children()[0])
 
 
 @asynccontextmanager

@@ -33,8 +33,8 @@ class Child:
         return psutil.Process(self.process.pid)
 
     def failure(self, what: str) -> NotMeasured:
-        last_lines = self.log.read_text(errors="replace").strip().splitlines()[-3:]
-        return NotMeasured(" ".join([f"{self.name} {what}.", *last_lines]))
+        last_line = self.log.read_text(errors="replace").strip().splitlines()[-1:]
+        return NotMeasured(" ".join([f"{self.name} {what}.", *last_line]))
 
 
 @asynccontextmanager

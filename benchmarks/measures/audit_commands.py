@@ -56,13 +56,11 @@ class Readings:
             start, short, long = taken
             title = f"`audit {name}`, {short.events:,} then {long.events:,} events"
             each = [(run.seconds - start.seconds) / (run.events - start.events) for run in (short, long)]
-            yield Row.compared(
-                f"{title}: time",
-                f"{short.seconds:.1f} s, {long.seconds:.1f} s",
-                each[1] / each[0] if each[0] > 0 else None,
-                LINEAR,
-                "for each event",
-            )
+            seconds = f"{short.seconds:.1f} s, {long.seconds:.1f} s"
+            if min(each) > 0:
+                yield Row.compared(f"{title}: time", seconds, each[1] / each[0], LINEAR, "for each event")
+            else:
+                yield Row.failed(f"{title}: time", NotMeasured(f"{seconds}: lost in the noise of starting."))
             memory = f"{short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB"
             yield Row.compared(f"{title}: memory", memory, long.peak_mib / short.peak_mib, FLAT, "at peak")
             bar = long.drew_a_bar

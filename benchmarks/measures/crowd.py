@@ -45,9 +45,9 @@ async def _open(contestant: Contestant, folder: Path, count: int) -> str:
                 if time.monotonic() > give_up:
                     raise contestant.agent.child.failure(f"could not open {len(actions):,} requests")
                 await asyncio.sleep(0.05)
+            await drained(folder)
             if len(actions) % 2000 == 0:
                 tell(f"{len(actions):,} requests are open")
-    await drained(folder, seconds=300)
     await contestant.slack.settled()
     if (cards := len(contestant.slack.messages())) != count:
         raise NotMeasured(f"{count:,} requests made {cards:,} cards.")

@@ -1,6 +1,5 @@
 """A database with a long audit log: click to resume on it, and the commands that read all of it."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from ..backfill import Backfill
@@ -25,7 +24,7 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
         readings = audit_commands.Readings(folder)
         for size in (_TINY, events // 10, events):
             tell(f"Filling the log to {size:,} events")
-            await asyncio.to_thread(backfill.fill_to, size)
+            await backfill.fill_to(size)
             if "audit" in plan.wanted:
                 await readings.take(size)
         if "audit" in plan.wanted:
