@@ -1,0 +1,1 @@
+"""One module for each agent framework. Importing this package loads none of them."""
