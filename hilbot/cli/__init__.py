@@ -9,7 +9,7 @@ import traceback
 import typer
 
 from ..core.errors import HilbotError
-from . import asking, doctor, operating, tokens, trying
+from . import asking, audit, doctor, frameworks, operating, tokens, trying
 from .terminal import ERROR, tell
 
 app = typer.Typer(
@@ -26,6 +26,9 @@ app.command()(operating.serve)
 app.command()(asking.ask)
 app.command()(asking.approve)
 app.command()(operating.pending)
+app.command()(frameworks.mcp)
+app.command(cls=frameworks.HookCommand)(frameworks.hook)
+app.add_typer(audit.app, name="audit")
 app.add_typer(tokens.app, name="token")
 
 

@@ -1,0 +1,193 @@
+"""`hilbot hook` for Claude Code, and `hilbot mcp` for any MCP client."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from contextlib import ExitStack, closing, suppress
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from ..agent.connection import Connection, connect
+from ..agent.slack_handler import SlackHandler
+from ..core.errors import HilbotError, InvalidRequest, SetupError
+from ..core.policy import Policy, read_duration
+from .asking import Approvers, Channel, Quorum, Requester, Timeout
+from .terminal import ERROR, run, tell
+
+RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Default: a thread for each session.")]
+Editable = Annotated[bool, typer.Option("--editable", help="Let approvers edit the arguments.")]
+
+HOOK_GRACE_SECONDS = 20.0  # Past --timeout, for starting up and for telling Slack.
+_TOO_LATE = "The request timed out, and no answer came before the hook's deadline."
+_MCP_CLOSING_SECONDS = 2.0
+
+
+class _HookRun:
+    """Reads one event and prints one reply, whatever happens.
+
+    Claude Code lets a call go on when its hook crashes or overruns, and for PermissionRequest even when
+    it exits with 2. So every failure has to end in a printed denial.
+    """
+
+    def __init__(self) -> None:
+        self.adapter = _adapter("_claude_permission")
+        self._event_name: str | None = None
+        self._replying = threading.Lock()
+        self._exit_code: int | None = None
+        self._watchdog: threading.Timer | None = None
+        self.end_within(HOOK_GRACE_SECONDS)
+
+    def end_within(self, seconds: float) -> None:
+        """This also bounds a blocked read, a server that never answers, and the last posts to Slack."""
+        self.close()
+        self._watchdog = threading.Timer(seconds, lambda: os._exit(self.deny(_TOO_LATE)))
+        self._watchdog.daemon = True
+        self._watchdog.start()
+
+    def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+
+    def read(self) -> dict[str, Any]:
+        try:
+            event = json.loads(sys.stdin.buffer.read())
+        except (ValueError, RecursionError):
+            raise InvalidRequest("The hook's input is not JSON. Claude Code gives it on stdin.") from None
+        if not isinstance(event, dict) or event.get("hook_event_name") not in self.adapter.HOOK_EVENTS:
+            raise InvalidRequest("This hook is for PreToolUse and PermissionRequest. Remove it from others.")
+        self._event_name = event["hook_event_name"]
+        return event
+
+    def reply(self, verdict: Any) -> int:
+        """Only the first reply counts. Returns the exit code that goes with it."""
+        with self._replying:
+            if self._exit_code is None:
+                line = json.dumps(self.adapter.hook_reply(self._event_name or "PreToolUse", verdict))
+                # With the event unknown the reply may not be the right shape, and 2 is the other way to deny.
+                self._exit_code = 0 if self._event_name else ERROR
+                print(line, flush=True)
+                if verdict.input is None:
+                    tell(f"hilbot: {verdict.message}")
+            return self._exit_code
+
+    def deny(self, problem: str) -> int:
+        return self.reply(self.adapter.failure(problem))
+
+
+class HookCommand(TyperCommand):
+    """Bad usage denies the call, as any other error does."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if isinstance(error, typer.Exit) or sys.stdin.isatty():  # --help, or a person trying it out.
+                raise
+            words = getattr(error, "format_message", error.__str__)()
+            with closing(_HookRun()) as hook_run:
+                with suppress(Exception):  # It is read only to learn which shape the denial takes.
+                    hook_run.read()
+                raise typer.Exit(hook_run.deny(f"Mend the `hilbot hook` command. {words}")) from None
+
+
+def hook(
+    timeout: Annotated[
+        str, typer.Option(help="Seconds, or a time such as 30m. Give Claude Code's hook 30 seconds more.")
+    ] = "9m",
+    editable: Editable = False,
+    channel: Channel = None,
+    run_id: RunId = None,
+    requester: Requester = None,
+    approvers: Approvers = None,
+    quorum: Quorum = 1,
+) -> None:
+    """Decide a Claude Code PreToolUse or PermissionRequest hook in Slack.
+
+    Reads the hook's JSON on stdin and prints the decision. An error or a time-out denies the call.
+    """
+
+    async def decide(event: dict[str, Any], human: SlackHandler, seconds: float) -> Any:
+        try:
+            # Sooner than the watchdog, which could not close the card.
+            async with asyncio.timeout(seconds + HOOK_GRACE_SECONDS / 2):
+                return await hook_run.adapter.decide_hook(human, event, editable=editable)
+        except TimeoutError:
+            return hook_run.adapter.failure(_TOO_LATE)
+
+    with closing(_HookRun()) as hook_run, ExitStack() as after_the_reply:
+        try:
+            event = hook_run.read()
+            seconds = read_duration(timeout, "--timeout")
+            connection = after_the_reply.enter_context(connect())
+            human = _handler(connection, channel, run_id, timeout, requester, approvers, quorum)
+            hook_run.end_within(seconds + HOOK_GRACE_SECONDS)
+            code = hook_run.reply(run(decide(event, human, seconds)))
+        except HilbotError as error:
+            code = hook_run.deny(str(error))
+        except (typer.Exit, KeyboardInterrupt):
+            code = hook_run.deny("The hook was stopped while it waited.")
+        except Exception as error:
+            code = hook_run.deny(f"The hook failed with {type(error).__name__}.")
+    raise typer.Exit(code)
+
+
+def mcp(
+    timeout: Timeout = None,
+    wait: Annotated[
+        str | None, typer.Option(help="Answer 'pending' after this long, for clients that give up on calls.")
+    ] = None,
+    editable: Editable = False,
+    channel: Channel = None,
+    run_id: RunId = None,
+    requester: Requester = None,
+    approvers: Approvers = None,
+    quorum: Quorum = 1,
+) -> None:
+    """Serve the MCP tools human_input and request_approval over stdio."""
+    human = _handler(connect(), channel, run_id, timeout, requester, approvers, quorum)
+    if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):  # The same thread as `hilbot hook` uses.
+        human = human.for_run(session)
+    seconds = None if wait is None else read_duration(wait, "--wait")
+    server = _adapter("mcp").create_server(human, editable=editable, wait=seconds)
+
+    async def serve() -> None:
+        serving = asyncio.create_task(server.run_stdio_async())
+        try:
+            await asyncio.shield(serving)
+        except asyncio.CancelledError:
+            serving.cancel()
+            await asyncio.wait([serving], timeout=_MCP_CLOSING_SECONDS)
+            human.connection.close()
+            # The SDK reads stdin on a thread that cannot be cancelled, and a normal exit would wait for it.
+            os._exit(0)
+
+    run(serve(), on_signal=0)
+
+
+def _adapter(name: str) -> Any:
+    # By name, as in a checkout the adapters lie outside the package, where a type checker cannot follow.
+    try:
+        return import_module(f"hilbot.adapters.{name}")
+    except ImportError as error:
+        raise SetupError(str(error)) from None
+
+
+def _handler(
+    connection: Connection,
+    channel: str | None,
+    run_id: str | None,
+    timeout: str | None,
+    requester: str | None,
+    approvers: list[str] | None,
+    quorum: int,
+) -> SlackHandler:
+    policy = Policy(approvers or (), quorum) if approvers or quorum != 1 else None
+    seconds = None if timeout is None else read_duration(timeout, "--timeout")
+    return SlackHandler(
+        channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection
+    )
