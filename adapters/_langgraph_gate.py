@@ -10,7 +10,7 @@ from langgraph.errors import GraphInterrupt, ParentCommand
 
 from hilbot import ApprovalDenied, Decision, SlackHandler
 
-from ._shared import GatedCall, Unknown
+from ._shared import GatedCall
 
 _AGAIN = "This call was reviewed before and may have run. The graph is about to start it again."
 
@@ -56,7 +56,9 @@ class ToolGate(AsyncCallbackHandler):
 
     async def close(self) -> None:
         for decision in [*self._released.values(), *(decision for _, decision in self._running.values())]:
-            await self._handler.report(decision, Unknown("The run stopped before the call was seen to end."))
+            await self._handler.report(
+                decision, "The run stopped before the call was seen to end.", unknown=True
+            )
 
     async def on_tool_start(
         self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **details: Any

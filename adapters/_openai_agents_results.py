@@ -13,8 +13,6 @@ from agents.tool import (
 
 from hilbot import Decision, SlackHandler
 
-from ._shared import Unknown
-
 _CallId = tuple[str, str | None]
 
 
@@ -49,7 +47,8 @@ class ResultReporter(RunHooks[Any]):
         call = _call_id(context, agent)
         self._running.discard(call)
         if (decision := self._claims.pop(call, None)) is not None:
-            await self._handler.report(decision, self._error_in(context, tool, result))
+            error, unknown = self._error_in(context, tool, result)
+            await self._handler.report(decision, error, unknown=unknown)
         await self._hooks.on_tool_end(context, agent, tool, result)
 
     async def close(self, error: BaseException | None = None) -> None:
@@ -59,20 +58,23 @@ class ResultReporter(RunHooks[Any]):
             if error is not None and self._running == {call}:
                 await self._handler.report(decision, error)
             else:
-                await self._handler.report(decision, Unknown("The SDK did not say how the call ended."))
+                await self._handler.report(decision, "The SDK did not say how the call ended.", unknown=True)
         self._running.clear()
 
-    def _error_in(self, context: RunContextWrapper[Any], tool: Tool, result: object) -> Unknown | str | None:
+    def _error_in(
+        self, context: RunContextWrapper[Any], tool: Tool, result: object
+    ) -> tuple[str | None, bool]:
+        """What went wrong, if anything, and whether the call's end is unknown."""
         if not isinstance(tool, FunctionTool) or self._may_hide_an_error(tool):
-            return Unknown("The call ended. Its result does not show whether it succeeded.")
+            return "The call ended. Its result does not show whether it succeeded.", True
         if not isinstance(result, str):
-            return None
+            return None, False
         if result == default_tool_error_function(context, Exception()):
-            return result
+            return result, False
         limit = tool.timeout_seconds
         if limit and result == default_tool_timeout_error_message(tool_name=tool.name, timeout_seconds=limit):
-            return Unknown(result)
-        return None
+            return result, True
+        return None, False
 
     def _may_hide_an_error(self, tool: FunctionTool) -> bool:
         origin = get_function_tool_origin(tool)

@@ -73,10 +73,6 @@ async def all_of(waits: Iterable[Awaitable[T]]) -> list[T]:
             task.cancel()
 
 
-class Unknown(BaseException):
-    """Give this to `report`, which records what is not an `Exception` as a call that may have run."""
-
-
 @dataclass(frozen=True)
 class GatedCall:
     """A tool call that waits for approval."""

@@ -3,7 +3,7 @@ import pytest
 from hilbot import SlackHandler, connect
 from tests.harness import ServerInThread
 
-pytest_plugins = ["hilbot.testing", "tests.browser", "tests.postgres"]
+pytest_plugins = ["hilbot.testing", "tests.browser", "tests.postgres", "tests.processes"]
 
 
 @pytest.fixture

@@ -155,15 +155,20 @@ class SlackHandler(HumanInputHandler):
             raise ApprovalDenied(refusal, decision)
         return claimed
 
-    async def report(self, decision: Decision[Any], error: BaseException | str | None = None) -> None:
-        """Record how an authorized call ended. If the hub cannot be told, that is logged, not raised."""
+    async def report(
+        self, decision: Decision[Any], error: BaseException | str | None = None, *, unknown: bool = False
+    ) -> None:
+        """Record how an authorized call ended. If the hub cannot be told, that is logged, not raised.
+
+        With `unknown`, the record says that the call may have run, and `error` says why that is not known.
+        """
         if not isinstance(decision, ClaimedDecision):
             raise InvalidRequest("This decision released no call. Report only an approval from authorize().")
         if error is None:
-            result = Result(token=decision.token, status="succeeded")
+            result = Result(token=decision.token, status="unknown" if unknown else "succeeded")
         else:
             # A cancelled or interrupted call may have done all of its work, or none.
-            status = "failed" if isinstance(error, Exception | str) else "unknown"
+            status = "failed" if isinstance(error, Exception | str) and not unknown else "unknown"
             detail = fit_for_record(error_text(error))
             result = checked(Result, token=decision.token, status=status, detail=detail)
         await report_quietly(self.connection, decision.request_id, result)

@@ -148,13 +148,11 @@ class Bot:
         if self.socket is None:
             self.intake.suspect_gap()
         else:
-            bots = await database.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
             sockets = await insist(self.socket.connect)
             self._repeat(self.socket.keep_open)
             with suppress(Unavailable):
-                # Counted again, as replicas may be starting together.
                 count = partial(requests.count_leases, prefix=BOT_LEASES, now=time.time())
-                if sockets > (bots := max(bots, await database.read(count))):
+                if sockets > (bots := await database.read(count)):
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
         self._repeat(self._stay_alive)

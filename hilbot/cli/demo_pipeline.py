@@ -70,7 +70,7 @@ def _cannot(feedback: str, understood: bool, known: str) -> str:
 
 
 async def run_pipeline(connection: Connection, quorum: int) -> None:
-    human = SlackHandler(title="Write up the cache rollout", connection=connection)
+    human = SlackHandler(run_id="demo", title="Write up the cache rollout", connection=connection)
     tell("The agents here are plain functions that respond to feedback. No model is called.\n")
     tell("1. Review the researcher's notes. In the card's thread, try these, then `continue`:")
     tell("     retry researcher: more    retry writer: shorter    store plan    search(cost)")

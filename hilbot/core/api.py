@@ -34,7 +34,7 @@ def describe(error: ValidationError) -> str:
     for finding in error.errors(include_input=False, include_url=False)[:5]:
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in finding["loc"])
         place, message = place.lstrip(".")[:200], finding["msg"].removeprefix("Value error, ").rstrip(".")
-        joint = " " if message[0].islower() else ": "
+        joint = " " if message[:1].islower() else ": "
         findings.append(f"{place}{joint}{message}." if place else f"{message}.")
     return " ".join(findings)
 
@@ -42,7 +42,7 @@ def describe(error: ValidationError) -> str:
 class Run(Input):
     """One job of an agent, and where its thread is."""
 
-    id: Name = Field(default_factory=lambda: f"run-{new_id()[:12]}")
+    id: Name = Field(default_factory=lambda: new_id()[-12:])
     channel: Name | None = Field(default=None, description="A name, an id, or a user id for a DM.")
     thread_ts: str | None = Field(default=None, pattern=r"^\d{1,12}\.\d{6}$")
     title: Name | None = None

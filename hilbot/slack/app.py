@@ -43,7 +43,7 @@ def make_app(intake: Intake, workspace: SlackWorkspace) -> AsyncApp:
     quiet = logging.getLogger("hilbot.bolt")
     quiet.setLevel(logging.ERROR)  # Below that, Bolt logs whole payloads.
     app = AsyncApp(
-        name="hilbot",
+        name=quiet.name,  # Bolt sets the level of the logger that has this name.
         logger=quiet,
         client=intake.api.client,
         authorize=authorize,

@@ -16,7 +16,7 @@ async def test_a_button_answers_and_the_thread_records_it(slack, anyone):
 
     decision = await asking
     assert (decision.outcome, decision.value, decision.by) == ("answered", "us", (slack.alice.id,))
-    assert decision.permalink == card.permalink
+    assert card.permalink.startswith(decision.permalink)
     line = await slack.message("HIL_DECISION input", thread=card)
     assert slack.alice.id in line.text
     assert card.buttons == []

@@ -146,7 +146,6 @@ async def test_a_second_attempt_is_withdrawn_by_the_forms_key(slack, anyone):
     assert (decision.outcome, decision.value) == ("withdrawn", None)
 
 
-@pytest.mark.xfail(strict=True, raises=IndexError, reason="describe() indexes an empty message")
 def test_a_validator_needs_no_message():
     class Silent(BaseModel):
         name: str

@@ -1,0 +1,79 @@
+"""`hilbot demo` and `hilbot sandbox`, in real Chromium. With HILBOT_SCREENSHOTS set to a folder, pictures are kept."""
+
+import os
+import shlex
+
+from tests.browser import DESKTOP, PHONE, visit
+from tests.processes import START_SECONDS
+
+
+async def picture(page, name):
+    if folder := os.environ.get("HILBOT_SCREENSHOTS"):
+        for suffix, size in (("-phone", PHONE), ("", DESKTOP)):
+            await page.set_viewport_size(size)
+            await page.screenshot(path=f"{folder}/{name}{suffix}.png", animations="disabled")
+
+
+async def test_the_demo_from_start_to_end(slack, processes, page):
+    demo = await processes.python("-m", "hilbot", "demo", SLACK_BOT_TOKEN="", HILBOT_URL="http://127.0.0.1:1")
+    visitor = await visit(page, (await demo.line()).split()[-1])
+    await demo.says("plain functions")
+
+    await visitor.sees("Notes on the cache rollout", within=visitor.thread)
+    await picture(page, "start")
+    await visitor.reply("retry writer: shorter")
+    await visitor.sees("HIL_DECISION retry", within=visitor.thread)
+    await (
+        visitor.message("#1 Review")
+        .filter(has_text="The new cache")
+        .get_by_role("button", name="Continue")
+        .wait_for()
+    )
+    await visitor.reply("store plan")
+    await visitor.sees("Gather the facts", within=visitor.thread)
+    await picture(page, "supervising")
+    await visitor.reply("continue")
+    await visitor.sees("HIL_DECISION continue", within=visitor.thread)
+    await visitor.click("Engineering")
+    await visitor.sees("HIL_DECISION input", within=visitor.thread)
+
+    await visitor.click("Edit")
+    await visitor.fill({"pin_for_days": "7"})
+    await picture(page, "editing")
+    await visitor.press("Approve")
+    await visitor.sees("1 of 2 approvals")
+    await visitor.sees("HIL_DECISION edit", within=visitor.thread)
+    await picture(page, "approving")
+    await visitor.act_as(slack.bob)
+    await visitor.click("Approve")
+
+    await visitor.sees("to Engineering, pinned for 7 days", within=visitor.thread)
+    await picture(page, "end")
+    await demo.says("The demo is over")
+    assert await demo.stop() == 0
+    assert slack.calls == []
+
+
+async def test_the_demo_runs_in_the_workspace_that_the_tokens_are_for(slack, processes):
+    demo = await processes.python("-m", "hilbot", "demo", "--slack")
+
+    await slack.alice.reply(await slack.card("Notes on", timeout=START_SECONDS), "stop: seen enough")
+
+    assert await demo.ended() == 0 and "seen enough" in demo.errors
+    assert not os.path.exists(os.environ["HILBOT_DATABASE_URL"].removeprefix("sqlite:///"))
+
+
+async def test_an_unchanged_agent_reaches_the_sandbox_through_what_it_prints(processes, page):
+    sandbox = await processes.python("-m", "hilbot", "sandbox")
+    environment = {}
+    while "HILBOT_PACING" not in environment:
+        command, setting = shlex.split(await sandbox.line())
+        environment.update([setting.split("=", 1)] if command == "export" else [])
+    agent = await processes.agent(
+        "print(asyncio.run(SlackHandler().get_input('Go?', ['go'])))", **environment
+    )
+
+    visitor = await visit(page, environment["SLACK_API_URL"].removesuffix("api/"), phone=True)
+    await visitor.click("go")
+
+    assert await agent.line() == "go"

@@ -1,0 +1,178 @@
+"""One suite, on SQLite and on PostgreSQL."""
+
+import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import inspect, text
+
+from hilbot import SetupError, SlackHandler, connect
+from hilbot.core.api import Run
+from hilbot.hub import ledger
+from hilbot.hub.feed import Feed
+from hilbot.slack.jobs import CLAIM_SECONDS, Job, claim_next
+from hilbot.store import chain, outbox, schema, threads
+from hilbot.store.database import Database
+from hilbot.store.dialects import Postgres, Sqlite
+from hilbot.store.outbox import Owed
+from tests.harness import ServerInThread, audit, opened_store
+
+
+@pytest.fixture
+def store(database_url):
+    with opened_store(database_url) as opened:
+        opened.migrate()
+        yield opened
+
+
+def append(tx):
+    return ledger.append(
+        tx, 0, type="HIL_NOTE", kind="reminded", asker="a", run_id="r", channel="C1", data={}
+    )
+
+
+def owe(tx, run_id):
+    thread, _ = threads.of_run(tx, "agent", Run(id=run_id), "C1")
+    outbox.add(tx, thread.id, "C1", Owed("remark", payload={"text": run_id}))
+
+
+def on_own_connections(url, work, count):
+    together = threading.Barrier(count)
+
+    def run(_):
+        with opened_store(url) as store:
+            together.wait()
+            return work(store)
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(run, range(count)))
+
+
+def test_the_migrations_make_the_schema_that_the_code_expects(store):
+    def differences(tx):
+        context = MigrationContext.configure(tx.connection, opts={"version_table": "hilbot_version"})
+        return compare_metadata(context, schema.metadata)
+
+    assert store.read(differences) == []
+
+
+def test_processes_that_start_together_all_migrate(database_url):
+    def start(store):
+        store.migrate()
+        return store.write(append).seq
+
+    assert sorted(on_own_connections(database_url, start, 6)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_database_from_a_newer_release_is_refused_untouched(store, database_url):
+    store.write(lambda tx: tx.run(text("UPDATE hilbot_version SET version_num = '9999'")))
+    store.write(lambda tx: tx.run(text("DROP TABLE hilbot_paces")))
+
+    with opened_store(database_url) as newer, pytest.raises(SetupError, match="newer hilbot"):
+        newer.migrate()
+
+    assert not store.read(lambda tx: inspect(tx.connection).has_table("hilbot_paces"))
+
+
+def test_a_transaction_that_fails_leaves_nothing(store):
+    def fail(tx):
+        append(tx)
+        owe(tx, "run")
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        store.write(fail)
+
+    assert store.read(chain.head)[0] == 0 and store.read(outbox.is_empty)
+
+
+def test_writers_keep_one_chain(store, database_url):
+    on_own_connections(database_url, lambda own: [own.write(append) for _ in range(20)], 4)
+
+    rows = store.read(lambda tx: tx.run(schema.audit.select().order_by("seq")).all())
+    assert [row.seq for row in rows] == list(range(1, 81))
+    assert [row.previous for row in rows[1:]] == [row.hash for row in rows[:-1]]
+
+
+def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url, monkeypatch):
+    for number in range(20):
+        store.write(partial(owe, run_id=f"run-{number}"))
+
+    def claim_all(own):
+        jobs = []
+        while isinstance(job := own.write(partial(claim_next, paced=False), exclusive=False), Job):
+            jobs.append(job)
+        return jobs
+
+    claimed = [job for jobs in on_own_connections(database_url, claim_all, 4) for job in jobs]
+    assert len(claimed) == len({job.thread.id for job in claimed}) == 20
+
+    later = time.time() + CLAIM_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    again = claim_all(store)
+    assert {job.tag for job in again} == {job.tag for job in claimed}
+    assert all(job.first.tried_at for job in again)
+
+
+def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
+    spent = [
+        store.write(partial(outbox.spend, bucket="b", now=now, interval=1, burst=3))
+        for now in [100] * 4 + [101] * 2
+    ]
+
+    assert spent == [True, True, True, False, True, False]
+
+
+def test_new_cards_go_first_and_starve_nothing(store, monkeypatch):
+    def add(run_id, kind, at):
+        monkeypatch.setattr(time, "time", lambda: at)
+        thread, _ = store.write(lambda tx: threads.of_run(tx, "agent", Run(id=run_id), "C1"))
+        store.write(lambda tx: outbox.add(tx, thread.id, "C1", Owed(kind)))
+        return thread.id
+
+    long_ago, recent, card = add("a", "line", 1000), add("b", "line", 1990), add("c", "card", 2000)
+
+    for expected in (long_ago, card, recent):
+        assert store.read(partial(outbox.next_ready, now=2000))[0] == expected
+        store.write(partial(threads.change, thread_id=expected, busy_until=3000))
+
+
+async def test_a_commit_wakes_another_connection(store, database_url):
+    database, hinted = Database(database_url), asyncio.Event()
+    database.on_hint.append(hinted.set)
+    await database.start()
+    await hinted.wait()  # One comes at the start, for whatever was missed.
+    hinted.clear()
+
+    store.write(partial(owe, run_id="run"))
+
+    await hinted.wait()
+    assert await database.read(outbox.count) == 1
+    await database.close()
+
+
+@pytest.mark.parametrize("path", ["hints", "polling"])
+async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, monkeypatch, path):
+    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+    monkeypatch.delenv("SLACK_APP_TOKEN")
+    monkeypatch.setenv("HILBOT_LEASE_SECONDS", "3000")
+    monkeypatch.setattr("hilbot.agent.watching._POLL_SECONDS", 1000)
+    monkeypatch.setattr(Feed, "poll_seconds", 1000 if path == "hints" else 0.05)
+    if path == "polling":
+        monkeypatch.setattr(Sqlite, "poll_seconds", None)
+        monkeypatch.setattr(Postgres, "listen", lambda *_: None)
+    signed = {"slack_signing_secret": slack.signing_secret}
+    with ServerInThread(**signed) as waiter, ServerInThread(**signed) as clicked:
+        slack.deliver_to(f"{clicked.url}/slack/events")
+        async with connect(url=waiter.url, token=waiter.token()) as connection:
+            asking = asyncio.create_task(SlackHandler(connection=connection).get_input("NUL \0 and 🎉?"))
+
+            await slack.alice.reply(await slack.card("NUL"), "'; DROP TABLE hilbot_audit; --")
+
+            assert await asking == "'; DROP TABLE hilbot_audit; --"
+    assert audit()[0].shown["prompt"] == "NUL \0 and 🎉?"
