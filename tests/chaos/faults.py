@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hilbot.sandbox import Sandbox
+from hilbot.slack.jobs import CLAIM_SECONDS
 from tests.chaos.processes import Balancer, Process
 from tests.chaos.tap import Tap
 from tests.postgres import Postgres
@@ -30,8 +31,14 @@ _EVERYWHERE = (
 )
 
 
-def expected_faults(database: str) -> tuple[str, ...]:
-    return (*_EVERYWHERE, "database restarted" if database == "postgresql" else "database locked")
+def expected_faults(database: str, requests: int) -> list[str]:
+    if database == "sqlite":
+        return [*_EVERYWHERE, "database locked"]
+    return [*_EVERYWHERE, "database restarted", *(["bot frozen"] if _rounds(requests) > 1 else [])]
+
+
+def _rounds(requests: int) -> int:
+    return max(1, requests // _REQUESTS_A_ROUND)
 
 
 async def until(condition: Callable[[], object]) -> None:
@@ -56,9 +63,10 @@ class Faults:
         """Faults fall due by the number of jobs finished, so a slow machine gets as many as a fast one."""
         self.slack.faults.randomly(seed, rate_limit=0.005, http_error=0.02, lose_response=0.02, redeliver=0.2)
         dice = random.Random(seed)
-        rounds = max(1, requests // _REQUESTS_A_ROUND)
+        rounds = _rounds(requests)
         each_round = [self._kill_bot, self._kill_agent, self._drop_sockets, self._lose_responses_to_agents]
         each_round = each_round * min(rounds, 2) + [self._wedge, self._upset_database, self._fail_posts]
+        each_round += [self._freeze_bot] if "bot frozen" in self.injected else []
         last = requests * (0.5 if rounds == 1 else 0.95)  # A short run must still be busy at its last fault.
 
         async def when_due(due: float, fault, own_dice: random.Random) -> None:
@@ -73,8 +81,21 @@ class Faults:
 
     async def _kill_bot(self, dice: random.Random) -> None:
         bot, pause = dice.choice(self.bots), dice.uniform(0.1, 1.5)
-        await until(lambda: bot.kill(pause))
+        await until(lambda: bot.greeting)
+        # Calls pile up that Slack has carried out, and whose end the bot will never hear.
+        hold = self.slack.faults.hold(dice.choice(["chat.postMessage", "chat.update", "users.info"]))
+        await asyncio.sleep(0.2)
+        killed = bot.kill(pause)
+        hold.release()
+        if not killed:
+            await until(lambda: bot.kill(pause))
         self.injected["bot killed"] += 1
+
+    async def _freeze_bot(self, dice: random.Random) -> None:
+        """Until its claims have passed to the other replica. Then it goes on with what it was doing."""
+        await until(lambda: all(bot.greeting for bot in self.bots))
+        await dice.choice(self.bots).freeze(CLAIM_SECONDS + dice.uniform(1, 3))
+        self.injected["bot frozen"] += 1
 
     async def _kill_agent(self, dice: random.Random) -> None:
         agents, pause = dice.sample(self.agents, len(self.agents)), dice.uniform(0.1, 1.5)

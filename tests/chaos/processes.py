@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import re
+import signal
+import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,30 +41,41 @@ class Process:
 
     def kill(self, pause: float) -> bool:
         """kill -9, and a new start after `pause`. False if it was not up."""
-        if self.greeting is None or self._process.returncode is not None:
+        if self.greeting is None or self._process.poll() is not None:
             return False
         self.greeting, self._pause = None, pause
         self._process.kill()
         return True
 
+    async def freeze(self, seconds: float) -> None:
+        """As a paused virtual machine does. It is neither killed nor given connections meanwhile."""
+        greeting, self.greeting = self.greeting, None
+        self._process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(seconds)
+        self._process.send_signal(signal.SIGCONT)
+        self.greeting = greeting
+
     async def _live(self) -> tuple[int, bool]:
         command, was_up = map(str, self._arguments(self.life)), False
-        process = self._process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", *command, cwd=ROOT, env=self._env, stderr=asyncio.subprocess.PIPE
-        )
+        with self.log.open("ab") as log:
+            start = log.tell()
+            process = subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT, env=self._env, stderr=log)
+        self._process = process
         try:
-            with self.log.open("ab", buffering=0) as log:
-                async for line in process.stderr:
-                    log.write(line)
-                    if not was_up and (greeting := re.search(self._ready, line.decode(errors="replace"))):
-                        self.greeting, was_up = greeting, True
-            return await process.wait(), was_up
+            while True:
+                code = process.poll()
+                if not was_up:
+                    self.greeting = re.search(
+                        self._ready, self.log.read_bytes()[start:].decode(errors="replace")
+                    )
+                    was_up = self.greeting is not None
+                if code is not None:
+                    return code, was_up
+                await asyncio.sleep(0.05)
         finally:
             self.greeting = None
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.wait()
+            process.kill()
+            process.wait()
 
 
 class Balancer:

@@ -53,7 +53,7 @@ class _Run:
             slack.add_channel(channel)
         self._jobs = make_jobs(plan.seed, plan.requests)
         self._journals = [folder / f"agent-{share}.jsonl" for share in range(AGENTS)]
-        self._injected = Counter(dict.fromkeys(expected_faults(plan.database), 0))
+        self._injected = Counter(dict.fromkeys(expected_faults(plan.database, plan.requests), 0))
         self._tap = Tap(slack, plan.seed, self._injected)
         self._agents: list[Process] = []
         self._people = People(slack, self._tap, plan.seed, self._jobs, self._agents, self._injected)

@@ -1,0 +1,20 @@
+"""The short form of `make chaos`."""
+
+import pytest
+
+from tests.chaos.checker import check
+from tests.chaos.run import Plan, run
+from tests.harness import require
+from tests.postgres import find_programs
+
+
+@pytest.mark.timeout(300)  # The run reports a stall by itself, and says more than a time-out would.
+@pytest.mark.parametrize("database", ["postgresql", "sqlite"])
+async def test_the_promises_hold_through_every_kind_of_fault(database, tmp_path):
+    if database == "postgresql":
+        require(find_programs(), "PostgreSQL (on Debian: apt-get install postgresql)")
+
+    evidence = await run(Plan(database, seed=1, requests=60), tmp_path)
+
+    assert check(evidence) == {}, f"The logs are in {tmp_path}."
+    assert len(evidence.requests) >= 60
