@@ -1,6 +1,7 @@
 """Comparing the chain with the hashes that the bot posted in Slack."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -152,9 +153,10 @@ class Witness:
 
 
 def _some(seqs: Iterator[int]) -> str:
-    if not (named := list(islice(seqs, _MOST_NAMED))):
+    """The newest, since old lines expire as a matter of course and a forged record would be recent."""
+    if not (newest := deque(enumerate(seqs, 1), _MOST_NAMED)):
         return ""
-    more = sum(1 for _ in seqs)
-    return f"record{'s' * (len(named) > 1)} {', '.join(map(str, named))}" + (
-        f" and {more:,} more" * (more > 0)
-    )
+    count, named = newest[-1][0], ", ".join(str(seq) for _, seq in newest)
+    if count > _MOST_NAMED:
+        return f"{counted(count, 'record')}, of which the newest are {named}"
+    return f"record{'s' * (count > 1)} {named}"

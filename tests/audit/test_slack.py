@@ -94,6 +94,12 @@ def test_lines_that_slack_lost_or_that_were_never_posted_are_unverifiable(slack,
     assert "cannot read the channel C0GONE" in out
 
 
+def test_many_expired_lines_do_not_bury_the_newest(slack, audit):
+    append(*(event() for _ in range(12)))
+
+    assert "12 records, of which the newest are 3, 4, 5," in audit("verify", "--slack").out
+
+
 def test_a_line_in_the_outbox_is_unverifiable(slack, audit):
     async def answer(connection):
         asking = asyncio.create_task(SlackHandler(connection=connection).ask("Deploy?", ["go"]))
