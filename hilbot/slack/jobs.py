@@ -14,7 +14,7 @@ from ..store.transaction import Tx
 from .blocks import Drawn, size
 from .lines import draw_audit_line
 
-# Longer than the calls that a job makes can take, after which another sender may have the thread.
+# Longer than one call can take, after which another sender may have the thread.
 CLAIM_SECONDS = 15.0
 UPLOAD_CLAIM_SECONDS = 45.0
 
@@ -34,6 +34,7 @@ class Job:
     request: Request | None = None
     lines: list[tuple[AuditEvent, Drawn]] = field(default_factory=list)
     claim: str = field(default_factory=new_id)
+    claimed_until: float = 0
     tag: str = ""
 
     @property
@@ -64,9 +65,24 @@ def claim_next(tx: Tx, *, paced: bool) -> Job | float | None:
     if is_post:
         job.tag = job.first.tag or new_id()
         outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now)
-    held = UPLOAD_CLAIM_SECONDS if job.first.kind == "file" else CLAIM_SECONDS
-    threads.change(tx, thread_id, claim=job.claim, busy_until=now + held)
+    _claim(tx, job)
     return job
+
+
+def holds_claim(tx: Tx, job: Job) -> bool:
+    """False once the claim has expired and another sender has taken the thread."""
+    return outbox.claim_on(tx, job.thread.id) == job.claim
+
+
+def renew_claim(tx: Tx, job: Job) -> bool:
+    if held := holds_claim(tx, job):
+        _claim(tx, job)
+    return held
+
+
+def _claim(tx: Tx, job: Job) -> None:
+    job.claimed_until = time.time() + (UPLOAD_CLAIM_SECONDS if job.first.kind == "file" else CLAIM_SECONDS)
+    threads.change(tx, job.thread.id, claim=job.claim, busy_until=job.claimed_until)
 
 
 def _plan(tx: Tx, thread: Thread, items: list[Owed]) -> Job:

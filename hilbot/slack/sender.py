@@ -14,12 +14,12 @@ from ..store import outbox, threads
 from ..store.outbox import Owed
 from ..store.transaction import Tx
 from . import landing
-from .api import SlackApi, SlackFailure
+from .api import CALL_SECONDS, SlackApi, SlackFailure
 from .controls import read_card_mark
 from .drafts import Draft, drafts
 from .identity import Identity
-from .jobs import Job, claim_next
-from .setbacks import BAD_CONTENT, release, settle_failure
+from .jobs import Job, claim_next, holds_claim, renew_claim
+from .setbacks import BAD_CONTENT, draw_again, release, settle_failure
 from .tags import is_own, tag_of, tagged
 
 log = logging.getLogger("hilbot")
@@ -30,6 +30,10 @@ _AT_ONCE = 8
 _IDLE_SECONDS = 5.0  # In case a wake-up is lost.
 _AGENT_FIRST_SECONDS = 0.005  # The agent that waits for a decision gets the processor before Slack does.
 _CLOCK_SKEW_SECONDS = 300
+
+
+class _ClaimLost(Exception):
+    """Another sender has the thread, and makes the call."""
 
 
 class Sender:
@@ -87,6 +91,8 @@ class Sender:
     async def _carry_out(self, job: Job) -> None:
         try:
             settle = await self._send(job)
+        except _ClaimLost:
+            return
         except SlackFailure as failure:
             log.log(
                 logging.INFO if failure.passing else logging.WARNING, "In %s, %s", job.thread.channel, failure
@@ -97,10 +103,19 @@ class Sender:
             return
 
         def finish(tx: Tx) -> None:
+            # First, as claims lock a thread before its rows, and the other order could deadlock.
+            if not holds_claim(tx, job) and job.first.kind == "redraw":
+                draw_again(tx, job)
             settle(tx)
             release(tx, job)
 
         await self._hub.database.write(finish)
+
+    async def _keep_claim(self, job: Job) -> None:
+        """Before a call that changes Slack. A slow look or a busy database may have used the claim up."""
+        is_short = job.claimed_until - time.time() < CALL_SECONDS
+        if is_short and not await self._hub.database.write(partial(renew_claim, job=job)):
+            raise _ClaimLost
 
     async def _send(self, job: Job) -> Settle:
         if job.first.kind == "delete":
@@ -116,6 +131,7 @@ class Sender:
         for draft in drafts(job):
             if draft.files:
                 await self._hub.database.write(partial(_owe_files, job=job, draft=draft))
+            await self._keep_claim(job)
             try:
                 return await (self._update if job.first.kind == "redraw" else self._post)(job, draft)
             except SlackFailure as failure:
@@ -162,9 +178,6 @@ class Sender:
             outbox.remove(tx, job.items)
             if mark.state == "open":
                 landing.redrawn(tx, mark, shown_at)
-            if threads.get(tx, job.thread.id).claim != job.claim:
-                # This call was so slow that it may have overwritten another sender's newer drawing.
-                outbox.add(tx, job.thread.id, job.thread.channel, Owed("redraw", mark.request_id))
 
         return settle
 
@@ -173,6 +186,7 @@ class Sender:
         earlier = await self._since_last_try(job) if job.first.tried_at is not None else []
         shared = [file for m in earlier if is_own(m, self._identity) for file in m.get("files", ())]
         if not any((file.get("name"), file.get("size")) == (name, len(content)) for file in shared):
+            await self._keep_claim(job)
             upload = self._api.client.files_upload_v2(
                 channel=job.thread.channel,
                 thread_ts=job.thread.ts,

@@ -11,7 +11,7 @@ from ..store.transaction import Tx
 from . import landing
 from .api import SlackFailure
 from .blocks import Attachment
-from .jobs import Job
+from .jobs import Job, holds_claim
 from .lines import draw_full_text
 
 BAD_CONTENT = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
@@ -27,16 +27,33 @@ _BROKEN_PAUSE = 60.0
 
 
 def release(tx: Tx, job: Job, *, until: float = 0, failures: int = 0, broken: bool = False) -> None:
-    if threads.get(tx, job.thread.id).claim == job.claim:  # Otherwise it expired, and is another sender's.
+    if holds_claim(tx, job):
         threads.change(tx, job.thread.id, claim=None, busy_until=until, failures=failures, broken=broken)
 
 
+def draw_again(tx: Tx, job: Job) -> None:
+    """For a redraw that outlasted its claim, and so may have overwritten another sender's newer one."""
+    drawn = job.request
+    assert drawn is not None
+    current, payload = requests.get(tx, drawn.id), {}
+    if current and current.content.kind == "supervision" and current.revision != drawn.revision:
+        payload = {"superseded": drawn.model_dump(mode="json", exclude={"commands"})}
+    outbox.add(tx, job.thread.id, job.thread.channel, Owed("redraw", drawn.id, payload))
+
+
 def settle_failure(tx: Tx, job: Job, failure: SlackFailure, now: float) -> None:
+    bucket_pause = None if failure.method.startswith("conversations.") else failure.retry_after
+    is_ours = holds_claim(tx, job)
+    if bucket_pause is not None:
+        outbox.pause(tx, job.first.bucket, time.time() + bucket_pause)
+    if not is_ours:  # The rows are another sender's now, which may have posted under their tag.
+        if job.first.kind == "redraw" and failure.uncertain:
+            draw_again(tx, job)
+        return
     if job.first.tried_at is None and not failure.uncertain:
         outbox.change(tx, job.items, tag=None, tried_at=None)
     failures = job.thread.failures + 1
-    if failure.retry_after is not None and not failure.method.startswith("conversations."):
-        outbox.pause(tx, job.first.bucket, time.time() + failure.retry_after)
+    if bucket_pause is not None:
         release(tx, job, failures=job.thread.failures)
     elif failure.passing:
         pause = failure.retry_after or min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE)

@@ -39,6 +39,7 @@ _NEXT = (
     .limit(1)
     .with_for_update(of=threads, skip_locked=True)
 )
+_CLAIM = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for_update()
 _ANY = select(outbox.c.id).limit(1)
 
 
@@ -64,6 +65,12 @@ def next_ready(tx: Tx, now: float) -> tuple[str, str] | None:
     """The thread and bucket most in need that no sender holds and no rate limit blocks."""
     row = tx.run(_NEXT, now=now).first()
     return (row.thread_id, row.bucket) if row else None
+
+
+def claim_on(tx: Tx, thread_id: str) -> str | None:
+    """Claims are taken outside the writers' lock, so the row is locked to keep this true until the commit."""
+    claim: str | None = tx.run(_CLAIM, id=thread_id).scalar()
+    return claim
 
 
 def next_chance(tx: Tx, now: float) -> float | None:

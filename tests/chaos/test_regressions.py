@@ -1,0 +1,136 @@
+"""A sender that stalls until its claim has passed to another must do no harm when it goes on."""
+
+import asyncio
+from concurrent.futures import Future
+
+import pytest
+from sqlalchemy import select, update
+
+from hilbot import Policy, Supervisor
+from hilbot.slack import sender
+from hilbot.slack.api import SlackApi
+from hilbot.store import outbox, schema
+from tests.harness import opened_store
+
+
+class Stall:
+    """Keeps the bot's next call to one method from leaving, until `end`."""
+
+    def __init__(self, monkeypatch, method):
+        self.began = self.returned = False
+        self._ended = Future()
+        verb = "get" if method.startswith("conversations.") else "post"
+        call = getattr(SlackApi, verb)
+
+        async def stalling(api, name, **arguments):
+            if name != method or self.began:
+                return await call(api, name, **arguments)
+            self.began = True
+            await asyncio.wrap_future(self._ended)
+            try:
+                return await call(api, name, **arguments)
+            finally:
+                self.returned = True
+
+        monkeypatch.setattr(SlackApi, verb, stalling)
+
+    def end(self):
+        self._ended.set_result(None)
+
+
+def expire_claims():
+    with opened_store() as store:
+        store.write(lambda tx: tx.run(update(schema.threads).values(busy_until=0)))
+
+
+def read(work):
+    with opened_store() as store:
+        return store.read(work)
+
+
+def posts(slack):
+    return [call for call in slack.calls if call.method == "chat.postMessage" and call.result["ok"]]
+
+
+async def test_a_sender_that_lost_its_claim_while_it_looked_does_not_post(slack, human, monkeypatch):
+    monkeypatch.setattr(sender, "CALL_SECONDS", 3600)  # No claim has that long left.
+    slack.faults.http_error("chat.postMessage")
+    look = Stall(monkeypatch, "conversations.history")
+    asking = asyncio.create_task(human.ask("Deploy?", ["go"]))
+    await slack.until(lambda: look.began)
+    resend = Stall(monkeypatch, "chat.postMessage")
+    expire_claims()
+    await slack.until(lambda: resend.began)
+
+    look.end()
+    await slack.until(lambda: look.returned)
+    resend.end()
+    await slack.alice.click(await slack.card("Deploy?"), "go")
+    await asking
+    await slack.message("HIL_DECISION")
+
+    assert len(posts(slack)) == 2  # The card and the line.
+
+
+async def test_a_late_refusal_does_not_disown_the_post_of_the_next_sender(slack, human, monkeypatch):
+    slack.faults.drop_events()
+    first = Stall(monkeypatch, "chat.postMessage")
+    asking = asyncio.create_task(human.ask("Deploy?", ["go"]))
+    await slack.until(lambda: first.began)
+    response = slack.faults.hold("chat.postMessage")
+    expire_claims()
+    card = await slack.card("Deploy?")
+
+    # Only the second sender's call is held from here on, so the first one's 429 is settled before it.
+    slack.faults._plan.holds = []
+    slack.faults.rate_limit("chat.postMessage")
+    first.end()
+    await slack.until(lambda: read(lambda tx: tx.run(select(schema.paces)).all()))
+    response.release()
+    await slack.until(lambda: read(outbox.is_empty))
+
+    assert slack.messages() == [card]
+    asking.cancel()
+
+
+@pytest.mark.parametrize("response", ["heard", "lost"])
+async def test_a_late_drawing_is_drawn_over(slack, human, monkeypatch, response):
+    asking = asyncio.create_task(human.approve("deploy", policy=Policy(quorum=2)))
+    card = await slack.card("deploy")
+    drawing = Stall(monkeypatch, "chat.update")
+    await slack.alice.click(card, "Approve")
+    await slack.until(lambda: drawing.began)
+    expire_claims()
+    await slack.bob.click(card, "Approve")
+    await asking
+    await slack.until(lambda: read(outbox.is_empty))
+
+    if response == "lost":
+        slack.faults.lose_response("chat.update")
+    drawing.end()
+    await slack.until(lambda: drawing.returned)
+
+    await slack.until(lambda: "Approved by" in card.text and not card.buttons)
+
+
+async def test_a_late_drawing_does_not_revive_a_replaced_output(slack, human, monkeypatch):
+    may_finish = asyncio.Event()
+
+    async def writer(task):
+        await may_finish.wait()
+        return "Second draft"
+
+    supervising = asyncio.create_task(Supervisor(agents=[writer], handler=human).supervise("First draft"))
+    card = await slack.card("First draft")
+    drawing = Stall(monkeypatch, "chat.update")
+    await slack.alice.reply(card, "retry writer: shorter")
+    await slack.until(lambda: drawing.began)
+    may_finish.set()
+    expire_claims()
+    await slack.until(lambda: "was replaced" in card.text and read(outbox.is_empty))
+
+    drawing.end()
+    await slack.until(lambda: drawing.returned)
+
+    await slack.until(lambda: "was replaced" in card.text and not card.buttons)
+    supervising.cancel()
