@@ -23,12 +23,16 @@ def load_rules(path: Path | None) -> list[Rule]:
         path = Path("hilbot.toml")
         if not path.exists():
             return []
+    text = read_text(path)
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(
-            f'{path} is not valid TOML: {error}. Text goes in straight quotes: "#prod".'
-        ) from None
+        # The line is shown with escapes, as the cause is often a curly quote or an invisible space.
+        found = re.search(r"at line (\d+)", str(error))
+        lines = text.split("\n")
+        line = f" It reads {lines[int(found[1]) - 1]!a}." if found else ""
+        mend = 'Write name = value, with text in straight quotes: channel = "#prod".'
+        raise SetupError(f"{path} is not valid TOML: {error}.{line} {mend}") from None
     _refuse_unknown(document, ["policy"], str(path))
     tables = document.get("policy", [])
     tables = [tables] if isinstance(tables, dict) else tables

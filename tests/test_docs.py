@@ -10,6 +10,7 @@ import pytest
 import typer
 
 import hilbot
+from hilbot.agent.threads import start_thread
 from hilbot.cli import app
 from hilbot.settings import Settings
 from tests import harness
@@ -22,7 +23,7 @@ BLOCKS = [
     for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S), 1)
 ]
 EXCERPTS = [block for block in BLOCKS if block.values[0].startswith("# examples/")]
-ENTRIES = {"Amount": "12.50", "Spent on": "2026-05-04", "Spent On": "2026-05-04"}
+ENTRIES = {"Amount": "12.50", "Spent on": "2026-05-04", "Score": "4", "Verdict": "ship"}
 
 
 async def answer_every_card(slack):
@@ -60,7 +61,7 @@ def run(code):
 async def test_an_example_runs(slack, human, code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     answering = asyncio.create_task(answer_every_card(slack))
-    running = asyncio.create_task(asyncio.to_thread(run, code))
+    running = asyncio.wrap_future(start_thread(lambda: run(code)))
 
     done, _ = await asyncio.wait([answering, running], return_when=asyncio.FIRST_COMPLETED)
 

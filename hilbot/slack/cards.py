@@ -82,6 +82,8 @@ def _state(request: Request, body: Body, superseded: bool) -> CardState:
 
 def _heading(request: Request) -> Block:
     about = [one_line(request.title, 100)] if request.title else []
+    if isinstance(request.content, Supervision) and request.content.name != "supervisor":
+        about.append(one_line(request.content.name, 60))
     about.append(f"run {one_line(request.run_id, 80)}")
     if request.owner != "local":
         about.append(f"asked by {one_line(request.owner, 60)}")

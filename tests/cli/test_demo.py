@@ -1,4 +1,4 @@
-"""`hilbot demo` and `hilbot sandbox`, in real Chromium. With HILBOT_SCREENSHOTS set to a folder, pictures are kept."""
+"""`hilbot demo` and `hilbot sandbox`, in real Chromium. HILBOT_SCREENSHOTS names a folder for pictures."""
 
 import os
 import shlex

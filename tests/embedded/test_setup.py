@@ -61,17 +61,22 @@ async def test_a_channel_that_refuses_the_post_fails_the_call(slack, human):
 
 async def test_an_address_where_nothing_answers_fails_the_call(slack, monkeypatch):
     monkeypatch.setattr("hilbot.agent.watching.FIRST_CONTACT_SECONDS", 0.2)
-    with connect(url=f"http://127.0.0.1:{free_port()}", token="hil_x") as connection:
-        with pytest.raises(Unavailable, match="hilbot serve"):
-            await SlackHandler(connection=connection).ask("Hello?")
+    with (
+        connect(url=f"http://127.0.0.1:{free_port()}", token="hil_x") as connection,
+        pytest.raises(Unavailable, match="hilbot serve"),
+    ):
+        await SlackHandler(connection=connection).ask("Hello?")
 
 
 async def test_a_database_refuses_another_slack_app(slack, human):
     await human.say("Hello")
 
-    with Sandbox() as other, connect(api_url=other.api_url) as connection:
-        with pytest.raises(SetupError, match="another Slack app"):
-            await SlackHandler(connection=connection).say("Hello")
+    with (
+        Sandbox() as other,
+        connect(api_url=other.api_url) as connection,
+        pytest.raises(SetupError, match="another Slack app"),
+    ):
+        await SlackHandler(connection=connection).say("Hello")
 
 
 async def test_another_database_on_the_same_app_draws_a_warning(slack, human, tmp_path, caplog):

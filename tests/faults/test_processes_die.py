@@ -66,7 +66,7 @@ async def test_a_killed_agent_rejoins_by_its_key_and_loses_what_has_none(slack, 
         async def main():
             keyless = asyncio.create_task(SlackHandler().ask("Keyless?", ["a"]))
             decision = await SlackHandler(run_id="job").ask("Keyed?", ["a", "b"], key="k")
-            print(decision.value, decision.replayed, *(m for m in ("slack_bolt", "sqlalchemy") if m in sys.modules))
+            print(decision.value, decision.replayed, *{"slack_bolt", "sqlalchemy"} & set(sys.modules))
         asyncio.run(main())
     """
     agent = await processes.agent(code, **served)

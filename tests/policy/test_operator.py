@@ -74,6 +74,7 @@ async def test_a_requester_can_be_required(slack, rules, anyone):
         ("= true", '= "yes"', "policy 2: require_requester must be true or false"),
         ('"30m"', '"soon"', "policy 1: remind_every is 'soon'"),
         ('"#approvals"', "#approvals", "line 3"),
+        ("quorum = ", "quorum =\u00a0", r"It reads 'quorum =\\xa02'"),
         ('"#approvals"', '"#aprovals"', "policy 1: There is no channel #aprovals"),
         ('"@oncall"', '"@on-call"', "policy 1: There is no user group @on-call"),
         ('"delete_*"', '"delete_*, drop_*"', "policy 1: action must be one name"),
