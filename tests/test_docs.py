@@ -23,7 +23,7 @@ BLOCKS = [
     for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S), 1)
 ]
 EXCERPTS = [block for block in BLOCKS if block.values[0].startswith("# examples/")]
-ENTRIES = {"Amount": "12.50", "Spent on": "2026-05-04", "Score": "4", "Verdict": "ship"}
+ENTRIES = {"Amount": "12.50", "Spent On": "2026-05-04", "Score": "4", "Verdict": "ship"}
 
 
 async def answer_every_card(slack):

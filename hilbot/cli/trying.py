@@ -45,7 +45,10 @@ def demo(
     with ExitStack() as stack:
         if slack:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hilbot-"))
-            # Made-up decisions stay out of the real record.
+            tell(
+                "The demo's made-up decisions stay out of your database, so a later "
+                "`hilbot audit verify --slack` needs --skip-thread for its thread, unless you delete that.\n"
+            )
             settings = load_settings()
             connection = connect(
                 bot_token=check_tokens(
