@@ -16,21 +16,27 @@ _SUPERVISION_WORDS = {"answered": "Continued", "rejected": "Stopped"}
 
 def none_lost(evidence: Evidence) -> Breaches:
     recorded = {event["person"]["id"] for event in _decisions(evidence) if event["person"]}
+    acts = {act.person: act for act in evidence.acts}
     for act in evidence.acts:
         owed = act.typed or act.acknowledged is not None  # A reply stays in the thread, to be read back.
         if owed and act.person not in recorded and not any(map(turns_away, act.notices)):
             request = evidence.requests.get(act.request)
-            if request is None or not _came_too_late(act, request):
+            if request is None or not _came_too_late(act, request, acts):
                 yield f"{act} left no record"
 
 
-def _came_too_late(act: Act, request: dict) -> bool:
+def _came_too_late(act: Act, request: dict, acts: dict[str, Act]) -> bool:
     ending, deadline = request["ending"], request["deadline"]
+    if ending is None:
+        return False
     handled_by = act.acknowledged or act.began + PATIENCE_SECONDS
-    if ending and ending["outcome"] == "timed_out" and not ending["undelivered"]:
+    if ending["outcome"] == "timed_out" and not ending["undelivered"]:
         # A reply counts from when it was typed. A second covers its way to the sandbox.
         return deadline <= (act.began + 1 if act.typed else handled_by)
-    return ending is not None and min(ending["at"], deadline or ending["at"]) <= handled_by
+    deciders = [acts[person["id"]] for person in ending["by"] if person["id"] in acts]
+    if act.typed and deciders and all(decider.began < act.began + 1 for decider in deciders):
+        return True  # Replies that are read back late still count in the order in which they were typed.
+    return min(ending["at"], deadline or ending["at"]) <= handled_by
 
 
 def none_doubled(evidence: Evidence) -> Breaches:

@@ -20,7 +20,6 @@ class People:
         self, slack: Sandbox, tap: Tap, seed: int, jobs: list[Job], agents: list[Process], injected: Counter
     ) -> None:
         self.acts: list[Act] = []
-        self.busy = 0
         self._slack, self._tap, self._seed = slack, tap, seed
         self._jobs, self._agents, self._injected = jobs, agents, injected
         self._serials = itertools.count()
@@ -32,7 +31,6 @@ class People:
                 for card in self._tap.open_cards():
                     if card not in seen:
                         seen.add(card)
-                        self.busy += 1
                         group.create_task(self._answer(card))
                 await asyncio.sleep(0.02)
 
@@ -52,7 +50,6 @@ class People:
             if len(standing) < job.quorum:
                 standing += await self._race(card, job, dice)
             await asyncio.sleep(dice.uniform(0.1, 0.6))
-        self.busy -= 1
 
     def _is_left_to_lapse(self, job: Job, label: Label) -> bool:
         """Half of a dead agent's cards with no key are left for the bot to withdraw."""

@@ -84,7 +84,7 @@ class _Run:
                 await faults.inject(self._plan.seed, self._plan.requests, lambda: self._finished)
                 await until(lambda: all(process.finished for process in self._agents))
                 self._slack.faults.clear()
-                while self._people.busy or await asyncio.to_thread(self._is_unsettled):
+                while await asyncio.to_thread(self._is_unsettled):
                     await asyncio.sleep(0.2)
                 for task in tasks:
                     task.cancel()

@@ -113,6 +113,10 @@ HARMLESS = {
     "nothing": lambda e: None,
     "a click with no ack": bob_rejects(5),
     "a click that lost a race": bob_rejects(10, acknowledged=10.3),
+    "a reply behind one that was read back late": lambda e: (
+        bob_rejects(10.05, typed=True)(e),
+        e.requests["r"]["ending"].update(at=200),
+    ),
     "a click that drew an apology": bob_rejects(5, acknowledged=5.1, notices=["Nothing was decided."]),
 }
 
