@@ -4,7 +4,6 @@ import asyncio
 from uuid import uuid4
 
 import langsmith
-from hilbot.adapters.langgraph import human_input_tool, run
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models import BaseChatModel
@@ -13,6 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 
 from hilbot import SlackHandler
+from hilbot.adapters.langgraph import human_input_tool, run
 
 langsmith.configure(enabled=False)
 

@@ -7,12 +7,12 @@ import asyncio
 from typing import TypedDict
 
 import langsmith
-from hilbot.adapters.langgraph import run
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from hilbot import SlackHandler
+from hilbot.adapters.langgraph import run
 
 langsmith.configure(enabled=False)
 

@@ -4,9 +4,9 @@ import asyncio
 
 from agents import Agent, function_tool, set_tracing_disabled
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
-from hilbot.adapters.openai_agents import human_input_tool, run
 
 from hilbot import SlackHandler
+from hilbot.adapters.openai_agents import human_input_tool, run
 
 set_tracing_disabled(True)
 

@@ -1,11 +1,11 @@
 """A Pydantic AI agent asks which order to refund, and then for leave to refund it."""
 
 import pydantic_ai
-from hilbot.adapters.pydantic_ai import SlackApprovals, human_input_tool
 from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from hilbot import SlackHandler
+from hilbot.adapters.pydantic_ai import SlackApprovals, human_input_tool
 
 pydantic_ai.BANNER_ENABLED = False
 

@@ -1,9 +1,15 @@
+import gc
+
 import pytest
 
 from hilbot import SlackHandler, connect
 from tests.harness import ServerInThread
 
 pytest_plugins = ["hilbot.testing", "tests.browser", "tests.postgres", "tests.processes"]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # A sweep through all that the frameworks import would eat into Slack's 3 seconds.
 
 
 @pytest.fixture

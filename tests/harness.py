@@ -16,7 +16,7 @@ from sqlalchemy import select
 from hilbot import AuditEvent
 from hilbot.server.serving import serving
 from hilbot.settings import load_settings
-from hilbot.store import schema, tokens
+from hilbot.store import outbox, schema, tokens
 from hilbot.store.store import Store
 
 
@@ -33,6 +33,11 @@ def audit(type="HIL_DECISION", url=None):
 
 def kinds(type="HIL_DECISION"):
     return [event.kind for event in audit(type)]
+
+
+def outbox_size():
+    with opened_store() as store:
+        return store.read(outbox.count)
 
 
 def make_token(name="agent", channels=(), url=None):

@@ -19,6 +19,7 @@ class Remote:
     def __init__(self, url: str, session: aiohttp.ClientSession) -> None:
         self._url = url
         self._session = session
+        self._has_answered = False
 
     @classmethod
     @asynccontextmanager
@@ -81,6 +82,7 @@ class Remote:
                 "Check HILBOT_URL, and that `hilbot serve` is running."
             ) from None
         if response.status == 204 or (response.status == 200 and response.content_type == "application/json"):
+            self._has_answered = True
             return content
         raise self._error(response.status, content)
 
@@ -89,5 +91,6 @@ class Remote:
             error = json.loads(content)["error"]
             return error_for(error["code"], error["message"])
         except (ValueError, LookupError, TypeError):  # A proxy's answer, or another program's.
-            kind = Unavailable if status >= 500 or status in (408, 429) else SetupError
+            may_pass = self._has_answered or status >= 500 or status in (408, 429)
+            kind = Unavailable if may_pass else SetupError
             return kind(f"{self._url} answered HTTP {status}, and not as hilbot does. Check HILBOT_URL.")

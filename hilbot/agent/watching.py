@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from ..core.api import Backend, NewRequest, RequestState, new_id
-from ..core.errors import HilbotError, NotFound, Unavailable
+from ..core.errors import HilbotError, NotFound, SetupError, Unavailable
 
 log = logging.getLogger("hilbot")
 
@@ -148,16 +148,16 @@ class Watcher:
         while True:
             try:
                 changes = await self._backend.changes(self._lease, cursor, _POLL_SECONDS)
-            except Unavailable as error:
+            except SetupError as error:  # Such as a revoked token. Anything else may pass.
+                self._fail_all(error)
+                return
+            except Exception as error:
                 if down_since is None and self._watches:
                     log.warning("%s Still waiting.", error)
                 down_since = down_since or time.monotonic()
                 self._give_up_on_overdue(error, time.monotonic() - down_since)
                 await asyncio.sleep(min(0.05 + (time.monotonic() - down_since) / 4, 1))
                 continue
-            except Exception as error:
-                self._fail_all(error)
-                return
             cursor, down_since = changes.cursor, None
             for state in changes.requests:
                 for watch in self._watches.get(state.id, ()):
@@ -165,7 +165,7 @@ class Watcher:
                 if self._opening and state.version >= self._unclaimed.get(state.id, state).version:
                     self._unclaimed[state.id] = state
 
-    def _give_up_on_overdue(self, error: Unavailable, down_for: float) -> None:
+    def _give_up_on_overdue(self, error: Exception, down_for: float) -> None:
         # Only the hub can say how a request ended, but a caller who gave a time-out must not wait for good.
         for watches in self._watches.values():
             for watch in watches:

@@ -29,10 +29,19 @@ async def with_ids(rules: Sequence[Rule], workspace: Workspace) -> list[Rule]:
     resolved = []
     for rule in rules:
         try:
-            channel = rule.channel and (await workspace.channel(rule.channel, joined=False)).id
-            resolved.append(
-                dataclasses.replace(rule, channel=channel, policy=await workspace.with_ids(rule.policy))
-            )
+            placed = await _placed(rule, workspace)
+            resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
     return resolved
+
+
+async def _placed(rule: Rule, workspace: Workspace) -> Rule:
+    if rule.channel is None:
+        return rule
+    channel = await workspace.channel(rule.channel, joined=False)
+    if (
+        channel.name is None and channel.direct_with is None
+    ):  # It looks like a DM's id, which nothing can check.
+        raise SetupError(f'Write the channel as "#{rule.channel.lower()}", or give a member id for a DM.')
+    return dataclasses.replace(rule, channel=channel.id, channel_name=channel.name)

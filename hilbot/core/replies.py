@@ -18,8 +18,13 @@ class Reading:
     hint: str | None = None
 
 
-def read_reply(text: str, at: float, requests: Sequence[Request], cards: int) -> Reading:
-    """`requests` holds those open at the time `at`, the thread's latest, and any that the text names."""
+def read_reply(
+    text: str, at: float, requests: Sequence[Request], cards: int, *, joined: bool = False
+) -> Reading:
+    """`requests` holds those open at the time `at`, the thread's latest, and any that the text names.
+
+    `joined` is for a thread that people began, where a "yes" may well answer a colleague.
+    """
     shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
     open_then = [request for request in shown if request.closed is None or request.closed > at]
     number, rest = split_card_number(text)
@@ -41,6 +46,10 @@ def read_reply(text: str, at: float, requests: Sequence[Request], cards: int) ->
         # Otherwise a "yes" meant for an earlier card could approve this one.
         hint = f"This thread has had several cards, so name the one you approve: `#{request.number} approve`."
         return Reading(request, hint=hint)
+    if isinstance(reading.action, Approve) and joined and "approve" not in text.lower():
+        return Reading(
+            request, hint="That approved nothing, in case it was for someone else. Type `approve`."
+        )
     return reading
 
 

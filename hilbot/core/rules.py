@@ -15,12 +15,21 @@ class Rule:
     channel: str | None = None
     action: str | None = None
     require_requester: bool = False
+    channel_name: str | None = None  # A channel's id changes when it is shared, or made again.
 
 
-def rules_for(rules: Sequence[Rule], channel: str, content: Content) -> list[Rule]:
+def rules_for(
+    rules: Sequence[Rule], channel: str, content: Content, channel_name: str | None = None
+) -> list[Rule]:
+    def is_here(rule: Rule) -> bool:
+        return rule.channel in (None, channel) or (
+            channel_name is not None and rule.channel_name == channel_name
+        )
+
     def covers(pattern: str | None) -> bool:
         if pattern is None:
             return True
-        return isinstance(content, Approval) and fnmatchcase(content.action.strip().lower(), pattern.lower())
+        wildcards_only = pattern.lower().replace("[", "[[]")
+        return isinstance(content, Approval) and fnmatchcase(content.action.strip().lower(), wildcards_only)
 
-    return [rule for rule in rules if rule.channel in (None, channel) and covers(rule.action)]
+    return [rule for rule in rules if is_here(rule) and covers(rule.action)]

@@ -40,6 +40,7 @@ class Reply:
     channel: str
     ts: str
     text: str
+    joined: bool = False  # The thread's root is not the bot's.
     void: str | None = None  # Why it may decide nothing, whatever it says.
 
 
@@ -65,9 +66,15 @@ def take_reply(
         return None
     at = float(reply.ts)
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
-    reading = read_reply(reply.text, at, requests.for_reply(tx, thread.id, at, numbers), thread.cards)
+    candidates = requests.for_reply(tx, thread.id, at, numbers)
+    reading = read_reply(reply.text, at, candidates, thread.cards, joined=reply.joined)
     request, action = reading.request, reading.action
     if reply.void:
+        if request is not None and request.is_open and isinstance(action, Approve):
+            # An auditor would want to know that a program tried to approve in someone's name.
+            step = Step(request, now)
+            step.refuse(Attempt(person, action, "reply", None, at), "approve", reply.void)
+            ledger.commit(tx, step)
         action = None
     threads.take(tx, reply.channel, reply.ts, request.id if request and action else None)
     threads.change(tx, thread.id, active_at=time.time())

@@ -25,7 +25,7 @@ from ..store.outbox import Owed
 from ..store.transaction import Tx
 from . import ledger
 from .hub import Channel, Hub
-from .opening import open_request
+from .opening import checked_run, open_request
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
 MAX_UNSENT_LINES = 1000
@@ -105,7 +105,7 @@ class Asker:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
 
     def _own(self, lease: str) -> str:
-        return f"agent:{self.owner}:{lease}"
+        return lease_name(self.owner, lease)
 
     async def _renew(self, lease: str) -> None:
         hub, now = self.hub, time.time()
@@ -148,9 +148,7 @@ class Asker:
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Owed]) -> None:
         channel = await self._channel(run)
-        run = run.model_copy(
-            update={"requester": run.requester and await self.hub.workspace.member_id(run.requester)}
-        )
+        run = await checked_run(self.hub, self.owner, run, channel)
 
         def work(tx: Tx) -> None:
             if not threads.take(tx, f"agent:{self.owner}", post_id):
@@ -163,6 +161,10 @@ class Asker:
             outbox.add(tx, thread.id, channel.id, make(tx, channel.id))
 
         await self.hub.database.write(work)
+
+
+def lease_name(owner: str, lease: str) -> str:
+    return f"agent:{owner}:{lease}"
 
 
 def _withdraw(step: Step) -> None:

@@ -14,6 +14,7 @@ from .feed import Feed
 @dataclass(frozen=True)
 class Channel:
     id: str
+    name: str | None = None
     private: bool = False
     direct_with: str | None = None  # The person, for a DM.
 
@@ -21,6 +22,9 @@ class Channel:
 class Workspace(Protocol):
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
         """Raises `SetupError` if there is no such channel or, with `joined`, if the bot cannot use it."""
+
+    async def thread_root(self, channel: str, ts: str) -> str:
+        """The `ts` of the root of the thread that holds this message."""
 
     async def member_id(self, name: str) -> str: ...
 

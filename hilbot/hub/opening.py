@@ -4,7 +4,7 @@ import hashlib
 import time
 
 from ..core import lifecycle
-from ..core.api import NewRequest, takes_votes
+from ..core.api import NewRequest, Run, takes_votes
 from ..core.audit import canonical
 from ..core.content import Approval, Content
 from ..core.errors import Conflict, InvalidRequest, TooManyRequests
@@ -30,8 +30,10 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         found = await hub.database.write(lambda tx: _rejoin(tx, owner, new, fingerprint, lease))
         if found is not None:
             return found
-    requester = new.run.requester and await hub.workspace.member_id(new.run.requester)
-    requester = requester or await hub.database.read(lambda tx: threads.requester(tx, owner, new.run.id))
+    given = await checked_run(hub, owner, new.run, channel)
+    requester = given.requester or await hub.database.read(
+        lambda tx: threads.requester(tx, owner, new.run.id)
+    )
     policies = await _policies(hub, channel, new, requester)
 
     def create(tx: Tx) -> Request:
@@ -43,9 +45,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
                 "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
             )
         warning = _take_key(tx, owner, new)
-        thread, run = threads.of_run(
-            tx, owner, new.run.model_copy(update={"requester": requester}), channel.id
-        )
+        thread, run = threads.of_run(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
         now = hub.clock()
         request = Request(
             id=new.id,
@@ -81,8 +81,17 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
     return await hub.database.write(create)
 
 
+async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
+    root = run.thread_ts
+    if root and not await hub.database.read(lambda tx: threads.is_known(tx, owner, run, channel.id)):
+        # A reply's ts would give one Slack thread two records, and so two cards numbered 1.
+        root = await hub.workspace.thread_root(channel.id, root)
+    requester = run.requester and await hub.workspace.member_id(run.requester)
+    return run.model_copy(update={"thread_ts": root, "requester": requester})
+
+
 async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str | None) -> list[Policy]:
-    rules = rules_for(hub.rules, channel.id, new.content)
+    rules = rules_for(hub.rules, channel.id, new.content, channel.name)
     for rule in rules:
         if rule.require_requester and requester is None:
             raise InvalidRequest(

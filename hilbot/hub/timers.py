@@ -11,7 +11,7 @@ from ..core.step import Step
 from ..store import requests, threads
 from ..store.transaction import Tx
 from . import ledger
-from .asking import end_lease
+from .asking import LOCAL_OWNER, end_lease, lease_name
 from .hub import Hub
 
 BOT_LEASES = "bot:"
@@ -25,7 +25,7 @@ class Timers:
         """`catch_up` applies a thread's unread replies, and says whether none can be left."""
         self._hub = hub
         self._catch_up = catch_up
-        self._held_since: dict[str, float] = {}
+        self._held: dict[str, tuple[float, float]] = {}  # Since when, and until the next try.
         self._swept_at: float | None = None
 
     async def tick(self) -> None:
@@ -36,17 +36,19 @@ class Timers:
             due = await self._hub.database.read(partial(requests.due, now=self._hub.clock()))
             for start in range(0, len(due), _AT_ONCE):
                 await asyncio.gather(*map(self._attend, due[start : start + _AT_ONCE]))
-            self._held_since = {name: since for name, since in self._held_since.items() if name in due}
+            self._held = {name: times for name, times in self._held.items() if name in due}
         except Unavailable:
-            self._swept_at = None
+            self._swept_at = 0
             raise
 
     async def _sweep_leases(self) -> None:
         hub, now = self._hub, time.time()
         if self._swept_at is None or now - self._swept_at > max(hub.lease_seconds / 2, 2):
             # Askers could not renew while the bot or its database was down, or the machine slept.
+            # At a start that excuses no embedded one, since each of those is its own bot.
+            unexcused = [BOT_LEASES, *([lease_name(LOCAL_OWNER, "")] if self._swept_at is None else [])]
             until = now + hub.lease_seconds
-            await hub.database.write(partial(requests.extend_leases, until=until, except_prefix=BOT_LEASES))
+            await hub.database.write(partial(requests.extend_leases, until=until, except_prefixes=unexcused))
         elif now - self._swept_at < 1:
             return
         self._swept_at = now
@@ -60,14 +62,18 @@ class Timers:
 
     async def _attend(self, request_id: str) -> None:
         hub = self._hub
+        since, next_try = self._held.get(request_id, (hub.clock(), 0))
+        if hub.clock() < next_try:
+            return
         request = await hub.database.read(partial(requests.get, request_id=request_id))
         if request is None:
             return
         overdue, read = lifecycle.is_overdue(request, hub.clock()), False
         if overdue:
             read = await self._catch_up(request.thread_id)
-            since = self._held_since.setdefault(request_id, hub.clock())
-            if not read and request.first_shown and hub.clock() - since < UNREAD_GRACE_SECONDS:
+            held_for = hub.clock() - since
+            if not read and request.first_shown and held_for < UNREAD_GRACE_SECONDS:
+                self._held[request_id] = since, hub.clock() + 0.5 + held_for / 2
                 return
 
         def work(tx: Tx) -> None:

@@ -81,6 +81,14 @@ async def identify(api: SlackApi) -> Identity:
 
 async def insist(call: Callable[[], Awaitable[T]], subject: str = "the channel", seconds: float = 5) -> T:
     """For calls that an agent waits on: ride out a brief fault, then raise an error worded for it."""
+    try:
+        return await persist(call, seconds)
+    except SlackFailure as failure:
+        raise failure.for_caller(subject) from None
+
+
+async def persist(call: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """Repeat a call through failures that may pass, and then raise the last one."""
     failure, pause = SlackFailure("the call", "no_response", "timed out"), 0.1
     try:
         async with asyncio.timeout(seconds):
@@ -95,4 +103,4 @@ async def insist(call: Callable[[], Awaitable[T]], subject: str = "the channel",
                 pause *= 2
     except TimeoutError:
         pass
-    raise failure.for_caller(subject)
+    raise failure

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -13,7 +14,7 @@ from ..core.access import NeedsLookup, Person
 from ..core.errors import Unavailable
 from ..hub import acting
 from ..hub.hub import Hub
-from ..store import requests, threads
+from ..store import outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import landing
@@ -21,7 +22,7 @@ from .api import SlackApi, SlackFailure
 from .identity import Identity
 from .notices import Notices
 from .people import People
-from .tags import is_own, tag_of
+from .tags import is_own, sent_since, tag_of
 from .wire import is_aside, typed_text
 
 log = logging.getLogger("hilbot")
@@ -61,7 +62,7 @@ class Intake:
             await self.hub.database.write(threads.mark_gaps)
             self._gaps_marked = suspected
 
-    async def as_person(self, user_id: str, work: Callable[[Tx, Person], T]) -> T:
+    async def as_person(self, user_id: str, work: Callable[[Tx, Person], T], *, can_wait: bool = False) -> T:
         """Run a transaction, first doing whatever it turns out to need from Slack."""
         await self.mark_gaps()
         person = self.people.known(user_id)
@@ -69,7 +70,7 @@ class Intake:
             try:
                 return await self.hub.database.write(partial(_with_person, work, person))
             except NeedsLookup as need:
-                person = await self.people.look_up(user_id, need.groups)
+                person = await self.people.look_up(user_id, need.groups, can_wait=can_wait)
             except acting.NeedsReadBack as need:
                 await self.read_back(await self._thread(need.thread_id))
         raise Unavailable("The connection to Slack keeps dropping.")
@@ -84,12 +85,14 @@ class Intake:
             and not is_aside(message.get("text") or "", self.identity.user_id)
         )
 
-    async def take_reply(self, thread_id: str, channel: str, message: Message) -> None:
+    async def take_reply(
+        self, thread_id: str, channel: str, message: Message, *, can_wait: bool = False
+    ) -> None:
         void = acting.EDITED_REPLY if "edited" in message else None
         void = FROM_AN_APP if message.get("bot_id") or message.get("app_id") else void
-        reply = acting.Reply(
-            channel, message["ts"], typed_text(message.get("text") or "", self.identity.user_id), void
-        )
+        text = typed_text(message.get("text") or "", self.identity.user_id)
+        joined = message.get("parent_user_id") not in (None, self.identity.user_id)
+        reply = acting.Reply(channel, message["ts"], text, joined, void)
         give_up = time.monotonic() + 1
 
         def work(tx: Tx, person: Person) -> str | None:
@@ -98,7 +101,7 @@ class Intake:
 
         while True:
             try:
-                notice = await self.as_person(message["user"], work)
+                notice = await self.as_person(message["user"], work, can_wait=can_wait)
                 break
             except acting.NotShownYet:
                 await asyncio.sleep(0.05)
@@ -108,6 +111,8 @@ class Intake:
         """Apply the thread's unread replies in order. Raises `SlackFailure` if it cannot be read."""
         database, cursor = self.hub.database, thread.cursor
         waiting = await database.read(partial(requests.open_in, thread_id=thread.id))
+        if waiting and thread.ts is None:
+            thread = replace(thread, ts=await self._find_root(thread))
         # From each open card at the latest, to see that it is still there.
         starts = [
             min(max(float(cursor or 0), r.first_shown or 0), float(r.card_ts or "inf")) for r in waiting
@@ -118,7 +123,7 @@ class Intake:
         await self.land_own(messages or [])
         for message in filter(self.is_reply, messages or []):
             if cursor is None or float(message["ts"]) > float(cursor):
-                await self.take_reply(thread.id, thread.channel, message)
+                await self.take_reply(thread.id, thread.channel, message, can_wait=True)
 
         def finish(tx: Tx) -> None:
             present = {message["ts"] for message in messages or [] if message.get("subtype") != "tombstone"}
@@ -129,6 +134,18 @@ class Intake:
                 landing.move_thread(tx, thread, None)
 
         await database.write(finish)
+
+    async def _find_root(self, thread: Thread) -> str | None:
+        """A root whose post was never confirmed may be in Slack, with replies under it."""
+        if (
+            tried_at := await self.hub.database.read(partial(outbox.first_try, thread_id=thread.id))
+        ) is not None:
+            try:
+                await self.land_own(await sent_since(self.api, thread.channel, None, tried_at))
+            except SlackFailure as failure:
+                if failure.error != "missing_scope":
+                    raise
+        return (await self._thread(thread.id)).ts
 
     async def replies(self, channel: str, thread_ts: str, oldest: float = 0) -> list[Message] | None:
         """Oldest first. None if the thread is gone."""
@@ -167,7 +184,9 @@ class Intake:
                 await self.read_back(await self._thread(thread_id))
             except SlackFailure as failure:
                 log.info("A thread in %s could not be read back: %s", thread.channel, failure)
-                return False
+                # Many deadlines at once use up Slack's allowance. With no gap, the read was a precaution.
+                no_gap = thread.gap is None and self._gaps_suspected == self._gaps_marked
+                return no_gap and failure.retry_after is not None
         return True
 
     async def close_a_gap(self, *, paced: bool) -> None:

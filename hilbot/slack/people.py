@@ -3,15 +3,17 @@
 import asyncio
 import dataclasses
 from collections.abc import Iterable
-from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from ..core.access import Person, Standing
 from .api import SlackApi, SlackFailure
 from .cache import Cache
-from .identity import Identity
+from .identity import Identity, persist
 
 # A change of someone's standing or groups takes this long to be noticed.
 KEPT_SECONDS = 30.0
+_LOOK_UP_SECONDS = 1.2  # Slack waits 3 seconds for its ack.
 
 
 class People:
@@ -25,24 +27,20 @@ class People:
         """What can be said with no call to Slack."""
         return self.profiles.fresh(user_id) or Person(user_id, user_id, "not_looked_up")
 
-    async def look_up(self, user_id: str, groups: Iterable[str], seconds: float = 1.5) -> Person:
-        """Never fails: what could not be learned in time is marked so, and the policy then refuses."""
-        person = Person(user_id, (self.profiles.last(user_id) or self.known(user_id)).name, "lookup_failed")
-        memberships: dict[str, bool | None] = dict.fromkeys(groups)
+    async def look_up(self, user_id: str, groups: Iterable[str], *, can_wait: bool = False) -> Person:
+        """What could not be learned in time is marked so, and the policy then refuses.
 
-        async def profile() -> None:
-            nonlocal person
-            with suppress(SlackFailure):
-                person = await self.profiles.get(user_id)
-
-        async def membership(group: str) -> None:
-            with suppress(SlackFailure):
-                memberships[group] = user_id in await self.members.get(group)
-
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await asyncio.gather(profile(), *map(membership, memberships))
-        return dataclasses.replace(person, groups=memberships)
+        With `can_wait`, a failure that may pass is raised instead, so that the caller tries again later.
+        """
+        wanted = list(groups)
+        profile, *members = await asyncio.gather(
+            _in_time(self.profiles, user_id, can_wait), *(_in_time(self.members, g, can_wait) for g in wanted)
+        )
+        name = (self.profiles.last(user_id) or self.known(user_id)).name
+        memberships = {
+            g: None if found is None else user_id in found for g, found in zip(wanted, members, strict=True)
+        }
+        return dataclasses.replace(profile or Person(user_id, name, "lookup_failed"), groups=memberships)
 
     async def _profile(self, user_id: str) -> Person:
         user = (await self._api.get("users.info", user=user_id))["user"]
@@ -53,7 +51,7 @@ class People:
         standing: Standing = "member"
         if user.get("deleted"):
             standing = "deactivated"
-        elif user.get("is_bot") or user.get("is_app_user") or user_id == "USLACKBOT":
+        elif user.get("is_bot") or user_id == "USLACKBOT":
             standing = "bot"
         elif user.get("is_stranger") or not ours:
             standing = "external"
@@ -65,3 +63,12 @@ class People:
 
     async def _members(self, group_id: str) -> frozenset[str]:
         return frozenset((await self._api.get("usergroups.users.list", usergroup=group_id))["users"])
+
+
+async def _in_time(cache: Cache[Any], key: str, can_wait: bool) -> Any:
+    try:
+        return await persist(partial(cache.get, key), _LOOK_UP_SECONDS)
+    except SlackFailure as failure:
+        if can_wait and failure.passing:
+            raise
+        return None

@@ -20,7 +20,7 @@ from .drafts import Draft, drafts
 from .identity import Identity
 from .jobs import Job, claim_next, holds_claim, renew_claim
 from .setbacks import BAD_CONTENT, draw_again, release, settle_failure
-from .tags import is_own, tag_of, tagged
+from .tags import is_own, sent_since, tag_of, tagged
 
 log = logging.getLogger("hilbot")
 
@@ -29,7 +29,6 @@ Settle = Callable[[Tx], None]
 _AT_ONCE = 8
 _IDLE_SECONDS = 5.0  # In case a wake-up is lost.
 _AGENT_FIRST_SECONDS = 0.005  # The agent that waits for a decision gets the processor before Slack does.
-_CLOCK_SKEW_SECONDS = 300
 
 
 class _ClaimLost(Exception):
@@ -204,16 +203,8 @@ class Sender:
 
     async def _since_last_try(self, job: Job) -> list[dict[str, Any]]:
         assert job.first.tried_at is not None
-        oldest = f"{job.first.tried_at - _CLOCK_SKEW_SECONDS:.6f}"
-        read = partial(self._api.pages, key="messages", channel=job.thread.channel, oldest=oldest)
         try:
-            if job.thread.ts is not None:
-                try:
-                    return await read("conversations.replies", ts=job.thread.ts, include_all_metadata=1)
-                except SlackFailure as failure:
-                    if failure.error != "thread_not_found":
-                        raise
-            return await read("conversations.history", include_all_metadata=1)
+            return await sent_since(self._api, job.thread.channel, job.thread.ts, job.first.tried_at)
         except SlackFailure as failure:
             if failure.passing:
                 raise

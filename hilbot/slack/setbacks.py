@@ -24,6 +24,7 @@ _THREAD_CLOSED = (
 )
 _LONGEST_PAUSE = 15.0
 _BROKEN_PAUSE = 60.0
+_UPLOAD_TRIES = 4
 
 
 def release(tx: Tx, job: Job, *, until: float = 0, failures: int = 0, broken: bool = False) -> None:
@@ -55,6 +56,10 @@ def settle_failure(tx: Tx, job: Job, failure: SlackFailure, now: float) -> None:
     failures = job.thread.failures + 1
     if bucket_pause is not None:
         release(tx, job, failures=job.thread.failures)
+    elif job.first.kind == "file" and failures >= _UPLOAD_TRIES and failure.retry_after is None:
+        # Uploads go to another host, which a proxy may block for good.
+        _work_around(tx, job, failure, now)
+        release(tx, job)
     elif failure.passing:
         pause = failure.retry_after or min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE)
         release(tx, job, until=time.time() + pause, failures=failures)
@@ -62,6 +67,7 @@ def settle_failure(tx: Tx, job: Job, failure: SlackFailure, now: float) -> None:
         release(tx, job)
     else:
         _give_up_on_unseen(tx, job, failure, now)
+        outbox.put_last(tx, job.thread.id)  # Redraws share one rate limit, which its retries must not use up.
         release(tx, job, until=time.time() + _BROKEN_PAUSE, failures=failures, broken=True)
 
 

@@ -1,13 +1,16 @@
 """The tag on each of the bot's posts. Slack has no idempotency, so this is how a post is found again."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+from .api import SlackApi, SlackFailure
 from .blocks import Drawn
 from .identity import Identity
 
 _EVENT_TYPE = "hilbot_post"
 _PREFIX = "post:"
+_CLOCK_SKEW_SECONDS = 300
 
 
 def tagged(drawn: Drawn, tag: str) -> dict[str, Any]:
@@ -39,3 +42,16 @@ def tag_of(message: Mapping[str, Any], identity: Identity) -> str | None:
         if metadata.get("event_type") == _EVENT_TYPE
         else None
     )
+
+
+async def sent_since(api: SlackApi, channel: str, thread_ts: str | None, since: float) -> list[Any]:
+    """The messages among which a post to this thread must be, if Slack took it."""
+    oldest = f"{since - _CLOCK_SKEW_SECONDS:.6f}"
+    read = partial(api.pages, key="messages", channel=channel, oldest=oldest, include_all_metadata=1)
+    if thread_ts is not None:
+        try:
+            return await read("conversations.replies", ts=thread_ts)
+        except SlackFailure as failure:
+            if failure.error != "thread_not_found":
+                raise
+    return await read("conversations.history")

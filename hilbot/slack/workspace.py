@@ -53,11 +53,21 @@ class SlackWorkspace:
             self._channels.forget(reference)
             if joined:
                 raise SlackFailure("conversations.info", problem).for_caller(reference)
-        return Channel(found["id"], private=bool(found.get("is_private")))
+        return Channel(found["id"], found.get("name"), private=bool(found.get("is_private")))
+
+    async def thread_root(self, channel: str, ts: str) -> str:
+        read = partial(self._api.get, "conversations.replies", channel=channel, ts=ts, limit=1)
+        try:
+            messages = (await insist(read))["messages"]
+        except SetupError:  # It is gone, or cannot be read. A post to it will show which.
+            return ts
+        return str(messages[0].get("thread_ts", ts)) if messages else ts
 
     async def member_id(self, name: str) -> str:
         if not (user := _USER.fullmatch(name.strip())):
             raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {_FIND_ID}")
+        if self._people.profiles.last(user[1]) is None:  # A slip would let the real requester approve.
+            await insist(partial(self._person, user[1]))
         return user[1]
 
     async def with_ids(self, policy: Policy) -> Policy:

@@ -105,6 +105,11 @@ def has_card_in_flight(tx: Tx, thread_id: str) -> bool:
     return bool(_where(tx, (outbox.c.thread_id == thread_id) & tried, limit=1))
 
 
+def first_try(tx: Tx, thread_id: str) -> float | None:
+    """When the thread's earliest unconfirmed post was sent."""
+    return tx.run(select(func.min(outbox.c.tried_at)).where(outbox.c.thread_id == thread_id)).scalar()
+
+
 def has_post_in_flight(tx: Tx, channel: str) -> bool:
     tried = outbox.c.tag.is_not(None) & (outbox.c.bucket == f"post:{channel}")
     return bool(_where(tx, tried, limit=1))
@@ -124,6 +129,10 @@ def change(tx: Tx, items: Sequence[Owed], **values: Any) -> None:
     if "payload" in values:
         values["payload"] = json.dumps(values["payload"])
     tx.run(update(outbox).where(outbox.c.id.in_([item.id for item in items])).values(values))
+
+
+def put_last(tx: Tx, thread_id: str) -> None:
+    tx.run(update(outbox).where(outbox.c.thread_id == thread_id).values(rank=time.time() + 86_400))
 
 
 def remove(tx: Tx, items: Sequence[Owed]) -> None:

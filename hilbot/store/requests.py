@@ -98,9 +98,9 @@ def renew_lease(tx: Tx, lease: str, until: float) -> None:
     tx.run(statement.on_conflict_do_update(index_elements=["id"], set_={"expires_at": until}))
 
 
-def extend_leases(tx: Tx, until: float, *, except_prefix: str) -> None:
-    behind = (leases.c.expires_at < until) & ~leases.c.id.startswith(except_prefix)
-    tx.run(update(leases).where(behind).values(expires_at=until))
+def extend_leases(tx: Tx, until: float, *, except_prefixes: list[str]) -> None:
+    others = (~leases.c.id.startswith(prefix) for prefix in except_prefixes)
+    tx.run(update(leases).where(leases.c.expires_at < until, *others).values(expires_at=until))
 
 
 def expired_leases(tx: Tx, now: float) -> list[str]:

@@ -59,6 +59,12 @@ def of_run(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
     return thread, run
 
 
+def is_known(tx: Tx, owner: str, run: Run, channel: str) -> bool:
+    """Whether `of_run` would find a thread that is stored already."""
+    this_run = (runs.c.owner == owner) & (runs.c.id == run.id) & (runs.c.channel == channel)
+    return bool(tx.run(select(runs.c.id).where(this_run)).first() or at(tx, channel, run.thread_ts or ""))
+
+
 def requester(tx: Tx, owner: str, run_id: str) -> str | None:
     """Named once, a requester holds for the whole run."""
     named = (runs.c.owner == owner) & (runs.c.id == run_id) & runs.c.requester.is_not(None)

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, TypedDict
 
 import langsmith
 import pytest
-from hilbot.adapters.langgraph import run
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel, field_validator
 
 from hilbot import InputTimeout, InvalidRequest, SlackHandler
+from hilbot.adapters.langgraph import run
 from tests.adapters.examples import PATIENCE, example
 from tests.adapters.reviewing import cards, with_a_deadline
 from tests.harness import audit

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import langsmith
 import pytest
-from hilbot.adapters.langgraph import human_input_tool, run
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
 from langchain_core.language_models import BaseChatModel
@@ -16,6 +15,7 @@ from langgraph.types import interrupt
 from pydantic import Field
 
 from hilbot import ApprovalDenied
+from hilbot.adapters.langgraph import human_input_tool, run
 from tests.adapters.examples import example
 from tests.adapters.reviewing import cards, edit, reject, results, with_a_deadline
 from tests.harness import audit

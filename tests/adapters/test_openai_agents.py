@@ -17,9 +17,9 @@ from agents import (
     set_tracing_disabled,
 )
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
-from hilbot.adapters.openai_agents import human_input_tool, run
 
 from hilbot import InvalidRequest, SlackHandler
+from hilbot.adapters.openai_agents import human_input_tool, run
 from tests.adapters.examples import example
 from tests.adapters.reviewing import cards, reject, results, with_a_deadline
 from tests.harness import audit

@@ -3,7 +3,6 @@ from typing import Annotated
 
 import pydantic_ai
 import pytest
-from hilbot.adapters.pydantic_ai import SlackApprovals, human_input_tool
 from pydantic import BaseModel, Field
 from pydantic_ai import (
     Agent,
@@ -21,6 +20,7 @@ from pydantic_ai import (
 from pydantic_ai.models.function import FunctionModel
 
 from hilbot import ConsoleHandler, InvalidRequest, SlackHandler
+from hilbot.adapters.pydantic_ai import SlackApprovals, human_input_tool
 from tests.adapters.examples import example
 from tests.adapters.reviewing import cards, edit, reject, results, with_a_deadline
 from tests.harness import audit

@@ -224,7 +224,9 @@ def _entries(evidence: Evidence, kind: str) -> list[dict]:
 
 
 def _is_final(event: dict) -> bool:
-    return event["data"].get("final") or event["kind"] in ("timeout", "withdrawn", "continue", "stop")
+    if event["kind"] in ("continue", "stop"):  # One that was still queued at the end is recorded as failed.
+        return event["data"]["status"] == "succeeded"
+    return event["data"].get("final") or event["kind"] in ("timeout", "withdrawn")
 
 
 def _ending(request: dict, name: str):

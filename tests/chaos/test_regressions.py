@@ -1,15 +1,18 @@
-"""A sender that stalls until its claim has passed to another must do no harm when it goes on."""
+"""Faults that the chaos run looks for by chance, each made to happen."""
 
 import asyncio
 from concurrent.futures import Future
+from unittest.mock import AsyncMock
 
+import aiohttp
 import pytest
 from sqlalchemy import select, update
 
-from hilbot import Policy, Supervisor
+from hilbot import Policy, SlackHandler, Supervisor
 from hilbot.slack import sender
 from hilbot.slack.api import SlackApi
-from hilbot.store import outbox, schema
+from hilbot.slack.socket_mode import Socket
+from hilbot.store import outbox, schema, threads
 from tests.harness import opened_store
 
 
@@ -134,3 +137,35 @@ async def test_a_late_drawing_does_not_revive_a_replaced_output(slack, human, mo
 
     await slack.until(lambda: "was replaced" in card.text and not card.buttons)
     supervising.cancel()
+
+
+async def test_a_quiet_thread_is_read_back_however_often_gaps_open(slack, monkeypatch):
+    quiet = asyncio.create_task(SlackHandler("#approvals").ask("Quiet?"))
+    card = await slack.card("Quiet?")
+    busy = asyncio.create_task(SlackHandler("#approvals").ask("Busy?"))
+    await slack.card("Busy?")
+    slack.faults.drop_events()
+    await slack.alice.reply(card, "yes")
+
+    monkeypatch.setattr(threads, "close_gap", lambda tx, thread, cursor: threads.mark_gaps(tx))
+    await slack.faults.disconnect()
+
+    await slack.until(quiet.done)
+    assert quiet.result().value == "yes"
+    busy.cancel()
+
+
+async def test_a_socket_that_dies_under_a_pong_is_replaced_with_no_traceback(slack, human, monkeypatch):
+    endings, read_socket = [], Socket._read
+    deaths = [AsyncMock(side_effect=aiohttp.ClientConnectionResetError)]
+
+    async def die_once(socket, frames, replace):
+        if deaths:
+            frames.receive = deaths.pop()
+        endings.extend(await asyncio.gather(read_socket(socket, frames, replace), return_exceptions=True))
+
+    monkeypatch.setattr(Socket, "_read", die_once)
+    await human.say("Started.")
+    await slack.until(lambda: sum(call.method == "apps.connections.open" for call in slack.calls) > 1)
+
+    assert await slack.until(lambda: endings) == [None]

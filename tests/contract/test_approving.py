@@ -156,3 +156,45 @@ async def test_a_policy_that_can_never_be_met_is_an_error_at_the_call(slack, con
     with pytest.raises(InvalidRequest, match=words):
         await human.approve("deploy", policy=policy)
     assert slack.messages() == []
+
+
+async def test_a_yes_to_a_colleague_approves_nothing_in_a_thread_that_people_began(slack, connection):
+    root = await slack.bob.post("#approvals", "Are you seeing the errors too?")
+    asking = asyncio.create_task(SlackHandler(thread_ts=root.ts, connection=connection).approve("drop_table"))
+    card = await slack.card("drop_table")
+
+    await slack.alice.reply(card, "yes")
+    assert "approved nothing" in await slack.alice.private_notice()
+    await slack.carol.reply(card, "Approve")
+
+    assert (await asking).by == (slack.carol.id,)
+
+
+async def test_joining_a_thread_by_one_of_its_replies_numbers_cards_in_one_series(slack, connection):
+    root = await slack.bob.post("#approvals", "Please look")
+    reply = await slack.bob.reply(root, "Here")
+    waits = []
+    for action, place in (("read_logs", root), ("drop_table", reply)):
+        waits.append(
+            asyncio.create_task(SlackHandler(thread_ts=place.ts, connection=connection).approve(action))
+        )
+        await slack.card(action)
+
+    await slack.alice.reply(root, "#1 approve")
+    await slack.alice.reply(root, "#2 reject")
+
+    assert [decision.approved for decision in await asyncio.gather(*waits)] == [True, False]
+
+
+async def test_an_approval_posted_through_an_app_is_refused_and_audited(slack, anyone):
+    asking = asyncio.create_task(anyone.approve("deploy"))
+
+    await slack.alice.reply(await slack.card("deploy"), "approve", via_app=True)
+
+    assert [(event.kind, event.person.id) for event in audit()] == [("refused", slack.alice.id)]
+    asking.cancel()
+
+
+async def test_a_requester_who_does_not_exist_is_an_error(slack, connection):
+    with pytest.raises(InvalidRequest, match="Nobody in this workspace"):
+        await SlackHandler(requester="UALICEE", connection=connection).approve("deploy")

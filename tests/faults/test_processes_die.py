@@ -198,3 +198,33 @@ async def test_replicas_share_one_pace(slack, processes, postgres, monkeypatch):
     await slack.until(lambda: len(slack.messages()) == 8, timeout=30)
     assert len([call for call in slack.calls if call.method == "chat.postMessage"]) == 8
     assert not any("shares the Slack app" in replica.errors for replica in replicas)
+
+
+async def test_a_rejection_under_a_card_that_the_killed_bot_never_heard_of_comes_first(slack, processes):
+    bot = await processes.serve()
+    async with connect(url=bot.url, token=make_token()) as connection:
+        slack.faults.drop_events()
+        slack.faults.hold("chat.postMessage")
+        asking = asyncio.create_task(SlackHandler(connection=connection).approve("deploy"))
+        card = await slack.card("deploy")
+
+        await bot.kill()
+        await slack.alice.reply(card, "reject: not today")
+        slack.faults.clear()
+        await processes.serve(bot.port)
+        await slack.bob.click(card, "Approve")
+
+        assert (await asking).comment == "not today"
+
+
+async def test_the_next_script_withdraws_what_a_killed_script_left(slack, processes, human):
+    agent = await processes.agent("asyncio.run(SlackHandler().approve('deploy'))")
+    card = await slack.card("deploy", timeout=START_SECONDS)
+    await outbox_is_empty(slack)
+    await agent.kill()
+    with opened_store() as store:
+        store.write(lambda tx: tx.run(schema.leases.update().values(expires_at=0)))
+
+    await human.say("Another script.")
+
+    await slack.until(lambda: "agent that asked is gone" in card.text)

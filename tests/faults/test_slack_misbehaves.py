@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from hilbot import NotDelivered, Policy, SetupError, SlackHandler, connect
-from tests.harness import kinds, make_token
+from tests.harness import Clock, ServerInThread, free_port, kinds, make_token, outbox_size
 
 
 @pytest.fixture
@@ -239,3 +241,67 @@ async def test_a_plain_decision_costs_two_posts_and_an_update(slack, human):
         "chat.postMessage",
         "chat.update",
     ]
+
+
+async def test_a_missed_rejection_outlasts_a_failed_look_up(slack, human):
+    asking = asyncio.create_task(human.approve("deploy"))
+    card = await slack.card("deploy")
+    slack.faults.drop_events()
+    await slack.alice.reply(card, "reject: wait")
+    slack.faults.http_error("users.info", times=6)
+
+    await slack.faults.disconnect()
+
+    assert (await asking).comment == "wait" and kinds() == ["reject"]
+
+
+async def test_an_upload_that_never_gets_through_is_sent_as_messages(slack, human):
+    slack.faults.http_error("upload", 403, times=None)
+    asking = asyncio.create_task(
+        human.approve("run_sql", {"sql": "SELECT 1;\n" * 1500 + "DROP TABLE users;"})
+    )
+
+    await slack.alice.click(await slack.message("Too long for a card"), "Approve", timeout=30)
+
+    assert await asking and showing(slack, "DROP TABLE users")
+
+
+async def test_a_deadline_is_held_while_its_thread_cannot_be_read_and_then_takes_no_default(slack):
+    clock = Clock()
+    async with connect(clock=clock) as connection:
+        asking = asyncio.create_task(SlackHandler(connection=connection).ask("Go?", timeout=60, default="go"))
+        await slack.card("Go?")
+        await slack.until(lambda: not outbox_size())
+        slack.faults.http_error("conversations.replies", times=None)
+        clock.skipped = 61
+        await slack.until(lambda: len(calls(slack, "conversations.replies")) >= 2)
+        assert not asking.done()
+
+        clock.skipped = 130
+
+        with pytest.raises(NotDelivered, match="could not be read"):
+            await asking
+
+
+async def test_a_rate_limit_on_reading_holds_no_deadline_where_nothing_was_missed(slack, human):
+    await human.say("Starting.")
+    slack.faults.rate_limit("conversations.replies", times=None, retry_after=60)
+
+    assert (await human.ask("Go?", timeout=2, default="go")).value == "go"
+
+
+async def test_a_waiting_call_rides_through_a_proxy_that_has_lost_its_server(slack):
+    async def not_found(_):
+        asked.set()
+        return web.Response(status=404, text="No route")
+
+    asked, port = asyncio.Event(), free_port()
+    async with connect(url=f"http://127.0.0.1:{port}", token=make_token()) as connection:
+        with ServerInThread(port):
+            asking = asyncio.create_task(SlackHandler(connection=connection).ask("Go?", ["go"]))
+            card = await slack.card("Go?")
+        async with RawTestServer(not_found, port=port):
+            await asked.wait()
+        with ServerInThread(port):
+            await slack.alice.click(card, "go")
+            assert (await asking).value == "go"

@@ -4,6 +4,7 @@ import pytest
 
 from hilbot import InvalidRequest, Policy, SetupError, SlackHandler
 from hilbot.config import load_rules
+from hilbot.slack.cache import Cache
 from tests.harness import kinds
 
 RULES = """
@@ -76,6 +77,7 @@ async def test_a_requester_can_be_required(slack, rules, anyone):
         ('"#approvals"', "#approvals", "line 3"),
         ("quorum = ", "quorum =\u00a0", r"It reads 'quorum =\\xa02'"),
         ('"#approvals"', '"#aprovals"', "policy 1: There is no channel #aprovals"),
+        ('"#approvals"', '"DEPLOYS"', 'policy 1: Write the channel as "#deploys"'),
         ('"@oncall"', '"@on-call"', "policy 1: There is no user group @on-call"),
         ('"delete_*"', '"delete_*, drop_*"', "policy 1: action must be one name"),
     ],
@@ -94,3 +96,16 @@ def test_the_file_reads_the_same_from_any_editor(rules, encoding):
 
     assert load_rules(rules) == expected
     assert expected[0].policy.remind_every == 1800
+
+
+async def test_a_rule_follows_its_channels_name_and_takes_brackets_as_they_are(slack, rules, monkeypatch):
+    rules.write_text(RULES.replace("delete_*", "deploy[prod]"))
+    monkeypatch.setattr(Cache, "fresh", lambda *_: None)
+    await SlackHandler("#general").say("Started.")
+    slack._workspace.channels["C0APPROVALS"].name = "approvals-old"
+    slack._workspace.channels[slack.add_channel("new")].name = "approvals"
+
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("deploy[prod]"))
+
+    assert (await slack.card("0 of 2")).channel == "C0NEW"
+    asking.cancel()
