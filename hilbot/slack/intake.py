@@ -47,6 +47,7 @@ class Intake:
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
         self._gap_opened = asyncio.Event()
+        self._swept_to, self._sweeps_next = "", False
 
     def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
         """Held while a thread's event is handled, so that a slow look-up lets nothing overtake."""
@@ -193,7 +194,7 @@ class Intake:
         """One step of the background work that reads back every thread with a gap, busiest first."""
         self._gap_opened.clear()
         await self.mark_gaps()
-        thread, pause = await self.hub.database.read(threads.busiest_with_gap), _BACKGROUND_PAUSE
+        thread, pause = await self._thread_with_gap(), _BACKGROUND_PAUSE
         if thread is not None and await self.catch_up(thread.id):
             pause = _BACKGROUND_PAUSE if paced else 0
         elif thread is not None:
@@ -207,6 +208,15 @@ class Intake:
         with suppress(TimeoutError):
             async with asyncio.timeout(pause):
                 await self._gap_opened.wait()
+
+    async def _thread_with_gap(self) -> Thread | None:
+        """Each new gap puts the busy threads first again, so every other turn goes round them all."""
+        if not self._sweeps_next:
+            thread = await self.hub.database.read(threads.busiest_with_gap)
+        elif thread := await self.hub.database.read(partial(threads.next_with_gap, after=self._swept_to)):
+            self._swept_to = thread.id
+        self._sweeps_next = thread is not None and not self._sweeps_next
+        return thread
 
     async def _thread(self, thread_id: str) -> Thread:
         return await self.hub.database.read(partial(threads.get, thread_id=thread_id))

@@ -81,6 +81,13 @@ def busiest_with_gap(tx: Tx) -> Thread | None:
     return _first(tx, threads.c.gap > 0)
 
 
+def next_with_gap(tx: Tx, after: str) -> Thread | None:
+    """In the order of their ids, round and round."""
+    order = (threads.c.id <= after, threads.c.id)
+    row = tx.run(select(threads).where(threads.c.gap > 0).order_by(*order).limit(1)).first()
+    return Thread(**row._asdict()) if row else None
+
+
 def close_gap(tx: Tx, thread: Thread, cursor: str | None) -> None:
     """A gap that opened after `thread` was read stays open."""
     unchanged = (threads.c.id == thread.id) & threads.c.gap.is_not_distinct_from(thread.gap)
