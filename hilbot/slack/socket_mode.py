@@ -103,6 +103,8 @@ class Socket:
                     replace.set()  # This one works a little longer, so there need be no gap.
                 elif "envelope_id" in envelope:
                     _track(self._answering, self._answer(socket, envelope))
+        except (aiohttp.ClientError, OSError) as error:  # Reading also writes: it answers pings.
+            log.info("The socket to Slack broke: %s", type(error).__name__)
         finally:
             self._open.discard(socket)
             replace.set()
