@@ -14,7 +14,7 @@ class Revision(BaseModel):
 
 
 async def main() -> None:
-    human = SlackHandler(title="Dana's expense", timeout=24 * 3600)
+    human = SlackHandler(title="Travel expense", timeout=24 * 3600)
     amount, purpose = Decimal(480), "Hotel in Lisbon"
     while True:
         review = await human.ask(f"Pay {amount} EUR? {purpose}", ["approve", "reject", "revise"])

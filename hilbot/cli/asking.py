@@ -6,6 +6,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from ..agent.connection import Connection
 from ..agent.slack_handler import SlackHandler
 from ..core.decision import Decision
 from ..core.errors import InvalidRequest
@@ -38,7 +39,8 @@ def ask(
 
     Exits 0 with an answer or the default, 2 on an error, 3 on a time-out and 4 if withdrawn.
     """
-    human = _handler(channel, run_id, key, timeout, requester, approvers, quorum)
+    _check_key(key, run_id)
+    human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
     decision = run(
         human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
     )
@@ -71,7 +73,8 @@ def approve(
 
     Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out and 4 if withdrawn.
     """
-    human = _handler(channel, run_id, key, timeout, requester, approvers, quorum)
+    _check_key(key, run_id)
+    human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
     decision = run(human.approve(action, _named(arguments or []), reason=reason, editable=editable, key=key))
     if not decision.approved:
         _leave(decision)
@@ -80,20 +83,25 @@ def approve(
         print(json.dumps(decision.arguments))
 
 
-def _handler(
+def handler_from(
     channel: str | None,
     run_id: str | None,
-    key: str | None,
     timeout: str | None,
     requester: str | None,
     approvers: list[str] | None,
     quorum: int,
+    connection: Connection | None = None,
 ) -> SlackHandler:
-    if key is not None and run_id is None:
-        raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")
     policy = Policy(approvers or (), quorum) if approvers or quorum != 1 else None
     seconds = None if timeout is None else read_duration(timeout, "--timeout")
-    return SlackHandler(channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds)
+    return SlackHandler(
+        channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection
+    )
+
+
+def _check_key(key: str | None, run_id: str | None) -> None:
+    if key is not None and run_id is None:
+        raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")
 
 
 def _named(pairs: list[str]) -> dict[str, Any]:

@@ -12,11 +12,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from ..agent.connection import Connection, connect
+from ..agent.connection import connect
 from ..agent.slack_handler import SlackHandler
 from ..core.errors import HilbotError, InvalidRequest, SetupError
-from ..core.policy import Policy, read_duration
-from .asking import Approvers, Channel, Quorum, Requester, Timeout
+from ..core.policy import read_duration
+from .asking import Approvers, Channel, Quorum, Requester, Timeout, handler_from
 from .terminal import ERROR, run, tell
 
 RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Default: a thread for each session.")]
@@ -124,7 +124,7 @@ def hook(
             event = hook_run.read()
             seconds = read_duration(timeout, "--timeout")
             connection = after_the_reply.enter_context(connect())
-            human = _handler(connection, channel, run_id, timeout, requester, approvers, quorum)
+            human = handler_from(channel, run_id, timeout, requester, approvers, quorum, connection)
             hook_run.end_within(seconds + HOOK_GRACE_SECONDS)
             code = hook_run.reply(run(decide(event, human, seconds)))
         except HilbotError as error:
@@ -149,7 +149,7 @@ def mcp(
     quorum: Quorum = 1,
 ) -> None:
     """Serve the MCP tools human_input and request_approval over stdio."""
-    human = _handler(connect(), channel, run_id, timeout, requester, approvers, quorum)
+    human = handler_from(channel, run_id, timeout, requester, approvers, quorum, connect())
     if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):  # The same thread as `hilbot hook` uses.
         human = human.for_run(session)
     seconds = None if wait is None else read_duration(wait, "--wait")
@@ -175,19 +175,3 @@ def _adapter(name: str) -> Any:
         return import_module(f"hilbot.adapters.{name}")
     except ImportError as error:
         raise SetupError(str(error)) from None
-
-
-def _handler(
-    connection: Connection,
-    channel: str | None,
-    run_id: str | None,
-    timeout: str | None,
-    requester: str | None,
-    approvers: list[str] | None,
-    quorum: int,
-) -> SlackHandler:
-    policy = Policy(approvers or (), quorum) if approvers or quorum != 1 else None
-    seconds = None if timeout is None else read_duration(timeout, "--timeout")
-    return SlackHandler(
-        channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection
-    )

@@ -80,7 +80,6 @@ class SlackApi:
         host = urlsplit(self.client.base_url).hostname or ""
         if host in ("127.0.0.1", "::1", "localhost") or (template is None and proxy_bypass(host)):
             self.client.proxy = None  # slack_sdk reads HTTPS_PROXY, and ignores NO_PROXY.
-        self.unreachable = False
         self._blocked_until: dict[str, float] = {}
 
     async def close(self) -> None:
@@ -111,16 +110,11 @@ class SlackApi:
 
     async def guard(self, method: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
         try:
-            response = await call
+            return await call
         except SlackApiError as error:
-            failure = _failure(method, error.response)
-            self.unreachable = failure.uncertain or failure.error in _BAD_TOKEN
-            raise failure from None
+            raise _failure(method, error.response) from None
         except (aiohttp.ClientError, SlackClientError, OSError, ValueError) as error:
-            self.unreachable = True
             raise SlackFailure(method, "no_response", type(error).__name__) from None
-        self.unreachable = False
-        return response
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
