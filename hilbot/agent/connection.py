@@ -71,19 +71,16 @@ class Connection:
         session, watch = self._session(), Watch(new)
         opening = session.submit(lambda watcher: watcher.open(watch))
         opening.add_done_callback(lambda done: watch.fail(error) if (error := done.exception()) else None)
-        ended = False
         try:
             await watch.until(lambda _: True)
             yield watch
-            ended = watch.state.decision is not None
         finally:
             watch.left = True
-            with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
-                leaving = session.submit(lambda watcher: watcher.leave(watch), start=False)
-                if not ended:
-                    waiting = asyncio.wrap_future(leaving)
-                    waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
-                    await asyncio.wait([waiting], timeout=_WITHDRAWAL_SECONDS)
+            if not watch.has_ended:
+                with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
+                    leaving = asyncio.wrap_future(session.submit(lambda w: w.leave(watch), start=False))
+                    leaving.add_done_callback(lambda done: done.cancelled() or done.exception())
+                    await asyncio.wait([leaving], timeout=_WITHDRAWAL_SECONDS)
 
     def _session(self) -> Session:
         if (session := self._sessions.get(os.getpid())) is None:

@@ -13,6 +13,7 @@ from ..core.api import Changes, Claim, NewRequest, Remark, ReportedDecision, Req
 from ..core.errors import HilbotError, SetupError, Unavailable, error_for
 
 _CALL_SECONDS = 30
+_POLL_MARGIN_SECONDS = 10  # Short, so that a frozen replica is left before the lease runs out.
 
 
 class Remote:
@@ -72,7 +73,9 @@ class Remote:
                 method,
                 self._url + path,
                 data=body and body.model_dump_json().encode(),
-                timeout=aiohttp.ClientTimeout(total=_CALL_SECONDS + wait, sock_connect=5),
+                timeout=aiohttp.ClientTimeout(
+                    total=wait + _POLL_MARGIN_SECONDS if wait else _CALL_SECONDS, sock_connect=5
+                ),
                 allow_redirects=False,
             ) as response:
                 content = await response.read()

@@ -18,6 +18,7 @@ T = TypeVar("T")
 FIRST_CONTACT_SECONDS = 5.0  # A wrong address must fail soon.
 RESTART_SECONDS = 120.0  # A hub that has answered before is probably being restarted.
 _POLL_SECONDS = 20.0
+_CALLERS_FIRST_SECONDS = 0.002  # Making the next poll would take the interpreter from those just woken.
 
 
 class Watch:
@@ -35,6 +36,10 @@ class Watch:
     def state(self) -> RequestState:
         assert self._state is not None
         return self._state
+
+    @property
+    def has_ended(self) -> bool:
+        return self._state is not None and self._state.decision is not None
 
     @property
     def rejoined(self) -> bool:
@@ -107,7 +112,7 @@ class Watcher:
                     self._pump = asyncio.create_task(self._relay(start.cursor))
             state = await self.call(lambda backend: backend.open(new), wanted=lambda: not watch.left)
             self._watches[state.id].add(watch)
-            watch.hear(max(state, self._unclaimed.get(state.id, state), key=lambda heard: heard.version))
+            self._tell(max(state, self._unclaimed.get(state.id, state), key=lambda heard: heard.version))
         except Exception as error:
             watch.fail(error)
         finally:
@@ -120,7 +125,7 @@ class Watcher:
         if opened := self._opening.get(watch):
             await opened.wait()  # A withdrawal that overtook the open would find nothing.
         state = watch._state
-        if state is not None:
+        if state is not None and state.id in self._watches:
             self._watches[state.id].discard(watch)
             if not self._watches[state.id]:
                 del self._watches[state.id]
@@ -160,10 +165,17 @@ class Watcher:
                 continue
             cursor, down_since = changes.cursor, None
             for state in changes.requests:
-                for watch in self._watches.get(state.id, ()):
-                    watch.hear(state)
+                self._tell(state)
                 if self._opening and state.version >= self._unclaimed.get(state.id, state).version:
                     self._unclaimed[state.id] = state
+            if changes.requests:
+                await asyncio.sleep(_CALLERS_FIRST_SECONDS)
+
+    def _tell(self, state: RequestState) -> None:
+        for watch in self._watches.get(state.id, ()):
+            watch.hear(state)
+        if state.decision is not None:
+            self._watches.pop(state.id, None)
 
     def _give_up_on_overdue(self, error: Exception, down_for: float) -> None:
         # Only the hub can say how a request ended, but a caller who gave a time-out must not wait for good.

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from ..core.access import NeedsLookup, Person
+from ..core.api import new_id
 from ..core.errors import Unavailable
 from ..hub import acting
 from ..hub.hub import Hub
@@ -47,7 +48,7 @@ class Intake:
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
         self._gap_opened = asyncio.Event()
-        self._swept_to, self._sweeps_next = "", False
+        self._swept_to, self._sweeps_next = new_id(), False  # Anywhere, so that restarts do not repeat it.
 
     def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
         """Held while a thread's event is handled, so that a slow look-up lets nothing overtake."""

@@ -17,7 +17,7 @@ log = logging.getLogger("hilbot")
 class Notices:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
-        self._sending: set[asyncio.Task[None]] = set()
+        self._sending: set[asyncio.Task[bool]] = set()
 
     def tell(
         self,
@@ -26,16 +26,17 @@ class Notices:
         thread_ts: str | None,
         text: str | None,
         response_url: str | None = None,
-    ) -> None:
-        """Returns at once, since Slack waits for its ack."""
-        if text is not None:
-            drawn = draw_plain(text)
-            message = {"text": drawn.text, "blocks": drawn.blocks} | (
-                {"thread_ts": thread_ts} if thread_ts else {}
-            )
-            task = asyncio.create_task(self._send(user, channel, message, response_url))
-            self._sending.add(task)
-            task.add_done_callback(self._sending.discard)
+    ) -> asyncio.Task[bool] | None:
+        """Returns at once, since Slack waits for its ack. The task says whether the notice was delivered."""
+        if text is None:
+            return None
+        drawn = draw_plain(text)
+        place = {"thread_ts": thread_ts} if thread_ts else {}
+        message = {"text": drawn.text, "blocks": drawn.blocks, **place}
+        task = asyncio.create_task(self._send(user, channel, message, response_url))
+        self._sending.add(task)
+        task.add_done_callback(self._sending.discard)
+        return task
 
     async def close(self) -> None:
         if self._sending:
@@ -43,10 +44,10 @@ class Notices:
             for task in late:
                 task.cancel()
 
-    async def _send(self, user: str, channel: str, message: dict[str, Any], response_url: str | None) -> None:
+    async def _send(self, user: str, channel: str, message: dict[str, Any], response_url: str | None) -> bool:
         # A response URL also reaches someone who is only previewing the channel.
         if response_url and await self._respond(response_url, message):
-            return
+            return True
         try:
             await insist(
                 lambda: self._api.post("chat.postEphemeral", channel=channel, user=user, **message),
@@ -54,6 +55,8 @@ class Notices:
             )
         except HilbotError as error:
             log.warning("A private notice to %s was not delivered: %s", user, error)
+            return False
+        return True
 
     async def _respond(self, url: str, message: dict[str, Any]) -> bool:
         client = self._api.client

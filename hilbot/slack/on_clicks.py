@@ -1,5 +1,6 @@
 """Clicks on a card, and the modals that they open."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Mapping
@@ -54,7 +55,14 @@ async def on_click(intake: Intake, body: Payload) -> None:
             notice = NO_MODAL
     # A card that shows in the channel is most likely clicked there.
     in_channel = root == ts or body.get("message", {}).get("subtype") == "thread_broadcast"
-    intake.notices.tell(user, channel, None if in_channel else root, notice, body.get("response_url"))
+    telling = intake.notices.tell(
+        user, channel, None if in_channel else root, notice, body.get("response_url")
+    )
+    if telling is not None and request is None:
+        await asyncio.wait([telling], timeout=1)
+        if not (telling.done() and telling.result()):
+            # Nothing is stored, so an ack would pass for success. Without one, Slack shows its own warning.
+            raise Unavailable("A click was neither recorded nor answered.")
 
 
 async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:

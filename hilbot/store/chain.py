@@ -16,8 +16,7 @@ _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
 
 
 def head(tx: Tx) -> tuple[int, str]:
-    row = tx.run(_HEAD).first()
-    return (row.seq, row.hash) if row else (0, GENESIS)
+    return next(iter(tx.direct(_HEAD).fetchall()), (0, GENESIS))
 
 
 def append(tx: Tx, **fields: Any) -> AuditEvent:
@@ -25,7 +24,7 @@ def append(tx: Tx, **fields: Any) -> AuditEvent:
     event = AuditEvent(seq=seq + 1, **fields)
     body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
     digest = digest_of(salt, body)
-    tx.run(
+    tx.direct(
         _INSERT,
         seq=event.seq,
         at=event.at,

@@ -29,7 +29,7 @@ class Owed:
     tried_at: float | None = None
 
 
-_INSERT = insert(outbox)
+_INSERT = insert(outbox).inline()
 _NEXT = (
     select(outbox.c.thread_id, outbox.c.bucket)
     .join(threads, threads.c.id == outbox.c.thread_id)
@@ -45,19 +45,16 @@ _ANY = select(outbox.c.id).limit(1)
 
 def add(tx: Tx, thread_id: str, channel: str, *items: Owed) -> None:
     now = time.time()
-    rows = [
-        {
-            "thread_id": thread_id,
-            "kind": item.kind,
-            "request_id": item.request_id,
-            "payload": json.dumps(item.payload),
-            "bucket": item.kind if item.kind in ("redraw", "delete") else f"post:{channel}",
-            "rank": now - (_CARD_HEAD_START if item.kind in ("card", "file") else 0),
-        }
-        for item in items
-    ]
-    if rows:
-        tx.connection.execute(_INSERT, rows)
+    for item in items:
+        tx.direct(
+            _INSERT,
+            thread_id=thread_id,
+            kind=item.kind,
+            request_id=item.request_id,
+            payload=json.dumps(item.payload),
+            bucket=item.kind if item.kind in ("redraw", "delete") else f"post:{channel}",
+            rank=now - (_CARD_HEAD_START if item.kind in ("card", "file") else 0),
+        )
         tx.queued = True
 
 

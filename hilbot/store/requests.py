@@ -30,8 +30,8 @@ _DUE = (
 
 def with_gap(tx: Tx, request_id: str) -> tuple[Request | None, bool]:
     """The request, and whether its thread must be read back before anything in it is decided."""
-    row = tx.run(_WITH_GAP, id=request_id).first()
-    return (Request.model_validate_json(row.state), row.gap is not None) if row else (None, False)
+    rows = tx.direct(_WITH_GAP, id=request_id).fetchall()
+    return next(((Request.model_validate_json(state), gap is not None) for state, gap in rows), (None, False))
 
 
 def get(tx: Tx, request_id: str) -> Request | None:
@@ -72,7 +72,7 @@ def add(tx: Tx, request: Request) -> None:
 
 
 def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
-    tx.run(_SAVE_AND_ANNOUNCE if announce else _SAVE, request_id=request.id, **_columns(request))
+    tx.direct(_SAVE_AND_ANNOUNCE if announce else _SAVE, request_id=request.id, **_columns(request))
     if announce:
         tx.changed.append(request)
 

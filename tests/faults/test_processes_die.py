@@ -144,6 +144,10 @@ async def test_a_failed_commit_leaves_the_buttons_live_and_tells_the_person(slac
         assert "could not record" in await slack.alice.private_notice()
         assert "could not record" in await slack.bob.private_notice()
         assert kinds() == [] and "Approve" in card.buttons
+        for method in ("response_url", "chat.postEphemeral"):
+            slack.faults.http_error(method, times=None)
+        assert not await slack.alice.click(card, "Approve")
+        slack.faults.clear()
         database.execute("DROP TRIGGER full")
         database.close()
         await slack.alice.click(card, "Approve")

@@ -16,7 +16,7 @@ from hilbot.core.api import Run
 from hilbot.hub import ledger
 from hilbot.hub.feed import Feed
 from hilbot.slack.jobs import CLAIM_SECONDS, Job, claim_next
-from hilbot.store import chain, outbox, schema, threads
+from hilbot.store import chain, migrations, outbox, schema, threads
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
 from hilbot.store.outbox import Owed
@@ -53,12 +53,15 @@ def on_own_connections(url, work, count):
         return list(pool.map(run, range(count)))
 
 
-def test_the_migrations_make_the_schema_that_the_code_expects(store):
+def test_the_migrations_make_the_schema_that_the_code_expects(database_url):
     def differences(tx):
+        migrations.run_migrations(tx.connection)
+        assert migrations.is_current(tx.connection)
         context = MigrationContext.configure(tx.connection, opts={"version_table": "hilbot_version"})
         return compare_metadata(context, schema.metadata)
 
-    assert store.read(differences) == []
+    with opened_store(database_url) as store:
+        assert store.write(differences) == []
 
 
 def test_processes_that_start_together_all_migrate(database_url):

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from ...core.errors import SetupError
+from ..schema import metadata
 
 FOLDER = Path(__file__).parent
 VERSION_TABLE = "hilbot_version"
@@ -28,9 +29,20 @@ def is_current(connection: Connection) -> bool:
 
 def upgrade(connection: Connection) -> None:
     """Runs under the writers' lock, so processes that start together take turns."""
-    if is_current(connection):
-        return
-    # Alembic is slow to import and rarely needed.
+    if not inspect(connection).has_table(VERSION_TABLE):
+        _create(connection)
+    elif not is_current(connection):
+        run_migrations(connection)
+
+
+def _create(connection: Connection) -> None:
+    """A new database is made as the migrations would leave it, which spares importing Alembic."""
+    metadata.create_all(connection)
+    connection.execute(text(f"CREATE TABLE {VERSION_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+    connection.execute(text(f"INSERT INTO {VERSION_TABLE} VALUES (:revision)"), {"revision": REVISIONS[-1]})
+
+
+def run_migrations(connection: Connection) -> None:
     from alembic.config import Config
     from alembic.runtime.environment import EnvironmentContext
     from alembic.runtime.migration import MigrationContext, MigrationStep
