@@ -22,7 +22,7 @@ _SECONDS_APART = 10
 _BATCH = 2000
 # Ids, and the whole seconds of times. Slack's `ts` and its permalinks begin with such seconds too.
 _VARYING = re.compile(
-    r"(\b[0-9a-f]{32}\b|run-[0-9a-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|(?<![\w.])p?\d{10}(?=\.|\d{6}\b))"
+    r"(\b[0-9a-f]{32}\b|\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|(?<![\w.])p?\d{10}(?=\.|\d{6}\b))"
 )
 
 Rows = dict[str, list[dict[str, Any]]]
@@ -81,10 +81,8 @@ class Backfill:
 
 
 def _renewed(piece: str, age: int) -> str:
-    if len(piece) == 32:
-        return secrets.token_hex(16)
-    if piece.startswith("run-"):
-        return f"run-{secrets.token_hex(6)}"
+    if len(piece) in (12, 32):
+        return secrets.token_hex(len(piece) // 2)
     if "T" in piece:
         return (datetime.fromisoformat(piece) - timedelta(seconds=age)).isoformat()
     return f"{piece[:-10]}{int(piece[-10:]) - age}"
