@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	$(BIN)/hilbot demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
