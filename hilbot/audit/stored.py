@@ -70,10 +70,13 @@ def with_card_links(store: Store, found: Iterable[Record]) -> Iterator[Record]:
     while batch := list(islice(remaining, records.PAGE)):
         unlinked = (record for record in batch if not record.permalink and not record.is_omitted)
         lacking = [(r, r.event.request_id) for r in unlinked if r.event and r.event.request_id]
-        if lacking:
-            links = store.read(partial(records.card_links, request_ids={key for _, key in lacking}))
-            for record, request_id in lacking:
-                record.permalink = links.get(request_id)
+        # A request's opening is mostly close by, and a look-up in a large table is slow.
+        openings = ((r.event, r.permalink) for r in batch if r.event and r.event.type == "HIL_REQUEST")
+        links: dict[str, str | None] = {event.request_id or "": link for event, link in openings if link}
+        if unknown := {key for _, key in lacking if key not in links}:
+            links.update(store.read(partial(records.card_links, request_ids=unknown)))
+        for record, request_id in lacking:
+            record.permalink = links.get(request_id)
         yield from batch
 
 

@@ -33,6 +33,7 @@ class Request(BaseModel):
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.
     version: int = 1  # Grows with any change.
     opened_at: float
+    opened_seq: int = 0  # The audit record of its opening.
     timeout: float | None = None
     deadline: float | None = None
     reminded_at: float | None = None

@@ -69,6 +69,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         step = Step(request, now)
         step.record("HIL_REQUEST", "opened", key=new.key, deadline=request.deadline, warning=warning)
         ledger.append_entries(tx, step)
+        request.opened_seq = tx.events[-1].seq
         requests.add(tx, request)
         # A broken channel is tried again at once, so that this caller hears how it stands now.
         retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}

@@ -48,6 +48,7 @@ def _card_landed(tx: Tx, item: Owed, mark: CardMark, ts: str, permalink: str) ->
             _owe(tx, request, Owed("redraw", request.id, {"superseded": {**earlier, "card_ts": ts}}))
     else:
         request.card_ts, request.permalink = ts, permalink
+        chain.note_card(tx, request.opened_seq, permalink)
         _note_seen(request, mark, float(ts))
         if mark.version != request.version:
             _owe(tx, request, Owed("redraw", request.id))

@@ -50,3 +50,8 @@ def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
 def note_posted(tx: Tx, seqs: Sequence[int], thread_ts: str, message_ts: str, permalink: str) -> None:
     place = {"thread_ts": thread_ts, "message_ts": message_ts, "permalink": permalink}
     tx.run(update(audit).where(audit.c.seq.in_(seqs)).values(place))
+
+
+def note_card(tx: Tx, seq: int, permalink: str) -> None:
+    """A request's opening has no line of its own, so it links to the card."""
+    tx.run(update(audit).where(audit.c.seq == seq).values(permalink=permalink))

@@ -19,7 +19,7 @@ _ADVISORY_LOCK = int.from_bytes(b"hilbot")
 
 
 class Sqlite:
-    poll_seconds: float | None = 0.025
+    poll_seconds: float | None = 0.05
 
     def __init__(self, url: URL) -> None:
         if url.database in (None, "", ":memory:"):
