@@ -18,6 +18,7 @@ from ..hub.timers import BOT_LEASES, Timers
 from ..settings import Settings, reveal
 from ..slack.api import SlackApi, SlackFailure
 from ..slack.app import dispatch_envelope, make_app
+from ..slack.gaps import GapCloser
 from ..slack.identity import Identity, check_tokens, identify, insist
 from ..slack.intake import Intake
 from ..slack.notices import Notices
@@ -157,7 +158,7 @@ class Bot:
         self._listening = True
         self._repeat(self._stay_alive)
         self._repeat(Timers(self.hub, self.intake.catch_up).tick)
-        self._repeat(partial(self.intake.close_a_gap, paced=self.settings.hilbot_pacing))
+        self._repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
         with suppress(Unavailable):
             await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
 

@@ -4,14 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from ..core.access import NeedsLookup, Person
-from ..core.api import new_id
 from ..core.errors import Unavailable
 from ..hub import acting
 from ..hub.hub import Hub
@@ -34,8 +32,6 @@ Message = Mapping[str, Any]
 FROM_AN_APP = "That was posted through an app, so it decided nothing. Type it yourself, or use the buttons."
 
 _REPLY_SUBTYPES = (None, "thread_broadcast", "file_share")
-_BACKGROUND_PAUSE = 2.0  # Slack allows about 50 reads a minute, and clicks need some of them.
-_UNREADABLE_PAUSE = 30.0
 
 
 class Intake:
@@ -47,8 +43,7 @@ class Intake:
         self.notices = notices
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
-        self._gap_opened = asyncio.Event()
-        self._swept_to, self._sweeps_next = new_id(), False  # Anywhere, so that restarts do not repeat it.
+        self.gap_opened = asyncio.Event()
 
     def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
         """Held while a thread's event is handled, so that a slow look-up lets nothing overtake."""
@@ -57,7 +52,7 @@ class Intake:
     def suspect_gap(self) -> None:
         """Events may have been missed. The database may be the cause, so it is told later."""
         self._gaps_suspected += 1
-        self._gap_opened.set()
+        self.gap_opened.set()
 
     async def mark_gaps(self) -> None:
         if (suspected := self._gaps_suspected) != self._gaps_marked:
@@ -139,9 +134,8 @@ class Intake:
 
     async def _find_root(self, thread: Thread) -> str | None:
         """A root whose post was never confirmed may be in Slack, with replies under it."""
-        if (
-            tried_at := await self.hub.database.read(partial(outbox.first_try, thread_id=thread.id))
-        ) is not None:
+        tried_at = await self.hub.database.read(partial(outbox.first_try, thread_id=thread.id))
+        if tried_at is not None:
             try:
                 await self.land_own(await sent_since(self.api, thread.channel, None, tried_at))
             except SlackFailure as failure:
@@ -190,34 +184,6 @@ class Intake:
                 no_gap = thread.gap is None and self._gaps_suspected == self._gaps_marked
                 return no_gap and failure.retry_after is not None
         return True
-
-    async def close_a_gap(self, *, paced: bool) -> None:
-        """One step of the background work that reads back every thread with a gap, busiest first."""
-        self._gap_opened.clear()
-        await self.mark_gaps()
-        thread, pause = await self._thread_with_gap(), _BACKGROUND_PAUSE
-        if thread is not None and await self.catch_up(thread.id):
-            pause = _BACKGROUND_PAUSE if paced else 0
-        elif thread is not None:
-            # To the back of the line, where a channel that the bot has left holds up no other.
-            await self.hub.database.write(
-                partial(threads.change, thread_id=thread.id, active_at=-time.time())
-            )
-            pause = (
-                _UNREADABLE_PAUSE if thread.active_at < 0 and paced else _BACKGROUND_PAUSE if paced else 0.2
-            )
-        with suppress(TimeoutError):
-            async with asyncio.timeout(pause):
-                await self._gap_opened.wait()
-
-    async def _thread_with_gap(self) -> Thread | None:
-        """Each new gap puts the busy threads first again, so every other turn goes round them all."""
-        if not self._sweeps_next:
-            thread = await self.hub.database.read(threads.busiest_with_gap)
-        elif thread := await self.hub.database.read(partial(threads.next_with_gap, after=self._swept_to)):
-            self._swept_to = thread.id
-        self._sweeps_next = thread is not None and not self._sweeps_next
-        return thread
 
     async def _thread(self, thread_id: str) -> Thread:
         return await self.hub.database.read(partial(threads.get, thread_id=thread_id))
