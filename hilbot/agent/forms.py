@@ -40,7 +40,8 @@ class ModelForm(Generic[M]):
 
     def __init__(self, model: type[M]) -> None:
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
-            raise InvalidRequest(f"A form needs a pydantic model class, not a {type(model).__name__}.")
+            given = model.__name__ if isinstance(model, type) else f"a {type(model).__name__}"
+            raise InvalidRequest(f"A form needs a pydantic model class, not {given}.")
         self._model = model
         schema = model.model_json_schema(schema_generator=_FormSchema)
         self._definitions: dict[str, Schema] = schema.get("$defs", {})

@@ -27,6 +27,7 @@ from ..core.content import Content, Form, Question
 from ..core.decision import Decision
 from ..core.errors import ApprovalDenied, ApprovalUsed, InvalidRequest, NotFound
 from ..core.policy import Policy, seconds
+from .awaiting import never_true_unawaited
 from .connection import Connection, default_connection
 from .context import enclosing_run
 from .forms import ModelForm
@@ -58,6 +59,8 @@ class SlackHandler(HumanInputHandler):
         timeout: Duration = None,
         connection: Connection | None = None,
     ) -> None:
+        if not isinstance(connection, Connection | None):
+            raise InvalidRequest("connection must be one that hilbot.connect() made.")
         self.policy = policy
         self.timeout = seconds(timeout)
         self._connection = connection
@@ -87,6 +90,7 @@ class SlackHandler(HumanInputHandler):
         """The answer alone. Raises `InputTimeout` or `RequestWithdrawn` when there is none."""
         return answer_of(await self.ask(prompt, choices))
 
+    @never_true_unawaited
     async def ask(
         self,
         prompt: str,
@@ -101,6 +105,7 @@ class SlackHandler(HumanInputHandler):
         question = checked(Question, prompt=prompt, choices=choices, default=default)
         return await self._decide(self._request(question, timeout, key, policy))
 
+    @never_true_unawaited
     async def approve(
         self,
         action: str,
@@ -117,6 +122,7 @@ class SlackHandler(HumanInputHandler):
         new = self._request(snapshot.approval(action, reason, editable), timeout, key, policy)
         return await self._decide(new, snapshot)
 
+    @never_true_unawaited
     async def authorize(
         self,
         action: str,
@@ -173,6 +179,7 @@ class SlackHandler(HumanInputHandler):
             result = checked(Result, token=decision.token, status=status, detail=detail)
         await report_quietly(self.connection, decision.request_id, result)
 
+    @never_true_unawaited
     async def form(
         self,
         prompt: str,

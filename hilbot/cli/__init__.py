@@ -5,14 +5,30 @@ Commands import what they need when they run, so that each starts quickly.
 
 import sys
 import traceback
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..core.errors import HilbotError
 from . import asking, audit, doctor, frameworks, operating, tokens, trying
-from .terminal import ERROR, tell
+from .terminal import ERROR, discard, tell
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Typer would exit 1 for a result that nobody read, and 1 means a rejection."""
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            discard(sys.stdout)
+            raise typer.Exit(ERROR) from None
+        return result
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="The way an AI agent asks a person, in Slack.",
     no_args_is_help=True,
     add_completion=False,

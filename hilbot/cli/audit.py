@@ -1,6 +1,5 @@
 """`hilbot audit`: the record, for those who check it."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -229,7 +228,7 @@ def _writing(*, on_closed_pipe: int) -> Iterator[None]:
         yield
         sys.stdout.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        terminal.discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             raise typer.Exit(on_closed_pipe) from None
         raise SetupError(f"The output is incomplete: {error.strerror}. Send it somewhere else.") from None

@@ -1,12 +1,13 @@
 """What the commands share: output, exit codes and stopping on a signal."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import typer
 
@@ -18,7 +19,15 @@ REJECTED, ERROR, TIMED_OUT, WITHDRAWN, INTERRUPTED = 1, 2, 3, 4, 130
 
 
 def tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except BrokenPipeError:  # That nobody reads a remark must not change the exit code.
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Or Python would try the closed pipe again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def moment(at: float | None) -> str:

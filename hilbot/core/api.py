@@ -25,7 +25,11 @@ def checked(model: type[M], /, **values: Any) -> M:
     try:
         return model(**values)
     except ValidationError as error:
-        raise InvalidRequest(describe(error)) from None
+        findings = describe(error)
+        # Callers know a run's id as `run_id`.
+        raise InvalidRequest(
+            f"run_{findings}" if model is Run and findings.startswith("id") else findings
+        ) from None
 
 
 def describe(error: ValidationError) -> str:

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import sys
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -120,3 +121,16 @@ async def test_the_manifest_is_the_repositorys_and_its_link_holds_it(slack):
     settings = yaml.safe_load((await hilbot("manifest", "--http", "https://bot.example.com/"))[1])["settings"]
     assert settings["interactivity"]["request_url"] == "https://bot.example.com/slack/events"
     assert settings["socket_mode_enabled"] is False
+
+
+@pytest.mark.parametrize(("closed", "options", "code"), [("stderr", [], 0), ("stdout", ["--editable"], 2)])
+async def test_a_closed_pipe_never_reads_as_a_rejection(slack, closed, options, code):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "hilbot", "approve", "deploy", *options]
+    process = await asyncio.create_subprocess_exec(*command, **{closed: writing})
+    os.close(writing)
+
+    await slack.alice.click(await slack.card("deploy", timeout=START_SECONDS), "Approve")
+
+    assert await process.wait() == code

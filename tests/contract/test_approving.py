@@ -198,3 +198,12 @@ async def test_an_approval_posted_through_an_app_is_refused_and_audited(slack, a
 async def test_a_requester_who_does_not_exist_is_an_error(slack, connection):
     with pytest.raises(InvalidRequest, match="Nobody in this workspace"):
         await SlackHandler(requester="UALICEE", connection=connection).approve("deploy")
+
+
+@pytest.mark.parametrize("method", ["approve", "authorize", "ask"])
+def test_a_forgotten_await_is_no_approval(human, method):
+    unawaited = getattr(human, method)("deploy")
+
+    with pytest.raises(TypeError, match=f"`await` before {method}"):
+        bool(unawaited)
+    unawaited.close()
