@@ -196,6 +196,8 @@ class Sandbox:
                     async with asyncio.timeout(RECHECK_SECONDS):
                         await changed.wait()
                 changed.clear()
+        # The predicate may have seen a call halfway through, with its message posted and its log not written.
+        await self._server.run(asyncio.sleep(0))
         return result
 
     def _thread(self, message: Message) -> list[Post]:
