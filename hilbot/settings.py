@@ -14,6 +14,8 @@ from .core.api import describe
 from .core.errors import SetupError
 from .textfile import read_text
 
+LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")  # Never reached through a proxy.
+
 
 class Settings(BaseSettings):
     """Each field is named as its environment variable is."""

@@ -163,7 +163,8 @@ async def _opened(
             )
         else:
             from ..bot import Bot
-            from ..hub.asking import LOCAL_OWNER, Asker
+            from ..core.request import LOCAL_OWNER
+            from ..hub.asking import Asker
 
             bot = await stack.enter_async_context(
                 Bot.running(settings, slack_client=slack_client, clock=clock)

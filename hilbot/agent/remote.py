@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ..core.api import Changes, Claim, NewRequest, Remark, ReportedDecision, RequestState, Result, Withdrawal
 from ..core.errors import HilbotError, SetupError, Unavailable, error_for
+from ..settings import LOOPBACK_HOSTS
 
 _CALL_SECONDS = 30
 _POLL_MARGIN_SECONDS = 10  # Short, so that a frozen replica is left before the lease runs out.
@@ -29,7 +30,7 @@ class Remote:
             raise SetupError("HILBOT_TOKEN is not set. On the server, `hilbot token create NAME` makes one.")
         async with aiohttp.ClientSession(
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            trust_env=urlsplit(url).hostname not in ("127.0.0.1", "::1", "localhost"),
+            trust_env=urlsplit(url).hostname not in LOOPBACK_HOSTS,
         ) as session:
             yield cls(url, session)
 

@@ -23,7 +23,7 @@ class Session:
         self._starting: asyncio.Task[Watcher] | None = None
         self._guard = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._closed: Future[None] | None = None
+        self._closed = False
         self._stop = asyncio.Event()
         self._finished: Future[None] = Future()
         self._finished.set_running_or_notify_cancel()
@@ -33,7 +33,7 @@ class Session:
     ) -> Future[T | None]:
         """Without `start`, nothing is done unless the backend is up or on its way."""
         with self._guard:
-            if self._closed is not None:
+            if self._closed:
                 raise Unavailable("This connection is closed. Make another with hilbot.connect().")
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
@@ -43,13 +43,13 @@ class Session:
 
     def close(self) -> Future[None]:
         with self._guard:
-            if self._closed is None:
-                self._closed = self._finished
+            if not self._closed:
+                self._closed = True
                 if self._loop is None:
                     self._finished.set_result(None)
                 else:
                     self._loop.call_soon_threadsafe(self._stop.set)
-            return self._closed
+            return self._finished
 
     async def _with_watcher(self, work: Callable[[Watcher], Coroutine[Any, Any, T]], start: bool) -> T | None:
         if self._starting is None or (self._starting.done() and self._starting.exception()):

@@ -26,7 +26,7 @@ def create(
     ] = None,
 ) -> None:
     """Make a token and print it. It is not shown again."""
-    from ..hub.asking import LOCAL_OWNER
+    from ..core.request import LOCAL_OWNER
     from ..settings import load_settings
     from ..store import tokens
     from .access import opened_store

@@ -1,10 +1,18 @@
 """A request as it is stored. Cards are drawn from this and nothing else."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel, JsonValue
 
 from .api import CommandEntry, Ending, RequestState, Use, Who, takes_votes
 from .content import Approval, Content, Supervision
 from .policy import Policy
+
+LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
+
+
+def quorum_of(policies: Sequence[Policy], content: Content) -> int:
+    return max(policy.quorum for policy in policies) if takes_votes(content) else 1
 
 
 class Vote(BaseModel):
@@ -61,7 +69,7 @@ class Request(BaseModel):
 
     @property
     def quorum(self) -> int:
-        return max(policy.quorum for policy in self.policies) if takes_votes(self.content) else 1
+        return quorum_of(self.policies, self.content)
 
     @property
     def confirm(self) -> bool:

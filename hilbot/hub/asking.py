@@ -27,7 +27,6 @@ from . import ledger
 from .hub import Channel, Hub
 from .opening import checked_run, open_request
 
-LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."
 

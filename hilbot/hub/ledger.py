@@ -16,10 +16,11 @@ from ..store.transaction import Tx
 def commit(tx: Tx, step: Step) -> None:
     request = step.request
     owed = [Owed("line", request.id, {"seq": event.seq}) for event in append_entries(tx, step)]
-    if step.chases and not outbox.of_request(tx, request.thread_id, request.id, "chase"):
-        owed += [Owed("chase", request.id, {"kind": kind, "to": to}) for kind, to in step.chases]
-    else:  # Reminders do not pile up behind one that Slack has yet to take.
-        owed += [Owed("chase", request.id, {"kind": k, "to": to}) for k, to in step.chases if k != "reminded"]
+    chases = step.chases
+    if chases and outbox.of_request(tx, request.thread_id, request.id, "chase"):
+        # Reminders do not pile up behind one that Slack has yet to take.
+        chases = [(kind, to) for kind, to in chases if kind != "reminded"]
+    owed += [Owed("chase", request.id, {"kind": kind, "to": to}) for kind, to in chases]
     if step.changed:
         request.version += 1
     if step.superseded is not None:

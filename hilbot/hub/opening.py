@@ -4,13 +4,13 @@ import hashlib
 import time
 
 from ..core import lifecycle
-from ..core.api import NewRequest, Run, takes_votes
+from ..core.api import NewRequest, Run
 from ..core.audit import canonical
 from ..core.content import Approval, Content
 from ..core.errors import Conflict, InvalidRequest, TooManyRequests
 from ..core.masking import mask
 from ..core.policy import Policy
-from ..core.request import Request
+from ..core.request import Request, quorum_of
 from ..core.rules import rules_for
 from ..core.step import Step
 from ..store import outbox, requests, threads
@@ -103,7 +103,7 @@ async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str 
     if new.policy is not None:
         policies.append(await hub.workspace.with_ids(new.policy))
     policies = policies or [Policy()]
-    quorum = max(policy.quorum for policy in policies) if takes_votes(new.content) else 1
+    quorum = quorum_of(policies, new.content)
     barred = requester if isinstance(new.content, Approval) else None
     able = await hub.workspace.count_deciders(policies, channel, barred, quorum)
     if able < quorum:

@@ -7,11 +7,12 @@ from functools import partial
 
 from ..core import lifecycle
 from ..core.errors import Unavailable
+from ..core.request import LOCAL_OWNER
 from ..core.step import Step
 from ..store import requests, threads
 from ..store.transaction import Tx
 from . import ledger
-from .asking import LOCAL_OWNER, end_lease, lease_name
+from .asking import end_lease, lease_name
 from .hub import Hub
 
 BOT_LEASES = "bot:"

@@ -13,6 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from ..core.errors import HilbotError, SetupError, Unavailable
+from ..settings import LOOPBACK_HOSTS
 
 CALL_SECONDS = 10.0
 
@@ -78,7 +79,7 @@ class SlackApi:
         )
         self.client.retry_handlers = []  # The default one sends a post again after a dropped connection.
         host = urlsplit(self.client.base_url).hostname or ""
-        if host in ("127.0.0.1", "::1", "localhost") or (template is None and proxy_bypass(host)):
+        if host in LOOPBACK_HOSTS or (template is None and proxy_bypass(host)):
             self.client.proxy = None  # slack_sdk reads HTTPS_PROXY, and ignores NO_PROXY.
         self._blocked_until: dict[str, float] = {}
 

@@ -2,7 +2,7 @@
 
 from ..core.content import Approval, Form, Question, Supervision
 from ..core.fields import edit_fields
-from ..core.request import Request
+from ..core.request import LOCAL_OWNER, Request
 from .blocks import (
     Attachment,
     Block,
@@ -85,7 +85,7 @@ def _heading(request: Request) -> Block:
     if isinstance(request.content, Supervision) and request.content.name != "supervisor":
         about.append(one_line(request.content.name, 60))
     about.append(f"run {one_line(request.run_id, 80)}")
-    if request.owner != "local":
+    if request.owner != LOCAL_OWNER:
         about.append(f"asked by {one_line(request.owner, 60)}")
     elements = [mrkdwn(f"*#{request.number} {kind_of(request)}*"), plain(" · ".join(about))]
     if request.requester:

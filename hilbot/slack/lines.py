@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ..core.request import Request
+from ..core.request import LOCAL_OWNER, Request
 from .audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from .blocks import (
     Attachment,
@@ -46,7 +46,7 @@ _REMARK_FILE = "message.txt"
 
 def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
     """An agent's `say`. It is labelled and set off with a bar, so that it cannot pass for the bot's words."""
-    speaker = "The agent" if owner == "local" else f"The agent {one_line(owner, 60)}"
+    speaker = "The agent" if owner == LOCAL_OWNER else f"The agent {one_line(owner, 60)}"
     said = draw_markdown(text, _BUDGET, quoted=True)
     blocks = [
         context(plain(f"{speaker} says · run {one_line(run_id, 80)}")),

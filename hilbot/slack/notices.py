@@ -10,6 +10,7 @@ from ..core.errors import HilbotError
 from .api import SlackApi
 from .identity import insist
 from .lines import draw_plain
+from .tasks import finish_or_cancel, track
 
 log = logging.getLogger("hilbot")
 
@@ -33,16 +34,10 @@ class Notices:
         drawn = draw_plain(text)
         place = {"thread_ts": thread_ts} if thread_ts else {}
         message = {"text": drawn.text, "blocks": drawn.blocks, **place}
-        task = asyncio.create_task(self._send(user, channel, message, response_url))
-        self._sending.add(task)
-        task.add_done_callback(self._sending.discard)
-        return task
+        return track(self._sending, self._send(user, channel, message, response_url))
 
     async def close(self) -> None:
-        if self._sending:
-            _, late = await asyncio.wait(self._sending, timeout=2)
-            for task in late:
-                task.cancel()
+        await finish_or_cancel(self._sending, 2)
 
     async def _send(self, user: str, channel: str, message: dict[str, Any], response_url: str | None) -> bool:
         # A response URL also reaches someone who is only previewing the channel.

@@ -21,6 +21,7 @@ from .identity import Identity
 from .jobs import Job, claim_next, holds_claim, renew_claim
 from .setbacks import BAD_CONTENT, draw_again, release, settle_failure
 from .tags import is_own, sent_since, tag_of, tagged
+from .tasks import finish_or_cancel, track
 
 log = logging.getLogger("hilbot")
 
@@ -54,9 +55,7 @@ class Sender:
         if len(self._sending) < _AT_ONCE:
             found = await self._hub.database.write(partial(claim_next, paced=self._paced), exclusive=False)
         if isinstance(found, Job):
-            task = asyncio.create_task(self._carry_out(found))
-            self._sending.add(task)
-            task.add_done_callback(self._done)
+            track(self._sending, self._carry_out(found)).add_done_callback(self._done)
             return
         with suppress(TimeoutError):
             async with asyncio.timeout(min(_IDLE_SECONDS, (found or float("inf")) - time.time())):
@@ -74,13 +73,9 @@ class Sender:
 
     async def close(self) -> None:
         """Give calls under way a moment, as a claim that is dropped holds its thread until it expires."""
-        if self._sending:
-            _, late = await asyncio.wait(self._sending, timeout=1)
-            for task in late:
-                task.cancel()
+        await finish_or_cancel(self._sending, 1)
 
     def _done(self, task: asyncio.Task[None]) -> None:
-        self._sending.discard(task)
         self._woken.set()
         if not task.cancelled() and (error := task.exception()):
             # The claim expires, and the job is tried again.

@@ -13,6 +13,7 @@ from typing import Any
 import aiohttp
 
 from .api import CALL_SECONDS, SlackApi, SlackFailure
+from .tasks import track
 
 log = logging.getLogger("hilbot")
 
@@ -69,7 +70,7 @@ class Socket:
             self._on_gap()
         self._replace = asyncio.Event()
         self._open.add(socket)
-        _track(self._readers, self._read(socket, self._replace))
+        track(self._readers, self._read(socket, self._replace))
         return int(hello.get("num_connections", 1))
 
     async def keep_open(self) -> None:
@@ -102,7 +103,7 @@ class Socket:
                         break
                     replace.set()  # This one works a little longer, so there need be no gap.
                 elif "envelope_id" in envelope:
-                    _track(self._answering, self._answer(socket, envelope))
+                    track(self._answering, self._answer(socket, envelope))
         except (aiohttp.ClientError, OSError) as error:  # Reading also writes: it answers pings.
             log.info("The socket to Slack broke: %s", type(error).__name__)
         finally:
@@ -118,9 +119,3 @@ class Socket:
             with suppress(aiohttp.ClientError, OSError):  # Slack sends it again, and the inbox knows it.
                 ack = {"envelope_id": envelope["envelope_id"]}
                 await socket.send_json(ack | ({"payload": payload} if payload else {}))
-
-
-def _track(tasks: set[asyncio.Task[None]], work: Awaitable[None]) -> None:
-    task = asyncio.ensure_future(work)
-    tasks.add(task)
-    task.add_done_callback(tasks.discard)

@@ -1,6 +1,7 @@
 """Queries on threads, the runs that own them, and the messages taken in from them."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,7 @@ class Thread:
     broken: bool = False
 
 
+_BUSIEST_FIRST = (threads.c.active_at.desc(),)
 _BY_ID = select(threads).where(threads.c.id == bindparam("id"))
 _CHANGE = update(threads).where(threads.c.id == bindparam("thread_id"))
 
@@ -44,7 +46,7 @@ def change(tx: Tx, thread_id: str, **values: Any) -> None:
 
 def of_run(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
     """The run's thread, made if need be, and the run with what earlier calls said of it."""
-    this_run = (runs.c.owner == owner) & (runs.c.id == run.id) & (runs.c.channel == channel)
+    this_run = _is_run(owner, run, channel)
     if known := tx.run(select(runs).where(this_run)).first():
         facts = {"title": run.title or known.title, "requester": run.requester or known.requester}
         if facts != {"title": known.title, "requester": known.requester}:
@@ -61,7 +63,7 @@ def of_run(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
 
 def is_known(tx: Tx, owner: str, run: Run, channel: str) -> bool:
     """Whether `of_run` would find a thread that is stored already."""
-    this_run = (runs.c.owner == owner) & (runs.c.id == run.id) & (runs.c.channel == channel)
+    this_run = _is_run(owner, run, channel)
     return bool(tx.run(select(runs.c.id).where(this_run)).first() or at(tx, channel, run.thread_ts or ""))
 
 
@@ -83,9 +85,7 @@ def busiest_with_gap(tx: Tx) -> Thread | None:
 
 def next_with_gap(tx: Tx, after: str) -> Thread | None:
     """In the order of their ids, round and round."""
-    order = (threads.c.id <= after, threads.c.id)
-    row = tx.run(select(threads).where(threads.c.gap > 0).order_by(*order).limit(1)).first()
-    return Thread(**row._asdict()) if row else None
+    return _first(tx, threads.c.gap > 0, order=(threads.c.id <= after, threads.c.id))
 
 
 def close_gap(tx: Tx, thread: Thread, cursor: str | None) -> None:
@@ -108,6 +108,12 @@ def take(tx: Tx, source: str, message_id: str, request_id: str | None = None) ->
     return True
 
 
-def _first(tx: Tx, condition: ColumnElement[bool]) -> Thread | None:
-    row = tx.run(select(threads).where(condition).order_by(threads.c.active_at.desc()).limit(1)).first()
+def _is_run(owner: str, run: Run, channel: str) -> ColumnElement[bool]:
+    return (runs.c.owner == owner) & (runs.c.id == run.id) & (runs.c.channel == channel)
+
+
+def _first(
+    tx: Tx, condition: ColumnElement[bool], order: Sequence[ColumnElement[Any]] = _BUSIEST_FIRST
+) -> Thread | None:
+    row = tx.run(select(threads).where(condition).order_by(*order).limit(1)).first()
     return Thread(**row._asdict()) if row else None
