@@ -1,12 +1,12 @@
 """The way an AI agent asks a person, in Slack."""
 
-from .agent.connection import Connection, connect
-from .agent.console import ConsoleHandler
+from .agent.approval.decorator import require_approval
+from .agent.connection.connection import Connection, connect
 from .agent.context import run_context
-from .agent.guard import require_approval
-from .agent.handlers import HumanInputHandler, WebUIHandler
-from .agent.slack_handler import SlackHandler
-from .agent.supervisor import Supervisor
+from .agent.handlers.base import HumanInputHandler, WebUIHandler
+from .agent.handlers.console import ConsoleHandler
+from .agent.handlers.slack import SlackHandler
+from .agent.supervisor.supervisor import Supervisor
 from .agent.tool import HumanInputTool
 from .core.audit import AuditEvent
 from .core.decision import Decision
@@ -26,7 +26,7 @@ from .core.errors import (
     TooManyRequests,
     Unavailable,
 )
-from .core.policy import Policy
+from .core.policy.model import Policy
 
 __all__ = [
     "ApprovalDenied",

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import hilbot
-from hilbot.agent.threads import start_thread
+from hilbot.agent.blocking import start_thread
 from hilbot.cli import app
 from hilbot.settings import Settings
 from tests import harness

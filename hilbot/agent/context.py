@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..core.api import Run, checked
+from ..core.protocol import Run, checked
 
 enclosing_run: ContextVar[Run | None] = ContextVar("hilbot_run", default=None)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from ..core.api import Ending, RequestState, Result
 from ..core.decision import Decision
 from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, SetupError
-from .connection import Connection
+from ..core.protocol import Ending, RequestState, Result
+from .connection.connection import Connection
 
 log = logging.getLogger("hilbot")
 

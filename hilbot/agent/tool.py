@@ -3,14 +3,14 @@
 from datetime import timedelta
 from typing import Any
 
-from ..core.api import checked
 from ..core.content import Question
 from ..core.errors import HilbotError, InputTimeout, InvalidRequest, ToolError
-from ..core.policy import seconds
-from .console import ConsoleHandler
-from .handlers import HumanInputHandler, check_handler, input_within
+from ..core.policy.model import seconds
+from ..core.protocol import checked
+from .handlers.base import HumanInputHandler, check_handler, input_within
+from .handlers.console import ConsoleHandler
+from .handlers.slack import SlackHandler
 from .outcomes import answer_of
-from .slack_handler import SlackHandler
 
 
 class HumanInputTool:

@@ -5,7 +5,7 @@ from functools import partial
 
 from rich.progress import Progress
 
-from ..store import records
+from ..store import audit_read
 from . import jsonl, report, spreadsheet
 from .chain import Record
 from .filters import Filter
@@ -41,5 +41,5 @@ def _stretch(stored: StoredChain, wanted: Filter) -> range:
     """Dates alone keep one unbroken stretch even if a clock once stepped back, so any gap is a removal."""
     if wanted.keeps_all or not wanted.is_only_dates:
         return range(0)
-    conditions = records.matching(**wanted.model_dump()) + records.between(None, stored.extent.seq)
-    return stored.store.read(partial(records.span, conditions=conditions))
+    conditions = audit_read.matching(**wanted.model_dump()) + audit_read.between(None, stored.extent.seq)
+    return stored.store.read(partial(audit_read.span, conditions=conditions))

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import get_args
 
-from ..core.api import Who
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
-from ..store import records
+from ..core.protocol import Who
+from ..store import audit_read
 from ..store.store import Store
 from .chain import read_event
 from .dates import read_period
@@ -53,18 +53,17 @@ def _kind(store: Store, typed: str, tell: Tell) -> str:
     if typed.upper() in get_args(EventType):
         return typed.upper()
     for kind in dict.fromkeys([typed, typed.lower()]):
-        if store.read(partial(records.has_any, conditions=records.matching(kinds=[kind]))):
+        if store.read(partial(audit_read.has_any, conditions=audit_read.matching(kinds=[kind]))):
             return kind
     # Not an error: "were there any rejections?" may well have the answer no.
-    tell(
-        f"No record has the kind {typed!r}. Those here are: {', '.join(store.read(records.kinds)) or 'none'}."
-    )
+    present = ", ".join(store.read(audit_read.kinds)) or "none"
+    tell(f"No record has the kind {typed!r}. Those here are: {present}.")
     return typed.lower()
 
 
 def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell: Tell) -> str:
     text = _MENTION.sub(r"\1", typed.strip()).removeprefix("@")
-    if store.read(partial(records.has_any, conditions=records.matching(people=[text.upper()]))):
+    if store.read(partial(audit_read.has_any, conditions=audit_read.matching(people=[text.upper()]))):
         return text.upper()
     found = _called(text, everyone())
     if len({person.id for person in found}) > 1:
@@ -86,7 +85,7 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
 
 def _everyone(store: Store) -> list[Who]:
     """Under every name that they have had."""
-    events = (read_event(str(row.body)) for row in records.rows(store, records.with_a_person()))
+    events = (read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person()))
     return list({(e.person.id, e.person.name): e.person for e in events if e and e.person}.values())
 
 

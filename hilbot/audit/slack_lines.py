@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from ..core.errors import InvalidRequest
-from ..slack.api import SlackApi, SlackFailure
-from ..slack.audit_lines import read_audit_marks
-from ..slack.identity import Identity
-from ..slack.tags import is_own
+from ..slack.client.api import SlackApi, SlackFailure
+from ..slack.client.identity import Identity
+from ..slack.outbound.tags import is_own
+from ..slack.render.audit_lines import read_audit_marks
 
 _CLOSED_TO_THE_BOT = ("channel_not_found", "not_in_channel", "missing_scope", "access_denied")
 _MOST_FAILURES = 5

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..store import records
+from ..store import audit_read
 from ..store.store import Store
 from .chain import Broken, Chain, Link, Record, read_event
 from .dates import now
@@ -21,7 +21,7 @@ class StoredChain:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.opened_at = now()
-        self.extent = store.read(records.extent)
+        self.extent = store.read(audit_read.extent)
         self.fault: Broken | None = None  # The first so far.
         self._chain = Chain()
         self._last: int | None = None
@@ -29,7 +29,7 @@ class StoredChain:
 
     def records(self) -> Iterator[Record]:
         """Goes on past a fault, as those who look into one need the rest too."""
-        for row in records.rows(self.store, records.between(self._last, self.extent.seq)):
+        for row in audit_read.rows(self.store, audit_read.between(self._last, self.extent.seq)):
             record, columns = _split(row)
             self._last, self._count = record.seq, self._count + 1
             if self.fault is None:
@@ -55,26 +55,26 @@ class StoredChain:
 
     def newer_links(self) -> Iterator[Link]:
         """What was written since `links` ended."""
-        self.extent = self.store.read(records.extent)
+        self.extent = self.store.read(audit_read.extent)
         return self.links()
 
 
 def search(store: Store, wanted: Filter) -> Iterator[Record]:
     """Quick, as it trusts the filter columns and checks nothing."""
-    return (_split(row)[0] for row in records.rows(store, records.matching(**wanted.model_dump())))
+    return (_split(row)[0] for row in audit_read.rows(store, audit_read.matching(**wanted.model_dump())))
 
 
 def with_card_links(store: Store, found: Iterable[Record]) -> Iterator[Record]:
     """A record that has no line in Slack gets the link to its request's card."""
     remaining = iter(found)
-    while batch := list(islice(remaining, records.PAGE)):
+    while batch := list(islice(remaining, audit_read.PAGE)):
         unlinked = (record for record in batch if not record.permalink and not record.is_omitted)
         lacking = [(r, r.event.request_id) for r in unlinked if r.event and r.event.request_id]
         # A request's opening is mostly close by, and a look-up in a large table is slow.
         openings = ((r.event, r.permalink) for r in batch if r.event and r.event.type == "HIL_REQUEST")
         links: dict[str, str | None] = {event.request_id or "": link for event, link in openings if link}
         if unknown := {key for _, key in lacking if key not in links}:
-            links.update(store.read(partial(records.card_links, request_ids=unknown)))
+            links.update(store.read(partial(audit_read.card_links, request_ids=unknown)))
         for record, request_id in lacking:
             record.permalink = links.get(request_id)
         yield from batch

@@ -7,8 +7,8 @@ from rich.progress import Progress
 
 from ..core.audit import GENESIS
 from ..core.errors import SetupError
-from ..slack.identity import Identity
-from ..store import records
+from ..slack.client.identity import Identity
+from ..store import audit_read
 from .chain import Broken, Link
 from .checkpoints import Anchors, Checkpoint, checkpoint_of
 from .dates import CLOCK_SKEW_SECONDS, readable, seconds
@@ -39,9 +39,9 @@ def verify_database(
     last = _follow(stored.links(), stored.extent.rows, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, None)
     if slack:
-        unsent = stored.store.read(records.unsent)
+        unsent = stored.store.read(audit_read.unsent)
         identity = slack.read()
-        if (app := stored.store.read(records.slack_app)) not in (None, identity.app):
+        if (app := stored.store.read(audit_read.slack_app)) not in (None, identity.app):
             raise SetupError(
                 f"This database belongs to another Slack app ({app}), and SLACK_BOT_TOKEN is for "
                 f"{identity.app}. Use that app's token."

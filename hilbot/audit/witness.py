@@ -10,8 +10,8 @@ from itertools import islice
 from rich.progress import Progress
 
 from ..core.audit import AuditEvent
-from ..slack.api import SlackApi
-from ..slack.identity import Identity
+from ..slack.client.api import SlackApi
+from ..slack.client.identity import Identity
 from .chain import Broken, Link
 from .dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
 from .scratch import scratch_database

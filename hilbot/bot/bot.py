@@ -10,23 +10,23 @@ from typing import Any, Self
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from ..config import load_rules
-from ..core.api import new_id
 from ..core.errors import HilbotError, Unavailable
+from ..core.protocol import new_id
 from ..hub.hub import Hub
 from ..hub.timers import BOT_LEASES, Timers
+from ..policy_file import load_rules
 from ..settings import Settings, reveal
-from ..slack.api import SlackApi, SlackFailure
-from ..slack.app import dispatch_envelope, make_app
-from ..slack.gaps import GapCloser
-from ..slack.identity import Identity, check_tokens, identify, insist
-from ..slack.intake import Intake
-from ..slack.notices import Notices
-from ..slack.people import People
-from ..slack.sender import Sender
-from ..slack.socket_mode import Socket
-from ..slack.workspace import SlackWorkspace
-from ..store import facts, requests
+from ..slack.client.api import SlackApi, SlackFailure
+from ..slack.client.identity import Identity, check_tokens, identify, insist
+from ..slack.client.socket_mode import Socket
+from ..slack.directory.people import People
+from ..slack.directory.workspace import SlackWorkspace
+from ..slack.inbound.app import dispatch_envelope, make_app
+from ..slack.inbound.catch_up import GapCloser
+from ..slack.inbound.intake import Intake
+from ..slack.inbound.notices import Notices
+from ..slack.outbound.sender import Sender
+from ..store import app_binding, requests
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
@@ -96,7 +96,7 @@ class Bot:
             database = Database(setup.database_url(settings, identity))
             stack.push_async_callback(database.close)
             await database.start()
-            await database.write(partial(facts.bind_to_app, app=identity.app))
+            await database.write(partial(app_binding.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
             bot.hub.rules = await setup.with_ids(rules, bot.hub.workspace)
             await bot._start(stack, socket_mode=socket_mode)

@@ -8,10 +8,10 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from ..core.errors import InvalidRequest, SetupError
-from ..core.rules import Rule
+from ..core.policy.rules import Rule
 from ..hub.hub import Workspace
 from ..settings import Settings, reveal
-from ..slack.identity import Identity
+from ..slack.client.identity import Identity
 
 
 def state_folder() -> Path:

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, closing, contextmanager
 from ..bot.setup import database_url, state_folder
 from ..core.errors import SetupError
 from ..settings import Settings, reveal
-from ..slack.api import SlackApi
-from ..slack.identity import Identity, check_tokens, identify
+from ..slack.client.api import SlackApi
+from ..slack.client.identity import Identity, check_tokens, identify
 from ..store.store import Store
 
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from ..agent.connection import Connection
-from ..agent.slack_handler import SlackHandler
+from ..agent.connection.connection import Connection
+from ..agent.handlers.slack import SlackHandler
 from ..core.decision import Decision
 from ..core.errors import InvalidRequest
 from ..core.masking import visible
-from ..core.policy import Policy, read_duration
+from ..core.policy.model import Policy, read_duration
 from .terminal import REJECTED, TIMED_OUT, WITHDRAWN, run, tell
 
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from ..audit.filters import Filter
     from ..audit.witness import Witness
-    from ..slack.identity import Identity
+    from ..slack.client.identity import Identity
     from ..store.store import Store
 
 BROKEN = 1

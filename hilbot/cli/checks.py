@@ -5,21 +5,21 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack, closing
 from functools import partial
 
-from ..agent.remote import Remote
+from ..agent.connection.http import Remote
 from ..bot import setup
 from ..bot.bot import SHARED_APP
-from ..config import load_rules
-from ..core.api import new_id
 from ..core.errors import HilbotError, Unavailable
+from ..core.protocol import new_id
 from ..hub.timers import BOT_LEASES
+from ..policy_file import load_rules
 from ..settings import Settings, reveal
-from ..slack.api import SlackApi, missing_scopes
-from ..slack.identity import Identity, check_tokens, insist
-from ..slack.manifest import SCOPES
-from ..slack.people import People
-from ..slack.socket_mode import Socket
-from ..slack.workspace import SlackWorkspace
-from ..store import facts, outbox, requests
+from ..slack.client.api import SlackApi, missing_scopes
+from ..slack.client.identity import Identity, check_tokens, insist
+from ..slack.client.manifest import SCOPES
+from ..slack.client.socket_mode import Socket
+from ..slack.directory.people import People
+from ..slack.directory.workspace import SlackWorkspace
+from ..store import app_binding, outbox, requests
 from ..store.store import Store
 from .access import slack_api
 
@@ -89,7 +89,7 @@ class Checks:
     async def _database(self, identity: Identity) -> tuple[str, str]:
         with closing(Store(setup.database_url(self._settings, identity))) as store:
             store.migrate()
-            store.write(partial(facts.bind_to_app, app=identity.app))
+            store.write(partial(app_binding.bind_to_app, app=identity.app))
             self._bots = store.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
             waiting, owed = store.read(requests.count_open), store.read(outbox.count)
             return "ok", f"{store.dialect.name} (open requests: {waiting}, calls owed to Slack: {owed})"

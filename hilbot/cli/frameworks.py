@@ -12,10 +12,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from ..agent.connection import connect
-from ..agent.slack_handler import SlackHandler
+from ..agent.connection.connection import connect
+from ..agent.handlers.slack import SlackHandler
 from ..core.errors import HilbotError, InvalidRequest, SetupError
-from ..core.policy import read_duration
+from ..core.policy.model import read_duration
 from .asking import Approvers, Channel, Quorum, Requester, Timeout, handler_from
 from .terminal import ERROR, run, tell
 

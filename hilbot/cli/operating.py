@@ -16,7 +16,7 @@ def manifest(
     ] = None,
 ) -> None:
     """Print the Slack app's manifest, and a link that creates the app from it."""
-    from ..slack import manifest as manifests
+    from ..slack.client import manifest as manifests
 
     if http is not None and not http.startswith("https://"):
         raise InvalidRequest(
@@ -67,7 +67,7 @@ def serve(
 def pending() -> None:
     """List every open request in the database, oldest first."""
     from ..settings import load_settings
-    from ..slack.cards import summary
+    from ..slack.render.cards import summary
     from ..store import requests
     from .access import opened_store
 

@@ -77,8 +77,8 @@ def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all o
 
 async def _ids_of(channels: list[str], settings: "Settings") -> list[str]:
     """Ids are stored, since a name can pass to another channel."""
-    from ..slack.people import People
-    from ..slack.workspace import SlackWorkspace
+    from ..slack.directory.people import People
+    from ..slack.directory.workspace import SlackWorkspace
     from .access import slack_api
 
     async with slack_api(settings) as (api, identity):

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from ..agent.connection import Connection, connect
+from ..agent.connection.connection import Connection, connect
 from ..core.errors import SetupError
 from .terminal import run, tell
 
@@ -32,7 +32,7 @@ def demo(
 ) -> None:
     """Supervise a small pipeline, answer a question and approve an action. It needs no token or model key."""
     from ..settings import load_settings, reveal
-    from ..slack.identity import check_tokens
+    from ..slack.client.identity import check_tokens
     from .demo_pipeline import run_pipeline
 
     async def play(connection: Connection) -> None:

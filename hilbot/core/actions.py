@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from .access import Person
+from .policy.access import Person
 
 Via = Literal["button", "modal", "reply"]
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from .api import Who
+from .protocol import Who
 
 GENESIS = "0" * 64
 

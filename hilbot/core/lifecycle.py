@@ -1,12 +1,12 @@
 """What time and the asker do to a request: reminders, expiry, withdrawal and the use of an approval."""
 
 from . import supervising
-from .api import Claim, Result, Use
+from .change import Step
 from .content import Question, Supervision
 from .errors import InvalidRequest
-from .policy import seconds
+from .policy.model import seconds
+from .protocol import Claim, Result, Use
 from .request import Request
-from .step import Step
 
 NEVER_SHOWN = "The request timed out before Slack showed it, so no default was taken."
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."

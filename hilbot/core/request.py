@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, JsonValue
 
-from .api import CommandEntry, Ending, RequestState, Use, Who, takes_votes
 from .content import Approval, Content, Supervision
-from .policy import Policy
+from .policy.model import Policy
+from .protocol import CommandEntry, Ending, RequestState, Use, Who, takes_votes
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
 

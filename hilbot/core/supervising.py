@@ -1,12 +1,12 @@
 """A supervisor's queue of commands. The hub ends the loop itself, and the agent runs the rest."""
 
 from .actions import Attempt, Via
-from .api import Claim, CommandEntry, Result, Who
+from .change import Step
 from .content import Supervision
 from .errors import InvalidRequest
-from .grammar import help_text, read_command
+from .parsing.grammar import help_text, read_command
+from .protocol import Claim, CommandEntry, Result, Who
 from .request import Request
-from .step import Step
 
 MAX_WAITING = 20
 UNSEEN_OUTPUT = "You had not been shown the current output yet. Read it, then continue."

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..core.policy import Policy
-from ..core.rules import Rule
+from ..core.policy.model import Policy
+from ..core.policy.rules import Rule
 from ..store.database import Database
 from .feed import Feed
 

@@ -4,19 +4,19 @@ import hashlib
 import time
 
 from ..core import lifecycle
-from ..core.api import NewRequest, Run
 from ..core.audit import canonical
+from ..core.change import Step
 from ..core.content import Approval, Content
 from ..core.errors import Conflict, InvalidRequest, TooManyRequests
 from ..core.masking import mask
-from ..core.policy import Policy
+from ..core.policy.model import Policy
+from ..core.policy.rules import rules_for
+from ..core.protocol import NewRequest, Run
 from ..core.request import Request, quorum_of
-from ..core.rules import rules_for
-from ..core.step import Step
 from ..store import outbox, requests, threads
 from ..store.outbox import Owed
 from ..store.transaction import Tx
-from . import ledger
+from . import commit
 from .hub import Channel, Hub
 
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
@@ -68,7 +68,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         )
         step = Step(request, now)
         step.record("HIL_REQUEST", "opened", key=new.key, deadline=request.deadline, warning=warning)
-        ledger.append_entries(tx, step)
+        commit.append_entries(tx, step)
         request.opened_seq = tx.events[-1].seq
         requests.add(tx, request)
         # A broken channel is tried again at once, so that this caller hears how it stands now.

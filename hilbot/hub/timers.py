@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from ..core import lifecycle
+from ..core.change import Step
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER
-from ..core.step import Step
 from ..store import requests, threads
 from ..store.transaction import Tx
-from . import ledger
-from .asking import end_lease, lease_name
+from . import commit
+from .agent_api import end_lease, lease_name
 from .hub import Hub
 
 BOT_LEASES = "bot:"
@@ -84,6 +84,6 @@ class Timers:
                     lifecycle.chase(step)
                 elif overdue:
                     lifecycle.expire(step, thread_read=read)
-                ledger.commit(tx, step)
+                commit.commit(tx, step)
 
         await hub.database.write(work)

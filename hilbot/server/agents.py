@@ -7,9 +7,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from ..core.api import MAX_REQUEST_BYTES, describe
 from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
-from ..hub.asking import Asker
+from ..core.protocol import MAX_REQUEST_BYTES, describe
+from ..hub.agent_api import Asker
 from ..hub.hub import Hub
 from ..store import tokens
 from .routes import ROUTES, Route

@@ -15,9 +15,9 @@ from prometheus_client import (
 
 from ..bot import Bot
 from ..core.errors import Unavailable
-from ..slack.api import SlackFailure
-from ..slack.cache import Cache
-from ..store import chain, outbox, requests
+from ..slack.client.api import SlackFailure
+from ..slack.directory.cache import Cache
+from ..store import audit_write, outbox, requests
 from ..store.transaction import Tx
 
 _PROBE_SECONDS = 2.0
@@ -74,7 +74,7 @@ class Monitoring:
 
     async def _database_answers(self) -> bool:
         try:
-            await asyncio.wait_for(self._bot.hub.database.read(chain.head), _PROBE_SECONDS)
+            await asyncio.wait_for(self._bot.hub.database.read(audit_write.head), _PROBE_SECONDS)
         except (Unavailable, TimeoutError):
             return False
         return True

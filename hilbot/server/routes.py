@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ..core.api import (
+from ..core.content import Input
+from ..core.protocol import (
     Changes,
     Claim,
     Id,
@@ -17,8 +18,7 @@ from ..core.api import (
     Result,
     Withdrawal,
 )
-from ..core.content import Input
-from ..hub.asking import Asker
+from ..hub.agent_api import Asker
 
 LONGEST_WAIT = 300
 

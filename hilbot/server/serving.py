@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from ..bot import Bot
-from ..core.api import MAX_REQUEST_BYTES
 from ..core.errors import SetupError
+from ..core.protocol import MAX_REQUEST_BYTES
 from ..settings import Settings, reveal
 from .agents import agent_routes, errors_as_json
 from .monitoring import Monitoring

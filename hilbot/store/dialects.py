@@ -11,8 +11,8 @@ from typing import Any
 from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
-from ..core.api import new_id
 from ..core.errors import SetupError
+from ..core.protocol import new_id
 
 _LOCK_SECONDS = 10
 _ADVISORY_LOCK = int.from_bytes(b"hilbot")

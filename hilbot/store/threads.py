@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
-from ..core.api import Run, new_id
+from ..core.protocol import Run, new_id
 from .schema import inbox, requests, runs, threads
 from .transaction import Tx
 

@@ -6,7 +6,7 @@ import pytest
 
 from hilbot.cli import main
 from hilbot.settings import Settings
-from hilbot.store import records
+from hilbot.store import audit_read
 from tests.audit.making import append, week
 
 
@@ -19,7 +19,7 @@ class Result(NamedTuple):
 @pytest.fixture
 def audit(monkeypatch, capsys):
     """`hilbot audit …`, without the second that a process takes to start."""
-    monkeypatch.setattr(records, "PAGE", 3)  # So that a short chain has several pages.
+    monkeypatch.setattr(audit_read, "PAGE", 3)  # So that a short chain has several pages.
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["hilbot", "audit", *map(str, arguments)])

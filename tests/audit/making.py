@@ -11,7 +11,7 @@ from sqlalchemy import select, text, update
 
 from hilbot import ApprovalDenied, Policy, SlackHandler, Supervisor, connect, require_approval
 from hilbot.core.audit import GENESIS, digest_of, link
-from hilbot.store import chain, outbox
+from hilbot.store import audit_write, outbox
 from hilbot.store.schema import audit
 from tests.harness import opened_store
 
@@ -51,7 +51,7 @@ def week():
 def append(*events):
     with opened_store() as store:
         store.migrate()
-        store.write(lambda tx: [chain.append(tx, **fields) for fields in events])
+        store.write(lambda tx: [audit_write.append(tx, **fields) for fields in events])
 
 
 def sql(*statements):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hilbot.sandbox import Sandbox
-from hilbot.slack.jobs import CLAIM_SECONDS
+from hilbot.slack.outbound.claims import CLAIM_SECONDS
 from tests.chaos.processes import Balancer, Process
 from tests.chaos.tap import Tap
 from tests.postgres import Postgres

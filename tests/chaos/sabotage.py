@@ -18,7 +18,7 @@ def one_use() -> None:
 
 def look_before_resend() -> None:
     """A post whose response was lost is sent again blindly, and a duplicate is never deleted."""
-    from hilbot.slack.sender import Sender
+    from hilbot.slack.outbound.sender import Sender
     from hilbot.store import outbox
 
     add = outbox.add
@@ -35,16 +35,16 @@ def look_before_resend() -> None:
 
 def already_ended() -> None:
     """A click decides a request that has ended."""
-    from hilbot.core import deciding
+    from hilbot.core import transitions
 
-    apply = deciding.apply
+    apply = transitions.apply
 
     def apply_regardless(step, attempt):
         ending, step.request.ending = step.request.ending, None
         apply(step, attempt)
         step.request.ending = step.request.ending or ending
 
-    deciding.apply = apply_regardless
+    transitions.apply = apply_regardless
 
 
 GUARDS = {"one-use": one_use, "look-before-resend": look_before_resend, "already-ended": already_ended}

@@ -9,9 +9,9 @@ import pytest
 from sqlalchemy import select, update
 
 from hilbot import Policy, SlackHandler, Supervisor
-from hilbot.slack import sender
-from hilbot.slack.api import SlackApi
-from hilbot.slack.socket_mode import Socket
+from hilbot.slack.client.api import SlackApi
+from hilbot.slack.client.socket_mode import Socket
+from hilbot.slack.outbound import sender
 from hilbot.store import outbox, schema, threads
 from tests.harness import opened_store
 

@@ -1,12 +1,12 @@
 """A request, and people acting on it, with no store or Slack."""
 
-from hilbot.core import deciding
-from hilbot.core.access import Person
+from hilbot.core import transitions
 from hilbot.core.actions import Attempt
+from hilbot.core.change import Step
 from hilbot.core.content import Approval, Form, FormField, Question, Supervision
-from hilbot.core.policy import Policy
+from hilbot.core.policy.access import Person
+from hilbot.core.policy.model import Policy
 from hilbot.core.request import Request
-from hilbot.core.step import Step
 
 OPENED = 1000.0
 ANN, BOB, CAT = (Person(f"U{name.upper()}", name, "member") for name in ("Ann", "Bob", "Cat"))
@@ -36,7 +36,7 @@ def shown(content, *policies, timeout=None, **state):
 def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None):
     seen = request.revision if revision == "current" else revision
     step = Step(request, OPENED + after)
-    deciding.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after)))
+    transitions.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after)))
     return step
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from hilbot.core.api import checked
 from hilbot.core.content import Approval, Form, FormField, Question
 from hilbot.core.errors import InvalidRequest
+from hilbot.core.protocol import checked
 
 FIELD = {"name": "a", "label": "A", "type": "text"}
 

@@ -2,8 +2,8 @@ import pytest
 
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
 from hilbot.core.content import Approval
-from hilbot.core.deciding import NOT_OFFERED, STALE
-from hilbot.core.policy import Policy
+from hilbot.core.policy.model import Policy
+from hilbot.core.transitions import NOT_OFFERED, STALE
 from tests.core.scene import (
     ANN,
     APPROVAL,

@@ -4,8 +4,8 @@ import pytest
 
 from hilbot.core.content import Approval
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.policy import Policy, seconds
-from hilbot.core.rules import Rule, rules_for
+from hilbot.core.policy.model import Policy, seconds
+from hilbot.core.policy.rules import Rule, rules_for
 from tests.core.scene import CHOICE
 
 RULES = [

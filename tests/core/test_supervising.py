@@ -2,8 +2,8 @@ import pytest
 
 from hilbot.core import lifecycle
 from hilbot.core.actions import Order
-from hilbot.core.api import Claim, Result
 from hilbot.core.errors import InvalidRequest
+from hilbot.core.protocol import Claim, Result
 from hilbot.core.supervising import MAX_WAITING, UNSEEN_OUTPUT
 from tests.core.scene import ANN, OPENED, REVIEW, act, decisions, outcome, run, shown
 

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from hilbot import InvalidRequest, Policy, SetupError, SlackHandler
-from hilbot.config import load_rules
-from hilbot.slack.cache import Cache
+from hilbot.policy_file import load_rules
+from hilbot.slack.directory.cache import Cache
 from tests.harness import kinds
 
 RULES = """

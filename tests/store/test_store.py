@@ -12,11 +12,11 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from hilbot import SetupError, SlackHandler, connect
-from hilbot.core.api import Run
-from hilbot.hub import ledger
+from hilbot.core.protocol import Run
+from hilbot.hub import commit
 from hilbot.hub.feed import Feed
-from hilbot.slack.jobs import CLAIM_SECONDS, Job, claim_next
-from hilbot.store import chain, migrations, outbox, schema, threads
+from hilbot.slack.outbound.claims import CLAIM_SECONDS, Job, claim_next
+from hilbot.store import audit_write, migrations, outbox, schema, threads
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
 from hilbot.store.outbox import Owed
@@ -31,7 +31,7 @@ def store(database_url):
 
 
 def append(tx):
-    return ledger.append(
+    return commit.append(
         tx, 0, type="HIL_NOTE", kind="reminded", asker="a", run_id="r", channel="C1", data={}
     )
 
@@ -91,7 +91,7 @@ def test_a_transaction_that_fails_leaves_nothing(store):
     with pytest.raises(KeyError):
         store.write(fail)
 
-    assert store.read(chain.head)[0] == 0 and store.read(outbox.is_empty)
+    assert store.read(audit_write.head)[0] == 0 and store.read(outbox.is_empty)
 
 
 def test_writers_keep_one_chain(store, database_url):
@@ -164,7 +164,7 @@ async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, m
     monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
     monkeypatch.delenv("SLACK_APP_TOKEN")
     monkeypatch.setenv("HILBOT_LEASE_SECONDS", "3000")
-    monkeypatch.setattr("hilbot.agent.watching._POLL_SECONDS", 1000)
+    monkeypatch.setattr("hilbot.agent.connection.watcher._POLL_SECONDS", 1000)
     monkeypatch.setattr(Feed, "poll_seconds", 1000 if path == "hints" else 0.05)
     if path == "polling":
         monkeypatch.setattr(Sqlite, "poll_seconds", None)

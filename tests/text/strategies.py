@@ -3,9 +3,9 @@
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from hilbot.core.api import CommandEntry, Ending, Use, Who
 from hilbot.core.content import Approval, Form, FormField, Question, Supervision
-from hilbot.core.policy import Policy
+from hilbot.core.policy.model import Policy
+from hilbot.core.protocol import CommandEntry, Ending, Use, Who
 from hilbot.core.request import Vote
 from tests.text.samples import NOW, TOKEN, request
 

@@ -1,13 +1,13 @@
 import pytest
 
-from hilbot.core.api import CommandEntry, Ending
 from hilbot.core.content import Approval, Form, FormField, Question, Supervision
-from hilbot.core.policy import Policy
+from hilbot.core.policy.model import Policy
+from hilbot.core.protocol import CommandEntry, Ending
 from hilbot.core.request import Vote
-from hilbot.slack.cards import attachment, draw_card
-from hilbot.slack.choices import label_choices
-from hilbot.slack.controls import CardMark, Click, read_card_mark, read_click
-from hilbot.slack.home import draw_home, draw_waiting
+from hilbot.slack.render.cards import attachment, draw_card
+from hilbot.slack.render.choices import label_choices
+from hilbot.slack.render.controls import CardMark, Click, read_card_mark, read_click
+from hilbot.slack.render.home import draw_home, draw_waiting
 from tests.text.inspection import buttons, nodes, words
 from tests.text.samples import ALICE, BOB, NOW, TOKEN, request
 

@@ -3,8 +3,8 @@
 import pytest
 
 from hilbot.core.content import Approval, Form, FormField, Supervision
-from hilbot.core.fields import read_values
-from hilbot.slack.modals import Submission, draw_modal, field_errors, read_submission, submitted_values
+from hilbot.core.forms.fields import read_values
+from hilbot.slack.render.modals import Submission, draw_modal, field_errors, read_submission, submitted_values
 from tests.text.inspection import assert_sound_view, nodes
 from tests.text.samples import request
 from tests.text.submitting import submit

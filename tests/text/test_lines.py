@@ -1,9 +1,9 @@
 import pytest
 
 from hilbot.core.content import Approval, Question
-from hilbot.slack.cards import draw_card
-from hilbot.slack.home import draw_home
-from hilbot.slack.lines import (
+from hilbot.slack.render.cards import draw_card
+from hilbot.slack.render.home import draw_home
+from hilbot.slack.render.messages import (
     draw_audit_line,
     draw_chase,
     draw_remark,

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from hilbot.core.audit import canonical
 from hilbot.core.content import Approval
-from hilbot.core.fields import read_edit, read_values
-from hilbot.core.grammar import read_choice, read_command, read_verdict, split_card_number
+from hilbot.core.forms.fields import read_edit, read_values
 from hilbot.core.masking import mask, visible
-from hilbot.core.tool_arguments import read_arguments
-from hilbot.slack.blocks import Attachment
-from hilbot.slack.cards import attachment, draw_card
-from hilbot.slack.home import draw_home, draw_waiting
-from hilbot.slack.lines import draw_audit_line, draw_chase, draw_full_text, draw_plain, draw_remark
-from hilbot.slack.modals import draw_modal, draw_notice_modal, submitted_values
-from hilbot.slack.wire import escape, is_aside, typed_text
+from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict, split_card_number
+from hilbot.core.parsing.tool_arguments import read_arguments
+from hilbot.slack.render.blocks import Attachment
+from hilbot.slack.render.cards import attachment, draw_card
+from hilbot.slack.render.home import draw_home, draw_waiting
+from hilbot.slack.render.messages import draw_audit_line, draw_chase, draw_full_text, draw_plain, draw_remark
+from hilbot.slack.render.modals import draw_modal, draw_notice_modal, submitted_values
+from hilbot.slack.wire_text import escape, is_aside, typed_text
 from tests.text import strategies as any_
 from tests.text.inspection import assert_sound_message, assert_sound_view, nodes, words
 from tests.text.samples import HASH, TOKEN, event, request

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from hilbot.core.grammar import read_choice, read_command, read_verdict
-from hilbot.core.tool_arguments import read_arguments
-from hilbot.slack.wire import is_aside, typed_text
+from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict
+from hilbot.core.parsing.tool_arguments import read_arguments
+from hilbot.slack.wire_text import is_aside, typed_text
 
 LINES = Path(__file__).with_name("typed_replies.jsonl").read_text("utf-8").splitlines()
 TOOLS = {"search": inspect.signature(lambda q: None), "calc": inspect.signature(lambda a, b: None)}

@@ -1,0 +1,1 @@
+"""Guarding a function: capturing its call, and running only what was approved."""

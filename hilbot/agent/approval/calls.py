@@ -1,0 +1,69 @@
+"""One call of a guarded function, with its arguments by name."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from inspect import Parameter
+from typing import Any
+
+from ...core.errors import InvalidRequest
+
+_BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class Call:
+    """Raises `TypeError`, as the function would, if the arguments do not fit."""
+
+    def __init__(self, signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._bound = signature.bind(*args, **kwargs)
+        self._bound.apply_defaults()
+        self._by_name = dict(self._bound.arguments)
+        parameters = list(signature.parameters.values())
+        # A method must act on its real object, and the object is not one of the call's choices.
+        self._receiver = next((p.name for p in parameters[:1] if self._is_receiver(p.name)), None)
+        self._positions = [p.name for p in parameters if p.kind in _BY_POSITION]
+        # What `**kwargs` caught is shown name by name, unless one of them would hide a parameter.
+        self._spread = next((p.name for p in parameters if p.kind is Parameter.VAR_KEYWORD), None)
+        if self._spread and self._by_name.keys().isdisjoint(self._by_name[self._spread]):
+            self._by_name |= self._by_name.pop(self._spread)
+        else:
+            self._spread = None
+
+    def _is_receiver(self, name: str) -> bool:
+        return name == "self" or (name == "cls" and isinstance(self._by_name[name], type))
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What the person is shown: positional arguments and defaults too."""
+        return {name: value for name, value in self._by_name.items() if name != self._receiver}
+
+    def evaluate(self, option: Any) -> Any:
+        """An option's value. A function gets the arguments that it names, or else all of them in order."""
+        if not callable(option):
+            return option
+        try:
+            parameters = list(inspect.signature(option).parameters.values())
+        except ValueError:  # Built-ins such as `str` have none.
+            return option(*self._bound.args, **self._bound.kwargs)
+        named = [p for p in parameters if p.kind is not Parameter.VAR_KEYWORD]
+        if all(p.kind in _BY_NAME and (p.name in self._by_name or p.default is not p.empty) for p in named):
+            if len(named) < len(parameters):
+                return option(**self._by_name)
+            return option(**{p.name: self._by_name[p.name] for p in named if p.name in self._by_name})
+        # A `when` that tested another argument than it names could let a call through unasked.
+        for parameter, given in zip(named, self._positions, strict=False):
+            if parameter.kind in _BY_POSITION and parameter.name != given and parameter.name in self._by_name:
+                raise InvalidRequest(
+                    f"The function given as when, key or reason would get {given!r} as {parameter.name!r}. "
+                    f"Name its parameters after the call's: {', '.join(self._by_name)}."
+                )
+        return option(*self._bound.args, **self._bound.kwargs)
+
+    def run(self, function: Callable[..., Any], approved: Mapping[str, Any]) -> Any:
+        values = self._bound.arguments
+        for name in values:
+            if name == self._spread:
+                values[name] = {keyword: approved[keyword] for keyword in values[name]}
+            elif name != self._receiver:
+                values[name] = approved[name]
+        return function(*self._bound.args, **self._bound.kwargs)

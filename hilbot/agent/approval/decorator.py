@@ -1,0 +1,174 @@
+"""`require_approval`: a function that runs only once a person has approved the call."""
+
+import functools
+import inspect
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar, cast
+
+from ...core.content import Approval
+from ...core.decision import Decision, Outcome
+from ...core.errors import ApprovalDenied, InputTimeout, InvalidRequest
+from ...core.masking import visible
+from ...core.parsing.grammar import read_verdict
+from ...core.policy.model import Policy, seconds
+from ...core.protocol import new_id
+from ..blocking import is_async, run_blocking
+from ..handlers.base import HumanInputHandler, check_handler, input_within
+from ..handlers.slack import SlackHandler
+from .calls import Call
+from .snapshot import Snapshot
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_DENIALS = {
+    "rejected": "it was rejected",
+    "timed_out": "the request for approval timed out with no answer",
+    "withdrawn": "the request for approval was withdrawn",
+}
+
+
+def require_approval(
+    handler: HumanInputHandler,
+    *,
+    policy: Policy | None = None,
+    when: bool | Callable[..., object] | None = None,
+    key: str | Callable[..., str | None] | None = None,
+    reason: str | Callable[..., str | None] | None = None,
+    timeout: float | timedelta | None = None,
+    editable: bool = False,
+) -> Callable[[F], F]:
+    """Ask before each call, and run what was approved, once. Anything else raises `ApprovalDenied`.
+
+    `when`, `key` and `reason` may be functions of the call's arguments.
+    """
+    check_handler(handler)
+    if policy is not None and not isinstance(handler, SlackHandler):
+        raise InvalidRequest(
+            f"{type(handler).__name__} cannot tell who answers, so it cannot enforce a policy. "
+            "Use a SlackHandler, or leave the policy out."
+        )
+    if any(map(is_async, (when, key, reason))):
+        raise InvalidRequest("when, key and reason cannot be async. Give plain functions.")
+    return _Guard(handler, policy, when, key, reason, seconds(timeout), editable).decorate
+
+
+@dataclass(frozen=True)
+class _Guard:
+    handler: HumanInputHandler
+    policy: Policy | None
+    when: object
+    key: object
+    reason: object
+    timeout: float | None
+    editable: bool
+
+    def decorate(self, function: F) -> F:
+        if isinstance(function, staticmethod | classmethod):
+            return cast(F, type(function)(self.decorate(function.__func__)))
+        named = function.func if isinstance(function, functools.partial) else function
+        action = getattr(named, "__name__", type(named).__name__)
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise InvalidRequest(
+                f"{action} is a generator, so its work would happen after the approved call had returned. "
+                "Guard a plain function that does the work."
+            )
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        async def guarded_async(*args: Any, **kwargs: Any) -> Any:
+            call = Call(signature, args, kwargs)
+            if not self._applies(call):
+                return await function(*args, **kwargs)
+            decision = await self._authorize(action, call)
+            return await self._finish(decision, lambda: call.run(function, decision.arguments or {}))
+
+        @functools.wraps(function)
+        def guarded_sync(*args: Any, **kwargs: Any) -> Any:
+            call = Call(signature, args, kwargs)
+            if not self._applies(call):
+                return function(*args, **kwargs)
+            decision = run_blocking(self._authorize(action, call))
+            try:
+                result = call.run(function, decision.arguments or {})
+            except BaseException as error:
+                run_blocking(self._report(decision, error))
+                raise
+            if inspect.iscoroutine(result):  # An async function under a sync decorator has yet to run.
+                return self._finish(decision, lambda: result)
+            run_blocking(self._report(decision))
+            return result
+
+        return cast(F, guarded_async if is_async(function) else guarded_sync)
+
+    def _applies(self, call: Call) -> bool:
+        return self.when is None or bool(call.evaluate(self.when))
+
+    async def _authorize(self, action: str, call: Call) -> Decision[Any]:
+        reason = call.evaluate(self.reason)
+        if isinstance(self.handler, SlackHandler):
+            decision = await self.handler.authorize(
+                action,
+                call.arguments,
+                reason=reason,
+                editable=self.editable,
+                timeout=self.timeout,
+                key=call.evaluate(self.key),
+                policy=self.policy,
+            )
+        else:
+            decision = await self._ask_in_words(action, Snapshot(call.arguments), reason)
+        if not decision.approved:
+            note = f": {decision.comment}" if decision.comment else "."
+            raise ApprovalDenied(f"{action} did not run, as {_DENIALS[decision.outcome]}{note}", decision)
+        return decision
+
+    async def _ask_in_words(self, action: str, snapshot: Snapshot, reason: str | None) -> Decision[Any]:
+        prompt = _prompt_for(snapshot.approval(action, reason, editable=False))
+        outcome: Outcome
+        try:
+            # No choices are offered, so a lenient handler has no first choice to fall back to.
+            verdict = read_verdict(await input_within(self.timeout, self.handler, prompt))
+        except InputTimeout:
+            outcome, comment = "timed_out", None
+        else:
+            outcome = "approved" if verdict and verdict.approved else "rejected"
+            comment = (verdict.comment or None) if verdict else "The answer was not a clear yes."
+        decision: Decision[Any] = Decision(
+            kind="approval",
+            outcome=outcome,
+            decided_at=datetime.now(UTC),
+            request_id=new_id(),
+            arguments=snapshot.patched({}),
+            comment=comment,
+        )
+        if decision.approved and (refusal := snapshot.refusal(action)):
+            raise ApprovalDenied(refusal, decision)
+        return decision
+
+    async def _finish(self, decision: Decision[Any], work: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            result = await work()
+        except BaseException as error:
+            await self._report(decision, error)
+            raise
+        await self._report(decision)
+        return result
+
+    async def _report(self, decision: Decision[Any], error: BaseException | None = None) -> None:
+        if isinstance(self.handler, SlackHandler):
+            await self.handler.report(decision, error)
+
+
+def _prompt_for(approval: Approval) -> str:
+    lines = [f"Approve {approval.action}?"]
+    lines += [
+        f"  {name if name.isidentifier() else json.dumps(name)} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in approval.arguments.items()
+    ]
+    if approval.reason:
+        # The bar keeps the reason's lines from passing for arguments.
+        lines.append("Reason: " + approval.reason.replace("\n", "\n│ "))
+    return visible("\n".join([*lines, "Answer yes or no."]))

@@ -1,0 +1,102 @@
+"""Python values as JSON and as text, for a person to read."""
+
+import dataclasses
+import json
+import math
+import re
+from collections import deque
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from uuid import UUID
+
+from pydantic import BaseModel, JsonValue
+
+from ...core.content import MAX_TEXT_BYTES
+from ...core.errors import InvalidRequest
+from ...core.masking import MASK, mask, mask_text
+
+MAX_DEPTH = 50
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def json_form(value: object, live: dict[int, object] | None = None, depth: int = 0) -> JsonValue:
+    """All of `value`, unmasked. Objects that are not data are shown by `repr`, and put in `live` by id."""
+    if depth > MAX_DEPTH:
+        raise InvalidRequest(f"holds itself, or is nested over {MAX_DEPTH} deep")
+
+    def each(items: Iterable[object]) -> list[JsonValue]:
+        return [json_form(item, live, depth + 1) for item in items]
+
+    if isinstance(value, Enum):
+        return f"{type(value).__name__}.{value.name}"
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, str | Decimal | PurePath | UUID | timedelta):
+        return valid_unicode(str(value))
+    if isinstance(value, bytes | bytearray):
+        return repr(bytes(value))
+    if isinstance(value, list | tuple | deque):
+        return each(value)
+    if isinstance(value, set | frozenset):
+        return sorted(each(value), key=repr)  # A set's own order differs between processes.
+    if (entries := _entries(value)) is not None:
+        keys = [key if isinstance(key, str) else json.dumps(key) for key in each(entries)]
+        if len(set(keys)) < len(keys):  # As 1 and "1" would: neither may hide the other.
+            return each([{key: item} for key, item in entries.items()])
+        return dict(zip(keys, each(entries.values()), strict=True))
+    if live is not None and not hasattr(type(value), "__deepcopy__"):
+        live[id(value)] = value
+    # With its address in it, a keyed request would have other content after a restart.
+    return valid_unicode(_ADDRESS.sub("", repr(value)))
+
+
+def _entries(value: object) -> Mapping[object, object] | None:
+    """A mapping's or a record's contents. `repr=False` is how a field is marked as secret."""
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, BaseModel):
+        hidden = {name for name, field in type(value).model_fields.items() if not field.repr}
+        return {name: MASK if name in hidden else item for name, item in value}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = dataclasses.fields(value)
+        return {field.name: getattr(value, field.name, None) if field.repr else MASK for field in fields}
+    return None
+
+
+def valid_unicode(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def as_text(value: object, *, masked: bool = False) -> str:
+    """A result in words: JSON for containers and records, and `str` for the rest."""
+    if isinstance(value, list | tuple | set | frozenset) or _entries(value) is not None:
+        with suppress(InvalidRequest):  # One that holds itself has no JSON, and is still a result.
+            form = json_form(value)
+            return json.dumps(mask(form) if masked else form, indent=2, ensure_ascii=False)
+    text = valid_unicode(str(value))
+    return mask_text(text) if masked else text
+
+
+def error_text(error: BaseException | str) -> str:
+    if isinstance(error, str):
+        return error
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+def fit_for_record(text: str) -> str:
+    """`text` masked, and within the size that a record takes. A cut is declared."""
+    encoded = mask_text(valid_unicode(text)).encode()
+    if len(encoded) <= MAX_TEXT_BYTES:
+        return encoded.decode()
+    notice = f"This is {len(encoded):,} bytes, and the limit is 1 MB. Only its start follows.\n\n"
+    return notice + encoded[: MAX_TEXT_BYTES - len(notice)].decode(errors="ignore")

@@ -1,0 +1,1 @@
+"""How handlers reach the hub, in this process or over HTTP."""

@@ -1,0 +1,109 @@
+"""The hub over HTTP. Implements `Backend`."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Self
+from urllib.parse import urlsplit
+
+import aiohttp
+from pydantic import BaseModel
+
+from ...core.errors import HilbotError, SetupError, Unavailable, error_for
+from ...core.protocol import (
+    Changes,
+    Claim,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Result,
+    Withdrawal,
+)
+from ...settings import LOOPBACK_HOSTS
+
+_CALL_SECONDS = 30
+_POLL_MARGIN_SECONDS = 10  # Short, so that a frozen replica is left before the lease runs out.
+
+
+class Remote:
+    def __init__(self, url: str, session: aiohttp.ClientSession) -> None:
+        self._url = url
+        self._session = session
+        self._has_answered = False
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(cls, url: str, token: str | None) -> AsyncIterator[Self]:
+        if not token:
+            raise SetupError("HILBOT_TOKEN is not set. On the server, `hilbot token create NAME` makes one.")
+        async with aiohttp.ClientSession(
+            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            trust_env=urlsplit(url).hostname not in LOOPBACK_HOSTS,
+        ) as session:
+            yield cls(url, session)
+
+    async def open(self, new: NewRequest) -> RequestState:
+        return await self._state("POST", "v1/requests", new)
+
+    async def withdraw(self, request_id: str) -> RequestState:
+        return await self._state("DELETE", f"v1/requests/{request_id}")
+
+    async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
+        return await self._state("POST", "v1/withdrawals", withdrawal)
+
+    async def say(self, remark: Remark) -> None:
+        await self._call("POST", "v1/remarks", remark)
+
+    async def report(self, decision: ReportedDecision) -> None:
+        await self._call("POST", "v1/reports", decision)
+
+    async def claim(self, request_id: str, claim: Claim) -> RequestState:
+        return await self._state("POST", f"v1/requests/{request_id}/claim", claim)
+
+    async def finish(self, request_id: str, result: Result) -> RequestState:
+        return await self._state("POST", f"v1/requests/{request_id}/result", result)
+
+    async def changes(self, lease: str, cursor: int | None, wait: float) -> Changes:
+        query = "" if cursor is None else f"?cursor={cursor}&wait={wait}"
+        return Changes.model_validate_json(await self._call("GET", f"v1/leases/{lease}{query}", wait=wait))
+
+    async def release(self, lease: str) -> None:
+        await self._call("DELETE", f"v1/leases/{lease}")
+
+    async def check_ready(self) -> None:
+        await self._call("GET", "readyz")
+
+    async def _state(self, method: str, path: str, body: BaseModel | None = None) -> RequestState:
+        return RequestState.model_validate_json(await self._call(method, path, body))
+
+    async def _call(self, method: str, path: str, body: BaseModel | None = None, wait: float = 0) -> bytes:
+        try:
+            async with self._session.request(
+                method,
+                self._url + path,
+                data=body and body.model_dump_json().encode(),
+                timeout=aiohttp.ClientTimeout(
+                    total=wait + _POLL_MARGIN_SECONDS if wait else _CALL_SECONDS, sock_connect=5
+                ),
+                allow_redirects=False,
+            ) as response:
+                content = await response.read()
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(
+                f"The hilbot server at {self._url} is out of reach ({type(error).__name__}). "
+                "Check HILBOT_URL, and that `hilbot serve` is running."
+            ) from None
+        if response.status == 204 or (response.status == 200 and response.content_type == "application/json"):
+            self._has_answered = True
+            return content
+        raise self._error(response.status, content)
+
+    def _error(self, status: int, content: bytes) -> HilbotError:
+        try:
+            error = json.loads(content)["error"]
+            return error_for(error["code"], error["message"])
+        except (ValueError, LookupError, TypeError):  # A proxy's answer, or another program's.
+            may_pass = self._has_answered or status >= 500 or status in (408, 429)
+            kind = Unavailable if may_pass else SetupError
+            return kind(f"{self._url} answered HTTP {status}, and not as hilbot does. Check HILBOT_URL.")

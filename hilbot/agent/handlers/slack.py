@@ -1,0 +1,285 @@
+"""Asking people in a Slack thread."""
+
+import copy
+import hashlib
+import itertools
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ...core.content import Content, Form, Question
+from ...core.decision import Decision
+from ...core.errors import ApprovalDenied, ApprovalUsed, InvalidRequest, NotFound
+from ...core.policy.model import Policy, seconds
+from ...core.protocol import (
+    Claim,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Result,
+    Run,
+    Withdrawal,
+    checked,
+    new_id,
+)
+from ..approval.snapshot import Snapshot
+from ..approval.values import error_text, fit_for_record
+from ..awaiting import never_true_unawaited
+from ..connection.connection import Connection, default_connection
+from ..context import enclosing_run
+from ..outcomes import ClaimedDecision, answer_of, decision_of, has_ended, report_quietly
+from .base import HumanInputHandler
+from .forms import ModelForm
+
+M = TypeVar("M", bound=BaseModel)
+Duration = float | timedelta | None
+
+
+class SlackHandler(HumanInputHandler):
+    """Asks in `channel` (a name, an id, or a user id for a DM), in one thread for each run.
+
+    `policy` and `timeout` hold for calls that give none. `key` names a request within its run: asking
+    again with it, from any process, rejoins the same card or returns its decision.
+    """
+
+    def __init__(
+        self,
+        channel: str | None = None,
+        *,
+        run_id: str | None = None,
+        thread_ts: str | None = None,
+        title: str | None = None,
+        policy: Policy | None = None,
+        requester: str | None = None,
+        timeout: Duration = None,
+        connection: Connection | None = None,
+    ) -> None:
+        if not isinstance(connection, Connection | None):
+            raise InvalidRequest("connection must be one that hilbot.connect() made.")
+        self.policy = policy
+        self.timeout = seconds(timeout)
+        self._connection = connection
+        self._names_its_run = run_id is not None
+        named = {"id": run_id} if self._names_its_run else {}
+        self._run = checked(
+            Run, channel=channel, thread_ts=thread_ts, title=title, requester=requester, **named
+        )
+
+    @property
+    def connection(self) -> Connection:
+        return self._connection or default_connection()
+
+    @property
+    def run_id(self) -> str:
+        """The run that a request made here and now would belong to."""
+        return self._current_run().id
+
+    def for_run(self, run_id: str) -> Self:
+        """A copy that uses `run_id`, unless this handler or an enclosing `run_context` names the run."""
+        handler = copy.copy(self)
+        if not self._names_its_run:
+            handler._run = checked(Run, **{**dict(self._run), "id": run_id})
+        return handler
+
+    async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
+        """The answer alone. Raises `InputTimeout` or `RequestWithdrawn` when there is none."""
+        return answer_of(await self.ask(prompt, choices))
+
+    @never_true_unawaited
+    async def ask(
+        self,
+        prompt: str,
+        choices: Sequence[str] | None = None,
+        *,
+        timeout: Duration = None,
+        default: str | None = None,
+        key: str | None = None,
+        policy: Policy | None = None,
+    ) -> Decision[str]:
+        """Ask for one of `choices`, or for free text. On a time-out the value is `default`."""
+        question = checked(Question, prompt=prompt, choices=choices, default=default)
+        return await self._decide(self._request(question, timeout, key, policy))
+
+    @never_true_unawaited
+    async def approve(
+        self,
+        action: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        reason: str | None = None,
+        editable: bool = False,
+        timeout: Duration = None,
+        key: str | None = None,
+        policy: Policy | None = None,
+    ) -> Decision[Any]:
+        """Ask leave for an action. Act on the decision's `arguments`, which are the ones approved."""
+        snapshot = Snapshot(arguments)
+        new = self._request(snapshot.approval(action, reason, editable), timeout, key, policy)
+        return await self._decide(new, snapshot)
+
+    @never_true_unawaited
+    async def authorize(
+        self,
+        action: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        reason: str | None = None,
+        editable: bool = False,
+        timeout: Duration = None,
+        key: str | None = None,
+        policy: Policy | None = None,
+    ) -> Decision[Any]:
+        """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
+
+        Raises `ApprovalUsed` if the approval under `key` has released its call already. If that call
+        is not known to have succeeded, the person is warned and asked again.
+        """
+        snapshot = Snapshot(arguments)
+        new = self._request(snapshot.approval(action, reason, editable), timeout, key, policy)
+        state, replayed = await self._wait(new)
+        if replayed and state.use and state.use.status != "succeeded":
+            state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
+        decision = replace(decision_of(state, replayed=replayed), arguments=snapshot.patched(state.patch))
+        if not decision.approved:
+            return decision
+
+        claim = Claim(token=new_id())
+        state = await self.connection._call(lambda hub: hub.claim(decision.request_id, claim), patient=True)
+        use = state.use
+        if use is None or use.token != claim.token:
+            raise ApprovalUsed(
+                f"The approval of {action} has released its one call. Use another key to ask again.", decision
+            )
+        claimed = ClaimedDecision(**vars(decision), token=claim.token)
+        if refusal := snapshot.refusal(action):
+            await self.report(claimed, refusal)
+            raise ApprovalDenied(refusal, decision)
+        return claimed
+
+    async def report(
+        self, decision: Decision[Any], error: BaseException | str | None = None, *, unknown: bool = False
+    ) -> None:
+        """Record how an authorized call ended. If the hub cannot be told, that is logged, not raised.
+
+        With `unknown`, the record says that the call may have run, and `error` says why that is not known.
+        """
+        if not isinstance(decision, ClaimedDecision):
+            raise InvalidRequest("This decision released no call. Report only an approval from authorize().")
+        if error is None:
+            result = Result(token=decision.token, status="unknown" if unknown else "succeeded")
+        else:
+            # A cancelled or interrupted call may have done all of its work, or none.
+            status = "failed" if isinstance(error, Exception | str) and not unknown else "unknown"
+            detail = fit_for_record(error_text(error))
+            result = checked(Result, token=decision.token, status=status, detail=detail)
+        await report_quietly(self.connection, decision.request_id, result)
+
+    @never_true_unawaited
+    async def form(
+        self,
+        prompt: str,
+        model: type[M],
+        *,
+        timeout: Duration = None,
+        key: str | None = None,
+        policy: Policy | None = None,
+    ) -> Decision[M]:
+        """Ask for an instance of `model`. What its validators refuse is asked again, within `timeout`."""
+        form = ModelForm(model)
+        content = checked(Form, prompt=prompt, fields=form.fields())
+        first = new = self._request(content, timeout, key, policy)
+        started, attempt = time.monotonic(), 1
+        while True:
+            decision = await self._decide(new)
+            submitted = decision.value
+            if not isinstance(submitted, dict):
+                return decision
+            try:
+                return replace(decision, value=form.instance(submitted))
+            except ValidationError as error:
+                findings = fit_for_record(form.findings(error, submitted))
+            remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
+            if remaining is not None and remaining <= 0:
+                return replace(decision, outcome="timed_out", value=None, by=(), comment=findings)
+            attempt += 1
+            again = f"{prompt}\n\nThat was not accepted. {findings}"
+            content = checked(Form, prompt=again, fields=form.fields(submitted))
+            new = self._request(content, remaining, key and _key_of_attempt(key, attempt), policy)
+
+    async def say(self, text: str) -> None:
+        """Put a line in the run's thread."""
+        remark = checked(Remark, run=self._current_run(), text=text)
+        remark = remark.model_copy(update={"run": await self.connection._placed(remark.run)})
+        await self.connection._call(lambda backend: backend.say(remark))
+
+    async def record(
+        self, kind: str, *, command: str = "", result: str = "", agent_name: str | None = None
+    ) -> None:
+        """Record and post a decision that was made outside hilbot, marked as the agent's word."""
+        reported = checked(
+            ReportedDecision,
+            run=await self.connection._placed(self._current_run()),
+            kind=kind,
+            agent_name=agent_name,
+            command=fit_for_record(command),
+            result=fit_for_record(result),
+        )
+        await self.connection._call(lambda backend: backend.report(reported))
+
+    async def withdraw(self, key: str) -> bool:
+        """Close the request named `key`. False if it had ended another way; `NotFound` if there is none."""
+        state = await self._withdraw(key)
+        for attempt in itertools.count(2):  # A form that its model refused lives on under another key.
+            if state.kind != "form" or not state.decision or state.decision.outcome != "answered":
+                break
+            try:
+                state = await self._withdraw(_key_of_attempt(key, attempt))
+            except NotFound:
+                break
+        return state.decision is not None and state.decision.outcome == "withdrawn"
+
+    async def _withdraw(self, key: str) -> RequestState:
+        withdrawal = checked(Withdrawal, run_id=self.run_id, key=key)
+        return await self.connection._call(lambda backend: backend.withdraw_key(withdrawal))
+
+    def _current_run(self) -> Run:
+        enclosing = enclosing_run.get()
+        if enclosing is None:
+            return self._run
+        if self._names_its_run and enclosing.id != self._run.id:
+            # Another run's thread and title are not ours, but its requester still may not approve.
+            return self._run.model_copy(update={"requester": self._run.requester or enclosing.requester})
+        return enclosing.model_copy(update=self._run.model_dump(exclude={"id"}, exclude_none=True))
+
+    def _request(
+        self, content: Content, timeout: Duration, key: str | None, policy: Policy | None = None
+    ) -> NewRequest:
+        return checked(
+            NewRequest,
+            run=self._current_run(),
+            content=content,
+            key=key,
+            timeout=seconds(timeout) or self.timeout,
+            policy=self.policy if policy is None else policy,
+        )
+
+    async def _wait(self, new: NewRequest) -> tuple[RequestState, bool]:
+        """The request once it has ended, and whether it had before this call."""
+        async with self.connection._watch(new) as watch:
+            replayed = watch.rejoined and has_ended(watch.state)
+            return await watch.until(has_ended), replayed
+
+    async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
+        state, replayed = await self._wait(new)
+        decision = decision_of(state, replayed=replayed)
+        return replace(decision, arguments=snapshot.patched(state.patch)) if snapshot else decision
+
+
+def _key_of_attempt(key: str, attempt: int) -> str:
+    stem = key if len(key) <= 200 else hashlib.sha256(key.encode()).hexdigest()
+    return f"{stem} (attempt {attempt})"

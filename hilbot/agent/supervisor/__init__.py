@@ -1,0 +1,1 @@
+"""Reviewing an agent's output, with retries, tool calls and store reads."""

@@ -1,0 +1,186 @@
+"""Reads what a person entered in a form, or in an edit of an approval's arguments."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from pydantic import JsonValue, ValidationError
+
+from ..audit import canonical
+from ..content import MAX_FIELDS, Approval, FormField
+from ..masking import MASK, mask, visible
+from ..request import Request
+from .values import read_item, write_value
+
+# What a modal gives for one field. A choice is its position among the options, as a string.
+Raw = str | list[str] | bool | None
+Values = dict[str, JsonValue]
+Errors = dict[str, str]
+
+LONGEST_FIELD = 3000
+_MODAL_BYTES = 100_000  # Slack takes 250 kB, which labels and read-only arguments share.
+_TYPES = {str: "text", bool: "boolean", int: "integer", float: "number"}
+_JSON_TYPES = {
+    str: "text",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    list: "a [list]",
+    dict: "an {object}",
+    type(None): "null",
+}
+_EMOJI_RUN = re.compile("([\u00a9\u00ae\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]+)")
+
+
+def edit_fields(request: Request) -> list[FormField]:
+    """A field for each argument that can be changed. The rest are read-only."""
+    approval = request.content
+    if not isinstance(approval, Approval) or not approval.editable:
+        return []
+    fields: list[FormField] = []
+    room, locked = _MODAL_BYTES, set(approval.locked)
+    for name, value in request.arguments.items():
+        if len(fields) == MAX_FIELDS:
+            break
+        field = None if name in locked else _edit_field(name, value, approval.formats.get(name))
+        if field and (size := len(json.dumps([name, write_value(field, value)]))) <= room:
+            fields.append(field)
+            room -= size
+    return fields
+
+
+def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> FormField | None:
+    kind = _TYPES.get(type(value), "json")
+    try:
+        # Slack will not submit a required field that is empty, and "" is a fair value for text.
+        field = FormField(name=name, label=name, type=kind, initial=value, required=kind != "text")
+    except ValidationError:
+        return None
+    text = write_value(field, value)
+    if len(text) > LONGEST_FIELD or visible(text) != text or not fits_a_field(text):
+        return None
+    # Slack may trim a box, so a space at either end could not be told from its removal.
+    if text.rstrip("\n") != text.strip():
+        return None
+    # The agent masks before it sends, so a mask that is already there hides a real value too.
+    if MASK in name or MASK in text or mask({name: value}) != {name: value}:
+        return None
+    if stands_for and isinstance(value, str):
+        typed = field.model_copy(update={"type": stands_for, "required": True})
+        if not read_values([typed], {name: value})[1]:
+            return typed
+    return field
+
+
+def fits_a_field(text: str) -> bool:
+    """Measured in UTF-16 units, as Slack may count them."""
+    return len(text.encode("utf-16-le", "replace")) <= 2 * LONGEST_FIELD
+
+
+def read_values(fields: Sequence[FormField], raw: Mapping[str, Raw]) -> tuple[Values, Errors]:
+    """Typed values and errors, each by field name. A blank optional field is in neither."""
+    values: Values = {}
+    errors: Errors = {}
+    for field in fields:
+        entered = _texts(field, raw.get(field.name))
+        if entered:
+            try:
+                values[field.name] = _read_field(field, entered)
+            except ValueError as error:
+                errors[field.name] = str(error)
+        elif field.required:
+            errors[field.name] = "Fill this in."
+    return values, errors
+
+
+def _texts(field: FormField, entered: Raw) -> list[str]:
+    if entered is None:
+        return []
+    if isinstance(entered, bool):
+        return [json.dumps(entered)]
+    if isinstance(entered, str):
+        entered = entered.replace("\r\n", "\n")
+        entered = [line.strip() for line in entered.split("\n")] if field.many else [entered]
+    return [re.sub("[\ud800-\udfff]", "\ufffd", text) for text in entered if text.strip()]
+
+
+def _read_field(field: FormField, texts: list[str]) -> JsonValue:
+    items = [read_item(field, text) for text in texts]
+    if field.many:
+        _check_length(field, len(items), "items")
+        return items
+    if len(items) > 1:
+        raise ValueError("Give one value.")
+    if field.type == "text":
+        _check_length(field, len(texts[0]), "characters")
+    return items[0]
+
+
+def _check_length(field: FormField, length: int, unit: str) -> None:
+    if field.min_length is not None and length < field.min_length:
+        raise ValueError(f"Too few {unit}: the least is {field.min_length}.")
+    if field.max_length is not None and length > field.max_length:
+        raise ValueError(f"Too many {unit}: the most is {field.max_length}.")
+
+
+def read_edit(request: Request, raw: Mapping[str, Raw]) -> tuple[Values, Errors]:
+    """The arguments that really changed, with their new values, and any errors."""
+    touched = [
+        field
+        for field in edit_fields(request)
+        if field.name in raw and not _is_untouched(field, raw[field.name])
+    ]
+    values, errors = read_values(touched, raw)
+    patch: Values = {}
+    for field in touched:
+        if field.name in errors:
+            continue
+        value = values.get(field.name, "")
+        if field.type == "datetime" and _has_zone(value) != _has_zone(field.initial):
+            errors[field.name] = (
+                "Keep a time zone, such as +00:00."
+                if _has_zone(field.initial)
+                else "Leave out the time zone."
+            )
+        elif field.type == "json" and (kind := _lost_type(field.initial, value, nested=False)):
+            errors[field.name] = f"Keep the types as they were: where there was {kind}, there still must be."
+        elif not _is_same(field, value):
+            patch[field.name] = value
+    return patch, errors
+
+
+def _is_untouched(field: FormField, entered: Raw) -> bool:
+    """Slack may trim a box, change its line ends and spell its emoji as :names:. None of that is an edit."""
+    pieces = _EMOJI_RUN.split(write_value(field, field.initial).strip())
+    pattern = "".join(
+        f"(?>{re.escape(piece)}|(?::[a-z0-9_+-]+:){{1,{len(piece)}}})" if position % 2 else re.escape(piece)
+        for position, piece in enumerate(pieces)
+    )
+    return bool(re.fullmatch(pattern, "\n".join(_texts(field, entered)).strip()))
+
+
+def _lost_type(before: JsonValue, after: JsonValue, *, nested: bool = True) -> str | None:
+    """The type that an edit did not keep, if any. A null has no type, and may stand in for a part."""
+    if before is None or (after is None and nested):
+        return None
+    if _JSON_TYPES[type(before)] != _JSON_TYPES[type(after)]:
+        return _JSON_TYPES[type(before)]
+    pairs: list[tuple[JsonValue, JsonValue]] = []
+    if isinstance(before, dict) and isinstance(after, dict):
+        pairs = [(before[key], after[key]) for key in before if key in after]
+    elif isinstance(before, list) and isinstance(after, list):
+        kinds = {_JSON_TYPES[type(item)] for item in before}
+        # Items come and go, so there is no telling which was which. Only a list of one type has a rule.
+        if len(kinds) == 1 and before[0] is not None:
+            pairs = [(type(before[0])(), item) for item in after]
+    return next(filter(None, (_lost_type(old, new) for old, new in pairs)), None)
+
+
+def _is_same(field: FormField, value: JsonValue) -> bool:
+    before = read_item(field, str(field.initial)) if field.type in ("date", "datetime") else field.initial
+    return canonical(value) == canonical(before)  # To Python, 1, 1.0 and True are equal.
+
+
+def _has_zone(moment: JsonValue) -> bool:
+    return datetime.fromisoformat(str(moment).strip()).tzinfo is not None

@@ -1,0 +1,99 @@
+"""Which card a typed reply is for, and what it asks of that card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..actions import Action, Answer, Approve, Order, Reject
+from ..content import Approval, Question, Supervision
+from ..request import Request
+from .grammar import read_choice, read_command, read_verdict, split_card_number
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An action on a request, or a hint for the writer, or neither when the reply is just talk."""
+
+    request: Request | None = None
+    action: Action | None = None
+    hint: str | None = None
+
+
+def read_reply(
+    text: str, at: float, requests: Sequence[Request], cards: int, *, joined: bool = False
+) -> Reading:
+    """`requests` holds those open at the time `at`, the thread's latest, and any that the text names.
+
+    `joined` is for a thread that people began, where a "yes" may well answer a colleague.
+    """
+    shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
+    open_then = [request for request in shown if request.closed is None or request.closed > at]
+    number, rest = split_card_number(text)
+    if number is not None and not (len(open_then) == 1 and _is_choice(open_then[0], text)):
+        named = next((request for request in shown if request.number == number), None)
+        if named is not None and (named in open_then or open_then or _is_command(named, rest)):
+            return _read(named, rest) if named in open_then else Reading(named, hint=_late(named))
+        if not open_then:
+            return Reading()
+        return Reading(hint=f"No card #{number} was open when you typed that. {_choose_from(open_then)}")
+    if not open_then:
+        latest = max(shown, key=lambda request: request.number, default=None)
+        return Reading(latest, hint=_late(latest)) if latest and _is_command(latest, text) else Reading()
+    if len(open_then) > 1:
+        return Reading(hint=f"Several cards are open, so that decided nothing. {_choose_from(open_then)}")
+    request = open_then[0]
+    reading = _read(request, text)
+    if isinstance(reading.action, Approve) and cards > 1:
+        # Otherwise a "yes" meant for an earlier card could approve this one.
+        hint = f"This thread has had several cards, so name the one you approve: `#{request.number} approve`."
+        return Reading(request, hint=hint)
+    if isinstance(reading.action, Approve) and joined and "approve" not in text.lower():
+        return Reading(
+            request, hint="That approved nothing, in case it was for someone else. Type `approve`."
+        )
+    return reading
+
+
+def _read(request: Request, text: str) -> Reading:
+    match request.content:
+        case Supervision():
+            return Reading(request, Order(text))
+        case Approval():
+            if verdict := read_verdict(text):
+                return Reading(
+                    request, Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
+                )
+            mend = f"Use the buttons, or type `#{request.number} approve` or `reject: why`."
+        case Question(choices=[]):
+            if text.strip():
+                return Reading(request, Answer(text.strip()))
+            mend = "Type the answer as text."
+        case Question(choices=choices):
+            if (choice := read_choice(text, choices)) is not None:
+                return Reading(request, Answer(choice))
+            mend = "Pick a choice on the card, or type one just as it is written."
+        case _:
+            mend = "Use the card's button to fill in the form."
+    hint = f"That decided nothing. {mend} Start with `//` to talk without answering."
+    return Reading(request, hint=hint if request.is_open else None)
+
+
+def _is_choice(request: Request, text: str) -> bool:
+    """A choice such as "#412" names no card."""
+    return isinstance(request.content, Question) and read_choice(text, request.content.choices) is not None
+
+
+def _is_command(request: Request, text: str) -> bool:
+    content = request.content
+    if isinstance(content, Supervision):
+        return read_command(text, content.tools).kind not in ("unknown", "empty")
+    return read_verdict(text) is not None if isinstance(content, Approval) else _is_choice(request, text)
+
+
+def _late(request: Request) -> str:
+    return f"Card #{request.number} had already ended when you typed that, so it changed nothing."
+
+
+def _choose_from(requests: Sequence[Request]) -> str:
+    numbers = sorted(request.number for request in requests)
+    listed = ", ".join(f"#{number}" for number in numbers[:20])
+    return f"Start your reply with the card's number ({listed}), as in `#{numbers[0]} …`."

@@ -1,0 +1,81 @@
+"""Who may act on a request, how many must agree, and who is chased."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, ClassVar
+
+from pydantic import ConfigDict
+
+from ..errors import InvalidRequest
+
+LONGEST_WAIT = 10 * 365 * 86_400
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)?")
+
+
+def read_duration(text: str, name: str) -> float:
+    """Seconds, from a time as people type it."""
+    if not (match := _DURATION.fullmatch(text.strip().lower())):
+        raise InvalidRequest(
+            f'{name} is {text!r}. Write a number of seconds, or a time such as "30m" or "2h".'
+        )
+    return float(match[1]) * _UNITS[(match[2] or "s")[0]]
+
+
+def seconds(duration: float | timedelta | None, name: str = "timeout") -> float | None:
+    """A duration as a checked number of seconds."""
+    if duration is None:
+        return None
+    value = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
+        raise InvalidRequest(f"{name} must be a positive number of seconds or a timedelta, not {duration!r}.")
+    if value > LONGEST_WAIT:
+        raise InvalidRequest(f"{name} is over ten years. Leave it out for no limit.")
+    return float(value)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Who may decide. People are Slack member ids (`U…`), and groups are handles (`@oncall`) or ids.
+
+    With no `approvers`, any full member who can see the card may. Those in `escalate_to` are
+    mentioned after `escalate_after`, and may decide from then on.
+    """
+
+    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(extra="forbid")
+
+    approvers: Sequence[str] = ()
+    quorum: int = 1
+    allow_self_approval: bool = False
+    allow_guests: bool = False
+    allow_external: bool = False
+    confirm: bool = False
+    remind_every: float | timedelta | None = None
+    escalate_after: float | timedelta | None = None
+    escalate_to: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("approvers", "escalate_to"):
+            object.__setattr__(self, name, _names(getattr(self, name), name))
+        for name in ("remind_every", "escalate_after"):
+            object.__setattr__(self, name, seconds(getattr(self, name), name))
+        for name in ("allow_self_approval", "allow_guests", "allow_external", "confirm"):
+            # The string "false" is true, and would open the gate that it meant to shut.
+            if not isinstance(getattr(self, name), bool):
+                raise InvalidRequest(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        if isinstance(self.quorum, bool) or not isinstance(self.quorum, int) or self.quorum < 1:
+            raise InvalidRequest(f"quorum must be a whole number from 1 up, not {self.quorum!r}.")
+        if (self.escalate_after is None) != (not self.escalate_to):
+            raise InvalidRequest("escalate_after and escalate_to go together. Give both or neither.")
+
+
+def _names(given: Sequence[str], field: str) -> tuple[str, ...]:
+    names: list[Any] = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise InvalidRequest(
+            f'{field} takes Slack member ids and group handles, such as ["U012AB", "@oncall"].'
+        )
+    return tuple(dict.fromkeys(name.strip() for name in names))

@@ -1,0 +1,186 @@
+"""The hub as one asker sees it. There is no way to decide from here."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..core import lifecycle
+from ..core.change import Step
+from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
+from ..core.protocol import (
+    Changes,
+    Claim,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Result,
+    Run,
+    Withdrawal,
+)
+from ..core.request import Request
+from ..store import outbox, requests, threads
+from ..store.outbox import Owed
+from ..store.transaction import Tx
+from . import commit
+from .hub import Channel, Hub
+from .opening import checked_run, open_request
+
+MAX_UNSENT_LINES = 1000
+_WITHDRAWN = "The agent withdrew it."
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Implements `Backend`."""
+
+    hub: Hub
+    owner: str
+    channels: Sequence[str] = ()  # Empty means any.
+
+    async def open(self, new: NewRequest) -> RequestState:
+        lease = new.lease and self._own(new.lease)
+        return (await open_request(self.hub, self.owner, await self._channel(new.run), new, lease)).state()
+
+    async def get(self, request_id: str, wait: float = 0) -> RequestState:
+        give_up, feed = time.monotonic() + wait, self.hub.feed
+        with feed.listen(request_id) as listener:
+            request = await self.hub.database.read(lambda tx: self._mine(requests.get(tx, request_id)))
+            while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
+                request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
+        return request.state()
+
+    async def withdraw(self, request_id: str) -> RequestState:
+        return await self._step(partial(requests.get, request_id=request_id), _withdraw)
+
+    async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
+        find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
+        return await self._step(find, _withdraw)
+
+    async def claim(self, request_id: str, claim: Claim) -> RequestState:
+        find = partial(requests.get, request_id=request_id)
+        return await self._step(find, lambda step: lifecycle.claim(step, claim))
+
+    async def finish(self, request_id: str, result: Result) -> RequestState:
+        find = partial(requests.get, request_id=request_id)
+        return await self._step(find, lambda step: lifecycle.finish(step, result))
+
+    async def say(self, remark: Remark) -> None:
+        payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
+        await self._post(remark.id, remark.run, lambda tx, channel: Owed("remark", payload=payload))
+
+    async def report(self, decision: ReportedDecision) -> None:
+        def line(tx: Tx, channel: str) -> Owed:
+            event = commit.append(
+                tx,
+                self.hub.clock(),
+                type="HIL_REPORTED",
+                kind=decision.kind,
+                asker=self.owner,
+                run_id=decision.run.id,
+                channel=channel,
+                data=decision.model_dump(include={"agent_name", "command", "result"}),
+            )
+            return Owed("line", payload={"seq": event.seq})
+
+        await self._post(decision.id, decision.run, line)
+
+    async def changes(self, lease: str, cursor: int | None, wait: float) -> Changes:
+        hub, lease = self.hub, self._own(lease)
+        if cursor is None:
+            return Changes(cursor=await hub.database.read(requests.last_change), requests=[])
+        with hub.feed.listen(lease) as listener:
+            await self._renew(lease)
+            cursor, found = await hub.database.read(
+                partial(requests.changed_since, cursor=cursor, lease=lease)
+            )
+            if not found and not hub.feed.closing:
+                # The cursor stays behind what is heard, as another process may have committed in between.
+                found = await listener.wait(min(wait, hub.lease_seconds / 3))
+        return Changes(cursor=cursor, requests=[request.state() for request in found if self._sees(request)])
+
+    async def release(self, lease: str) -> None:
+        await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
+
+    def _own(self, lease: str) -> str:
+        return lease_name(self.owner, lease)
+
+    async def _renew(self, lease: str) -> None:
+        hub, now = self.hub, time.time()
+        if now - hub.lease_renewals.get(lease, 0) > hub.lease_seconds / 4:
+            await hub.database.write(lambda tx: requests.renew_lease(tx, lease, now + hub.lease_seconds))
+            hub.lease_renewals[lease] = now
+
+    async def _channel(self, run: Run) -> Channel:
+        reference = run.channel or self.hub.default_channel
+        if reference is None:
+            raise SetupError(
+                'No channel was given. Pass one, as in SlackHandler("#approvals"), or set HILBOT_CHANNEL.'
+            )
+        channel = await self.hub.workspace.channel(reference)
+        if self.channels and channel.id not in self.channels:
+            raise Forbidden(
+                f"This token may not use {reference}. It is limited to {', '.join(self.channels)}."
+            )
+        return channel
+
+    def _sees(self, request: Request) -> bool:
+        return request.owner == self.owner and (not self.channels or request.channel in self.channels)
+
+    def _mine(self, request: Request | None) -> Request:
+        if request is None or not self._sees(request):
+            raise NotFound("There is no such request. Check the id or key, the run, and the token's name.")
+        return request
+
+    async def _step(
+        self, find: Callable[[Tx], Request | None], change: Callable[[Step], None]
+    ) -> RequestState:
+        def work(tx: Tx) -> Request:
+            step = Step(self._mine(find(tx)), self.hub.clock())
+            change(step)
+            if step.changed:
+                commit.commit(tx, step)
+            return step.request
+
+        return (await self.hub.database.write(work)).state()
+
+    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Owed]) -> None:
+        channel = await self._channel(run)
+        run = await checked_run(self.hub, self.owner, run, channel)
+
+        def work(tx: Tx) -> None:
+            if not threads.take(tx, f"agent:{self.owner}", post_id):
+                return
+            thread, _ = threads.of_run(tx, self.owner, run, channel.id)
+            if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:
+                raise TooManyRequests(
+                    f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
+                )
+            outbox.add(tx, thread.id, channel.id, make(tx, channel.id))
+
+        await self.hub.database.write(work)
+
+
+def lease_name(owner: str, lease: str) -> str:
+    return f"agent:{owner}:{lease}"
+
+
+def _withdraw(step: Step) -> None:
+    lifecycle.withdraw(step, _WITHDRAWN)
+
+
+async def end_lease(hub: Hub, lease: str, reason: str) -> None:
+    batch = 100  # Small enough that a click waits little behind it.
+
+    def work(tx: Tx) -> int:
+        orphans = requests.end_lease(tx, lease, batch)
+        for request in orphans:
+            step = Step(request, hub.clock())
+            lifecycle.withdraw(step, reason)
+            commit.commit(tx, step)
+        return len(orphans)
+
+    while await hub.database.write(work) == batch:
+        pass
+    hub.lease_renewals.pop(lease, None)

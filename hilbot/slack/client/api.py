@@ -1,0 +1,143 @@
+"""Slack's Web API, with every way that a call can fail turned into one error."""
+
+import copy
+import time
+from collections.abc import Awaitable
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from ...core.errors import HilbotError, SetupError, Unavailable
+from ...settings import LOOPBACK_HOSTS
+
+CALL_SECONDS = 10.0
+
+_RATE_LIMITED = ("ratelimited", "rate_limited", "message_limit_exceeded")
+# These can come after the call has taken effect.
+_UNCERTAIN = ("no_response", "internal_error", "fatal_error", "request_timeout", "service_unavailable")
+_BAD_TOKEN = ("invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired")
+_MENDS = {
+    "not_in_channel": "The bot is not in {channel}. Type `/invite @hilbot` there.",
+    "channel_not_found": "There is no channel {channel} that the bot can see. Check the name. "
+    "If it is private, type `/invite @hilbot` there.",
+    "is_archived": "The channel {channel} is archived. Unarchive it, or use another.",
+    "messages_tab_disabled": "The app's Messages tab is off. Turn it on in its settings, under App Home.",
+}
+
+
+class SlackFailure(Exception):
+    def __init__(self, method: str, error: str, detail: str = "", retry_after: float | None = None) -> None:
+        super().__init__(f"{method}: {error}{f' ({detail})' if detail else ''}")
+        self.method, self.error, self.detail, self.retry_after = method, error, detail, retry_after
+
+    @property
+    def uncertain(self) -> bool:
+        return self.error in _UNCERTAIN
+
+    @property
+    def passing(self) -> bool:
+        return self.uncertain or self.retry_after is not None
+
+    def for_caller(self, channel: str = "the channel") -> HilbotError:
+        if self.passing:
+            return Unavailable(f"Slack is out of reach ({self}). Check the network and SLACK_API_URL.")
+        if self.method == "apps.connections.open":
+            return SetupError(
+                f"Slack refused SLACK_APP_TOKEN ({self.error}). Make one with the scope connections:write "
+                "under Basic Information > App-Level Tokens, and check that Socket Mode is on."
+            )
+        if self.error in _BAD_TOKEN:
+            return SetupError(
+                f"Slack refused SLACK_BOT_TOKEN ({self.error}). "
+                "Copy the Bot User OAuth Token from OAuth & Permissions in the app's settings."
+            )
+        if self.error == "missing_scope":
+            return missing_scopes([self.detail])
+        mend = _MENDS.get(self.error, "Slack refused {method} for {channel}. Check the channel's settings.")
+        return SetupError(f"{mend.format(channel=channel, method=self.method)} (Slack said {self.error}.)")
+
+
+def missing_scopes(scopes: list[str]) -> SetupError:
+    return SetupError(
+        f"The Slack app lacks the scope {', '.join(scopes)}. Add it under OAuth & Permissions "
+        "(`hilbot manifest` lists them all), then reinstall the app."
+    )
+
+
+class SlackApi:
+    def __init__(self, token: str, base_url: str, template: AsyncWebClient | None = None) -> None:
+        # A copy, since a user's client may be in use on another loop.
+        self.client = copy.copy(template) if template else AsyncWebClient(token, base_url=base_url)
+        self.client.token = token
+        self.session = self.client.session = aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), trust_env=self.client.trust_env_in_session
+        )
+        self.client.retry_handlers = []  # The default one sends a post again after a dropped connection.
+        host = urlsplit(self.client.base_url).hostname or ""
+        if host in LOOPBACK_HOSTS or (template is None and proxy_bypass(host)):
+            self.client.proxy = None  # slack_sdk reads HTTPS_PROXY, and ignores NO_PROXY.
+        self._blocked_until: dict[str, float] = {}
+
+    async def close(self) -> None:
+        await self.session.close()
+
+    async def get(self, method: str, **parameters: Any) -> dict[str, Any]:
+        """A read. It honours an earlier Retry-After without calling again."""
+        if (left := self._blocked_until.get(method, 0) - time.monotonic()) > 0:
+            raise SlackFailure(method, "ratelimited", retry_after=left)
+        try:
+            call = self.client.api_call(method, http_verb="GET", params=_given(parameters))
+            return _body(await self.guard(method, call))
+        except SlackFailure as failure:
+            if failure.retry_after is not None:
+                self._blocked_until[method] = time.monotonic() + failure.retry_after
+            raise
+
+    async def post(self, method: str, **body: Any) -> dict[str, Any]:
+        return _body(await self.guard(method, self.client.api_call(method, json=_given(body))))
+
+    async def pages(self, method: str, key: str, **parameters: Any) -> list[Any]:
+        found, cursor = [], None
+        while True:
+            page = await self.get(method, cursor=cursor, **{"limit": 200, **parameters})
+            found += page[key]
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return found
+
+    async def guard(self, method: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
+        try:
+            return await call
+        except SlackApiError as error:
+            raise _failure(method, error.response) from None
+        except (aiohttp.ClientError, SlackClientError, OSError, ValueError) as error:
+            raise SlackFailure(method, "no_response", type(error).__name__) from None
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _body(response: AsyncSlackResponse) -> dict[str, Any]:
+    assert isinstance(response.data, dict)
+    return response.data
+
+
+def _failure(method: str, response: Any) -> SlackFailure:
+    data = getattr(response, "data", None)
+    data = data if isinstance(data, dict) else {}
+    status = getattr(response, "status_code", None) or getattr(response, "status", 0)
+    error = str(data.get("error", ""))
+    if status == 429 or error in _RATE_LIMITED:
+        headers = {name.lower(): value for name, value in response.headers.items()}
+        wait = str(headers.get("retry-after", ""))
+        return SlackFailure(
+            method, "ratelimited", retry_after=float(wait) if wait.replace(".", "", 1).isdigit() else 1
+        )
+    if status >= 500 or not error.replace("_", "").isalnum():
+        return SlackFailure(method, "no_response", f"HTTP {status}")
+    return SlackFailure(method, error, str(data.get("needed", "")))

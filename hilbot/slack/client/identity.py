@@ -1,0 +1,106 @@
+"""Checking the tokens at the start, as Bolt and slack_sdk would hang or drop events on bad ones."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ...core.errors import SetupError
+from .api import SlackApi, SlackFailure, missing_scopes
+from .manifest import SCOPES
+
+T = TypeVar("T")
+
+# An app without these still works, short of the feature that each is for.
+_OPTIONAL_SCOPES = {"commands", "usergroups:read", "files:write", "im:write", "im:history"}
+
+
+@dataclass(frozen=True)
+class Identity:
+    api_url: str
+    workspace_url: str
+    team: str
+    team_id: str
+    enterprise_id: str | None
+    user_id: str
+    bot_id: str
+    scopes: frozenset[str] | None
+
+    @property
+    def app(self) -> str:
+        return f"{self.api_url} {self.team_id} {self.user_id}"
+
+    def permalink(self, channel: str, ts: str, thread_ts: str | None = None) -> str:
+        """Made here to spare a call to chat.getPermalink for each message."""
+        in_thread = f"?thread_ts={thread_ts}&cid={channel}" if thread_ts and thread_ts != ts else ""
+        return f"{self.workspace_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}{in_thread}"
+
+    def check_scopes(self) -> None:
+        if self.scopes is not None and (lacking := SCOPES - _OPTIONAL_SCOPES - self.scopes):
+            raise missing_scopes(sorted(lacking))
+
+
+def check_tokens(bot_token: str | None, app_token: str | None, *, socket_mode: bool) -> str:
+    """Returns the bot token."""
+    if (bot_token or "").startswith("xapp-") and (app_token or "").startswith("xoxb-"):
+        raise SetupError(
+            "SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped. The bot token starts with xoxb-, "
+            "and the app token with xapp-."
+        )
+    if not bot_token:
+        raise SetupError(
+            "SLACK_BOT_TOKEN is not set. Make the Slack app (`hilbot manifest` shows how) and set it with "
+            "SLACK_APP_TOKEN, or set HILBOT_URL and HILBOT_TOKEN to use a hilbot server."
+        )
+    if bot_token.startswith(("xapp-", "xoxp-")):
+        raise SetupError(
+            "SLACK_BOT_TOKEN must be the Bot User OAuth Token (xoxb-…), from OAuth & Permissions."
+        )
+    if socket_mode and (not app_token or app_token.startswith("xox")):
+        raise SetupError(
+            "SLACK_APP_TOKEN must be set to an app-level token (xapp-…). Make one with the scope "
+            "connections:write under Basic Information > App-Level Tokens."
+        )
+    return bot_token
+
+
+async def identify(api: SlackApi) -> Identity:
+    response = await insist(lambda: api.guard("auth.test", api.client.auth_test()))
+    header = {name.lower(): value for name, value in response.headers.items()}.get("x-oauth-scopes")
+    return Identity(
+        api_url=api.client.base_url,
+        workspace_url=response.get("url") or "https://slack.com/",
+        team=response.get("team") or "",
+        team_id=str(response["team_id"]),
+        enterprise_id=response.get("enterprise_id"),
+        user_id=str(response["user_id"]),
+        bot_id=response.get("bot_id") or "",
+        scopes=None if header is None else frozenset(scope.strip() for scope in header.split(",")),
+    )
+
+
+async def insist(call: Callable[[], Awaitable[T]], subject: str = "the channel", seconds: float = 5) -> T:
+    """For calls that an agent waits on: ride out a brief fault, then raise an error worded for it."""
+    try:
+        return await persist(call, seconds)
+    except SlackFailure as failure:
+        raise failure.for_caller(subject) from None
+
+
+async def persist(call: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """Repeat a call through failures that may pass, and then raise the last one."""
+    failure, pause = SlackFailure("the call", "no_response", "timed out"), 0.1
+    try:
+        async with asyncio.timeout(seconds):
+            while True:
+                try:
+                    return await call()
+                except SlackFailure as caught:
+                    failure = caught
+                    if not failure.passing:
+                        break
+                await asyncio.sleep(failure.retry_after or pause)
+                pause *= 2
+    except TimeoutError:
+        pass
+    raise failure

@@ -1,0 +1,1 @@
+"""Looking up people, groups and channels."""

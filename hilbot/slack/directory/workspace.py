@@ -1,0 +1,168 @@
+"""Channels, groups and who can see what. Implements the hub's `Workspace`."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from ...core.errors import InvalidRequest, SetupError, Unavailable
+from ...core.policy.access import Person, breach, groups_in, is_group
+from ...core.policy.model import Policy
+from ...hub.hub import Channel
+from ..client.api import SlackApi, SlackFailure
+from ..client.identity import insist
+from .cache import Cache
+from .people import KEPT_SECONDS, People
+
+_USER = re.compile(r"(?:<?@)?([UW][A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
+_GROUP = re.compile(r"(?:<!subteam\^|@)?(S[A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
+_CHANNEL = re.compile(r"(?:<#|https://\S+/archives/)?([CGD][A-Z0-9_]{1,20})(?:\|[^>]*)?[>/]?")
+_ROOMS = "public_channel,private_channel"
+_FIND_ID = "In Slack, open the person's profile and choose More > Copy member ID."
+
+
+class SlackWorkspace:
+    def __init__(self, api: SlackApi, people: People) -> None:
+        self._api = api
+        self._people = people
+        self._channels = Cache(self._find_channel, 300)
+        self._lists = Cache(self._list_channels, 2)  # Only so that many asks at once make one call.
+        self._handles = Cache(self._list_groups, KEPT_SECONDS)
+        self._rooms_of = Cache(self._list_rooms_of, KEPT_SECONDS)
+        self._direct = Cache(self._open_direct, 3600)
+
+    async def channel(self, reference: str, *, joined: bool = True) -> Channel:
+        reference = reference.strip()
+        if user := _USER.fullmatch(reference):
+            return await insist(partial(self._direct.get, user[1]), f"a DM with {user[1]}")
+        if reference.startswith("@"):
+            raise SetupError(f"For a DM, give the member id and not {reference}. {_FIND_ID}")
+        try:
+            found = await insist(partial(self._channels.get, reference), reference)
+        except Unavailable:
+            # The outbox can hold a card until Slack is back.
+            if (kept := self._channels.last(reference)) is None:
+                raise
+            found = kept
+        problem = (
+            "is_archived" if found.get("is_archived") else None if found["is_member"] else "not_in_channel"
+        )
+        if problem:
+            self._channels.forget(reference)
+            if joined:
+                raise SlackFailure("conversations.info", problem).for_caller(reference)
+        return Channel(found["id"], found.get("name"), private=bool(found.get("is_private")))
+
+    async def thread_root(self, channel: str, ts: str) -> str:
+        read = partial(self._api.get, "conversations.replies", channel=channel, ts=ts, limit=1)
+        try:
+            messages = (await insist(read))["messages"]
+        except SetupError:  # It is gone, or cannot be read. A post to it will show which.
+            return ts
+        return str(messages[0].get("thread_ts", ts)) if messages else ts
+
+    async def member_id(self, name: str) -> str:
+        if not (user := _USER.fullmatch(name.strip())):
+            raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {_FIND_ID}")
+        if self._people.profiles.last(user[1]) is None:  # A slip would let the real requester approve.
+            await insist(partial(self._person, user[1]))
+        return user[1]
+
+    async def with_ids(self, policy: Policy) -> Policy:
+        approvers = [await self._id_of(name) for name in policy.approvers]
+        escalate_to = [await self._id_of(name) for name in policy.escalate_to]
+        return dataclasses.replace(policy, approvers=approvers, escalate_to=escalate_to)
+
+    async def count_deciders(
+        self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
+    ) -> int:
+        return await insist(partial(self._count_deciders, policies, channel, barred, enough))
+
+    async def can_see(self, user_id: str, channel: str) -> bool:
+        """Only channels that the person has joined count."""
+        if channel.startswith("D"):
+            return (await self._direct.get(user_id)).id == channel
+        return channel in await self._rooms_of.get(user_id)
+
+    async def _count_deciders(
+        self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
+    ) -> int:
+        members = {group: await self._people.members.get(group) for group in groups_in(policies)}
+        pools = [
+            {user for name in (*policy.approvers, *policy.escalate_to) for user in members.get(name, [name])}
+            for policy in policies
+            if policy.approvers
+        ]
+        if channel.direct_with:
+            pools.append({channel.direct_with})
+        elif channel.private and (pools or barred or enough > 1) and not channel.id.startswith("D"):
+            pools.append(set(await self._api.pages("conversations.members", "members", channel=channel.id)))
+        if not pools:
+            return enough  # Anyone in the workspace can open a public channel.
+        able = 0
+        for user in sorted(set.intersection(*pools)):
+            groups = {group: user in users for group, users in members.items()}
+            person = dataclasses.replace(await self._person(user), groups=groups)
+            able += not any(breach(policy, person, barred, escalated=True) for policy in policies)
+            if able == enough:
+                break
+        return able
+
+    async def _person(self, user_id: str) -> Person:
+        try:
+            return await self._people.profiles.get(user_id)
+        except SlackFailure as failure:
+            if failure.error == "user_not_found":
+                raise InvalidRequest(f"Nobody in this workspace has the id {user_id}. {_FIND_ID}") from None
+            raise
+
+    async def _id_of(self, name: str) -> str:
+        if user := _USER.fullmatch(name):
+            return (await insist(partial(self._person, user[1]))).id
+        handles = await insist(partial(self._handles.get, ""))
+        group = _GROUP.fullmatch(name)
+        found = group[1] if group and group[1] in handles.values() else handles.get(name.lstrip("@").lower())
+        if found is None or not is_group(found):
+            close = difflib.get_close_matches(name.lstrip("@").lower(), handles, n=1)
+            mend = f"Did you mean @{close[0]}?" if close else f"Name a person by member id. {_FIND_ID}"
+            raise InvalidRequest(f"There is no user group {name}. {mend}")
+        return found
+
+    async def _find_channel(self, reference: str) -> dict[str, Any]:
+        if channel := _CHANNEL.fullmatch(reference):
+            if channel[1].startswith("D"):  # Asking about a DM would take one more scope.
+                return {"id": channel[1], "is_member": True, "is_private": True}
+            return {
+                "is_member": False,
+                **(await self._api.get("conversations.info", channel=channel[1]))["channel"],
+            }
+        name = reference.removeprefix("#").lower()
+        # The bot's own channels are a short list. All of them are read only to explain a miss.
+        if joined := (await self._lists.get("users.conversations")).get(name):
+            return {**joined, "is_member": True}
+        self._lists.forget("users.conversations")
+        other = (await self._lists.get("conversations.list")).get(name)
+        self._lists.forget("conversations.list")
+        if other is None:
+            raise SlackFailure("conversations.list", "channel_not_found")
+        return {"is_member": False, **other}
+
+    async def _list_channels(self, method: str) -> dict[str, dict[str, Any]]:
+        channels = await self._api.pages(method, "channels", types=_ROOMS, limit=999)
+        return {channel["name"]: channel for channel in channels}
+
+    async def _list_groups(self, _: str) -> dict[str, str]:
+        groups = (await self._api.get("usergroups.list"))["usergroups"]
+        return {group["handle"].lower(): group["id"] for group in groups}
+
+    async def _list_rooms_of(self, user_id: str) -> frozenset[str]:
+        rooms = await self._api.pages(
+            "users.conversations", "channels", user=user_id, types=_ROOMS, limit=999
+        )
+        return frozenset(room["id"] for room in rooms)
+
+    async def _open_direct(self, user_id: str) -> Channel:
+        opened = await self._api.post("conversations.open", users=user_id)
+        return Channel(opened["channel"]["id"], private=True, direct_with=user_id)

@@ -1,0 +1,1 @@
+"""What comes from Slack: clicks, modals, typed replies and App Home."""

@@ -1,0 +1,193 @@
+"""Taking in what people did: in order within a thread, and after any replies that were missed."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from ...core.errors import Unavailable
+from ...core.policy.access import NeedsLookup, Person
+from ...hub import human_actions
+from ...hub.hub import Hub
+from ...store import outbox, requests, threads
+from ...store.threads import Thread
+from ...store.transaction import Tx
+from ..client.api import SlackApi, SlackFailure
+from ..client.identity import Identity
+from ..directory.people import People
+from ..outbound import receipts
+from ..outbound.tags import is_own, sent_since, tag_of
+from ..wire_text import is_aside, typed_text
+from .notices import Notices
+
+log = logging.getLogger("hilbot")
+
+T = TypeVar("T")
+Message = Mapping[str, Any]
+
+FROM_AN_APP = "That was posted through an app, so it decided nothing. Type it yourself, or use the buttons."
+
+_REPLY_SUBTYPES = (None, "thread_broadcast", "file_share")
+
+
+class Intake:
+    def __init__(self, hub: Hub, api: SlackApi, identity: Identity, people: People, notices: Notices) -> None:
+        self.hub = hub
+        self.api = api
+        self.identity = identity
+        self.people = people
+        self.notices = notices
+        self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
+        self._gaps_suspected = self._gaps_marked = 0
+        self.gap_opened = asyncio.Event()
+
+    def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
+        """Held while a thread's event is handled, so that a slow look-up lets nothing overtake."""
+        return self._turns.setdefault((channel, thread_ts), asyncio.Lock())
+
+    def suspect_gap(self) -> None:
+        """Events may have been missed. The database may be the cause, so it is told later."""
+        self._gaps_suspected += 1
+        self.gap_opened.set()
+
+    async def mark_gaps(self) -> None:
+        if (suspected := self._gaps_suspected) != self._gaps_marked:
+            await self.hub.database.write(threads.mark_gaps)
+            self._gaps_marked = suspected
+
+    async def as_person(self, user_id: str, work: Callable[[Tx, Person], T], *, can_wait: bool = False) -> T:
+        """Run a transaction, first doing whatever it turns out to need from Slack."""
+        await self.mark_gaps()
+        person = self.people.known(user_id)
+        for _ in range(5):
+            try:
+                return await self.hub.database.write(partial(_with_person, work, person))
+            except NeedsLookup as need:
+                person = await self.people.look_up(user_id, need.groups, can_wait=can_wait)
+            except human_actions.NeedsReadBack as need:
+                await self.read_back(await self._thread(need.thread_id))
+        raise Unavailable("The connection to Slack keeps dropping.")
+
+    def is_reply(self, message: Message) -> bool:
+        """Whether a person wrote this in a thread, and not as talk."""
+        return (
+            message.get("subtype") in _REPLY_SUBTYPES
+            and message.get("thread_ts") not in (None, message["ts"])
+            and "user" in message
+            and not is_own(message, self.identity)
+            and not is_aside(message.get("text") or "", self.identity.user_id)
+        )
+
+    async def take_reply(
+        self, thread_id: str, channel: str, message: Message, *, can_wait: bool = False
+    ) -> None:
+        void = human_actions.EDITED_REPLY if "edited" in message else None
+        void = FROM_AN_APP if message.get("bot_id") or message.get("app_id") else void
+        text = typed_text(message.get("text") or "", self.identity.user_id)
+        joined = message.get("parent_user_id") not in (None, self.identity.user_id)
+        reply = human_actions.Reply(channel, message["ts"], text, joined, void)
+        give_up = time.monotonic() + 1
+
+        def work(tx: Tx, person: Person) -> str | None:
+            thread, patient = threads.get(tx, thread_id), time.monotonic() < give_up
+            return human_actions.take_reply(tx, self.hub.clock(), thread, reply, person, patient=patient)
+
+        while True:
+            try:
+                notice = await self.as_person(message["user"], work, can_wait=can_wait)
+                break
+            except human_actions.NotShownYet:
+                await asyncio.sleep(0.05)
+        self.notices.tell(message["user"], channel, message["thread_ts"], notice)
+
+    async def read_back(self, thread: Thread) -> None:
+        """Apply the thread's unread replies in order. Raises `SlackFailure` if it cannot be read."""
+        database, cursor = self.hub.database, thread.cursor
+        waiting = await database.read(partial(requests.open_in, thread_id=thread.id))
+        if waiting and thread.ts is None:
+            thread = replace(thread, ts=await self._find_root(thread))
+        # From each open card at the latest, to see that it is still there.
+        starts = [
+            min(max(float(cursor or 0), r.first_shown or 0), float(r.card_ts or "inf")) for r in waiting
+        ]
+        messages: list[Message] | None = []
+        if waiting and thread.ts is not None:
+            messages = await self.replies(thread.channel, thread.ts, max(min(starts) - 1, 0))
+        await self.land_own(messages or [])
+        for message in filter(self.is_reply, messages or []):
+            if cursor is None or float(message["ts"]) > float(cursor):
+                await self.take_reply(thread.id, thread.channel, message, can_wait=True)
+
+        def finish(tx: Tx) -> None:
+            present = {message["ts"] for message in messages or [] if message.get("subtype") != "tombstone"}
+            gone = {request.card_ts for request in waiting} - present if present or messages else set()
+            receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts in gone])
+            threads.close_gap(tx, thread, max([*present, cursor or "0"], key=float))
+            if messages is None and threads.get(tx, thread.id).ts == thread.ts:
+                receipts.move_thread(tx, thread, None)
+
+        await database.write(finish)
+
+    async def _find_root(self, thread: Thread) -> str | None:
+        """A root whose post was never confirmed may be in Slack, with replies under it."""
+        tried_at = await self.hub.database.read(partial(outbox.first_try, thread_id=thread.id))
+        if tried_at is not None:
+            try:
+                await self.land_own(await sent_since(self.api, thread.channel, None, tried_at))
+            except SlackFailure as failure:
+                if failure.error != "missing_scope":
+                    raise
+        return (await self._thread(thread.id)).ts
+
+    async def replies(self, channel: str, thread_ts: str, oldest: float = 0) -> list[Message] | None:
+        """Oldest first. None if the thread is gone."""
+        try:
+            found = await self.api.pages(
+                "conversations.replies",
+                "messages",
+                channel=channel,
+                ts=thread_ts,
+                oldest=f"{oldest:.6f}" if oldest else None,
+                include_all_metadata=1,
+            )
+        except SlackFailure as failure:
+            if failure.error == "thread_not_found":
+                return None
+            if failure.error == "missing_scope":  # Then no reply ever arrives here, and buttons must work.
+                return []
+            raise
+        return sorted({message["ts"]: message for message in found}.values(), key=lambda m: float(m["ts"]))
+
+    async def land_own(self, messages: list[Message]) -> None:
+        own = [(tag, message) for message in messages if (tag := tag_of(message, self.identity))]
+
+        def work(tx: Tx) -> None:
+            for tag, message in own:
+                receipts.landed(tx, self.identity, tag, message)
+
+        if own:
+            await self.hub.database.write(work)
+
+    async def catch_up(self, thread_id: str) -> bool:
+        """Read a thread back, and say whether no reply can be left unread."""
+        thread = await self._thread(thread_id)
+        async with self.turn(thread.channel, thread.ts):
+            try:
+                await self.read_back(await self._thread(thread_id))
+            except SlackFailure as failure:
+                log.info("A thread in %s could not be read back: %s", thread.channel, failure)
+                # Many deadlines at once use up Slack's allowance. With no gap, the read was a precaution.
+                no_gap = thread.gap is None and self._gaps_suspected == self._gaps_marked
+                return no_gap and failure.retry_after is not None
+        return True
+
+    async def _thread(self, thread_id: str) -> Thread:
+        return await self.hub.database.read(partial(threads.get, thread_id=thread_id))
+
+
+def _with_person(work: Callable[[Tx, Person], T], person: Person, tx: Tx) -> T:
+    return work(tx, person)

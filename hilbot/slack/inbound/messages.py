@@ -1,0 +1,118 @@
+"""Message events: typed replies, their edits, deletions, and the echoes of the bot's own posts."""
+
+from functools import partial
+
+from ...core.errors import Unavailable
+from ...core.protocol import Who
+from ...hub import human_actions
+from ...store import outbox, requests, threads
+from ...store.threads import Thread
+from ...store.transaction import Tx
+from ..client.api import SlackFailure
+from ..outbound import receipts
+from ..outbound.tags import is_own
+from ..render.controls import read_card_mark
+from ..wire_text import typed_text
+from .intake import Intake, Message
+
+USE_THE_THREAD = (
+    "To answer a card, use its buttons or reply in its thread. `/hilbot` lists what waits for you."
+)
+NOT_READ_YET = "hilbot could not record your reply just now. It will read it as soon as it can."
+
+
+async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
+    """Raises if the event was not stored, so that Slack gets no ack and sends it again."""
+    channel = event["channel"]
+    message = event.get("message") or event.get("previous_message") or event
+    root = (event.get("previous_message") or {}).get("thread_ts") or message.get("thread_ts") or message["ts"]
+    try:
+        async with intake.turn(channel, root):
+            await _route(intake, channel, root, event, message)
+    except (Unavailable, SlackFailure):
+        intake.suspect_gap()
+        if not is_retry and event.get("parent_user_id") == intake.identity.user_id and intake.is_reply(event):
+            intake.notices.tell(event["user"], channel, root, NOT_READ_YET)
+        raise
+
+
+async def _route(intake: Intake, channel: str, root: str, event: Message, message: Message) -> None:
+    subtype, before = event.get("subtype"), event.get("previous_message") or {}
+    if subtype == "message_deleted" or (
+        subtype == "message_changed" and message.get("subtype") == "tombstone"
+    ):
+        if root == message["ts"] or is_own(before, intake.identity):
+            gone = partial(
+                _note_gone, channel=channel, root=root, ts=message["ts"], whole=subtype != "message_changed"
+            )
+            if await intake.hub.database.read(partial(threads.at, channel=channel, ts=root)):
+                await intake.hub.database.write(gone)
+        elif intake.is_reply(before):
+            await _note_change(intake, channel, root, event, before, None)
+    elif subtype == "message_changed":
+        if is_own(message, intake.identity):
+            if (mark := read_card_mark(message.get("blocks"))) and mark.state == "open":
+                await intake.hub.database.write(partial(receipts.redrawn, mark=mark, at=float(event["ts"])))
+        # Unfurls fire this too, with the text as it was.
+        elif (
+            before
+            and message.get("text") != before.get("text")
+            and any(map(intake.is_reply, (before, message)))
+        ):
+            await _note_change(intake, channel, root, event, before, message)
+    elif is_own(event, intake.identity):
+        await intake.land_own([event])
+    elif intake.is_reply(event):
+        await _take_reply(intake, channel, root, event)
+    elif event.get("channel_type") == "im" and root == event["ts"] and subtype is None and "user" in event:
+        intake.notices.tell(event["user"], channel, None, USE_THE_THREAD)
+
+
+async def _take_reply(intake: Intake, channel: str, root: str, event: Message) -> None:
+    def find(tx: Tx) -> tuple[Thread | None, bool]:
+        """The thread, and whether Slack may show something there that the store does not know of."""
+        # Asked first: a post that lands in between is then found in one answer or the other.
+        in_flight = outbox.has_post_in_flight(tx, channel)
+        if (thread := threads.at(tx, channel, root)) is None:
+            return None, in_flight and event.get("parent_user_id") in (None, intake.identity.user_id)
+        return thread, thread.gap is not None or (in_flight and outbox.has_card_in_flight(tx, thread.id))
+
+    await intake.mark_gaps()
+    thread, behind = await intake.hub.database.read(find)
+    if thread is None and behind:
+        await intake.land_own(await intake.replies(channel, root) or [])
+        thread, behind = await intake.hub.database.read(find)
+    if thread is not None:
+        if behind:
+            await intake.read_back(thread)
+        await intake.take_reply(thread.id, channel, event)
+
+
+async def _note_change(
+    intake: Intake, channel: str, root: str, event: Message, before: Message, after: Message | None
+) -> None:
+    thread = await intake.hub.database.read(partial(threads.at, channel=channel, ts=root))
+    if thread is None:
+        return
+    user = before["user"]
+    # Slack does not say who deleted a message, and it may have been an admin.
+    who: Who | None = (await intake.people.look_up(user, ())).who if after else None
+    old, new = (typed_text(m.get("text") or "", intake.identity.user_id) for m in (before, after or {}))
+    notice = await intake.hub.database.write(
+        lambda tx: human_actions.note_change(
+            tx, intake.hub.clock(), thread, before["ts"], event["ts"], who, old, new if after else None
+        )
+    )
+    intake.notices.tell(user, channel, root, notice)
+
+
+def _note_gone(tx: Tx, channel: str, root: str, ts: str, *, whole: bool) -> None:
+    """A root that has replies leaves a tombstone, and its thread lives on."""
+    if (thread := threads.at(tx, channel, root)) is None:
+        return
+    if ts == root and whole:
+        receipts.move_thread(tx, thread, None)
+    else:
+        receipts.post_anew(
+            tx, [request for request in requests.open_in(tx, thread.id) if request.card_ts == ts]
+        )

@@ -1,0 +1,1 @@
+"""What goes to Slack: sending the outbox, and handling what Slack answers."""

@@ -1,0 +1,134 @@
+"""Claiming the next Slack call from the outbox."""
+
+import itertools
+import time
+from dataclasses import dataclass, field
+
+from ...core.audit import AuditEvent
+from ...core.protocol import new_id
+from ...core.request import Request
+from ...store import audit_write, outbox, requests, threads
+from ...store.outbox import Owed
+from ...store.threads import Thread
+from ...store.transaction import Tx
+from ..render.blocks import Drawn, size
+from ..render.messages import draw_audit_line
+
+# Longer than one call can take, after which another sender may have the thread.
+CLAIM_SECONDS = 15.0
+UPLOAD_CLAIM_SECONDS = 45.0
+
+# The seconds between calls, and the burst: https://docs.slack.dev/apis/web-api/rate-limits
+_POST_PACE = (1.02, 3)
+_TIER_3_PACE = (1.2, 20)
+_JOINED_BYTES = 7500
+_JOINED_LINES = 20
+
+
+@dataclass
+class Job:
+    """One call to Slack, with the rows that it settles and all that drawing it needs."""
+
+    thread: Thread
+    items: list[Owed]
+    request: Request | None = None
+    lines: list[tuple[AuditEvent, Drawn]] = field(default_factory=list)
+    claim: str = field(default_factory=new_id)
+    claimed_until: float = 0
+    tag: str = ""
+
+    @property
+    def first(self) -> Owed:
+        return self.items[0]
+
+    @property
+    def superseded(self) -> bool:
+        return "superseded" in self.first.payload
+
+
+def claim_next(tx: Tx, *, paced: bool) -> Job | float | None:
+    """A job, or else the time at which there may be one, or None if nothing is owed."""
+    now = time.time()
+    if (ready := outbox.next_ready(tx, now)) is None:
+        return outbox.next_chance(tx, now)
+    thread_id, bucket = ready
+    items = outbox.in_thread(tx, thread_id, bucket)
+    if not items:
+        return now
+    job = _plan(tx, threads.get(tx, thread_id), items)
+    if _is_outdated(job):
+        outbox.remove(tx, job.items)
+        return now
+    is_post = bucket.startswith("post:")
+    if paced and not outbox.spend(tx, bucket, now, *(_POST_PACE if is_post else _TIER_3_PACE)):
+        return now
+    if is_post:
+        job.tag = job.first.tag or new_id()
+        outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now)
+    _claim(tx, job)
+    return job
+
+
+def holds_claim(tx: Tx, job: Job) -> bool:
+    """False once the claim has expired and another sender has taken the thread."""
+    return outbox.claim_on(tx, job.thread.id) == job.claim
+
+
+def renew_claim(tx: Tx, job: Job) -> bool:
+    if held := holds_claim(tx, job):
+        _claim(tx, job)
+    return held
+
+
+def _claim(tx: Tx, job: Job) -> None:
+    job.claimed_until = time.time() + (UPLOAD_CLAIM_SECONDS if job.first.kind == "file" else CLAIM_SECONDS)
+    threads.change(tx, job.thread.id, claim=job.claim, busy_until=job.claimed_until)
+
+
+def _plan(tx: Tx, thread: Thread, items: list[Owed]) -> Job:
+    first = next((item for item in items if item.tag), items[0])
+    if thread.ts is None and first.tag is None and first.kind in ("line", "chase", "file", "text"):
+        # The root was deleted. A card makes a better new one than what was said about it.
+        first = next((item for item in items if item.kind == "card"), first)
+    job = Job(thread, [first])
+    if first.kind == "line":
+        _join_lines(tx, job, items)
+    elif job.superseded:
+        job.request = Request.model_validate(first.payload["superseded"])
+    elif first.request_id and first.kind in ("card", "redraw", "chase"):
+        if first.kind == "redraw":  # One drawing from the present state settles them all.
+            job.items = [item for item in items if item.request_id == first.request_id and not item.payload]
+        job.request = requests.get(tx, first.request_id)
+    return job
+
+
+def _join_lines(tx: Tx, job: Job, items: list[Owed]) -> None:
+    tag, room = job.first.tag, _JOINED_BYTES
+    if tag:  # A second attempt must be the same message as the first.
+        alike = [item for item in items if item.tag == tag]
+    else:
+        alike = list(itertools.takewhile(lambda item: item.kind == "line", items[:_JOINED_LINES]))
+    job.items = []
+    for item in alike:
+        found = audit_write.get(tx, item.payload["seq"])
+        if found is not None:  # Otherwise it was cut from the chain, which `audit verify` reports.
+            drawn = draw_audit_line(*found)
+            room -= size(drawn.blocks)
+            if room < 0 and job.lines and not tag:
+                break
+            job.lines.append((found[0], drawn))
+        job.items.append(item)
+
+
+def _is_outdated(job: Job) -> bool:
+    request = job.request
+    match job.first.kind:
+        case "line":
+            return not job.lines
+        case "card":
+            return request is None
+        case "redraw":  # A card that is still to be posted will be drawn as things then stand.
+            return request is None or request.card_ts is None
+        case "chase":
+            return request is None or not request.is_open
+    return False

@@ -1,0 +1,1 @@
+"""Drawing cards, modals and messages as Block Kit, from stored state alone."""

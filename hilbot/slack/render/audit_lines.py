@@ -1,0 +1,171 @@
+"""Audit events, as the lines that record them in a thread."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import JsonValue
+
+from ...core.audit import AuditEvent
+from ...core.masking import mask
+from ..wire_text import escape
+from .arguments import arguments_text, changes_text, literal
+from .blocks import (
+    Attachment,
+    Drawn,
+    Fitted,
+    box,
+    context,
+    fit,
+    leaf,
+    one_line,
+    paragraph,
+    plain,
+    rich_text,
+    safe,
+    size,
+)
+
+SHORT_HASH = 12
+
+_BUDGET = 1400
+_PREVIEW = 200
+_MARK = re.compile(r"audit:([0-9]{1,18}):([0-9a-f]+)")
+_EXECUTIONS = {
+    "claimed": "The agent took the approval and started the call.",
+    "succeeded": "The call succeeded.",
+    "failed": "The call failed.",
+    "unknown": "The call may have run. Its result is not known.",
+}
+
+
+@dataclass(frozen=True)
+class _Account:
+    """A sentence in the bot's own words, and other people's words under their labels."""
+
+    sentence: str
+    details: dict[str, JsonValue] = field(default_factory=dict)
+
+
+def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
+    account = _account(event)
+    details = _draw_details(event, account)
+    kind, about = one_line(event.kind, 40), _about(event)
+    lines = paragraph(
+        leaf(event.type, "bold"), " ", leaf(kind, "code"), about, f"\n{account.sentence}".rstrip()
+    )
+    footer = f"Audit record {event.seq} · {hash[:SHORT_HASH]} · run {one_line(event.run_id, 60)}"
+    if details.cut:
+        footer += f" · Too long for this line: the full text is attached, as {_filename(event)}."
+    first_detail = next(iter(_texts(account).values()), "")
+    gist = one_line(f"{account.sentence} {first_detail}", 120)
+    return Drawn(
+        escape(f"{event.type} {kind}{about}: {gist} (record {event.seq}, {hash[:SHORT_HASH]})"),
+        [
+            {**rich_text(lines + details.elements), "block_id": f"audit:{event.seq}:{hash}"},
+            {**context(plain(footer)), "block_id": f"audit-footer:{event.seq}"},
+        ],
+    )
+
+
+def line_attachment(event: AuditEvent) -> Attachment | None:
+    """The whole of a value or result that is too long for the line."""
+    account = _account(event)
+    if not _draw_details(event, account).cut:
+        return None
+    parts = (f"{label}:\n{safe(text)}" for label, text in _texts(account).items())
+    return Attachment(_filename(event), "\n\n".join(parts))
+
+
+def read_audit_marks(blocks: Sequence[Mapping[str, Any]] | None) -> list[tuple[int, str]]:
+    """The number and full hash of each audit line in a message."""
+    marks = (_MARK.fullmatch(str(block.get("block_id"))) for block in blocks or ())
+    return [(int(mark[1]), mark[2]) for mark in marks if mark]
+
+
+def _filename(event: AuditEvent) -> str:
+    return f"audit-{event.seq}.txt"
+
+
+def _about(event: AuditEvent) -> str:
+    about = ""
+    is_nobodys = event.kind in ("timeout", "withdrawn") or event.data.get("timed_out")
+    if event.person and not is_nobodys:
+        about += f" · {one_line(event.person.name, 60)} ({one_line(event.person.id, 30)})"
+    return about if event.card is None else f"{about} · card #{event.card}"
+
+
+def _account(event: AuditEvent) -> _Account:
+    data = event.data
+    command = {"Command": data.get("command"), "Result": data.get("result")}
+    action = one_line(str((event.shown or {}).get("action") or "the call"), 80)
+    if event.type == "HIL_REPORTED":
+        sentence = "The agent reported this. hilbot did not witness it."
+        return _Account(sentence, {"Agent": data.get("agent_name"), **command})
+    if event.type == "HIL_EXECUTION":
+        return _Account(_EXECUTIONS.get(event.kind, ""), {"Detail": data.get("detail")})
+    match event.kind:
+        case "input":
+            return _Account(_tally(data).strip(), {"Answer": data.get("value")})
+        case "approve":
+            return _Account(f"Approved {action}.{_tally(data)}", {"Comment": data.get("comment")})
+        case "reject":
+            return _Account(f"Rejected {action}.", {"Comment": data.get("comment")})
+        case "edit":
+            before, after = data.get("before"), data.get("after")
+            changes = (
+                changes_text(before, after) if isinstance(before, dict) and isinstance(after, dict) else ""
+            )
+            return _Account(f"Edited and approved {action}.{_tally(data)}", {"Changes": changes})
+        case "refused":
+            return _Account(
+                "Refused, so nothing changed.", {"Tried": data.get("attempt"), "Why": data.get("reason")}
+            )
+        case "timeout":
+            return _Account(
+                "Nobody decided in time.", {"Default": data.get("default"), "Why": data.get("reason")}
+            )
+        case "withdrawn":
+            return _Account("The request was withdrawn.", {"Why": data.get("reason")})
+    notes = ["Nobody answered in time, so the default was taken."] if data.get("timed_out") else []
+    notes += {"failed": ["It failed."], "unknown": ["It may have run."]}.get(str(data.get("status")), [])
+    return _Account(" ".join(notes), command)
+
+
+def _tally(data: Mapping[str, JsonValue]) -> str:
+    votes, quorum = data.get("votes"), data.get("quorum")
+    if not isinstance(quorum, int) or quorum < 2:
+        return ""
+    count = len(votes) if isinstance(votes, list) else votes
+    return f" That makes {count} of {quorum}" + (", which decides it." if data.get("final") else ".")
+
+
+def _texts(account: _Account) -> dict[str, str]:
+    texts = {}
+    for label, value in account.details.items():
+        if isinstance(value, dict):
+            texts[label] = arguments_text(value)
+        elif value is not None:
+            texts[label] = value if isinstance(value, str) else literal(mask(value))
+    return {label: text for label, text in texts.items() if text.strip()}
+
+
+def _draw_details(event: AuditEvent, account: _Account) -> Fitted:
+    texts = _texts(account)
+    is_new_output = (event.type, event.kind) == ("HIL_DECISION", "retry")
+    if is_new_output and event.data.get("status") not in ("failed", "unknown") and "Result" in texts:
+        texts["Result"] = one_line(texts["Result"], _PREVIEW)  # The next card shows all of it.
+    drawn: dict[str, Fitted] = {}
+    room = _BUDGET
+    for label in sorted(texts, key=lambda label: len(texts[label])):  # The longest gets what the rest leave.
+        drawn[label] = _draw_detail(label, texts[label], room // (len(texts) - len(drawn)))
+        room -= size(drawn[label].elements)
+    return sum((drawn[label] for label in texts), Fitted([]))
+
+
+def _draw_detail(label: str, text: str, budget: int) -> Fitted:
+    # Always code or a box, so that these words cannot be read as another audit line.
+    if len(text) <= 60 and "\n" not in text:
+        return fit(text, budget, lambda shown: paragraph(f"{label}: ", leaf(shown, "code")))
+    return fit(text, budget, lambda shown: paragraph(f"{label}:") + box(shown))

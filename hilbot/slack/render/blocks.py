@@ -1,0 +1,164 @@
+"""Block Kit's pieces, and how text is made safe and made to fit.
+
+Words from agents and people go only into rich text leaves and escaped plain text, which Slack does not
+parse. Mrkdwn is for the bot's own words.
+"""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from ...core.masking import mask_text, visible
+from ..wire_text import escape
+
+Block = dict[str, Any]
+
+# No message holds this much, so text beyond it is neither masked nor parsed for one.
+_LONGEST_DRAWN = 20_000
+# Joiners, direction marks, no-break spaces and emoji selectors, which honest prose is full of.
+_PROSE_MARKS = re.compile("([\u00a0\u200c-\u200f\u202f\u2009\u3000\ufe0e\ufe0f]+)")
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A message. `text` is escaped, and is what notifications and screen readers give."""
+
+    text: str
+    blocks: list[Block]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    filename: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Elements for a rich_text block, and whether something was left out of them."""
+
+    elements: list[Block]
+    cut: bool = False
+
+    def __add__(self, other: "Fitted") -> "Fitted":
+        return Fitted(self.elements + other.elements, self.cut or other.cut)
+
+
+def readable(text: str) -> str:
+    """Like `visible`, but for prose: it spares the marks that emoji and some scripts need."""
+    pieces = _PROSE_MARKS.split(text.replace("\r\n", "\n"))
+    pieces[::2] = map(visible, pieces[::2])
+    return "".join(pieces)
+
+
+def safe(text: str) -> str:
+    return readable(mask_text(text))
+
+
+def width(text: str) -> int:
+    """Length at the worst that Slack may count it: escaped, and in UTF-16 units."""
+    return len(escape(text).encode("utf-16-le", "replace")) // 2
+
+
+def size(blocks: object) -> int:
+    return width(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
+
+
+def shorten(text: str, limit: int) -> str:
+    if width(text[: limit + 1]) <= limit:
+        return text
+    text = text[: limit - 1]
+    while (excess := width(text) - (limit - 1)) > 0:
+        text = text[: -max(1, excess // 5)]
+    return text.rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    """Someone's words, masked, on one line of at most `limit`."""
+    more = "…" if len(text) > _LONGEST_DRAWN else ""
+    return shorten(" ".join(safe(text[:_LONGEST_DRAWN]).split()) + more, limit)
+
+
+def fit(text: str, budget: int, draw: Callable[[str], list[Block]]) -> Fitted:
+    """Draw as much of the masked text as takes about `budget` characters of JSON."""
+    cut, text = len(text) > _LONGEST_DRAWN, safe(text[:_LONGEST_DRAWN])
+    length = min(len(text), max(budget, 1))
+    while True:
+        cut = cut or length < len(text)
+        elements = draw(text[:length].rstrip() + "…" if cut else text)
+        if (used := size(elements)) <= budget or length == 0:
+            return Fitted(elements, cut)
+        length = max(0, min(length - 1, int(length * 0.95 * budget / used)))
+
+
+def leaf(text: str, *styles: str) -> Block:
+    return {"type": "text", "text": text, **({"style": dict.fromkeys(styles, True)} if styles else {})}
+
+
+def paragraph(*leaves: Block | str, kind: str = "section") -> list[Block]:
+    """One element of rich text, or none if it would be empty, which Slack refuses."""
+    elements = [leaf(each) if isinstance(each, str) else each for each in leaves]
+    elements = [each for each in elements if each.get("text") != ""]
+    return [{"type": f"rich_text_{kind}", "elements": elements}] if elements else []
+
+
+def quote(text: str) -> list[Block]:
+    return paragraph(text, kind="quote")
+
+
+def box(text: str) -> list[Block]:
+    return paragraph(text, kind="preformatted")
+
+
+def listing(items: Sequence[Block], style: str = "bullet") -> Block:
+    return {"type": "rich_text_list", "style": style, "elements": list(items)}
+
+
+def rich_text(elements: list[Block]) -> Block:
+    return {"type": "rich_text", "elements": elements}
+
+
+def plain(text: str) -> Block:
+    # Left on, `emoji` would turn the middle of "10:100:1" into a picture.
+    return {"type": "plain_text", "text": escape(text), **({"emoji": False} if text.count(":") > 1 else {})}
+
+
+def mrkdwn(own_words: str) -> Block:
+    return {"type": "mrkdwn", "text": own_words, "verbatim": True}
+
+
+def context(*elements: Block) -> Block:
+    return {"type": "context", "elements": list(elements)}
+
+
+def option(label: str, value: object) -> Block:
+    return {"text": plain(label), "value": str(value)}
+
+
+def mention(slack_id: str) -> str:
+    """Mrkdwn that pings a person or a group. Anything that is not an id stays text."""
+    if re.fullmatch(r"[UW][A-Z0-9]{1,30}", slack_id):
+        return f"<@{slack_id}>"
+    if re.fullmatch(r"S[A-Z0-9]{1,30}", slack_id):
+        return f"<!subteam^{slack_id}>"
+    return escape(one_line(slack_id, 30))
+
+
+def mentions(slack_ids: Sequence[str], budget: int) -> str:
+    named: list[str] = []
+    for slack_id in slack_ids:
+        named.append(mention(slack_id))
+        budget -= width(named[-1]) + 2
+        if budget <= 0:
+            break
+    more = len(slack_ids) - len(named)
+    return ", ".join(named) + (f" and {more} more" if more else "")
+
+
+def local_time(moment: float) -> str:
+    """Mrkdwn that each reader sees in their own time zone."""
+    fallback = datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return f"<!date^{int(moment)}^{{date_short_pretty}} at {{time}}|{fallback}>"

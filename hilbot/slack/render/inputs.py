@@ -1,0 +1,127 @@
+"""A field as a modal's input block, and what was entered in it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from pydantic import JsonValue
+
+from ...core.audit import canonical
+from ...core.content import FormField
+from ...core.forms.fields import LONGEST_FIELD, Raw, fits_a_field
+from ...core.forms.values import write_value
+from ...core.masking import mask
+from ...core.parsing.grammar import match_name
+from .arguments import literal
+from .blocks import Block, one_line, option, plain
+from .choices import label_choices
+
+ACTION_ID = "hilbot:value"
+
+_HINTS = {
+    "integer": "A whole number",
+    "number": "A number, such as 12.5",
+    "decimal": "A number, such as 12.50",
+    "datetime": "A date and time, such as 2030-01-31 14:30+00:00",
+    "json": "JSON",
+}
+_LIST_HINTS = {"boolean": "Yes or no", "date": "A date, such as 2030-01-31"}
+
+
+def input_block(block_id: str, label: str, element: Block, *, required: bool, hint: str = "") -> Block:
+    return {
+        "type": "input",
+        "block_id": block_id,
+        "label": plain(label),
+        "element": {**element, "action_id": ACTION_ID},
+        "optional": not required,
+        **({"hint": plain(hint)} if hint else {}),
+    }
+
+
+def text_box(initial: str = "", *, multiline: bool = False) -> Block:
+    element = {"type": "plain_text_input", "multiline": multiline, "max_length": LONGEST_FIELD}
+    return element | ({"initial_value": initial} if initial else {})
+
+
+def draw_field(block_id: str, field: FormField) -> Block:
+    return input_block(
+        block_id, _label(field, 150), _element(field), required=field.required, hint=_hint(field)
+    )
+
+
+def draw_lean_field(block_id: str, field: FormField) -> Block:
+    """For a form too large for Slack: an empty box, in which even a choice is typed."""
+    hint = one_line("One of: " + ", ".join(_option_texts(field)), 150) if field.options else ""
+    element = text_box(multiline=field.many)
+    return input_block(block_id, _label(field, 60), element, required=field.required, hint=hint)
+
+
+def entered_value(field: FormField, state: Mapping[str, Any]) -> Raw:
+    if "selected_options" in state:
+        return [str(chosen["value"]) for chosen in state["selected_options"] or ()]
+    if "selected_option" in state:
+        value = state["selected_option"] and str(state["selected_option"]["value"])
+        return value == "true" if value and field.type == "boolean" else value or None
+    text: str | None = state.get("selected_date") or state.get("value")
+    if text and field.options:
+        return [_position(field, line.strip()) for line in text.splitlines() if line.strip()]
+    return text
+
+
+def _position(field: FormField, typed: str) -> str:
+    texts = _option_texts(field)
+    match = match_name(typed, texts)
+    return "no such option" if match is None else str(texts.index(match))
+
+
+def _label(field: FormField, limit: int) -> str:
+    return one_line(field.label, limit) or "Value"
+
+
+def _hint(field: FormField) -> str:
+    parts = [one_line(field.hint or "", 400).rstrip(".")]
+    parts.append((_HINTS | _LIST_HINTS if field.many else _HINTS).get(field.type, ""))
+    parts.append("" if field.minimum is None else f"At least {field.minimum:.15g}")
+    parts.append("" if field.maximum is None else f"At most {field.maximum:.15g}")
+    parts.append("One on each line" if field.many and not field.options else "")
+    return " ".join(part if part.endswith(("?", "!")) else f"{part}." for part in parts if part)
+
+
+def _element(field: FormField) -> Block:
+    # A secret default is left out, not masked: the mask would come back as the answer.
+    is_shown = not field.secret and mask({field.name: field.initial}) == {field.name: field.initial}
+    initial = field.initial if is_shown else None
+    if field.options:
+        return _select(field, initial)
+    if field.type == "boolean" and not field.many:
+        yes, no = option("Yes", "true"), option("No", "false")
+        element = {"type": "radio_buttons", "options": [yes, no]}
+        return element | ({"initial_option": yes if initial else no} if isinstance(initial, bool) else {})
+    if field.type == "date" and not field.many:
+        with suppress(ValueError):
+            return {"type": "datepicker", "initial_date": date.fromisoformat(str(initial)).isoformat()}
+        return {"type": "datepicker"}
+    # Numbers use a text box too, as a number box may round a long one.
+    text = "" if initial is None else write_value(field, initial)
+    is_long = field.many or field.type == "json" or "\n" in text or len(text) > 60
+    is_roomy = field.type == "text" and (field.max_length or 0) > 200
+    return text_box(text if fits_a_field(text) else "", multiline=is_long or is_roomy)
+
+
+def _option_texts(field: FormField) -> list[str]:
+    return [value if isinstance(value, str) else literal(mask(value)) for value in field.options]
+
+
+def _select(field: FormField, initial: JsonValue) -> Block:
+    options = [option(text, index) for index, text in enumerate(label_choices(_option_texts(field)).texts)]
+    wanted = set(map(canonical, initial if field.many and isinstance(initial, list) else [initial]))
+    chosen = [
+        shown for shown, value in zip(options, field.options, strict=True) if canonical(value) in wanted
+    ]
+    if field.many:
+        return {"type": "multi_static_select", "options": options} | (
+            {"initial_options": chosen} if chosen else {}
+        )
+    return {"type": "static_select", "options": options} | ({"initial_option": chosen[0]} if chosen else {})

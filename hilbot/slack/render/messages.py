@@ -1,0 +1,116 @@
+"""Everything in a thread but cards: audit lines, an agent's remarks, reminders and notices."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from ...core.request import LOCAL_OWNER, Request
+from ..wire_text import escape
+from .audit_lines import draw_audit_line, line_attachment, read_audit_marks
+from .blocks import (
+    Attachment,
+    Block,
+    Drawn,
+    box,
+    context,
+    fit,
+    leaf,
+    local_time,
+    mentions,
+    mrkdwn,
+    one_line,
+    paragraph,
+    plain,
+    quote,
+    rich_text,
+    safe,
+    size,
+)
+from .cards import kind_of, summary
+from .markdown import draw_markdown, plain_words
+
+__all__ = [
+    "draw_audit_line",
+    "draw_chase",
+    "draw_full_text",
+    "draw_plain",
+    "draw_remark",
+    "line_attachment",
+    "read_audit_marks",
+    "remark_attachment",
+]
+
+_BUDGET = 6500
+_REMARK_FILE = "message.txt"
+
+
+def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
+    """An agent's `say`. It is labelled and set off with a bar, so that it cannot pass for the bot's words."""
+    speaker = "The agent" if owner == LOCAL_OWNER else f"The agent {one_line(owner, 60)}"
+    said = draw_markdown(text, _BUDGET, quoted=True)
+    blocks = [
+        context(plain(f"{speaker} says · run {one_line(run_id, 80)}")),
+        rich_text(said.elements or quote("…")),
+    ]
+    if said.cut:
+        blocks.append(
+            context(plain(f"Too long for a message. The full text is attached, as {_REMARK_FILE}."))
+        )
+    return Drawn(escape(f"{speaker} says: {plain_words(text, 300)}"), blocks)
+
+
+def remark_attachment(text: str) -> Attachment | None:
+    return Attachment(_REMARK_FILE, safe(text)) if draw_markdown(text, _BUDGET, quoted=True).cut else None
+
+
+def draw_chase(request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str]) -> Drawn:
+    """A reminder or an escalation, which pings the people in `to`."""
+    card = f"{kind_of(request).lower()} #{request.number}"
+    people = mentions(to, 2500)
+    if kind == "escalated":
+        call = f"Escalated{people and ' to '}{people}: {card} has no decision yet."
+    else:
+        call = f"Reminder{people and ' for '}{people}: {card} is still waiting."
+    closing = "" if request.deadline is None else f" It closes {local_time(request.deadline)}."
+    asked = summary(request, 200)
+    return Drawn(
+        f"{call} {escape(asked)}",
+        [{"type": "section", "text": mrkdwn(call + closing)}, rich_text(quote(asked))],
+    )
+
+
+def draw_plain(text: str) -> Drawn:
+    """One of the bot's notices. It may quote people, so `backticks` are its only markup."""
+    return Drawn(
+        escape(one_line(text, 1000)) or "…",
+        [rich_text(fit(text, _BUDGET, _with_code).elements or paragraph("…"))],
+    )
+
+
+def _with_code(text: str) -> list[Block]:
+    pieces = re.split(r"`([^`\n]+)`", text)
+    return paragraph(
+        *(leaf(piece, "code") if position % 2 else piece for position, piece in enumerate(pieces))
+    )
+
+
+def draw_full_text(attachment: Attachment) -> list[Drawn]:
+    """A file as a series of messages, for workspaces that block uploads."""
+    parts = list(_parts(attachment.text))
+    titles = (f"{attachment.filename}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1))
+    return [
+        Drawn(escape(title), [context(plain(title)), rich_text(box(part))])
+        for title, part in zip(titles, parts, strict=True)
+    ]
+
+
+def _parts(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        part = text[start : start + _BUDGET]
+        while (used := size(part)) > _BUDGET:
+            part = part[: int(len(part) * 0.98 * _BUDGET / used)]
+        if start + len(part) < len(text) and (line_end := part.rfind("\n", len(part) // 2)) > 0:
+            part = part[: line_end + 1]
+        yield part
+        start += len(part)
