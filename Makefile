@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint wheel chaos bench
+.PHONY: demo test lint wheel compat chaos bench
 
 demo: $(VENV)/.base
 	$(BIN)/hilbot demo
@@ -19,6 +19,11 @@ lint: $(VENV)/.dev
 
 wheel: $(VENV)/.dev
 	$(BIN)/python -m tests.packaging
+
+# HILBOT_RELEASED_VENV says where the release is installed. The default is .venv-released.
+compat: $(VENV)/.dev
+	$(BIN)/python -m tests.compat.release
+	$(BIN)/pytest --numprocesses 2 tests/compat/upgrade/check_*.py $(ARGS)
 
 chaos: $(VENV)/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)

@@ -1,97 +1,55 @@
 """A database from each released format keeps opening, whole.
 
-Each file in `released` is a dump of what `make_history` left.
-`python -m tests.store.test_released` prints one.
+`released` holds dumps of what `history.make_history` left: `.sql` from SQLite and `.pgsql` from PostgreSQL.
+`python -m tests.store.released.dump` makes one.
 """
 
 import asyncio
 import os
 import sqlite3
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
-from pydantic import BaseModel
 
-from hilbot import ApprovalUsed, Policy, SlackHandler, Supervisor, connect, require_approval
-from hilbot.sandbox import Sandbox
-from hilbot.settings import isolated_environment
-from tests.harness import audit, hilbot, outbox_size
+from hilbot import ApprovalUsed, connect
+from tests.harness import audit, hilbot
+from tests.store.released.history import SECRET, Agent, Trip, sql
 
-
-class Trip(BaseModel):
-    city: str
-    nights: int = 2
+DUMPS = sorted(Path(__file__).with_name("released").glob("*.*sql"))
+POSTGRESQL_DUMPS = [dump for dump in DUMPS if dump.suffix == ".pgsql"]
+ANOTHER_SANDBOX = "DELETE FROM hilbot_facts WHERE name = 'slack_app'"
 
 
-class Agent:
-    """The same calls are made when the dump is taken and when it is read, so their keys must still match."""
-
-    def __init__(self, connection):
-        self.human = SlackHandler("#approvals", run_id="job", requester="UCAROL", connection=connection)
-
-    def region(self):
-        return self.human.ask("Region?", ["eu", "us"], key="region")
-
-    def purge(self):
-        @require_approval(self.human, key="purge", editable=True)
-        async def purge(days: int = 30):
-            return days
-
-        return purge()
-
-    def trip(self):
-        return self.human.form("Trip", Trip, key="trip")
-
-    def deploy(self):
-        return self.human.approve("deploy", {"tag": "v1"}, key="deploy", policy=Policy(["@oncall"], quorum=2))
-
-    def review(self):
-        supervisor = Supervisor(agents={"writer": lambda task: "Second draft"}, handler=self.human)
-        return supervisor.supervise("First draft", key="review")
+@pytest.fixture
+def restored(request, slack, monkeypatch):
+    """The dump, loaded into the test's database and not yet migrated."""
+    dump = request.param
+    if dump in POSTGRESQL_DUMPS:
+        url = request.getfixturevalue("postgres").new_database()
+        monkeypatch.setenv("HILBOT_DATABASE_URL", url)
+        for script in (dump.read_text(), ANOTHER_SANDBOX):  # The dump clears its connection's search path.
+            with psycopg.connect(url) as database:
+                database.execute(script)
+    else:
+        path = os.environ["HILBOT_DATABASE_URL"].removeprefix("sqlite:///")
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(dump.read_text())
+            database.executescript(ANOTHER_SANDBOX)
 
 
-async def make_history(slack):
-    async with connect() as connection:
-        agent = Agent(connection)
-        waits = [asyncio.create_task(agent.region())]
-        await slack.alice.click(await slack.card("Region?"), "us")
-        for call, words, label, values in [
-            (agent.purge, "purge", "Edit", {"days": "7"}),
-            (agent.trip, "Trip", "Fill in", {"City": "Porto"}),
-        ]:
-            waits.append(asyncio.create_task(call()))
-            await slack.alice.click(await slack.card(words), label)
-            await (await slack.alice.modal()).submit(values)
-        await asyncio.gather(*waits)
-        waits = [asyncio.create_task(agent.review())]
-        await slack.alice.reply(await slack.card("First draft"), "retry writer: again")
-        await slack.card("Second draft")
-        waits.append(asyncio.create_task(agent.deploy()))
-        card = await slack.card("deploy")
-        await slack.until(lambda: not outbox_size())
-        slack.faults.http_error("chat.postMessage", times=None)
-        await slack.alice.click(card, "Approve")
-        await agent.human.say("Still owed to Slack.")
-        for wait in waits:
-            wait.cancel()
+def on_each(dumps):
+    return pytest.mark.parametrize("restored", dumps, indirect=True, ids=lambda dump: dump.name)
 
 
-def database_path():
-    return os.environ["HILBOT_DATABASE_URL"].removeprefix("sqlite:///")
+def chain():
+    return sql("SELECT seq, body, hash FROM hilbot_audit ORDER BY seq")
 
 
-@pytest.mark.parametrize(
-    "dump", sorted(Path(__file__).with_name("released").glob("*.sql")), ids=lambda p: p.stem
-)
-async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, dump):
-    with closing(sqlite3.connect(database_path())) as database:
-        database.executescript(dump.read_text())
-        database.executescript(
-            "DELETE FROM hilbot_facts WHERE name = 'slack_app'"
-        )  # This is another sandbox.
-    recorded = audit(None)
+@on_each(DUMPS)
+async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, restored):
+    recorded = chain()
 
     async with connect() as connection:
         agent = Agent(connection)
@@ -102,16 +60,37 @@ async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, dum
         assert used.value.decision.arguments == {"days": 7}
         deploying, reviewing = asyncio.create_task(agent.deploy()), asyncio.create_task(agent.review())
         await slack.message("Still owed to Slack.")
-        await slack.bob.click(await slack.card("1 of 2"), "Approve")
+        deployment = await slack.card("deploy")
+        assert "1 of 2" in deployment.text
+        await slack.bob.click(deployment, "Approve")
         await slack.bob.click(await slack.card("Second draft"), "Continue")
         assert ((await deploying).by, await reviewing) == (("UALICE", "UBOB"), "Second draft")
 
-    assert audit(None)[: len(recorded)] == recorded
+    assert chain()[: len(recorded)] == recorded
+    assert len(audit(None)) == len(chain())
     assert (await hilbot("audit", "verify"))[0] == 0
 
 
-if __name__ == "__main__":
-    with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
-        os.environ.update(sandbox.env | isolated_environment(Path(folder)))
-        asyncio.run(make_history(sandbox))
-        print(*sqlite3.connect(database_path()).iterdump(), sep="\n")
+@on_each(POSTGRESQL_DUMPS)
+async def test_open_requests_of_every_kind_are_rejoined_and_decided(slack, restored):
+    stored = sql("SELECT id FROM hilbot_requests ORDER BY id")
+    [(number,)] = sql("SELECT number FROM hilbot_requests WHERE key = 'name'")
+
+    async with connect() as connection:
+        waiting = asyncio.gather(*Agent(connection).waiting().values())
+        await slack.bob.reply(await slack.card("Release name?"), f"#{number} Juniper")
+        await slack.bob.click(await slack.card("Colour?"), "blue")
+        await slack.bob.click(await slack.card("Holiday"), "Fill in")
+        await (await slack.bob.modal()).submit({"City": "Oslo"})
+        rotation = await slack.card("rotate")
+        assert "1 of 2" in rotation.text
+        await slack.bob.click(rotation, "Approve")
+        await slack.bob.click(await slack.card("resize"), "Edit")
+        await (await slack.bob.modal()).submit({"size": "3"})
+        name, colour, holiday, rotated, resize = await waiting
+
+    assert (name.value, colour.value, holiday.value) == ("Juniper", "blue", Trip(city="Oslo"))
+    assert (rotated, resize.arguments) == (("root", SECRET), {"size": 3, "api_key": SECRET})
+    assert not any(SECRET in message.text for message in slack.messages())
+    assert sql("SELECT id FROM hilbot_requests ORDER BY id") == stored
+    assert (await hilbot("audit", "verify"))[0] == 0

@@ -1,0 +1,38 @@
+"""Facts about the command line and the environment: commands, flags, arguments and settings."""
+
+import importlib
+from enum import Enum
+from importlib.metadata import entry_points
+
+import typer
+from pydantic_settings import BaseSettings
+
+
+def facts():
+    (script,) = entry_points(group="console_scripts", name="hilbot")
+    module = importlib.import_module(script.module)
+    (app,) = (value for value in vars(module).values() if isinstance(value, typer.Typer))
+    yield from _of_command("$ hilbot", typer.main.get_command(app))
+    for settings in BaseSettings.__subclasses__():
+        if settings.__module__.startswith("hilbot."):
+            yield from (f"setting {name.upper()}" for name in settings.model_fields)
+
+
+def _of_command(name, command):
+    yield name
+    arguments = [parameter for parameter in command.params if parameter.param_type_name == "argument"]
+    for parameter in command.params:
+        if parameter in arguments:
+            labels = [f"argument {arguments.index(parameter) + 1}"]
+        else:
+            labels = [*parameter.opts, *parameter.secondary_opts]
+        for label in labels:
+            yield f"{name} takes {label}" + (" as a switch" if getattr(parameter, "is_flag", False) else "")
+            if parameter.multiple or parameter.nargs == -1:
+                yield f"{name} takes {label} many times"
+            if isinstance(parameter.default, Enum):
+                yield from (f"{name} takes {label} {choice.value}" for choice in type(parameter.default))
+        if parameter.required:
+            yield f"{name} requires {labels[0]}"
+    for word, subcommand in getattr(command, "commands", {}).items():
+        yield from _of_command(f"{name} {word}", subcommand)
