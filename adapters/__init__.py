@@ -1,1 +1,1 @@
-"""One module for each agent framework. Importing this package loads none of them."""
+"""One module or package for each agent framework. Importing this package loads none of them."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from hilbot.sandbox.message import Message
+from hilbot.sandbox.driver.message import Message
 
 from .agent import Agent
 from .processes import MIB, NotMeasured

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from hilbot.sandbox.model import TEAM_ID
+from hilbot.sandbox.state.model import TEAM_ID
 from tests.harness import free_port
 
 from .agent import Agent

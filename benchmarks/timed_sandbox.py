@@ -5,8 +5,8 @@ import time
 from itertools import islice
 
 from hilbot.sandbox import Sandbox
-from hilbot.sandbox.message import Message
-from hilbot.sandbox.model import Json
+from hilbot.sandbox.driver.message import Message
+from hilbot.sandbox.state.model import Json
 
 from .processes import NotMeasured
 

@@ -8,7 +8,6 @@ Import the `page` fixture in a conftest.py, and `visit` in the test:
     await visitor.sees("Answered by")
 """
 
-import os
 import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
@@ -17,35 +16,32 @@ import pytest
 from playwright.async_api import Locator, Page, async_playwright, expect
 
 from hilbot.sandbox import Person
+from tests.harness import require
 
 DESKTOP = {"width": 1360, "height": 860}
 PHONE = {"width": 390, "height": 844}
 TIME_ZONE = "Asia/Tokyo"  # Not UTC, and no daylight saving: a time that is drawn in the wrong zone shows.
-PATIENCE_MS = 15_000
+TIMEOUT_MS = 15_000
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_MISSING = "Chromium is not on PATH. Install it to run the browser tests (Debian: apt-get install chromium)."
 
 
 def find_chromium() -> str:
-    if found := next(filter(None, map(shutil.which, _NAMES)), None):
-        return found
-    if os.environ.get("HILBOT_NO_SKIPS") == "1":
-        pytest.fail(_MISSING, pytrace=False)
-    pytest.skip(_MISSING)
+    found = next(filter(None, map(shutil.which, _NAMES)), None)
+    return require(found, "Chromium for the browser tests (Debian: apt-get install chromium)")
 
 
 @pytest.fixture
 async def page() -> AsyncIterator[Page]:
     """A tab at desktop size. An uncaught error in its scripts, or a breach of its CSP, fails the test."""
     executable = find_chromium()
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     errors: list[str] = []
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=executable, args=_FLAGS)
         tab = await browser.new_page(viewport=DESKTOP, locale="en-US", timezone_id=TIME_ZONE)
-        tab.set_default_timeout(PATIENCE_MS)
+        tab.set_default_timeout(TIMEOUT_MS)
         tab.on("pageerror", lambda error: errors.append(error.stack or error.message))
         tab.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         yield tab

@@ -2,8 +2,8 @@
 
 from ..core.masking import visible
 from . import wording
-from .chain import Record
 from .dates import readable
+from .record import Record
 
 HEADINGS = ("Record", "Time", "Run", "Type", "Kind", "Person", "Shown", "What happened", "Link")
 

@@ -5,13 +5,13 @@ Commands import what they need when they run, so that each starts quickly.
 
 import sys
 import traceback
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from ..core.errors import HilbotError
-from . import asking, audit, doctor, frameworks, operating, tokens, trying
+from . import approve, ask, audit, demo, doctor, hook, manifest, mcp, pending, sandbox, serve, token
 from .terminal import ERROR, discard, tell
 
 
@@ -34,18 +34,36 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(trying.demo)
-app.command()(trying.sandbox)
-app.command()(operating.manifest)
+app.command()(demo.demo)
+app.command()(sandbox.sandbox)
+app.command()(manifest.manifest)
 app.command()(doctor.doctor)
-app.command()(operating.serve)
-app.command()(asking.ask)
-app.command()(asking.approve)
-app.command()(operating.pending)
-app.command()(frameworks.mcp)
-app.command(cls=frameworks.HookCommand)(frameworks.hook)
+app.command()(serve.serve)
+app.command()(ask.ask)
+app.command()(approve.approve)
+app.command()(pending.pending)
+app.command()(mcp.mcp)
+app.command(cls=hook.HookCommand)(hook.hook)
 app.add_typer(audit.app, name="audit")
-app.add_typer(tokens.app, name="token")
+app.add_typer(token.app, name="token")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"hilbot {version('hilbot')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

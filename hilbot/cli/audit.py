@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from ..audit.filters import Filter
-    from ..audit.witness import Witness
+    from ..audit.verify.slack import Witness
     from ..slack.client.identity import Identity
     from ..store.store import Store
 
@@ -59,7 +59,7 @@ def list_records(
 ) -> None:
     """List records, oldest first. Into a pipe, each is one line of tab-separated cells."""
     from ..audit import listing
-    from ..audit.stored import search, with_card_links
+    from ..audit.stored_chain import search, with_card_links
 
     with _store() as store, _writing(on_closed_pipe=0):
         found = with_card_links(store, search(store, _filter(store, runs, people, kinds, since, until)))
@@ -85,14 +85,14 @@ def export(
     until: Until = None,
 ) -> None:
     """Write the record to stdout. If the chain is broken, it is written all the same, and this exits 1."""
-    from ..audit import exporting
-    from ..audit.stored import StoredChain
+    from ..audit.export import exporter
+    from ..audit.stored_chain import StoredChain
 
     with _store() as store:
         wanted, stored = _filter(store, runs, people, kinds, since, until), StoredChain(store)
         with _writing(on_closed_pipe=ERROR), _progress(hidden=sys.stdout.isatty()) as progress:
             # As bytes, so that neither the locale nor the platform's line ends change the file.
-            sys.stdout.buffer.writelines(map(str.encode, exporting.export(stored, format, wanted, progress)))
+            sys.stdout.buffer.writelines(map(str.encode, exporter.export(stored, format, wanted, progress)))
     if stored.fault:
         _tell(f"FAILED: {stored.fault}\nThe export holds the record as it now is.")
         raise typer.Exit(BROKEN)
@@ -101,9 +101,9 @@ def export(
 @app.command()
 def checkpoint() -> None:
     """Verify the chain, and print one line that anchors it. Keep that away from the database."""
-    from ..audit.chain import Broken
-    from ..audit.stored import StoredChain
-    from ..audit.verifying import make_checkpoint
+    from ..audit.stored_chain import StoredChain
+    from ..audit.verify.chain import Broken
+    from ..audit.verify.verifier import make_checkpoint
 
     try:
         with _store() as store, _progress() as progress:
@@ -142,13 +142,13 @@ def verify(
     ] = None,
 ) -> None:
     """Check the record. Exits 0 if it is whole, 1 with the first bad record if not, and 2 on an error."""
-    from ..audit.chain import Broken
-    from ..audit.checkpoints import read_checkpoints
     from ..audit.dates import read_period
-    from ..audit.jsonl import Export
-    from ..audit.stored import StoredChain
-    from ..audit.verifying import Slack, verify_database, verify_export
-    from ..audit.witness import slack_witness
+    from ..audit.export.jsonl import Export
+    from ..audit.stored_chain import StoredChain
+    from ..audit.verify.chain import Broken
+    from ..audit.verify.checkpoints import read_checkpoints
+    from ..audit.verify.slack import slack_witness
+    from ..audit.verify.verifier import Slack, verify_database, verify_export
 
     if not slack and (since is not None or skipped):
         raise InvalidRequest("--since and --skip-thread say which of Slack's lines to compare. Add --slack.")
@@ -193,7 +193,7 @@ def _store() -> Iterator["Store"]:
 
 
 def _filter(store: "Store", runs: Runs, people: People, kinds: Kinds, since: Since, until: Until) -> "Filter":
-    from ..audit.options import read_filter
+    from ..audit.filter_options import read_filter
 
     return read_filter(
         store, _tell, runs=runs or (), people=people or (), kinds=kinds or (), since=since, until=until

@@ -8,7 +8,7 @@ from .terminal import ERROR, run
 def doctor() -> None:
     """Check the tokens, scopes, channel, policies, database and socket. It posts nothing."""
     from ..settings import load_settings
-    from .checks import Checks
+    from .doctor_checks import Checks
 
     checks = Checks(load_settings())
     run(checks.run())

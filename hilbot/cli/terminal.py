@@ -7,10 +7,11 @@ import sys
 from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, TextIO, TypeVar
+from typing import Any, NoReturn, TextIO, TypeVar
 
 import typer
 
+from ..core.decision import Decision
 from ..core.masking import visible
 
 T = TypeVar("T")
@@ -23,6 +24,16 @@ def tell(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
     except BrokenPipeError:  # That nobody reads a remark must not change the exit code.
         discard(sys.stderr)
+
+
+def exit_for(decision: Decision[Any]) -> NoReturn:
+    """Say why a request got no answer or approval, and exit with the code for that outcome."""
+    words, code = {
+        "rejected": (f"Rejected by {', '.join(decision.by)}.", REJECTED),
+        "timed_out": ("Nobody decided in time.", TIMED_OUT),
+    }.get(decision.outcome, ("Withdrawn.", WITHDRAWN))
+    tell(f"{words} {visible(decision.comment or '')}".strip())
+    raise typer.Exit(code)
 
 
 def discard(stream: TextIO) -> None:

@@ -1,10 +1,11 @@
 """A strict stand-in for Slack on loopback, with a browser page and an API for tests."""
 
-from .calls import Call
-from .faults import Faults, Hold
-from .message import Message, View
-from .modal import Modal
-from .person import Person
-from .sandbox import Sandbox
+from .api.calls import Call
+from .driver.faults import Faults
+from .driver.message import Message, View
+from .driver.modal import Modal
+from .driver.person import Person
+from .driver.sandbox import Sandbox
+from .state.fault_plan import Hold
 
 __all__ = ["Call", "Faults", "Hold", "Message", "Modal", "Person", "Sandbox", "View"]

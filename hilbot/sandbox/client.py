@@ -4,16 +4,28 @@ import secrets
 import time
 import uuid
 
-from . import forms, mrkdwn, typed
-from .api_chat import ChatApi
-from .api_views import ViewsApi
-from .arguments import Arguments
-from .delivery import Delivery
-from .errors import ApiError, Impossible
-from .model import APP_ID, BOT_NAME, TEAM_ID, Channel, File, Json, OpenView, Post, ResponseUrl, Trigger, User
-from .reading import Control
-from .timeline import Timeline
-from .workspace import Workspace
+from .api.arguments import Arguments
+from .api.chat import ChatApi
+from .api.views import ViewsApi
+from .blocks import forms, mrkdwn, typed_text
+from .blocks.reading import Control
+from .events.delivery import Delivery
+from .events.timeline import Timeline
+from .state.errors import ApiError, Impossible
+from .state.model import (
+    APP_ID,
+    BOT_NAME,
+    TEAM_ID,
+    Channel,
+    File,
+    Json,
+    OpenView,
+    Post,
+    ResponseUrl,
+    Trigger,
+    User,
+)
+from .state.workspace import Workspace
 
 TRIGGER_SECONDS = 3
 RESPONSE_URL_SECONDS = 30 * 60
@@ -171,7 +183,7 @@ class Client:
                 raise Impossible(f"Slack refuses the app's answer: {error}") from None
 
     def _written(self, text: str, *, raw: bool) -> Json:
-        wire = text if raw else typed.to_wire(text, self._workspace)
+        wire = text if raw else typed_text.to_wire(text, self._workspace)
         if not (elements := mrkdwn.parse(wire)):
             return {"text": wire}
         return {

@@ -10,18 +10,18 @@ from typing import Any, TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from .api_chat import ChatApi
-from .api_views import ViewsApi
+from .api.chat import ChatApi
+from .api.views import ViewsApi
+from .api.web_api import WebApi
+from .blocks.reading import Reading
 from .client import Client
-from .delivery import Delivery
-from .faults import Plan
-from .model import Channel, Post
-from .page_server import PageServer
-from .reading import Reading
-from .sockets import Sockets
-from .timeline import Timeline
-from .web_api import WebApi
-from .workspace import Workspace
+from .events.delivery import Delivery
+from .events.sockets import Sockets
+from .events.timeline import Timeline
+from .page.routes import PageServer
+from .state.fault_plan import Plan
+from .state.model import Channel, Post
+from .state.workspace import Workspace
 
 T = TypeVar("T")
 

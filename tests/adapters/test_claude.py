@@ -32,7 +32,7 @@ def sdk():
     sys.path.append(stand_in)  # Last, so that an installed SDK wins.
     yield importlib.import_module("claude_agent_sdk")
     sys.path.remove(stand_in)
-    for name in ("claude_agent_sdk", "hilbot.adapters.claude"):
+    for name in ("claude_agent_sdk", "hilbot.adapters.claude.sdk"):
         sys.modules.pop(name, None)
 
 

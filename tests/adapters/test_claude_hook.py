@@ -14,7 +14,7 @@ from tests.adapters.examples import PATIENCE, example
 from tests.harness import audit, free_port, hilbot, kinds
 
 EVENTS = ["PreToolUse", "PermissionRequest"]
-HASTY = "from hilbot.cli import frameworks, main; frameworks.HOOK_GRACE_SECONDS = 1; main()"
+HASTY = "from hilbot.cli import hook, main; hook.HOOK_GRACE_SECONDS = 1; main()"
 
 
 def event(name, **changes):
@@ -184,7 +184,7 @@ def test_input_that_names_no_known_event_denies_both_ways(slack, stdin):
 
 
 def test_a_fault_of_hilbots_own_denies(slack, monkeypatch):
-    monkeypatch.setattr("hilbot.cli.frameworks.connect", lambda: 1 / 0)
+    monkeypatch.setattr("hilbot.cli.hook.connect", lambda: 1 / 0)
 
     code, out = in_process(event("PermissionRequest"))
 

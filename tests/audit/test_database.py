@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hilbot.audit.stored import StoredChain
+from hilbot.audit.stored_chain import StoredChain
 from tests.audit.making import append, event, rehash, sql
 from tests.harness import opened_store
 

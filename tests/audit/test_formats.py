@@ -13,9 +13,10 @@ from contextlib import suppress
 import pytest
 from rich.progress import Progress
 
-from hilbot.audit import exporting, listing
+from hilbot.audit import listing
+from hilbot.audit.export import exporter
 from hilbot.audit.filters import Filter
-from hilbot.audit.stored import StoredChain, search
+from hilbot.audit.stored_chain import StoredChain, search
 from tests.audit.making import a_working_day, append, event, sql
 from tests.browser import PHONE
 from tests.harness import opened_store
@@ -139,7 +140,7 @@ def test_an_export_does_not_hold_the_record_in_memory(empty, audit, format):
     with opened_store() as store:
         tracemalloc.start()
         try:
-            pieces = exporting.export(StoredChain(store), format, Filter(), Progress(disable=True))
+            pieces = exporter.export(StoredChain(store), format, Filter(), Progress(disable=True))
             written, peak = sum(map(len, pieces)), tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from hilbot import HilbotError
-from hilbot.audit import jsonl
-from hilbot.audit.chain import Broken
+from hilbot.audit.export import jsonl
+from hilbot.audit.verify.chain import Broken
 from tests.audit.making import append, event, rehash, sql
 from tests.harness import hilbot
 

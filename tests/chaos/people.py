@@ -8,7 +8,7 @@ import time
 from collections import Counter
 
 from hilbot.sandbox import Sandbox
-from hilbot.sandbox.message import Message
+from hilbot.sandbox.driver.message import Message
 from tests.chaos.evidence import PATIENCE_SECONDS, Act, card_mark, turns_away
 from tests.chaos.jobs import CHOICES, Job, Label, label_in
 from tests.chaos.processes import Process

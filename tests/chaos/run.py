@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hilbot.sandbox import Sandbox
-from hilbot.sandbox.model import BOT_USER_ID
+from hilbot.sandbox.state.model import BOT_USER_ID
 from hilbot.settings import isolated_environment
 from tests.chaos import agent, evidence
 from tests.chaos.faults import Faults, expected_faults, until

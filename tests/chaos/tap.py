@@ -5,9 +5,9 @@ import time
 from collections import Counter
 
 from hilbot.sandbox import Sandbox
-from hilbot.sandbox.message import Message
-from hilbot.sandbox.model import BOT_USER_ID
-from hilbot.sandbox.reading import Reading
+from hilbot.sandbox.blocks.reading import Reading
+from hilbot.sandbox.driver.message import Message
+from hilbot.sandbox.state.model import BOT_USER_ID
 
 # The event for the bot's own post tells it that the post landed, which would hide a blind resend.
 _ECHOES_LOST = 0.5

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sys
+import tomllib
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -12,6 +13,12 @@ from hilbot import SlackHandler, connect
 from hilbot.sandbox import Sandbox
 from tests.harness import audit, hilbot, kinds
 from tests.processes import START_SECONDS
+
+
+async def test_version_is_the_projects():
+    version = tomllib.loads(Path("pyproject.toml").read_text())["project"]["version"]
+
+    assert await hilbot("--version") == (0, f"hilbot {version}\n", "")
 
 
 async def test_ask_prints_the_answer_alone(slack):

@@ -4,6 +4,7 @@ import os
 import shlex
 
 from tests.browser import DESKTOP, PHONE, visit
+from tests.harness import hilbot
 from tests.processes import START_SECONDS
 
 
@@ -61,6 +62,15 @@ async def test_the_demo_runs_in_the_workspace_that_the_tokens_are_for(slack, pro
 
     assert await demo.ended() == 0 and "seen enough" in demo.errors
     assert not os.path.exists(os.environ["HILBOT_DATABASE_URL"].removeprefix("sqlite:///"))
+
+
+async def test_the_demo_with_no_token_says_so_and_does_not_use_a_server(slack, server):
+    remote = {"HILBOT_URL": server.url, "HILBOT_TOKEN": server.token()}
+
+    code, _, err = await hilbot("demo", "--slack", SLACK_BOT_TOKEN="", **remote)
+
+    assert code == 2 and "SLACK_BOT_TOKEN is not set" in err
+    assert slack.messages() == []
 
 
 async def test_an_unchanged_agent_reaches_the_sandbox_through_what_it_prints(processes, page):

@@ -27,8 +27,8 @@ async def connect(slack, api):
 
 @pytest.fixture
 def hurried(monkeypatch):
-    monkeypatch.setattr("hilbot.sandbox.delivery.ACK_SECONDS", 0.05)
-    monkeypatch.setattr("hilbot.sandbox.delivery.RETRY_DELAYS", (0, 0, 0))
+    monkeypatch.setattr("hilbot.sandbox.events.delivery.ACK_SECONDS", 0.05)
+    monkeypatch.setattr("hilbot.sandbox.events.delivery.RETRY_DELAYS", (0, 0, 0))
 
 
 async def test_a_ticket_works_once(slack, api, connect):

@@ -5,7 +5,7 @@ import re
 
 from slack_sdk.models.blocks import Block
 
-from hilbot.sandbox.content import message_blocks, view_content
+from hilbot.sandbox.api.content import message_blocks, view_content
 
 _BOT_DATE = re.compile(r"<!date\^\d+\^\{date_short_pretty\} at \{time\}\|[\d: -]+UTC>")
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")

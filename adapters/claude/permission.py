@@ -1,0 +1,104 @@
+"""Whether a call of Claude's may run, and that verdict as a hook's reply. None of this needs the SDK."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from hilbot import ApprovalDenied, HilbotError, InputTimeout, RequestWithdrawn, SlackHandler
+
+from .._shared import digest, edit_notice, name_from, why_not_run
+from .questions import answers_to
+
+log = logging.getLogger("hilbot")
+
+HOOK_EVENTS = ("PreToolUse", "PermissionRequest")
+_WITHDRAWAL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`input` is what the tool is to run with, and None denies the call. `message` is for the model."""
+
+    input: dict[str, Any] | None
+    message: str = ""
+
+
+def failure(problem: object) -> Verdict:
+    return Verdict(None, f"The call did not run, as hilbot could not get a decision. {problem}")
+
+
+async def decide(
+    handler: SlackHandler,
+    tool_name: str,
+    tool_input: dict[str, Any],
+    *,
+    tool_use_id: str | None,
+    reason: str | None,
+    editable: bool,
+) -> Verdict:
+    """Any error is a denial, since Claude Code carries on when a hook merely fails."""
+    try:
+        if tool_name == "AskUserQuestion":
+            return Verdict({**tool_input, "answers": await answers_to(handler, tool_input)})
+        # Another hook may have changed the call since it was last asked about under this id.
+        key = name_from(tool_use_id, digest(tool_name, tool_input, reason, editable)) if tool_use_id else None
+        try:
+            decision = await handler.authorize(
+                tool_name, tool_input, reason=reason, editable=editable, key=key
+            )
+        except asyncio.CancelledError:
+            await _withdraw(handler, key)
+            raise
+        if not decision.approved:
+            return Verdict(None, why_not_run(tool_name, decision))
+        notice = edit_notice(tool_name, tool_input, decision) if decision.edited else ""
+        return Verdict(decision.arguments or {}, notice)
+    except ApprovalDenied as denial:
+        return Verdict(None, why_not_run(tool_name, denial))
+    except (InputTimeout, RequestWithdrawn) as unanswered:
+        return Verdict(None, str(unanswered))
+    except HilbotError as error:
+        return failure(error)
+    except Exception as error:
+        log.exception("Asking about %s failed", tool_name)
+        return failure(type(error).__name__)
+
+
+async def _withdraw(handler: SlackHandler, key: str | None) -> None:
+    """Claude has given the call up, and a request with a key would stay open."""
+    if key is not None:
+        with suppress(HilbotError, TimeoutError):
+            await asyncio.shield(asyncio.wait_for(handler.withdraw(key), _WITHDRAWAL_SECONDS))
+
+
+async def decide_hook(handler: SlackHandler, event: Mapping[str, Any], *, editable: bool) -> Verdict:
+    """`event` is a hook's input. Its session is the run, unless the handler names one."""
+    for field, kind in {"session_id": str, "tool_name": str, "tool_input": dict}.items():
+        if not isinstance(event.get(field), kind):
+            return failure(f"The hook's input needs {field}, of type {kind.__name__}.")
+    return await decide(
+        handler.for_run(name_from(event["session_id"])),
+        event["tool_name"],
+        event["tool_input"],
+        tool_use_id=event.get("tool_use_id"),
+        reason=f"Folder: `{event['cwd']}`" if event.get("cwd") else None,
+        editable=editable,
+    )
+
+
+def hook_reply(event_name: str, verdict: Verdict) -> dict[str, Any]:
+    reply: dict[str, Any]
+    if event_name == "PermissionRequest" and verdict.input is None:
+        reply = {"decision": {"behavior": "deny", "message": verdict.message}}
+    elif event_name == "PermissionRequest":
+        reply = {"decision": {"behavior": "allow", "updatedInput": verdict.input}}
+    elif verdict.input is None:
+        reply = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}
+    else:
+        reply = {"permissionDecision": "allow", "updatedInput": verdict.input}
+        if verdict.message:  # The model sees a reason only on a denial.
+            reply["additionalContext"] = verdict.message
+    return {"hookSpecificOutput": {"hookEventName": event_name, **reply}}

@@ -1,0 +1,108 @@
+"""Watches a graph's tools, so that an approval releases one call and the thread learns how it ended."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import AsyncCallbackHandler
+from langchain_core.messages import ToolMessage
+from langgraph.errors import GraphInterrupt, ParentCommand
+
+from hilbot import ApprovalDenied, Decision, SlackHandler
+
+from .._shared import GatedCall
+
+_AGAIN = "This call was reviewed before and may have run. The graph is about to start it again."
+
+
+@dataclass(frozen=True, eq=False)
+class ToolCall:
+    id: str | None
+    name: str
+    arguments: dict[str, Any]
+
+    def describes(self, started: "ToolCall") -> bool:
+        if self.id is not None:
+            return (self.id, self.name) == (started.id, started.name)
+        return (self.name, self.arguments) == (started.name, started.arguments)
+
+
+class ToolGate(AsyncCallbackHandler):
+    raise_error = True  # Or LangChain would log a refusal, and run the tool.
+
+    def __init__(self, handler: SlackHandler) -> None:
+        self._handler = handler
+        self._released: dict[ToolCall, Decision[Any]] = {}
+        self._refused: dict[ToolCall, ApprovalDenied] = {}
+        self._running: dict[UUID, tuple[ToolCall, Decision[Any]]] = {}
+        self._spent: set[tuple[str | None, str]] = set()
+
+    def release(self, call: ToolCall, decision: Decision[Any]) -> None:
+        self._released[call] = decision
+
+    async def take_back(self, call: ToolCall, why: str) -> None:
+        if call in self._released:
+            await self._handler.report(self._released.pop(call), why)
+
+    def refuse(self, call: ToolCall, denial: ApprovalDenied) -> None:
+        self._refused[call] = denial
+
+    def forget_refusals(self) -> None:
+        self._refused.clear()
+
+    def ask_again_for(self, call_id: str | None, name: str) -> None:
+        """With no id, this holds for any call of the tool that has no approval of its own."""
+        self._spent.add((call_id, name))
+
+    async def close(self) -> None:
+        for decision in [*self._released.values(), *(decision for _, decision in self._running.values())]:
+            await self._handler.report(
+                decision, "The run stopped before the call was seen to end.", unknown=True
+            )
+
+    async def on_tool_start(
+        self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **details: Any
+    ) -> None:
+        started = ToolCall(details.get("tool_call_id"), serialized["name"], details.get("inputs") or {})
+        if (decision := await self._approval_for(started)) is not None:
+            self._running[run_id] = started, decision
+            self.ask_again_for(started.id, started.name)  # A retry policy may start it once more.
+
+    async def _approval_for(self, started: ToolCall) -> Decision[Any] | None:
+        for call in self._released:
+            if call.describes(started):
+                return self._released.pop(call)
+        # The middleware drops a rejection if its `when` has turned false in the meantime.
+        for call, denial in self._refused.items():
+            if call.describes(started):
+                raise denial
+        if not self._spent & {(started.id, started.name), (None, started.name)}:
+            return None
+        decision = await GatedCall(self._handler, started.name, started.arguments, None, _AGAIN).claim()
+        if isinstance(decision, ApprovalDenied):
+            raise decision
+        return decision
+
+    async def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
+        if run_id in self._running:
+            failed = isinstance(output, ToolMessage) and output.status == "error"
+            await self._handler.report(self._running.pop(run_id)[1], output.text if failed else None)
+
+    async def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
+        if run_id not in self._running:
+            return
+        call, decision = self._running.pop(run_id)
+        if isinstance(error, GraphInterrupt):  # The tool has a question of its own, and will go on.
+            self.release(call, decision)
+        else:  # A ParentCommand is how a tool that has done its work hands over to a parent graph.
+            await self._handler.report(decision, None if isinstance(error, ParentCommand) else error)
+
+    async def on_chain_end(self, outputs: Any, **_: Any) -> None:
+        """The middleware puts "User rejected" before any refusal, which is untrue of a time-out."""
+        messages = outputs.get("messages") if isinstance(outputs, dict) else None
+        if not isinstance(messages, list):
+            return
+        for words in map(str, self._refused.values()):
+            for message in messages:
+                if isinstance(message, ToolMessage) and message.text.endswith(f"with reason: {words}"):
+                    message.content = words

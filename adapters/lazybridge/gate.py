@@ -1,0 +1,101 @@
+"""Slack as the channel of lazybridge's `TieredGate`."""
+
+import json
+import re
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from lazybridge.engines.coding import ApprovalDecision, ApprovalRequest
+from lazybridge.ext import approval
+
+from hilbot import ApprovalDenied, SlackHandler
+
+from .._shared import check_handler, name_from, why_not_run
+
+_PROMPT = re.compile(
+    r"\[TieredGate\] agent asks to run \w+ '(?P<name>.*?)'(?P<grant> \([^\n]*\))?"
+    r"\n  arguments: (?P<arguments>.*)\n  cwd: (?P<cwd>.*)",
+    re.DOTALL,
+)
+_GRANT = "Approving also allows later calls under the same rule and folder, for the rest of the session."
+_CUT = "lazybridge cut or redacted these arguments, so the call holds more than is shown."
+
+
+@dataclass(frozen=True)
+class _Call:
+    name: str
+    arguments: dict[str, Any]
+    notes: list[str]
+
+
+_whole_call: ContextVar[_Call | None] = ContextVar("hilbot_gated_call", default=None)
+
+
+class SlackChannel:
+    """For `TieredGate(channel=...)`. True means approved, and False means that a person said no.
+
+    A time-out or a withdrawal raises `ApprovalDenied`, as the gate would report False as a person's denial.
+    """
+
+    name = "slack"
+
+    def __init__(
+        self, handler: SlackHandler | None = None, *, timeout: float | timedelta | None = None
+    ) -> None:
+        self._handler = handler or SlackHandler()
+        check_handler(self._handler)
+        self._timeout = timeout
+
+    async def ask(self, prompt: str) -> bool:
+        whole = _whole_call.get()
+        call = whole or _read(prompt)
+        action = name_from(call.name)
+        notes = call.notes if action == call.name else [f"Tool: {call.name}", *call.notes]
+        decision = await self._handler.authorize(
+            action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
+        )
+        if decision.approved or (decision.outcome == "rejected" and whole is None):
+            return decision.approved
+        raise ApprovalDenied(why_not_run(call.name, decision), decision)
+
+
+class TieredGate(approval.TieredGate):
+    """lazybridge's gate, without the limits of a channel that takes a prompt and gives a bool.
+
+    A `SlackChannel` shows the arguments whole, the model reads a rejection's note, and a time-out is a
+    denial that says so, with a record in `log`.
+    """
+
+    async def _decide(
+        self, request: ApprovalRequest, rule: approval.Rule | None
+    ) -> tuple[ApprovalDecision, str | None]:
+        notes = _notes(grants=rule is not None and rule.tier == "session", cwd=request.cwd)
+        notes += [request.reason] if request.reason else []
+        token = _whole_call.set(_Call(request.name, dict(request.arguments), notes))
+        try:
+            return await super()._decide(request, rule)
+        except ApprovalDenied as denial:
+            responder = SlackChannel.name if denial.decision.by else None
+            return ApprovalDecision.deny(str(denial)), responder
+        finally:
+            _whole_call.reset(token)
+
+
+def _read(prompt: str) -> _Call:
+    """The call that a prompt tells of. Its name matters, since the operator's rules go by it."""
+    found = _PROMPT.fullmatch(prompt)
+    if found is None:
+        return _Call("TieredGate", {"request": prompt}, [])
+    notes = _notes(grants=bool(found["grant"]), cwd=None if found["cwd"] == "-" else found["cwd"])
+    with suppress(ValueError):
+        arguments = json.loads(found["arguments"])
+        redacted = "[redacted]" in found["arguments"]
+        return _Call(found["name"], arguments, [_CUT, *notes] if redacted else notes)
+    return _Call(found["name"], {"arguments": found["arguments"]}, [_CUT, *notes])
+
+
+def _notes(*, grants: bool, cwd: str | None) -> list[str]:
+    return [*([_GRANT] if grants else ()), *([f"Folder: `{cwd}`"] if cwd else ())]

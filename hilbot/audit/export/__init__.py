@@ -1,0 +1,1 @@
+"""Writing the audit record as JSONL, CSV or HTML."""

@@ -1,0 +1,105 @@
+"""From what an auditor types to a filter."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import get_args
+
+from ..core.audit import EventType
+from ..core.errors import InvalidRequest
+from ..core.protocol import Who
+from ..store import audit_read
+from ..store.store import Store
+from .dates import read_period
+from .filters import Filter
+from .record import read_event
+
+_MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
+_MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")
+
+Tell = Callable[[str], None]
+
+
+def read_filter(
+    store: Store,
+    tell: Tell,
+    *,
+    runs: Sequence[str] = (),
+    people: Sequence[str] = (),
+    kinds: Sequence[str] = (),
+    since: str | None = None,
+    until: str | None = None,
+) -> Filter:
+    for option, values in {"--run": runs, "--person": people, "--kind": kinds}.items():
+        if not all(value.strip() and value.isprintable() for value in values):
+            raise InvalidRequest(f"{option} is empty or has a stray character. Give a name, or leave it out.")
+    start = None if since is None else read_period(since, "--since")[0]
+    end = None if until is None else read_period(until, "--until")[1]
+    if start and end and start >= end:
+        raise InvalidRequest(f"--since {since} is later than --until {until}. Swap them.")
+    everyone = cache(partial(_everyone, store))
+    return Filter(
+        runs=list(runs),
+        people=[_member_id(store, typed, everyone, tell) for typed in people],
+        kinds=[_kind(store, typed.strip(), tell) for typed in kinds],
+        since=start,
+        before=end,
+    )
+
+
+def _kind(store: Store, typed: str, tell: Tell) -> str:
+    if typed.upper() in get_args(EventType):
+        return typed.upper()
+    for kind in dict.fromkeys([typed, typed.lower()]):
+        if store.read(partial(audit_read.has_any, conditions=audit_read.matching(kinds=[kind]))):
+            return kind
+    # Not an error: "were there any rejections?" may well have the answer no.
+    present = ", ".join(store.read(audit_read.kinds)) or "none"
+    tell(f"No record has the kind {typed!r}. Those here are: {present}.")
+    return typed.lower()
+
+
+def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell: Tell) -> str:
+    text = _MENTION.sub(r"\1", typed.strip()).removeprefix("@")
+    if store.read(partial(audit_read.has_any, conditions=audit_read.matching(people=[text.upper()]))):
+        return text.upper()
+    found = _called(text, everyone())
+    if len({person.id for person in found}) > 1:
+        raise InvalidRequest(f"--person {typed} could be {_either(found)}. Give the member id.")
+    if found:
+        tell(f"{typed} is {_either(found[:1])}.")
+        return found[0].id
+    if _MEMBER_ID.fullmatch(text):
+        return text
+    names = difflib.get_close_matches(
+        text.lower(), [person.name.lower() for person in everyone()], cutoff=0.5
+    )
+    close = _either(person for person in everyone() if person.name.lower() in names)
+    mend = (
+        f"Did you mean {close}?" if close else "Give the name that `hilbot audit list` shows, or a member id."
+    )
+    raise InvalidRequest(f"Nobody in the record is called {typed!r}. {mend}")
+
+
+def _everyone(store: Store) -> list[Who]:
+    """Under every name that they have had."""
+    events = (read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person()))
+    return list({(e.person.id, e.person.name): e.person for e in events if e and e.person}.values())
+
+
+def _called(name: str, people: list[Who]) -> list[Who]:
+    """A whole name if there is one, or else a part: `alice` for `Alice Adams`."""
+    words = _words(name)
+    whole = [person for person in people if person.name == name or (words and _words(person.name) == words)]
+    return whole or [person for person in people if words and set(words) <= set(_words(person.name))]
+
+
+def _words(name: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return re.findall(r"[^\W_]+", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def _either(people: Iterable[Who]) -> str:
+    return " or ".join(f"{person.name!r} ({person.id})" for person in people)

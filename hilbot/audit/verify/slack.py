@@ -1,0 +1,162 @@
+"""Comparing the chain with the hashes that the bot posted in Slack."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+
+from rich.progress import Progress
+
+from ...core.audit import AuditEvent
+from ...slack.client.api import SlackApi
+from ...slack.client.identity import Identity
+from ..dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
+from ..temporary_database import scratch_database
+from ..wording import counted
+from .chain import Broken, Link
+from .slack_reader import SlackReader, thread_of
+
+_SCHEMA = """
+CREATE TABLE chain (seq INTEGER PRIMARY KEY, hash TEXT, owes_line INTEGER);
+CREATE TABLE refused (request_id TEXT, person_id TEXT, PRIMARY KEY (request_id, person_id));
+CREATE TABLE marks (seq INTEGER, hash TEXT, channel TEXT, thread_ts TEXT, ts TEXT, UNIQUE (seq, hash, ts));
+"""
+_MOST_NAMED = 10
+_OTHER_DATABASE = (
+    "Lines from another database on this Slack app look the same, and `hilbot demo --slack` leaves some. "
+    "Read each thread. If it is not of this record, pass it over with --skip-thread LINK, "
+    "or pass over all earlier lines with --since DATE."
+)
+
+
+@contextmanager
+def slack_witness(since: str | None, skipped_links: Iterable[str]) -> Iterator["Witness"]:
+    skipped = {thread_of(link) for link in skipped_links}
+    with scratch_database(_SCHEMA) as database:
+        yield Witness(database, since, skipped)
+
+
+class Witness:
+    """Call `see` for each link, then `read`, then `conclude`."""
+
+    def __init__(
+        self, database: sqlite3.Connection, since: str | None, skipped: set[tuple[str, str]]
+    ) -> None:
+        self._database = database
+        self._since = since
+        self._skipped = skipped
+        self._channels: set[str] = set()
+        self._limits: list[str] = []
+        self._last = 0
+
+    def see(self, link: Link, *, may_be_unsent: bool = False) -> None:
+        event = link.event
+        if event is not None:
+            self._channels.add(event.channel)
+        owes_line = event is not None and self._is_posted(event) and event.at >= (self._since or "")
+        self._database.execute(
+            "INSERT INTO chain VALUES (?, ?, ?)", (link.seq, link.hash, owes_line and not may_be_unsent)
+        )
+        self._last = link.seq
+
+    async def read(self, api: SlackApi, identity: Identity, progress: Progress) -> None:
+        reader = SlackReader(api, identity, seconds(self._since) if self._since else 0)
+        channels = await reader.channels(self._channels)
+        task = progress.add_task("Reading Slack", total=len(channels))
+        for channel in channels:
+            async for mark in reader.marks(channel):
+                if (mark.channel, mark.thread_ts) not in self._skipped:
+                    self._database.execute("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, ?)", mark)
+                progress.update(task, description=f"Reading Slack, at record {mark.seq}")
+            progress.advance(task)
+        self._limits = [
+            f"Unverifiable: the bot cannot read the channel {channel} ({error})."
+            for channel, error in reader.unreadable.items()
+        ]
+        if self._since:
+            self._limits.append(f"Not compared: lines posted before {readable(self._since)}.")
+        if self._skipped:
+            self._limits.append(f"Not compared: {counted(len(self._skipped), 'thread')} that you skipped.")
+        if not reader.can_list_dms:
+            self._limits.append(
+                "Not read: any DM that the record does not name (that takes the scope im:read)."
+            )
+
+    def conclude(self, identity: Identity, *, unsent: Collection[int], exported_at: str | None) -> list[str]:
+        if exported_at is not None:
+            self._forget_later_lines(exported_at)
+        self._raise_if_contradicted(identity)
+        lines, reach = self._database.execute("SELECT count(DISTINCT seq), max(seq) FROM marks").fetchone()
+        notes = [
+            f"Slack confirms it up to record {reach}, with {counted(lines, 'line')}."
+            if lines
+            else "Slack has no line to compare, so it confirms nothing."
+        ]
+        lacking = "SELECT seq FROM chain WHERE owes_line AND seq NOT IN (SELECT seq FROM marks) ORDER BY seq"
+        waiting = set(unsent)
+        reasons = {
+            True: "still in the outbox",
+            False: "not in Slack (deleted, expired, out of the bot's reach, or never posted)",
+        }
+        for is_waiting, reason in reasons.items():
+            seqs = (seq for (seq,) in self._database.execute(lacking) if (seq in waiting) == is_waiting)
+            if named := _some(seqs):
+                notes.append(f"Unverifiable, as the line is {reason}: {named}.")
+        return notes + self._limits
+
+    def _is_posted(self, event: AuditEvent) -> bool:
+        if (event.type, event.kind) == ("HIL_DECISION", "refused"):  # Only a person's first on each request.
+            key = ascii(event.request_id), ascii(event.person and event.person.id)
+            return self._database.execute("INSERT OR IGNORE INTO refused VALUES (?, ?)", key).rowcount == 1
+        if event.type == "HIL_EXECUTION":
+            return event.kind != "claimed"
+        return event.type in ("HIL_DECISION", "HIL_REPORTED")
+
+    def _forget_later_lines(self, exported_at: str) -> None:
+        later = self._database.execute(
+            "DELETE FROM marks WHERE seq > ? AND CAST(ts AS REAL) > ?",
+            (self._last, seconds(exported_at) - CLOCK_SKEW_SECONDS),
+        ).rowcount
+        if later:
+            self._limits.append(
+                f"Not compared: {counted(later, 'line')} for records after the export's last."
+            )
+
+    def _raise_if_contradicted(self, identity: Identity) -> None:
+        threads = self._database.execute(
+            "SELECT min(seq), channel, thread_ts, ts, count(*) FROM marks LEFT JOIN chain USING (seq) "
+            "WHERE chain.hash IS NOT marks.hash GROUP BY channel, thread_ts ORDER BY 1, ts"
+        )
+        if not (first := list(islice(threads, _MOST_NAMED))):
+            return
+        lines = [self._finding(first[0][0]), "These threads disagree with it:"]
+        for seq, channel, thread_ts, ts, count in first:
+            posted = readable(stamp(datetime.fromtimestamp(float(ts), UTC)))
+            link = identity.permalink(channel, thread_ts)
+            lines.append(f"  {link}  {counted(count, 'line')}, from record {seq}, posted {posted}")
+        if more := sum(1 for _ in threads):
+            lines.append(f"  and {more} more")
+        raise Broken("\n".join([*lines, _OTHER_DATABASE]))
+
+    def _finding(self, seq: int) -> str:
+        if seq > self._last:
+            return (
+                f"Record {self._last + 1} is missing: Slack has a line for record {seq}. "
+                "The tail was cut, or a backup was restored."
+            )
+        (agreed,) = self._database.execute("SELECT max(seq) FROM marks WHERE seq < ?", (seq,)).fetchone()
+        start = (agreed or 0) + 1
+        place = f"Record {seq}" + (f" or an earlier one, from {start} on," * (start < seq))
+        return f"{place} is not what the bot posted in Slack. It was rewritten, or a backup was restored."
+
+
+def _some(seqs: Iterator[int]) -> str:
+    """The newest, since old lines expire as a matter of course and a forged record would be recent."""
+    if not (newest := deque(enumerate(seqs, 1), _MOST_NAMED)):
+        return ""
+    count, named = newest[-1][0], ", ".join(str(seq) for _, seq in newest)
+    if count > _MOST_NAMED:
+        return f"{counted(count, 'record')}, of which the newest are {named}"
+    return f"record{'s' * (count > 1)} {named}"

@@ -1,0 +1,102 @@
+"""Finding the bot's audit lines in Slack. The database has no say in which threads are read."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterable
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+from ...core.errors import InvalidRequest
+from ...slack.client.api import SlackApi, SlackFailure
+from ...slack.client.identity import Identity
+from ...slack.outbound.tags import is_own
+from ...slack.render.audit_lines import read_audit_marks
+
+_CLOSED_TO_THE_BOT = ("channel_not_found", "not_in_channel", "missing_scope", "access_denied")
+_MOST_FAILURES = 5
+_MOST_WAITS = 30
+_MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9_]+)/p([0-9]+)([0-9]{6})/?$")
+
+
+class Mark(NamedTuple):
+    seq: int
+    hash: str
+    channel: str
+    thread_ts: str
+    ts: str
+
+
+def thread_of(link: str) -> tuple[str, str]:
+    """The channel and thread of a link to any message in it."""
+    parts = urlsplit(link.strip().replace("[", "").replace("]", ""))
+    if not (found := _MESSAGE_PATH.search(parts.path)):
+        raise InvalidRequest(f"--skip-thread is {link!r}. Give a message's link, from Copy link in Slack.")
+    return found[1], parse_qs(parts.query).get("thread_ts", [f"{found[2]}.{found[3]}"])[0]
+
+
+class SlackReader:
+    def __init__(self, api: SlackApi, identity: Identity, since: float) -> None:
+        self._api = api
+        self._identity = identity
+        self._since = since
+        self.can_list_dms = "im:read" in (identity.scopes or ())
+        self.unreadable: dict[str, str] = {}
+
+    async def channels(self, named: Iterable[str]) -> list[str]:
+        """Those that the bot is in, and those that the record names."""
+        types = "public_channel,private_channel" + ",im" * self.can_list_dms
+        try:
+            joined = [
+                found["id"] async for found in self._each("users.conversations", "channels", types=types)
+            ]
+        except SlackFailure as failure:
+            raise failure.for_caller("the list of its channels") from None
+        return sorted({*joined, *named})
+
+    async def marks(self, channel: str) -> AsyncIterator[Mark]:
+        """A mark may come more than once."""
+        try:
+            # All of the history, as an old thread can have new replies.
+            async for root in self._each("conversations.history", "messages", channel=channel):
+                async for message in self._thread(channel, root):
+                    ts = message["ts"]
+                    if is_own(message, self._identity) and float(ts) >= self._since:
+                        for seq, hash in read_audit_marks(message.get("blocks")):
+                            yield Mark(seq, hash, channel, message.get("thread_ts") or ts, ts)
+        except SlackFailure as failure:
+            if failure.error not in _CLOSED_TO_THE_BOT:
+                raise failure.for_caller(channel) from None
+            self.unreadable[channel] = failure.error
+
+    async def _thread(self, channel: str, root: dict[str, Any]) -> AsyncIterator[dict[str, Any]]:
+        yield root
+        if root.get("reply_count") and float(root.get("latest_reply", "inf")) >= self._since:
+            try:
+                async for reply in self._each(
+                    "conversations.replies", "messages", channel=channel, ts=root["ts"]
+                ):
+                    yield reply
+            except SlackFailure as failure:
+                if failure.error != "thread_not_found":  # It was deleted a moment ago.
+                    raise
+
+    async def _each(self, method: str, key: str, **parameters: Any) -> AsyncIterator[dict[str, Any]]:
+        cursor = None
+        while True:
+            page = await self._patiently(method, cursor=cursor, limit=200, **parameters)
+            for item in page[key]:
+                yield item
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return
+
+    async def _patiently(self, method: str, **parameters: Any) -> dict[str, Any]:
+        failures = waits = 0
+        while True:
+            try:
+                return await self._api.get(method, **parameters)
+            except SlackFailure as failure:
+                failures += failure.uncertain
+                waits += 1
+                if not failure.passing or failures == _MOST_FAILURES or waits == _MOST_WAITS:
+                    raise
+                await asyncio.sleep(failure.retry_after or 0.1 * 2**failures)

@@ -1,0 +1,120 @@
+"""Checking the database or an export, alone or against what is kept elsewhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.progress import Progress
+
+from ...core.audit import GENESIS
+from ...core.errors import SetupError
+from ...slack.client.identity import Identity
+from ...store import audit_read
+from ..dates import CLOCK_SKEW_SECONDS, readable, seconds
+from ..export.jsonl import Export
+from ..stored_chain import StoredChain
+from ..wording import counted
+from .chain import Broken, Link
+from .checkpoints import Anchors, Checkpoint, checkpoint_of
+from .slack import Witness
+
+_UNANCHORED = "A chain alone cannot show a cut tail or a full rewrite. Add --slack or --checkpoint for that."
+
+
+@dataclass(frozen=True)
+class Slack:
+    witness: Witness
+    read: Callable[[], Identity]  # Has the witness read Slack, and returns the bot that it read as.
+
+
+def make_checkpoint(stored: StoredChain, progress: Progress) -> Checkpoint:
+    """Only of a chain that is whole, or it would vouch for the damage."""
+    return checkpoint_of(_follow(stored.links(), stored.extent.rows, [], progress), stored.opened_at)
+
+
+def verify_database(
+    stored: StoredChain, checkpoints: Sequence[Checkpoint], slack: Slack | None, progress: Progress
+) -> list[str]:
+    """What was confirmed and what was not. A finding is raised as `Broken`."""
+    anchors = Anchors(checkpoints)
+    last = _follow(stored.links(), stored.extent.rows, _watchers(anchors, slack), progress)
+    notes = anchors.conclude(last.seq, None)
+    if slack:
+        unsent = stored.store.read(audit_read.unsent)
+        identity = slack.read()
+        if (app := stored.store.read(audit_read.slack_app)) not in (None, identity.app):
+            raise SetupError(
+                f"This database belongs to another Slack app ({app}), and SLACK_BOT_TOKEN is for "
+                f"{identity.app}. Use that app's token."
+            )
+        for last in stored.newer_links():  # The bot may have posted these while Slack was being read.
+            slack.witness.see(last, may_be_unsent=True)
+        notes += slack.witness.conclude(identity, unsent=unsent, exported_at=None)
+    return [_whole(last), *(notes or [_UNANCHORED])]
+
+
+def verify_export(
+    export: Export,
+    stored: StoredChain | None,
+    checkpoints: Sequence[Checkpoint],
+    slack: Slack | None,
+    progress: Progress,
+) -> list[str]:
+    header, anchors = export.header, Anchors(checkpoints)
+    links = export.links() if stored is None else _compared(export, stored)
+    last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
+    notes = anchors.conclude(last.seq, header.exported_at)
+    if slack:
+        notes += slack.witness.conclude(slack.read(), unsent=(), exported_at=header.exported_at)
+    about = [f"The file says that it was exported at {readable(header.exported_at)}."]
+    if not header.filter.keeps_all:
+        about.append(
+            f"It is filtered ({header.filter}): {export.kept:,} in full, {export.omitted:,} left out."
+        )
+    if stored is not None:
+        newer = counted(stored.extent.seq - last.seq, "newer record")
+        about.append(f"It matches the database, and its filter was kept. The database has {newer}.")
+    elif export.omitted:
+        about.append("The file cannot prove that those left out miss the filter. Add --database for that.")
+    return [_whole(last), *about, *(notes or [_UNANCHORED])]
+
+
+def _watchers(anchors: Anchors, slack: Slack | None) -> list[Callable[[Link], None]]:
+    return [anchors.see, slack.witness.see] if slack else [anchors.see]
+
+
+def _follow(
+    links: Iterator[Link], total: int, watchers: Sequence[Callable[[Link], None]], progress: Progress
+) -> Link:
+    last = Link(0, GENESIS)
+    for last in progress.track(links, total, description="Checking records"):
+        for see in watchers:
+            see(last)
+    return last
+
+
+def _compared(export: Export, stored: StoredChain) -> Iterator[Link]:
+    wanted, originals = export.header.filter, _originals(stored)
+    for link in export.links():
+        if (original := next(originals, None)) is None:
+            raise Broken(f"Record {link.seq} is in the file, and missing from the database.")
+        if original.hash != link.hash:
+            raise Broken(f"Record {link.seq} differs between the file and the database.")
+        if link.event is None and original.event is not None and wanted.matches(original.event):
+            raise Broken(f"Record {link.seq} was removed: it is left out, and matches the filter ({wanted}).")
+        yield link
+    following = next(originals, Link(0, GENESIS)).event
+    if following and seconds(following.at) < seconds(export.header.exported_at) - CLOCK_SKEW_SECONDS:
+        raise Broken(f"Record {following.seq} is missing: the database had it before the export was made.")
+
+
+def _originals(stored: StoredChain) -> Iterator[Link]:
+    try:
+        yield from stored.links()
+    except Broken as fault:
+        raise Broken(f"In the database: {fault}") from None
+
+
+def _whole(last: Link) -> str:
+    if last.seq == 0:
+        return "OK: there are no records."
+    return f"OK: the chain of {counted(last.seq, 'record')} is whole. Its last hash is {last.hash}."

@@ -1,0 +1,64 @@
+"""`hilbot approve`: an approval from a shell script or CI."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from ..core.errors import InvalidRequest
+from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
+from .terminal import exit_for, run, tell
+
+
+def approve(
+    action: Annotated[str, typer.Argument(help="What is to be done, such as deploy.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(help="name=text, or name:=JSON for another type.", show_default=False),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(help="Why, for the approver.")] = None,
+    editable: Annotated[
+        bool, typer.Option("--editable", help="Allow edits, and print the approved arguments as JSON.")
+    ] = False,
+    timeout: Timeout = None,
+    channel: Channel = None,
+    run_id: RunId = None,
+    key: Key = None,
+    requester: Requester = None,
+    approvers: Approvers = None,
+    quorum: Quorum = 1,
+) -> None:
+    """Ask leave for an action.
+
+    Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out and 4 if withdrawn.
+    """
+    check_key(key, run_id)
+    human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
+    decision = run(
+        human.approve(action, _parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+    )
+    if not decision.approved:
+        exit_for(decision)
+    tell(f"Approved by {', '.join(decision.by)}.")
+    if editable:
+        print(json.dumps(decision.arguments))
+
+
+def _parse_arguments(pairs: list[str]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for position, pair in enumerate(pairs, 1):
+        name, equals, text = pair.partition("=")
+        bare = name.removesuffix(":")
+        if not equals or not bare:
+            raise InvalidRequest(
+                f"Argument {position} has no name. Write name=value, and quote an action's spaces."
+            )
+        if bare in arguments:
+            raise InvalidRequest(f"The argument {bare} is given twice. For a list, write {bare}:='[1, 2]'.")
+        try:
+            arguments[bare] = text if name == bare else json.loads(text)
+        except (ValueError, RecursionError):
+            raise InvalidRequest(
+                f"What follows {bare}:= is not JSON. For text, write {bare}=… instead."
+            ) from None
+    return arguments

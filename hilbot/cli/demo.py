@@ -1,0 +1,55 @@
+"""`hilbot demo`: a short tour, in the sandbox or in a real workspace."""
+
+import asyncio
+import os
+import tempfile
+from contextlib import ExitStack
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from ..agent.connection.connection import Connection, _opened, connect
+from .sandbox import Browser, Port, running_sandbox
+from .terminal import run, tell
+
+
+def demo(
+    slack: Annotated[
+        bool, typer.Option("--slack", help="Run in the real workspace that your tokens are for.")
+    ] = False,
+    channel: Annotated[str | None, typer.Option(help="Default: HILBOT_CHANNEL.")] = None,
+    quorum: Annotated[int, typer.Option(min=1, help="How many people must approve the last step.")] = 2,
+    port: Port = 0,
+    browser: Browser = True,
+) -> None:
+    """Supervise a small pipeline, answer a question and approve an action. It needs no token or model key."""
+    from ..settings import load_settings
+    from .demo_pipeline import run_pipeline
+
+    async def play(connection: Connection) -> None:
+        async with connection:
+            await run_pipeline(connection, quorum)
+            if not slack:
+                tell("The demo is over, and the thread is its record. Ctrl-C stops the sandbox.")
+                await asyncio.Future()
+
+    with ExitStack() as stack:
+        if slack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hilbot-"))
+            tell(
+                "The demo's made-up decisions stay out of your database, so a later "
+                "`hilbot audit verify --slack` needs --skip-thread for its thread, unless you delete that.\n"
+            )
+            settings = load_settings(
+                hilbot_channel=channel,
+                hilbot_database_url=f"sqlite:///{folder}/demo.db",
+                hilbot_config=os.devnull,
+            )
+            settings.hilbot_url = None  # Always an embedded bot, which checks the tokens when it starts.
+            connection = Connection(partial(_opened, settings))
+        else:
+            os.environ.update(stack.enter_context(running_sandbox(port, browser)))
+            os.environ.pop("HILBOT_URL", None)
+            connection = connect(channel=channel)
+        run(play(connection), on_signal=0)

@@ -1,0 +1,43 @@
+"""The options shared by the commands that ask a person, and the handler that they describe."""
+
+from typing import Annotated
+
+import typer
+
+from ..agent.connection.connection import Connection
+from ..agent.handlers.slack import SlackHandler
+from ..core.errors import InvalidRequest
+from ..core.policy.model import Policy, read_duration
+
+Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
+RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests of one run share a thread.")]
+Key = Annotated[str | None, typer.Option(help="With --run-id, a second call rejoins the same request.")]
+Timeout = Annotated[str | None, typer.Option(help="Seconds, or a time such as 30m. Default: wait for good.")]
+Requester = Annotated[str | None, typer.Option(help="The member id of who began the run.")]
+Approvers = Annotated[list[str] | None, typer.Option("--approver", help="A member id or @group. Repeatable.")]
+Quorum = Annotated[int, typer.Option(help="How many people must agree.")]
+SessionRunId = Annotated[
+    str | None, typer.Option("--run-id", "--run", help="Default: a thread for each session.")
+]
+Editable = Annotated[bool, typer.Option("--editable", help="Let approvers edit the arguments.")]
+
+
+def handler_from(
+    channel: str | None,
+    run_id: str | None,
+    timeout: str | None,
+    requester: str | None,
+    approvers: list[str] | None,
+    quorum: int,
+    connection: Connection | None = None,
+) -> SlackHandler:
+    policy = Policy(approvers or (), quorum) if approvers or quorum != 1 else None
+    seconds = None if timeout is None else read_duration(timeout, "--timeout")
+    return SlackHandler(
+        channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection
+    )
+
+
+def check_key(key: str | None, run_id: str | None) -> None:
+    if key is not None and run_id is None:
+        raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")

@@ -1,0 +1,37 @@
+"""`hilbot serve`: the bot as a server for remote agents."""
+
+import asyncio
+import logging
+from typing import Annotated
+
+import typer
+
+from .terminal import run
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="0.0.0.0 lets other machines in. Put TLS in front.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8470,
+) -> None:
+    """Run the bot for remote agents, until SIGTERM or Ctrl-C."""
+    from ..server.serving import serving
+    from ..settings import load_settings
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log = logging.getLogger("hilbot")
+    log.setLevel(logging.INFO)
+
+    async def until_stopped() -> None:
+        async with serving(load_settings(), host, port) as (bot, url):
+            mode = "Socket Mode" if bot.socket else "signed HTTP at /slack/events"
+            database = bot.hub.database.store.dialect.name
+            log.info("Serving at %s for %s, over %s, with %s", url, bot.identity.team, mode, database)
+            log.info("Operator's policies in force: %d", len(bot.hub.rules))
+            try:
+                await asyncio.Future()
+            finally:
+                log.info("Stopping")
+
+    run(until_stopped(), on_signal=0)

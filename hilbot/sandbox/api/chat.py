@@ -1,0 +1,170 @@
+"""The Web API methods that write messages and files."""
+
+import re
+import time
+
+from ..blocks.schema import length
+from ..events.timeline import FROM_BOT, Timeline
+from ..state.errors import ApiError
+from ..state.model import Channel, File, Json, Post
+from ..state.workspace import Workspace
+from .arguments import Arguments
+from .content import message_blocks, message_content, metadata_of, view_content
+
+MOST_UPDATED_TEXT = 4000
+
+
+class ChatApi:
+    def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
+        self._workspace = workspace
+        self._timeline = timeline
+
+    def post_message(self, arguments: Arguments) -> Json:
+        channel = self._destination(arguments.required("channel"))
+        content = {**FROM_BOT, **message_content(arguments, self._workspace)}
+        if metadata := metadata_of(arguments):
+            content["metadata"] = metadata
+        post, _ = self._timeline.post(
+            channel, content, thread_ts=_thread_ts(arguments), broadcast=arguments.flag("reply_broadcast")
+        )
+        return {"channel": channel.id, "ts": post.ts, "message": post.wire}
+
+    def update(self, arguments: Arguments) -> Json:
+        post = self._find(arguments, "ts")
+        if not post.by_bot:
+            raise ApiError("cant_update_message")
+        if post.channel.archived:
+            raise ApiError("is_inactive")
+        if length(arguments.text("text")) > MOST_UPDATED_TEXT:
+            raise ApiError("msg_too_long")
+        self._rewrite(post, arguments)
+        return {"channel": post.channel.id, "ts": post.ts, "text": post.wire["text"], "message": post.wire}
+
+    def delete(self, arguments: Arguments) -> Json:
+        post = self._find(arguments, "ts")
+        if not post.by_bot:
+            raise ApiError("cant_delete_message")
+        self._timeline.delete(post)
+        return {"channel": post.channel.id, "ts": post.ts}
+
+    def post_ephemeral(self, arguments: Arguments) -> Json:
+        channel = self._destination(arguments.required("channel"))
+        user = self._workspace.users.get(arguments.required("user"))
+        if user is None or not channel.includes(user.id):
+            raise ApiError("user_not_in_channel" if user else "user_not_found")
+        content = message_content(arguments, self._workspace)
+        return {"message_ts": self._timeline.notify(user, channel, content, _thread_ts(arguments)).wire["ts"]}
+
+    def get_permalink(self, arguments: Arguments) -> Json:
+        post = self._find(arguments, "message_ts")
+        return {"channel": post.channel.id, "permalink": self._workspace.permalink(post)}
+
+    def validate_blocks(self, arguments: Arguments) -> Json:
+        if view := arguments.structure("view"):
+            view_content(view, "home" if isinstance(view, dict) and view.get("type") == "home" else "modal")
+        elif isinstance(message := arguments.structure("message"), dict):
+            message_content(Arguments(message), self._workspace)
+        else:
+            message_blocks(arguments.structure("blocks", "invalid_blocks_format"))
+        return {}
+
+    def respond(self, key: str, arguments: Arguments) -> Json:
+        """A post to a `response_url`."""
+        target = self._workspace.response_urls.get(key)
+        if target is None or time.monotonic() > target.expires:
+            raise ApiError("expired_url")
+        if not target.uses_left:
+            raise ApiError("used_url")
+        target.uses_left -= 1
+        source = target.source
+        deleting = arguments.flag("delete_original")
+        # After a click, the answer overwrites the message unless it says otherwise.
+        if source and (deleting or arguments.flag("replace_original", default=True)):
+            if source.deleted:
+                raise ApiError("message_not_found")
+            if deleting:
+                self._timeline.delete(source)
+            else:
+                self._rewrite(source, arguments)
+            return {}
+        content, thread_ts = message_content(arguments, self._workspace), _thread_ts(arguments)
+        if arguments.text("response_type") == "in_channel":
+            self._timeline.post(target.channel, {**FROM_BOT, **content}, thread_ts=thread_ts)
+        else:
+            self._timeline.notify(target.user, target.channel, content, thread_ts)
+        return {}
+
+    def get_upload_url(self, arguments: Arguments) -> Json:
+        if arguments.number("length", 0) < 1:
+            raise ApiError("invalid_arguments", "length must be greater than 0")
+        file = File(self._workspace.new_id("F"), arguments.required("filename"))
+        self._workspace.files[file.id] = file
+        return {"file_id": file.id, "upload_url": f"{self._workspace.url}upload/{file.id}"}
+
+    def upload(self, file_id: str, content: bytes) -> Json:
+        self._pending(file_id).content = content
+        return {}
+
+    def complete_upload(self, arguments: Arguments) -> Json:
+        entries = arguments.structure("files")
+        if not entries or not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+            raise ApiError("invalid_arguments", "files must be a list of objects")
+        files = [self._pending(str(entry.get("id"))) for entry in entries]
+        if any(file.content is None for file in files):
+            raise ApiError("file_not_found")
+        described = [self._timeline.describe(file) for file in files]
+        if channel_id := arguments.text("channel_id"):
+            channel = _writable(self._workspace.visible_channel(channel_id))
+            content = {**FROM_BOT, "subtype": "file_share", "text": "", "files": described}
+            if comment := arguments.text("initial_comment"):
+                content |= message_content(Arguments({"text": comment}), self._workspace)
+            self._timeline.post(channel, content, thread_ts=_thread_ts(arguments))
+        for file in files:
+            file.completed = True
+        return {"files": described}
+
+    def _pending(self, file_id: str) -> File:
+        file = self._workspace.files.get(file_id)
+        if file is None or file.completed:
+            raise ApiError("file_not_found")
+        return file
+
+    def _destination(self, reference: str) -> Channel:
+        channel = self._workspace.find_channel(reference)
+        # A private channel cannot be reached by its name.
+        if channel is None or (channel.kind == "group" and reference != channel.id):
+            raise ApiError("channel_not_found")
+        self._workspace.visible_channel(channel.id)
+        if "chat:write.public" in self._workspace.scopes and not channel.archived:
+            return channel
+        return _writable(channel)
+
+    def _find(self, arguments: Arguments, ts_name: str) -> Post:
+        channel = self._workspace.visible_channel(arguments.required("channel"))
+        post = self._workspace.post_at(channel, arguments.required(ts_name))
+        if post is None or post.deleted:
+            raise ApiError("message_not_found")
+        return post
+
+    def _rewrite(self, post: Post, arguments: Arguments) -> None:
+        wire = {key: value for key, value in post.wire.items() if key not in ("blocks", "metadata")}
+        wire |= message_content(arguments, self._workspace)
+        metadata = metadata_of(arguments)
+        if kept := post.wire.get("metadata") if metadata is None else metadata:
+            wire["metadata"] = kept
+        self._timeline.change(post, wire)
+
+
+def _writable(channel: Channel) -> Channel:
+    if channel.archived:
+        raise ApiError("is_archived")
+    if not channel.has_bot:
+        raise ApiError("not_in_channel")
+    return channel
+
+
+def _thread_ts(arguments: Arguments) -> str:
+    thread_ts = arguments.text("thread_ts")
+    if thread_ts and not re.fullmatch(r"\d{10}\.\d{6}", thread_ts):
+        raise ApiError("invalid_thread_ts")
+    return thread_ts

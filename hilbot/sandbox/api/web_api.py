@@ -1,0 +1,146 @@
+"""The HTTP side of the Web API: tokens, scopes, faults and the log of calls."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from ..events.sockets import Sockets
+from ..state.errors import ApiError
+from ..state.fault_plan import Failure, Plan
+from ..state.model import APP_TOKEN, BOT_TOKEN, Json
+from ..state.workspace import Workspace
+from .arguments import Arguments
+from .calls import Call
+from .chat import ChatApi
+from .directory import DirectoryApi
+from .history import HistoryApi
+from .views import ViewsApi
+
+
+@dataclass(frozen=True)
+class Method:
+    handle: Callable[[Arguments], Json]
+    scope: str | None = None  # Where the scope depends on the channel, the handler checks it.
+    token: str | None = BOT_TOKEN
+
+
+class WebApi:
+    def __init__(
+        self, workspace: Workspace, chat: ChatApi, views: ViewsApi, sockets: Sockets, plan: Plan
+    ) -> None:
+        self.calls: list[Call] = []
+        self._workspace = workspace
+        self._chat = chat
+        self._plan = plan
+        directory, history = DirectoryApi(workspace), HistoryApi(workspace)
+        self.methods = {
+            "apps.connections.open": Method(lambda _: {"url": sockets.new_url()}, token=APP_TOKEN),
+            "auth.test": Method(directory.auth_test),
+            "blocks.validate": Method(chat.validate_blocks, token=None),
+            "chat.delete": Method(chat.delete, "chat:write"),
+            "chat.getPermalink": Method(chat.get_permalink),
+            "chat.postEphemeral": Method(chat.post_ephemeral, "chat:write"),
+            "chat.postMessage": Method(chat.post_message, "chat:write"),
+            "chat.update": Method(chat.update, "chat:write"),
+            "conversations.history": Method(history.history),
+            "conversations.info": Method(directory.channel_info),
+            "conversations.list": Method(directory.channels),
+            "conversations.members": Method(directory.channel_members),
+            "conversations.open": Method(directory.open_dm, "im:write"),
+            "conversations.replies": Method(history.replies),
+            "files.completeUploadExternal": Method(chat.complete_upload, "files:write"),
+            "files.getUploadURLExternal": Method(chat.get_upload_url, "files:write"),
+            "usergroups.list": Method(directory.groups, "usergroups:read"),
+            "usergroups.users.list": Method(directory.group_members, "usergroups:read"),
+            "users.conversations": Method(directory.user_conversations),
+            "users.info": Method(directory.user_info, "users:read"),
+            "views.open": Method(views.open),
+            "views.publish": Method(views.publish),
+            "views.update": Method(views.update),
+        }
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.route("*", "/api/{method}", self._call),
+            web.post("/respond/{key}", self._respond),
+            web.post("/upload/{file}", self._upload),
+        ]
+
+    async def _call(self, request: web.Request) -> web.Response:
+        name, values = request.match_info["method"], await _values(request)
+        token = values.pop("token", "")
+        token = request.headers.get("Authorization", "").removeprefix("Bearer").strip() or token
+
+        def perform() -> Json:
+            if not (method := self.methods.get(name)):
+                raise ApiError("unknown_method", req_method=name)
+            if method.token and token != method.token:
+                known = token in (BOT_TOKEN, APP_TOKEN)
+                raise ApiError(
+                    "not_allowed_token_type" if known else "invalid_auth" if token else "not_authed"
+                )
+            if method.scope:
+                self._workspace.require_scope(method.scope)
+            return method.handle(Arguments(values))
+
+        response = await self._serve(request, name, values, perform)
+        if token == BOT_TOKEN:
+            response.headers["x-oauth-scopes"] = ",".join(sorted(self._workspace.scopes))
+        return response
+
+    async def _respond(self, request: web.Request) -> web.Response:
+        key, values = request.match_info["key"], await _values(request)
+        return await self._serve(
+            request, "response_url", values, lambda: self._chat.respond(key, Arguments(values)), refusal=404
+        )
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        file_id = request.match_info["file"]
+        if request.content_type == "multipart/form-data":
+            parts = (await request.post()).values()
+            content = b"".join(part.file.read() for part in parts if isinstance(part, web.FileField))
+        else:
+            content = await request.read()
+        return await self._serve(
+            request, "upload", {"file_id": file_id}, lambda: self._chat.upload(file_id, content), refusal=404
+        )
+
+    async def _serve(
+        self, request: web.Request, method: str, values: Json, perform: Callable[[], Json], refusal: int = 200
+    ) -> web.Response:
+        began = time.time()
+        channel = self._workspace.find_channel(str(values.get("channel") or values.get("channel_id") or ""))
+        failure = self._plan.failure_for(method, channel.id if channel else None) or Failure()
+        status = failure.status
+        if failure.error or status != 200:
+            result: Json = {"ok": False, "error": failure.error or f"http_{status}"}
+        else:
+            try:
+                result = {"ok": True, **perform()}
+            except ApiError as error:
+                result = error.body
+        if status == 200 and not result["ok"]:
+            status = refusal
+        self.calls.append(Call(method, values, began, result, status))
+        self._workspace.changes.announce()
+        await self._plan.released(method)
+        if failure.loses_response and request.transport:
+            request.transport.abort()
+        if failure.status != 200 and not failure.error:
+            return web.Response(status=status, text=f"<h1>Error {status}</h1>", content_type="text/html")
+        headers = {"Retry-After": str(failure.retry_after)} if status == 429 else None
+        return web.json_response(result, status=status, headers=headers)
+
+
+async def _values(request: web.Request) -> Json:
+    if request.content_type != "application/json":
+        return {**request.query, **await request.post()}
+    try:
+        return {**request.query, **json.loads(await request.read() or b"{}")}
+    except (ValueError, TypeError, RecursionError):
+        raise web.HTTPOk(
+            text='{"ok": false, "error": "invalid_json"}', content_type="application/json"
+        ) from None

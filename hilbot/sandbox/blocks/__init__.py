@@ -1,0 +1,1 @@
+"""Block Kit and mrkdwn: validating them, and reading them as a person would."""

@@ -1,0 +1,100 @@
+"""Making Slack misbehave on purpose."""
+
+import random
+from collections.abc import Collection
+
+from ..server import Server
+from ..state.errors import Impossible
+from ..state.fault_plan import Failure, Hold, Rule
+from .message import Message
+
+
+class Faults:
+    """`method` is a Web API method, `"response_url"` or `"upload"`. `times=None` lasts until `clear()`."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._plan = server.plan
+
+    def rate_limit(self, method: str, *, times: int | None = 1, retry_after: int = 1) -> None:
+        self._add(Rule(method, Failure(429, "ratelimited", retry_after), times))
+
+    def error(self, method: str, error: str, *, times: int | None = 1, channel: str | None = None) -> None:
+        channel_id = self._server.channel(channel).id if channel else None
+        self._add(Rule(method, Failure(error=error), times, channel_id))
+
+    def http_error(self, method: str, status: int = 502, *, times: int | None = 1) -> None:
+        """Answer with an HTML page, as Slack's proxies do."""
+        self._add(Rule(method, Failure(status), times))
+
+    def lose_response(self, method: str, *, times: int | None = 1) -> None:
+        """The call takes effect, and then the connection drops."""
+        self._add(Rule(method, Failure(loses_response=True), times))
+
+    def hold(self, method: str) -> Hold:
+        """Calls take effect, and their responses wait for `release()`."""
+        hold = Hold(self._known(method))
+        with self._plan.lock:
+            self._plan.holds = [*self._plan.holds, hold]
+        return hold
+
+    def pace(self, posts_per_second: float, burst: int = 3) -> None:
+        """Answer 429 to posts that come faster than this in one channel."""
+        if posts_per_second <= 0 or burst < 1:
+            raise ValueError("posts_per_second must be above 0, and burst at least 1.")
+        self._plan.pace = (posts_per_second, burst)
+
+    def randomly(
+        self,
+        seed: int,
+        *,
+        rate_limit: float = 0,
+        http_error: float = 0,
+        lose_response: float = 0,
+        redeliver: float = 0,
+        retry_after: int = 1,
+        methods: Collection[str] | None = None,
+    ) -> None:
+        """Give each call (to `methods`, or to any), and each event, these chances of a fault."""
+        with self._plan.lock:
+            self._plan.random = random.Random(seed)
+            self._plan.random_methods = methods
+            self._plan.redelivery_chance = redeliver
+            self._plan.chances = [
+                (rate_limit, Failure(429, "ratelimited", retry_after)),
+                (http_error, Failure(502)),
+                (lose_response, Failure(loses_response=True)),
+            ]
+
+    def drop_events(self, dropping: bool = True) -> None:
+        """Lose events, and never retry them. Clicks, submissions and commands still arrive."""
+        self._plan.drops_events = dropping
+
+    async def disconnect(self, reason: str | None = "refresh_requested") -> None:
+        """End every socket with a `disconnect` frame. With no reason, they drop without a word."""
+        await self._server.run(self._server.sockets.disconnect(reason))
+
+    async def wedge(self) -> None:
+        """The sockets that are open now go silent, and stay open. New ones work."""
+        await self._server.run(self._server.sockets.wedge())
+
+    async def redeliver(self, message: Message) -> bool:
+        """Send a message's event again, as a retry. Returns whether the bot acknowledged it."""
+        event = message._post.event
+        if event is None:
+            raise Impossible(f"The bot is not in the channel of {message!r}, so it had no event.")
+        return await self._server.run(self._server.delivery.redeliver(event))
+
+    def clear(self) -> None:
+        """End every fault, and release every hold."""
+        self._plan.reset()
+
+    def _add(self, rule: Rule) -> None:
+        self._known(rule.method)
+        with self._plan.lock:
+            self._plan.rules.append(rule)
+
+    def _known(self, method: str) -> str:
+        if method not in {*self._server.api.methods, "response_url", "upload"}:
+            raise ValueError(f"The sandbox has no method {method!r}, so this fault would never happen.")
+        return method

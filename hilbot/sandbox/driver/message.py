@@ -1,0 +1,118 @@
+"""Messages and views, as tests see them."""
+
+import copy
+from dataclasses import dataclass
+
+from ..blocks.reading import Reading, controls_of
+from ..server import Server
+from ..state.model import Json, Post
+
+
+@dataclass(frozen=True)
+class View:
+    """App Home, or the answer to a slash command."""
+
+    text: str
+    links: list[str]
+    blocks: list[Json]
+
+    @classmethod
+    def _of(cls, reading: Reading) -> "View":
+        return cls(reading.text, reading.links, copy.deepcopy(reading.wire.get("blocks", [])))
+
+
+class Message:
+    """A live view: it shows the message as it is now."""
+
+    def __init__(self, server: Server, post: Post, frozen: tuple[Reading, bool] | None = None) -> None:
+        self._server = server
+        self._post = post
+        self._frozen = frozen
+
+    @property
+    def _reading(self) -> Reading:
+        return self._frozen[0] if self._frozen else self._server.read(self._post)
+
+    @property
+    def ts(self) -> str:
+        return self._post.ts
+
+    @property
+    def channel(self) -> str:
+        """The channel's id."""
+        return self._post.channel.id
+
+    @property
+    def thread_ts(self) -> str | None:
+        """The root's `ts` for a reply, and None for any other message."""
+        return self._reading.wire.get("thread_ts")
+
+    @property
+    def user(self) -> str:
+        """The author's id."""
+        return str(self._reading.wire["user"])
+
+    @property
+    def blocks(self) -> list[Json]:
+        return copy.deepcopy(list(self._reading.wire.get("blocks", [])))
+
+    @property
+    def metadata(self) -> Json | None:
+        return copy.deepcopy(self._reading.wire.get("metadata"))
+
+    @property
+    def notification(self) -> str:
+        """The top-level `text`, as it is on the wire."""
+        return str(self._reading.wire["text"])
+
+    @property
+    def text(self) -> str:
+        """All that a person sees, without markup."""
+        return self._reading.text
+
+    @property
+    def buttons(self) -> list[str]:
+        """The labels of buttons and of select options."""
+        return [control.label for control in controls_of(self._reading.wire.get("blocks", []))]
+
+    @property
+    def mentions(self) -> frozenset[str]:
+        """Who is pinged: ids of people and groups, and `here`, `channel` or `everyone`."""
+        return self._reading.mentions
+
+    @property
+    def links(self) -> list[str]:
+        return list(self._reading.links)
+
+    @property
+    def broadcast(self) -> bool:
+        """Whether this reply was also sent to the channel."""
+        return self._reading.wire.get("subtype") == "thread_broadcast"
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        stored = self._server.workspace.files
+        return {
+            file["name"]: stored[file["id"]].content or b"" for file in self._reading.wire.get("files", ())
+        }
+
+    @property
+    def deleted(self) -> bool:
+        return self._frozen[1] if self._frozen else self._post.deleted
+
+    @property
+    def permalink(self) -> str:
+        return self._server.workspace.permalink(self._post)
+
+    def snapshot(self) -> "Message":
+        """A copy that stays as the message is now, like a screen that has not caught up."""
+        return Message(self._server, self._post, (self._reading, self.deleted))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and other._post is self._post
+
+    def __hash__(self) -> int:
+        return hash(self._post)
+
+    def __repr__(self) -> str:
+        return f"<Message {self.ts} by {self._server.workspace.name_of(self.user)}: {self.text[:400]!r}>"

@@ -1,0 +1,146 @@
+"""A person in the workspace, whom a test plays."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..blocks.reading import Control, Reading, controls_of
+from ..server import Server
+from ..state.model import Json, Notice, Post, User
+from .diagnostics import listing, situation
+from .message import Message, View
+from .modal import Modal
+
+T = TypeVar("T")
+
+
+class Person:
+    def __init__(self, server: Server, user: User) -> None:
+        self._server = server
+        self._workspace = server.workspace
+        self._client = server.client
+        self._user = user
+
+    @property
+    def id(self) -> str:
+        return self._user.id
+
+    @property
+    def name(self) -> str:
+        return self._user.name
+
+    def __repr__(self) -> str:
+        return f"<Person {self.name}>"
+
+    async def click(self, message: Message, label: str, *, timeout: float = 10) -> bool:
+        """Click a button or pick an option, and confirm if asked. Returns whether the bot acknowledged it.
+
+        A button that the bot has taken away is clicked as it last was, as on a screen that lags.
+        So a test of a late click does not race the bot's update.
+        """
+        post = message._post
+
+        def find(_: Post | None) -> tuple[Json, Control] | None:
+            for wire in [message._reading.wire, *([] if message._frozen else reversed(post.earlier))]:
+                for control in controls_of(wire.get("blocks", [])):
+                    if control.label == label:
+                        return wire, control
+            return None
+
+        def failure() -> str:
+            return f"{message!r} has no button {label!r}. It has {message.buttons}."
+
+        async def click() -> bool:
+            seen, control = await self._workspace.changes.wait(find, timeout, failure)
+            return await self._client.click(self._user, post, seen, control)
+
+        return await self._server.run(click())
+
+    async def reply(
+        self,
+        message: Message,
+        text: str,
+        *,
+        broadcast: bool = False,
+        file: tuple[str, bytes] | None = None,
+        via_app: bool = False,
+        raw: bool = False,
+    ) -> Message:
+        """Type in the message's thread. `file` is a name and its content. `raw` text is not rewritten."""
+        saying = self._client.say(
+            self._user,
+            message._post.channel,
+            text,
+            thread_ts=message._post.root_ts,
+            broadcast=broadcast,
+            file=file,
+            via_app=via_app,
+            raw=raw,
+        )
+        return Message(self._server, await self._server.run(saying))
+
+    async def post(self, channel: str, text: str, *, raw: bool = False) -> Message:
+        saying = self._client.say(self._user, self._server.channel(channel), text, raw=raw)
+        return Message(self._server, await self._server.run(saying))
+
+    async def edit(self, message: Message, text: str, *, raw: bool = False) -> None:
+        await self._server.run(self._client.edit(self._user, message._post, text, raw=raw))
+
+    async def delete(self, message: Message) -> None:
+        """Delete anyone's message, as an admin can."""
+        await self._server.run(self._client.delete(message._post))
+
+    async def private_notice(self, *, timeout: float = 10) -> str:
+        """The text of the next ephemeral message that this person has not read."""
+        return (await self._next_notice(0, timeout)).text
+
+    async def modal(self, *, timeout: float = 10) -> Modal:
+        """The modal that this person's latest click opened."""
+        view = await self._wait(
+            lambda: self._workspace.modal_on_screen.get(self.id),
+            timeout,
+            lambda: f"{self.name} sees no modal.{self._notices()}",
+        )
+        return Modal(self._server, view)
+
+    async def home(self, *, timeout: float = 10) -> View:
+        """Open App Home, and wait for the bot to publish it anew."""
+        homes = self._workspace.homes
+        before = homes.get(self.id)
+        await self._server.run(self._client.open_home(self._user))
+        wire = await self._wait(
+            lambda: None if homes.get(self.id) is before else homes[self.id],
+            timeout,
+            lambda: f"the bot has not published App Home for {self.name}.",
+        )
+        return View._of(Reading(wire, self._workspace))
+
+    async def slash(self, command: str, *, channel: str = "#approvals", timeout: float = 10) -> View:
+        """Run a slash command, and return its private answer."""
+        before = len(self._workspace.notices[self.id])
+        await self._server.run(self._client.slash(self._user, self._server.channel(channel), command))
+        return View._of(await self._next_notice(before, timeout))
+
+    async def _next_notice(self, start: int, timeout: float) -> Reading:
+        def take() -> Notice | None:
+            for notice in self._workspace.notices[self.id][start:]:
+                if notice.shown and not notice.read:
+                    notice.read = True
+                    return notice
+            return None
+
+        notice = await self._wait(take, timeout, lambda: f"{self.name} has no new notice.{self._notices()}")
+        return Reading(notice.wire, self._workspace)
+
+    async def _wait(self, find: Callable[[], T | None], timeout: float, failure: Callable[[], str]) -> T:
+        waiting = self._workspace.changes.wait(
+            lambda _: find(), timeout, lambda: failure() + situation(self._server)
+        )
+        return await self._server.run(waiting)
+
+    def _notices(self) -> str:
+        lines = [
+            repr(Reading(notice.wire, self._workspace).text)
+            + ("" if notice.shown else " (never shown: it was sent to a thread with no replies)")
+            for notice in self._workspace.notices[self.id]
+        ]
+        return listing("Notices so far", lines)

@@ -1,0 +1,231 @@
+"""The sandbox, as tests and the command line use it."""
+
+import asyncio
+import re
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
+from typing import Self, TypeVar
+
+from ..api.calls import Call
+from ..server import Server
+from ..state.model import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET, Channel, Group, Post, User
+from .diagnostics import situation
+from .faults import Faults
+from .message import Message
+from .person import Person
+
+T = TypeVar("T")
+
+# A predicate may also depend on things outside the sandbox, whose changes wake nobody.
+RECHECK_SECONDS = 0.05
+
+
+class Sandbox:
+    """A workspace on loopback. It runs on its own thread, and its methods work from any loop."""
+
+    bot_token = BOT_TOKEN
+    app_token = APP_TOKEN
+    signing_secret = SIGNING_SECRET
+
+    def __init__(self, port: int = 0) -> None:
+        self._port = port
+        self._server = Server()
+        self._workspace = self._server.workspace
+        self.faults = Faults(self._server)
+        self.alice = self.add_person("alice", real_name="Alice Adams")
+        self.bob = self.add_person("bob", real_name="Bob Brown")
+        self.carol = self.add_person("carol", real_name="Carol Chen")
+        self.guest = self.add_person("guest", real_name="Gus Guest", guest=True)
+        self.outsider = self.add_person("outsider", real_name="Olga Outsider", external=True)
+        self.robot = self.add_person("robot", bot=True)
+        self.add_group("oncall", [self.alice, self.bob])
+        self.add_channel("approvals")
+        self.add_channel("general")
+
+    def __enter__(self) -> Self:
+        self._server.start(self._port)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.stop()
+
+    @property
+    def url(self) -> str:
+        """The browser page. It ends in a slash."""
+        if not self._workspace.url:
+            raise RuntimeError("The sandbox has no address yet. Use it as `with Sandbox() as slack:`.")
+        return self._workspace.url
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.url}api/"
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The environment that points a bot at this sandbox."""
+        return {
+            "SLACK_API_URL": self.api_url,
+            "SLACK_BOT_TOKEN": self.bot_token,
+            "SLACK_APP_TOKEN": self.app_token,
+            "HILBOT_CHANNEL": "#approvals",
+        }
+
+    @property
+    def scopes(self) -> set[str]:
+        """The bot token's scopes. A change takes effect at once."""
+        return self._workspace.scopes
+
+    @scopes.setter
+    def scopes(self, scopes: set[str]) -> None:
+        self._workspace.scopes = scopes
+
+    @property
+    def calls(self) -> list[Call]:
+        """Every Web API call so far, oldest first. The list is live, and may be cleared."""
+        return self._server.api.calls
+
+    def add_person(
+        self,
+        name: str,
+        *,
+        real_name: str | None = None,
+        guest: bool = False,
+        external: bool = False,
+        bot: bool = False,
+    ) -> Person:
+        """The person is in every channel that was not given a list of members."""
+        user_id = _new_id("U", name, self._workspace.users)
+        user = User(user_id, name, real_name or name.title(), guest, external, bot)
+        self._workspace.users[user_id] = user
+        self._server.announce()
+        return Person(self._server, user)
+
+    def add_group(self, handle: str, people: Iterable[Person]) -> str:
+        """Make a user group, or replace its members. Returns its id."""
+        group = Group(_new_id("S0", handle, ()), handle.removeprefix("@"), [person.id for person in people])
+        self._workspace.groups[group.id] = group
+        return group.id
+
+    def add_channel(
+        self,
+        name: str,
+        *,
+        private: bool = False,
+        archived: bool = False,
+        bot: bool = True,
+        members: Iterable[Person] | None = None,
+    ) -> str:
+        """Make a channel, with everyone in it unless `members` are given. Returns its id."""
+        channel_id = _new_id("C0", name, self._workspace.channels)
+        member_ids = None if members is None else {person.id for person in members}
+        channel = Channel(channel_id, name.removeprefix("#"), private, archived, bot, member_ids)
+        self._workspace.channels[channel_id] = channel
+        self._server.announce()
+        return channel_id
+
+    def deliver_to(self, *urls: str) -> None:
+        """Deliver by signed HTTP, to these request URLs in turn. With none, go back to Socket Mode."""
+        self._server.delivery.urls = urls
+        self._server.announce()
+
+    def messages(self, channel: str | None = None) -> list[Message]:
+        """Everyone's messages, replies included, oldest first. A person's id names their DM with the bot."""
+        posts = list(self._workspace.posts.values())
+        if channel is not None:
+            wanted = self._server.channel(channel)
+            posts = [post for post in posts if post.channel is wanted]
+        return [Message(self._server, post) for post in posts if not post.deleted]
+
+    def thread(self, message: Message) -> list[Message]:
+        """The root and the replies of the thread that holds this message."""
+        return [Message(self._server, post) for post in self._thread(message) if not post.deleted]
+
+    async def card(self, text: str = "", *, timeout: float = 10) -> Message:
+        """The newest of the bot's messages that shows `text` and waits for an answer."""
+        cards = self._workspace.cards
+        return await self._find(
+            text,
+            lambda: [cards[ts] for ts in sorted(cards)],
+            lambda post: post.ts in cards,
+            timeout,
+            lambda: f"no open card shows {text!r}.{situation(self._server)}",
+        )
+
+    async def message(self, text: str, *, thread: Message | None = None, timeout: float = 10) -> Message:
+        """The newest of the bot's messages that shows `text`, anywhere or in one thread."""
+
+        def candidates() -> list[Post]:
+            return self._thread(thread) if thread else list(self._workspace.posts.values())
+
+        return await self._find(
+            text,
+            candidates,
+            lambda post: (
+                post.by_bot and not post.deleted and (not thread or post.root_ts == thread._post.root_ts)
+            ),
+            timeout,
+            lambda: f"no message of the bot shows {text!r}.{situation(self._server, candidates())}",
+        )
+
+    async def connected(self, count: int = 1, *, timeout: float = 10) -> None:
+        """Wait until this many working sockets are open. Request URLs count as open."""
+        delivery = self._server.delivery
+        waiting = self._workspace.changes.wait(
+            lambda _: delivery.receivers >= count or None,
+            timeout,
+            lambda: f"{delivery.receivers} of {count} sockets are open.{situation(self._server)}",
+        )
+        await self._server.run(waiting)
+
+    async def until(self, predicate: Callable[[], T | None], *, timeout: float = 10) -> T:
+        """Wait until `predicate` returns something true, and return that. It runs on the caller's loop."""
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+        deadline = loop.time() + timeout
+
+        def wake(_: Post | None) -> None:
+            with suppress(RuntimeError):  # The caller's loop may have closed meanwhile.
+                loop.call_soon_threadsafe(changed.set)
+
+        with self._workspace.changes.watching(wake):
+            while not (result := predicate()):
+                if loop.time() > deadline:
+                    raise AssertionError(
+                        f"After {timeout:g} s, the condition still gives {result!r}.{situation(self._server)}"
+                    )
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RECHECK_SECONDS):
+                        await changed.wait()
+                changed.clear()
+        # The predicate may have seen a call halfway through, with its message posted and its log not written.
+        await self._server.run(asyncio.sleep(0))
+        return result
+
+    def _thread(self, message: Message) -> list[Post]:
+        return self._workspace.thread(message._post.channel, message._post.root_ts)
+
+    async def _find(
+        self,
+        text: str,
+        candidates: Callable[[], list[Post]],
+        eligible: Callable[[Post], bool],
+        timeout: float,
+        failure: Callable[[], str],
+    ) -> Message:
+        def matches(post: Post) -> bool:
+            return eligible(post) and text in self._server.read(post).text
+
+        async def find() -> Post:
+            # One look at what is there. From then on, only at each post that changes.
+            present = next(filter(matches, reversed(candidates())), None)
+            return present or await self._workspace.changes.wait(
+                lambda post: post if post and matches(post) else None, timeout, failure
+            )
+
+        return Message(self._server, await self._server.run(find()))
+
+
+def _new_id(prefix: str, name: str, taken: Container[str]) -> str:
+    made = prefix + re.sub(r"[^A-Z0-9]", "", name.upper())
+    if made == prefix or made in taken:
+        raise ValueError(f"The name {name!r} gives the id {made}, which is empty or taken. Pick another.")
+    return made

@@ -1,0 +1,1 @@
+"""The browser page. Its HTML, CSS and JavaScript are in static/."""

@@ -1,0 +1,1 @@
+"""What the workspace holds, and which faults are injected."""

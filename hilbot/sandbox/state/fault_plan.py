@@ -1,0 +1,95 @@
+"""The injected faults, which the Web API and event delivery consult on each call."""
+
+import asyncio
+import math
+import random
+import threading
+import time
+from collections.abc import Collection
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What is done to one call."""
+
+    status: int = 200
+    error: str = ""
+    retry_after: int = 0
+    loses_response: bool = False
+
+
+@dataclass
+class Rule:
+    method: str
+    failure: Failure
+    times: int | None
+    channel: str | None = None
+
+
+class Hold:
+    """Keeps a method's responses back until it is released."""
+
+    def __init__(self, method: str) -> None:
+        self.method = method
+        self._released: Future[None] = Future()
+
+    def release(self) -> None:
+        if not self._released.done():
+            self._released.set_result(None)
+
+
+class Plan:
+    """The faults in force. Tests change it from their threads, and the server consults it from its own."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holds: list[Hold] = []
+        self.reset()
+
+    def reset(self) -> None:
+        with self.lock:
+            self.rules: list[Rule] = []
+            self.drops_events = False
+            self.pace: tuple[float, int] | None = None
+            self.allowances: dict[str, tuple[float, float]] = {}
+            self.random = random.Random()
+            self.chances: list[tuple[float, Failure]] = []
+            self.random_methods: Collection[str] | None = None
+            self.redelivery_chance = 0.0
+            for hold in self.holds:
+                hold.release()
+            self.holds = []
+
+    def failure_for(self, method: str, channel: str | None) -> Failure | None:
+        with self.lock:
+            for rule in self.rules:
+                if rule.method == method and rule.channel in (None, channel) and rule.times != 0:
+                    rule.times = None if rule.times is None else rule.times - 1
+                    return rule.failure
+            if self.random_methods is None or method in self.random_methods:
+                for chance, failure in self.chances:
+                    if self.random.random() < chance:
+                        return failure
+            if self.pace and channel and method == "chat.postMessage":
+                return self._paced(channel, *self.pace)
+            return None
+
+    def redelivers(self) -> bool:
+        return self.redelivery_chance > 0 and self.random.random() < self.redelivery_chance
+
+    async def released(self, method: str) -> None:
+        for hold in self.holds:
+            if hold.method == method:
+                # Shielded, or one abandoned call would cancel the hold for all.
+                await asyncio.shield(asyncio.wrap_future(hold._released))
+
+    def _paced(self, channel: str, rate: float, burst: int) -> Failure | None:
+        now = time.monotonic()
+        allowance, since = self.allowances.get(channel, (burst, now))
+        allowance = min(burst, allowance + (now - since) * rate)
+        if allowance < 1:
+            return Failure(429, "ratelimited", math.ceil((1 - allowance) / rate))
+        self.allowances[channel] = (allowance - 1, now)
+        return None
