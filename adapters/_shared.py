@@ -129,7 +129,7 @@ def findings(error: ValidationError) -> str:
 
 
 async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str | None = None) -> str:
-    """The result of the `human_input` tool. A fault in the setup is raised, as no model can mend it."""
+    """The result of the `human_input` tool. A setup error is raised, since the model cannot fix it."""
     try:
         decision = await handler.ask(prompt, choices, key=key)
     except InvalidRequest as error:
@@ -138,7 +138,7 @@ async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str
 
 
 def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
-    """For the model. `refusal` is a decision that is no approval, or what `authorize` raised."""
+    """Tell the model why a call did not run, given the decision or the error that `authorize` raised."""
     if isinstance(refusal, ApprovalUsed):
         return (
             f"{action} was not run again: this call was approved and started earlier, and an approval is "
@@ -157,13 +157,13 @@ def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
 
 
 def why_no_answer(decision: Decision[Any]) -> str:
-    """For the model, when a question timed out or was withdrawn."""
+    """Tell the model that its question timed out or was withdrawn."""
     if decision.outcome == "timed_out":
         return "Human input request timed out. Nobody answered, so this is neither a yes nor a no."
     return "Human input request was withdrawn before anybody answered."
 
 
 def edit_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:
-    """For the model, which would otherwise take it that the call ran with the `proposed` arguments."""
+    """Tell the model about an edit, or it would assume that the call ran with the `proposed` arguments."""
     edits = json.dumps(changes(proposed, decision), ensure_ascii=False, default=str)
     return f"A person edited this call before approving it. {action} was called with these changes: {edits}"

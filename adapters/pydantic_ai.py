@@ -32,7 +32,20 @@ __all__ = ["SlackApprovals", "human_input_tool"]
 
 @dataclass
 class SlackApprovals(AbstractCapability[Any]):
-    """A capability that asks about each call that requires approval. A conversation is one thread."""
+    """A capability that asks in Slack about each tool call that requires approval.
+
+    Each conversation gets one Slack thread. Pydantic AI calls the methods.
+
+    Args:
+        handler: The handler that asks in Slack.
+        editable: Whether approvers may edit the arguments. The model is told about an edit.
+
+    Example:
+        agent = Agent(model, capabilities=[SlackApprovals(SlackHandler())])
+
+        @agent.tool_plain(requires_approval=True)
+        def refund(order: str, amount: int) -> str: ...
+    """
 
     handler: SlackHandler
     _: KW_ONLY
@@ -44,14 +57,17 @@ class SlackApprovals(AbstractCapability[Any]):
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        return None  # A handler cannot be written in an agent spec.
+        """Return None, because a handler cannot be written in an agent spec."""
+        return None
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """Return a copy that tracks the approvals of one run."""
         own = copy.copy(self)
         own._claims = {}
         return own
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
+        """Run the agent, then report each approved call that it never made as failed."""
         try:
             return await handler()
         finally:
@@ -61,6 +77,7 @@ class SlackApprovals(AbstractCapability[Any]):
     async def handle_deferred_tool_calls(
         self, ctx: RunContext[Any], *, requests: DeferredToolRequests
     ) -> DeferredToolResults | None:
+        """Ask about all of a turn's calls at once, and return their approvals and denials."""
         if not requests.approvals:
             return None
         calls = [(part, self._gated(ctx, part, requests)) for part in requests.approvals]
@@ -79,6 +96,7 @@ class SlackApprovals(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: WrapToolExecuteHandler,
     ) -> Any:
+        """Run a tool and, if it was approved in Slack, report how it ended."""
         decision = self._claims.pop(call.tool_call_id, None)
         if decision is None:
             return await handler(args)
@@ -128,7 +146,16 @@ class SlackApprovals(AbstractCapability[Any]):
 
 
 def human_input_tool(handler: SlackHandler) -> Tool[Any]:
-    """The `human_input` tool, which asks in the conversation's thread."""
+    """Make the `human_input` tool, with which the model asks a person a question.
+
+    The question goes to the conversation's thread.
+
+    Args:
+        handler: The handler that asks in Slack.
+
+    Example:
+        agent = Agent(model, tools=[human_input_tool(SlackHandler())])
+    """
     shared.check_handler(handler)
     spec = HumanInputTool(handler=handler)
 

@@ -28,9 +28,17 @@ def can_use_tool(
 ) -> Callable[
     [str, dict[str, Any], ToolPermissionContext], Awaitable[PermissionResultAllow | PermissionResultDeny]
 ]:
-    """For `ClaudeAgentOptions(can_use_tool=...)`. The SDK skips it for calls that are allowed already.
+    """Make a `can_use_tool` callback that asks in Slack whether Claude may use a tool.
 
-    The SDK has no way to tell the model of an edit here. `pre_tool_use` has.
+    The SDK skips the callback for calls that are already allowed, and has no way to tell the model about an
+    edit. Use `pre_tool_use` if you need either.
+
+    Args:
+        handler: The handler that asks in Slack.
+        editable: Whether approvers may edit the arguments.
+
+    Example:
+        options = ClaudeAgentOptions(can_use_tool=can_use_tool(SlackHandler()))
     """
     check_handler(handler)
 
@@ -56,9 +64,17 @@ def can_use_tool(
 
 
 def pre_tool_use(handler: SlackHandler, *, matcher: str | None = None, editable: bool = False) -> HookMatcher:
-    """For `ClaudeAgentOptions(hooks={"PreToolUse": [...]})`. It sees every call that `matcher` names.
+    """Make a PreToolUse hook that asks in Slack about every matching tool call.
 
-    A hook cannot wait for good, so a handler with no time-out gets one of nine minutes.
+    Args:
+        handler: The handler that asks in Slack. A hook cannot wait indefinitely, so a handler with no
+            time-out gets one of nine minutes.
+        matcher: The SDK's pattern of tool names, such as `Bash|Write`. By default, every tool.
+        editable: Whether approvers may edit the arguments. The model is told about an edit.
+
+    Example:
+        hook = pre_tool_use(SlackHandler(), matcher="Bash")
+        options = ClaudeAgentOptions(hooks={"PreToolUse": [hook]})
     """
     check_handler(handler)
     bounded = copy.copy(handler)
@@ -75,7 +91,17 @@ def pre_tool_use(handler: SlackHandler, *, matcher: str | None = None, editable:
 def human_input_tool(
     handler: HumanInputHandler, *, timeout: float | timedelta | None = None
 ) -> "SdkMcpTool[Any]":
-    """`human_input`, for `create_sdk_mcp_server(tools=[...])`. Subagents have no AskUserQuestion."""
+    """Make the `human_input` tool, with which the model asks a person a question.
+
+    It is useful for subagents, which do not have AskUserQuestion.
+
+    Args:
+        handler: The handler that asks the person.
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+
+    Example:
+        server = create_sdk_mcp_server("human", tools=[human_input_tool(SlackHandler())])
+    """
     tool = HumanInputTool(handler=handler, timeout=timeout)
 
     async def human_input(arguments: dict[str, Any]) -> dict[str, Any]:

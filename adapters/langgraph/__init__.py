@@ -29,7 +29,25 @@ async def run(
     handler: SlackHandler,
     **options: Any,
 ) -> Any:
-    """`graph.ainvoke`, with its `options`, until no interrupt waits. An `input` of None resumes a thread."""
+    """Run a graph to its end, and answer each of its interrupts in Slack.
+
+    Args:
+        graph: A compiled graph that has a checkpointer.
+        input: The graph's input, or None to resume the thread.
+        config: The graph's config. It must have a `thread_id`.
+        handler: The handler that asks in Slack.
+        **options: Passed on to `graph.ainvoke`.
+
+    Returns:
+        What `graph.ainvoke` returns once no interrupt is pending.
+
+    Raises:
+        InvalidRequest: The graph has no checkpointer, or the config has no `thread_id`.
+
+    Example:
+        config = {"configurable": {"thread_id": "refund-42"}}
+        result = await run(agent, {"messages": ["Refund it."]}, config, handler=SlackHandler())
+    """
     shared.check_handler(handler)
     if not graph.checkpointer:
         raise InvalidRequest(
@@ -47,7 +65,16 @@ async def run(
 
 
 def human_input_tool(handler: SlackHandler) -> BaseTool:
-    """The `human_input` tool. It waits where it is, so it needs neither `run` nor a checkpointer."""
+    """Make the `human_input` tool, with which the model asks a person a question.
+
+    The tool waits without interrupting the graph, so it needs neither `run` nor a checkpointer.
+
+    Args:
+        handler: The handler that asks in Slack.
+
+    Example:
+        agent = create_agent(model, tools=[human_input_tool(SlackHandler())])
+    """
     shared.check_handler(handler)
     spec = HumanInputTool(handler=handler)
     about = {name: entry["description"] for name, entry in spec.parameters["properties"].items()}

@@ -29,7 +29,15 @@ __all__ = [
 def human_input_tool(
     handler: HumanInputHandler | None = None, *, timeout: float | timedelta | None = None
 ) -> Tool:
-    """`human_input`, for `Agent(tools=[...])`."""
+    """Make the `human_input` tool, with which the model asks a person a question.
+
+    Args:
+        handler: The handler that asks in Slack. By default, a `SlackHandler` configured from the environment.
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+
+    Example:
+        agent = Agent(engine=engine, tools=[human_input_tool(timeout=600)])
+    """
     tool = HumanInputTool(handler=handler or SlackHandler(), timeout=timeout)
 
     async def human_input(prompt: str, choices: list[str] | None = None) -> str:

@@ -21,7 +21,14 @@ decided_in_slack: ContextVar[bool] = ContextVar("hilbot_decided_in_slack", defau
 
 
 class SlackExporter:
-    """For `Session(exporters=[...])`. Posts each `HIL_DECISION` that was not made in Slack, in order."""
+    """A session exporter that posts, in order, each `HIL_DECISION` that was not made in Slack.
+
+    Args:
+        handler: The handler that posts. By default, a `SlackHandler` configured from the environment.
+
+    Example:
+        session = Session(exporters=[SlackExporter()])
+    """
 
     def __init__(self, handler: SlackHandler | None = None) -> None:
         self._handler = handler or SlackHandler()
@@ -30,6 +37,11 @@ class SlackExporter:
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="hilbot-exporter")
 
     def export(self, event: dict[str, Any]) -> None:
+        """Queue a decision for posting, without blocking. Other events are not posted.
+
+        Args:
+            event: An event that the session emitted.
+        """
         if event.get("event_type") != EventType.HIL_DECISION:
             decided_in_slack.set(False)  # The step that `SlackUI` answered is over.
         elif not decided_in_slack.get():

@@ -35,9 +35,14 @@ _whole_call: ContextVar[_Call | None] = ContextVar("hilbot_gated_call", default=
 
 
 class SlackChannel:
-    """For `TieredGate(channel=...)`. True means approved, and False means that a person said no.
+    """A channel for `TieredGate` that asks for approval in Slack.
 
-    A time-out or a withdrawal raises `ApprovalDenied`, as the gate would report False as a person's denial.
+    Args:
+        handler: The handler that asks in Slack. By default, a `SlackHandler` configured from the environment.
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+
+    Example:
+        gate = TieredGate(channel=SlackChannel(timeout=600), rules=(Rule("ask", "Bash"),))
     """
 
     name = "slack"
@@ -50,6 +55,18 @@ class SlackChannel:
         self._timeout = timeout
 
     async def ask(self, prompt: str) -> bool:
+        """Ask a person to approve a call.
+
+        Args:
+            prompt: The gate's description of the call.
+
+        Returns:
+            True if it was approved, and False if a person rejected it.
+
+        Raises:
+            ApprovalDenied: The request timed out or was withdrawn. The gate would report False as a person's
+                denial. Under hilbot's `TieredGate` a rejection raises too, to carry its note.
+        """
         whole = _whole_call.get()
         call = whole or _read(prompt)
         action = name_from(call.name)
@@ -63,10 +80,17 @@ class SlackChannel:
 
 
 class TieredGate(approval.TieredGate):
-    """lazybridge's gate, without the limits of a channel that takes a prompt and gives a bool.
+    """lazybridge's `TieredGate`, extended to pass more than a prompt and a bool to and from Slack.
 
-    A `SlackChannel` shows the arguments whole, the model reads a rejection's note, and a time-out is a
-    denial that says so, with a record in `log`.
+    It takes the same arguments. A `SlackChannel` shows the call's arguments in full, the model reads a
+    rejection's note, and a time-out is a denial that says so and is recorded in `log`.
+
+    Args:
+        channel: Where to ask, usually a `SlackChannel`.
+        rules: lazybridge's rules, which say which calls need approval.
+
+    Example:
+        gate = TieredGate(channel=SlackChannel(), rules=(Rule("allow", "Read"), Rule("ask", "Bash")))
     """
 
     async def _decide(

@@ -25,10 +25,22 @@ from .exporter import decided_in_slack
 
 
 class SupervisorEngine:
-    """For `Agent(engine=...)`. With no `handler` and no input function, it asks in `HILBOT_CHANNEL`.
+    """An engine in which a person reviews the previous step's output before the pipeline goes on.
 
-    With `key`, and a handler that names its run, a restarted pipeline that reaches this step with the
-    same output rejoins its card, or takes the decision that was made there.
+    Args:
+        tools: Tools that the person may call.
+        agents: Agents that the person may retry, by name.
+        store: A store whose keys the person may read.
+        input_fn: A function that takes a prompt and returns a command, to use in place of Slack.
+        ainput_fn: The same as `input_fn`, but async.
+        timeout: How long to wait for a command, in seconds or as a timedelta.
+        default: The command to run on a time-out.
+        handler: Where to ask. With no handler and no input function, it asks in `HILBOT_CHANNEL`.
+        key: With a handler that names its run, a restarted pipeline that reaches this step with the same
+            output rejoins its card, or takes the decision that was made there.
+
+    Example:
+        supervisor = Agent(engine=SupervisorEngine(agents=[researcher]), name="supervisor")
     """
 
     def __init__(
@@ -52,7 +64,7 @@ class SupervisorEngine:
         self._has_input_function = bool(input_fn or ainput_fn)
         self._key = key
         self._supervisor = partial(Supervisor, store=store, input_fn=input_fn, ainput_fn=ainput_fn)
-        # A slip should fail here, and not once the steps before this one have been paid for.
+        # A bad argument should fail here, and not after the steps before this one have been paid for.
         self._supervisor(agents=self._agents, timeout=timeout, handler=handler)
 
     async def run(
@@ -66,7 +78,10 @@ class SupervisorEngine:
         store: Any = None,
         plan_state: Any = None,
     ) -> Envelope[Any]:
-        """A `stop` or a time-out gives an error envelope, at which a chain or a plan halts."""
+        """Have a person review `env`, and return the accepted output. `Agent` calls this.
+
+        A `stop` or a time-out returns an error envelope, at which a chain or a plan halts.
+        """
         metadata = EnvelopeMetadata(run_id=str(uuid.uuid4()))
         started = time.monotonic()
         try:
@@ -85,7 +100,10 @@ class SupervisorEngine:
         memory: Memory | None,
         session: Session | None,
     ) -> AsyncIterator[str]:
-        """A `stop` or a time-out raises, since an empty stream would pass for an empty output."""
+        """Have a person review `env`, and yield the accepted output in one piece. `Agent` calls this.
+
+        A `stop` or a time-out raises, since an empty stream would look like an empty output.
+        """
         yield await self._supervise(env, tools, memory, session, EnvelopeMetadata(run_id=str(uuid.uuid4())))
 
     async def _supervise(
@@ -159,7 +177,25 @@ def supervisor_agent(
     key: str | None = None,
     **agent_kwargs: Any,
 ) -> Agent:
-    """An agent around `SupervisorEngine`. Other arguments, such as `session` and `name`, go to `Agent`."""
+    """Make an agent in which a person reviews the previous step's output. It uses `SupervisorEngine`.
+
+    Args:
+        tools: Tools that the person may call.
+        agents: Agents that the person may retry, by name.
+        store: A store whose keys the person may read.
+        input_fn: A function that takes a prompt and returns a command, to use in place of Slack.
+        ainput_fn: The same as `input_fn`, but async.
+        timeout: How long to wait for a command, in seconds or as a timedelta.
+        default: The command to run on a time-out.
+        handler: Where to ask. With no handler and no input function, it asks in `HILBOT_CHANNEL`.
+        key: With a handler that names its run, a restarted pipeline that reaches this step with the same
+            output rejoins its card, or takes the decision that was made there.
+        **agent_kwargs: Passed on to `Agent`, such as `session` and `name`.
+
+    Example:
+        supervisor = supervisor_agent(tools=[search], agents=[researcher])
+        result = Agent.chain(researcher, supervisor, writer)("AI safety report")
+    """
     engine = SupervisorEngine(
         tools=tools,
         agents=agents,

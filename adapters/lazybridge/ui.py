@@ -15,10 +15,17 @@ from .exporter import decided_in_slack
 
 
 class SlackUI:
-    """Asks for text, or with a form when the agent's `output` is a pydantic model.
+    """A `ui` for `HumanEngine` that asks in Slack: for text, or with a form for a pydantic `output`.
 
-    Give `timeout` and `default` here: `HumanEngine` does not apply its own to a `ui` object. For a model,
-    `default` is JSON.
+    Give `timeout` and `default` here, because `HumanEngine` does not apply its own to a `ui` object.
+
+    Args:
+        handler: The handler that asks in Slack. By default, a `SlackHandler` configured from the environment.
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+        default: The answer on a time-out. For a pydantic `output`, give it as JSON.
+
+    Example:
+        agent = Agent(engine=HumanEngine(ui=SlackUI(timeout=600)), name="human")
     """
 
     def __init__(
@@ -34,6 +41,16 @@ class SlackUI:
         self._default = default
 
     async def prompt(self, task: str, *, tools: list[Any], output_type: type) -> str:
+        """Ask a person, and return the answer as text, or as JSON for a form.
+
+        Args:
+            task: The question.
+            tools: Not used. `HumanEngine` passes it to every `ui`.
+            output_type: A pydantic model to show as a form. Any other type asks for text.
+
+        Raises:
+            InputTimeout, RequestWithdrawn: The request timed out with no default, or was withdrawn.
+        """
         task = task if task.strip() else "The pipeline needs your input."
         if isinstance(output_type, type) and issubclass(output_type, BaseModel):
             submissions: list[str] = []
@@ -58,7 +75,17 @@ def human_agent(
     handler: SlackHandler | None = None,
     **agent_kwargs: Any,
 ) -> Agent:
-    """An agent around `HumanEngine` and `SlackUI`. Other arguments, such as `output`, go to `Agent`."""
+    """Make an agent whose output is a person's answer in Slack.
+
+    Args:
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+        default: The answer on a time-out. For a pydantic `output`, give it as JSON.
+        handler: The handler that asks in Slack. By default, a `SlackHandler` configured from the environment.
+        **agent_kwargs: Passed on to `Agent`, such as `output` and `name`.
+
+    Example:
+        result = human_agent(output=Review, timeout=600)("Review the draft.")
+    """
     ui: Any = SlackUI(handler, timeout=timeout, default=default)  # The engine's hint names a private class.
     agent_kwargs.setdefault("name", "human")
     return Agent(engine=HumanEngine(ui=ui), **agent_kwargs)

@@ -24,7 +24,7 @@ _CLOSING_SECONDS = 5
 _COME_BACK = "If the call times out, repeat it with the same arguments: that waits on the same request."
 _PENDING = "Nobody has decided yet. Call this tool again with the same arguments to keep waiting."
 _APPROVAL = (
-    "Ask a human for leave to take an action, before you take it. Go ahead only if `approved` is true, "
+    "Ask a human to approve an action, before you take it. Go ahead only if `approved` is true, "
     "only once, and only with the `arguments` that come back."
 )
 
@@ -46,9 +46,17 @@ class Approval(BaseModel):
 def create_server(
     handler: SlackHandler, *, editable: bool = False, wait: float | timedelta | None = None
 ) -> MCPServer[None]:
-    """A server for one client, with the tools `human_input` and `request_approval`.
+    """Make an MCP server for one client, with the tools `human_input` and `request_approval`.
 
-    With `wait`, a call comes back as pending after that long, for clients that give up on slow calls.
+    Args:
+        handler: The handler that asks in Slack.
+        editable: Whether approvers may edit the arguments.
+        wait: How long a call waits before it answers that the request is pending, in seconds or as a
+            timedelta. Set it for clients that give up on slow calls. By default, a call waits for the
+            decision.
+
+    Example:
+        await create_server(SlackHandler(), wait=50).run_stdio_async()
     """
     check_handler(handler)
     seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait

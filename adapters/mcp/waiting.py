@@ -17,55 +17,58 @@ Progress = Callable[[float, None, str], Awaitable[None]]
 
 
 @dataclass
-class _Owed:
+class _Pending:
     content: str
     call: asyncio.Task[Any] | None = None
 
     @property
-    def is_attended(self) -> bool:
+    def has_waiter(self) -> bool:
         # A client's retry can come while the call that it gave up is still unwinding.
         return self.call is not None and not self.call.cancelling()
 
 
 class WaitingRoom:
-    """MCP gives a call no id that survives a retry, so a call with no key of its own gets one here.
+    """Lets a retried MCP call rejoin the request that its first attempt opened.
 
-    While its decision is owed and no call waits for it, an identical call takes that key over. Once the
-    decision has been handed out, an identical call is a new request.
+    MCP gives a call no id that survives a retry, so a call with no key of its own gets one here. While its
+    decision is pending and no call waits for it, an identical call takes that key over. Once the decision has
+    been returned, an identical call is a new request.
     """
 
     def __init__(self, handler: SlackHandler, wait: float | None) -> None:
         self._handler = handler
         self._wait = wait
-        self._owed: dict[str, _Owed] = {}
+        self._pending: dict[str, _Pending] = {}
 
     async def decision(self, ask: Ask, content: str, key: str, progress: Progress) -> Decision[Any] | None:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
         if key:
-            return await self._attend(ask, key, progress)
-        left = (key for key, owed in self._owed.items() if owed.content == content and not owed.is_attended)
+            return await self._wait_for(ask, key, progress)
+        left = (
+            key for key, entry in self._pending.items() if entry.content == content and not entry.has_waiter
+        )
         key = next(left, None) or f"mcp-{uuid.uuid4().hex}"
-        owed = self._owed[key] = _Owed(content, asyncio.current_task())
+        entry = self._pending[key] = _Pending(content, asyncio.current_task())
         try:
-            decision = await self._attend(ask, key, progress)
+            decision = await self._wait_for(ask, key, progress)
         except InvalidRequest:
-            del self._owed[key]
+            del self._pending[key]
             raise
         finally:
-            owed.call = None
+            entry.call = None
         if decision is not None:
-            del self._owed[key]
+            del self._pending[key]
         return decision
 
     async def close(self) -> None:
-        """Nobody else knows the keys that were made here, so nobody could collect their decisions."""
-        await asyncio.gather(*map(self._withdraw, list(self._owed)))
+        """Withdraw the requests whose keys were made here, since nobody else could collect them."""
+        await asyncio.gather(*map(self._withdraw, list(self._pending)))
 
     async def _withdraw(self, key: str) -> None:
         with suppress(HilbotError):
             await self._handler.withdraw(key)
 
-    async def _attend(self, ask: Ask, key: str, progress: Progress) -> Decision[Any] | None:
+    async def _wait_for(self, ask: Ask, key: str, progress: Progress) -> Decision[Any] | None:
         reporting = asyncio.create_task(_report(progress))
         try:
             async with asyncio.timeout(self._wait):
@@ -77,7 +80,7 @@ class WaitingRoom:
 
 
 async def _report(progress: Progress) -> None:
-    """Some clients give up on a call that stays silent."""
+    """Send progress notifications, because some clients give up on a call that stays silent."""
     started = time.monotonic()
     with suppress(Exception):  # The client has gone, which the call itself is about to hear.
         while True:

@@ -25,7 +25,23 @@ async def run(
     handler: SlackHandler,
     **options: Any,
 ) -> RunResult:
-    """`Runner.run`, with its `options`, until no call waits for approval. `input` may be a saved state."""
+    """Run an agent to its end, and ask in Slack about each call that needs approval.
+
+    Args:
+        agent: The agent to start with.
+        input: Text, a list of input items, or a saved `RunState` to resume.
+        handler: The handler that asks in Slack.
+        **options: Passed on to `Runner.run`.
+
+    Returns:
+        The result of the last `Runner.run`, which has no interruptions.
+
+    Raises:
+        InvalidRequest: `input` is a saved state, and the run has no name.
+
+    Example:
+        result = await run(agent, "Refund the damaged order.", handler=SlackHandler())
+    """
     shared.check_handler(handler)
     with shared.in_run(handler, _conversation(options)):
         reporter = ResultReporter(handler, options.get("hooks"), options.get("run_config"))
@@ -50,7 +66,16 @@ async def run(
 
 
 def human_input_tool(handler: SlackHandler) -> FunctionTool:
-    """The `human_input` tool. It works under `run`, and under the SDK's own `Runner`."""
+    """Make the `human_input` tool, with which the model asks a person a question.
+
+    It works under `run`, and under the SDK's own `Runner`.
+
+    Args:
+        handler: The handler that asks in Slack.
+
+    Example:
+        agent = Agent("support", tools=[human_input_tool(SlackHandler())])
+    """
     shared.check_handler(handler)
     spec = HumanInputTool(handler=handler)
 

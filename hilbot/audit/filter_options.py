@@ -1,4 +1,4 @@
-"""From what an auditor types to a filter."""
+"""Building a filter from the options of `hilbot audit`."""
 
 import difflib
 import re
@@ -77,14 +77,14 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
         text.lower(), [person.name.lower() for person in everyone()], cutoff=0.5
     )
     close = _either(person for person in everyone() if person.name.lower() in names)
-    mend = (
+    hint = (
         f"Did you mean {close}?" if close else "Give the name that `hilbot audit list` shows, or a member id."
     )
-    raise InvalidRequest(f"Nobody in the record is called {typed!r}. {mend}")
+    raise InvalidRequest(f"Nobody in the record is called {typed!r}. {hint}")
 
 
 def _everyone(store: Store) -> list[Who]:
-    """Under every name that they have had."""
+    """List the people in the record, once for each name that they have had."""
     events = (read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person()))
     return list({(e.person.id, e.person.name): e.person for e in events if e and e.person}.values())
 

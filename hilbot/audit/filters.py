@@ -1,4 +1,4 @@
-"""Which records are wanted."""
+"""The filter that selects records for a listing or an export."""
 
 from pydantic import BaseModel, ConfigDict
 

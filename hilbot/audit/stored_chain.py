@@ -29,7 +29,7 @@ class StoredChain:
         self._count = 0
 
     def records(self) -> Iterator[Record]:
-        """Goes on past a fault, as those who look into one need the rest too."""
+        """Yield every record, even after a fault, since an investigation needs the rest too."""
         for row in audit_read.rows(self.store, audit_read.between(self._last, self.extent.seq)):
             record, columns = _split(row)
             self._last, self._count = record.seq, self._count + 1
@@ -61,7 +61,7 @@ class StoredChain:
 
 
 def search(store: Store, wanted: Filter) -> Iterator[Record]:
-    """Quick, as it trusts the filter columns and checks nothing."""
+    """Find matching records quickly, by trusting the filter columns and verifying nothing."""
     return (_split(row)[0] for row in audit_read.rows(store, audit_read.matching(**wanted.model_dump())))
 
 

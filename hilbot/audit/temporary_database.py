@@ -1,4 +1,4 @@
-"""Room on disk for what is too much for memory."""
+"""A temporary SQLite database, for data that may not fit in memory."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from ..core.errors import SetupError
 
 
 @contextmanager
-def scratch_database(schema: str) -> Iterator[sqlite3.Connection]:
+def temporary_database(schema: str) -> Iterator[sqlite3.Connection]:
     """With an empty name, SQLite makes a private file that is gone once it is closed."""
     with closing(sqlite3.connect("")) as database:
         try:

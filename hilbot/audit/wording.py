@@ -106,7 +106,7 @@ def shown_facts(event: AuditEvent) -> list[Fact]:
 
 
 def subject(event: AuditEvent) -> str:
-    """The heart of what the person was shown."""
+    """Summarise what the person was shown."""
     shown = event.shown or {}
     if isinstance(arguments := shown.get("arguments"), dict):
         return f"{shown.get('action')}({_named(arguments)})"

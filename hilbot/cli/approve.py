@@ -28,7 +28,7 @@ def approve(
     approvers: Approvers = None,
     quorum: Quorum = 1,
 ) -> None:
-    """Ask leave for an action.
+    """Ask a person to approve an action.
 
     Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out and 4 if withdrawn.
     """

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from ..audit.filters import Filter
-    from ..audit.verify.slack import Witness
+    from ..audit.verify.slack import SlackComparison
     from ..slack.client.identity import Identity
     from ..store.store import Store
 
@@ -147,7 +147,7 @@ def verify(
     from ..audit.stored_chain import StoredChain
     from ..audit.verify.chain import Broken
     from ..audit.verify.checkpoints import read_checkpoints
-    from ..audit.verify.slack import slack_witness
+    from ..audit.verify.slack import slack_comparison
     from ..audit.verify.verifier import Slack, verify_database, verify_export
 
     if not slack and (since is not None or skipped):
@@ -159,8 +159,8 @@ def verify(
             stored = StoredChain(stack.enter_context(_store())) if database or file is None else None
             progress, against = stack.enter_context(_progress()), None
             if slack:
-                witness = stack.enter_context(slack_witness(start, skipped or ()))
-                against = Slack(witness, lambda: terminal.run(_read_slack(witness, progress)))
+                comparison = stack.enter_context(slack_comparison(start, skipped or ()))
+                against = Slack(comparison, lambda: terminal.run(_read_slack(comparison, progress)))
             if file is not None:
                 exported = Export(stack.enter_context(_opened(file)), str(file))
                 notes = verify_export(exported, stored, checkpoints, against, progress)
@@ -174,12 +174,12 @@ def verify(
         print(visible("\n".join(notes)))
 
 
-async def _read_slack(witness: "Witness", progress: "Progress") -> "Identity":
+async def _read_slack(comparison: "SlackComparison", progress: "Progress") -> "Identity":
     from ..settings import load_settings
     from .access import slack_api
 
     async with slack_api(load_settings()) as (api, identity):
-        await witness.read(api, identity, progress)
+        await comparison.read(api, identity, progress)
     return identity
 
 

@@ -91,8 +91,8 @@ class Checks:
             store.migrate()
             store.write(partial(app_binding.bind_to_app, app=identity.app))
             self._bots = store.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
-            waiting, owed = store.read(requests.count_open), store.read(outbox.count)
-            return "ok", f"{store.dialect.name} (open requests: {waiting}, calls owed to Slack: {owed})"
+            waiting, unsent = store.read(requests.count_open), store.read(outbox.count)
+            return "ok", f"{store.dialect.name} (open requests: {waiting}, pending Slack calls: {unsent})"
 
     async def _socket(self, api: SlackApi) -> tuple[str, str]:
         app_token = reveal(self._settings.slack_app_token)

@@ -88,7 +88,7 @@ class HookCommand(TyperCommand):
             with closing(_HookRun()) as hook_run:
                 with suppress(Exception):  # It is read only to learn which shape the denial takes.
                     hook_run.read()
-                raise typer.Exit(hook_run.deny(f"Mend the `hilbot hook` command. {words}")) from None
+                raise typer.Exit(hook_run.deny(f"Fix the `hilbot hook` command. {words}")) from None
 
 
 def hook(

@@ -12,7 +12,7 @@ from ..core.policy.model import Policy, read_duration
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
 RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests of one run share a thread.")]
 Key = Annotated[str | None, typer.Option(help="With --run-id, a second call rejoins the same request.")]
-Timeout = Annotated[str | None, typer.Option(help="Seconds, or a time such as 30m. Default: wait for good.")]
+Timeout = Annotated[str | None, typer.Option(help="Seconds, or a time such as 30m. Default: no time-out.")]
 Requester = Annotated[str | None, typer.Option(help="The member id of who began the run.")]
 Approvers = Annotated[list[str] | None, typer.Option("--approver", help="A member id or @group. Repeatable.")]
 Quorum = Annotated[int, typer.Option(help="How many people must agree.")]

@@ -22,7 +22,7 @@ REJECTED, ERROR, TIMED_OUT, WITHDRAWN, INTERRUPTED = 1, 2, 3, 4, 130
 def tell(text: str) -> None:
     try:
         print(text, file=sys.stderr, flush=True)
-    except BrokenPipeError:  # That nobody reads a remark must not change the exit code.
+    except BrokenPipeError:  # A closed stderr must not change the exit code.
         discard(sys.stderr)
 
 
@@ -37,7 +37,7 @@ def exit_for(decision: Decision[Any]) -> NoReturn:
 
 
 def discard(stream: TextIO) -> None:
-    """Or Python would try the closed pipe again at exit."""
+    """Point a stream at the null device, or Python would flush to the closed pipe again at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-PATIENCE = 75  # Seconds. Importing a framework on a loaded machine takes longer than the sandbox waits.
+WAIT_SECONDS = 75  # Seconds. Importing a framework on a loaded machine takes longer than the sandbox waits.
 
 
 class Script:
@@ -24,7 +24,7 @@ class Script:
 
     async def card(self, slack, text=""):
         """`slack.card`, except that it fails at once, with the script's stderr, if the script ends first."""
-        waiting = asyncio.ensure_future(slack.card(text, timeout=PATIENCE))
+        waiting = asyncio.ensure_future(slack.card(text, timeout=WAIT_SECONDS))
         try:
             await asyncio.wait([waiting, self._ended], return_when=asyncio.FIRST_COMPLETED)
             assert waiting.done(), f"The script ended with no card for {text!r}:\n{await self.output()}"
@@ -34,7 +34,7 @@ class Script:
 
     async def output(self):
         """What the script printed, once it has ended well."""
-        out, err = await asyncio.wait_for(asyncio.shield(self._ended), PATIENCE)
+        out, err = await asyncio.wait_for(asyncio.shield(self._ended), WAIT_SECONDS)
         assert self._process.returncode == 0, f"Exit code {self._process.returncode}:\n{err.decode()}"
         return out.decode()
 

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hilbot.cli import app
-from tests.adapters.examples import PATIENCE, example
+from tests.adapters.examples import WAIT_SECONDS, example
 from tests.harness import audit, free_port, hilbot, kinds
 
 EVENTS = ["PreToolUse", "PermissionRequest"]
@@ -58,8 +58,8 @@ async def test_hooks_that_run_at_once_share_the_sessions_thread(slack):
     before = asyncio.create_task(hilbot("hook", stdin=event("PreToolUse")))
     prompt = event("PermissionRequest", tool_input={"command": "make clean"})
     asking = asyncio.create_task(hilbot("hook", "--editable", "--approver", "UBOB", stdin=prompt))
-    deploy = await slack.card("make deploy", timeout=PATIENCE)
-    clean = await slack.card("make clean", timeout=PATIENCE)
+    deploy = await slack.card("make deploy", timeout=WAIT_SECONDS)
+    clean = await slack.card("make clean", timeout=WAIT_SECONDS)
     assert "/srv/app" in deploy.text and clean in slack.thread(deploy)
     await slack.connected()
 
@@ -85,7 +85,7 @@ async def test_hooks_that_run_at_once_share_the_sessions_thread(slack):
 async def test_a_rejection_denies_with_its_note(slack):
     asking = asyncio.create_task(hilbot("hook", stdin=event("PermissionRequest")))
 
-    await slack.alice.reply(await slack.card("make deploy", timeout=PATIENCE), "reject: not on a Friday")
+    await slack.alice.reply(await slack.card("make deploy", timeout=WAIT_SECONDS), "reject: not on a Friday")
 
     code, out, _ = await asking
     assert code == 0 and "not on a Friday" in denial("PermissionRequest", out)
@@ -101,7 +101,7 @@ async def test_a_time_out_denies_and_closes_the_card(slack):
 
 async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
     async with process("-m", "hilbot", "hook", stdin=event("PreToolUse")) as hook:
-        card = await slack.card("make deploy", timeout=PATIENCE)
+        card = await slack.card("make deploy", timeout=WAIT_SECONDS)
 
         hook.terminate()
 
@@ -111,12 +111,12 @@ async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
 
 async def test_a_hook_that_was_killed_comes_back_to_the_same_card(slack):
     async with process("-m", "hilbot", "hook", stdin=event("PreToolUse")):
-        card = await slack.card("make deploy", timeout=PATIENCE)
+        card = await slack.card("make deploy", timeout=WAIT_SECONDS)
     connections = sum(call.method == "apps.connections.open" for call in slack.calls)
     again = asyncio.create_task(hilbot("hook", stdin=event("PreToolUse")))
     await slack.until(
         lambda: sum(call.method == "apps.connections.open" for call in slack.calls) > connections,
-        timeout=PATIENCE,
+        timeout=WAIT_SECONDS,
     )
 
     await slack.alice.reply(card, "approve")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, field_validator
 
 from hilbot import InputTimeout, InvalidRequest, SlackHandler
 from hilbot.adapters.langgraph import run
-from tests.adapters.examples import PATIENCE, example
+from tests.adapters.examples import WAIT_SECONDS, example
 from tests.adapters.reviewing import cards, with_a_deadline
 from tests.harness import audit
 
@@ -214,7 +214,7 @@ async def test_a_killed_process_resumes_on_the_same_card(slack, tmp_path):
     before = connections()
 
     async with example("langgraph_restart.py", cwd=tmp_path) as script:
-        await slack.until(lambda: connections() > before, timeout=PATIENCE)
+        await slack.until(lambda: connections() > before, timeout=WAIT_SECONDS)
         await slack.connected()  # As in Slack, a click is lost while no bot listens.
         await slack.alice.click(card, "us")
 

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import RequestTimeoutError
 
 from hilbot import InvalidRequest, SlackHandler
 from hilbot.adapters.mcp import create_server
-from tests.adapters.examples import PATIENCE, example
+from tests.adapters.examples import WAIT_SECONDS, example
 from tests.harness import audit, hilbot, kinds
 
 REGION = {"prompt": "Which region?", "choices": ["eu", "us"]}
@@ -188,7 +188,7 @@ async def test_a_client_that_times_out_comes_back_to_the_same_card(slack, mode):
             with pytest.raises(RequestTimeoutError):
                 await client.call_tool("request_approval", DELETE, read_timeout_seconds=0.3)
         asking = start(client, "request_approval", DELETE)
-        await slack.alice.click(await slack.card("delete_bucket", timeout=PATIENCE), "Approve")
+        await slack.alice.click(await slack.card("delete_bucket", timeout=WAIT_SECONDS), "Approve")
 
         assert (await asking).structured_content["approved"]
 
@@ -203,7 +203,7 @@ async def test_the_openai_sdks_client_gives_up_early_and_comes_back_too(slack):
         with pytest.raises(RequestTimeoutError):
             await client.session.call_tool("human_input", REGION, read_timeout_seconds=0.3)
         asking = asyncio.create_task(client.call_tool("human_input", REGION))
-        await slack.alice.click(await slack.card("Which region?", timeout=PATIENCE), "us")
+        await slack.alice.click(await slack.card("Which region?", timeout=WAIT_SECONDS), "us")
 
         assert text(await asking) == "us"
 
@@ -226,7 +226,7 @@ async def test_stdout_is_only_the_protocol_and_leaving_withdraws_the_card(slack,
         server.stdin.writelines(
             json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n" for message in messages
         )
-        card = await slack.card("Which region?", timeout=PATIENCE)
+        card = await slack.card("Which region?", timeout=WAIT_SECONDS)
 
         server.terminate() if ending == "signal" else server.stdin.close()
 

@@ -23,7 +23,7 @@ def kept(text):
 
 
 def disguised(text, seq):
-    """Put a digest in a record's place, as a filter would, and mend the counts."""
+    """Put a digest in a record's place, as a filter would, and fix the counts."""
     lines = [json.loads(line) for line in text.splitlines()]
     for place, line in enumerate(lines):
         if (line["line"], line.get("seq")) == ("record", seq):

@@ -19,7 +19,7 @@ from ..dates import readable, stamp
 from ..filters import Filter
 from ..record import Record, read_event
 from ..stored_chain import StoredChain
-from ..temporary_database import scratch_database
+from ..temporary_database import temporary_database
 
 # Runs interleave in the chain, so records are sorted into them on disk.
 _SCHEMA = """
@@ -70,7 +70,7 @@ class Entry:
 def write(
     stored: StoredChain, wanted: Filter, records: Iterable[Record], progress: Progress
 ) -> Iterator[str]:
-    with scratch_database(_SCHEMA) as database:
+    with temporary_database(_SCHEMA) as database:
         count = sum(_file(database, record) for record in records)
         runs, first_at, last_at = database.execute(
             "SELECT count(*), min(first_at), max(last_at) FROM runs"

@@ -13,7 +13,7 @@ from ...core.audit import AuditEvent
 from ...slack.client.api import SlackApi
 from ...slack.client.identity import Identity
 from ..dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
-from ..temporary_database import scratch_database
+from ..temporary_database import temporary_database
 from ..wording import counted
 from .chain import Broken, Link
 from .slack_reader import SlackReader, thread_of
@@ -32,13 +32,13 @@ _OTHER_DATABASE = (
 
 
 @contextmanager
-def slack_witness(since: str | None, skipped_links: Iterable[str]) -> Iterator["Witness"]:
+def slack_comparison(since: str | None, skipped_links: Iterable[str]) -> Iterator["SlackComparison"]:
     skipped = {thread_of(link) for link in skipped_links}
-    with scratch_database(_SCHEMA) as database:
-        yield Witness(database, since, skipped)
+    with temporary_database(_SCHEMA) as database:
+        yield SlackComparison(database, since, skipped)
 
 
-class Witness:
+class SlackComparison:
     """Call `see` for each link, then `read`, then `conclude`."""
 
     def __init__(

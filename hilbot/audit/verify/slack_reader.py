@@ -83,13 +83,13 @@ class SlackReader:
     async def _each(self, method: str, key: str, **parameters: Any) -> AsyncIterator[dict[str, Any]]:
         cursor = None
         while True:
-            page = await self._patiently(method, cursor=cursor, limit=200, **parameters)
+            page = await self._call_with_retries(method, cursor=cursor, limit=200, **parameters)
             for item in page[key]:
                 yield item
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return
 
-    async def _patiently(self, method: str, **parameters: Any) -> dict[str, Any]:
+    async def _call_with_retries(self, method: str, **parameters: Any) -> dict[str, Any]:
         failures = waits = 0
         while True:
             try:

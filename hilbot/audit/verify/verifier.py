@@ -15,26 +15,26 @@ from ..stored_chain import StoredChain
 from ..wording import counted
 from .chain import Broken, Link
 from .checkpoints import Anchors, Checkpoint, checkpoint_of
-from .slack import Witness
+from .slack import SlackComparison
 
 _UNANCHORED = "A chain alone cannot show a cut tail or a full rewrite. Add --slack or --checkpoint for that."
 
 
 @dataclass(frozen=True)
 class Slack:
-    witness: Witness
-    read: Callable[[], Identity]  # Has the witness read Slack, and returns the bot that it read as.
+    comparison: SlackComparison
+    read: Callable[[], Identity]  # Reads Slack into the comparison, and returns the bot's identity.
 
 
 def make_checkpoint(stored: StoredChain, progress: Progress) -> Checkpoint:
-    """Only of a chain that is whole, or it would vouch for the damage."""
+    """Verify the chain first, because a checkpoint of a broken chain would vouch for the damage."""
     return checkpoint_of(_follow(stored.links(), stored.extent.rows, [], progress), stored.opened_at)
 
 
 def verify_database(
     stored: StoredChain, checkpoints: Sequence[Checkpoint], slack: Slack | None, progress: Progress
 ) -> list[str]:
-    """What was confirmed and what was not. A finding is raised as `Broken`."""
+    """Return notes on what was and was not confirmed. Raises `Broken` at the first fault."""
     anchors = Anchors(checkpoints)
     last = _follow(stored.links(), stored.extent.rows, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, None)
@@ -47,8 +47,8 @@ def verify_database(
                 f"{identity.app}. Use that app's token."
             )
         for last in stored.newer_links():  # The bot may have posted these while Slack was being read.
-            slack.witness.see(last, may_be_unsent=True)
-        notes += slack.witness.conclude(identity, unsent=unsent, exported_at=None)
+            slack.comparison.see(last, may_be_unsent=True)
+        notes += slack.comparison.conclude(identity, unsent=unsent, exported_at=None)
     return [_whole(last), *(notes or [_UNANCHORED])]
 
 
@@ -64,7 +64,7 @@ def verify_export(
     last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, header.exported_at)
     if slack:
-        notes += slack.witness.conclude(slack.read(), unsent=(), exported_at=header.exported_at)
+        notes += slack.comparison.conclude(slack.read(), unsent=(), exported_at=header.exported_at)
     about = [f"The file says that it was exported at {readable(header.exported_at)}."]
     if not header.filter.keeps_all:
         about.append(
@@ -79,7 +79,7 @@ def verify_export(
 
 
 def _watchers(anchors: Anchors, slack: Slack | None) -> list[Callable[[Link], None]]:
-    return [anchors.see, slack.witness.see] if slack else [anchors.see]
+    return [anchors.see, slack.comparison.see] if slack else [anchors.see]
 
 
 def _follow(

@@ -38,7 +38,7 @@ class DirectoryApi:
             "is_ultra_restricted": False,
             "profile": {"real_name": user.real_name, "display_name": user.name, "team": user.team_id},
         }
-        # An outsider has no `is_stranger` here, since Slack sends it only sometimes. `team_id` tells.
+        # Slack sends `is_stranger` only sometimes, so it is left out. `team_id` marks an outsider.
         return {"user": described}
 
     def user_conversations(self, arguments: Arguments) -> Json:

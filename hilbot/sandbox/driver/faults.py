@@ -10,36 +10,76 @@ from .message import Message
 
 
 class Faults:
-    """`method` is a Web API method, `"response_url"` or `"upload"`. `times=None` lasts until `clear()`."""
+    """Makes the sandbox fail as Slack can. Get it from `Sandbox.faults`.
+
+    Example:
+        slack.faults.rate_limit("chat.postMessage", times=2)
+        await slack.faults.disconnect()
+    """
 
     def __init__(self, server: Server) -> None:
         self._server = server
         self._plan = server.plan
 
     def rate_limit(self, method: str, *, times: int | None = 1, retry_after: int = 1) -> None:
+        """Answer calls with HTTP 429.
+
+        Args:
+            method: A Web API method, `"response_url"` or `"upload"`.
+            times: How many calls are affected. None lasts until `clear()`.
+            retry_after: The seconds given in a 429's Retry-After header.
+        """
         self._add(Rule(method, Failure(429, "ratelimited", retry_after), times))
 
     def error(self, method: str, error: str, *, times: int | None = 1, channel: str | None = None) -> None:
+        """Answer calls with `ok: false`.
+
+        Args:
+            method: A Web API method, `"response_url"` or `"upload"`.
+            error: Slack's error code, such as `channel_not_found`.
+            times: How many calls are affected. None lasts until `clear()`.
+            channel: Fail only calls about this channel.
+        """
         channel_id = self._server.channel(channel).id if channel else None
         self._add(Rule(method, Failure(error=error), times, channel_id))
 
     def http_error(self, method: str, status: int = 502, *, times: int | None = 1) -> None:
-        """Answer with an HTML page, as Slack's proxies do."""
+        """Answer calls with an HTML error page, as Slack's proxies do.
+
+        Args:
+            method: A Web API method, `"response_url"` or `"upload"`.
+            status: The HTTP status.
+            times: How many calls are affected. None lasts until `clear()`.
+        """
         self._add(Rule(method, Failure(status), times))
 
     def lose_response(self, method: str, *, times: int | None = 1) -> None:
-        """The call takes effect, and then the connection drops."""
+        """Let calls take effect, and then drop the connection without a response.
+
+        Args:
+            method: A Web API method, `"response_url"` or `"upload"`.
+            times: How many calls are affected. None lasts until `clear()`.
+        """
         self._add(Rule(method, Failure(loses_response=True), times))
 
     def hold(self, method: str) -> Hold:
-        """Calls take effect, and their responses wait for `release()`."""
+        """Let calls take effect, and delay their responses until the returned `Hold` is released.
+
+        Args:
+            method: A Web API method, `"response_url"` or `"upload"`.
+        """
         hold = Hold(self._known(method))
         with self._plan.lock:
             self._plan.holds = [*self._plan.holds, hold]
         return hold
 
     def pace(self, posts_per_second: float, burst: int = 3) -> None:
-        """Answer 429 to posts that come faster than this in one channel."""
+        """Answer with HTTP 429 when posts to one channel come too fast.
+
+        Args:
+            posts_per_second: The sustained rate that is allowed.
+            burst: How many posts may come at once.
+        """
         if posts_per_second <= 0 or burst < 1:
             raise ValueError("posts_per_second must be above 0, and burst at least 1.")
         self._plan.pace = (posts_per_second, burst)
@@ -55,7 +95,17 @@ class Faults:
         retry_after: int = 1,
         methods: Collection[str] | None = None,
     ) -> None:
-        """Give each call (to `methods`, or to any), and each event, these chances of a fault."""
+        """Inject faults at random. Each probability is from 0 to 1.
+
+        Args:
+            seed: The seed of the random generator.
+            rate_limit: The probability that a call gets HTTP 429.
+            http_error: The probability that a call gets HTTP 502.
+            lose_response: The probability that a call's response is lost.
+            redeliver: The probability that an event is delivered again.
+            retry_after: The seconds given in a 429's Retry-After header.
+            methods: The methods that may fail. By default, all of them.
+        """
         with self._plan.lock:
             self._plan.random = random.Random(seed)
             self._plan.random_methods = methods
@@ -67,11 +117,19 @@ class Faults:
             ]
 
     def drop_events(self, dropping: bool = True) -> None:
-        """Lose events, and never retry them. Clicks, submissions and commands still arrive."""
+        """Lose events, and never retry them. Clicks, submissions and commands still arrive.
+
+        Args:
+            dropping: False delivers new events again.
+        """
         self._plan.drops_events = dropping
 
     async def disconnect(self, reason: str | None = "refresh_requested") -> None:
-        """End every socket with a `disconnect` frame. With no reason, they drop without a word."""
+        """Close every socket.
+
+        Args:
+            reason: The reason in the `disconnect` frame. With None, the sockets drop with no frame.
+        """
         await self._server.run(self._server.sockets.disconnect(reason))
 
     async def wedge(self) -> None:
@@ -79,7 +137,11 @@ class Faults:
         await self._server.run(self._server.sockets.wedge())
 
     async def redeliver(self, message: Message) -> bool:
-        """Send a message's event again, as a retry. Returns whether the bot acknowledged it."""
+        """Send a message's event again, as a retry, and return whether the bot acknowledged it.
+
+        Args:
+            message: A message in a channel that the bot is in.
+        """
         event = message._post.event
         if event is None:
             raise Impossible(f"The bot is not in the channel of {message!r}, so it had no event.")

@@ -10,7 +10,13 @@ from ..state.model import Json, Post
 
 @dataclass(frozen=True)
 class View:
-    """App Home, or the answer to a slash command."""
+    """App Home, or the answer to a slash command.
+
+    Attributes:
+        text: All that a person sees, without markup.
+        links: The URLs that it links to.
+        blocks: Its Block Kit blocks.
+    """
 
     text: str
     links: list[str]
@@ -22,7 +28,7 @@ class View:
 
 
 class Message:
-    """A live view: it shows the message as it is now."""
+    """A message in the sandbox. Its properties follow later edits, unless it is a `snapshot()`."""
 
     def __init__(self, server: Server, post: Post, frozen: tuple[Reading, bool] | None = None) -> None:
         self._server = server
@@ -35,6 +41,7 @@ class Message:
 
     @property
     def ts(self) -> str:
+        """Slack's timestamp, which identifies the message in its channel."""
         return self._post.ts
 
     @property
@@ -54,10 +61,12 @@ class Message:
 
     @property
     def blocks(self) -> list[Json]:
+        """A copy of the Block Kit blocks."""
         return copy.deepcopy(list(self._reading.wire.get("blocks", [])))
 
     @property
     def metadata(self) -> Json | None:
+        """A copy of the message's metadata, or None if it has none."""
         return copy.deepcopy(self._reading.wire.get("metadata"))
 
     @property
@@ -82,6 +91,7 @@ class Message:
 
     @property
     def links(self) -> list[str]:
+        """The URLs that the message links to."""
         return list(self._reading.links)
 
     @property
@@ -91,6 +101,7 @@ class Message:
 
     @property
     def files(self) -> dict[str, bytes]:
+        """The content of each attached file, by its name."""
         stored = self._server.workspace.files
         return {
             file["name"]: stored[file["id"]].content or b"" for file in self._reading.wire.get("files", ())
@@ -98,10 +109,12 @@ class Message:
 
     @property
     def deleted(self) -> bool:
+        """Whether the message was deleted."""
         return self._frozen[1] if self._frozen else self._post.deleted
 
     @property
     def permalink(self) -> str:
+        """The message's address on the sandbox's page."""
         return self._server.workspace.permalink(self._post)
 
     def snapshot(self) -> "Message":

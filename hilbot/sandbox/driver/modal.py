@@ -10,7 +10,10 @@ from ..state.model import Json, OpenView
 
 
 class Modal:
-    """A live view: it follows `views.update` and `response_action: update`."""
+    """A modal on a person's screen, from `Person.modal()`.
+
+    Its properties follow `views.update` and `response_action: update`.
+    """
 
     def __init__(self, server: Server, view: OpenView) -> None:
         self._server = server
@@ -18,10 +21,12 @@ class Modal:
 
     @property
     def title(self) -> str:
+        """The modal's title."""
         return label_of(self._view.wire["title"])
 
     @property
     def text(self) -> str:
+        """All that a person sees, without markup."""
         return Reading(self._view.wire, self._server.workspace).text
 
     @property
@@ -31,10 +36,22 @@ class Modal:
 
     @property
     def closed(self) -> bool:
+        """Whether the modal has closed."""
         return self._view.closed
 
     async def submit(self, values: Mapping[str, object] | None = None) -> dict[str, str]:
-        """Fill in these fields, leave the rest at their initial values, and return the errors by label."""
+        """Fill in fields and submit the modal.
+
+        Args:
+            values: Values by field label. Options are given by their labels, and True ticks every checkbox.
+                Fields that are left out keep their initial values.
+
+        Returns:
+            The errors by field label. It is empty if the submission was accepted.
+
+        Example:
+            assert await modal.submit({"amount": 20}) == {}
+        """
         inputs = self._inputs()
         entered = {}
         for label, value in (values or {}).items():
@@ -46,6 +63,7 @@ class Modal:
         return {labels[block_id]: error for block_id, error in errors.items()}
 
     async def close(self) -> None:
+        """Dismiss the modal without submitting it."""
         await self._server.run(self._server.client.dismiss(self._view))
 
     def __repr__(self) -> str:

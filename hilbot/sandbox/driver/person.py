@@ -14,6 +14,14 @@ T = TypeVar("T")
 
 
 class Person:
+    """A person in the workspace, whom a test plays. Get one from `Sandbox`, such as `slack.alice`.
+
+    Example:
+        await slack.alice.click(card, "Edit")
+        modal = await slack.alice.modal()
+        await modal.submit({"amount": 20})
+    """
+
     def __init__(self, server: Server, user: User) -> None:
         self._server = server
         self._workspace = server.workspace
@@ -22,20 +30,30 @@ class Person:
 
     @property
     def id(self) -> str:
+        """The member id, such as `UALICE`."""
         return self._user.id
 
     @property
     def name(self) -> str:
+        """The user name, such as `alice`."""
         return self._user.name
 
     def __repr__(self) -> str:
         return f"<Person {self.name}>"
 
     async def click(self, message: Message, label: str, *, timeout: float = 10) -> bool:
-        """Click a button or pick an option, and confirm if asked. Returns whether the bot acknowledged it.
+        """Click a button or pick an option, and confirm if asked.
 
-        A button that the bot has taken away is clicked as it last was, as on a screen that lags.
-        So a test of a late click does not race the bot's update.
+        A button that the bot has removed is clicked as it last was, as on a screen that lags. So a test of a
+        late click does not race with the bot's update.
+
+        Args:
+            message: The message that has the control.
+            label: The label of the button or option.
+            timeout: Seconds to wait for the control before raising `AssertionError`.
+
+        Returns:
+            Whether the bot acknowledged the click.
         """
         post = message._post
 
@@ -65,7 +83,16 @@ class Person:
         via_app: bool = False,
         raw: bool = False,
     ) -> Message:
-        """Type in the message's thread. `file` is a name and its content. `raw` text is not rewritten."""
+        """Reply in a thread, and return the reply.
+
+        Args:
+            message: Any message in the thread.
+            text: What the person types.
+            broadcast: Also send the reply to the channel.
+            file: A file to attach, as its name and its content.
+            via_app: Send it through another app, on the person's behalf.
+            raw: Send the text as it is, without the escaping and linking that Slack's client does.
+        """
         saying = self._client.say(
             self._user,
             message._post.channel,
@@ -79,22 +106,48 @@ class Person:
         return Message(self._server, await self._server.run(saying))
 
     async def post(self, channel: str, text: str, *, raw: bool = False) -> Message:
+        """Post a message outside any thread, and return it.
+
+        Args:
+            channel: A channel's name or id, or a person's id for their DM with the bot.
+            text: What the person types.
+            raw: Send the text as it is, without the escaping and linking that Slack's client does.
+        """
         saying = self._client.say(self._user, self._server.channel(channel), text, raw=raw)
         return Message(self._server, await self._server.run(saying))
 
     async def edit(self, message: Message, text: str, *, raw: bool = False) -> None:
+        """Edit one of this person's messages.
+
+        Args:
+            message: The message to change.
+            text: Its new text.
+            raw: Send the text as it is, without the escaping and linking that Slack's client does.
+        """
         await self._server.run(self._client.edit(self._user, message._post, text, raw=raw))
 
     async def delete(self, message: Message) -> None:
-        """Delete anyone's message, as an admin can."""
+        """Delete a message.
+
+        Args:
+            message: Anyone's message, as if this person were an admin.
+        """
         await self._server.run(self._client.delete(message._post))
 
     async def private_notice(self, *, timeout: float = 10) -> str:
-        """The text of the next ephemeral message that this person has not read."""
+        """Wait for the next ephemeral message that this person has not read, and return its text.
+
+        Args:
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
         return (await self._next_notice(0, timeout)).text
 
     async def modal(self, *, timeout: float = 10) -> Modal:
-        """The modal that this person's latest click opened."""
+        """Wait for the modal that this person's latest click opened, and return it.
+
+        Args:
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
         view = await self._wait(
             lambda: self._workspace.modal_on_screen.get(self.id),
             timeout,
@@ -103,7 +156,11 @@ class Person:
         return Modal(self._server, view)
 
     async def home(self, *, timeout: float = 10) -> View:
-        """Open App Home, and wait for the bot to publish it anew."""
+        """Open App Home, wait for the bot to publish it again, and return it.
+
+        Args:
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
         homes = self._workspace.homes
         before = homes.get(self.id)
         await self._server.run(self._client.open_home(self._user))
@@ -115,7 +172,13 @@ class Person:
         return View._of(Reading(wire, self._workspace))
 
     async def slash(self, command: str, *, channel: str = "#approvals", timeout: float = 10) -> View:
-        """Run a slash command, and return its private answer."""
+        """Run a slash command, and return its private answer.
+
+        Args:
+            command: The command and its text, as typed.
+            channel: The channel in which it is typed.
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
         before = len(self._workspace.notices[self.id])
         await self._server.run(self._client.slash(self._user, self._server.channel(channel), command))
         return View._of(await self._next_notice(before, timeout))

@@ -21,7 +21,20 @@ RECHECK_SECONDS = 0.05
 
 
 class Sandbox:
-    """A workspace on loopback. It runs on its own thread, and its methods work from any loop."""
+    """A stand-in Slack workspace, served on loopback while its `with` block runs.
+
+    It runs on its own thread, and its methods work from any event loop. It starts with the members `alice`,
+    `bob` and `carol`, a `guest`, an external `outsider`, a bot user `robot`, the group @oncall (Alice and
+    Bob), and the channels #approvals and #general. Use `faults` to inject failures.
+
+    Args:
+        port: The port to listen on. 0 picks a free one.
+
+    Example:
+        with Sandbox() as slack:
+            agent = subprocess.Popen(["python", "agent.py"], env=os.environ | slack.env)
+            await slack.alice.click(await slack.card("Deploy?"), "Approve")
+    """
 
     bot_token = BOT_TOKEN
     app_token = APP_TOKEN
@@ -51,13 +64,14 @@ class Sandbox:
 
     @property
     def url(self) -> str:
-        """The browser page. It ends in a slash."""
+        """The address of the browser page. It ends in a slash."""
         if not self._workspace.url:
             raise RuntimeError("The sandbox has no address yet. Use it as `with Sandbox() as slack:`.")
         return self._workspace.url
 
     @property
     def api_url(self) -> str:
+        """The base address of the Web API, for `SLACK_API_URL`."""
         return f"{self.url}api/"
 
     @property
@@ -93,7 +107,15 @@ class Sandbox:
         external: bool = False,
         bot: bool = False,
     ) -> Person:
-        """The person is in every channel that was not given a list of members."""
+        """Add a person, who is in every channel that was not given a list of members.
+
+        Args:
+            name: The user name, from which the id is made: `dave` gets `UDAVE`.
+            real_name: The full name. By default, `name` in title case.
+            guest: Whether they are a guest.
+            external: Whether they belong to another organisation.
+            bot: Whether they are a bot user.
+        """
         user_id = _new_id("U", name, self._workspace.users)
         user = User(user_id, name, real_name or name.title(), guest, external, bot)
         self._workspace.users[user_id] = user
@@ -101,7 +123,12 @@ class Sandbox:
         return Person(self._server, user)
 
     def add_group(self, handle: str, people: Iterable[Person]) -> str:
-        """Make a user group, or replace its members. Returns its id."""
+        """Make a user group, or replace its members, and return its id.
+
+        Args:
+            handle: The group's handle, with or without @.
+            people: Its members.
+        """
         group = Group(_new_id("S0", handle, ()), handle.removeprefix("@"), [person.id for person in people])
         self._workspace.groups[group.id] = group
         return group.id
@@ -115,7 +142,15 @@ class Sandbox:
         bot: bool = True,
         members: Iterable[Person] | None = None,
     ) -> str:
-        """Make a channel, with everyone in it unless `members` are given. Returns its id."""
+        """Make a channel, and return its id.
+
+        Args:
+            name: The channel's name, with or without #.
+            private: Whether it is private.
+            archived: Whether it is archived.
+            bot: Whether the bot is a member.
+            members: The people in it. By default, everyone.
+        """
         channel_id = _new_id("C0", name, self._workspace.channels)
         member_ids = None if members is None else {person.id for person in members}
         channel = Channel(channel_id, name.removeprefix("#"), private, archived, bot, member_ids)
@@ -124,12 +159,21 @@ class Sandbox:
         return channel_id
 
     def deliver_to(self, *urls: str) -> None:
-        """Deliver by signed HTTP, to these request URLs in turn. With none, go back to Socket Mode."""
+        """Deliver events and interactions by signed HTTP.
+
+        Args:
+            urls: Request URLs, which are used in turn. With none, delivery goes back to Socket Mode.
+        """
         self._server.delivery.urls = urls
         self._server.announce()
 
     def messages(self, channel: str | None = None) -> list[Message]:
-        """Everyone's messages, replies included, oldest first. A person's id names their DM with the bot."""
+        """Return everyone's messages, replies included, oldest first.
+
+        Args:
+            channel: A channel's name or id, or a person's id for their DM with the bot. By default, all
+                channels.
+        """
         posts = list(self._workspace.posts.values())
         if channel is not None:
             wanted = self._server.channel(channel)
@@ -137,11 +181,24 @@ class Sandbox:
         return [Message(self._server, post) for post in posts if not post.deleted]
 
     def thread(self, message: Message) -> list[Message]:
-        """The root and the replies of the thread that holds this message."""
+        """Return a thread's root and replies, oldest first.
+
+        Args:
+            message: Any message in the thread.
+        """
         return [Message(self._server, post) for post in self._thread(message) if not post.deleted]
 
     async def card(self, text: str = "", *, timeout: float = 10) -> Message:
-        """The newest of the bot's messages that shows `text` and waits for an answer."""
+        """Wait for an open card, and return the newest that matches.
+
+        Args:
+            text: Text that the message must contain.
+            timeout: Seconds to wait before raising `AssertionError`.
+
+        Example:
+            card = await slack.card("Deploy?")
+            assert card.buttons == ["go", "stop"]
+        """
         cards = self._workspace.cards
         return await self._find(
             text,
@@ -152,7 +209,13 @@ class Sandbox:
         )
 
     async def message(self, text: str, *, thread: Message | None = None, timeout: float = 10) -> Message:
-        """The newest of the bot's messages that shows `text`, anywhere or in one thread."""
+        """Wait for a message from the bot, and return the newest that matches.
+
+        Args:
+            text: Text that the message must contain.
+            thread: Look only in the thread that holds this message.
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
 
         def candidates() -> list[Post]:
             return self._thread(thread) if thread else list(self._workspace.posts.values())
@@ -168,7 +231,12 @@ class Sandbox:
         )
 
     async def connected(self, count: int = 1, *, timeout: float = 10) -> None:
-        """Wait until this many working sockets are open. Request URLs count as open."""
+        """Wait until the bot is connected.
+
+        Args:
+            count: How many working sockets must be open. Request URLs count as open sockets.
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
         delivery = self._server.delivery
         waiting = self._workspace.changes.wait(
             lambda _: delivery.receivers >= count or None,
@@ -178,7 +246,15 @@ class Sandbox:
         await self._server.run(waiting)
 
     async def until(self, predicate: Callable[[], T | None], *, timeout: float = 10) -> T:
-        """Wait until `predicate` returns something true, and return that. It runs on the caller's loop."""
+        """Wait until a condition holds, and return its value.
+
+        Args:
+            predicate: Called on the caller's event loop, until it returns something true.
+            timeout: Seconds to wait before raising `AssertionError`.
+
+        Example:
+            await slack.until(lambda: card.buttons == [])
+        """
         loop, changed = asyncio.get_running_loop(), asyncio.Event()
         deadline = loop.time() + timeout
 

@@ -1,4 +1,4 @@
-"""The two ways in which the sandbox says no: to the bot, and to a person."""
+"""The sandbox's errors: a refused API call, and an action that Slack's client would not allow."""
 
 from typing import Any
 

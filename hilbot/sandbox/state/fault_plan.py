@@ -29,13 +29,14 @@ class Rule:
 
 
 class Hold:
-    """Keeps a method's responses back until it is released."""
+    """Delays a method's responses until it is released. Get one from `Faults.hold`."""
 
     def __init__(self, method: str) -> None:
         self.method = method
         self._released: Future[None] = Future()
 
     def release(self) -> None:
+        """Send the delayed responses, and stop delaying new ones."""
         if not self._released.done():
             self._released.set_result(None)
 
