@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint wheel compat chaos bench
+.PHONY: demo test coverage lint wheel compat chaos bench
 
 demo: $(VENV)/.base
 	$(BIN)/hilbot demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+
+coverage: $(VENV)/.dev
+	$(MAKE) test ARGS="--cov $(ARGS)"
+	$(BIN)/coverage report --include 'hilbot/core/*' --fail-under 100
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Reading `hilbot.toml`. Any slip in it stops the start, since a rule that is skipped guards nothing."""
+"""Reading `hilbot.toml`. Any mistake in it stops the start, since a rule that is skipped guards nothing."""
 
 import dataclasses
 import difflib
@@ -8,8 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from .core.durations import read_duration
 from .core.errors import InvalidRequest, SetupError
-from .core.policy.model import Policy, read_duration
+from .core.policy.model import Policy
 from .core.policy.rules import Rule
 from .textfile import read_text
 
@@ -31,8 +32,8 @@ def load_rules(path: Path | None) -> list[Rule]:
         found = re.search(r"at line (\d+)", str(error))
         lines = text.split("\n")
         line = f" It reads {lines[int(found[1]) - 1]!a}." if found else ""
-        mend = 'Write name = value, with text in straight quotes: channel = "#prod".'
-        raise SetupError(f"{path} is not valid TOML: {error}.{line} {mend}") from None
+        fix = 'Write name = value, with text in straight quotes: channel = "#prod".'
+        raise SetupError(f"{path} is not valid TOML: {error}.{line} {fix}") from None
     _refuse_unknown(document, ["policy"], str(path))
     tables = document.get("policy", [])
     tables = [tables] if isinstance(tables, dict) else tables
@@ -66,5 +67,5 @@ def _refuse_unknown(table: dict[str, Any], known: Collection[str], place: str) -
     for key in table:
         if key not in known:
             close = difflib.get_close_matches(key.lower(), known, n=1)
-            mend = f"Did you mean {close[0]}?" if close else f"The keys here are: {', '.join(known)}."
-            raise SetupError(f"{place}: unknown key {key!r}. {mend}")
+            fix = f"Did you mean {close[0]}?" if close else f"The keys here are: {', '.join(known)}."
+            raise SetupError(f"{place}: unknown key {key!r}. {fix}")

@@ -11,7 +11,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .core.errors import SetupError
-from .core.protocol import describe
+from .core.wire import describe
 from .textfile import read_text
 
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")  # Never reached through a proxy.

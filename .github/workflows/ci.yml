@@ -26,5 +26,5 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: make lint
-      - run: make test
+      - run: make coverage
       - run: make wheel

@@ -1,5 +1,6 @@
 """A coroutine is true, so `if human.approve(...)` with its `await` forgotten would read as a yes."""
 
+import asyncio
 import functools
 import inspect
 import sys
@@ -41,5 +42,7 @@ def never_true_unawaited(
         return _Undecided(function(*args, **kwargs), function.__name__)
 
     if sys.version_info >= (3, 12):
-        inspect.markcoroutinefunction(call)
+        return inspect.markcoroutinefunction(call)
+    # What `asyncio.iscoroutinefunction`, and so `unittest.mock`, looks for before 3.12.
+    vars(call)["_is_coroutine"] = vars(asyncio.coroutines)["_is_coroutine"]
     return call

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..core.protocol import Run, checked
+from ..core.protocol import Run
+from ..core.wire import checked
 
 enclosing_run: ContextVar[Run | None] = ContextVar("hilbot_run", default=None)
 
@@ -13,7 +14,18 @@ enclosing_run: ContextVar[Run | None] = ContextVar("hilbot_run", default=None)
 def run_context(
     run_id: str, *, requester: str | None = None, title: str | None = None, thread_ts: str | None = None
 ) -> Iterator[None]:
-    """Put the block's requests, and those of tasks that it starts, in the run `run_id`."""
+    """Put the block's requests, and those of tasks that it starts, in the run `run_id`.
+
+    Args:
+        run_id: Names the run. Its requests share a thread.
+        requester: The Slack member id of who began it. They cannot approve its calls.
+        title: The run's name on its cards.
+        thread_ts: An existing thread to ask in.
+
+    Example:
+        with run_context(f"ticket-{ticket.id}", requester=ticket.author):
+            await agent.run(ticket)
+    """
     if requester is None and (outer := enclosing_run.get()):
         requester = outer.requester  # Or a nested run would let the requester approve their own call.
     run = checked(Run, id=run_id, requester=requester, title=title, thread_ts=thread_ts)

@@ -8,8 +8,9 @@ from typing import Any
 
 from ..core.decision import Decision
 from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, SetupError
-from ..core.protocol import Ending, RequestState, Result
-from .connection.connection import Connection
+from ..core.protocol import RequestState
+from ..core.results import Ending, Result
+from .connection.client import Client
 
 log = logging.getLogger("hilbot")
 
@@ -64,13 +65,13 @@ def answer_of(decision: Decision[Any]) -> str:
     return str(decision.value)
 
 
-async def report_quietly(connection: Connection, request_id: str, result: Result) -> None:
+async def report_quietly(client: Client, request_id: str, result: Result) -> None:
     """Record how claimed work ended, even under cancellation, without ever hiding that work's own end."""
 
     async def send() -> None:
         try:
             async with asyncio.timeout(REPORT_SECONDS):
-                await connection._call(lambda backend: backend.finish(request_id, result))
+                await client.report(request_id, result)
         except Exception as error:
             log.warning("Could not record that request %s ended as %s: %r", request_id, result.status, error)
 

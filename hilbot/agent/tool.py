@@ -3,10 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
-from ..core.content import Question
+from ..core.durations import seconds
 from ..core.errors import HilbotError, InputTimeout, InvalidRequest, ToolError
-from ..core.policy.model import seconds
-from ..core.protocol import checked
+from ..core.kinds.question import Question
+from ..core.wire import checked
 from .handlers.base import HumanInputHandler, check_handler, input_within
 from .handlers.console import ConsoleHandler
 from .handlers.slack import SlackHandler
@@ -14,7 +14,16 @@ from .outcomes import answer_of
 
 
 class HumanInputTool:
-    """Asks through `handler`, or on the terminal. Every failure of hilbot's is a `ToolError`."""
+    """Asks through `handler`, or on the terminal. Every failure of hilbot's is a `ToolError`.
+
+    Args:
+        handler: How to reach the person.
+        timeout: Seconds, or a timedelta, to wait for each answer.
+
+    Example:
+        tool = HumanInputTool(handler=SlackHandler("#agents"))
+        answer = await tool.execute(prompt="Which region?", choices=["eu", "us"])
+    """
 
     name = "human_input"
     description = "Ask a human for input, confirmation, or clarification."
@@ -47,6 +56,7 @@ class HumanInputTool:
         return {"type": "function", "function": function}
 
     async def execute(self, **kwargs: Any) -> str:
+        """Ask `prompt`, with optional `choices`, and return the answer."""
         try:
             # Frameworks add arguments of their own, so only ours are read.
             given = {name: kwargs[name] for name in ("prompt", "choices") if name in kwargs}

@@ -7,15 +7,14 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from ..core.durations import parse_duration
 from ..core.errors import InvalidRequest
 
 CLOCK_SKEW_SECONDS = 60  # Allowed between this machine, the bot's and Slack.
 
 _DAY = timedelta(days=1)
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AGO = re.compile(
-    r"(\d+(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?: ago)?"
-)
+
+
 _TIME = re.compile(r"(.+?)[t ](\d\d?)(:\d\d)(:\d\d)?(\.\d{1,6})? ?(?:z|utc|(?:utc)?([+-]\d\d(?::?\d\d)?))?")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _MONTHS = ("%Y-%m", "%B %Y", "%b %Y")
@@ -64,8 +63,8 @@ def read_period(typed: str, option: str, present: datetime | None = None) -> tup
 def _period(text: str, present: datetime) -> tuple[datetime, datetime]:
     if text == "now":
         return present, present
-    if ago := _AGO.fullmatch(text):
-        then = present - timedelta(seconds=float(ago[1]) * _UNIT_SECONDS[ago[2][0]])
+    if (ago := parse_duration(text.removesuffix(" ago"), needs_unit=True)) is not None:
+        then = present - timedelta(seconds=ago)
         return then, then
     if timed := _TIME.fullmatch(text):
         day, hour, minute, second, fraction, offset = timed.groups("")

@@ -9,7 +9,7 @@ from typing import get_args
 
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
-from ..core.protocol import Who
+from ..core.people import Who
 from ..store import audit_read
 from ..store.store import Store
 from .dates import read_period

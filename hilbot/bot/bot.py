@@ -11,22 +11,26 @@ from typing import Any, Self
 from slack_sdk.web.async_client import AsyncWebClient
 
 from ..core.errors import HilbotError, Unavailable
-from ..core.protocol import new_id
+from ..core.wire import new_id
+from ..hub.delivery import Delivery
 from ..hub.hub import Hub
+from ..hub.human_actions import HumanActions
+from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
 from ..policy_file import load_rules
+from ..retry import Backoff, retry
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, SlackFailure
-from ..slack.client.identity import Identity, check_tokens, identify, insist
+from ..slack.client.identity import Identity, check_tokens, identify
+from ..slack.client.retrying import call_or_explain
 from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.app import dispatch_envelope, make_app
 from ..slack.inbound.catch_up import GapCloser
 from ..slack.inbound.intake import Intake
-from ..slack.inbound.notices import Notices
 from ..slack.outbound.sender import Sender
-from ..store import app_binding, requests
+from ..store import app_binding, leases
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
@@ -64,10 +68,11 @@ class Bot:
             lease_seconds=settings.hilbot_lease_seconds,
             max_open=settings.hilbot_max_open,
         )
-        self.intake = Intake(self.hub, api, identity, people, Notices(api))
+        delivery = Delivery(self.hub)
+        self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)
         self.app = make_app(self.intake, workspace)
         self._sender = Sender(
-            self.hub, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
+            delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
         )
         self._lease = BOT_LEASES + new_id()
         self._listening = False
@@ -128,20 +133,19 @@ class Bot:
             await self._listen()
         else:
             assert self.socket is not None
-            await insist(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
+            await call_or_explain(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
             self._spawn(self._take_over(lock))
         self._repeat(self.hub.feed.relay)
         self._repeat(self._sender.turn)
 
     async def _take_over(self, lock: SocketLock) -> None:
-        while not self._listening:
+        def may_pass(error: Exception) -> bool:
+            log.warning("Could not take over the socket: %s", error)
+            return isinstance(error, HilbotError)
+
+        while not lock.try_to_take():
             await asyncio.sleep(0.2)
-            if lock.try_to_take():
-                try:
-                    await self._listen()
-                except HilbotError as error:
-                    log.warning("Could not take over the socket, and will try again: %s", error)
-                    await asyncio.sleep(2)
+        await retry(self._listen, may_pass, Backoff(first=2, longest=2))
 
     async def _listen(self) -> None:
         database = self.hub.database
@@ -149,10 +153,10 @@ class Bot:
         if self.socket is None:
             self.intake.suspect_gap()
         else:
-            sockets = await insist(self.socket.connect)
+            sockets = await call_or_explain(self.socket.connect)
             self._repeat(self.socket.keep_open)
             with suppress(Unavailable):
-                count = partial(requests.count_leases, prefix=BOT_LEASES, now=time.time())
+                count = partial(leases.count, prefix=BOT_LEASES, now=time.time())
                 if sockets > (bots := await database.read(count)):
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
@@ -164,7 +168,7 @@ class Bot:
 
     async def _renew_lease(self, seconds: float | None = None) -> None:
         until = time.time() + (self.hub.lease_seconds if seconds is None else seconds)
-        await self.hub.database.write(partial(requests.renew_lease, lease=self._lease, until=until))
+        await self.hub.database.write(partial(leases.renew, lease=self._lease, until=until))
 
     async def _stay_alive(self) -> None:
         await asyncio.sleep(self.hub.lease_seconds / 3)

@@ -4,12 +4,11 @@ import asyncio
 import os
 import tempfile
 from contextlib import ExitStack
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from ..agent.connection.connection import Connection, _opened, connect
+from ..agent.connection.connection import Connection, connect, connect_with
 from .sandbox import Browser, Port, running_sandbox
 from .terminal import run, tell
 
@@ -47,7 +46,7 @@ def demo(
                 hilbot_config=os.devnull,
             )
             settings.hilbot_url = None  # Always an embedded bot, which checks the tokens when it starts.
-            connection = Connection(partial(_opened, settings))
+            connection = connect_with(settings)
         else:
             os.environ.update(stack.enter_context(running_sandbox(port, browser)))
             os.environ.pop("HILBOT_URL", None)

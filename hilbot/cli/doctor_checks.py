@@ -9,17 +9,18 @@ from ..agent.connection.http import Remote
 from ..bot import setup
 from ..bot.bot import SHARED_APP
 from ..core.errors import HilbotError, Unavailable
-from ..core.protocol import new_id
+from ..core.wire import new_id
 from ..hub.timers import BOT_LEASES
 from ..policy_file import load_rules
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, missing_scopes
-from ..slack.client.identity import Identity, check_tokens, insist
+from ..slack.client.identity import Identity, check_tokens
 from ..slack.client.manifest import SCOPES
+from ..slack.client.retrying import call_or_explain
 from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
-from ..store import app_binding, outbox, requests
+from ..store import app_binding, leases, outbox, requests
 from ..store.store import Store
 from .access import slack_api
 
@@ -90,7 +91,7 @@ class Checks:
         with closing(Store(setup.database_url(self._settings, identity))) as store:
             store.migrate()
             store.write(partial(app_binding.bind_to_app, app=identity.app))
-            self._bots = store.read(partial(requests.count_leases, prefix=BOT_LEASES, now=time.time()))
+            self._bots = store.read(partial(leases.count, prefix=BOT_LEASES, now=time.time()))
             waiting, unsent = store.read(requests.count_open), store.read(outbox.count)
             return "ok", f"{store.dialect.name} (open requests: {waiting}, pending Slack calls: {unsent})"
 
@@ -105,7 +106,7 @@ class Checks:
 
         socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
         try:
-            others = await insist(socket.connect) - 1
+            others = await call_or_explain(socket.connect) - 1
         finally:
             await socket.close()
         if others > self._bots:

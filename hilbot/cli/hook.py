@@ -13,8 +13,8 @@ from typer.core import TyperCommand
 
 from ..agent.connection.connection import connect
 from ..agent.handlers.slack import SlackHandler
+from ..core.durations import read_duration
 from ..core.errors import HilbotError, InvalidRequest
-from ..core.policy.model import read_duration
 from .adapter_import import import_adapter
 from .options import Approvers, Channel, Editable, Quorum, Requester, SessionRunId, handler_from
 from .terminal import ERROR, run, tell

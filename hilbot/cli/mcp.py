@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..agent.connection.connection import connect
-from ..core.policy.model import read_duration
+from ..core.durations import read_duration
 from .adapter_import import import_adapter
 from .options import Approvers, Channel, Editable, Quorum, Requester, SessionRunId, Timeout, handler_from
 from .terminal import run

@@ -6,8 +6,9 @@ import typer
 
 from ..agent.connection.connection import Connection
 from ..agent.handlers.slack import SlackHandler
+from ..core.durations import read_duration
 from ..core.errors import InvalidRequest
-from ..core.policy.model import Policy, read_duration
+from ..core.policy.model import Policy
 
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
 RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests of one run share a thread.")]

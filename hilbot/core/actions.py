@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from .policy.access import Person
+from .people import Person
 
 Via = Literal["button", "modal", "reply"]
 
@@ -55,3 +55,21 @@ class Attempt:
     via: Via
     revision: int | None  # The revision that the person saw. None for a reply typed before it was shown.
     at: float  # On Slack's clock.
+
+    @property
+    def approves(self) -> bool:
+        return isinstance(self.action, Approve) or self.action == Begin("edit")
+
+    @property
+    def name(self) -> str:
+        """What was tried, as the audit record words it."""
+        match self.action:
+            case Order(text):
+                return text
+            case Begin(verb):
+                return {"note": "reject", "fill": "input"}.get(verb, verb)
+            case Approve(patch=patch):
+                return "edit" if patch else "approve"
+            case Reject():
+                return "reject"
+        return "input"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from .protocol import Who
+from .people import Who
 
 GENESIS = "0" * 64
 

@@ -1,4 +1,4 @@
-"""One change to a request, with all that it owes: audit events, messages and a private notice."""
+"""One change to a request, with all that follows from it: audit events, messages and a private notice."""
 
 import time
 from dataclasses import dataclass, field
@@ -8,13 +8,13 @@ from pydantic import JsonValue
 
 from .actions import Attempt, Via
 from .audit import EventType
-from .content import Approval, Form
 from .decision import Outcome
-from .masking import MASK, is_secret_name
-from .protocol import Ending, Who
-from .request import Request
+from .people import Who
+from .request import Request, Vote
+from .results import Ending
 
 REFUSED = "That was refused, and decided nothing."
+STALE = "The request has changed since you saw it, so that counted for nothing. Read the card again."
 
 _POSTED_TYPES = ("HIL_DECISION", "HIL_EXECUTION", "HIL_REPORTED")
 
@@ -34,12 +34,13 @@ class Entry:
 
 
 @dataclass
-class Step:
+class Change:
     request: Request
     now: float
     entries: list[Entry] = field(default_factory=list)
-    chases: list[tuple[Literal["reminded", "escalated"], list[str]]] = field(default_factory=list)
+    reminders: list[tuple[Literal["reminded", "escalated"], list[str]]] = field(default_factory=list)
     notice: str | None = None
+    refused: bool = False
     changed: bool = False  # The card and the waiting agent are out of date.
     superseded: Request | None = None  # A supervisor's earlier output, whose card gives way to a new one.
 
@@ -54,33 +55,49 @@ class Step:
         **data: Any,
     ) -> None:
         shows = type == "HIL_REQUEST" or (type == "HIL_DECISION" and kind != "refused")
-        shown = _shown(self.request) if shows else None
+        shown = self.request.content.for_audit(self.request) if shows else None
         posted = posted and type in _POSTED_TYPES
-        if isinstance(self.request.content, Form) and "value" in data:
-            data["value"] = self.request.content.without_secrets(data["value"])
         self.entries.append(Entry(type, kind, data, posted, self.request.revision, person, via, shown))
 
-    def refuse(self, attempt: Attempt, what: str, reason: str) -> None:
+    def refuse(self, attempt: Attempt, reason: str) -> None:
         first = attempt.person.id not in self.request.refused
         if first:
             self.request.refused.append(attempt.person.id)
-        who = attempt.person.who
+        who, what = attempt.person.who, attempt.name
         self.record("HIL_DECISION", "refused", who, attempt.via, posted=first, attempt=what, reason=reason)
-        self.notice = f"{REFUSED} {reason}"
+        self.notice, self.refused = f"{REFUSED} {reason}", True
+
+    def is_current(self, attempt: Attempt) -> bool:
+        """Whether the person saw the request as it stands. If not, their attempt is refused."""
+        if attempt.revision != self.request.revision:
+            self.refuse(attempt, STALE)
+        return not self.refused
+
+    def vote(
+        self, attempt: Attempt, kind: str, details: dict[str, JsonValue], choice: str | None = None
+    ) -> list[Who]:
+        """Count one vote a person. Returns those who agree, but only once they make the quorum."""
+        request, who = self.request, attempt.person.who
+        if any(vote.by.id == who.id and vote.choice == choice for vote in request.votes):
+            self.notice = f"Your vote is already counted. It takes {request.quorum} different people."
+            return []
+        request.votes = [
+            *(vote for vote in request.votes if vote.by.id != who.id),
+            Vote(by=who, choice=choice),
+        ]
+        agreeing = [vote.by for vote in request.votes if vote.choice == choice]
+        final = len(agreeing) >= request.quorum
+        tally = {"votes": len(agreeing), "quorum": request.quorum, "final": final}
+        self.record("HIL_DECISION", kind, who, attempt.via, posted=True, **details, **tally)
+        self.changed = True
+        return agreeing if final else []
+
+    def time_out(self, *, default: str | None = None, problem: str | None = None) -> None:
+        """`problem` says why people had no fair chance to answer."""
+        self.record("HIL_DECISION", "timeout", default=default, reason=problem)
+        self.end("timed_out", value=default, comment=problem, undelivered=problem is not None)
 
     def end(self, outcome: Outcome, *, slack_time: float | None = None, **details: Any) -> None:
         self.request.ending = Ending(outcome=outcome, at=self.now, **details)
         self.request.closed = slack_time or time.time()
         self.changed = True
-
-
-def _shown(request: Request) -> dict[str, JsonValue]:
-    shown = request.content.model_dump(mode="json")
-    if isinstance(request.content, Approval):
-        shown["arguments"] = request.arguments
-    if isinstance(request.content, Form):
-        for form_field in shown["fields"]:
-            is_secret = form_field["secret"] or is_secret_name(form_field["name"])
-            if is_secret and form_field["initial"] is not None:
-                form_field["initial"] = MASK
-    return shown

@@ -12,6 +12,27 @@ RequestKind = Literal["question", "approval", "form", "supervision"]
 
 @dataclass(frozen=True, kw_only=True)
 class Decision(Generic[T]):
+    """How a request ended. The decision on an approval is true only if it was approved.
+
+    Attributes:
+        kind: The kind of request.
+        outcome: `answered`, `approved`, `rejected`, `timed_out` or `withdrawn`.
+        decided_at: When it ended, in UTC.
+        request_id: The request's id, as the audit record has it.
+        value: The answer, a form's model instance, or the default after a time-out.
+        arguments: An approval's arguments after any edit. Make the call with these.
+        edited: Whether a person changed the arguments.
+        comment: The person's note, or why the request ended without them.
+        by: The Slack member ids of those who decided.
+        replayed: Whether it had been decided before this call, which rejoined it by its key.
+        permalink: A link to the card in Slack.
+
+    Example:
+        decision = await human.approve("refund", {"amount": 250}, editable=True)
+        if decision:
+            refund(**decision.arguments)
+    """
+
     kind: RequestKind
     outcome: Outcome
     decided_at: datetime
@@ -26,6 +47,7 @@ class Decision(Generic[T]):
 
     @property
     def approved(self) -> bool:
+        """Whether the outcome is `approved`."""
         return self.outcome == "approved"
 
     def __bool__(self) -> bool:

@@ -1,4 +1,4 @@
-"""Every error that hilbot raises. Each `code` is stable, and is also the HTTP API's error code."""
+"""hilbot's errors. Each `code` is stable. Those in `HTTP_STATUS` are also the HTTP API's error codes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class HilbotError(Exception):
-    """The root of hilbot's errors."""
+    """The root of hilbot's errors. `code` names the kind of error, and is stable."""
 
     code = "error"
 
@@ -27,28 +27,38 @@ class Conflict(InvalidRequest):
 
 
 class TooLarge(InvalidRequest):
+    """The body of an HTTP call is over the limit."""
+
     code = "too_large"
 
 
 class SetupError(HilbotError):
-    """A token, scope, channel, setting or database needs mending. Retrying will not help."""
+    """A token, scope, channel, setting or database must be fixed. Retrying will not help."""
 
     code = "setup"
 
 
 class Unauthorized(SetupError):
+    """The token is missing, unknown or revoked."""
+
     code = "unauthorized"
 
 
 class Forbidden(SetupError):
+    """The token may not use that channel."""
+
     code = "forbidden"
 
 
 class NotFound(HilbotError):
+    """No request has that id or key, as far as this caller can see."""
+
     code = "not_found"
 
 
 class TooManyRequests(HilbotError):
+    """The limit on open requests, or on a thread's unsent lines, was reached."""
+
     code = "too_many_requests"
 
 
@@ -59,7 +69,7 @@ class Unavailable(HilbotError):
 
 
 class NotDelivered(HilbotError):
-    """The request ended without Slack showing it, so no default was taken."""
+    """The request timed out before Slack showed it, or while its thread could not be read."""
 
     code = "not_delivered"
 
@@ -102,8 +112,14 @@ class ApprovalUsed(ApprovalDenied):
     code = "approval_used"
 
 
+class InputClosed(HilbotError, EOFError):
+    """The source of answers has ended, so nobody can answer."""
+
+    code = "input_closed"
+
+
 class SupervisionStopped(HilbotError):
-    """A supervisor ended the run with `stop`."""
+    """A supervisor ended the run with `stop`. `reason` is what they wrote after it, if anything."""
 
     code = "stopped"
 

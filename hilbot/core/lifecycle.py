@@ -1,12 +1,9 @@
 """What time and the asker do to a request: reminders, expiry, withdrawal and the use of an approval."""
 
-from . import supervising
-from .change import Step
-from .content import Question, Supervision
-from .errors import InvalidRequest
-from .policy.model import seconds
-from .protocol import Claim, Result, Use
+from .change import Change
+from .durations import seconds
 from .request import Request
+from .results import Claim, Result
 
 NEVER_SHOWN = "The request timed out before Slack showed it, so no default was taken."
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."
@@ -31,70 +28,49 @@ def is_overdue(request: Request, now: float) -> bool:
     return request.is_open and request.deadline is not None and request.deadline <= now
 
 
-def chase(step: Step) -> None:
-    request = step.request
+def remind(change: Change) -> None:
+    request = change.request
     for position, at in _escalations(request).items():
-        if at <= step.now:
+        if at <= change.now:
             request.escalated.append(position)
-            step.chases.append(("escalated", list(request.policies[position].escalate_to)))
-            step.changed = True
+            change.reminders.append(("escalated", list(request.policies[position].escalate_to)))
+            change.changed = True
     reminder = _next_reminder(request)
-    if request.is_open and reminder is not None and reminder <= step.now:
+    if request.is_open and reminder is not None and reminder <= change.now:
         # Counted from now, so that a long outage ends in one reminder and not a heap of them.
-        request.reminded_at = step.now
-        if request.first_shown is not None and not step.chases:
-            step.chases.append(("reminded", _awaited(request)))
-    for kind, to in step.chases:
-        step.record("HIL_NOTE", kind, to=to)
+        request.reminded_at = change.now
+        if request.first_shown is not None and not change.reminders:
+            change.reminders.append(("reminded", _awaited(request)))
+    for kind, to in change.reminders:
+        change.record("HIL_NOTE", kind, to=to)
 
 
-def expire(step: Step, *, thread_read: bool = True) -> None:
-    request, content = step.request, step.request.content
+def expire(change: Change, *, thread_read: bool = True) -> None:
+    request = change.request
     if not request.is_open:
         return
-    shown = request.revision_shown if isinstance(content, Supervision) else request.first_shown
-    problem = NEVER_SHOWN if shown is None else None if thread_read else UNREAD
-    default = content.default if isinstance(content, Question | Supervision) and not problem else None
-    if isinstance(content, Supervision) and default is not None:
-        # A default that does not end the loop is taken once, and not at every time-out after it.
-        if not request.commands or request.commands[-1].by is not None:
-            supervising.enqueue(step, default, by=None)
-            return
-        default = None
-    step.record("HIL_DECISION", "timeout", default=default, reason=problem)
-    step.end("timed_out", value=default, comment=problem, undelivered=problem is not None)
+    if not request.content.was_shown(request):
+        change.time_out(problem=NEVER_SHOWN)
+    elif not thread_read:
+        change.time_out(problem=UNREAD)
+    else:
+        request.content.time_out(change)
 
 
-def withdraw(step: Step, reason: str, *, undelivered: bool = False) -> None:
-    if not step.request.is_open:
+def withdraw(change: Change, reason: str, *, undelivered: bool = False) -> None:
+    if not change.request.is_open:
         return
-    supervising.abandon(step)
-    step.record("HIL_DECISION", "withdrawn", reason=reason)
-    step.end("withdrawn", comment=reason, undelivered=undelivered)
+    change.request.content.abandon(change)
+    change.record("HIL_DECISION", "withdrawn", reason=reason)
+    change.end("withdrawn", comment=reason, undelivered=undelivered)
 
 
-def claim(step: Step, claim: Claim) -> None:
-    request = step.request
-    if isinstance(request.content, Supervision):
-        supervising.claim(step, claim)
-    elif request.ending is None or request.ending.outcome != "approved":
-        raise InvalidRequest("Only an approved request can be claimed. Wait for its decision.")
-    elif request.use is None:
-        request.use = Use(token=claim.token)
-        step.record("HIL_EXECUTION", "claimed", posted=False, detail="")
-        step.changed = True
+def claim(change: Change, claim: Claim) -> None:
+    change.request.content.claim(change, claim)
 
 
-def finish(step: Step, result: Result) -> None:
-    use = step.request.use
-    if isinstance(step.request.content, Supervision):
-        supervising.finish(step, result)
-    elif use is None or use.token != result.token:
-        raise InvalidRequest("This token has not claimed the approval. Claim it before the call runs.")
-    elif use.status == "claimed":
-        use.status = result.status
-        step.record("HIL_EXECUTION", result.status, detail=result.detail)
-        step.changed = True
+def report(change: Change, result: Result) -> None:
+    change.request.content.report(change, result)
 
 
 def _next_reminder(request: Request) -> float | None:

@@ -1,46 +1,17 @@
 """What agents and the hub say to each other, in process or over HTTP."""
 
-import uuid
-from typing import Annotated, Any, Literal, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from .content import Content, Input, Name, Prompt, Question, Text
-from .decision import Outcome, RequestKind
-from .errors import InvalidRequest
-from .policy.model import LONGEST_WAIT, Policy
+from .decision import RequestKind
+from .durations import LONGEST_WAIT
+from .kinds import Content
+from .policy.model import Policy
+from .results import Claim, CommandEntry, Ending, Result, Use
+from .wire import Id, Input, Name, Output, Prompt, Text, new_id
 
-M = TypeVar("M", bound=BaseModel)
-Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
-CommandKind = Literal["continue", "retry", "store", "tool", "stop", "unknown", "empty"]
 MAX_REQUEST_BYTES = 4_000_000
-
-
-def new_id() -> str:
-    return uuid.uuid4().hex
-
-
-def checked(model: type[M], /, **values: Any) -> M:
-    """Build `model`, or raise `InvalidRequest` naming each bad field."""
-    try:
-        return model(**values)
-    except ValidationError as error:
-        findings = describe(error)
-        # Callers know a run's id as `run_id`.
-        raise InvalidRequest(
-            f"run_{findings}" if model is Run and findings.startswith("id") else findings
-        ) from None
-
-
-def describe(error: ValidationError) -> str:
-    """Pydantic's findings in a line, without the values, which may be secret."""
-    findings = []
-    for finding in error.errors(include_input=False, include_url=False)[:5]:
-        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in finding["loc"])
-        place, message = place.lstrip(".")[:200], finding["msg"].removeprefix("Value error, ").rstrip(".")
-        joint = " " if message[:1].islower() else ": "
-        findings.append(f"{place}{joint}{message}." if place else f"{message}.")
-    return " ".join(findings)
 
 
 class Run(Input):
@@ -65,15 +36,11 @@ class NewRequest(Input):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        if self.policy and self.policy.quorum > 1 and not takes_votes(self.content):
+        if self.policy and self.policy.quorum > 1 and not self.content.takes_votes:
             raise ValueError("A quorum holds only for approvals and choices. Use a policy with quorum=1 here")
         if len(self.model_dump_json().encode()) > MAX_REQUEST_BYTES:
             raise ValueError("The request is over 4 MB in all. Send a summary or a link")
         return self
-
-
-def takes_votes(content: Content) -> bool:
-    return content.kind == "approval" or (isinstance(content, Question) and bool(content.choices))
 
 
 class Remark(Input):
@@ -98,60 +65,6 @@ class ReportedDecision(Input):
 class Withdrawal(Input):
     run_id: Name
     key: Name
-
-
-class Claim(Input):
-    """Takes an approval or a supervisor command, for one use. Only the first `token` gets it."""
-
-    token: Id
-    command: int | None = Field(default=None, description="The supervisor command's number.")
-
-
-class Result(Claim):
-    """How the claimed work ended."""
-
-    status: Literal["succeeded", "failed", "unknown"]
-    detail: Text = ""
-    output: Text | None = Field(default=None, description="A retry's new output.")
-
-
-class Output(BaseModel):
-    """Something that the hub sends. Unknown keys are ignored, so that old clients read new servers."""
-
-    model_config = ConfigDict(defer_build=True)
-
-
-class Who(Output):
-    id: str
-    name: str
-
-
-class Ending(Output):
-    outcome: Outcome
-    at: float
-    value: JsonValue = None
-    comment: str | None = None
-    by: list[Who] = []
-    undelivered: bool = Field(default=False, description="Slack never showed it, and `comment` says why.")
-
-
-class Use(Output):
-    """The one call that an approval released."""
-
-    token: str
-    status: Literal["claimed", "succeeded", "failed", "unknown"] = "claimed"
-
-
-class CommandEntry(Output):
-    """A supervisor command. `by` is null when it is a time-out's default."""
-
-    number: int
-    kind: CommandKind
-    text: str
-    by: Who | None
-    status: Literal["queued", "running", "done"] = "queued"
-    token: str | None = None
-    result: str | None = Field(default=None, description="Set when the hub, not the agent, carried it out.")
 
 
 class RequestState(Output):
@@ -187,12 +100,12 @@ class Backend(Protocol):
 
     async def say(self, remark: Remark) -> None: ...
 
-    async def report(self, decision: ReportedDecision) -> None: ...
+    async def record(self, decision: ReportedDecision) -> None: ...
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         """The claim was won if the returned `use`, or command, carries its token."""
 
-    async def finish(self, request_id: str, result: Result) -> RequestState: ...
+    async def report(self, request_id: str, result: Result) -> RequestState: ...
 
     async def changes(self, lease: str, cursor: int | None, wait: float) -> Changes:
         """Renews the lease, and waits for changes to its requests. No cursor gives the present one."""

@@ -1,18 +1,37 @@
 """A request as it is stored. Cards are drawn from this and nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from .content import Approval, Content, Supervision
+from .kinds import Content
+from .kinds.approval import Approval
+from .kinds.supervision import Supervision
+from .people import Who
 from .policy.model import Policy
-from .protocol import CommandEntry, Ending, RequestState, Use, Who, takes_votes
+from .protocol import RequestState
+from .results import CommandEntry, Ending, Use
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
 
 
 def quorum_of(policies: Sequence[Policy], content: Content) -> int:
-    return max(policy.quorum for policy in policies) if takes_votes(content) else 1
+    return max(policy.quorum for policy in policies) if content.takes_votes else 1
+
+
+CardState = Literal["open", "closed", "wait"]  # "wait" has no Approve button yet.
+
+
+@dataclass(frozen=True)
+class CardMark:
+    """What a card in Slack says that it shows."""
+
+    request_id: str
+    revision: int
+    version: int
+    state: CardState
 
 
 class Vote(BaseModel):

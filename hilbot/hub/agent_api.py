@@ -6,22 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..core import lifecycle
-from ..core.change import Step
+from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
-from ..core.protocol import (
-    Changes,
-    Claim,
-    NewRequest,
-    Remark,
-    ReportedDecision,
-    RequestState,
-    Result,
-    Run,
-    Withdrawal,
-)
+from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ..core.request import Request
-from ..store import outbox, requests, threads
-from ..store.outbox import Owed
+from ..core.results import Claim, Result
+from ..store import inbox, leases, outbox, requests, runs
+from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import commit
 from .hub import Channel, Hub
@@ -52,26 +43,26 @@ class Asker:
         return request.state()
 
     async def withdraw(self, request_id: str) -> RequestState:
-        return await self._step(partial(requests.get, request_id=request_id), _withdraw)
+        return await self._apply(partial(requests.get, request_id=request_id), _withdraw)
 
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
         find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
-        return await self._step(find, _withdraw)
+        return await self._apply(find, _withdraw)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         find = partial(requests.get, request_id=request_id)
-        return await self._step(find, lambda step: lifecycle.claim(step, claim))
+        return await self._apply(find, lambda change: lifecycle.claim(change, claim))
 
-    async def finish(self, request_id: str, result: Result) -> RequestState:
+    async def report(self, request_id: str, result: Result) -> RequestState:
         find = partial(requests.get, request_id=request_id)
-        return await self._step(find, lambda step: lifecycle.finish(step, result))
+        return await self._apply(find, lambda change: lifecycle.report(change, result))
 
     async def say(self, remark: Remark) -> None:
         payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
-        await self._post(remark.id, remark.run, lambda tx, channel: Owed("remark", payload=payload))
+        await self._post(remark.id, remark.run, lambda tx, channel: Item("remark", payload=payload))
 
-    async def report(self, decision: ReportedDecision) -> None:
-        def line(tx: Tx, channel: str) -> Owed:
+    async def record(self, decision: ReportedDecision) -> None:
+        def line(tx: Tx, channel: str) -> Item:
             event = commit.append(
                 tx,
                 self.hub.clock(),
@@ -82,7 +73,7 @@ class Asker:
                 channel=channel,
                 data=decision.model_dump(include={"agent_name", "command", "result"}),
             )
-            return Owed("line", payload={"seq": event.seq})
+            return Item("line", payload={"seq": event.seq})
 
         await self._post(decision.id, decision.run, line)
 
@@ -109,7 +100,7 @@ class Asker:
     async def _renew(self, lease: str) -> None:
         hub, now = self.hub, time.time()
         if now - hub.lease_renewals.get(lease, 0) > hub.lease_seconds / 4:
-            await hub.database.write(lambda tx: requests.renew_lease(tx, lease, now + hub.lease_seconds))
+            await hub.database.write(lambda tx: leases.renew(tx, lease, now + hub.lease_seconds))
             hub.lease_renewals[lease] = now
 
     async def _channel(self, run: Run) -> Channel:
@@ -133,26 +124,26 @@ class Asker:
             raise NotFound("There is no such request. Check the id or key, the run, and the token's name.")
         return request
 
-    async def _step(
-        self, find: Callable[[Tx], Request | None], change: Callable[[Step], None]
+    async def _apply(
+        self, find: Callable[[Tx], Request | None], rule: Callable[[Change], None]
     ) -> RequestState:
         def work(tx: Tx) -> Request:
-            step = Step(self._mine(find(tx)), self.hub.clock())
-            change(step)
-            if step.changed:
-                commit.commit(tx, step)
-            return step.request
+            change = Change(self._mine(find(tx)), self.hub.clock())
+            rule(change)
+            if change.changed:
+                commit.commit(tx, change)
+            return change.request
 
         return (await self.hub.database.write(work)).state()
 
-    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Owed]) -> None:
+    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Item]) -> None:
         channel = await self._channel(run)
         run = await checked_run(self.hub, self.owner, run, channel)
 
         def work(tx: Tx) -> None:
-            if not threads.take(tx, f"agent:{self.owner}", post_id):
+            if not inbox.take(tx, f"agent:{self.owner}", post_id):
                 return
-            thread, _ = threads.of_run(tx, self.owner, run, channel.id)
+            thread, _ = runs.thread_of(tx, self.owner, run, channel.id)
             if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:
                 raise TooManyRequests(
                     f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
@@ -166,19 +157,21 @@ def lease_name(owner: str, lease: str) -> str:
     return f"agent:{owner}:{lease}"
 
 
-def _withdraw(step: Step) -> None:
-    lifecycle.withdraw(step, _WITHDRAWN)
+def _withdraw(change: Change) -> None:
+    lifecycle.withdraw(change, _WITHDRAWN)
 
 
 async def end_lease(hub: Hub, lease: str, reason: str) -> None:
     batch = 100  # Small enough that a click waits little behind it.
 
     def work(tx: Tx) -> int:
-        orphans = requests.end_lease(tx, lease, batch)
+        orphans = requests.of_lease(tx, lease, batch)
+        if len(orphans) < batch:
+            leases.remove(tx, lease)
         for request in orphans:
-            step = Step(request, hub.clock())
-            lifecycle.withdraw(step, reason)
-            commit.commit(tx, step)
+            change = Change(request, hub.clock())
+            lifecycle.withdraw(change, reason)
+            commit.commit(tx, change)
         return len(orphans)
 
     while await hub.database.write(work) == batch:

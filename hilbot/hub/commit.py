@@ -1,43 +1,50 @@
-"""Storing a step: the state, its audit events and the messages that it owes, in one transaction."""
+"""Storing a change: the state, its audit events and the messages that follow from it, in one transaction."""
 
 import dataclasses
 from datetime import UTC, datetime
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..core.change import Step
+from ..core.change import Change
 from ..core.masking import mask
 from ..core.request import Request
 from ..store import audit_write, outbox, requests
-from ..store.outbox import Owed
+from ..store.outbox import Item
 from ..store.transaction import Tx
 
 
-def commit(tx: Tx, step: Step) -> None:
-    request = step.request
-    owed = [Owed("line", request.id, {"seq": event.seq}) for event in append_entries(tx, step)]
-    chases = step.chases
-    if chases and outbox.of_request(tx, request.thread_id, request.id, "chase"):
+def commit(tx: Tx, change: Change) -> None:
+    request = change.request
+    items = [Item("line", request.id, {"seq": event.seq}) for event in append_entries(tx, change)]
+    reminders = change.reminders
+    if reminders and outbox.of_request(tx, request.thread_id, request.id, "chase"):
         # Reminders do not pile up behind one that Slack has yet to take.
-        chases = [(kind, to) for kind, to in chases if kind != "reminded"]
-    owed += [Owed("chase", request.id, {"kind": kind, "to": to}) for kind, to in chases]
-    if step.changed:
+        reminders = [(kind, to) for kind, to in reminders if kind != "reminded"]
+    items += [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
+    if change.changed:
         request.version += 1
-    if step.superseded is not None:
-        owed += _replace_card(tx, step.superseded)
-    elif step.changed:
-        owed.insert(0, Owed("redraw", request.id))  # First, so that spent buttons go soonest.
-    outbox.add(tx, request.thread_id, request.channel, *owed)
-    requests.save(tx, request, announce=step.changed)
+    if change.superseded is not None:
+        items += _replace_card(tx, change.superseded)
+    elif change.changed:
+        items.insert(0, Item("redraw", request.id))  # First, so that spent buttons go soonest.
+    outbox.add(tx, request.thread_id, request.channel, *items)
+    requests.save(tx, request, announce=change.changed)
 
 
-def append_entries(tx: Tx, step: Step) -> list[AuditEvent]:
-    """Add the step's events to the chain, and return those that belong in the thread."""
-    request, to_post = step.request, []
-    for entry in step.entries:
+def redraw(tx: Tx, request: Request) -> None:
+    """Store a change that shows on the card, and that is no event for the audit record."""
+    request.version += 1
+    outbox.add(tx, request.thread_id, request.channel, Item("redraw", request.id))
+    requests.save(tx, request, announce=True)
+
+
+def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
+    """Add the change's events to the chain, and return those that belong in the thread."""
+    request, to_post = change.request, []
+    for entry in change.entries:
         event = append(
             tx,
-            step.now,
+            change.now,
             type=entry.type,
             kind=entry.kind,
             asker=request.owner,
@@ -68,12 +75,12 @@ def _plain(policy: Any) -> dict[str, Any]:
     return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 
-def _replace_card(tx: Tx, earlier: Request) -> list[Owed]:
+def _replace_card(tx: Tx, earlier: Request) -> list[Item]:
     """The earlier output keeps its card, without controls, and the new one gets its own."""
     frozen = {"superseded": earlier.model_dump(mode="json", exclude={"commands"})}
     unposted = outbox.of_request(tx, earlier.thread_id, earlier.id, "card")
     for card in unposted:
         if "superseded" not in card.payload:
             outbox.change(tx, [card], payload={**card.payload, **frozen})
-    redraw = [Owed("redraw", earlier.id, frozen)] if earlier.card_ts else []
-    return [*redraw, Owed("card", earlier.id)]
+    redraw = [Item("redraw", earlier.id, frozen)] if earlier.card_ts else []
+    return [*redraw, Item("card", earlier.id)]

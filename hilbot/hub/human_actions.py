@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from ..core import transitions
 from ..core.actions import Approve, Attempt, Order
-from ..core.change import Step
+from ..core.change import Change
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
-from ..core.policy.access import Person
-from ..core.protocol import Who
+from ..core.people import Person, Who
 from ..core.request import Request
-from ..store import outbox, requests, threads
+from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import commit
+from .hub import Hub
 
 UNKNOWN_CARD = (
     "This hilbot has no record of that card, so nothing was decided. Another hilbot with its own database "
@@ -44,25 +44,72 @@ class Reply:
     void: str | None = None  # Why it may decide nothing, whatever it says.
 
 
-def act(
-    tx: Tx, now: float, request_id: str, attempt: Attempt, permalink: str | None = None
-) -> tuple[Request | None, str | None]:
-    """The request afterwards, and what to tell the person if their action did not simply count."""
+@dataclass(frozen=True)
+class ReplyEdit:
+    ts: str
+    edited_at: str
+    by: Who | None
+    before: str
+    after: str | None  # None if the reply was deleted.
+
+
+@dataclass(frozen=True)
+class Response:
+    """The request after an action, and what to tell the person if their action did not simply count."""
+
+    request: Request | None
+    notice: str | None = None
+    refused: bool = False
+
+
+class HumanActions:
+    """Acting may raise `NeedsLookup` or `NeedsReadBack`. Nothing is stored then, so try again."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._database = hub.database
+        self._clock = hub.clock
+
+    async def request(self, request_id: str) -> Request | None:
+        return await self._database.read(lambda tx: requests.get(tx, request_id))
+
+    async def open_requests(self) -> list[Request]:
+        return await self._database.read(requests.all_open)
+
+    async def act(self, request_id: str, attempt: Attempt, permalink: str | None = None) -> Response:
+        """Apply a click or a submitted modal."""
+        return await self._database.write(lambda tx: _act(tx, self._clock(), request_id, attempt, permalink))
+
+    async def take_reply(
+        self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
+    ) -> str | None:
+        """Apply a typed reply, once. Returns what to tell its writer."""
+
+        def work(tx: Tx) -> str | None:
+            thread = threads.get(tx, thread_id)
+            return _take_reply(tx, self._clock(), thread, reply, person, wait_for_redraw=wait_for_redraw)
+
+        return await self._database.write(work)
+
+    async def note_edit(self, thread: Thread, edit: ReplyEdit) -> str | None:
+        """An edited reply is never run again. Returns what to tell its writer."""
+        return await self._database.write(lambda tx: _note_edit(tx, self._clock(), thread, edit))
+
+
+def _act(tx: Tx, now: float, request_id: str, attempt: Attempt, permalink: str | None) -> Response:
     request, gap = requests.with_gap(tx, request_id)
     if request is None:
-        return None, UNKNOWN_CARD
+        return Response(None, UNKNOWN_CARD)
     if gap and request.is_open:
         raise NeedsReadBack(request.thread_id)
     # A click can arrive before its card's post returns.
     request.permalink = request.permalink or permalink
-    return request, _apply(tx, Step(request, now), attempt)
+    return _apply(tx, Change(request, now), attempt)
 
 
-def take_reply(
-    tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, patient: bool
+def _take_reply(
+    tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
 ) -> str | None:
-    """Apply a typed reply, once. Returns what to tell its writer."""
-    if threads.taken(tx, reply.channel, reply.ts)[0]:
+    if not inbox.take(tx, reply.channel, reply.ts):
         return None
     at = float(reply.ts)
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
@@ -72,52 +119,43 @@ def take_reply(
     if reply.void:
         if request is not None and request.is_open and isinstance(action, Approve):
             # An auditor would want to know that a program tried to approve in someone's name.
-            step = Step(request, now)
-            step.refuse(Attempt(person, action, "reply", None, at), "approve", reply.void)
-            commit.commit(tx, step)
+            change = Change(request, now)
+            change.refuse(Attempt(person, action, "reply", None, at), reply.void)
+            commit.commit(tx, change)
         action = None
-    threads.take(tx, reply.channel, reply.ts, request.id if request and action else None)
     threads.change(tx, thread.id, active_at=time.time())
     if request is None or action is None:
         return reply.void if reply.void and reading.action else reading.hint
+    inbox.link(tx, reply.channel, reply.ts, request.id)
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
-    if patient and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
+    if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
         raise NotShownYet
     seen = request.revision_shown is not None and request.revision_shown < at
     attempt = Attempt(person, action, "reply", request.revision if seen else None, at)
-    return _apply(tx, Step(request, now), attempt)
+    return _apply(tx, Change(request, now), attempt).notice
 
 
-def note_change(
-    tx: Tx,
-    now: float,
-    thread: Thread,
-    ts: str,
-    changed_at: str,
-    who: Who | None,
-    before: str,
-    after: str | None,
-) -> str | None:
-    """A reply was edited or, with no `after`, deleted. It is never run again."""
-    if threads.take(tx, thread.channel, ts):
+def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
+    ts, after = edit.ts, edit.after
+    if inbox.take(tx, thread.channel, ts):
         # The change overtook the reply itself, which now will not be applied.
         return EDITED_REPLY if after is not None and requests.open_in(tx, thread.id) else None
-    request_id = threads.taken(tx, thread.channel, ts)[1]
+    request_id = inbox.request_of(tx, thread.channel, ts)
     request = requests.get(tx, request_id) if request_id else None
     if request is None:
         edited_in_vain = after is not None and bool(requests.open_in(tx, thread.id))
         return "An edit decides nothing. To answer, send a new reply." if edited_in_vain else None
-    if not threads.take(tx, thread.channel, f"{ts} changed at {changed_at}"):
+    if not inbox.take(tx, thread.channel, f"{ts} changed at {edit.edited_at}"):
         return None
-    step = Step(request, now)
+    change = Change(request, now)
     kind = "message_deleted" if after is None else "message_edited"
-    step.record("HIL_NOTE", kind, who, ts=ts, before=before, after=after)
-    commit.commit(tx, step)
+    change.record("HIL_NOTE", kind, edit.by, ts=ts, before=edit.before, after=after)
+    commit.commit(tx, change)
     return NOT_RUN_AGAIN
 
 
-def _apply(tx: Tx, step: Step, attempt: Attempt) -> str | None:
-    transitions.apply(step, attempt)
-    if step.entries:
-        commit.commit(tx, step)
-    return step.notice
+def _apply(tx: Tx, change: Change, attempt: Attempt) -> Response:
+    transitions.apply(change, attempt)
+    if change.entries:
+        commit.commit(tx, change)
+    return Response(change.request, change.notice, change.refused)

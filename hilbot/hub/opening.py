@@ -5,16 +5,15 @@ import time
 
 from ..core import lifecycle
 from ..core.audit import canonical
-from ..core.change import Step
-from ..core.content import Approval, Content
+from ..core.change import Change
 from ..core.errors import Conflict, InvalidRequest, TooManyRequests
-from ..core.masking import mask
+from ..core.kinds import Content
 from ..core.policy.model import Policy
 from ..core.policy.rules import rules_for
 from ..core.protocol import NewRequest, Run
 from ..core.request import Request, quorum_of
-from ..store import outbox, requests, threads
-from ..store.outbox import Owed
+from ..store import leases, outbox, requests, runs, threads
+from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import commit
 from .hub import Channel, Hub
@@ -23,7 +22,7 @@ _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a cra
 
 
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
-    content = _masked(new.content)
+    content = new.content.masked()
     fingerprint = _fingerprint(new, content, channel)
     if new.key is not None:
         # Before the policy is checked: a decision stands even if its approvers have since left.
@@ -31,9 +30,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         if found is not None:
             return found
     given = await checked_run(hub, owner, new.run, channel)
-    requester = given.requester or await hub.database.read(
-        lambda tx: threads.requester(tx, owner, new.run.id)
-    )
+    requester = given.requester or await hub.database.read(lambda tx: runs.requester(tx, owner, new.run.id))
     policies = await _policies(hub, channel, new, requester)
 
     def create(tx: Tx) -> Request:
@@ -45,7 +42,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
                 "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
             )
         warning = _take_key(tx, owner, new)
-        thread, run = threads.of_run(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
+        thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
         now = hub.clock()
         request = Request(
             id=new.id,
@@ -66,17 +63,17 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             timeout=new.timeout,
             deadline=None if new.timeout is None else now + new.timeout,
         )
-        step = Step(request, now)
-        step.record("HIL_REQUEST", "opened", key=new.key, deadline=request.deadline, warning=warning)
-        commit.append_entries(tx, step)
+        change = Change(request, now)
+        change.record("HIL_REQUEST", "opened", key=new.key, deadline=request.deadline, warning=warning)
+        commit.append_entries(tx, change)
         request.opened_seq = tx.events[-1].seq
         requests.add(tx, request)
         # A broken channel is tried again at once, so that this caller hears how it stands now.
         retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
         threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
-        outbox.add(tx, thread.id, channel.id, Owed("card", request.id))
+        outbox.add(tx, thread.id, channel.id, Item("card", request.id))
         if lease:
-            requests.renew_lease(tx, lease, time.time() + hub.lease_seconds)
+            leases.renew(tx, lease, time.time() + hub.lease_seconds)
         return request
 
     return await hub.database.write(create)
@@ -84,7 +81,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
 
 async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
     root = run.thread_ts
-    if root and not await hub.database.read(lambda tx: threads.is_known(tx, owner, run, channel.id)):
+    if root and not await hub.database.read(lambda tx: runs.is_known(tx, owner, run, channel.id)):
         # A reply's ts would give one Slack thread two records, and so two cards numbered 1.
         root = await hub.workspace.thread_root(channel.id, root)
     requester = run.requester and await hub.workspace.member_id(run.requester)
@@ -104,7 +101,7 @@ async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str 
         policies.append(await hub.workspace.with_ids(new.policy))
     policies = policies or [Policy()]
     quorum = quorum_of(policies, new.content)
-    barred = requester if isinstance(new.content, Approval) else None
+    barred = requester if new.content.bars_requester else None
     able = await hub.workspace.count_deciders(policies, channel, barred, quorum)
     if able < quorum:
         sources = (
@@ -153,16 +150,6 @@ def _take_key(tx: Tx, owner: str, new: NewRequest) -> str | None:
     return (
         lifecycle.EARLIER_USE[earlier.use.status].format(earlier.number) if earlier.use else earlier.warning
     )
-
-
-def _masked(content: Content) -> Content:
-    """Python clients have masked their arguments already. Those in other languages may not have."""
-    if not isinstance(content, Approval):
-        return content
-    arguments = mask(content.arguments)
-    assert isinstance(arguments, dict)
-    hidden = [name for name, value in arguments.items() if value != content.arguments.get(name)]
-    return content.model_copy(update={"arguments": arguments, "locked": sorted({*content.locked, *hidden})})
 
 
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from ..core import lifecycle
-from ..core.change import Step
+from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER
-from ..store import requests, threads
-from ..store.transaction import Tx
+from ..store import leases, requests, threads
+from ..store.transaction import Tx, UnreadableRow
 from . import commit
 from .agent_api import end_lease, lease_name
 from .hub import Hub
@@ -45,15 +45,16 @@ class Timers:
     async def _sweep_leases(self) -> None:
         hub, now = self._hub, time.time()
         if self._swept_at is None or now - self._swept_at > max(hub.lease_seconds / 2, 2):
-            # Askers could not renew while the bot or its database was down, or the machine slept.
-            # At a start that excuses no embedded one, since each of those is its own bot.
-            unexcused = [BOT_LEASES, *([lease_name(LOCAL_OWNER, "")] if self._swept_at is None else [])]
+            # Agents could not renew while the bot or its database was down, or the machine slept, so their
+            # leases are extended. Bots' leases are not. Nor, at a start, are embedded agents': each of those
+            # renews through a bot of its own, which this one's absence did not stop.
+            not_extended = [BOT_LEASES, *([lease_name(LOCAL_OWNER, "")] if self._swept_at is None else [])]
             until = now + hub.lease_seconds
-            await hub.database.write(partial(requests.extend_leases, until=until, except_prefixes=unexcused))
+            await hub.database.write(partial(leases.extend, until=until, except_prefixes=not_extended))
         elif now - self._swept_at < 1:
             return
         self._swept_at = now
-        for lease in await hub.database.read(partial(requests.expired_leases, now=now)):
+        for lease in await hub.database.read(partial(leases.expired, now=now)):
             if lease.startswith(BOT_LEASES):  # Events that went to that bot may have gone with it.
                 await hub.database.write(threads.mark_gaps)
             await end_lease(hub, lease, "The agent that asked is gone.")
@@ -66,7 +67,10 @@ class Timers:
         since, next_try = self._held.get(request_id, (hub.clock(), 0))
         if hub.clock() < next_try:
             return
-        request = await hub.database.read(partial(requests.get, request_id=request_id))
+        try:
+            request = await hub.database.read(partial(requests.get, request_id=request_id))
+        except UnreadableRow:
+            return
         if request is None:
             return
         overdue, read = lifecycle.is_overdue(request, hub.clock()), False
@@ -79,11 +83,11 @@ class Timers:
 
         def work(tx: Tx) -> None:
             if (current := requests.get(tx, request_id)) is not None and current.is_open:
-                step = Step(current, hub.clock())
-                if not lifecycle.is_overdue(current, step.now):
-                    lifecycle.chase(step)
+                change = Change(current, hub.clock())
+                if not lifecycle.is_overdue(current, change.now):
+                    lifecycle.remind(change)
                 elif overdue:
-                    lifecycle.expire(step, thread_read=read)
-                commit.commit(tx, step)
+                    lifecycle.expire(change, thread_read=read)
+                commit.commit(tx, change)
 
         await hub.database.write(work)

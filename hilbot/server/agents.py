@@ -8,7 +8,8 @@ from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
-from ..core.protocol import MAX_REQUEST_BYTES, describe
+from ..core.protocol import MAX_REQUEST_BYTES
+from ..core.wire import describe
 from ..hub.agent_api import Asker
 from ..hub.hub import Hub
 from ..store import tokens

@@ -36,7 +36,11 @@ class Monitoring:
             "hilbot_http_responses", "HTTP responses.", ["route", "status"], registry=registry
         )
         self._open = Gauge("hilbot_open_requests", "Requests that wait for a person.", registry=registry)
-        self._owed = Gauge("hilbot_outbox_size", "Slack calls still owed.", registry=registry)
+        self._unsent = Gauge("hilbot_outbox_size", "Slack calls still to be made.", registry=registry)
+        unreadable = bot.hub.database.store.unreadable
+        Gauge(
+            "hilbot_unreadable_rows", "Stored rows that this process has set aside.", registry=registry
+        ).set_function(lambda: sum(map(len, list(unreadable.values()))))
         self._up = Gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"], registry=registry)
         bot.hub.database.on_commit.append(self._count_decisions)
 
@@ -63,7 +67,7 @@ class Monitoring:
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(_PROBE_SECONDS):
                 self._open.set(await self._bot.hub.database.read(requests.count_open))
-                self._owed.set(await self._bot.hub.database.read(outbox.count))
+                self._unsent.set(await self._bot.hub.database.read(outbox.count))
         return web.Response(
             body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
         )

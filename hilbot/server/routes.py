@@ -6,18 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ..core.content import Input
-from ..core.protocol import (
-    Changes,
-    Claim,
-    Id,
-    NewRequest,
-    Remark,
-    ReportedDecision,
-    RequestState,
-    Result,
-    Withdrawal,
-)
+from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
+from ..core.results import Claim, Result
+from ..core.wire import Id, Input
 from ..hub.agent_api import Asker
 
 LONGEST_WAIT = 300
@@ -90,7 +81,7 @@ ROUTES = [
         "/v1/requests/{id}/result",
         "reportResult",
         "Record how the claimed work ended.",
-        lambda asker, given, body: asker.finish(given.id, body),
+        lambda asker, given, body: asker.report(given.id, body),
         Target,
         Result,
     ),
@@ -116,7 +107,7 @@ ROUTES = [
         "/v1/reports",
         "reportDecision",
         "Record a decision that was made elsewhere, marked as the agent's word. It decides no request.",
-        lambda asker, _, body: asker.report(body),
+        lambda asker, _, body: asker.record(body),
         body=ReportedDecision,
         answer=None,
     ),

@@ -7,9 +7,13 @@ from .schema import facts
 from .transaction import Tx
 
 
+def bound_app(tx: Tx) -> str | None:
+    return tx.run(select(facts.c.value).where(facts.c.name == "slack_app")).scalar()
+
+
 def bind_to_app(tx: Tx, app: str) -> None:
     """The first app to use a database keeps it, so that nothing made up enters a real record."""
-    owner = tx.run(select(facts.c.value).where(facts.c.name == "slack_app")).scalar()
+    owner = bound_app(tx)
     if owner is None:
         tx.run(insert(facts), name="slack_app", value=app)
     elif owner != app:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, func, or_, select
 
 from ..core.audit import GENESIS
-from .schema import audit, facts, outbox, requests
+from .schema import audit, outbox, requests
 from .store import Store
 from .transaction import Tx
 
@@ -91,11 +91,6 @@ def unsent(tx: Tx) -> list[int]:
     """The records whose lines are still in the outbox."""
     payloads = tx.run(select(outbox.c.payload).where(outbox.c.kind == "line")).scalars()
     return [json.loads(payload)["seq"] for payload in payloads]
-
-
-def slack_app(tx: Tx) -> str | None:
-    app: str | None = tx.run(select(facts.c.value).where(facts.c.name == "slack_app")).scalar()
-    return app
 
 
 def _fetch(tx: Tx, query: Executable) -> Sequence[Any]:

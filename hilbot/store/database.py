@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from ..core.errors import HilbotError
+from ..core.errors import HilbotError, Unavailable
 from .store import Store
 from .transaction import Tx
 
@@ -23,7 +23,7 @@ class Database:
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._stopped = threading.Event()
-        self._watching = False
+        self._watching = self._closing = False
         threading.Thread(target=self._work, name="hilbot-store", daemon=True).start()
 
     async def start(self) -> None:
@@ -36,8 +36,10 @@ class Database:
             self._stopped.set()
             self.store.close()
 
-        if not self._stopped.is_set():
-            await self._submit(stop)
+        if not self._closing:
+            stopping = self._submit(stop)
+            self._closing = True  # The worker ends with that job, and would never reach a later one.
+            await stopping
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         return await self._submit(lambda: self.store.read(work))
@@ -58,6 +60,8 @@ class Database:
         return await self._submit(transact, announce)
 
     def _submit(self, job: Callable[[], T], then: Callable[[], None] | None = None) -> asyncio.Future[T]:
+        if self._closing:
+            raise Unavailable("The database has been closed.")
         future: asyncio.Future[T] = self._loop.create_future()
 
         def settle(resolve: Callable[[Any], None], value: object) -> None:

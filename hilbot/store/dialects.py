@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
 from ..core.errors import SetupError
-from ..core.protocol import new_id
+from ..core.wire import new_id
 
 _LOCK_SECONDS = 10
 _ADVISORY_LOCK = int.from_bytes(b"hilbot")
@@ -41,8 +41,8 @@ class Sqlite:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))  # It holds prompts.
             except OSError as error:
-                mend = "Set HILBOT_DATABASE_URL to a place that this user can write."
-                raise SetupError(f"Cannot create {self.path}: {error.strerror}. {mend}") from None
+                fix = "Set HILBOT_DATABASE_URL to a place that this user can write."
+                raise SetupError(f"Cannot create {self.path}: {error.strerror}. {fix}") from None
         connection = self.engine.connect()
         connection.exec_driver_sql("PRAGMA synchronous=FULL")
         return connection

@@ -1,16 +1,17 @@
-"""Queries on the Slack calls still owed, the claims that senders hold, and the shared rate limits."""
+"""Queries on the Slack calls that are still to be made, and on the claims that senders hold."""
 
 import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, bindparam, case, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from .schema import outbox, paces, posts, threads
 from .transaction import Tx
 
+# A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
 Kind = Literal["card", "line", "remark", "chase", "file", "text", "redraw", "delete"]
 
 # A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
@@ -18,7 +19,9 @@ _CARD_HEAD_START = 120.0
 
 
 @dataclass
-class Owed:
+class Item:
+    """One pending call to Slack."""
+
     kind: Kind
     request_id: str | None = None
     payload: dict[str, Any] = field(default_factory=dict)
@@ -43,7 +46,7 @@ _CLAIM = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for
 _ANY = select(outbox.c.id).limit(1)
 
 
-def add(tx: Tx, thread_id: str, channel: str, *items: Owed) -> None:
+def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
     now = time.time()
     for item in items:
         tx.direct(
@@ -60,7 +63,7 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Owed) -> None:
 
 def next_ready(tx: Tx, now: float) -> tuple[str, str] | None:
     """The thread and bucket most in need that no sender holds and no rate limit blocks."""
-    row = tx.run(_NEXT, now=now).first()
+    row = tx.run(tx.skip_set_aside(_NEXT, outbox), now=now).first()
     return (row.thread_id, row.bucket) if row else None
 
 
@@ -71,29 +74,29 @@ def claim_on(tx: Tx, thread_id: str) -> str | None:
 
 
 def next_chance(tx: Tx, now: float) -> float | None:
-    """When something blocked may next be ready. None if nothing is owed."""
+    """When something blocked may next be ready. None if the outbox is empty."""
     if is_empty(tx):
         return None
     paced = select(func.min(paces.c.next_at)).where(paces.c.next_at > now)
-    owing = threads.c.id.in_(select(outbox.c.thread_id))
-    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now, owing)
+    pending = threads.c.id.in_(select(outbox.c.thread_id))
+    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now, pending)
     return min((at for query in (paced, held) if (at := tx.run(query).scalar())), default=now)
 
 
 def is_empty(tx: Tx) -> bool:
-    return tx.run(_ANY).first() is None
+    return tx.run(tx.skip_set_aside(_ANY, outbox)).first() is None
 
 
-def in_thread(tx: Tx, thread_id: str, bucket: str) -> list[Owed]:
+def in_thread(tx: Tx, thread_id: str, bucket: str) -> list[Item]:
     return _where(tx, (outbox.c.thread_id == thread_id) & (outbox.c.bucket == bucket), limit=50)
 
 
-def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Owed]:
+def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Item]:
     mine = (outbox.c.thread_id == thread_id) & (outbox.c.request_id == request_id)
     return _where(tx, mine & (outbox.c.kind == kind))
 
 
-def tagged(tx: Tx, tag: str) -> list[Owed]:
+def tagged(tx: Tx, tag: str) -> list[Item]:
     return _where(tx, outbox.c.tag == tag)
 
 
@@ -119,10 +122,10 @@ def count(tx: Tx, thread_id: str | None = None) -> int:
 
 def has_sendable(tx: Tx) -> bool:
     query = _ANY.join(threads, threads.c.id == outbox.c.thread_id).where(~threads.c.broken)
-    return tx.run(query).first() is not None
+    return tx.run(tx.skip_set_aside(query, outbox)).first() is not None
 
 
-def change(tx: Tx, items: Sequence[Owed], **values: Any) -> None:
+def change(tx: Tx, items: Sequence[Item], **values: Any) -> None:
     if "payload" in values:
         values["payload"] = json.dumps(values["payload"])
     tx.run(update(outbox).where(outbox.c.id.in_([item.id for item in items])).values(values))
@@ -132,28 +135,8 @@ def put_last(tx: Tx, thread_id: str) -> None:
     tx.run(update(outbox).where(outbox.c.thread_id == thread_id).values(rank=time.time() + 86_400))
 
 
-def remove(tx: Tx, items: Sequence[Owed]) -> None:
+def remove(tx: Tx, items: Sequence[Item]) -> None:
     tx.run(delete(outbox).where(outbox.c.id.in_([item.id for item in items])))
-
-
-def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
-    """Take one call from a rate limit. False if it has none to give."""
-    rested = now - (burst - 1) * interval
-    later = case((paces.c.next_at > rested, paces.c.next_at), else_=rested) + interval
-    statement = tx.upsert(paces).values(bucket=bucket, next_at=rested + interval)
-    statement = statement.on_conflict_do_update(
-        index_elements=["bucket"], set_={"next_at": later}, where=paces.c.next_at <= now
-    )
-    return tx.run(statement.returning(paces.c.bucket)).first() is not None
-
-
-def pause(tx: Tx, bucket: str, until: float) -> None:
-    statement = tx.upsert(paces).values(bucket=bucket, next_at=until)
-    tx.run(
-        statement.on_conflict_do_update(
-            index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
-        )
-    )
 
 
 def posted(tx: Tx, tag: str) -> tuple[str, str] | None:
@@ -166,9 +149,22 @@ def note_posted(tx: Tx, tag: str, thread_id: str, ts: str) -> None:
     tx.run(insert(posts), tag=tag, thread_id=thread_id, ts=ts)
 
 
-def _where(tx: Tx, condition: ColumnElement[bool], limit: int | None = None) -> list[Owed]:
-    rows = tx.run(select(outbox).where(condition).order_by(outbox.c.id).limit(limit))
-    return [
-        Owed(r.kind, r.request_id, json.loads(r.payload), r.id, r.thread_id, r.bucket, r.tag, r.tried_at)
-        for r in rows
-    ]
+def set_aside(tx: Tx, item: Item, error: Exception) -> None:
+    # The error's own text may quote what was stored, which has no place in a log.
+    tx.set_aside(outbox, item.id, f"{type(error).__name__} in its {item.kind!r}.")
+
+
+def _where(tx: Tx, condition: ColumnElement[bool], limit: int | None = None) -> list[Item]:
+    query = tx.skip_set_aside(select(outbox), outbox).where(condition).order_by(outbox.c.id).limit(limit)
+    items = []
+    for row in tx.run(query).all():
+        item = Item(row.kind, row.request_id, {}, row.id, row.thread_id, row.bucket, row.tag, row.tried_at)
+        try:
+            item.payload = dict(json.loads(row.payload))
+            if item.kind not in get_args(Kind):
+                raise LookupError(item.kind)
+        except (LookupError, TypeError, ValueError) as error:
+            set_aside(tx, item, error)
+        else:
+            items.append(item)
+    return items

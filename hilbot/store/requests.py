@@ -1,14 +1,20 @@
-"""Queries on requests, and on the leases that keep keyless ones alive."""
+"""Queries on requests. One that cannot be read is left out of lists, and raises `UnreadableRow` by itself."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, or_, select, update
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 
 from ..core.lifecycle import due_at
 from ..core.request import Request
-from .schema import leases, requests, threads
-from .transaction import Tx
+from ..core.wire import describe
+from . import stored_json
+from .schema import requests, threads
+from .transaction import Tx, UnreadableRow
 
+_STATES = select(requests.c.id, requests.c.state)
 _LAST_CHANGE = select(func.coalesce(func.max(requests.c.change), 0))
 _WITH_GAP = (
     select(requests.c.state, threads.c.gap)
@@ -18,7 +24,7 @@ _WITH_GAP = (
 _SAVE = update(requests).where(requests.c.id == bindparam("request_id"))
 _SAVE_AND_ANNOUNCE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
 _CHANGED = (
-    select(requests.c.change, requests.c.state)
+    select(requests.c.id, requests.c.change, requests.c.state)
     .where(requests.c.change > bindparam("cursor"))
     .order_by(requests.c.change)
     .limit(200)
@@ -31,7 +37,7 @@ _DUE = (
 def with_gap(tx: Tx, request_id: str) -> tuple[Request | None, bool]:
     """The request, and whether its thread must be read back before anything in it is decided."""
     rows = tx.direct(_WITH_GAP, id=request_id).fetchall()
-    return next(((Request.model_validate_json(state), gap is not None) for state, gap in rows), (None, False))
+    return next(((_load(tx, request_id, state), gap is not None) for state, gap in rows), (None, False))
 
 
 def get(tx: Tx, request_id: str) -> Request | None:
@@ -39,8 +45,9 @@ def get(tx: Tx, request_id: str) -> Request | None:
 
 
 def by_key(tx: Tx, owner: str, run_id: str, key: str) -> Request | None:
-    found = _where(tx, requests.c.owner == owner, requests.c.run_id == run_id, requests.c.key == key)
-    return found[0] if found else None
+    named = (requests.c.owner == owner) & (requests.c.run_id == run_id) & (requests.c.key == key)
+    row = tx.run(_STATES.where(named)).first()
+    return _load(tx, row.id, row.state) if row else None
 
 
 def open_in(tx: Tx, thread_id: str) -> list[Request]:
@@ -50,7 +57,9 @@ def open_in(tx: Tx, thread_id: str) -> list[Request]:
 
 def for_reply(tx: Tx, thread_id: str, at: float, numbers: list[int]) -> list[Request]:
     open_then = func.coalesce(requests.c.closed, at + 1) > at
-    return _where(tx, requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))
+    query = _STATES.where(requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))
+    # None may be left out, or a reply that was meant for it could decide another.
+    return [_load(tx, row.id, row.state) for row in tx.run(query).all()]
 
 
 def all_open(tx: Tx) -> list[Request]:
@@ -63,7 +72,7 @@ def count_open(tx: Tx, owner: str | None = None) -> int:
 
 
 def due(tx: Tx, now: float) -> list[str]:
-    return list(tx.run(_DUE, now=now).scalars())
+    return list(tx.run(tx.skip_set_aside(_DUE, requests), now=now).scalars())
 
 
 def add(tx: Tx, request: Request) -> None:
@@ -88,41 +97,35 @@ def changed_since(tx: Tx, cursor: int, lease: str | None = None) -> tuple[int, l
         cursor = rows[-1].change
         # A search of the text spares parsing the many states that belong to other leases.
         mark = "" if lease is None else lease.rpartition(":")[2]
-        parsed = (Request.model_validate_json(row.state) for row in rows if mark in row.state)
+        parsed = _readable(tx, (row for row in rows if mark in row.state))
         found = [request for request in parsed if lease is None or lease in request.leases]
     return cursor, found
 
 
-def renew_lease(tx: Tx, lease: str, until: float) -> None:
-    statement = tx.upsert(leases).values(id=lease, expires_at=until)
-    tx.run(statement.on_conflict_do_update(index_elements=["id"], set_={"expires_at": until}))
-
-
-def extend_leases(tx: Tx, until: float, *, except_prefixes: list[str]) -> None:
-    others = (~leases.c.id.startswith(prefix) for prefix in except_prefixes)
-    tx.run(update(leases).where(leases.c.expires_at < until, *others).values(expires_at=until))
-
-
-def expired_leases(tx: Tx, now: float) -> list[str]:
-    return list(tx.run(select(leases.c.id).where(leases.c.expires_at <= now)).scalars())
-
-
-def count_leases(tx: Tx, prefix: str, now: float) -> int:
-    live = leases.c.id.startswith(prefix) & (leases.c.expires_at > now)
-    return int(tx.run(select(func.count()).where(live)).scalar_one())
-
-
-def end_lease(tx: Tx, lease: str, limit: int) -> list[Request]:
-    """Some of the open requests that depend on the lease. With the last of them, the lease goes."""
-    states = tx.run(select(requests.c.state).where(requests.c.lease == lease).limit(limit)).scalars().all()
-    if len(states) < limit:
-        tx.run(delete(leases).where(leases.c.id == lease))
-    return [Request.model_validate_json(state) for state in states]
+def of_lease(tx: Tx, lease: str, limit: int) -> list[Request]:
+    """Some of the open requests that depend on the lease."""
+    return _readable(
+        tx, tx.run(tx.skip_set_aside(_STATES, requests).where(requests.c.lease == lease).limit(limit))
+    )
 
 
 def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Request]:
-    states = tx.run(select(requests.c.state).where(*conditions)).scalars()
-    return [Request.model_validate_json(state) for state in states]
+    return _readable(tx, tx.run(_STATES.where(*conditions)))
+
+
+def _readable(tx: Tx, rows: Iterable[Any]) -> list[Request]:
+    found = []
+    for row in rows:
+        with suppress(UnreadableRow):
+            found.append(_load(tx, row.id, row.state))
+    return found
+
+
+def _load(tx: Tx, request_id: str, state: str) -> Request:
+    try:
+        return stored_json.load(Request, state)
+    except ValidationError as error:
+        raise tx.set_aside(requests, request_id, describe(error)) from None
 
 
 def _columns(request: Request) -> dict[str, Any]:
@@ -132,5 +135,5 @@ def _columns(request: Request) -> dict[str, Any]:
         "closed": request.closed,
         "due_at": due_at(request),
         "lease": request.leases[0] if depends_on_asker else None,
-        "state": request.model_dump_json(),
+        "state": stored_json.dump(request),
     }

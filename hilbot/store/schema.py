@@ -7,7 +7,7 @@ metadata = MetaData()
 # SQLite numbers rows by itself only for a plain INTEGER key.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
-# Facts about the database itself: its id, and the Slack app that it belongs to.
+# Named values about the database itself. `slack_app` is the Slack app that it belongs to.
 facts = Table(
     "hilbot_facts",
     metadata,
@@ -28,7 +28,8 @@ threads = Table(
     Column("claim", Text),  # The sender that holds the thread, until `busy_until`.
     Column("busy_until", Double, nullable=False),
     Column("failures", Integer, nullable=False),
-    Column("broken", Boolean, nullable=False),  # Slack refuses posts until someone mends the channel.
+    Column("broken", Boolean, nullable=False),  # Slack refuses posts until someone fixes the channel.
+    Column("read_failed_at", Double),  # Set while its last read-back has failed.
     Index("hilbot_threads_by_ts", "channel", "ts"),
     Index("hilbot_threads_by_gap", "gap"),
 )
@@ -67,7 +68,7 @@ requests = Table(
     Index("hilbot_requests_by_change", "change"),
 )
 
-# Slack calls still owed.
+# Slack calls that are still to be made.
 outbox = Table(
     "hilbot_outbox",
     metadata,
@@ -95,7 +96,7 @@ posts = Table(
     Column("ts", Text, nullable=False),
 )
 
-# What has been taken in once: replies by (channel, ts), and agents' lines by (owner, id).
+# What has been handled once: replies and their edits, agents' lines, attached files and duplicate posts.
 inbox = Table(
     "hilbot_inbox",
     metadata,

@@ -13,11 +13,11 @@ from sqlalchemy.exc import DBAPIError
 from ..core.errors import SetupError, Unavailable
 from . import migrations
 from .dialects import Sqlite, dialect_for
-from .transaction import Tx
+from .transaction import SetAside, Tx
 
 T = TypeVar("T")
 
-_NEEDS_MENDING = (
+_SETUP_FAULTS = (
     "not a database",
     "does not exist",
     "authentication failed",
@@ -29,6 +29,7 @@ _NEEDS_MENDING = (
 class Store:
     def __init__(self, url: str) -> None:
         self.dialect = dialect_for(url)
+        self.unreadable: SetAside = {}
         self._connection: Connection | None = None
         self._lock = threading.RLock()
         self._errors = (DBAPIError, self.dialect.engine.dialect.loaded_dbapi.Error)
@@ -49,7 +50,7 @@ class Store:
             if not current:
                 self.write(lambda tx: migrations.upgrade(tx.connection))
         except Unavailable as error:
-            if any(sign in str(error) for sign in _NEEDS_MENDING):
+            if any(sign in str(error) for sign in _SETUP_FAULTS):
                 raise SetupError(f"{error} Check HILBOT_DATABASE_URL.") from None
             raise
 
@@ -77,7 +78,7 @@ class Store:
             may_retry = self._connection is not None and not isinstance(self.dialect, Sqlite)
             try:
                 connection = self._connection = self._connection or self.dialect.connect()
-                tx = Tx(connection)
+                tx = Tx(connection, self.unreadable)
                 if begin is None:
                     return work(tx)
                 self.dialect.begin(connection, exclusive=begin)

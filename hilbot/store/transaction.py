@@ -1,20 +1,32 @@
 """The handle that queries run on."""
 
+import logging
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import ClauseElement, Connection, CursorResult, Executable, Table
+from sqlalchemy import ClauseElement, Connection, CursorResult, Executable, Select, Table
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from ..core.audit import AuditEvent
+from ..core.errors import Unavailable
 from ..core.request import Request
 
+log = logging.getLogger("hilbot")
+
+Query = TypeVar("Query", bound=Select[Any] | Select[Any, Any])
+SetAside = dict[str, set[str | int]]  # The ids of unreadable rows, by table.
+
 _compiled: dict[tuple[object, ...], tuple[str, dict[str, Any], list[str] | None]] = {}
+
+
+class UnreadableRow(Unavailable):
+    """A row is damaged, or is from a newer hilbot. Another replica may be able to read it."""
 
 
 @dataclass
 class Tx:
     connection: Connection
+    unreadable: SetAside = field(default_factory=dict)  # The store's own, so it outlives this transaction.
     # What the process must be told of once this commits.
     changed: list[Request] = field(default_factory=list)
     events: list[AuditEvent] = field(default_factory=list)
@@ -26,7 +38,8 @@ class Tx:
     def direct(self, statement: ClauseElement, /, **parameters: Any) -> Any:
         """The driver's own cursor, for the few constant statements between a click and its agent.
 
-        It skips SQLAlchemy's execution layer, which costs more than they do, and so converts no types.
+        It skips SQLAlchemy's execution layer, and so converts no types. On SQLite that takes about a quarter
+        off a click's transaction, disk sync included.
         """
         dialect = self.connection.dialect
         key = (statement, dialect.name, *parameters)
@@ -38,6 +51,18 @@ class Tx:
         values = constants | parameters
         driver: Any = self.connection.connection.driver_connection
         return driver.execute(sql, values if order is None else [values[name] for name in order])
+
+    def set_aside(self, table: Table, row_id: str | int, why: str) -> UnreadableRow:
+        """Have this process pass over a row. It stays stored, and the next start tries it again."""
+        message = f"Row {row_id} of {table.name} cannot be read, and is set aside: {why}"
+        if row_id not in self.unreadable.get(table.name, ()):
+            self.unreadable.setdefault(table.name, set()).add(row_id)
+            log.error("%s If a newer hilbot shares this database, upgrade this one.", message)
+        return UnreadableRow(message)
+
+    def skip_set_aside(self, query: Query, table: Table) -> Query:
+        ids = self.unreadable.get(table.name)
+        return cast(Query, query.where(table.c.id.not_in(ids))) if ids else query
 
     def upsert(self, table: Table) -> Any:
         """An INSERT that has the `on_conflict_…` methods."""

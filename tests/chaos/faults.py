@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from hilbot.hub.delivery.claims import CLAIM_SECONDS
 from hilbot.sandbox import Sandbox
-from hilbot.slack.outbound.claims import CLAIM_SECONDS
 from tests.chaos.processes import Balancer, Process
 from tests.chaos.tap import Tap
 from tests.postgres import Postgres

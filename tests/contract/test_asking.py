@@ -235,10 +235,10 @@ async def test_a_member_id_is_a_direct_message(slack, connection):
 async def test_runs_can_join_a_thread_that_a_person_began(slack, connection):
     root = await slack.alice.post("#approvals", "Please deploy")
     handlers = [SlackHandler(thread_ts=root.ts, connection=connection) for _ in range(2)]
-    asking = asyncio.gather(*(h.get_input(f"Step {n}?", ["go", "skip"]) for n, h in enumerate(handlers)))
+    asking = asyncio.gather(*(h.get_input(f"Change {n}?", ["go", "skip"]) for n, h in enumerate(handlers)))
 
-    await slack.alice.click(await slack.card("Step 0?"), "go")
-    await slack.alice.click(card := await slack.card("Step 1?"), "skip")
+    await slack.alice.click(await slack.card("Change 0?"), "go")
+    await slack.alice.click(card := await slack.card("Change 1?"), "skip")
 
     assert await asking == ["go", "skip"]
     assert card.thread_ts == root.ts

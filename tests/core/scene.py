@@ -2,9 +2,12 @@
 
 from hilbot.core import transitions
 from hilbot.core.actions import Attempt
-from hilbot.core.change import Step
-from hilbot.core.content import Approval, Form, FormField, Question, Supervision
-from hilbot.core.policy.access import Person
+from hilbot.core.change import Change
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.form import Form, FormField
+from hilbot.core.kinds.question import Question
+from hilbot.core.kinds.supervision import Supervision
+from hilbot.core.people import Person
 from hilbot.core.policy.model import Policy
 from hilbot.core.request import Request
 
@@ -35,13 +38,13 @@ def shown(content, *policies, timeout=None, **state):
 
 def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None):
     seen = request.revision if revision == "current" else revision
-    step = Step(request, OPENED + after)
+    step = Change(request, OPENED + after)
     transitions.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after)))
     return step
 
 
 def run(rule, request, *arguments, after=1, **options):
-    step = Step(request, OPENED + after)
+    step = Change(request, OPENED + after)
     rule(step, *arguments, **options)
     return step
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
-from hilbot.core.policy.access import NeedsLookup, Person, refusal
+from hilbot.core.people import Person
+from hilbot.core.policy.access import NeedsLookup, refusal
 from hilbot.core.policy.model import Policy
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, FORM, FREE_TEXT, GUEST, REVIEW, act, decisions, shown
 

@@ -1,8 +1,10 @@
 import pytest
 
-from hilbot.core.content import Approval, Form, FormField, Question
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.protocol import checked
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.form import Form, FormField
+from hilbot.core.kinds.question import Question
+from hilbot.core.wire import checked
 
 FIELD = {"name": "a", "label": "A", "type": "text"}
 

@@ -1,9 +1,10 @@
 import pytest
 
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
-from hilbot.core.content import Approval
+from hilbot.core.change import STALE
+from hilbot.core.kinds.approval import Approval
 from hilbot.core.policy.model import Policy
-from hilbot.core.transitions import NOT_OFFERED, STALE
+from hilbot.core.transitions import NOT_OFFERED
 from tests.core.scene import (
     ANN,
     APPROVAL,

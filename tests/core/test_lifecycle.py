@@ -4,7 +4,7 @@ from hilbot.core import lifecycle
 from hilbot.core.actions import Approve, Order, Reject
 from hilbot.core.errors import InvalidRequest
 from hilbot.core.policy.model import Policy
-from hilbot.core.protocol import Claim, Result
+from hilbot.core.results import Claim, Result
 from tests.core.scene import (
     ANN,
     APPROVAL,
@@ -59,7 +59,7 @@ def test_a_decided_request_is_not_due_chased_or_withdrawn():
     act(request, ANN, Reject())
 
     assert (lifecycle.due_at(request), lifecycle.is_overdue(request, OPENED + 500)) == (None, False)
-    assert run(lifecycle.chase, request, after=500).entries == []
+    assert run(lifecycle.remind, request, after=500).entries == []
     assert run(lifecycle.withdraw, request, "Gone").entries == []
     assert outcome(request) == "rejected by Ann"
 
@@ -74,14 +74,14 @@ def test_a_decided_request_does_not_expire():
 
 
 def test_reminders_go_to_those_who_have_not_voted_and_escalation_happens_once():
-    request, chases = shown(APPROVAL, CHASING), []
+    request, reminders = shown(APPROVAL, CHASING), []
     act(request, ANN, Approve())
 
     for _ in range(4):
         after = lifecycle.due_at(request) - OPENED
-        chases += [(after, *chase) for chase in run(lifecycle.chase, request, after=after).chases]
+        reminders += [(after, *chase) for chase in run(lifecycle.remind, request, after=after).reminders]
 
-    assert chases == [
+    assert reminders == [
         (60, "reminded", ["UBOB"]),
         (100, "escalated", ["UCAT"]),
         (120, "reminded", ["UBOB", "UCAT"]),
@@ -92,20 +92,20 @@ def test_reminders_go_to_those_who_have_not_voted_and_escalation_happens_once():
 def test_a_long_outage_ends_in_one_message():
     request = shown(APPROVAL, CHASING)
 
-    steps = [run(lifecycle.chase, request, after=5000) for _ in range(2)]
+    steps = [run(lifecycle.remind, request, after=5000) for _ in range(2)]
 
-    assert [step.chases for step in steps] == [[("escalated", ["UCAT"])], []]
+    assert [step.reminders for step in steps] == [[("escalated", ["UCAT"])], []]
 
 
 def test_nobody_is_reminded_of_a_card_that_is_not_there():
-    assert run(lifecycle.chase, shown(APPROVAL, CHASING, first_shown=None), after=60).chases == []
+    assert run(lifecycle.remind, shown(APPROVAL, CHASING, first_shown=None), after=60).reminders == []
 
 
 def test_nobody_is_reminded_while_the_agent_is_the_one_working():
     request = shown(REVIEW, Policy(remind_every=60))
     act(request, ANN, Order("retry writer"))
 
-    assert run(lifecycle.chase, request, after=90).chases == []
+    assert run(lifecycle.remind, request, after=90).reminders == []
 
 
 def test_an_approval_is_used_once():
@@ -114,12 +114,12 @@ def test_an_approval_is_used_once():
 
     steps = [run(lifecycle.claim, request, Claim(token=token)) for token in ("first-token", "other-token")]
     for status in ("failed", "succeeded"):
-        steps.append(run(lifecycle.finish, request, Result(token="first-token", status=status)))
+        steps.append(run(lifecycle.report, request, Result(token="first-token", status=status)))
 
     assert [entry.kind for step in steps for entry in step.entries] == ["claimed", "failed"]
     assert (request.use.token, request.use.status) == ("first-token", "failed")
     with pytest.raises(InvalidRequest, match="has not claimed"):
-        run(lifecycle.finish, request, Result(token="other-token", status="succeeded"))
+        run(lifecycle.report, request, Result(token="other-token", status="succeeded"))
 
 
 @pytest.mark.parametrize("vote", [Approve(), Reject()], ids=["open", "rejected"])

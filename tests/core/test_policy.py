@@ -2,9 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from hilbot.core.content import Approval
+from hilbot.core.durations import seconds
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.policy.model import Policy, seconds
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.policy.model import Policy
 from hilbot.core.policy.rules import Rule, rules_for
 from tests.core.scene import CHOICE
 

@@ -3,9 +3,9 @@
 import pytest
 
 from hilbot.core.actions import Answer, Approve, Order, Reject
-from hilbot.core.content import Question
+from hilbot.core.kinds.question import Question
 from hilbot.core.parsing.replies import Reading, read_reply
-from hilbot.core.protocol import Ending
+from hilbot.core.results import Ending
 from tests.core.scene import APPROVAL, CHOICE, FORM, FREE_TEXT, REVIEW, shown
 
 

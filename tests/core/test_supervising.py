@@ -3,8 +3,8 @@ import pytest
 from hilbot.core import lifecycle
 from hilbot.core.actions import Order
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.protocol import Claim, Result
-from hilbot.core.supervising import MAX_WAITING, UNSEEN_OUTPUT
+from hilbot.core.kinds.supervision import MAX_WAITING, UNSEEN_OUTPUT
+from hilbot.core.results import Claim, Result
 from tests.core.scene import ANN, OPENED, REVIEW, act, decisions, outcome, run, shown
 
 
@@ -18,7 +18,7 @@ def claim(request, number, token="first-token"):
 
 def finish(request, number, token="first-token", status="succeeded", after=1, **result):
     return run(
-        lifecycle.finish, request, Result(token=token, command=number, status=status, **result), after=after
+        lifecycle.report, request, Result(token=token, command=number, status=status, **result), after=after
     )
 
 

@@ -14,12 +14,13 @@ from sqlalchemy import inspect, text
 from hilbot import SetupError, SlackHandler, connect
 from hilbot.core.protocol import Run
 from hilbot.hub import commit
+from hilbot.hub.delivery.claims import CLAIM_SECONDS, Job, claim_next
 from hilbot.hub.feed import Feed
-from hilbot.slack.outbound.claims import CLAIM_SECONDS, Job, claim_next
-from hilbot.store import audit_write, migrations, outbox, schema, threads
+from hilbot.slack.outbound.payloads import line_size
+from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, threads
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
-from hilbot.store.outbox import Owed
+from hilbot.store.outbox import Item
 from tests.harness import ServerInThread, audit, opened_store
 
 
@@ -37,8 +38,8 @@ def append(tx):
 
 
 def owe(tx, run_id):
-    thread, _ = threads.of_run(tx, "agent", Run(id=run_id), "C1")
-    outbox.add(tx, thread.id, "C1", Owed("remark", payload={"text": run_id}))
+    thread, _ = runs.thread_of(tx, "agent", Run(id=run_id), "C1")
+    outbox.add(tx, thread.id, "C1", Item("remark", payload={"text": run_id}))
 
 
 def on_own_connections(url, work, count):
@@ -108,7 +109,9 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
 
     def claim_all(own):
         jobs = []
-        while isinstance(job := own.write(partial(claim_next, paced=False), exclusive=False), Job):
+        while isinstance(
+            job := own.write(partial(claim_next, paced=False, line_size=line_size), exclusive=False), Job
+        ):
             jobs.append(job)
         return jobs
 
@@ -124,7 +127,7 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
 
 def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
     spent = [
-        store.write(partial(outbox.spend, bucket="b", now=now, interval=1, burst=3))
+        store.write(partial(paces.spend, bucket="b", now=now, interval=1, burst=3))
         for now in [100] * 4 + [101] * 2
     ]
 
@@ -134,8 +137,8 @@ def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
 def test_new_cards_go_first_and_starve_nothing(store, monkeypatch):
     def add(run_id, kind, at):
         monkeypatch.setattr(time, "time", lambda: at)
-        thread, _ = store.write(lambda tx: threads.of_run(tx, "agent", Run(id=run_id), "C1"))
-        store.write(lambda tx: outbox.add(tx, thread.id, "C1", Owed(kind)))
+        thread, _ = store.write(lambda tx: runs.thread_of(tx, "agent", Run(id=run_id), "C1"))
+        store.write(lambda tx: outbox.add(tx, thread.id, "C1", Item(kind)))
         return thread.id
 
     long_ago, recent, card = add("a", "line", 1000), add("b", "line", 1990), add("c", "card", 2000)

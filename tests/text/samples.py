@@ -1,7 +1,7 @@
 """Requests and events to draw."""
 
 from hilbot.core.audit import AuditEvent
-from hilbot.core.protocol import Who
+from hilbot.core.people import Who
 from hilbot.core.request import Request
 
 TOKEN = "ghp_" + "a1B2" * 9  # Joined here so that secret scanners pass over it.

@@ -3,10 +3,14 @@
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from hilbot.core.content import Approval, Form, FormField, Question, Supervision
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.form import Form, FormField
+from hilbot.core.kinds.question import Question
+from hilbot.core.kinds.supervision import Supervision
+from hilbot.core.people import Who
 from hilbot.core.policy.model import Policy
-from hilbot.core.protocol import CommandEntry, Ending, Use, Who
 from hilbot.core.request import Vote
+from hilbot.core.results import CommandEntry, Ending, Use
 from tests.text.samples import NOW, TOKEN, request
 
 

@@ -1,12 +1,15 @@
 import pytest
 
-from hilbot.core.content import Approval, Form, FormField, Question, Supervision
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.form import Form, FormField
+from hilbot.core.kinds.question import Question
+from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.policy.model import Policy
-from hilbot.core.protocol import CommandEntry, Ending
-from hilbot.core.request import Vote
+from hilbot.core.request import CardMark, Vote
+from hilbot.core.results import CommandEntry, Ending
 from hilbot.slack.render.cards import attachment, draw_card
 from hilbot.slack.render.choices import label_choices
-from hilbot.slack.render.controls import CardMark, Click, read_card_mark, read_click
+from hilbot.slack.render.controls import Click, read_card_mark, read_click
 from hilbot.slack.render.home import draw_home, draw_waiting
 from tests.text.inspection import buttons, nodes, words
 from tests.text.samples import ALICE, BOB, NOW, TOKEN, request

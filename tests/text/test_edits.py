@@ -2,8 +2,8 @@
 
 import pytest
 
-from hilbot.core.content import Approval
 from hilbot.core.forms.fields import edit_fields, read_edit
+from hilbot.core.kinds.approval import Approval
 from hilbot.slack.render.modals import draw_modal, submitted_values
 from tests.text.inspection import words
 from tests.text.samples import TOKEN, request

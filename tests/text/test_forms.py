@@ -2,8 +2,10 @@
 
 import pytest
 
-from hilbot.core.content import Approval, Form, FormField, Supervision
 from hilbot.core.forms.fields import read_values
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.form import Form, FormField
+from hilbot.core.kinds.supervision import Supervision
 from hilbot.slack.render.modals import Submission, draw_modal, field_errors, read_submission, submitted_values
 from tests.text.inspection import assert_sound_view, nodes
 from tests.text.samples import request

@@ -1,16 +1,11 @@
 import pytest
 
-from hilbot.core.content import Approval, Question
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.question import Question
+from hilbot.slack.render.audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from hilbot.slack.render.cards import draw_card
 from hilbot.slack.render.home import draw_home
-from hilbot.slack.render.messages import (
-    draw_audit_line,
-    draw_chase,
-    draw_remark,
-    line_attachment,
-    read_audit_marks,
-    remark_attachment,
-)
+from hilbot.slack.render.messages import draw_remark, draw_reminder, remark_attachment
 from tests.text.inspection import nodes, words
 from tests.text.samples import HASH, TOKEN, event, request
 
@@ -84,7 +79,7 @@ def test_long_results_and_remarks_are_attached_whole_and_masked():
 
 
 def test_an_escalation_pings_its_people_and_not_the_prompts():
-    chase = draw_chase(request(Question(prompt="<!here> Go?")), "escalated", ["U1", "S1"])
+    chase = draw_reminder(request(Question(prompt="<!here> Go?")), "escalated", ["U1", "S1"])
 
     assert (
         chase.text == "Escalated to <@U1>, <!subteam^S1>: question #1 has no decision yet. &lt;!here&gt; Go?"
@@ -106,6 +101,6 @@ def test_notifications_reminders_and_lists_give_plain_words(markdown, plain):
 
     assert draw_card(asked).text == f"Question #1: {plain}"
     assert draw_card(request(Approval(action="_a_", reason=markdown))).text == f"Approval #1: _a_ · {plain}"
-    assert draw_chase(asked, "reminded", []).text.endswith(f"waiting. {plain}")
+    assert draw_reminder(asked, "reminded", []).text.endswith(f"waiting. {plain}")
     assert draw_remark(markdown, "local", "run-1").text == f"The agent says: {plain}"
     assert plain in words(draw_home([asked])["blocks"])

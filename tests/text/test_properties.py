@@ -8,15 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hilbot.core.audit import canonical
-from hilbot.core.content import Approval
 from hilbot.core.forms.fields import read_edit, read_values
+from hilbot.core.kinds.approval import Approval
 from hilbot.core.masking import mask, visible
 from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict, split_card_number
 from hilbot.core.parsing.tool_arguments import read_arguments
-from hilbot.slack.render.blocks import Attachment
+from hilbot.slack.render.audit_lines import draw_audit_line
+from hilbot.slack.render.blocks import TextFile
 from hilbot.slack.render.cards import attachment, draw_card
 from hilbot.slack.render.home import draw_home, draw_waiting
-from hilbot.slack.render.messages import draw_audit_line, draw_chase, draw_full_text, draw_plain, draw_remark
+from hilbot.slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from hilbot.slack.render.modals import draw_modal, draw_notice_modal, submitted_values
 from hilbot.slack.wire_text import escape, is_aside, typed_text
 from tests.text import strategies as any_
@@ -88,7 +89,7 @@ def test_any_waiting_list_and_reminder_is_sound(asked, count):
 
     assert_sound_view(draw_home([asked] * count), links=[asked.permalink])
     assert_sound_message(draw_waiting([asked] * count), links=[asked.permalink])
-    assert_sound_message(draw_chase(asked, "reminded", any_.APPROVERS[:count]), pings=any_.APPROVERS)
+    assert_sound_message(draw_reminder(asked, "reminded", any_.APPROVERS[:count]), pings=any_.APPROVERS)
 
 
 @seeded(50)
@@ -102,7 +103,7 @@ def test_any_remark_or_notice_is_sound(text, name):
 @seeded(25)
 @given(any_.texts.map(visible))
 def test_a_file_sent_as_messages_loses_nothing(text):
-    parts = draw_full_text(Attachment("approval-1.txt", text))
+    parts = draw_full_text(TextFile("approval-1.txt", text))
 
     for part in parts:
         assert_sound_message(part)

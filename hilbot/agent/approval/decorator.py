@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, cast
 
-from ...core.content import Approval
 from ...core.decision import Decision, Outcome
+from ...core.durations import seconds
 from ...core.errors import ApprovalDenied, InputTimeout, InvalidRequest
+from ...core.kinds.approval import Approval
 from ...core.masking import visible
 from ...core.parsing.grammar import read_verdict
-from ...core.policy.model import Policy, seconds
-from ...core.protocol import new_id
+from ...core.policy.model import Policy
+from ...core.wire import new_id
 from ..blocking import is_async, run_blocking
 from ..handlers.base import HumanInputHandler, check_handler, input_within
 from ..handlers.slack import SlackHandler
@@ -43,6 +44,19 @@ def require_approval(
     """Ask before each call, and run what was approved, once. Anything else raises `ApprovalDenied`.
 
     `when`, `key` and `reason` may be functions of the call's arguments.
+
+    Args:
+        handler: How to reach the person.
+        policy: Who may decide. It needs a `SlackHandler`.
+        when: Ask only if this is true. Other calls run at once.
+        key: Names the call in its run, so that a restarted agent rejoins its card and never runs it twice.
+        reason: Why the call is wanted, in Markdown.
+        timeout: Seconds, or a timedelta, after which the call is denied.
+        editable: Let the person change the arguments.
+
+    Example:
+        @require_approval(human, when=lambda amount: amount > 50)
+        def refund(order: str, amount: float) -> None: ...
     """
     check_handler(handler)
     if policy is not None and not isinstance(handler, SlackHandler):

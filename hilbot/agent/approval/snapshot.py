@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from ...core.content import Approval
 from ...core.errors import InvalidRequest
+from ...core.kinds.approval import Approval
 from ...core.masking import mask, mask_text
-from ...core.protocol import checked
+from ...core.wire import checked
 from .values import json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}

@@ -15,9 +15,9 @@ from uuid import UUID
 
 from pydantic import BaseModel, JsonValue
 
-from ...core.content import MAX_TEXT_BYTES
 from ...core.errors import InvalidRequest
 from ...core.masking import MASK, mask, mask_text
+from ...core.wire import MAX_TEXT_BYTES
 
 MAX_DEPTH = 50
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -5,25 +5,21 @@ import atexit
 import os
 import sys
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self
 
-from ...core.errors import HilbotError
-from ...core.protocol import Backend, NewRequest, Run
-from .loop_thread import Opener, Session
-from .watcher import Watch, Watcher
+from ...core.protocol import Backend
+from .client import Client, Opener
 
 if TYPE_CHECKING:
     from slack_sdk.web.async_client import AsyncWebClient
 
     from ...settings import Settings
 
-T = TypeVar("T")
 
-_WITHDRAWAL_SECONDS = 2.0  # After which it goes on without the caller.
 _EXIT_SECONDS = 30.0
 
 
@@ -32,13 +28,13 @@ class Connection:
 
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
-        self._sessions: dict[int, Session] = {}  # By process, so a forked child leaves its parent's alone.
+        self._clients: dict[int, Client] = {}  # By process, so a forked child leaves its parent's alone.
 
     def close(self) -> None:
-        """Withdraw open requests that have no key, and send what Slack is still owed."""
+        """Withdraw open requests that have no key, and send what is still in the outbox."""
         atexit.unregister(self.close)
         with suppress(TimeoutError):
-            self._session().close().result(_EXIT_SECONDS)
+            client_of(self).close().result(_EXIT_SECONDS)
 
     def __enter__(self) -> Self:
         return self
@@ -50,45 +46,19 @@ class Connection:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.wrap_future(self._session().close())
+        await asyncio.wrap_future(client_of(self).close())
         self.close()
 
-    async def _call(self, work: Callable[[Backend], Awaitable[T]], *, patient: bool = False) -> T:
-        """`patient` rides out an outage of any length."""
-        called = self._session().submit(lambda watcher: watcher.call(work, patient=patient))
-        return cast(T, await asyncio.wrap_future(called))
 
-    async def _placed(self, run: Run) -> Run:
-        """The run, in the default channel if it names none."""
-
-        async def place(watcher: Watcher) -> Run:
-            return run.model_copy(update={"channel": watcher.default_channel})
-
-        return run if run.channel else cast(Run, await asyncio.wrap_future(self._session().submit(place)))
-
-    @asynccontextmanager
-    async def _watch(self, new: NewRequest) -> AsyncIterator[Watch]:
-        session, watch = self._session(), Watch(new)
-        opening = session.submit(lambda watcher: watcher.open(watch))
-        opening.add_done_callback(lambda done: watch.fail(error) if (error := done.exception()) else None)
-        try:
-            await watch.until(lambda _: True)
-            yield watch
-        finally:
-            watch.left = True
-            if not watch.has_ended:
-                with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
-                    leaving = asyncio.wrap_future(session.submit(lambda w: w.leave(watch), start=False))
-                    leaving.add_done_callback(lambda done: done.cancelled() or done.exception())
-                    await asyncio.wait([leaving], timeout=_WITHDRAWAL_SECONDS)
-
-    def _session(self) -> Session:
-        if (session := self._sessions.get(os.getpid())) is None:
-            session = self._sessions.setdefault(os.getpid(), Session(self._opener))
-            atexit.register(self.close)
-            if worker := sys.modules.get("multiprocessing.util"):  # Its workers skip exit handlers.
-                worker.Finalize(None, self.close, exitpriority=0)
-        return session
+def client_of(connection: Connection) -> Client:
+    """This process's client. It is no method, so that it stays out of `Connection`'s public names."""
+    clients = connection._clients
+    if (client := clients.get(os.getpid())) is None:
+        client = clients.setdefault(os.getpid(), Client(connection._opener))
+        atexit.register(connection.close)
+        if worker := sys.modules.get("multiprocessing.util"):  # Its workers skip exit handlers.
+            worker.Finalize(None, connection.close, exitpriority=0)
+    return client
 
 
 def connect(
@@ -108,7 +78,25 @@ def connect(
 ) -> Connection:
     """A connection to the server at `url`, or else to a bot in this process.
 
-    What is left out is read from the environment. `clock` is the embedded bot's, for deadlines and reminders.
+    What is left out is read from the environment.
+
+    Args:
+        url: The address of a hilbot server.
+        token: A token for that server, from `hilbot token create`.
+        bot_token: Slack's bot token (`xoxb-…`), for a bot in this process.
+        app_token: Slack's app-level token (`xapp-…`), for Socket Mode.
+        api_url: Another base URL for Slack's API, such as the sandbox's.
+        database_url: `sqlite:///…` or `postgresql://…`.
+        channel: Where handlers that name no channel ask.
+        config: The path of the operator's `hilbot.toml`.
+        broadcast: Whether a run's later cards are also sent to the channel.
+        pacing: Whether to keep under Slack's rate limits.
+        slack_client: A ready `AsyncWebClient`, such as one with a proxy.
+        clock: A function like `time.time`, with which a test moves deadlines and reminders.
+
+    Example:
+        with hilbot.connect(url="https://hilbot.example.com", token=token) as connection:
+            human = hilbot.SlackHandler("#approvals", connection=connection)
     """
     from ...settings import load_settings
 
@@ -126,6 +114,12 @@ def connect(
     )
     if url is None and (bot_token or slack_client):  # Arguments outrank a HILBOT_URL in the environment.
         settings.hilbot_url = None
+    return connect_with(settings, slack_client, clock)
+
+
+def connect_with(
+    settings: "Settings", slack_client: "AsyncWebClient | None" = None, clock: Callable[[], float] = time.time
+) -> Connection:
     return Connection(partial(_opened, settings, slack_client, clock))
 
 
@@ -148,7 +142,7 @@ async def _opened(
     settings: "Settings | None" = None,
     slack_client: "AsyncWebClient | None" = None,
     clock: Callable[[], float] = time.time,
-) -> AsyncIterator[Watcher]:
+) -> AsyncIterator[tuple[Backend, str | None]]:
     # Imported here, so that `import hilbot` is quick and a remote agent never loads Bolt or SQLAlchemy.
     from ...settings import load_settings, reveal
 
@@ -170,6 +164,4 @@ async def _opened(
                 Bot.running(settings, slack_client=slack_client, clock=clock)
             )
             backend = Asker(bot.hub, LOCAL_OWNER)
-        watcher = Watcher(backend, settings.hilbot_channel)
-        stack.push_async_callback(watcher.close)
-        yield watcher
+        yield backend, settings.hilbot_channel

@@ -10,16 +10,8 @@ import aiohttp
 from pydantic import BaseModel
 
 from ...core.errors import HilbotError, SetupError, Unavailable, error_for
-from ...core.protocol import (
-    Changes,
-    Claim,
-    NewRequest,
-    Remark,
-    ReportedDecision,
-    RequestState,
-    Result,
-    Withdrawal,
-)
+from ...core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
+from ...core.results import Claim, Result
 from ...settings import LOOPBACK_HOSTS
 
 _CALL_SECONDS = 30
@@ -55,13 +47,13 @@ class Remote:
     async def say(self, remark: Remark) -> None:
         await self._call("POST", "v1/remarks", remark)
 
-    async def report(self, decision: ReportedDecision) -> None:
+    async def record(self, decision: ReportedDecision) -> None:
         await self._call("POST", "v1/reports", decision)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         return await self._state("POST", f"v1/requests/{request_id}/claim", claim)
 
-    async def finish(self, request_id: str, result: Result) -> RequestState:
+    async def report(self, request_id: str, result: Result) -> RequestState:
         return await self._state("POST", f"v1/requests/{request_id}/result", result)
 
     async def changes(self, lease: str, cursor: int | None, wait: float) -> Changes:

@@ -1,26 +1,22 @@
-"""A connection's life in one process. It has its own thread and loop, which no agent can block."""
+"""An event loop on a thread of its own, which no agent can block."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any, ParamSpec, TypeVar
 
 from ...core.errors import Unavailable
-from .watcher import Watcher
 
 T = TypeVar("T")
 P = ParamSpec("P")
 
-Opener = Callable[[], AbstractAsyncContextManager[Watcher]]
 
+class LoopThread:
+    """It starts at its first use. `on_close` is the last thing that it runs."""
 
-class Session:
-    def __init__(self, opener: Opener) -> None:
-        self._opener = opener
-        self._stack = AsyncExitStack()
-        self._starting: asyncio.Task[Watcher] | None = None
+    def __init__(self, on_close: Callable[[], Awaitable[None]]) -> None:
+        self._on_close = on_close
         self._guard = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._closed = False
@@ -28,18 +24,20 @@ class Session:
         self._finished: Future[None] = Future()
         self._finished.set_running_or_notify_cancel()
 
-    def submit(
-        self, work: Callable[[Watcher], Coroutine[Any, Any, T]], *, start: bool = True
-    ) -> Future[T | None]:
-        """Without `start`, nothing is done unless the backend is up or on its way."""
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         with self._guard:
             if self._closed:
+                work.close()
                 raise Unavailable("This connection is closed. Make another with hilbot.connect().")
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 self._loop.set_default_executor(_LastingExecutor(thread_name_prefix="hilbot-io"))
                 threading.Thread(target=self._run, args=(self._loop,), name="hilbot", daemon=True).start()
-            return asyncio.run_coroutine_threadsafe(self._with_watcher(work, start), self._loop)
+            return asyncio.run_coroutine_threadsafe(self._until_closed(work), self._loop)
+
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` on this thread, and wait for it on the caller's loop."""
+        return await asyncio.wrap_future(self.submit(work))
 
     def close(self) -> Future[None]:
         with self._guard:
@@ -51,15 +49,9 @@ class Session:
                     self._loop.call_soon_threadsafe(self._stop.set)
             return self._finished
 
-    async def _with_watcher(self, work: Callable[[Watcher], Coroutine[Any, Any, T]], start: bool) -> T | None:
-        if self._starting is None or (self._starting.done() and self._starting.exception()):
-            if not start:
-                return None
-            # A failed start is tried afresh, as the token or the network may have been mended.
-            self._starting = asyncio.create_task(self._stack.enter_async_context(self._opener()))
-        starting = self._starting
+    async def _until_closed(self, work: Awaitable[T]) -> T:
         try:
-            return await work(starting.result() if starting.done() else await asyncio.shield(starting))
+            return await work
         except asyncio.CancelledError:
             if self._stop.is_set():
                 raise Unavailable("The connection was closed during this call.") from None
@@ -75,10 +67,7 @@ class Session:
     async def _live(self) -> None:
         await self._stop.wait()
         try:
-            if self._starting is not None:
-                with suppress(Exception):
-                    await self._starting
-            await self._stack.aclose()
+            await self._on_close()
         finally:
             others = asyncio.all_tasks() - {asyncio.current_task()}
             for task in others:

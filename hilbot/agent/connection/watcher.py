@@ -4,19 +4,18 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
 
 from ...core.errors import HilbotError, NotFound, SetupError, Unavailable
-from ...core.protocol import Backend, NewRequest, RequestState, new_id
+from ...core.protocol import Backend, NewRequest, RequestState, Run
+from ...core.wire import new_id
+from .retrying import RESTART_SECONDS, Retrier
 
 log = logging.getLogger("hilbot")
 
-T = TypeVar("T")
 
-FIRST_CONTACT_SECONDS = 5.0  # A wrong address must fail soon.
-RESTART_SECONDS = 120.0  # A hub that has answered before is probably being restarted.
 _POLL_SECONDS = 20.0
 _CALLERS_FIRST_SECONDS = 0.002  # Making the next poll would take the interpreter from those just woken.
 
@@ -27,19 +26,19 @@ class Watch:
     def __init__(self, new: NewRequest) -> None:
         self.new = new
         self.left = False
-        self._state: RequestState | None = None
-        self._error: BaseException | None = None
+        self.latest: RequestState | None = None
+        self.error: BaseException | None = None
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
 
     @property
     def state(self) -> RequestState:
-        assert self._state is not None
-        return self._state
+        assert self.latest is not None
+        return self.latest
 
     @property
     def has_ended(self) -> bool:
-        return self._state is not None and self._state.decision is not None
+        return self.latest is not None and self.latest.decision is not None
 
     @property
     def rejoined(self) -> bool:
@@ -48,19 +47,19 @@ class Watch:
     async def until(self, condition: Callable[[RequestState], bool]) -> RequestState:
         while True:
             self._woken.clear()
-            if (state := self._state) is not None and condition(state):
+            if (state := self.latest) is not None and condition(state):
                 return state
-            if self._error is not None:
-                raise self._error
+            if self.error is not None:
+                raise self.error
             await self._woken.wait()
 
     def hear(self, state: RequestState) -> None:
-        if self._state is None or state.version > self._state.version:
-            self._state = state
+        if self.latest is None or state.version > self.latest.version:
+            self.latest = state
             self._wake()
 
     def fail(self, error: BaseException) -> None:
-        self._error = error
+        self.error = error
         self._wake()
 
     def _wake(self) -> None:
@@ -71,46 +70,26 @@ class Watch:
 class Watcher:
     """Lives on the connection's own loop."""
 
-    def __init__(self, backend: Backend, default_channel: str | None) -> None:
+    def __init__(self, backend: Backend, retrier: Retrier) -> None:
         self._backend = backend
-        self.default_channel = default_channel
+        self._retrier = retrier
         self._lease = new_id()
-        self._has_answered = False
         self._opening: dict[Watch, asyncio.Event] = {}
         self._watches: defaultdict[str, set[Watch]] = defaultdict(set)
         self._unclaimed: dict[str, RequestState] = {}  # News that may have overtaken an open's answer.
         self._pump: asyncio.Task[None] | None = None
 
-    async def call(
-        self,
-        work: Callable[[Backend], Awaitable[T]],
-        *,
-        patient: bool = False,
-        wanted: Callable[[], bool] = lambda: True,
-    ) -> T:
-        started, pause = time.monotonic(), 0.05
-        while True:
-            try:
-                result = await work(self._backend)
-                self._has_answered = True
-                return result
-            except Unavailable:
-                patience = RESTART_SECONDS if self._has_answered else FIRST_CONTACT_SECONDS
-                if not wanted() or (not patient and time.monotonic() - started > patience):
-                    raise
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, 1)
-
-    async def open(self, watch: Watch) -> None:
-        run = watch.new.run.model_copy(update={"channel": watch.new.run.channel or self.default_channel})
+    async def open(self, watch: Watch, run: Run) -> None:
         new = watch.new.model_copy(update={"lease": self._lease, "run": run})
         self._opening[watch] = asyncio.Event()
         try:
             if self._pump is None or self._pump.done():
-                start = await self.call(lambda backend: backend.changes(self._lease, None, 0))
+                start = await self._retrier.briefly(partial(self._backend.changes, self._lease, None, 0))
                 if self._pump is None or self._pump.done():
                     self._pump = asyncio.create_task(self._relay(start.cursor))
-            state = await self.call(lambda backend: backend.open(new), wanted=lambda: not watch.left)
+            state = await self._retrier.briefly(
+                partial(self._backend.open, new), wanted=lambda: not watch.left
+            )
             self._watches[state.id].add(watch)
             self._tell(max(state, self._unclaimed.get(state.id, state), key=lambda heard: heard.version))
         except Exception as error:
@@ -124,15 +103,15 @@ class Watcher:
         """Nobody can rejoin a request that has no key, so it is withdrawn."""
         if opened := self._opening.get(watch):
             await opened.wait()  # A withdrawal that overtook the open would find nothing.
-        state = watch._state
+        state = watch.latest
         if state is not None and state.id in self._watches:
             self._watches[state.id].discard(watch)
             if not self._watches[state.id]:
                 del self._watches[state.id]
-        may_be_open = state.decision is None if state else isinstance(watch._error, Unavailable)
-        if may_be_open and watch.new.key is None and self._has_answered:
+        may_be_open = state.decision is None if state else isinstance(watch.error, Unavailable)
+        if may_be_open and watch.new.key is None and self._retrier.has_answered:
             try:
-                await self.call(lambda backend: backend.withdraw(watch.new.id), patient=True)
+                await self._retrier.forever(partial(self._backend.withdraw, watch.new.id))
             except NotFound:
                 pass
             except HilbotError as error:

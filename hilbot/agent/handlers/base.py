@@ -8,12 +8,6 @@ from ...core.errors import HilbotError, InputTimeout, InvalidRequest
 from ..blocking import Turns
 
 
-class InputClosed(HilbotError, EOFError):
-    """The source of answers has ended, so nobody can answer."""
-
-    code = "input_closed"
-
-
 class HumanInputHandler(ABC):
     """A way to put a question to a person."""
 

@@ -10,10 +10,10 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
-from ...core.content import FormField
 from ...core.errors import InvalidRequest
+from ...core.kinds.form import FormField
 from ...core.masking import MASK, is_secret_name, mask
-from ...core.protocol import checked, describe
+from ...core.wire import checked, describe
 
 M = TypeVar("M", bound=BaseModel)
 Schema = dict[str, Any]

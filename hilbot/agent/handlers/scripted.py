@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from .base import HumanInputHandler, InputClosed
+from ...core.errors import InputClosed
+from .base import HumanInputHandler
 
 
 class AutoApproveHandler(HumanInputHandler):

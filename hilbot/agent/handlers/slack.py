@@ -11,26 +11,21 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ...core.content import Content, Form, Question
 from ...core.decision import Decision
+from ...core.durations import seconds
 from ...core.errors import ApprovalDenied, ApprovalUsed, InvalidRequest, NotFound
-from ...core.policy.model import Policy, seconds
-from ...core.protocol import (
-    Claim,
-    NewRequest,
-    Remark,
-    ReportedDecision,
-    RequestState,
-    Result,
-    Run,
-    Withdrawal,
-    checked,
-    new_id,
-)
+from ...core.kinds import Content
+from ...core.kinds.form import Form
+from ...core.kinds.question import Question
+from ...core.policy.model import Policy
+from ...core.protocol import NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
+from ...core.results import Claim, Result
+from ...core.wire import checked, new_id
 from ..approval.snapshot import Snapshot
 from ..approval.values import error_text, fit_for_record
 from ..awaiting import never_true_unawaited
-from ..connection.connection import Connection, default_connection
+from ..connection.client import Client
+from ..connection.connection import Connection, client_of, default_connection
 from ..context import enclosing_run
 from ..outcomes import ClaimedDecision, answer_of, decision_of, has_ended, report_quietly
 from .base import HumanInputHandler
@@ -41,10 +36,22 @@ Duration = float | timedelta | None
 
 
 class SlackHandler(HumanInputHandler):
-    """Asks in `channel` (a name, an id, or a user id for a DM), in one thread for each run.
+    """Asks people in Slack, in one thread for each run.
 
-    `policy` and `timeout` hold for calls that give none. `key` names a request within its run: asking
-    again with it, from any process, rejoins the same card or returns its decision.
+    Args:
+        channel: A name, an id, or a member id for a DM. By default, `HILBOT_CHANNEL`.
+        run_id: Names the run. By default it is the enclosing `run_context`'s, or a new one for this handler.
+        thread_ts: An existing thread to ask in.
+        title: The run's name on its cards.
+        policy: Who may decide, for calls that give none.
+        requester: The member id of who began the run. They cannot approve its calls.
+        timeout: Seconds, or a timedelta, for calls that give none. By default they wait for good.
+        connection: From `hilbot.connect`. By default, one that is made from the environment.
+
+    Example:
+        human = SlackHandler("#approvals", title="Nightly deploy")
+        if await human.approve("deploy", {"version": "1.4.2"}):
+            deploy("1.4.2")
     """
 
     def __init__(
@@ -72,6 +79,7 @@ class SlackHandler(HumanInputHandler):
 
     @property
     def connection(self) -> Connection:
+        """The connection that a call made here and now would use."""
         return self._connection or default_connection()
 
     @property
@@ -101,9 +109,21 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
     ) -> Decision[str]:
-        """Ask for one of `choices`, or for free text. On a time-out the value is `default`."""
+        """Ask a question. The answer is the decision's `value`.
+
+        Args:
+            prompt: The question, in Markdown.
+            choices: The answers to pick from. With none, the answer is free text.
+            default: The value after a time-out.
+            timeout: Seconds, or a timedelta, after which it ends as `timed_out`. By default, the handler's.
+            key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
+            policy: Who may decide, in place of the handler's.
+
+        Example:
+            region = (await human.ask("Which region?", ["eu", "us"], timeout=600, default="eu")).value
+        """
         question = checked(Question, prompt=prompt, choices=choices, default=default)
-        return await self._decide(self._request(question, timeout, key, policy))
+        return await self._decide(new_request(self, question, timeout, key, policy))
 
     @never_true_unawaited
     async def approve(
@@ -117,9 +137,23 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
     ) -> Decision[Any]:
-        """Ask leave for an action. Act on the decision's `arguments`, which are the ones approved."""
+        """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
+
+        Args:
+            action: The name of what would run.
+            arguments: Its arguments by name. Secrets among them are masked, and never leave this process.
+            reason: Why the agent wants it, in Markdown.
+            editable: Let the person change the arguments.
+            timeout: Seconds, or a timedelta, after which it ends as `timed_out`. By default, the handler's.
+            key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
+            policy: Who may decide, in place of the handler's.
+
+        Example:
+            if decision := await human.approve("refund", {"amount": 250}, editable=True):
+                refund(**decision.arguments)
+        """
         snapshot = Snapshot(arguments)
-        new = self._request(snapshot.approval(action, reason, editable), timeout, key, policy)
+        new = new_request(self, snapshot.approval(action, reason, editable), timeout, key, policy)
         return await self._decide(new, snapshot)
 
     @never_true_unawaited
@@ -137,10 +171,15 @@ class SlackHandler(HumanInputHandler):
         """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
 
         Raises `ApprovalUsed` if the approval under `key` has released its call already. If that call
-        is not known to have succeeded, the person is warned and asked again.
+        is not known to have succeeded, the person is warned and asked again. The arguments are `approve`'s.
+
+        Example:
+            if decision := await human.authorize("refund", {"amount": 250}, key="order-17"):
+                refund(**decision.arguments)
+                await human.report(decision)
         """
         snapshot = Snapshot(arguments)
-        new = self._request(snapshot.approval(action, reason, editable), timeout, key, policy)
+        new = new_request(self, snapshot.approval(action, reason, editable), timeout, key, policy)
         state, replayed = await self._wait(new)
         if replayed and state.use and state.use.status != "succeeded":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
@@ -149,7 +188,7 @@ class SlackHandler(HumanInputHandler):
             return decision
 
         claim = Claim(token=new_id())
-        state = await self.connection._call(lambda hub: hub.claim(decision.request_id, claim), patient=True)
+        state = await self._client.claim(decision.request_id, claim)
         use = state.use
         if use is None or use.token != claim.token:
             raise ApprovalUsed(
@@ -166,7 +205,10 @@ class SlackHandler(HumanInputHandler):
     ) -> None:
         """Record how an authorized call ended. If the hub cannot be told, that is logged, not raised.
 
-        With `unknown`, the record says that the call may have run, and `error` says why that is not known.
+        Args:
+            decision: An approval from `authorize`.
+            error: Why the call failed. With none, it succeeded.
+            unknown: Record that the call may have run. `error` then says why that is not known.
         """
         if not isinstance(decision, ClaimedDecision):
             raise InvalidRequest("This decision released no call. Report only an approval from authorize().")
@@ -177,7 +219,7 @@ class SlackHandler(HumanInputHandler):
             status = "failed" if isinstance(error, Exception | str) and not unknown else "unknown"
             detail = fit_for_record(error_text(error))
             result = checked(Result, token=decision.token, status=status, detail=detail)
-        await report_quietly(self.connection, decision.request_id, result)
+        await report_quietly(self._client, decision.request_id, result)
 
     @never_true_unawaited
     async def form(
@@ -189,10 +231,21 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
     ) -> Decision[M]:
-        """Ask for an instance of `model`. What its validators refuse is asked again, within `timeout`."""
+        """Ask for an instance of `model`. What its validators refuse is asked again, within `timeout`.
+
+        Args:
+            prompt: What the form is for, in Markdown.
+            model: A pydantic model class. Each of its fields becomes an input.
+            timeout: Seconds, or a timedelta, after which it ends as `timed_out`. By default, the handler's.
+            key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
+            policy: Who may decide, in place of the handler's.
+
+        Example:
+            address = (await human.form("Where should it go?", Address)).value
+        """
         form = ModelForm(model)
         content = checked(Form, prompt=prompt, fields=form.fields())
-        first = new = self._request(content, timeout, key, policy)
+        first = new = new_request(self, content, timeout, key, policy)
         started, attempt = time.monotonic(), 1
         while True:
             decision = await self._decide(new)
@@ -209,27 +262,32 @@ class SlackHandler(HumanInputHandler):
             attempt += 1
             again = f"{prompt}\n\nThat was not accepted. {findings}"
             content = checked(Form, prompt=again, fields=form.fields(submitted))
-            new = self._request(content, remaining, key and _key_of_attempt(key, attempt), policy)
+            new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
 
     async def say(self, text: str) -> None:
-        """Put a line in the run's thread."""
-        remark = checked(Remark, run=self._current_run(), text=text)
-        remark = remark.model_copy(update={"run": await self.connection._placed(remark.run)})
-        await self.connection._call(lambda backend: backend.say(remark))
+        """Post `text`, which is Markdown, in the run's thread."""
+        await self._client.say(checked(Remark, run=self._current_run(), text=text))
 
     async def record(
         self, kind: str, *, command: str = "", result: str = "", agent_name: str | None = None
     ) -> None:
-        """Record and post a decision that was made outside hilbot, marked as the agent's word."""
+        """Record and post a decision that was made outside hilbot, marked as the agent's word.
+
+        Args:
+            kind: What sort of decision it was, such as "approve".
+            command: What the person said or did.
+            result: What came of it.
+            agent_name: Who reports it.
+        """
         reported = checked(
             ReportedDecision,
-            run=await self.connection._placed(self._current_run()),
+            run=self._current_run(),
             kind=kind,
             agent_name=agent_name,
             command=fit_for_record(command),
             result=fit_for_record(result),
         )
-        await self.connection._call(lambda backend: backend.report(reported))
+        await self._client.record(reported)
 
     async def withdraw(self, key: str) -> bool:
         """Close the request named `key`. False if it had ended another way; `NotFound` if there is none."""
@@ -245,7 +303,11 @@ class SlackHandler(HumanInputHandler):
 
     async def _withdraw(self, key: str) -> RequestState:
         withdrawal = checked(Withdrawal, run_id=self.run_id, key=key)
-        return await self.connection._call(lambda backend: backend.withdraw_key(withdrawal))
+        return await self._client.withdraw_key(withdrawal)
+
+    @property
+    def _client(self) -> Client:
+        return client_of(self.connection)
 
     def _current_run(self) -> Run:
         enclosing = enclosing_run.get()
@@ -256,21 +318,9 @@ class SlackHandler(HumanInputHandler):
             return self._run.model_copy(update={"requester": self._run.requester or enclosing.requester})
         return enclosing.model_copy(update=self._run.model_dump(exclude={"id"}, exclude_none=True))
 
-    def _request(
-        self, content: Content, timeout: Duration, key: str | None, policy: Policy | None = None
-    ) -> NewRequest:
-        return checked(
-            NewRequest,
-            run=self._current_run(),
-            content=content,
-            key=key,
-            timeout=seconds(timeout) or self.timeout,
-            policy=self.policy if policy is None else policy,
-        )
-
     async def _wait(self, new: NewRequest) -> tuple[RequestState, bool]:
         """The request once it has ended, and whether it had before this call."""
-        async with self.connection._watch(new) as watch:
+        async with self._client.watch(new) as watch:
             replayed = watch.rejoined and has_ended(watch.state)
             return await watch.until(has_ended), replayed
 
@@ -278,6 +328,20 @@ class SlackHandler(HumanInputHandler):
         state, replayed = await self._wait(new)
         decision = decision_of(state, replayed=replayed)
         return replace(decision, arguments=snapshot.patched(state.patch)) if snapshot else decision
+
+
+def new_request(
+    handler: SlackHandler, content: Content, timeout: Duration, key: str | None, policy: Policy | None = None
+) -> NewRequest:
+    """A request in the handler's current run, with its defaults filled in."""
+    return checked(
+        NewRequest,
+        run=handler._current_run(),
+        content=content,
+        key=key,
+        timeout=seconds(timeout) or handler.timeout,
+        policy=handler.policy if policy is None else policy,
+    )
 
 
 def _key_of_attempt(key: str, attempt: int) -> str:

@@ -8,9 +8,9 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from ...core.errors import InputClosed
 from ...core.masking import visible
 from ..blocking import BlockingReader, Turns
-from .base import InputClosed
 
 
 def show(text: str) -> None:

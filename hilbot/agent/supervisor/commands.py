@@ -5,16 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.content import MAX_TEXT_BYTES
 from ...core.errors import InvalidRequest
 from ...core.masking import MASK, is_secret_name
 from ...core.parsing.grammar import Command, help_text, match_name
 from ...core.parsing.tool_arguments import read_arguments
+from ...core.wire import MAX_TEXT_BYTES
 from ..approval.values import as_text, error_text, fit_for_record
 from ..blocking import call_off_loop
 from .tools import as_tool, by_name
 
-RUN_BY_AGENT = ("retry", "store", "tool")
 MAX_STORE_KEYS = 200
 _MISSING = object()
 
@@ -32,7 +31,7 @@ def _failed(why: str) -> Work:
     return Work(fit_for_record(why), succeeded=False)
 
 
-class Workbench:
+class CommandRunner:
     def __init__(
         self,
         tools: Iterable[Any] | Mapping[str, Any] | None,

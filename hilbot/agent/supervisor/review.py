@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.masking import mask_text
-from ...core.protocol import Who
-from .commands import Workbench
+from ...core.people import Who
+from .commands import CommandRunner
 
 log = logging.getLogger("hilbot")
 
@@ -16,14 +16,14 @@ EventListener = Callable[[dict[str, Any]], object]
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Review:
     name: str
     run_id: str
     output: str
     task: str
     timeout: float | None
     default: str | None
-    workbench: Workbench
+    runner: CommandRunner
     on_event: EventListener | None
 
     async def emit(

@@ -2,14 +2,16 @@
 
 from functools import partial
 
-from ...core.content import Supervision
 from ...core.errors import SupervisionStopped
+from ...core.kinds.supervision import RUN_BY_AGENT, Supervision
 from ...core.parsing.grammar import read_command
-from ...core.protocol import Claim, CommandEntry, RequestState, Result, checked, new_id
-from ..handlers.slack import SlackHandler
+from ...core.protocol import RequestState
+from ...core.results import Claim, CommandEntry, Result
+from ...core.wire import checked, new_id
+from ..connection.connection import client_of
+from ..handlers.slack import SlackHandler, new_request
 from ..outcomes import answer_of, decision_of, has_ended, report_quietly
-from .commands import RUN_BY_AGENT
-from .review import Assignment
+from .review import Review
 
 END_UNKNOWN = (
     "The agent stopped while this was running, so it may or may not have finished. It was not run again. "
@@ -18,25 +20,25 @@ END_UNKNOWN = (
 
 
 class SlackSupervision:
-    def __init__(self, job: Assignment, handler: SlackHandler) -> None:
-        self._job = job
+    def __init__(self, review: Review, handler: SlackHandler) -> None:
+        self._review = review
         self._handler = handler
-        self._connection = handler.connection
+        self._client = client_of(handler.connection)
         self._results: dict[int, str] = {}  # Of the commands run here, by number.
         self._emitted: set[int] = set()
 
     async def run(self, key: str | None) -> str:
-        job = self._job
+        review = self._review
         content = checked(
             Supervision,
-            name=job.name,
-            output=job.output,
-            agents=job.workbench.agent_names,
-            tools=job.workbench.tool_usages,
-            store_keys=await job.workbench.store_keys(),
-            default=job.default,
+            name=review.name,
+            output=review.output,
+            agents=review.runner.agent_names,
+            tools=review.runner.tool_usages,
+            store_keys=await review.runner.store_keys(),
+            default=review.default,
         )
-        async with self._connection._watch(self._handler._request(content, job.timeout, key)) as watch:
+        async with self._client.watch(new_request(self._handler, content, review.timeout, key)) as watch:
             state = watch.state
             if watch.rejoined:
                 state = await self._take_over(state)
@@ -64,15 +66,15 @@ class SlackSupervision:
 
     async def _carry_out(self, request_id: str, entry: CommandEntry) -> RequestState:
         claim = Claim(token=new_id(), command=entry.number)
-        state = await self._connection._call(lambda backend: backend.claim(request_id, claim), patient=True)
+        state = await self._client.claim(request_id, claim)
         if not any(command.token == claim.token for command in state.commands):
             return state
-        bench = self._job.workbench
+        runner = self._review.runner
         try:
-            work = await bench.run(read_command(entry.text, bench.tool_usages), self._job.task)
+            work = await runner.run(read_command(entry.text, runner.tool_usages), self._review.task)
         except BaseException:
             unknown = Result(token=claim.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
-            await report_quietly(self._connection, request_id, unknown)
+            await report_quietly(self._client, request_id, unknown)
             raise
         result = Result(
             token=claim.token,
@@ -85,14 +87,16 @@ class SlackSupervision:
 
     async def _finish(self, request_id: str, entry: CommandEntry, result: Result) -> RequestState:
         self._results[entry.number] = result.detail
-        return await self._connection._call(lambda backend: backend.finish(request_id, result), patient=True)
+        return await self._client.report(request_id, result)
 
     async def _emit_finished(self, state: RequestState) -> None:
         for entry in state.commands:
             if entry.status == "done" and entry.number not in self._emitted:
                 self._emitted.add(entry.number)
                 result = self._results.pop(entry.number, entry.result or "")
-                await self._job.emit(entry.kind, entry.text, result, person=entry.by, timed_out=not entry.by)
+                await self._review.emit(
+                    entry.kind, entry.text, result, person=entry.by, timed_out=not entry.by
+                )
 
 
 def _is_newer(state: RequestState, than: RequestState) -> bool:

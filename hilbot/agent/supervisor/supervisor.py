@@ -4,24 +4,37 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
+from ...core.durations import seconds
 from ...core.errors import InvalidRequest
-from ...core.policy.model import seconds
 from ...core.protocol import Run
 from ..context import enclosing_run
 from ..handlers.base import HumanInputHandler, check_handler
 from ..handlers.console import ConsoleHandler
 from ..handlers.slack import SlackHandler
-from .commands import Workbench
-from .review import Assignment, EventListener
+from .commands import CommandRunner
+from .review import EventListener, Review
 from .slack import SlackSupervision
 from .text import FunctionHandler, supervise_in_text
 
 
 class Supervisor:
-    """Takes commands through `handler`, `ainput_fn` or `input_fn`, or else on the terminal.
+    """Lets a person review an output. Commands come from `handler` or a function, or else the terminal.
 
-    `timeout` is for each prompt, after which `default` is taken as the command. `on_event`, sync or
-    async, gets one `HIL_DECISION` dict for each command.
+    Args:
+        tools: What the person may call, as `name(arguments)`.
+        agents: Functions of a prompt, which the person may run again with `retry name: feedback`.
+        store: A mapping, or an object with `read(key)`, which the person may read with `store key`.
+        input_fn: A function that takes a prompt and returns a command.
+        ainput_fn: The same, but async.
+        timeout: Seconds, or a timedelta, for each prompt.
+        default: The command that a time-out gives.
+        handler: How to reach the person, such as a `SlackHandler`.
+        on_event: Gets a `HIL_DECISION` dict for each command. It may be async.
+        name: The supervisor's name on its cards and events.
+
+    Example:
+        supervisor = Supervisor(agents=[writer], handler=SlackHandler("#reviews"))
+        final = await supervisor.supervise(draft, task="Write the release notes")
     """
 
     def __init__(
@@ -57,7 +70,7 @@ class Supervisor:
         self.timeout = seconds(timeout)
         self.default = default
         self._on_event = on_event
-        self._workbench = Workbench(tools, agents, store)
+        self._runner = CommandRunner(tools, agents, store)
 
     async def supervise(self, output: str, *, task: str | None = None, key: str | None = None) -> str:
         """Show `output`, and carry out commands until `continue` gives the final text.
@@ -68,16 +81,16 @@ class Supervisor:
         if not isinstance(output, str):
             raise InvalidRequest(f"The output is of type {type(output).__name__}. Give its text.")
         handler = self.handler
-        job = Assignment(
+        review = Review(
             name=self.name,
             run_id=handler.run_id if isinstance(handler, SlackHandler) else (enclosing_run.get() or Run()).id,
             output=output,
             task=output if task is None else task,
             timeout=self.timeout,
             default=self.default,
-            workbench=self._workbench,
+            runner=self._runner,
             on_event=self._on_event,
         )
         if isinstance(handler, SlackHandler):
-            return await SlackSupervision(job, handler).run(key)
-        return await supervise_in_text(job, handler)
+            return await SlackSupervision(review, handler).run(key)
+        return await supervise_in_text(review, handler)

@@ -4,13 +4,13 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ...core.errors import HilbotError, InputTimeout, SupervisionStopped
+from ...core.errors import HilbotError, InputClosed, InputTimeout, SupervisionStopped
+from ...core.kinds.supervision import RUN_BY_AGENT
 from ...core.masking import mask_text
 from ...core.parsing.grammar import read_command
 from ..blocking import BlockingReader, Turns, is_async
-from ..handlers.base import HumanInputHandler, InputClosed, input_within
-from .commands import RUN_BY_AGENT
-from .review import Assignment
+from ..handlers.base import HumanInputHandler, input_within
+from .review import Review
 
 # A person would not type this many. A handler with one fixed answer would go on for ever.
 MAX_UNREADABLE_IN_A_ROW = 100
@@ -43,46 +43,46 @@ class FunctionHandler(HumanInputHandler):
         return answer
 
 
-async def supervise_in_text(job: Assignment, handler: HumanInputHandler) -> str:
-    output, bench = job.output, job.workbench
-    prompt = await _overview(job, output)
+async def supervise_in_text(review: Review, handler: HumanInputHandler) -> str:
+    output, runner = review.output, review.runner
+    prompt = await _overview(review, output)
     timed_out, unreadable = False, 0
     while unreadable < MAX_UNREADABLE_IN_A_ROW:
         try:
             # No choices are offered, so a lenient handler has no first choice to fall back to.
-            typed, timed_out = (await input_within(job.timeout, handler, prompt)).strip(), False
+            typed, timed_out = (await input_within(review.timeout, handler, prompt)).strip(), False
         except InputTimeout:
-            if job.default is None or timed_out:  # A default that does not end the loop gets one turn.
+            if review.default is None or timed_out:  # A default that does not end the loop gets one turn.
                 raise
-            typed, timed_out = job.default, True
+            typed, timed_out = review.default, True
 
-        command = read_command(typed, bench.tool_usages)
+        command = read_command(typed, runner.tool_usages)
         if command.kind == "continue":
             final = command.text or output
-            await job.emit("continue", typed, final, timed_out=timed_out)
+            await review.emit("continue", typed, final, timed_out=timed_out)
             return final
         if command.kind == "stop":
-            await job.emit("stop", typed, command.reason or "", timed_out=timed_out)
+            await review.emit("stop", typed, command.reason or "", timed_out=timed_out)
             raise SupervisionStopped(command.reason or "")
         if command.kind in RUN_BY_AGENT:
-            work, unreadable = await bench.run(command, job.task), 0
+            work, unreadable = await runner.run(command, review.task), 0
             result = work.result
             prompt = result if result.strip() else "(empty)"
             if work.output is not None:
                 output = work.output
-                prompt = await _overview(job, output)
+                prompt = await _overview(review, output)
         else:
             unreadable += 1
-            prompt = result = f"{command.hint}\n{bench.help}" if command.hint else bench.help
-        await job.emit(command.kind, typed, result, timed_out=timed_out)
+            prompt = result = f"{command.hint}\n{runner.help}" if command.hint else runner.help
+        await review.emit(command.kind, typed, result, timed_out=timed_out)
     raise HilbotError(
         f"{MAX_UNREADABLE_IN_A_ROW} answers in a row were not commands. "
         'To script a supervisor, give it input_fn=scripted_inputs(["continue"]).'
     )
 
 
-async def _overview(job: Assignment, output: str) -> str:
-    parts = [f"[{job.name}] Current output:", output, job.workbench.help]
-    if keys := await job.workbench.store_keys():
+async def _overview(review: Review, output: str) -> str:
+    parts = [f"[{review.name}] Current output:", output, review.runner.help]
+    if keys := await review.runner.store_keys():
         parts.append(f"Store keys: {', '.join(keys)}")
     return mask_text("\n\n".join(parts))

@@ -1,12 +1,13 @@
 """Finding the bot's audit lines in Slack. The database has no say in which threads are read."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from ...core.errors import InvalidRequest
+from ...retry import Backoff, retry
 from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
 from ...slack.outbound.tags import is_own
@@ -90,13 +91,12 @@ class SlackReader:
                 return
 
     async def _call_with_retries(self, method: str, **parameters: Any) -> dict[str, Any]:
-        failures = waits = 0
-        while True:
-            try:
-                return await self._api.get(method, **parameters)
-            except SlackFailure as failure:
-                failures += failure.uncertain
-                waits += 1
-                if not failure.passing or failures == _MOST_FAILURES or waits == _MOST_WAITS:
-                    raise
-                await asyncio.sleep(failure.retry_after or 0.1 * 2**failures)
+        failures: list[SlackFailure] = []
+
+        def may_pass(error: Exception) -> bool:
+            if not isinstance(error, SlackFailure) or not error.transient:
+                return False
+            failures.append(error)
+            return len(failures) < _MOST_WAITS and sum(each.uncertain for each in failures) < _MOST_FAILURES
+
+        return await retry(partial(self._api.get, method, **parameters), may_pass, Backoff(first=0.2))

@@ -8,7 +8,7 @@ from rich.progress import Progress
 from ...core.audit import GENESIS
 from ...core.errors import SetupError
 from ...slack.client.identity import Identity
-from ...store import audit_read
+from ...store import app_binding, audit_read
 from ..dates import CLOCK_SKEW_SECONDS, readable, seconds
 from ..export.jsonl import Export
 from ..stored_chain import StoredChain
@@ -41,7 +41,7 @@ def verify_database(
     if slack:
         unsent = stored.store.read(audit_read.unsent)
         identity = slack.read()
-        if (app := stored.store.read(audit_read.slack_app)) not in (None, identity.app):
+        if (app := stored.store.read(app_binding.bound_app)) not in (None, identity.app):
             raise SetupError(
                 f"This database belongs to another Slack app ({app}), and SLACK_BOT_TOKEN is for "
                 f"{identity.app}. Use that app's token."

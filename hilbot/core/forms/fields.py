@@ -8,7 +8,8 @@ from datetime import datetime
 from pydantic import JsonValue, ValidationError
 
 from ..audit import canonical
-from ..content import MAX_FIELDS, Approval, FormField
+from ..kinds.approval import Approval
+from ..kinds.form import MAX_FIELDS, FormField
 from ..masking import MASK, mask, visible
 from ..request import Request
 from .values import read_item, write_value

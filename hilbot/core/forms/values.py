@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from ..content import FormField
+from ..kinds.form import FormField
 
 _DEEPEST_JSON = 50
 _INTEGER = re.compile(r"[+-]?[0-9]{1,3000}")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from ..protocol import CommandKind
+from ..results import CommandKind
 
 _EMOJI = r":[a-z0-9_+-]{1,60}+:"
 _FRIENDLY_EMOJI = (

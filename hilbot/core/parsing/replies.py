@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..actions import Action, Answer, Approve, Order, Reject
-from ..content import Approval, Question, Supervision
+from ..actions import Action, Approve
 from ..request import Request
-from .grammar import read_choice, read_command, read_verdict, split_card_number
+from .grammar import split_card_number
 
 
 @dataclass(frozen=True)
@@ -28,16 +27,19 @@ def read_reply(
     shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
     open_then = [request for request in shown if request.closed is None or request.closed > at]
     number, rest = split_card_number(text)
-    if number is not None and not (len(open_then) == 1 and _is_choice(open_then[0], text)):
+    # A choice such as "#412" names no card.
+    if number is not None and not (len(open_then) == 1 and open_then[0].content.is_option(text)):
         named = next((request for request in shown if request.number == number), None)
-        if named is not None and (named in open_then or open_then or _is_command(named, rest)):
+        if named is not None and (named in open_then or open_then or named.content.is_meant_to_decide(rest)):
             return _read(named, rest) if named in open_then else Reading(named, hint=_late(named))
         if not open_then:
             return Reading()
         return Reading(hint=f"No card #{number} was open when you typed that. {_choose_from(open_then)}")
     if not open_then:
         latest = max(shown, key=lambda request: request.number, default=None)
-        return Reading(latest, hint=_late(latest)) if latest and _is_command(latest, text) else Reading()
+        if latest and latest.content.is_meant_to_decide(text):
+            return Reading(latest, hint=_late(latest))
+        return Reading()
     if len(open_then) > 1:
         return Reading(hint=f"Several cards are open, so that decided nothing. {_choose_from(open_then)}")
     request = open_then[0]
@@ -54,39 +56,11 @@ def read_reply(
 
 
 def _read(request: Request, text: str) -> Reading:
-    match request.content:
-        case Supervision():
-            return Reading(request, Order(text))
-        case Approval():
-            if verdict := read_verdict(text):
-                return Reading(
-                    request, Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
-                )
-            mend = f"Use the buttons, or type `#{request.number} approve` or `reject: why`."
-        case Question(choices=[]):
-            if text.strip():
-                return Reading(request, Answer(text.strip()))
-            mend = "Type the answer as text."
-        case Question(choices=choices):
-            if (choice := read_choice(text, choices)) is not None:
-                return Reading(request, Answer(choice))
-            mend = "Pick a choice on the card, or type one just as it is written."
-        case _:
-            mend = "Use the card's button to fill in the form."
-    hint = f"That decided nothing. {mend} Start with `//` to talk without answering."
+    if (action := request.content.read_reply(text)) is not None:
+        return Reading(request, action)
+    advice = request.content.reply_hint(request.number)
+    hint = f"That decided nothing. {advice} Start with `//` to talk without answering."
     return Reading(request, hint=hint if request.is_open else None)
-
-
-def _is_choice(request: Request, text: str) -> bool:
-    """A choice such as "#412" names no card."""
-    return isinstance(request.content, Question) and read_choice(text, request.content.choices) is not None
-
-
-def _is_command(request: Request, text: str) -> bool:
-    content = request.content
-    if isinstance(content, Supervision):
-        return read_command(text, content.tools).kind not in ("unknown", "empty")
-    return read_verdict(text) is not None if isinstance(content, Approval) else _is_choice(request, text)
 
 
 def _late(request: Request) -> str:

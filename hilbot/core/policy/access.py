@@ -1,27 +1,10 @@
 """The one check that buttons, modals, typed answers and supervisor commands all pass."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable
 
-from ..protocol import Who
+from ..people import Person
 from ..request import Request
 from .model import Policy
-
-Standing = Literal["member", "guest", "external", "bot", "deactivated", "lookup_failed", "not_looked_up"]
-
-
-@dataclass(frozen=True)
-class Person:
-    id: str
-    name: str
-    standing: Standing
-    # Group id to membership. None means that the look-up failed, and a missing id that none was made.
-    groups: Mapping[str, bool | None] = field(default_factory=dict)
-
-    @property
-    def who(self) -> Who:
-        return Who(id=self.id, name=self.name)
 
 
 class NeedsLookup(Exception):

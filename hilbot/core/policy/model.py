@@ -1,6 +1,5 @@
-"""Who may act on a request, how many must agree, and who is chased."""
+"""Who may act on a request, how many must agree, and who is reminded."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,33 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import ConfigDict
 
+from ..durations import seconds
 from ..errors import InvalidRequest
-
-LONGEST_WAIT = 10 * 365 * 86_400
-
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)?")
-
-
-def read_duration(text: str, name: str) -> float:
-    """Seconds, from a time as people type it."""
-    if not (match := _DURATION.fullmatch(text.strip().lower())):
-        raise InvalidRequest(
-            f'{name} is {text!r}. Write a number of seconds, or a time such as "30m" or "2h".'
-        )
-    return float(match[1]) * _UNITS[(match[2] or "s")[0]]
-
-
-def seconds(duration: float | timedelta | None, name: str = "timeout") -> float | None:
-    """A duration as a checked number of seconds."""
-    if duration is None:
-        return None
-    value = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
-        raise InvalidRequest(f"{name} must be a positive number of seconds or a timedelta, not {duration!r}.")
-    if value > LONGEST_WAIT:
-        raise InvalidRequest(f"{name} is over ten years. Leave it out for no limit.")
-    return float(value)
 
 
 @dataclass(frozen=True)
@@ -43,6 +17,20 @@ class Policy:
 
     With no `approvers`, any full member who can see the card may. Those in `escalate_to` are
     mentioned after `escalate_after`, and may decide from then on.
+
+    Args:
+        approvers: Who may decide.
+        quorum: How many different people must agree. One rejection is always enough.
+        allow_self_approval: Let the run's requester approve.
+        allow_guests: Let guests of the workspace decide.
+        allow_external: Let people from other organisations decide.
+        confirm: Ask "Are you sure?" after a click.
+        remind_every: Seconds, or a timedelta, between reminders.
+        escalate_after: Seconds, or a timedelta, until `escalate_to` are brought in.
+        escalate_to: Who is brought in.
+
+    Example:
+        Policy(approvers=["@finance"], quorum=2, remind_every=timedelta(hours=1))
     """
 
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(extra="forbid")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..content import Approval, Content
+from ..kinds import Content
 from .model import Policy
 
 
@@ -30,6 +30,7 @@ def rules_for(
         if pattern is None:
             return True
         wildcards_only = pattern.lower().replace("[", "[[]")
-        return isinstance(content, Approval) and fnmatchcase(content.action.strip().lower(), wildcards_only)
+        action = content.action_name
+        return action is not None and fnmatchcase(action.strip().lower(), wildcards_only)
 
     return [rule for rule in rules if is_here(rule) and covers(rule.action)]

@@ -21,7 +21,7 @@ _RATE_LIMITED = ("ratelimited", "rate_limited", "message_limit_exceeded")
 # These can come after the call has taken effect.
 _UNCERTAIN = ("no_response", "internal_error", "fatal_error", "request_timeout", "service_unavailable")
 _BAD_TOKEN = ("invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired")
-_MENDS = {
+_FIXES = {
     "not_in_channel": "The bot is not in {channel}. Type `/invite @hilbot` there.",
     "channel_not_found": "There is no channel {channel} that the bot can see. Check the name. "
     "If it is private, type `/invite @hilbot` there.",
@@ -40,11 +40,11 @@ class SlackFailure(Exception):
         return self.error in _UNCERTAIN
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         return self.uncertain or self.retry_after is not None
 
     def for_caller(self, channel: str = "the channel") -> HilbotError:
-        if self.passing:
+        if self.transient:
             return Unavailable(f"Slack is out of reach ({self}). Check the network and SLACK_API_URL.")
         if self.method == "apps.connections.open":
             return SetupError(
@@ -58,8 +58,8 @@ class SlackFailure(Exception):
             )
         if self.error == "missing_scope":
             return missing_scopes([self.detail])
-        mend = _MENDS.get(self.error, "Slack refused {method} for {channel}. Check the channel's settings.")
-        return SetupError(f"{mend.format(channel=channel, method=self.method)} (Slack said {self.error}.)")
+        fix = _FIXES.get(self.error, "Slack refused {method} for {channel}. Check the channel's settings.")
+        return SetupError(f"{fix.format(channel=channel, method=self.method)} (Slack said {self.error}.)")
 
 
 def missing_scopes(scopes: list[str]) -> SetupError:

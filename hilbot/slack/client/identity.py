@@ -1,15 +1,11 @@
 """Checking the tokens at the start, as Bolt and slack_sdk would hang or drop events on bad ones."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ...core.errors import SetupError
-from .api import SlackApi, SlackFailure, missing_scopes
+from .api import SlackApi, missing_scopes
 from .manifest import SCOPES
-
-T = TypeVar("T")
+from .retrying import call_or_explain
 
 # An app without these still works, short of the feature that each is for.
 _OPTIONAL_SCOPES = {"commands", "usergroups:read", "files:write", "im:write", "im:history"}
@@ -65,7 +61,7 @@ def check_tokens(bot_token: str | None, app_token: str | None, *, socket_mode: b
 
 
 async def identify(api: SlackApi) -> Identity:
-    response = await insist(lambda: api.guard("auth.test", api.client.auth_test()))
+    response = await call_or_explain(lambda: api.guard("auth.test", api.client.auth_test()))
     header = {name.lower(): value for name, value in response.headers.items()}.get("x-oauth-scopes")
     return Identity(
         api_url=api.client.base_url,
@@ -77,30 +73,3 @@ async def identify(api: SlackApi) -> Identity:
         bot_id=response.get("bot_id") or "",
         scopes=None if header is None else frozenset(scope.strip() for scope in header.split(",")),
     )
-
-
-async def insist(call: Callable[[], Awaitable[T]], subject: str = "the channel", seconds: float = 5) -> T:
-    """For calls that an agent waits on: ride out a brief fault, then raise an error worded for it."""
-    try:
-        return await persist(call, seconds)
-    except SlackFailure as failure:
-        raise failure.for_caller(subject) from None
-
-
-async def persist(call: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """Repeat a call through failures that may pass, and then raise the last one."""
-    failure, pause = SlackFailure("the call", "no_response", "timed out"), 0.1
-    try:
-        async with asyncio.timeout(seconds):
-            while True:
-                try:
-                    return await call()
-                except SlackFailure as caught:
-                    failure = caught
-                    if not failure.passing:
-                        break
-                await asyncio.sleep(failure.retry_after or pause)
-                pause *= 2
-    except TimeoutError:
-        pass
-    raise failure

@@ -12,6 +12,7 @@ from typing import Any
 
 import aiohttp
 
+from ...retry import Backoff, retry
 from ..tasks import track
 from .api import CALL_SECONDS, SlackApi, SlackFailure
 
@@ -21,7 +22,6 @@ Envelope = dict[str, Any]
 WebSocket = aiohttp.ClientWebSocketResponse
 
 HEARTBEAT_SECONDS = 5.0
-_LONGEST_PAUSE = 10.0
 
 
 class Socket:
@@ -76,15 +76,13 @@ class Socket:
     async def keep_open(self) -> None:
         """Wait until the socket ends, or Slack warns that it will, and open another."""
         await self._replace.wait()
-        pause = 0.1
-        while True:
-            try:
-                await self.connect()
-                return
-            except SlackFailure as failure:
-                log.warning("The socket to Slack is down, and will be tried again: %s", failure)
-                await asyncio.sleep(failure.retry_after or pause)
-                pause = min(pause * 2, _LONGEST_PAUSE)
+
+        def is_slacks(error: Exception) -> bool:
+            if isinstance(error, SlackFailure):
+                log.warning("The socket to Slack is down, and will be tried again: %s", error)
+            return isinstance(error, SlackFailure)
+
+        await retry(self.connect, is_slacks, Backoff())
 
     async def close(self) -> None:
         if self._answering:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from ...core.policy.access import Person, Standing
+from ...core.people import Person, Standing
 from ..client.api import SlackApi, SlackFailure
-from ..client.identity import Identity, persist
+from ..client.identity import Identity
+from ..client.retrying import call_within
 from .cache import Cache
 
 # A change of someone's standing or groups takes this long to be noticed.
@@ -67,8 +68,8 @@ class People:
 
 async def _in_time(cache: Cache[Any], key: str, can_wait: bool) -> Any:
     try:
-        return await persist(partial(cache.get, key), _LOOK_UP_SECONDS)
+        return await call_within(partial(cache.get, key), _LOOK_UP_SECONDS)
     except SlackFailure as failure:
-        if can_wait and failure.passing:
+        if can_wait and failure.transient:
             raise
         return None

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 from ...core.errors import InvalidRequest, SetupError, Unavailable
-from ...core.policy.access import Person, breach, groups_in, is_group
+from ...core.people import Person
+from ...core.policy.access import breach, groups_in, is_group
 from ...core.policy.model import Policy
 from ...hub.hub import Channel
 from ..client.api import SlackApi, SlackFailure
-from ..client.identity import insist
+from ..client.retrying import call_or_explain
 from .cache import Cache
 from .people import KEPT_SECONDS, People
 
@@ -36,11 +37,11 @@ class SlackWorkspace:
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
         reference = reference.strip()
         if user := _USER.fullmatch(reference):
-            return await insist(partial(self._direct.get, user[1]), f"a DM with {user[1]}")
+            return await call_or_explain(partial(self._direct.get, user[1]), f"a DM with {user[1]}")
         if reference.startswith("@"):
             raise SetupError(f"For a DM, give the member id and not {reference}. {_FIND_ID}")
         try:
-            found = await insist(partial(self._channels.get, reference), reference)
+            found = await call_or_explain(partial(self._channels.get, reference), reference)
         except Unavailable:
             # The outbox can hold a card until Slack is back.
             if (kept := self._channels.last(reference)) is None:
@@ -58,7 +59,7 @@ class SlackWorkspace:
     async def thread_root(self, channel: str, ts: str) -> str:
         read = partial(self._api.get, "conversations.replies", channel=channel, ts=ts, limit=1)
         try:
-            messages = (await insist(read))["messages"]
+            messages = (await call_or_explain(read))["messages"]
         except SetupError:  # It is gone, or cannot be read. A post to it will show which.
             return ts
         return str(messages[0].get("thread_ts", ts)) if messages else ts
@@ -66,8 +67,8 @@ class SlackWorkspace:
     async def member_id(self, name: str) -> str:
         if not (user := _USER.fullmatch(name.strip())):
             raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {_FIND_ID}")
-        if self._people.profiles.last(user[1]) is None:  # A slip would let the real requester approve.
-            await insist(partial(self._person, user[1]))
+        if self._people.profiles.last(user[1]) is None:  # A typo would let the real requester approve.
+            await call_or_explain(partial(self._person, user[1]))
         return user[1]
 
     async def with_ids(self, policy: Policy) -> Policy:
@@ -78,7 +79,7 @@ class SlackWorkspace:
     async def count_deciders(
         self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
     ) -> int:
-        return await insist(partial(self._count_deciders, policies, channel, barred, enough))
+        return await call_or_explain(partial(self._count_deciders, policies, channel, barred, enough))
 
     async def can_see(self, user_id: str, channel: str) -> bool:
         """Only channels that the person has joined count."""
@@ -120,14 +121,14 @@ class SlackWorkspace:
 
     async def _id_of(self, name: str) -> str:
         if user := _USER.fullmatch(name):
-            return (await insist(partial(self._person, user[1]))).id
-        handles = await insist(partial(self._handles.get, ""))
+            return (await call_or_explain(partial(self._person, user[1]))).id
+        handles = await call_or_explain(partial(self._handles.get, ""))
         group = _GROUP.fullmatch(name)
         found = group[1] if group and group[1] in handles.values() else handles.get(name.lstrip("@").lower())
         if found is None or not is_group(found):
             close = difflib.get_close_matches(name.lstrip("@").lower(), handles, n=1)
-            mend = f"Did you mean @{close[0]}?" if close else f"Name a person by member id. {_FIND_ID}"
-            raise InvalidRequest(f"There is no user group {name}. {mend}")
+            fix = f"Did you mean @{close[0]}?" if close else f"Name a person by member id. {_FIND_ID}"
+            raise InvalidRequest(f"There is no user group {name}. {fix}")
         return found
 
     async def _find_channel(self, reference: str) -> dict[str, Any]:

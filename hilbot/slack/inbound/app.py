@@ -11,7 +11,7 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
-from ..client.identity import insist
+from ..client.retrying import call_or_explain
 from ..directory.workspace import SlackWorkspace
 from ..render.home import draw_home, draw_waiting
 from ..render.messages import draw_plain
@@ -70,15 +70,15 @@ def make_app(intake: Intake, workspace: SlackWorkspace) -> AsyncApp:
     @app.event("app_home_opened")
     async def home(event: dict[str, Any]) -> None:
         if event.get("tab") == "home":
-            view = draw_home(await waiting_for(event["user"], intake.hub, intake.people, workspace))
-            await insist(
+            view = draw_home(await waiting_for(event["user"], intake, workspace))
+            await call_or_explain(
                 lambda: intake.api.post("views.publish", user_id=event["user"], view=view), seconds=2
             )
 
     @app.command(re.compile(""))  # Whatever the operator has named it.
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
         try:
-            drawn = draw_waiting(await waiting_for(body["user_id"], intake.hub, intake.people, workspace))
+            drawn = draw_waiting(await waiting_for(body["user_id"], intake, workspace))
         except (Unavailable, SlackFailure):
             drawn = draw_plain(NO_LIST)
         await ack(text=drawn.text, blocks=drawn.blocks)

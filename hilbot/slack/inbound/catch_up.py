@@ -1,13 +1,10 @@
 """Reading back, in the background, every thread that may hold a missed reply."""
 
 import asyncio
-import time
 from contextlib import suppress
-from functools import partial
 
-from ...core.protocol import new_id
-from ...store import threads
-from ...store.threads import Thread
+from ...core.wire import new_id
+from ...hub.read_back import Thread
 from .intake import Intake
 
 _PAUSE = 2.0  # Slack allows about 50 reads a minute, and clicks need some of them.
@@ -17,7 +14,7 @@ _UNREADABLE_PAUSE = 30.0
 class GapCloser:
     def __init__(self, intake: Intake, *, paced: bool) -> None:
         self._intake = intake
-        self._database = intake.hub.database
+        self._threads = intake.threads
         self._paced = paced
         self._swept_to = new_id()  # Anywhere, so that restarts do not repeat the same threads.
         self._sweeps_next = False
@@ -35,18 +32,17 @@ class GapCloser:
         """Returns how long to rest."""
         if await self._intake.catch_up(thread.id):
             return _PAUSE if self._paced else 0
-        # To the back of the line, where a channel that the bot has left holds up no other.
-        await self._database.write(partial(threads.change, thread_id=thread.id, active_at=-time.time()))
+        await self._threads.failed(thread)
         if not self._paced:
             return 0.2
-        only_failures_remain = thread.active_at < 0 and self._sweeps_next
+        only_failures_remain = thread.read_failed_at is not None and self._sweeps_next
         return _UNREADABLE_PAUSE if only_failures_remain else _PAUSE
 
     async def _next_thread(self) -> Thread | None:
         """The busiest, and then the next of all in turn, as each new gap puts the busy ones first again."""
         if not self._sweeps_next:
-            thread = await self._database.read(threads.busiest_with_gap)
-        elif thread := await self._database.read(partial(threads.next_with_gap, after=self._swept_to)):
+            thread = await self._threads.busiest_with_gap()
+        elif thread := await self._threads.next_with_gap(self._swept_to):
             self._swept_to = thread.id
         self._sweeps_next = thread is not None and not self._sweeps_next
         return thread

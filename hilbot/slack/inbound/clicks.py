@@ -4,17 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
-from ...core.actions import Action, Answer, Approve, Attempt, Begin, Choose, Order, Reject, Via
-from ...core.change import REFUSED
-from ...core.content import Form, Supervision
+from ...core.actions import Action, Attempt, Begin, Via
 from ...core.errors import Unavailable
-from ...core.forms.fields import Errors, read_edit, read_values
-from ...core.request import Request
-from ...hub import human_actions
-from ...store import requests
+from ...core.people import Person
+from ...hub.human_actions import Response
 from ..client.api import SlackFailure
 from ..render.controls import Click, read_click
 from ..render.modals import (
@@ -22,8 +17,8 @@ from ..render.modals import (
     draw_modal,
     draw_notice_modal,
     field_errors,
+    read_entries,
     read_submission,
-    submitted_values,
 )
 from .intake import Intake
 
@@ -46,10 +41,11 @@ async def on_click(intake: Intake, body: Payload) -> None:
     user, container = body["user"]["id"], body["container"]
     channel, ts = container["channel_id"], container["message_ts"]
     root = container.get("thread_ts") or ts
-    action, permalink = _action_of(click), intake.identity.permalink(channel, ts, root)
+    action, permalink = click.action, intake.identity.permalink(channel, ts, root)
     try:
         async with intake.turn(channel, root):
-            request, notice = await _act(intake, user, click, action, "button", permalink)
+            response = await _act(intake, user, click, action, "button", permalink)
+        request, notice = response.request, response.notice
     except (Unavailable, SlackFailure) as error:
         request, notice = None, _apology(error)
     if request is not None and notice is None and isinstance(action, Begin):
@@ -78,13 +74,14 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
     first_field = next((block["block_id"] for block in view["blocks"] if block["type"] == "input"), None)
     try:
         async with intake.turn(submission.channel, submission.thread_ts):
-            request = await intake.hub.database.read(partial(requests.get, request_id=submission.request_id))
-            action, errors = _entered(view, submission, request)
+            request = await intake.actions.request(submission.request_id)
+            action, errors = read_entries(view, submission, request)
             if request is not None and errors:
                 return {"response_action": "errors", "errors": field_errors(submission.verb, request, errors)}
-            request, notice = await _act(intake, body["user"]["id"], submission, action, "modal")
+            response = await _act(intake, body["user"]["id"], submission, action, "modal")
+        request, notice = response.request, response.notice
         unchanged = request is not None and request.is_open and request.revision == submission.revision
-        may_try_again = unchanged and notice is not None and notice.startswith(REFUSED)
+        may_try_again = unchanged and response.refused
     except (Unavailable, SlackFailure) as error:
         notice, may_try_again = _apology(error), True
     if may_try_again and first_field:
@@ -99,56 +96,12 @@ async def _act(
     action: Action,
     via: Via,
     permalink: str | None = None,
-) -> tuple[Request | None, str | None]:
-    return await intake.as_person(
-        user,
-        lambda tx, person: human_actions.act(
-            tx,
-            intake.hub.clock(),
-            seen.request_id,
-            Attempt(person, action, via, seen.revision, time.time()),
-            permalink,
-        ),
-    )
+) -> Response:
+    async def act(person: Person) -> Response:
+        attempt = Attempt(person, action, via, seen.revision, time.time())
+        return await intake.actions.act(seen.request_id, attempt, permalink)
 
-
-def _action_of(click: Click) -> Action:
-    match click.verb:
-        case "choose":
-            assert click.index is not None
-            return Choose(click.index)
-        case "approve":
-            return Approve()
-        case "reject":
-            return Reject()
-        case "continue" | "stop":
-            return Order(click.verb)
-    return Begin(click.verb)
-
-
-def _entered(view: Payload, submission: Submission, request: Request | None) -> tuple[Action, Errors]:
-    verb = submission.verb
-    if (
-        request is None
-        or not request.is_open
-        or (request.revision != submission.revision and verb != "retry")
-    ):
-        return Begin(verb), {}  # Its fields are no longer the request's. The hub says why.
-    raw = submitted_values(view, verb, request)
-    match verb, request.content:
-        case "note", _:
-            return Reject(str(raw.get("note") or "").strip() or None), {}
-        case "edit", _:
-            patch, errors = read_edit(request, raw)
-            return Approve(patch=patch), errors
-        case "fill", Form(fields=fields):
-            values, errors = read_values(fields, raw)
-            return Answer(values), errors
-        case "retry", Supervision(agents=agents):
-            agent = {str(position): name for position, name in enumerate(agents)}.get(str(raw.get("agent")))
-            order = Order(f"retry {agent}: {str(raw.get('feedback') or '').strip()}".removesuffix(": "))
-            return order, {} if agent else {"agent": "Choose an agent."}
-    return Begin(verb), {}
+    return await intake.as_person(user, act)
 
 
 def _apology(error: Unavailable | SlackFailure) -> str:

@@ -3,24 +3,24 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from ...core.errors import Unavailable
-from ...core.policy.access import NeedsLookup, Person
-from ...hub import human_actions
-from ...hub.hub import Hub
-from ...store import outbox, requests, threads
-from ...store.threads import Thread
-from ...store.transaction import Tx
+from ...core.people import Person
+from ...core.policy.access import NeedsLookup
+from ...hub.delivery import Delivery
+from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply
+from ...hub.read_back import ReadBack, Thread, UnreadableRow
+from ...retry import Backoff, retry
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
 from ..directory.people import People
-from ..outbound import receipts
-from ..outbound.tags import is_own, sent_since, tag_of
+from ..outbound.receipts import receipts_in
+from ..outbound.tags import is_own, sent_since
 from ..wire_text import is_aside, typed_text
 from .notices import Notices
 
@@ -35,12 +35,22 @@ _REPLY_SUBTYPES = (None, "thread_broadcast", "file_share")
 
 
 class Intake:
-    def __init__(self, hub: Hub, api: SlackApi, identity: Identity, people: People, notices: Notices) -> None:
-        self.hub = hub
+    def __init__(
+        self,
+        actions: HumanActions,
+        threads: ReadBack,
+        delivery: Delivery,
+        api: SlackApi,
+        identity: Identity,
+        people: People,
+    ) -> None:
+        self.actions = actions
+        self.threads = threads
+        self.delivery = delivery
         self.api = api
         self.identity = identity
         self.people = people
-        self.notices = notices
+        self.notices = Notices(api)
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
         self.gap_opened = asyncio.Event()
@@ -56,20 +66,22 @@ class Intake:
 
     async def mark_gaps(self) -> None:
         if (suspected := self._gaps_suspected) != self._gaps_marked:
-            await self.hub.database.write(threads.mark_gaps)
+            await self.threads.mark_gaps()
             self._gaps_marked = suspected
 
-    async def as_person(self, user_id: str, work: Callable[[Tx, Person], T], *, can_wait: bool = False) -> T:
+    async def as_person(
+        self, user_id: str, work: Callable[[Person], Awaitable[T]], *, can_wait: bool = False
+    ) -> T:
         """Run a transaction, first doing whatever it turns out to need from Slack."""
         await self.mark_gaps()
         person = self.people.known(user_id)
         for _ in range(5):
             try:
-                return await self.hub.database.write(partial(_with_person, work, person))
+                return await work(person)
             except NeedsLookup as need:
                 person = await self.people.look_up(user_id, need.groups, can_wait=can_wait)
-            except human_actions.NeedsReadBack as need:
-                await self.read_back(await self._thread(need.thread_id))
+            except NeedsReadBack as need:
+                await self.read_back(await self.threads.thread(need.thread_id))
         raise Unavailable("The connection to Slack keeps dropping.")
 
     def is_reply(self, message: Message) -> bool:
@@ -85,29 +97,27 @@ class Intake:
     async def take_reply(
         self, thread_id: str, channel: str, message: Message, *, can_wait: bool = False
     ) -> None:
-        void = human_actions.EDITED_REPLY if "edited" in message else None
+        void = EDITED_REPLY if "edited" in message else None
         void = FROM_AN_APP if message.get("bot_id") or message.get("app_id") else void
         text = typed_text(message.get("text") or "", self.identity.user_id)
         joined = message.get("parent_user_id") not in (None, self.identity.user_id)
-        reply = human_actions.Reply(channel, message["ts"], text, joined, void)
+        reply = Reply(channel, message["ts"], text, joined, void)
         give_up = time.monotonic() + 1
 
-        def work(tx: Tx, person: Person) -> str | None:
-            thread, patient = threads.get(tx, thread_id), time.monotonic() < give_up
-            return human_actions.take_reply(tx, self.hub.clock(), thread, reply, person, patient=patient)
+        async def take(person: Person) -> str | None:
+            may_wait = time.monotonic() < give_up
+            return await self.actions.take_reply(thread_id, reply, person, wait_for_redraw=may_wait)
 
-        while True:
-            try:
-                notice = await self.as_person(message["user"], work, can_wait=can_wait)
-                break
-            except human_actions.NotShownYet:
-                await asyncio.sleep(0.05)
+        notice = await retry(
+            partial(self.as_person, message["user"], take, can_wait=can_wait),
+            lambda error: isinstance(error, NotShownYet),
+            Backoff(first=0.05, longest=0.05),
+        )
         self.notices.tell(message["user"], channel, message["thread_ts"], notice)
 
     async def read_back(self, thread: Thread) -> None:
         """Apply the thread's unread replies in order. Raises `SlackFailure` if it cannot be read."""
-        database, cursor = self.hub.database, thread.cursor
-        waiting = await database.read(partial(requests.open_in, thread_id=thread.id))
+        cursor, waiting = thread.cursor, await self.threads.open_in(thread)
         if waiting and thread.ts is None:
             thread = replace(thread, ts=await self._find_root(thread))
         # From each open card at the latest, to see that it is still there.
@@ -117,31 +127,28 @@ class Intake:
         messages: list[Message] | None = []
         if waiting and thread.ts is not None:
             messages = await self.replies(thread.channel, thread.ts, max(min(starts) - 1, 0))
-        await self.land_own(messages or [])
+        await self.note_own_posts(thread.channel, messages or [])
         for message in filter(self.is_reply, messages or []):
             if cursor is None or float(message["ts"]) > float(cursor):
                 await self.take_reply(thread.id, thread.channel, message, can_wait=True)
-
-        def finish(tx: Tx) -> None:
-            present = {message["ts"] for message in messages or [] if message.get("subtype") != "tombstone"}
-            gone = {request.card_ts for request in waiting} - present if present or messages else set()
-            receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts in gone])
-            threads.close_gap(tx, thread, max([*present, cursor or "0"], key=float))
-            if messages is None and threads.get(tx, thread.id).ts == thread.ts:
-                receipts.move_thread(tx, thread, None)
-
-        await database.write(finish)
+        present = {message["ts"] for message in messages or [] if message.get("subtype") != "tombstone"}
+        lost = {request.card_ts for request in waiting} - present if messages else set()
+        await self.threads.finish(
+            thread, max([*present, cursor or "0"], key=float), lost, gone=messages is None
+        )
 
     async def _find_root(self, thread: Thread) -> str | None:
         """A root whose post was never confirmed may be in Slack, with replies under it."""
-        tried_at = await self.hub.database.read(partial(outbox.first_try, thread_id=thread.id))
+        tried_at = await self.threads.first_unconfirmed_post(thread)
         if tried_at is not None:
             try:
-                await self.land_own(await sent_since(self.api, thread.channel, None, tried_at))
+                await self.note_own_posts(
+                    thread.channel, await sent_since(self.api, thread.channel, None, tried_at)
+                )
             except SlackFailure as failure:
                 if failure.error != "missing_scope":
                     raise
-        return (await self._thread(thread.id)).ts
+        return (await self.threads.thread(thread.id)).ts
 
     async def replies(self, channel: str, thread_ts: str, oldest: float = 0) -> list[Message] | None:
         """Oldest first. None if the thread is gone."""
@@ -162,32 +169,20 @@ class Intake:
             raise
         return sorted({message["ts"]: message for message in found}.values(), key=lambda m: float(m["ts"]))
 
-    async def land_own(self, messages: list[Message]) -> None:
-        own = [(tag, message) for message in messages if (tag := tag_of(message, self.identity))]
-
-        def work(tx: Tx) -> None:
-            for tag, message in own:
-                receipts.landed(tx, self.identity, tag, message)
-
-        if own:
-            await self.hub.database.write(work)
+    async def note_own_posts(self, channel: str, messages: list[Message]) -> None:
+        await self.delivery.note_posts(receipts_in(messages, channel, self.identity))
 
     async def catch_up(self, thread_id: str) -> bool:
         """Read a thread back, and say whether no reply can be left unread."""
-        thread = await self._thread(thread_id)
+        thread = await self.threads.thread(thread_id)
         async with self.turn(thread.channel, thread.ts):
             try:
-                await self.read_back(await self._thread(thread_id))
+                await self.read_back(await self.threads.thread(thread_id))
+            except UnreadableRow:
+                return False
             except SlackFailure as failure:
                 log.info("A thread in %s could not be read back: %s", thread.channel, failure)
                 # Many deadlines at once use up Slack's allowance. With no gap, the read was a precaution.
                 no_gap = thread.gap is None and self._gaps_suspected == self._gaps_marked
                 return no_gap and failure.retry_after is not None
         return True
-
-    async def _thread(self, thread_id: str) -> Thread:
-        return await self.hub.database.read(partial(threads.get, thread_id=thread_id))
-
-
-def _with_person(work: Callable[[Tx, Person], T], person: Person, tx: Tx) -> T:
-    return work(tx, person)

@@ -1,15 +1,9 @@
 """Message events: typed replies, their edits, deletions, and the echoes of the bot's own posts."""
 
-from functools import partial
-
 from ...core.errors import Unavailable
-from ...core.protocol import Who
-from ...hub import human_actions
-from ...store import outbox, requests, threads
-from ...store.threads import Thread
-from ...store.transaction import Tx
+from ...core.people import Who
+from ...hub.human_actions import ReplyEdit
 from ..client.api import SlackFailure
-from ..outbound import receipts
 from ..outbound.tags import is_own
 from ..render.controls import read_card_mark
 from ..wire_text import typed_text
@@ -42,17 +36,14 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
         subtype == "message_changed" and message.get("subtype") == "tombstone"
     ):
         if root == message["ts"] or is_own(before, intake.identity):
-            gone = partial(
-                _note_gone, channel=channel, root=root, ts=message["ts"], whole=subtype != "message_changed"
-            )
-            if await intake.hub.database.read(partial(threads.at, channel=channel, ts=root)):
-                await intake.hub.database.write(gone)
+            is_tombstone = subtype == "message_changed"
+            await intake.threads.note_deleted(channel, root, message["ts"], leaves_tombstone=is_tombstone)
         elif intake.is_reply(before):
             await _note_change(intake, channel, root, event, before, None)
     elif subtype == "message_changed":
         if is_own(message, intake.identity):
             if (mark := read_card_mark(message.get("blocks"))) and mark.state == "open":
-                await intake.hub.database.write(partial(receipts.redrawn, mark=mark, at=float(event["ts"])))
+                await intake.delivery.note_redraw(mark, float(event["ts"]))
         # Unfurls fire this too, with the text as it was.
         elif (
             before
@@ -61,7 +52,7 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
         ):
             await _note_change(intake, channel, root, event, before, message)
     elif is_own(event, intake.identity):
-        await intake.land_own([event])
+        await intake.note_own_posts(channel, [event])
     elif intake.is_reply(event):
         await _take_reply(intake, channel, root, event)
     elif event.get("channel_type") == "im" and root == event["ts"] and subtype is None and "user" in event:
@@ -69,19 +60,11 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
 
 
 async def _take_reply(intake: Intake, channel: str, root: str, event: Message) -> None:
-    def find(tx: Tx) -> tuple[Thread | None, bool]:
-        """The thread, and whether Slack may show something there that the store does not know of."""
-        # Asked first: a post that lands in between is then found in one answer or the other.
-        in_flight = outbox.has_post_in_flight(tx, channel)
-        if (thread := threads.at(tx, channel, root)) is None:
-            return None, in_flight and event.get("parent_user_id") in (None, intake.identity.user_id)
-        return thread, thread.gap is not None or (in_flight and outbox.has_card_in_flight(tx, thread.id))
-
     await intake.mark_gaps()
-    thread, behind = await intake.hub.database.read(find)
-    if thread is None and behind:
-        await intake.land_own(await intake.replies(channel, root) or [])
-        thread, behind = await intake.hub.database.read(find)
+    thread, behind = await intake.threads.locate(channel, root)
+    if thread is None and behind and event.get("parent_user_id") in (None, intake.identity.user_id):
+        await intake.note_own_posts(channel, await intake.replies(channel, root) or [])
+        thread, behind = await intake.threads.locate(channel, root)
     if thread is not None:
         if behind:
             await intake.read_back(thread)
@@ -91,28 +74,12 @@ async def _take_reply(intake: Intake, channel: str, root: str, event: Message) -
 async def _note_change(
     intake: Intake, channel: str, root: str, event: Message, before: Message, after: Message | None
 ) -> None:
-    thread = await intake.hub.database.read(partial(threads.at, channel=channel, ts=root))
+    thread = await intake.threads.thread_at(channel, root)
     if thread is None:
         return
     user = before["user"]
     # Slack does not say who deleted a message, and it may have been an admin.
     who: Who | None = (await intake.people.look_up(user, ())).who if after else None
     old, new = (typed_text(m.get("text") or "", intake.identity.user_id) for m in (before, after or {}))
-    notice = await intake.hub.database.write(
-        lambda tx: human_actions.note_change(
-            tx, intake.hub.clock(), thread, before["ts"], event["ts"], who, old, new if after else None
-        )
-    )
-    intake.notices.tell(user, channel, root, notice)
-
-
-def _note_gone(tx: Tx, channel: str, root: str, ts: str, *, whole: bool) -> None:
-    """A root that has replies leaves a tombstone, and its thread lives on."""
-    if (thread := threads.at(tx, channel, root)) is None:
-        return
-    if ts == root and whole:
-        receipts.move_thread(tx, thread, None)
-    else:
-        receipts.post_anew(
-            tx, [request for request in requests.open_in(tx, thread.id) if request.card_ts == ts]
-        )
+    edit = ReplyEdit(before["ts"], event["ts"], who, old, new if after else None)
+    intake.notices.tell(user, channel, root, await intake.actions.note_edit(thread, edit))

@@ -8,7 +8,7 @@ import aiohttp
 
 from ...core.errors import HilbotError
 from ..client.api import SlackApi
-from ..client.identity import insist
+from ..client.retrying import call_or_explain
 from ..render.messages import draw_plain
 from ..tasks import finish_or_cancel, track
 
@@ -44,7 +44,7 @@ class Notices:
         if response_url and await self._respond(response_url, message):
             return True
         try:
-            await insist(
+            await call_or_explain(
                 lambda: self._api.post("chat.postEphemeral", channel=channel, user=user, **message),
                 seconds=30,
             )

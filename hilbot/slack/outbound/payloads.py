@@ -3,21 +3,38 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..render.blocks import Attachment, Block, Drawn
+from ...core.audit import AuditEvent
+from ...hub.delivery import UNREADABLE, Job
+from ..render.audit_lines import draw_audit_line, line_attachment
+from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachment, draw_card
-from ..render.messages import draw_chase, draw_remark, line_attachment, remark_attachment
-from .claims import Job
+from ..render.messages import draw_remark, draw_reminder, remark_attachment
 
 _MOST_TEXT = 3000
 
 
 @dataclass(frozen=True)
-class Draft:
+class Payload:
     message: Drawn
-    files: dict[str, Attachment] = field(default_factory=dict)  # By a name under which each is sent once.
+    files: dict[str, TextFile] = field(default_factory=dict)  # By a name under which each is sent once.
 
 
-def drafts(job: Job) -> Iterator[Draft]:
+class CannotDraw(Exception):
+    """The job's rows are damaged, or are from a newer hilbot."""
+
+
+def line_size(event: AuditEvent, hash: str) -> int:
+    return size(draw_audit_line(event, hash).blocks)
+
+
+def payloads(job: Job) -> Iterator[Payload]:
+    try:
+        yield from _payloads(job)
+    except UNREADABLE as error:
+        raise CannotDraw from error
+
+
+def _payloads(job: Job) -> Iterator[Payload]:
     item, request = job.first, job.request
     if item.kind in ("card", "redraw"):
         assert request is not None
@@ -28,31 +45,34 @@ def drafts(job: Job) -> Iterator[Draft]:
                 if request.attached_revision == request.revision
                 else attachment(request, compact=compact)
             )
-            yield Draft(card, {f"card {request.id} {request.revision}": file} if file else {})
+            yield Payload(card, {f"card {request.id} {request.revision}": file} if file else {})
     elif item.kind == "line":
-        lines = [drawn for _, drawn in job.lines]
+        lines = [draw_audit_line(event, hash) for event, hash in job.lines]
         text = "\n".join(line.text for line in lines)[:_MOST_TEXT]
         files = {f"line {event.seq}": file for event, _ in job.lines if (file := line_attachment(event))}
-        yield Draft(Drawn(text, [block for line in lines for block in line.blocks]), files)
-        yield Draft(
+        yield Payload(Drawn(text, [block for line in lines for block in line.blocks]), files)
+        yield Payload(
             Drawn(text, [{**_bare(line), "block_id": line.blocks[0]["block_id"]} for line in lines]), files
         )
     else:
-        draft = _other(job)
-        yield draft
+        payload = _other(job)
+        yield payload
         if item.kind != "text":  # That one stands in for a file, so it must arrive whole.
-            yield Draft(Drawn(draft.message.text, [_bare(draft.message)]), draft.files)
+            yield Payload(Drawn(payload.message.text, [_bare(payload.message)]), payload.files)
 
 
-def _other(job: Job) -> Draft:
+def _other(job: Job) -> Payload:
     item = job.first
     if item.kind == "remark":
         file = remark_attachment(item.payload["text"])
-        return Draft(draw_remark(**item.payload), {f"remark {item.id}": file} if file else {})
+        return Payload(
+            draw_remark(item.payload["text"], item.payload["owner"], item.payload["run_id"]),
+            {f"remark {item.id}": file} if file else {},
+        )
     if item.kind == "chase":
         assert job.request is not None
-        return Draft(draw_chase(job.request, **item.payload))
-    return Draft(Drawn(item.payload["text"], item.payload["blocks"]))
+        return Payload(draw_reminder(job.request, item.payload["kind"], item.payload["to"]))
+    return Payload(Drawn(item.payload["text"], item.payload["blocks"]))
 
 
 def _bare(drawn: Drawn) -> Block:

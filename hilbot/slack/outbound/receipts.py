@@ -1,98 +1,24 @@
-"""Recording what Slack now shows, as told by a response, an event or a read-back, in any order."""
+"""Reading the bot's own messages as receipts for what it posted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...core.change import Step
-from ...core.request import Request
-from ...hub import commit
-from ...store import audit_write, outbox, requests, threads
-from ...store.outbox import Owed
-from ...store.threads import Thread
-from ...store.transaction import Tx
+from ...hub.delivery import Receipt
 from ..client.identity import Identity
-from ..render.controls import CardMark, read_card_mark
+from ..render.controls import read_card_mark
+from .tags import tag_of
 
 
-def landed(tx: Tx, identity: Identity, tag: str, message: Mapping[str, Any]) -> None:
+def receipt_for(message: Mapping[str, Any], tag: str, channel: str, identity: Identity) -> Receipt:
     ts = message["ts"]
-    if earlier := outbox.posted(tx, tag):
-        thread_id, kept = earlier
-        if kept != ts and threads.take(tx, f"duplicate {tag}", ts):
-            outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Owed("delete", payload={"ts": ts}))
-        return
-    if not (items := outbox.tagged(tx, tag)):
-        return
-    thread = threads.get(tx, items[0].thread_id)
-    outbox.remove(tx, items)
-    outbox.note_posted(tx, tag, thread.id, ts)
     root = message.get("thread_ts") or ts
-    if root != thread.ts:
-        # Either the first post, or its parent was gone and Slack put it in the channel.
-        move_thread(tx, thread, root)
-    permalink = identity.permalink(thread.channel, ts, root)
-    if items[0].kind == "line":
-        audit_write.note_posted(tx, [item.payload["seq"] for item in items], root, ts, permalink)
-    elif items[0].kind == "card" and (mark := read_card_mark(message.get("blocks"))):
-        _card_landed(tx, items[0], mark, ts, permalink)
-    else:
-        note_attached(tx, items[0])
+    return Receipt(
+        tag, ts, root, identity.permalink(channel, ts, root), read_card_mark(message.get("blocks"))
+    )
 
 
-def _card_landed(tx: Tx, item: Owed, mark: CardMark, ts: str, permalink: str) -> None:
-    request = requests.get(tx, mark.request_id)
-    assert request is not None
-    request.first_shown = request.first_shown or float(ts)
-    if earlier := item.payload.get("superseded"):
-        if mark.state != "closed":
-            _owe(tx, request, Owed("redraw", request.id, {"superseded": {**earlier, "card_ts": ts}}))
-    else:
-        request.card_ts, request.permalink = ts, permalink
-        audit_write.note_card(tx, request.opened_seq, permalink)
-        _note_seen(request, mark, float(ts))
-        if mark.version != request.version:
-            _owe(tx, request, Owed("redraw", request.id))
-    requests.save(tx, request)
-
-
-def redrawn(tx: Tx, mark: CardMark, at: float) -> Request | None:
-    request = requests.get(tx, mark.request_id)
-    if request is not None and _note_seen(request, mark, at):
-        requests.save(tx, request)
-    return request
-
-
-def _note_seen(request: Request, mark: CardMark, at: float) -> bool:
-    is_news = request.revision_shown is None or at < request.revision_shown
-    if is_news and mark.state == "open" and mark.revision == request.revision:
-        request.revision_shown = at
-        return True
-    return False
-
-
-def note_attached(tx: Tx, item: Owed) -> None:
-    """If this completes a card's full text, the card can now offer Approve."""
-    request = requests.get(tx, item.request_id) if item.request_id and "revision" in item.payload else None
-    if request is not None and request.revision == item.payload["revision"]:
-        request.attached_revision = request.revision
-        needs_button = request.is_open and request.content.kind == "approval"
-        commit.commit(tx, Step(request, now=0, changed=needs_button))
-
-
-def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
-    """The run goes on under another root. With none, the next post becomes it."""
-    threads.change(tx, thread.id, ts=root, cursor=None)
-    if thread.ts is not None:
-        post_anew(tx, requests.open_in(tx, thread.id))
-
-
-def post_anew(tx: Tx, lost: Sequence[Request]) -> None:
-    for request in lost:
-        if request.card_ts is not None:
-            request.card_ts = None
-            requests.save(tx, request)
-            _owe(tx, request, Owed("card", request.id))
-
-
-def _owe(tx: Tx, request: Request, item: Owed) -> None:
-    outbox.add(tx, request.thread_id, request.channel, item)
+def receipts_in(messages: Iterable[Mapping[str, Any]], channel: str, identity: Identity) -> list[Receipt]:
+    """Oldest first, so that of two posts with one tag the later is the duplicate."""
+    tagged = ((message, tag_of(message, identity)) for message in messages)
+    receipts = [receipt_for(message, tag, channel, identity) for message, tag in tagged if tag]
+    return sorted(receipts, key=lambda receipt: float(receipt.ts))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pydantic import JsonValue
 
 from ...core.masking import mask, visible
-from .blocks import Block, Fitted, box, fit, leaf, paragraph, size
+from .blocks import Block, Fitted, box, fit, leaf, paragraph, quote, size
 
 _LONGEST_INLINE = 60
 
@@ -37,6 +37,12 @@ def draw_arguments(arguments: Mapping[str, JsonValue], budget: int) -> Fitted:
         if is_too_long or size(elements) > budget:
             return fit("\n".join(_lines(masked)), budget, box)
     return Fitted(elements)
+
+
+def draw_value(value: JsonValue, budget: int) -> list[Block]:
+    if isinstance(value, dict):
+        return draw_arguments(value, budget).elements
+    return fit(value if isinstance(value, str) else literal(value), budget, quote).elements
 
 
 def changes_text(before: Mapping[str, JsonValue], after: Mapping[str, JsonValue]) -> str:

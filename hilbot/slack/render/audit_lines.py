@@ -12,9 +12,9 @@ from ...core.masking import mask
 from ..wire_text import escape
 from .arguments import arguments_text, changes_text, literal
 from .blocks import (
-    Attachment,
     Drawn,
     Fitted,
+    TextFile,
     box,
     context,
     fit,
@@ -69,13 +69,13 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
     )
 
 
-def line_attachment(event: AuditEvent) -> Attachment | None:
+def line_attachment(event: AuditEvent) -> TextFile | None:
     """The whole of a value or result that is too long for the line."""
     account = _account(event)
     if not _draw_details(event, account).cut:
         return None
     parts = (f"{label}:\n{safe(text)}" for label, text in _texts(account).items())
-    return Attachment(_filename(event), "\n\n".join(parts))
+    return TextFile(_filename(event), "\n\n".join(parts))
 
 
 def read_audit_marks(blocks: Sequence[Mapping[str, Any]] | None) -> list[tuple[int, str]]:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...core.masking import mask_text, visible
+from ...core.people import Who
 from ..wire_text import escape
 
 Block = dict[str, Any]
@@ -31,7 +32,7 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Attachment:
+class TextFile:
     filename: str
     text: str
 
@@ -156,6 +157,13 @@ def mentions(slack_ids: Sequence[str], budget: int) -> str:
             break
     more = len(slack_ids) - len(named)
     return ", ".join(named) + (f" and {more} more" if more else "")
+
+
+def names(people: Sequence[Who]) -> str:
+    listed = [one_line(person.name, 40) or person.id for person in people[:6]]
+    if len(people) > len(listed):
+        listed.append(f"{len(people) - len(listed)} more")
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
 def local_time(moment: float) -> str:

@@ -1,13 +1,11 @@
 """A request's card, drawn from its stored state alone."""
 
-from ...core.content import Approval, Form, Question, Supervision
-from ...core.forms.fields import edit_fields
-from ...core.request import LOCAL_OWNER, Request
+from ...core.request import LOCAL_OWNER, CardState, Request
 from ..wire_text import escape
 from .blocks import (
-    Attachment,
     Block,
     Drawn,
+    TextFile,
     context,
     leaf,
     mention,
@@ -17,19 +15,17 @@ from .blocks import (
     plain,
     rich_text,
 )
-from .card_body import Body, draw_body, whole_text
-from .card_status import draw_ending, draw_progress, draw_terms, outcome_words
-from .controls import CardState, button, card_block_id
-from .markdown import plain_words
+from .card_status import draw_ending, draw_terms
+from .controls import card_block_id
+from .kinds import view_of
+from .kinds.base import Body
 
-__all__ = ["Attachment", "Drawn", "attachment", "draw_card", "kind_of", "summary"]
-
-_KINDS = {"question": "Question", "approval": "Approval", "form": "Form", "supervision": "Review"}
+_BUDGET, _COMPACT_BUDGET = 5800, 1800
 
 
 def draw_card(request: Request, *, superseded: bool = False, compact: bool = False) -> Drawn:
     """`superseded` is a supervisor's earlier output. `compact` is for when Slack refuses the full card."""
-    body = draw_body(request, compact=compact)
+    view, body = view_of(request), _body(request, compact)
     state = _state(request, body, superseded)
     blocks = [{**_heading(request), "block_id": card_block_id(request, state)}]
     if request.warning:
@@ -43,47 +39,45 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
         text = f"Replaced · {text}"
     elif request.ending:
         blocks += draw_ending(request, request.ending, 400 if compact else 900)
-        text = f"{outcome_words(request, request.ending)} · {text}"
+        text = f"{view.outcome_words(request.ending)} · {text}"
     else:
-        blocks += draw_progress(request)
-        if controls := _controls(request, body, state):
+        if progress := view.progress():
+            blocks.append(rich_text(progress))
+        if controls := view.controls(body, state):
             blocks.append({"type": "actions", "elements": controls})
-        blocks += draw_terms(request, can_approve=state == "open")
+        blocks += draw_terms(request, state)
     return Drawn(escape(text), blocks)
 
 
-def attachment(request: Request, *, compact: bool = False) -> Attachment | None:
+def attachment(request: Request, *, compact: bool = False) -> TextFile | None:
     """The whole masked content, if the card cannot hold it."""
-    if not draw_body(request, compact=compact).shown.cut:
+    if not _body(request, compact).shown.cut:
         return None
-    return Attachment(_filename(request), whole_text(request))
+    return TextFile(_filename(request), view_of(request).whole_text())
 
 
 def kind_of(request: Request) -> str:
-    return _KINDS[request.content.kind]
+    return view_of(request).label
 
 
 def summary(request: Request, limit: int) -> str:
-    """What is asked, masked and in plain words on one line. It is not escaped."""
-    match request.content:
-        case Question(prompt=text) | Form(prompt=text) | Supervision(output=text):
-            return plain_words(text, limit) or "(empty)"
-        case Approval(action=action, reason=reason):
-            why = plain_words(reason or "", limit)
-            return one_line(f"{action} · {why}" if why else action, limit)
+    return view_of(request).summary(limit)
+
+
+def _body(request: Request, compact: bool) -> Body:
+    return view_of(request).body(_COMPACT_BUDGET if compact else _BUDGET, compact=compact)
 
 
 def _state(request: Request, body: Body, superseded: bool) -> CardState:
     if superseded or not request.is_open:
         return "closed"
     is_unreadable = body.shown.cut and request.attached_revision != request.revision
-    return "wait" if is_unreadable and isinstance(request.content, Approval) else "open"
+    return "wait" if is_unreadable and request.content.must_be_read_in_full else "open"
 
 
 def _heading(request: Request) -> Block:
     about = [one_line(request.title, 100)] if request.title else []
-    if isinstance(request.content, Supervision) and request.content.name != "supervisor":
-        about.append(one_line(request.content.name, 60))
+    about += view_of(request).heading_details()
     about.append(f"run {one_line(request.run_id, 80)}")
     if request.owner != LOCAL_OWNER:
         about.append(f"asked by {one_line(request.owner, 60)}")
@@ -91,13 +85,6 @@ def _heading(request: Request) -> Block:
     if request.requester:
         elements.append(mrkdwn(f"requested by {mention(request.requester)}"))
     return context(*elements)
-
-
-def _controls(request: Request, body: Body, state: CardState) -> list[Block]:
-    if not isinstance(request.content, Approval) or state == "wait":
-        return body.controls
-    edit = [button(request, "edit", "Edit")] if edit_fields(request) else []
-    return [button(request, "approve", "Approve", style="primary"), *body.controls, *edit]
 
 
 def _filename(request: Request) -> str:

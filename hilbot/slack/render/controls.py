@@ -1,61 +1,88 @@
-"""The ids on a card and its controls: how they are written, and how they are read back."""
+"""A card's controls: what each says and does, and how its id is written and read back."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, cast
 
-from ...core.request import Request
+from ...core.actions import Action, Approve, Begin, Choose, Order, Reject
+from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
 
-Verb = Literal["choose", "approve", "reject", "note", "edit", "fill", "continue", "retry", "stop"]
-CardState = Literal["open", "closed", "wait"]
+
+@dataclass(frozen=True)
+class Modal:
+    title: str
+    submit: str
+
+
+@dataclass(frozen=True)
+class Control:
+    """A press is `action`, or else opens `modal` around the view's dialog for the verb."""
+
+    label: str
+    action: Action | None = None
+    modal: Modal | None = None
+    style: Literal["primary", "danger"] | None = None
+
+
+# By verb. A verb is part of the ids on cards that are already in Slack, so it can never change.
+CONTROLS = {
+    "choose": Control("Choose one"),
+    "approve": Control("Approve", Approve(), style="primary"),
+    "reject": Control("Reject", Reject(), style="danger"),
+    "note": Control("Reject with note", modal=Modal("Reject with a note", "Reject")),
+    "edit": Control("Edit", modal=Modal("Edit and approve", "Approve")),
+    "fill": Control("Fill in", modal=Modal("Fill in", "Submit"), style="primary"),
+    "continue": Control("Continue", Order("continue"), style="primary"),
+    "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
+    "stop": Control("Stop", Order("stop"), style="danger"),
+}
 
 _NUMBER = r"[0-9]{1,9}"
-_ACTION_ID = re.compile(rf"hilbot:({'|'.join(get_args(Verb))}):([^:]+):({_NUMBER})(?::({_NUMBER}))?")
+_ACTION_ID = re.compile(rf"hilbot:({'|'.join(CONTROLS)}):([^:]+):({_NUMBER})(?::({_NUMBER}))?")
 _CARD_ID = re.compile(rf"card:([^:]+):({_NUMBER}):({_NUMBER}):(open|closed|wait)")
-_OPENS_A_MODAL = ("note", "edit", "fill", "retry")
 
 
 @dataclass(frozen=True)
 class Click:
-    verb: Verb
+    verb: str
     request_id: str
     revision: int
     index: int | None = None  # The position of a choice.
 
-
-@dataclass(frozen=True)
-class CardMark:
-    request_id: str
-    revision: int
-    version: int
-    state: CardState
+    @property
+    def action(self) -> Action:
+        return (
+            Choose(self.index) if self.index is not None else CONTROLS[self.verb].action or Begin(self.verb)
+        )
 
 
 def card_block_id(request: Request, state: CardState) -> str:
     return f"card:{request.id}:{request.revision}:{request.version}:{state}"
 
 
-def button(request: Request, verb: Verb, label: str, *, style: str = "", index: int | None = None) -> Block:
+def button(request: Request, verb: str, *, label: str = "", index: int | None = None) -> Block:
+    control = CONTROLS[verb]
+    label = label or control.label
     action_id = _action_id(request, verb) + ("" if index is None else f":{index}")
     element = {"type": "button", "action_id": action_id, "text": plain(label)}
-    if style:
-        element["style"] = style
-    return element if verb in _OPENS_A_MODAL else element | _confirmation(request, f"You chose “{label}”.")
+    if control.style:
+        element["style"] = control.style
+    return element if control.modal else element | _confirmation(request, f"You chose “{label}”.")
 
 
 def menu(request: Request, labels: Sequence[str]) -> Block:
     return {
         "type": "static_select",
         "action_id": _action_id(request, "choose"),
-        "placeholder": plain("Choose one"),
+        "placeholder": plain(CONTROLS["choose"].label),
         "options": [option(label, index) for index, label in enumerate(labels)],
         **_confirmation(request, "Your choice is final."),
     }
 
 
-def _action_id(request: Request, verb: Verb) -> str:
+def _action_id(request: Request, verb: str) -> str:
     return f"hilbot:{verb}:{request.id}:{request.revision}"
 
 
@@ -73,7 +100,7 @@ def read_click(action: Mapping[str, Any]) -> Click | None:
         return None
     verb, request_id, revision, index = found.groups()
     if verb != "choose":
-        return Click(cast(Verb, verb), request_id, int(revision))
+        return Click(verb, request_id, int(revision))
     if isinstance(selected := action.get("selected_option"), dict):
         index = selected.get("value")
     return (

@@ -17,6 +17,7 @@ from .blocks import (
     size,
 )
 from .cards import kind_of, summary
+from .kinds import view_of
 
 _MESSAGE_BUDGET, _HOME_BUDGET = 7000, 35_000
 _MOST_IN_A_MESSAGE, _MOST_AT_HOME = 10, 30
@@ -65,7 +66,7 @@ def _entry(request: Request) -> list[Block]:
     when = f"asked {local_time(request.opened_at)}"
     if request.deadline is not None:
         when += f" · closes {local_time(request.deadline)}"
-    if request.quorum > 1 and request.content.kind == "approval":
-        when += f" · {len(request.votes)} of {request.quorum} approvals"
+    if progress := view_of(request).short_progress():
+        when += f" · {progress}"
     run = one_line(request.title or f"run {request.run_id}", 60)
     return [rich_text(paragraph(name, f"  {summary(request, 140)}")), context(plain(run), mrkdwn(when))]

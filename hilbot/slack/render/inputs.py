@@ -1,6 +1,7 @@
 """A field as a modal's input block, and what was entered in it."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from ...core.audit import canonical
-from ...core.content import FormField
 from ...core.forms.fields import LONGEST_FIELD, Raw, fits_a_field
 from ...core.forms.values import write_value
+from ...core.kinds.form import FormField
 from ...core.masking import mask
 from ...core.parsing.grammar import match_name
 from .arguments import literal
@@ -19,6 +20,7 @@ from .choices import label_choices
 
 ACTION_ID = "hilbot:value"
 
+_INPUT_BYTES = 200_000  # Slack takes 250 kB for the whole view.
 _HINTS = {
     "integer": "A whole number",
     "number": "A number, such as 12.5",
@@ -27,6 +29,12 @@ _HINTS = {
     "json": "JSON",
 }
 _LIST_HINTS = {"boolean": "Yes or no", "date": "A date, such as 2030-01-31"}
+
+
+def number_fields(fields: Sequence[FormField], among: Iterable[str] | None = None) -> dict[str, FormField]:
+    """Fields by block id. An id holds a position, as a name can be longer than an id may be."""
+    positions = {name: position for position, name in enumerate(among or (field.name for field in fields))}
+    return {f"field:{positions[field.name]}": field for field in fields}
 
 
 def input_block(block_id: str, label: str, element: Block, *, required: bool, hint: str = "") -> Block:
@@ -51,7 +59,25 @@ def draw_field(block_id: str, field: FormField) -> Block:
     )
 
 
-def draw_lean_field(block_id: str, field: FormField) -> Block:
+def draw_note_field(block_id: str, field: FormField) -> Block:
+    """A roomy box for the person's own words."""
+    element = text_box(multiline=True)
+    return input_block(block_id, field.label, element, required=field.required, hint=field.hint or "")
+
+
+def draw_fields(fields: Mapping[str, FormField]) -> list[Block]:
+    """The largest are drawn lean, until Slack would take them all."""
+    blocks = {block_id: draw_field(block_id, field) for block_id, field in fields.items()}
+    sizes = {block_id: len(json.dumps(block)) for block_id, block in blocks.items()}
+    for block_id in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if sum(sizes.values()) <= _INPUT_BYTES:
+            break
+        blocks[block_id] = _draw_lean_field(block_id, fields[block_id])
+        sizes[block_id] = len(json.dumps(blocks[block_id]))
+    return list(blocks.values())
+
+
+def _draw_lean_field(block_id: str, field: FormField) -> Block:
     """For a form too large for Slack: an empty box, in which even a choice is typed."""
     hint = one_line("One of: " + ", ".join(_option_texts(field)), 150) if field.options else ""
     element = text_box(multiline=field.many)

@@ -6,11 +6,10 @@ from typing import Literal
 
 from ...core.request import LOCAL_OWNER, Request
 from ..wire_text import escape
-from .audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from .blocks import (
-    Attachment,
     Block,
     Drawn,
+    TextFile,
     box,
     context,
     fit,
@@ -28,17 +27,6 @@ from .blocks import (
 )
 from .cards import kind_of, summary
 from .markdown import draw_markdown, plain_words
-
-__all__ = [
-    "draw_audit_line",
-    "draw_chase",
-    "draw_full_text",
-    "draw_plain",
-    "draw_remark",
-    "line_attachment",
-    "read_audit_marks",
-    "remark_attachment",
-]
 
 _BUDGET = 6500
 _REMARK_FILE = "message.txt"
@@ -59,11 +47,11 @@ def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
     return Drawn(escape(f"{speaker} says: {plain_words(text, 300)}"), blocks)
 
 
-def remark_attachment(text: str) -> Attachment | None:
-    return Attachment(_REMARK_FILE, safe(text)) if draw_markdown(text, _BUDGET, quoted=True).cut else None
+def remark_attachment(text: str) -> TextFile | None:
+    return TextFile(_REMARK_FILE, safe(text)) if draw_markdown(text, _BUDGET, quoted=True).cut else None
 
 
-def draw_chase(request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str]) -> Drawn:
+def draw_reminder(request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str]) -> Drawn:
     """A reminder or an escalation, which pings the people in `to`."""
     card = f"{kind_of(request).lower()} #{request.number}"
     people = mentions(to, 2500)
@@ -94,7 +82,7 @@ def _with_code(text: str) -> list[Block]:
     )
 
 
-def draw_full_text(attachment: Attachment) -> list[Drawn]:
+def draw_full_text(attachment: TextFile) -> list[Drawn]:
     """A file as a series of messages, for workspaces that block uploads."""
     parts = list(_parts(attachment.text))
     titles = (f"{attachment.filename}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1))

@@ -3,36 +3,26 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from ...core.content import Approval, Form, FormField, Supervision
-from ...core.forms.fields import Raw, edit_fields
+from ...core.actions import Action, Begin
+from ...core.forms.fields import Errors, Raw
+from ...core.kinds.form import FormField
 from ...core.request import Request
-from .arguments import draw_arguments
-from .blocks import Block, context, leaf, one_line, paragraph, plain, rich_text
-from .cards import summary
-from .inputs import ACTION_ID, draw_field, draw_lean_field, entered_value, input_block, text_box
-from .markdown import draw_markdown
+from .blocks import Block, one_line, plain
+from .controls import CONTROLS
+from .inputs import ACTION_ID, entered_value
+from .kinds import view_of
 from .messages import draw_plain
 
 CALLBACK_ID = "hilbot:modal"
-ModalVerb = Literal["note", "edit", "fill", "retry"]
-
-_TITLE_AND_SUBMIT = {
-    "note": ("Reject with a note", "Reject"),
-    "edit": ("Edit and approve", "Approve"),
-    "fill": ("Fill in", "Submit"),
-    "retry": ("Retry an agent", "Retry"),
-}
-_INPUT_BYTES = 200_000  # Slack takes 250 kB for the whole view.
-_MOST_OPTIONS = 100
 
 
 @dataclass(frozen=True)
 class Submission:
-    verb: ModalVerb
+    verb: str
     request_id: str
     revision: int
     channel: str
@@ -40,18 +30,17 @@ class Submission:
 
 
 def draw_modal(verb: str, request: Request, thread_ts: str | None) -> Block:
-    """The view for `note`, `edit`, `fill` or `retry`."""
-    title, submit = _TITLE_AND_SUBMIT[verb]
-    fields = _fields(verb, request)
+    modal, dialog = CONTROLS[verb].modal, view_of(request).dialog(verb)
+    assert modal is not None and dialog is not None
     return {
         "type": "modal",
         "callback_id": CALLBACK_ID,
         # A submission comes with no channel or message of its own.
         "private_metadata": json.dumps([verb, request.id, request.revision, request.channel, thread_ts]),
-        "title": plain(title),
-        "submit": plain(submit),
+        "title": plain(modal.title),
+        "submit": plain(modal.submit),
         "close": plain("Cancel"),
-        "blocks": [*_opening(request), *_inputs(verb, fields), *_closing(verb, request, fields)],
+        "blocks": dialog.blocks(),
     }
 
 
@@ -67,24 +56,36 @@ def draw_notice_modal(text: str) -> Block:
 
 def read_submission(view: Mapping[str, Any]) -> Submission:
     """Raises `ValueError` for a view that `draw_modal` did not make."""
-    return Submission(*_METADATA.validate_json(view.get("private_metadata") or ""))
+    submission = Submission(*_METADATA.validate_json(view.get("private_metadata") or ""))
+    if submission.verb not in CONTROLS:
+        raise ValueError(f"No modal has the verb {submission.verb!r}.")
+    return submission
 
 
-_METADATA = TypeAdapter(tuple[ModalVerb, str, int, str, str | None])
+_METADATA = TypeAdapter(tuple[str, str, int, str, str | None])
+
+
+def read_entries(
+    view: Mapping[str, Any], submission: Submission, request: Request | None
+) -> tuple[Action, Errors]:
+    """What submitting the modal asks for, and any errors by field name."""
+    if request is not None and request.is_open and (dialog := view_of(request).dialog(submission.verb)):
+        is_current = request.revision == submission.revision
+        if is_current or dialog.outlasts_revisions:
+            return dialog.read(submitted_values(view, submission.verb, request))
+    return Begin(submission.verb), {}  # Its fields are no longer the request's. The hub says why.
 
 
 def submitted_values(view: Mapping[str, Any], verb: str, request: Request) -> dict[str, Raw]:
-    """What was entered, by field name, as `read_values` and `read_edit` take it.
-
-    A note is under "note". A retry has "feedback", and "agent", which is the agent's position as a string.
-    """
+    """What was entered, by field name."""
+    dialog = view_of(request).dialog(verb)
+    blank = dialog.blank if dialog else None
     state = view.get("state", {}).get("values", {})
-    values = {
-        field.name: entered_value(field, state[block_id][ACTION_ID])
+    return {
+        field.name: blank if (value := entered_value(field, state[block_id][ACTION_ID])) is None else value
         for block_id, field in _fields(verb, request).items()
         if ACTION_ID in state.get(block_id, {})
     }
-    return {name: value or "" for name, value in values.items()} if verb in ("note", "retry") else values
 
 
 def field_errors(verb: str, request: Request, errors: Mapping[str, str]) -> dict[str, str]:
@@ -95,71 +96,5 @@ def field_errors(verb: str, request: Request, errors: Mapping[str, str]) -> dict
 
 
 def _fields(verb: str, request: Request) -> dict[str, FormField]:
-    """The modal's fields by block id. Ids hold positions, as a name can be longer than an id may be."""
-    fields: list[FormField] = []
-    match verb, request.content:
-        case "edit", Approval():
-            positions = {name: position for position, name in enumerate(request.arguments)}
-            return {f"field:{positions[field.name]}": field for field in edit_fields(request)}
-        case "fill", Form() as form:
-            fields = form.fields
-        case "note", _:
-            fields = [FormField(name="note", label="Note", type="text", hint="The agent will read this.")]
-        case "retry", Supervision(agents=agents) if agents:
-            offered = agents[:_MOST_OPTIONS]
-            only = offered[0] if len(offered) == 1 else None
-            fields = [
-                FormField(name="agent", label="Agent", type="choice", options=[*offered], initial=only),
-                FormField(
-                    name="feedback", label="Feedback", type="text", required=False, hint="What to change."
-                ),
-            ]
-    return {f"field:{position}": field for position, field in enumerate(fields)}
-
-
-def _inputs(verb: str, fields: dict[str, FormField]) -> list[Block]:
-    blocks = {block_id: _input(verb, block_id, field) for block_id, field in fields.items()}
-    sizes = {block_id: len(json.dumps(block)) for block_id, block in blocks.items()}
-    for block_id in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        if verb != "fill" or sum(sizes.values()) <= _INPUT_BYTES:
-            break
-        blocks[block_id] = draw_lean_field(block_id, fields[block_id])
-        sizes[block_id] = len(json.dumps(blocks[block_id]))
-    return list(blocks.values())
-
-
-def _input(verb: str, block_id: str, field: FormField) -> Block:
-    if verb in ("note", "retry") and field.type == "text":
-        element = text_box(multiline=True)
-        return input_block(block_id, field.label, element, required=field.required, hint=field.hint or "")
-    if verb == "edit" and field.initial is None:
-        field = field.model_copy(
-            update={"type": "text", "initial": "null", "hint": 'JSON: null, 1 or "text"'}
-        )
-    return draw_field(block_id, field)
-
-
-def _opening(request: Request) -> list[Block]:
-    match request.content:
-        case Form(prompt=prompt):
-            lines = draw_markdown(prompt, 3000).elements
-        case Approval(action=action):
-            lines = paragraph(leaf(one_line(action, 255), "bold", "code"))
-        case _:
-            lines = paragraph(summary(request, 200), kind="quote")
-    return [rich_text(lines)] if lines else []
-
-
-def _closing(verb: str, request: Request, fields: dict[str, FormField]) -> list[Block]:
-    if verb != "edit":
-        return []
-    editable = {field.name for field in fields.values()}
-    blocks = []
-    if fixed := {name: value for name, value in request.arguments.items() if name not in editable}:
-        drawn = draw_arguments(fixed, 6000)
-        rest = paragraph(leaf("The rest is in the thread.", "italic")) if drawn.cut else []
-        blocks.append(rich_text(paragraph(leaf("These cannot be edited", "italic")) + drawn.elements + rest))
-    effect = "Submitting approves the call as it stands here."
-    if request.quorum > 1:
-        effect += " If you change anything, earlier approvals no longer count."
-    return [*blocks, context(plain(effect))]
+    dialog = view_of(request).dialog(verb)
+    return dialog.fields() if dialog else {}

@@ -25,9 +25,9 @@ def facts():
     sys.path.append(str(CLAUDE_STAND_IN))  # Last, so that the real SDK is used where it is installed.
     try:
         modules = [importlib.import_module(name) for name in MODULES]
+        exported = {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
     finally:
         sys.path.remove(str(CLAUDE_STAND_IN))
-    exported = {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
     for name, value in exported.items():
         yield name
         if inspect.isclass(value):

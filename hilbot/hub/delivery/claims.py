@@ -2,17 +2,19 @@
 
 import itertools
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
-from ...core.protocol import new_id
 from ...core.request import Request
-from ...store import audit_write, outbox, requests, threads
-from ...store.outbox import Owed
+from ...core.wire import new_id
+from ...store import audit_write, outbox, paces, requests, threads
+from ...store.outbox import Item
 from ...store.threads import Thread
-from ...store.transaction import Tx
-from ..render.blocks import Drawn, size
-from ..render.messages import draw_audit_line
+from ...store.transaction import Tx, UnreadableRow
+
+# What reading or drawing raises for a row that is damaged, or that a newer hilbot wrote.
+UNREADABLE = (UnreadableRow, LookupError, TypeError, ValueError)
 
 # Longer than one call can take, after which another sender may have the thread.
 CLAIM_SECONDS = 15.0
@@ -24,21 +26,23 @@ _TIER_3_PACE = (1.2, 20)
 _JOINED_BYTES = 7500
 _JOINED_LINES = 20
 
+LineSize = Callable[[AuditEvent, str], int]  # How much of a message an audit line takes.
+
 
 @dataclass
 class Job:
     """One call to Slack, with the rows that it settles and all that drawing it needs."""
 
     thread: Thread
-    items: list[Owed]
+    items: list[Item]
     request: Request | None = None
-    lines: list[tuple[AuditEvent, Drawn]] = field(default_factory=list)
+    lines: list[tuple[AuditEvent, str]] = field(default_factory=list)  # Each with its hash.
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
     tag: str = ""
 
     @property
-    def first(self) -> Owed:
+    def first(self) -> Item:
         return self.items[0]
 
     @property
@@ -46,8 +50,8 @@ class Job:
         return "superseded" in self.first.payload
 
 
-def claim_next(tx: Tx, *, paced: bool) -> Job | float | None:
-    """A job, or else the time at which there may be one, or None if nothing is owed."""
+def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | None:
+    """A job, or else the time at which there may be one, or None if the outbox is empty."""
     now = time.time()
     if (ready := outbox.next_ready(tx, now)) is None:
         return outbox.next_chance(tx, now)
@@ -55,12 +59,17 @@ def claim_next(tx: Tx, *, paced: bool) -> Job | float | None:
     items = outbox.in_thread(tx, thread_id, bucket)
     if not items:
         return now
-    job = _plan(tx, threads.get(tx, thread_id), items)
+    job = _first_job(threads.get(tx, thread_id), items)
+    try:
+        _load(tx, job, items, line_size)
+    except UNREADABLE as error:
+        outbox.set_aside(tx, job.items[-1], error)
+        return now
     if _is_outdated(job):
         outbox.remove(tx, job.items)
         return now
     is_post = bucket.startswith("post:")
-    if paced and not outbox.spend(tx, bucket, now, *(_POST_PACE if is_post else _TIER_3_PACE)):
+    if paced and not paces.spend(tx, bucket, now, *(_POST_PACE if is_post else _TIER_3_PACE)):
         return now
     if is_post:
         job.tag = job.first.tag or new_id()
@@ -80,29 +89,38 @@ def renew_claim(tx: Tx, job: Job) -> bool:
     return held
 
 
+def release(tx: Tx, job: Job, *, until: float = 0, failures: int = 0, broken: bool = False) -> None:
+    if holds_claim(tx, job):
+        threads.change(tx, job.thread.id, claim=None, busy_until=until, failures=failures, broken=broken)
+
+
 def _claim(tx: Tx, job: Job) -> None:
     job.claimed_until = time.time() + (UPLOAD_CLAIM_SECONDS if job.first.kind == "file" else CLAIM_SECONDS)
     threads.change(tx, job.thread.id, claim=job.claim, busy_until=job.claimed_until)
 
 
-def _plan(tx: Tx, thread: Thread, items: list[Owed]) -> Job:
+def _first_job(thread: Thread, items: list[Item]) -> Job:
     first = next((item for item in items if item.tag), items[0])
     if thread.ts is None and first.tag is None and first.kind in ("line", "chase", "file", "text"):
         # The root was deleted. A card makes a better new one than what was said about it.
         first = next((item for item in items if item.kind == "card"), first)
-    job = Job(thread, [first])
+    return Job(thread, [first])
+
+
+def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
+    """Add what the job's message is drawn from. If this raises, the job's last item is at fault."""
+    first = job.first
     if first.kind == "line":
-        _join_lines(tx, job, items)
+        _join_lines(tx, job, items, line_size)
     elif job.superseded:
-        job.request = Request.model_validate(first.payload["superseded"])
+        job.request = Request.model_validate(first.payload["superseded"], extra="ignore")
     elif first.request_id and first.kind in ("card", "redraw", "chase"):
         if first.kind == "redraw":  # One drawing from the present state settles them all.
             job.items = [item for item in items if item.request_id == first.request_id and not item.payload]
         job.request = requests.get(tx, first.request_id)
-    return job
 
 
-def _join_lines(tx: Tx, job: Job, items: list[Owed]) -> None:
+def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
     tag, room = job.first.tag, _JOINED_BYTES
     if tag:  # A second attempt must be the same message as the first.
         alike = [item for item in items if item.tag == tag]
@@ -110,14 +128,14 @@ def _join_lines(tx: Tx, job: Job, items: list[Owed]) -> None:
         alike = list(itertools.takewhile(lambda item: item.kind == "line", items[:_JOINED_LINES]))
     job.items = []
     for item in alike:
+        job.items.append(item)
         found = audit_write.get(tx, item.payload["seq"])
         if found is not None:  # Otherwise it was cut from the chain, which `audit verify` reports.
-            drawn = draw_audit_line(*found)
-            room -= size(drawn.blocks)
+            room -= line_size(*found)
             if room < 0 and job.lines and not tag:
+                job.items.pop()
                 break
-            job.lines.append((found[0], drawn))
-        job.items.append(item)
+            job.lines.append(found)
 
 
 def _is_outdated(job: Job) -> bool:

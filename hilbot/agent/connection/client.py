@@ -1,0 +1,121 @@
+"""The one interface through which handlers reach the hub. It works from any thread or loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from ...core.errors import HilbotError
+from ...core.protocol import Backend, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
+from ...core.results import Claim, Result
+from .loop_thread import LoopThread
+from .retrying import Retrier
+from .watcher import Watch, Watcher
+
+# Gives the backend and the default channel, for as long as the connection is open.
+Opener = Callable[[], AbstractAsyncContextManager[tuple[Backend, str | None]]]
+
+_WITHDRAWAL_SECONDS = 2.0  # After which it goes on without the caller.
+
+
+@dataclass(frozen=True)
+class _Started:
+    backend: Backend
+    watcher: Watcher
+    default_channel: str | None
+
+    def place(self, run: Run) -> Run:
+        return run if run.channel else run.model_copy(update={"channel": self.default_channel})
+
+
+class Client:
+    """A connection's life in one process. The backend starts at the first call."""
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self._thread = LoopThread(on_close=self._stop)
+        self._retrier = Retrier()
+        self._stack = AsyncExitStack()
+        self._starting: asyncio.Task[_Started] | None = None
+
+    @asynccontextmanager
+    async def watch(self, new: NewRequest) -> AsyncIterator[Watch]:
+        """Open a request and follow it. Leaving withdraws it, unless it has ended or has a key."""
+        watch = Watch(new)
+        opening = self._thread.submit(self._open(watch))
+        opening.add_done_callback(lambda done: watch.fail(error) if (error := done.exception()) else None)
+        try:
+            await watch.until(lambda _: True)
+            yield watch
+        finally:
+            watch.left = True
+            if not watch.has_ended:
+                with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
+                    leaving = asyncio.wrap_future(self._thread.submit(self._leave(watch)))
+                    leaving.add_done_callback(lambda done: done.cancelled() or done.exception())
+                    await asyncio.wait([leaving], timeout=_WITHDRAWAL_SECONDS)
+
+    async def say(self, remark: Remark) -> None:
+        hub = await self._ready()
+        placed = remark.model_copy(update={"run": hub.place(remark.run)})
+        await self._thread.run(self._retrier.briefly(partial(hub.backend.say, placed)))
+
+    async def record(self, decision: ReportedDecision) -> None:
+        hub = await self._ready()
+        placed = decision.model_copy(update={"run": hub.place(decision.run)})
+        await self._thread.run(self._retrier.briefly(partial(hub.backend.record, placed)))
+
+    async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
+        backend = (await self._ready()).backend
+        return await self._thread.run(self._retrier.briefly(partial(backend.withdraw_key, withdrawal)))
+
+    async def claim(self, request_id: str, claim: Claim) -> RequestState:
+        backend = (await self._ready()).backend
+        return await self._thread.run(self._retrier.forever(partial(backend.claim, request_id, claim)))
+
+    async def report(self, request_id: str, result: Result) -> RequestState:
+        backend = (await self._ready()).backend
+        return await self._thread.run(self._retrier.forever(partial(backend.report, request_id, result)))
+
+    def close(self) -> Future[None]:
+        return self._thread.close()
+
+    async def _ready(self) -> _Started:
+        """Once the backend is up, this takes no trip to its thread."""
+        starting = self._starting
+        if starting is not None and starting.done() and not starting.cancelled() and not starting.exception():
+            return starting.result()
+        return await self._thread.run(self._start())
+
+    # The rest runs on the connection's own thread.
+
+    async def _open(self, watch: Watch) -> None:
+        hub = await self._start()
+        await hub.watcher.open(watch, hub.place(watch.new.run))
+
+    async def _leave(self, watch: Watch) -> None:
+        if self._is_up_or_starting():
+            await (await self._start()).watcher.leave(watch)
+
+    def _is_up_or_starting(self) -> bool:
+        return self._starting is not None and not (self._starting.done() and self._starting.exception())
+
+    async def _start(self) -> _Started:
+        if self._starting is None or not self._is_up_or_starting():
+            # A failed start is tried afresh, as the token or the network may have been fixed.
+            self._starting = asyncio.create_task(self._connect())
+        return await asyncio.shield(self._starting)
+
+    async def _connect(self) -> _Started:
+        backend, default_channel = await self._stack.enter_async_context(self._opener())
+        watcher = Watcher(backend, self._retrier)
+        self._stack.push_async_callback(watcher.close)
+        return _Started(backend, watcher, default_channel)
+
+    async def _stop(self) -> None:
+        if self._starting is not None:
+            with suppress(Exception):
+                await self._starting
+        await self._stack.aclose()

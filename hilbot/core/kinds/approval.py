@@ -1,0 +1,130 @@
+"""An approval of one call, which may be edited and is used once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, JsonValue
+
+from ..actions import Action, Approve, Attempt, Begin, Reject
+from ..errors import InvalidRequest
+from ..masking import mask
+from ..parsing.grammar import read_verdict
+from ..results import Claim, Result, Use
+from ..wire import Json, Name, Text
+from .base import NOT_CLAIMABLE, NOT_CLAIMED, Kind
+
+if TYPE_CHECKING:
+    from ..change import Change
+    from ..request import Request
+
+
+class Approval(Kind):
+    kind: Literal["approval"] = "approval"
+    action: Name
+    arguments: dict[str, Json] = {}
+    reason: Text | None = None
+    editable: bool = False
+    locked: list[str] = Field(default=[], description="Arguments that an edit may not change.")
+    formats: dict[str, Literal["decimal", "date", "datetime"]] = Field(
+        default={}, description="What a string argument stands for, so that an edit keeps its type."
+    )
+
+    @property
+    def takes_votes(self) -> bool:
+        return True
+
+    @property
+    def bars_requester(self) -> bool:
+        return True
+
+    @property
+    def must_be_read_in_full(self) -> bool:
+        return True
+
+    @property
+    def action_name(self) -> str:
+        return self.action
+
+    def offers(self, action: Action, request: Request) -> bool:
+        match action:
+            case Approve(patch=patch):
+                return not patch or (
+                    self.editable and patch.keys() <= self.arguments.keys() - set(self.locked)
+                )
+            case Begin("edit"):
+                return self.editable
+            case Reject() | Begin("note"):
+                return True
+        return False
+
+    def apply(self, change: Change, attempt: Attempt) -> None:
+        action = attempt.action
+        # An edit must not overtake a "no" that was typed just before it.
+        is_typed_rejection = attempt.via == "reply" and isinstance(action, Reject)
+        if not is_typed_rejection and not change.is_current(attempt):
+            return
+        if isinstance(action, Reject):
+            _reject(change, attempt, action)
+        elif isinstance(action, Approve):
+            _approve(change, attempt, action)
+
+    def read_reply(self, text: str) -> Action | None:
+        if (verdict := read_verdict(text)) is None:
+            return None
+        return Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
+
+    def reply_hint(self, number: int) -> str:
+        return f"Use the buttons, or type `#{number} approve` or `reject: why`."
+
+    def is_meant_to_decide(self, text: str) -> bool:
+        return read_verdict(text) is not None
+
+    def masked(self) -> Self:
+        """Python clients have masked their arguments already. Those in other languages may not have."""
+        arguments = mask(self.arguments)
+        assert isinstance(arguments, dict)
+        hidden = [name for name, value in arguments.items() if value != self.arguments.get(name)]
+        return self.model_copy(update={"arguments": arguments, "locked": sorted({*self.locked, *hidden})})
+
+    def for_audit(self, request: Request) -> dict[str, JsonValue]:
+        return super().for_audit(request) | {"arguments": request.arguments}
+
+    def claim(self, change: Change, claim: Claim) -> None:
+        request = change.request
+        if request.ending is None or request.ending.outcome != "approved":
+            raise InvalidRequest(NOT_CLAIMABLE)
+        if request.use is None:
+            request.use = Use(token=claim.token)
+            change.record("HIL_EXECUTION", "claimed", posted=False, detail="")
+            change.changed = True
+
+    def report(self, change: Change, result: Result) -> None:
+        use = change.request.use
+        if use is None or use.token != result.token:
+            raise InvalidRequest(NOT_CLAIMED)
+        if use.status == "claimed":
+            use.status = result.status
+            change.record("HIL_EXECUTION", result.status, detail=result.detail)
+            change.changed = True
+
+
+def _reject(change: Change, attempt: Attempt, action: Reject) -> None:
+    who = attempt.person.who
+    change.record("HIL_DECISION", "reject", who, attempt.via, comment=action.comment, final=True)
+    change.end("rejected", slack_time=attempt.at, comment=action.comment, by=[who])
+
+
+def _approve(change: Change, attempt: Attempt, action: Approve) -> None:
+    request = change.request
+    kind, details = "approve", dict[str, JsonValue](comment=action.comment)
+    if action.patch:
+        kind, details = "edit", {"before": {name: request.arguments[name] for name in action.patch}}
+        details["after"] = action.patch
+        request.patch = {**request.patch, **action.patch}
+        request.edited_by = attempt.person.who
+        request.votes = []
+        request.revision += 1
+        request.revision_shown = None
+    if by := change.vote(attempt, kind, details):
+        change.end("approved", slack_time=attempt.at, comment=action.comment, by=by)

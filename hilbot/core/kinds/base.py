@@ -1,0 +1,101 @@
+"""What each kind of request must say for itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Self
+
+from pydantic import JsonValue
+
+from ..actions import Action, Attempt
+from ..decision import Outcome
+from ..errors import InvalidRequest
+from ..results import Claim, Result
+from ..wire import Input
+
+if TYPE_CHECKING:
+    from ..change import Change
+    from ..request import Request
+
+
+NOT_CLAIMABLE = "Only an approved request can be claimed. Wait for its decision."
+NOT_CLAIMED = "This token has not claimed the approval. Claim it before the call runs."
+
+
+class Kind(Input, ABC):
+    """A request's content, with the rules that differ from kind to kind."""
+
+    @abstractmethod
+    def offers(self, action: Action, request: Request) -> bool:
+        """Whether the card has such a control. Nothing else reaches `apply`."""
+
+    @abstractmethod
+    def apply(self, change: Change, attempt: Attempt) -> None:
+        """Carry out an offered action of a person who has passed the access check."""
+
+    @abstractmethod
+    def read_reply(self, text: str) -> Action | None:
+        """What a typed reply asks for, or None if that is not clear."""
+
+    @abstractmethod
+    def reply_hint(self, number: int) -> str:
+        """How to answer card `number`, for someone whose reply was not clear."""
+
+    @abstractmethod
+    def is_meant_to_decide(self, text: str) -> bool:
+        """Whether `text` is clearly no chat, so that its writer must be told if it came too late."""
+
+    @property
+    def takes_votes(self) -> bool:
+        """Whether a quorum can hold."""
+        return False
+
+    @property
+    def bars_requester(self) -> bool:
+        """Whether deciding this means approving, which a run's requester may not do."""
+        return False
+
+    @property
+    def must_be_read_in_full(self) -> bool:
+        """Whether a card that cannot hold all of it withholds its yes until the rest is in the thread."""
+        return False
+
+    @property
+    def has_card_for_each_revision(self) -> bool:
+        return False
+
+    @property
+    def action_name(self) -> str | None:
+        """What an operator's `action` pattern is matched against."""
+        return None
+
+    def is_option(self, text: str) -> bool:
+        """Whether the whole of `text` is one of the offered answers."""
+        return False
+
+    def outcome_word(self, outcome: Outcome) -> str:
+        return outcome
+
+    def masked(self) -> Self:
+        """The content as it is stored."""
+        return self
+
+    def for_audit(self, request: Request) -> dict[str, JsonValue]:
+        """The content as the person saw it."""
+        return self.model_dump(mode="json")
+
+    def was_shown(self, request: Request) -> bool:
+        return request.first_shown is not None
+
+    def time_out(self, change: Change) -> None:
+        """The deadline has passed, and people had the chance to answer."""
+        change.time_out()
+
+    def abandon(self, change: Change) -> None:
+        """The request is being withdrawn."""
+
+    def claim(self, change: Change, claim: Claim) -> None:
+        raise InvalidRequest(NOT_CLAIMABLE)
+
+    def report(self, change: Change, result: Result) -> None:
+        raise InvalidRequest(NOT_CLAIMED)

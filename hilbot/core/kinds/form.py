@@ -1,0 +1,84 @@
+"""A form, whose fields are filled in a modal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from ..actions import Action, Answer, Attempt, Begin
+from ..masking import MASK, is_secret_name
+from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text
+from .base import Kind
+
+if TYPE_CHECKING:
+    from ..change import Change
+    from ..request import Request
+
+MAX_FIELDS = 50
+
+
+class FormField(Input):
+    name: Name
+    label: Name
+    type: Literal["text", "integer", "number", "decimal", "boolean", "date", "datetime", "choice", "json"]
+    many: bool = Field(default=False, description="A list of values of this type.")
+    required: bool = True
+    secret: bool = Field(default=False, description="Its value is masked on the card and in the audit.")
+    options: list[Json] = Field(default=[], max_length=MAX_CHOICES)
+    initial: Json = None
+    hint: Text | None = None
+    minimum: float | None = None
+    maximum: float | None = None
+    min_length: int | None = Field(default=None, ge=0)
+    max_length: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _choice_has_options(self) -> Self:
+        if (self.type == "choice") != bool(self.options):
+            raise ValueError(f"The field {self.name!r} needs options if, and only if, its type is choice")
+        return self
+
+
+class Form(Kind):
+    kind: Literal["form"] = "form"
+    prompt: Prompt
+    fields: list[FormField] = Field(min_length=1, max_length=MAX_FIELDS)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len({field.name for field in self.fields}) < len(self.fields):
+            raise ValueError("Two fields share a name. Give each its own")
+        return self
+
+    def without_secrets(self, answer: JsonValue) -> JsonValue:
+        """A submission, with the value of each secret field masked."""
+        if not isinstance(answer, dict):
+            return answer
+        return answer | {field.name: MASK for field in self.fields if field.secret and field.name in answer}
+
+    def offers(self, action: Action, request: Request) -> bool:
+        return action == Begin("fill") or (isinstance(action, Answer) and isinstance(action.value, dict))
+
+    def apply(self, change: Change, attempt: Attempt) -> None:
+        action = attempt.action
+        if not change.is_current(attempt) or not isinstance(action, Answer):
+            return
+        by = change.vote(attempt, "input", {"value": self.without_secrets(action.value)})  # One is enough.
+        change.end("answered", slack_time=attempt.at, value=action.value, by=by)
+
+    def read_reply(self, text: str) -> Action | None:
+        return None
+
+    def reply_hint(self, number: int) -> str:
+        return "Use the card's button to fill in the form."
+
+    def is_meant_to_decide(self, text: str) -> bool:
+        return False
+
+    def for_audit(self, request: Request) -> dict[str, JsonValue]:
+        shown = self.model_dump(mode="json")
+        for field in shown["fields"]:
+            if (field["secret"] or is_secret_name(field["name"])) and field["initial"] is not None:
+                field["initial"] = MASK
+        return shown

@@ -1,0 +1,85 @@
+"""A question, answered with free text or with one of its choices."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ..actions import Action, Answer, Attempt, Choose
+from ..parsing.grammar import read_choice
+from ..wire import MAX_CHOICES, Prompt, Text
+from .base import Kind
+
+if TYPE_CHECKING:
+    from ..change import Change
+    from ..request import Request
+
+
+class Question(Kind):
+    kind: Literal["question"] = "question"
+    prompt: Prompt
+    choices: list[Prompt] = Field(
+        default=[], description="With none, the answer is free text. Repeats are merged."
+    )
+    default: Text | None = Field(default=None, description="The value on a time-out.")
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _none_is_free_text(cls, choices: Any) -> Any:
+        return [] if choices is None else choices
+
+    @field_validator("choices")
+    @classmethod
+    def _merge_repeats(cls, choices: list[str]) -> list[str]:
+        merged = list(dict.fromkeys(choices))
+        if len(merged) > MAX_CHOICES:
+            raise ValueError(
+                f"has {len(merged)} entries, and the limit is {MAX_CHOICES}. Offer fewer, or take free text"
+            )
+        return merged
+
+    @model_validator(mode="after")
+    def _default_is_a_choice(self) -> Self:
+        if self.choices and self.default is not None and self.default not in self.choices:
+            raise ValueError(f"The default {self.default[:80]!r} is not a choice. Add it to the choices")
+        return self
+
+    @property
+    def takes_votes(self) -> bool:
+        return bool(self.choices)
+
+    def offers(self, action: Action, request: Request) -> bool:
+        match action:
+            case Choose(index):
+                return 0 <= index < len(self.choices)
+            case Answer(value):
+                return value in self.choices if self.choices else isinstance(value, str)
+        return False
+
+    def apply(self, change: Change, attempt: Attempt) -> None:
+        action = attempt.action
+        assert isinstance(action, Answer | Choose)
+        if not change.is_current(attempt):
+            return
+        value = self.choices[action.index] if isinstance(action, Choose) else action.value
+        if by := change.vote(attempt, "input", {"value": value}, str(value) if self.choices else None):
+            change.end("answered", slack_time=attempt.at, value=value, by=by)
+
+    def read_reply(self, text: str) -> Action | None:
+        answer = read_choice(text, self.choices) if self.choices else text.strip() or None
+        return None if answer is None else Answer(answer)
+
+    def reply_hint(self, number: int) -> str:
+        if self.choices:
+            return "Pick a choice on the card, or type one just as it is written."
+        return "Type the answer as text."
+
+    def is_meant_to_decide(self, text: str) -> bool:
+        return self.is_option(text)
+
+    def is_option(self, text: str) -> bool:
+        return read_choice(text, self.choices) is not None
+
+    def time_out(self, change: Change) -> None:
+        change.time_out(default=self.default)

@@ -1,0 +1,54 @@
+"""How a request ended, and how the work that it released was claimed and went."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from .decision import Outcome
+from .people import Who
+from .wire import Id, Input, Output, Text
+
+CommandKind = Literal["continue", "retry", "store", "tool", "stop", "unknown", "empty"]
+
+
+class Ending(Output):
+    outcome: Outcome
+    at: float
+    value: JsonValue = None
+    comment: str | None = None
+    by: list[Who] = []
+    undelivered: bool = Field(default=False, description="Slack never showed it, and `comment` says why.")
+
+
+class Use(Output):
+    """The one call that an approval released."""
+
+    token: str
+    status: Literal["claimed", "succeeded", "failed", "unknown"] = "claimed"
+
+
+class CommandEntry(Output):
+    """A supervisor command. `by` is null when it is a time-out's default."""
+
+    number: int
+    kind: CommandKind
+    text: str
+    by: Who | None
+    status: Literal["queued", "running", "done"] = "queued"
+    token: str | None = None
+    result: str | None = Field(default=None, description="Set when the hub, not the agent, carried it out.")
+
+
+class Claim(Input):
+    """Takes an approval or a supervisor command, for one use. Only the first `token` gets it."""
+
+    token: Id
+    command: int | None = Field(default=None, description="The supervisor command's number.")
+
+
+class Result(Claim):
+    """How the claimed work ended."""
+
+    status: Literal["succeeded", "failed", "unknown"]
+    detail: Text = ""
+    output: Text | None = Field(default=None, description="A retry's new output.")

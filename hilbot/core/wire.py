@@ -1,0 +1,96 @@
+"""The base models and checked types for what agents and the hub send each other."""
+
+import math
+import uuid
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from .errors import InvalidRequest
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_TEXT_BYTES = 1_000_000
+MAX_CHOICES = 100
+MAX_DEPTH = 64
+
+
+def _within_limit(text: str) -> str:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise ValueError("holds a lone surrogate, which is not text. Decode its source as UTF-8") from None
+    if size > MAX_TEXT_BYTES:
+        raise ValueError(f"is {size:,} bytes, and the limit is 1 MB. Send a summary or a link")
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty. Give some text for the person to read")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if len(text) > 255 or not text.isprintable():
+        raise ValueError("must be one line of at most 255 printable characters")
+    return text
+
+
+def _plain_json(value: JsonValue) -> JsonValue:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        if any(isinstance(item, float) and not math.isfinite(item) for item in level):
+            raise ValueError("holds NaN or an infinity, which JSON cannot carry. Send it as text")
+        nests = (
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
+        )
+        if not (level := [inner for nest in nests for inner in nest]):
+            return value
+    raise ValueError(f"is nested more than {MAX_DEPTH} deep. Flatten it")
+
+
+Json = Annotated[JsonValue, AfterValidator(_plain_json)]
+Text = Annotated[str, AfterValidator(_within_limit)]
+Prompt = Annotated[Text, AfterValidator(_not_blank)]
+Name = Annotated[Prompt, AfterValidator(_one_line)]
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
+
+
+class Input(BaseModel):
+    """Something that an agent sends. An unknown key is a typo, so it is refused."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Output(BaseModel):
+    """Something that the hub sends. Unknown keys are ignored, so that old clients read new servers."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def checked(model: type[M], /, **values: Any) -> M:
+    """Build `model`, or raise `InvalidRequest` naming each bad field."""
+    try:
+        return model(**values)
+    except ValidationError as error:
+        findings = describe(error)
+        is_run_id = model.__name__ == "Run" and findings.startswith("id")  # Callers know it as `run_id`.
+        raise InvalidRequest(f"run_{findings}" if is_run_id else findings) from None
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's findings in a line, without the values, which may be secret."""
+    findings = []
+    for finding in error.errors(include_input=False, include_url=False)[:5]:
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in finding["loc"])
+        place, message = place.lstrip(".")[:200], finding["msg"].removeprefix("Value error, ").rstrip(".")
+        joint = " " if message[:1].islower() else ": "
+        findings.append(f"{place}{joint}{message}." if place else f"{message}.")
+    return " ".join(findings)

@@ -1,0 +1,119 @@
+"""What becomes of a job that Slack did not take: when a post is retried, worked around or given up."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ...core import lifecycle
+from ...core.change import Change
+from ...store import outbox, paces, requests, threads
+from ...store.outbox import Item
+from ...store.transaction import Tx
+from .. import commit
+from . import receipts
+from .claims import Job, holds_claim, release
+
+_LONGEST_PAUSE = 15.0
+_BROKEN_PAUSE = 60.0
+_UPLOAD_TRIES = 4
+
+Cause = Literal[
+    "rate_limited",  # The job's own rate limit is used up.
+    "transient",
+    "bad_content",
+    "message_gone",
+    "cannot_update",
+    "thread_closed",
+    "refused",  # Anything else, which somebody has to fix.
+]
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: Cause
+    error: str  # Slack's word for it.
+    advice: str
+    uncertain: bool = False  # The call may have taken effect.
+    retry_after: float | None = None
+    as_messages: Sequence[dict[str, Any]] = ()  # A file's text, for when it cannot be uploaded.
+
+
+def draw_again(tx: Tx, job: Job) -> None:
+    """For a redraw that outlasted its claim, and so may have overwritten another sender's newer one."""
+    drawn = job.request
+    assert drawn is not None
+    current, payload = requests.get(tx, drawn.id), {}
+    if current and current.content.has_card_for_each_revision and current.revision != drawn.revision:
+        payload = {"superseded": drawn.model_dump(mode="json", exclude={"commands"})}
+    outbox.add(tx, job.thread.id, job.thread.channel, Item("redraw", drawn.id, payload))
+
+
+def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
+    bucket_pause = failure.retry_after if failure.cause == "rate_limited" else None
+    is_ours = holds_claim(tx, job)
+    if bucket_pause is not None:
+        paces.pause(tx, job.first.bucket, time.time() + bucket_pause)
+    if not is_ours:  # The rows are another sender's now, which may have posted under their tag.
+        if job.first.kind == "redraw" and failure.uncertain:
+            draw_again(tx, job)
+        return
+    if job.first.tried_at is None and not failure.uncertain:
+        outbox.change(tx, job.items, tag=None, tried_at=None)
+    failures = job.thread.failures + 1
+    if bucket_pause is not None:
+        release(tx, job, failures=job.thread.failures)
+    elif job.first.kind == "file" and failures >= _UPLOAD_TRIES and failure.retry_after is None:
+        # Uploads go to another host, which a proxy may block for good.
+        _work_around(tx, job, failure, now)
+        release(tx, job)
+    elif failure.cause == "transient":
+        pause = failure.retry_after or min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE)
+        release(tx, job, until=time.time() + pause, failures=failures)
+    elif _work_around(tx, job, failure, now):
+        release(tx, job)
+    else:
+        _give_up_on_unseen(tx, job, failure, now)
+        outbox.put_last(tx, job.thread.id)  # Redraws share one rate limit, which its retries must not use up.
+        release(tx, job, until=time.time() + _BROKEN_PAUSE, failures=failures, broken=True)
+
+
+def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
+    item, cause = job.first, failure.cause
+    if item.kind == "file":
+        _send_as_text(tx, job, failure.as_messages)
+    elif item.kind == "redraw" and cause in ("message_gone", "cannot_update", "bad_content"):
+        request = None if job.superseded or not item.request_id else requests.get(tx, item.request_id)
+        same_card = request and job.request and request.card_ts == job.request.card_ts
+        if request and same_card and (request.is_open or cause == "message_gone"):
+            receipts.post_anew(tx, [request])
+    elif cause == "thread_closed" and job.thread.ts is not None:
+        receipts.move_thread(tx, threads.get(tx, job.thread.id), None)
+        return True
+    elif item.kind == "card" and cause == "bad_content":
+        if item.request_id and not job.superseded and (request := requests.get(tx, item.request_id)):
+            change = Change(request, now)
+            reason = f"Slack refused the card ({failure.error}). Send less text."
+            lifecycle.withdraw(change, reason, undelivered=True)
+            commit.commit(tx, change)
+    elif item.kind != "delete":
+        return False
+    outbox.remove(tx, job.items)
+    return True
+
+
+def _send_as_text(tx: Tx, job: Job, messages: Sequence[dict[str, Any]]) -> None:
+    item = job.first
+    items = [Item("text", item.request_id, dict(message)) for message in messages]
+    if "revision" in item.payload:
+        items[-1].payload["revision"] = item.payload["revision"]
+    outbox.add(tx, job.thread.id, job.thread.channel, *items)
+
+
+def _give_up_on_unseen(tx: Tx, job: Job, failure: Failure, now: float) -> None:
+    """Those who wait on a card that cannot be posted hear why. Everything else waits for the fix."""
+    for request in requests.open_in(tx, job.thread.id):
+        if request.first_shown is None:
+            change = Change(request, now)
+            lifecycle.withdraw(change, failure.advice, undelivered=True)
+            commit.commit(tx, change)

@@ -1,0 +1,105 @@
+"""Recording what Slack now shows, as told by a response, an event or a read-back, in any order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core.request import CardMark, Request
+from ...store import audit_write, inbox, outbox, requests, threads
+from ...store.outbox import Item
+from ...store.threads import Thread
+from ...store.transaction import Tx
+from .. import commit
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """One of the bot's posts, as Slack has it."""
+
+    tag: str
+    ts: str
+    root: str
+    permalink: str
+    card: CardMark | None
+
+
+def note_posted(tx: Tx, receipt: Receipt) -> None:
+    tag, ts, root, permalink = receipt.tag, receipt.ts, receipt.root, receipt.permalink
+    if earlier := outbox.posted(tx, tag):
+        thread_id, kept = earlier
+        if kept != ts and inbox.take(tx, f"duplicate {tag}", ts):
+            outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Item("delete", payload={"ts": ts}))
+        return
+    if not (items := outbox.tagged(tx, tag)):
+        return
+    thread = threads.get(tx, items[0].thread_id)
+    outbox.remove(tx, items)
+    outbox.note_posted(tx, tag, thread.id, ts)
+    if root != thread.ts:
+        # Either the first post, or its parent was gone and Slack put it in the channel.
+        move_thread(tx, thread, root)
+    if items[0].kind == "line":
+        audit_write.note_posted(tx, [item.payload["seq"] for item in items], root, ts, permalink)
+    elif items[0].kind == "card" and receipt.card:
+        _note_card(tx, items[0], receipt.card, ts, permalink)
+    else:
+        note_attached(tx, items[0])
+
+
+def _note_card(tx: Tx, item: Item, mark: CardMark, ts: str, permalink: str) -> None:
+    request = requests.get(tx, mark.request_id)
+    assert request is not None
+    request.first_shown = request.first_shown or float(ts)
+    if earlier := item.payload.get("superseded"):
+        if mark.state != "closed":
+            _enqueue(tx, request, Item("redraw", request.id, {"superseded": {**earlier, "card_ts": ts}}))
+    else:
+        request.card_ts, request.permalink = ts, permalink
+        audit_write.note_card(tx, request.opened_seq, permalink)
+        _note_seen(request, mark, float(ts))
+        if mark.version != request.version:
+            _enqueue(tx, request, Item("redraw", request.id))
+    requests.save(tx, request)
+
+
+def note_redrawn(tx: Tx, mark: CardMark, at: float) -> None:
+    request = requests.get(tx, mark.request_id)
+    if request is not None and _note_seen(request, mark, at):
+        requests.save(tx, request)
+
+
+def _note_seen(request: Request, mark: CardMark, at: float) -> bool:
+    is_news = request.revision_shown is None or at < request.revision_shown
+    if is_news and mark.state == "open" and mark.revision == request.revision:
+        request.revision_shown = at
+        return True
+    return False
+
+
+def note_attached(tx: Tx, item: Item) -> None:
+    """If this completes a card's full text, the card can now offer Approve."""
+    request = requests.get(tx, item.request_id) if item.request_id and "revision" in item.payload else None
+    if request is not None and request.revision == item.payload["revision"]:
+        request.attached_revision = request.revision
+        if request.is_open and request.content.must_be_read_in_full:
+            commit.redraw(tx, request)
+        else:
+            requests.save(tx, request)
+
+
+def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
+    """The run goes on under another root. With none, the next post becomes it."""
+    threads.change(tx, thread.id, ts=root, cursor=None)
+    if thread.ts is not None:
+        post_anew(tx, requests.open_in(tx, thread.id))
+
+
+def post_anew(tx: Tx, lost: Sequence[Request]) -> None:
+    for request in lost:
+        if request.card_ts is not None:
+            request.card_ts = None
+            requests.save(tx, request)
+            _enqueue(tx, request, Item("card", request.id))
+
+
+def _enqueue(tx: Tx, request: Request, item: Item) -> None:
+    outbox.add(tx, request.thread_id, request.channel, item)

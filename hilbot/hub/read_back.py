@@ -1,0 +1,80 @@
+"""The state behind reading threads back: which may hold a missed reply, and what a read found."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+
+from ..core.request import Request
+from ..store import outbox, requests, threads
+from ..store.threads import Thread
+from ..store.transaction import Tx, UnreadableRow
+from .delivery import receipts
+from .hub import Hub
+
+__all__ = ["ReadBack", "Thread", "UnreadableRow"]
+
+
+class ReadBack:
+    def __init__(self, hub: Hub) -> None:
+        self._database = hub.database
+
+    async def thread(self, thread_id: str) -> Thread:
+        return await self._database.read(partial(threads.get, thread_id=thread_id))
+
+    async def thread_at(self, channel: str, root: str) -> Thread | None:
+        return await self._database.read(partial(threads.at, channel=channel, ts=root))
+
+    async def locate(self, channel: str, root: str) -> tuple[Thread | None, bool]:
+        """The thread, and whether Slack may show something there that the store does not know of."""
+
+        def work(tx: Tx) -> tuple[Thread | None, bool]:
+            # Asked first: a post that is confirmed in between is then found in one answer or the other.
+            in_flight = outbox.has_post_in_flight(tx, channel)
+            if (thread := threads.at(tx, channel, root)) is None:
+                return None, in_flight
+            return thread, thread.gap is not None or (in_flight and outbox.has_card_in_flight(tx, thread.id))
+
+        return await self._database.read(work)
+
+    async def open_in(self, thread: Thread) -> list[Request]:
+        return await self._database.read(partial(requests.open_in, thread_id=thread.id))
+
+    async def first_unconfirmed_post(self, thread: Thread) -> float | None:
+        return await self._database.read(partial(outbox.first_try, thread_id=thread.id))
+
+    async def mark_gaps(self) -> None:
+        await self._database.write(threads.mark_gaps)
+
+    async def busiest_with_gap(self) -> Thread | None:
+        return await self._database.read(threads.busiest_with_gap)
+
+    async def next_with_gap(self, after: str) -> Thread | None:
+        return await self._database.read(partial(threads.next_with_gap, after=after))
+
+    async def failed(self, thread: Thread) -> None:
+        await self._database.write(partial(threads.change, thread_id=thread.id, read_failed_at=time.time()))
+
+    async def finish(self, thread: Thread, cursor: str, lost: Collection[str | None], *, gone: bool) -> None:
+        """The thread was read up to `cursor`. The cards at `lost` were missing, or all of it is `gone`."""
+
+        def work(tx: Tx) -> None:
+            receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts in lost])
+            threads.close_gap(tx, thread, cursor)
+            if gone and threads.get(tx, thread.id).ts == thread.ts:
+                receipts.move_thread(tx, thread, None)
+
+        await self._database.write(work)
+
+    async def note_deleted(self, channel: str, root: str, ts: str, *, leaves_tombstone: bool) -> None:
+        """A root that has replies leaves a tombstone, and its thread lives on."""
+
+        def work(tx: Tx) -> None:
+            if (thread := threads.at(tx, channel, root)) is None:
+                return
+            if ts == root and not leaves_tombstone:
+                receipts.move_thread(tx, thread, None)
+            else:
+                receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts == ts])
+
+        if await self.thread_at(channel, root):  # Most deletions are in others' threads, and need no write.
+            await self._database.write(work)

@@ -1,0 +1,158 @@
+"""An approval's card, and the dialogs that reject it with a note or edit it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ....core.actions import Action, Approve, Reject
+from ....core.forms.fields import Errors, Raw, edit_fields, read_edit
+from ....core.kinds import Approval, FormField
+from ....core.masking import mask_text, visible
+from ....core.request import CardState
+from ..arguments import arguments_text, changes_text, draw_arguments
+from ..blocks import (
+    Block,
+    Fitted,
+    box,
+    context,
+    fit,
+    leaf,
+    names,
+    one_line,
+    paragraph,
+    plain,
+    rich_text,
+    safe,
+    size,
+)
+from ..controls import button
+from ..inputs import draw_field, draw_note_field, number_fields
+from ..markdown import draw_markdown, plain_words
+from .base import Body, Dialog, View, titled
+
+
+class ApprovalView(View[Approval]):
+    label = "Approval"
+
+    def body(self, budget: int, *, compact: bool) -> Body:
+        request, approval, budget = self.request, self.content, budget - 800
+        # What will run has the first call on the room, and the agent's case for it has the last.
+        shown = Fitted(paragraph(leaf(visible(mask_text(approval.action)), "bold", "code")))
+        if request.arguments:
+            shown += draw_arguments(request.arguments, budget - size(shown.elements) - 300)
+        else:
+            shown += Fitted(paragraph(leaf("No arguments", "italic")))
+        if request.patch:
+            editor = f" by {one_line(request.edited_by.name, 60)}" if request.edited_by else ""
+            shown += Fitted(paragraph(leaf(f"Edited{editor}", "italic")))
+            shown += fit(changes_text(approval.arguments, request.patch), _left(budget, shown), box)
+        if approval.reason and approval.reason.strip():
+            shown += Fitted(paragraph(leaf("The agent's reason", "italic")))
+            shown += draw_markdown(approval.reason, _left(budget, shown), quoted=True)
+        controls = [button(request, "reject"), button(request, "note")]
+        return Body(shown, controls)
+
+    def controls(self, body: Body, state: CardState) -> list[Block]:
+        if state == "wait":
+            return body.controls
+        edit = [button(self.request, "edit")] if edit_fields(self.request) else []
+        return [button(self.request, "approve"), *body.controls, *edit]
+
+    def whole_text(self) -> str:
+        approval = self.content
+        return (
+            f"Action: {visible(mask_text(approval.action))}"
+            + titled("Arguments", arguments_text(self.request.arguments, indent=2))
+            + titled("Edited", changes_text(approval.arguments, self.request.patch))
+            + titled("The agent's reason", _set_off(safe(approval.reason or "")))
+        )
+
+    def summary(self, limit: int) -> str:
+        action, why = self.content.action, plain_words(self.content.reason or "", limit)
+        return one_line(f"{action} · {why}" if why else action, limit)
+
+    def typing_hint(self, state: CardState) -> str:
+        card = f"#{self.request.number}"
+        approve = f"`{card} approve` or " if state == "open" else ""
+        return f"You can also reply in the thread: {approve}`{card} reject: why`."
+
+    def after_deadline(self) -> str:
+        return "With no decision, it is not approved."
+
+    def progress(self) -> list[Block]:
+        if (tally := self.short_progress()) is None:
+            return []
+        voters = names([vote.by for vote in self.request.votes])
+        return paragraph(leaf(tally, "bold"), voters and f": {voters}")
+
+    def short_progress(self) -> str | None:
+        quorum = self.request.quorum
+        return f"{len(self.request.votes)} of {quorum} approvals" if quorum > 1 else None
+
+    def dialog(self, verb: str) -> Dialog | None:
+        return {"note": _NoteDialog(self), "edit": _EditDialog(self)}.get(verb)
+
+    def dialog_heading(self) -> Block:
+        return rich_text(paragraph(leaf(one_line(self.content.action, 255), "bold", "code")))
+
+
+@dataclass
+class _NoteDialog(Dialog):
+    view: ApprovalView
+
+    blank = ""
+
+    def fields(self) -> dict[str, FormField]:
+        return number_fields(
+            [FormField(name="note", label="Note", type="text", hint="The agent will read this.")]
+        )
+
+    def blocks(self) -> list[Block]:
+        return [self.view.dialog_heading(), *(draw_note_field(*entry) for entry in self.fields().items())]
+
+    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
+        return Reject(str(entered.get("note", "")).strip() or None), {}
+
+
+@dataclass
+class _EditDialog(Dialog):
+    view: ApprovalView
+
+    def fields(self) -> dict[str, FormField]:
+        request = self.view.request
+        return number_fields(edit_fields(request), among=request.arguments)
+
+    def blocks(self) -> list[Block]:
+        request, fields = self.view.request, self.fields()
+        blocks = [self.view.dialog_heading(), *(_draw_edit_field(*entry) for entry in fields.items())]
+        editable = {field.name for field in fields.values()}
+        if fixed := {name: value for name, value in request.arguments.items() if name not in editable}:
+            drawn = draw_arguments(fixed, 6000)
+            rest = paragraph(leaf("The rest is in the thread.", "italic")) if drawn.cut else []
+            blocks.append(
+                rich_text(paragraph(leaf("These cannot be edited", "italic")) + drawn.elements + rest)
+            )
+        effect = "Submitting approves the call as it stands here."
+        if request.quorum > 1:
+            effect += " If you change anything, earlier approvals no longer count."
+        return [*blocks, context(plain(effect))]
+
+    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
+        patch, errors = read_edit(self.view.request, entered)
+        return Approve(patch=patch), errors
+
+
+def _draw_edit_field(block_id: str, field: FormField) -> Block:
+    if field.initial is None:
+        field = field.model_copy(
+            update={"type": "text", "initial": "null", "hint": 'JSON: null, 1 or "text"'}
+        )
+    return draw_field(block_id, field)
+
+
+def _left(budget: int, shown: Fitted) -> int:
+    return max(budget - size(shown.elements), 300)
+
+
+def _set_off(text: str) -> str:
+    """Otherwise a reason could end with an "Arguments:" part of its own."""
+    return text and "> " + text.replace("\n", "\n> ")

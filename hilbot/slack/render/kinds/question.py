@@ -1,0 +1,78 @@
+"""A question's card, with a button or a menu entry for each choice."""
+
+from ....core.kinds import Question
+from ....core.people import Who
+from ....core.request import CardState
+from ....core.results import Ending
+from ..arguments import draw_value
+from ..blocks import Block, Fitted, leaf, listing, names, one_line, paragraph, readable, safe, shorten, size
+from ..choices import Labels, in_full, label_choices
+from ..controls import button, menu
+from ..markdown import plain_words
+from .base import Body, View, draw_prompt, name_default, titled
+
+_LEAST_BUDGET = 700
+_MOST_BUTTONS, _LONGEST_COMPACT_MENU = 10, 25
+
+
+class QuestionView(View[Question]):
+    label = "Question"
+
+    def body(self, budget: int, *, compact: bool) -> Body:
+        request, question = self.request, self.content
+        if not question.choices:
+            return Body(draw_prompt(question.prompt, budget), [])
+        labels = label_choices(question.choices, 400 if compact else 1400)
+        if len(labels.texts) <= _MOST_BUTTONS:
+            controls = [
+                button(request, "choose", label=text, index=index) for index, text in enumerate(labels.texts)
+            ]
+        elif compact and len(labels.texts) > _LONGEST_COMPACT_MENU:
+            return Body(Fitted(draw_prompt(question.prompt, budget).elements, cut=True), [])
+        else:
+            controls = [menu(request, labels.texts)]
+        budget = max(budget - size(controls), _LEAST_BUDGET)
+        if labels.complete:
+            return Body(draw_prompt(question.prompt, budget), controls)
+        items = [item for choice in question.choices for item in paragraph(readable(in_full(choice, labels)))]
+        listed = [listing(items, "ordered" if labels.numbered else "bullet") | {"border": 1}]
+        prompt = draw_prompt(question.prompt, max(budget - size(listed), budget // 2))
+        if size(prompt.elements) + size(listed) <= budget:
+            return Body(prompt + Fitted(listed), controls)
+        return Body(draw_prompt(question.prompt, budget) + Fitted([], cut=True), controls)
+
+    def whole_text(self) -> str:
+        labels = Labels([], numbered=True, complete=False)
+        listed = [f"{n}. {in_full(choice, labels)}" for n, choice in enumerate(self.content.choices, 1)]
+        return safe(self.content.prompt) + titled("Choices", "\n".join(listed))
+
+    def summary(self, limit: int) -> str:
+        return plain_words(self.content.prompt, limit) or "(empty)"
+
+    def typing_hint(self, state: CardState) -> str:
+        if self.content.choices:
+            return f"You can also reply in the thread: `#{self.request.number} your choice`."
+        return f"Reply in the thread to answer: `#{self.request.number} your answer`."
+
+    def after_deadline(self) -> str | None:
+        return name_default(self.content.default)
+
+    def progress(self) -> list[Block]:
+        if (quorum := self.request.quorum) == 1:
+            return []
+        by_choice: dict[str, list[Who]] = {}
+        for vote in self.request.votes:
+            by_choice.setdefault(vote.choice or "", []).append(vote.by)
+        tally = "".join(
+            f"\n{one_line(choice, 40)}: {len(voters)} of {quorum} ({names(voters)})"
+            for choice, voters in sorted(by_choice.items(), key=lambda entry: -len(entry[1]))
+        )
+        return paragraph(leaf(f"{quorum} people must choose the same", "bold"), shorten(tally, 500))
+
+    def result(self, ending: Ending, budget: int) -> list[Block]:
+        if ending.value is None:
+            return []
+        if ending.undelivered:
+            return paragraph("Not delivered.")
+        lead = paragraph("The default was taken:") if ending.outcome == "timed_out" else []
+        return lead + draw_value(ending.value, budget)

@@ -1,0 +1,29 @@
+"""Leases, which say that an agent or a bot is alive. A request with no key ends with its lease."""
+
+from sqlalchemy import delete, func, select, update
+
+from .schema import leases
+from .transaction import Tx
+
+
+def renew(tx: Tx, lease: str, until: float) -> None:
+    statement = tx.upsert(leases).values(id=lease, expires_at=until)
+    tx.run(statement.on_conflict_do_update(index_elements=["id"], set_={"expires_at": until}))
+
+
+def extend(tx: Tx, until: float, *, except_prefixes: list[str]) -> None:
+    others = (~leases.c.id.startswith(prefix) for prefix in except_prefixes)
+    tx.run(update(leases).where(leases.c.expires_at < until, *others).values(expires_at=until))
+
+
+def expired(tx: Tx, now: float) -> list[str]:
+    return list(tx.run(select(leases.c.id).where(leases.c.expires_at <= now)).scalars())
+
+
+def count(tx: Tx, prefix: str, now: float) -> int:
+    live = leases.c.id.startswith(prefix) & (leases.c.expires_at > now)
+    return int(tx.run(select(func.count()).where(live)).scalar_one())
+
+
+def remove(tx: Tx, lease: str) -> None:
+    tx.run(delete(leases).where(leases.c.id == lease))

@@ -1,0 +1,26 @@
+"""Rate limits, which all processes on the database share."""
+
+from sqlalchemy import case
+
+from .schema import paces
+from .transaction import Tx
+
+
+def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
+    """Take one call from a rate limit. False if it has none to give."""
+    rested = now - (burst - 1) * interval
+    later = case((paces.c.next_at > rested, paces.c.next_at), else_=rested) + interval
+    statement = tx.upsert(paces).values(bucket=bucket, next_at=rested + interval)
+    statement = statement.on_conflict_do_update(
+        index_elements=["bucket"], set_={"next_at": later}, where=paces.c.next_at <= now
+    )
+    return tx.run(statement.returning(paces.c.bucket)).first() is not None
+
+
+def pause(tx: Tx, bucket: str, until: float) -> None:
+    statement = tx.upsert(paces).values(bucket=bucket, next_at=until)
+    tx.run(
+        statement.on_conflict_do_update(
+            index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
+        )
+    )

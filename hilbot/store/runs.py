@@ -1,0 +1,43 @@
+"""Runs, and the thread that each has in a channel."""
+
+from sqlalchemy import ColumnElement, insert, select, update
+
+from ..core.protocol import Run
+from . import threads
+from .schema import runs
+from .threads import Thread
+from .transaction import Tx
+
+
+def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
+    """The run's thread, made if need be, and the run with what earlier calls said of it."""
+    this_run = _is_run(owner, run, channel)
+    if known := tx.run(select(runs).where(this_run)).first():
+        details = {"title": run.title or known.title, "requester": run.requester or known.requester}
+        if details != {"title": known.title, "requester": known.requester}:
+            tx.run(update(runs).where(this_run).values(details))
+        return threads.get(tx, known.thread_id), run.model_copy(update=details)
+    thread = threads.at(tx, channel, run.thread_ts) if run.thread_ts else None
+    if thread is None:
+        thread = threads.add(tx, channel, run.thread_ts)
+    details = {"title": run.title, "requester": run.requester}
+    tx.run(insert(runs), owner=owner, id=run.id, channel=channel, thread_id=thread.id, **details)
+    return thread, run
+
+
+def is_known(tx: Tx, owner: str, run: Run, channel: str) -> bool:
+    """Whether `thread_of` would find a thread that is stored already."""
+    this_run = _is_run(owner, run, channel)
+    return bool(
+        tx.run(select(runs.c.id).where(this_run)).first() or threads.at(tx, channel, run.thread_ts or "")
+    )
+
+
+def requester(tx: Tx, owner: str, run_id: str) -> str | None:
+    """Named once, a requester holds for the whole run."""
+    named = (runs.c.owner == owner) & (runs.c.id == run_id) & runs.c.requester.is_not(None)
+    return tx.run(select(runs.c.requester).where(named).limit(1)).scalar()
+
+
+def _is_run(owner: str, run: Run, channel: str) -> ColumnElement[bool]:
+    return (runs.c.owner == owner) & (runs.c.id == run.id) & (runs.c.channel == channel)
