@@ -16,6 +16,10 @@ from .textfile import read_text
 
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
 _RULE_KEYS = ["channel", "action", "require_requester"]
+_OPEN_TO_ALL = (
+    "approvers = [] lets every full member who can see the card approve. "
+    "Name the approvers, or remove the line if that is what you meant."
+)
 
 
 def load_rules(path: Path | None) -> list[Rule]:
@@ -60,7 +64,8 @@ def _rule(table: dict[str, Any], place: str) -> Rule:
     channel, action = (table.get(name, "").strip() or None for name in ("channel", "action"))
     if action and not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", action):
         raise SetupError(f'{place}: action must be one name or pattern, such as "delete_*", not {action!r}.')
-    return Rule(place, policy, channel, action, table.get("require_requester", False))
+    warning = f"{place}: {_OPEN_TO_ALL}" if table.get("approvers") == [] else None
+    return Rule(place, policy, channel, action, table.get("require_requester", False), warning=warning)
 
 
 def _refuse_unknown(table: dict[str, Any], known: Collection[str], place: str) -> None:

@@ -93,6 +93,7 @@ class Bot:
         token = (slack_client and slack_client.token) or reveal(settings.slack_bot_token)
         token = check_tokens(token, reveal(settings.slack_app_token), socket_mode=socket_mode)
         rules = load_rules(settings.hilbot_config)
+        setup.log_warnings(rules)
         async with AsyncExitStack() as stack:
             api = SlackApi(token, settings.slack_api_url, slack_client)
             stack.push_async_callback(api.close)

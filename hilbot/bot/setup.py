@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from ..core.policy.rules import Rule
 from ..hub.hub import Workspace
 from ..settings import Settings, reveal
 from ..slack.client.identity import Identity
+
+log = logging.getLogger("hilbot")
 
 
 def state_folder() -> Path:
@@ -34,6 +37,12 @@ async def with_ids(rules: Sequence[Rule], workspace: Workspace) -> list[Rule]:
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
     return resolved
+
+
+def log_warnings(rules: Sequence[Rule]) -> None:
+    for rule in rules:
+        if rule.warning:
+            log.warning("%s", rule.warning)
 
 
 async def _placed(rule: Rule, workspace: Workspace) -> Rule:

@@ -85,6 +85,8 @@ class Checks:
 
     async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
         rules = await setup.with_ids(load_rules(self._settings.hilbot_config), workspace)
+        if warnings := [rule.warning for rule in rules if rule.warning]:
+            return "warn", " ".join(warnings)
         return "ok", f"{len(rules)} from the operator"
 
     async def _database(self, identity: Identity) -> tuple[str, str]:

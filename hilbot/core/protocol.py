@@ -33,6 +33,9 @@ class NewRequest(Input):
     policy: Policy | None = None
     lease: Id | None = Field(default=None, description="With no key, the request ends when this lease does.")
     replaces: Id | None = Field(default=None, description="A claimed approval whose key this one takes.")
+    will_claim: bool = Field(
+        default=False, description="The call runs only after a claim, so the card can say if it never ran."
+    )
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:

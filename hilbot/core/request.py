@@ -39,6 +39,18 @@ class Vote(BaseModel):
     choice: str | None = None
 
 
+class Edit(BaseModel):
+    by: Who | None
+    patch: dict[str, JsonValue]
+
+
+class FirstCard(BaseModel):
+    """A review's first card, once a retry has replaced it. It is the only one that the channel shows."""
+
+    output: str
+    ts: str | None
+
+
 class Request(BaseModel):
     id: str
     owner: str
@@ -69,10 +81,17 @@ class Request(BaseModel):
     votes: list[Vote] = []
     patch: dict[str, JsonValue] = {}
     edited_by: Who | None = None
+    edits: list[Edit] = []  # Empty for those that 0.1.0 stored, which has only `edited_by`.
     refused: list[str] = []  # People whose first refusal has been posted.
     commands: list[CommandEntry] = []
     ending: Ending | None = None
     use: Use | None = None
+    claim_grace: float | None = (
+        None  # Seconds in which a live agent claims an approval, if it ever does.
+    )
+    unclaimed: bool = False  # That time has passed.
+    not_accepted: str | None = None  # Why the agent's model refused a form's submission.
+    first_card: FirstCard | None = None
 
     # These four are on Slack's clock, as they are compared with the times of replies.
     card_ts: str | None = None

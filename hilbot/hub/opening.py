@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from typing import Any
 
 from ..core import lifecycle
 from ..core.audit import canonical
@@ -16,9 +17,18 @@ from ..store import leases, outbox, requests, runs, threads
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import commit
+from .escalation import check_escalation
 from .hub import Channel, Hub
 
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
+# A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
+# what is typed in a modal, and keys were stored before clients sent them.
+_NOT_IDENTITY: dict[str, Any] = {
+    "store_keys": True,
+    "argument_schema": True,
+    "correction": True,
+    "fields": {"__all__": {"constraints"}},
+}
 
 
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
@@ -59,6 +69,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             content=content,
             warning=warning,
             policies=policies,
+            claim_grace=hub.lease_seconds if new.will_claim else None,
             opened_at=now,
             timeout=new.timeout,
             deadline=None if new.timeout is None else now + new.timeout,
@@ -99,6 +110,7 @@ async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str 
     policies = [rule.policy for rule in rules]
     if new.policy is not None:
         policies.append(await hub.workspace.with_ids(new.policy))
+        await check_escalation(hub, channel, new.policy, rules)
     policies = policies or [Policy()]
     quorum = quorum_of(policies, new.content)
     barred = requester if new.content.bars_requester else None
@@ -128,6 +140,10 @@ def _rejoin(tx: Tx, owner: str, new: NewRequest, fingerprint: str, lease: str | 
             )
         if request is not None and _gives_up_key(request, new):
             return None
+    if request is not None and request.claim_grace is not None and not new.will_claim:
+        # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
+        request.claim_grace = None
+        commit.redraw(tx, request)
     if request is not None and request.is_open and lease and lease not in request.leases:
         request.leases = [*request.leases[-_LEASES_KEPT:], lease]
         requests.save(tx, request)
@@ -153,8 +169,7 @@ def _take_key(tx: Tx, owner: str, new: NewRequest) -> str | None:
 
 
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:
-    # A supervisor's store gains keys as the run goes on, and that makes it no other request.
     # Defaults are left out, so that a field added in a later release changes no stored fingerprint.
-    shown = content.model_dump(mode="json", exclude={"store_keys"}, exclude_defaults=True)
+    shown = content.model_dump(mode="json", exclude=_NOT_IDENTITY, exclude_defaults=True)
     policy = new.model_dump(mode="json", include={"policy"}, exclude_defaults=True)
     return hashlib.sha256(canonical([content.kind, shown, policy, channel.id]).encode()).hexdigest()

@@ -21,6 +21,7 @@ from ...core.policy.model import Policy
 from ...core.protocol import NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ...core.results import Claim, Result
 from ...core.wire import checked, new_id
+from ..approval.declared import with_schema
 from ..approval.snapshot import Snapshot
 from ..approval.values import error_text, fit_for_record
 from ..awaiting import never_true_unawaited
@@ -136,6 +137,7 @@ class SlackHandler(HumanInputHandler):
         timeout: Duration = None,
         key: str | None = None,
         policy: Policy | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> Decision[Any]:
         """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
 
@@ -147,13 +149,15 @@ class SlackHandler(HumanInputHandler):
             timeout: Seconds, or a timedelta, after which it ends as `timed_out`. By default, the handler's.
             key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
             policy: Who may decide, in place of the handler's.
+            schema: A JSON Schema of the arguments, such as a tool's. Edits get its types, and must meet it.
 
         Example:
             if decision := await human.approve("refund", {"amount": 250}, editable=True):
                 refund(**decision.arguments)
         """
         snapshot = Snapshot(arguments)
-        new = new_request(self, snapshot.approval(action, reason, editable), timeout, key, policy)
+        approval = with_schema(snapshot.approval(action, reason, editable), schema)
+        new = new_request(self, approval, timeout, key, policy)
         return await self._decide(new, snapshot)
 
     @never_true_unawaited
@@ -167,6 +171,7 @@ class SlackHandler(HumanInputHandler):
         timeout: Duration = None,
         key: str | None = None,
         policy: Policy | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> Decision[Any]:
         """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
 
@@ -179,7 +184,8 @@ class SlackHandler(HumanInputHandler):
                 await human.report(decision)
         """
         snapshot = Snapshot(arguments)
-        new = new_request(self, snapshot.approval(action, reason, editable), timeout, key, policy)
+        approval = with_schema(snapshot.approval(action, reason, editable), schema)
+        new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
         state, replayed = await self._wait(new)
         if replayed and state.use and state.use.status != "succeeded":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))

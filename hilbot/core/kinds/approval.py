@@ -29,6 +29,9 @@ class Approval(Kind):
     formats: dict[str, Literal["decimal", "date", "datetime"]] = Field(
         default={}, description="What a string argument stands for, so that an edit keeps its type."
     )
+    argument_schema: dict[str, Json] | None = Field(
+        default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
+    )
 
     @property
     def takes_votes(self) -> bool:
@@ -88,7 +91,9 @@ class Approval(Kind):
         return self.model_copy(update={"arguments": arguments, "locked": sorted({*self.locked, *hidden})})
 
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
-        return super().for_audit(request) | {"arguments": request.arguments}
+        shown = super().for_audit(request) | {"arguments": request.arguments}
+        del shown["argument_schema"]
+        return shown
 
     def claim(self, change: Change, claim: Claim) -> None:
         request = change.request

@@ -16,6 +16,7 @@ class Rule:
     action: str | None = None
     require_requester: bool = False
     channel_name: str | None = None  # A channel's id changes when it is shared, or made again.
+    warning: str | None = None  # How it is likely to differ from what its writer meant.
 
 
 def rules_for(
