@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from ..core import admin_events
 from ..core.audit import AuditEvent
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
@@ -39,12 +40,14 @@ _HEADLINES = {
         "succeeded": "The call succeeded",
         "failed": "The call failed",
         "unknown": "The call may have run",
+        "voided": "A stop voided the approval",
     },
     "HIL_NOTE": {
         "reminded": "Reminder sent",
         "escalated": "Escalated",
         "message_edited": "Edited a reply afterwards",
         "message_deleted": "A reply was deleted",
+        **admin_events.HEADLINES,
     },
 }
 _LABELS = {

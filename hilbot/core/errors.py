@@ -86,6 +86,23 @@ class RequestWithdrawn(HilbotError):
     code = "withdrawn"
 
 
+class RunStopped(RequestWithdrawn):
+    """A person or an operator stopped the run. End it: all that it asks is refused until it is resumed.
+
+    Args:
+        reason: What they gave as the reason, if anything.
+    """
+
+    code = "run_stopped"
+
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"The run was stopped: {self.reason}" if self.reason else "The run was stopped."
+
+
 class ToolError(HilbotError):
     """A failure of the `human_input` tool, worded for the model that called it."""
 

@@ -1,5 +1,7 @@
 """Runs, and the thread that each has in a channel."""
 
+import time
+
 from sqlalchemy import ColumnElement, insert, select, update
 
 from ..core.protocol import Run
@@ -20,7 +22,7 @@ def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
     thread = threads.at(tx, channel, run.thread_ts) if run.thread_ts else None
     if thread is None:
         thread = threads.add(tx, channel, run.thread_ts)
-    details = {"title": run.title, "requester": run.requester}
+    details = {"title": run.title, "requester": run.requester, "started_at": time.time()}
     tx.run(insert(runs), owner=owner, id=run.id, channel=channel, thread_id=thread.id, **details)
     return thread, run
 

@@ -7,7 +7,8 @@ metadata = MetaData()
 # SQLite numbers rows by itself only for a plain INTEGER key.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
-# Named values about the database itself. `slack_app` is the Slack app that it belongs to.
+# Named values about the database itself. `slack_app` is the Slack app that it belongs to,
+# and `last_gap` names the latest time that events may have been missed.
 facts = Table(
     "hilbot_facts",
     metadata,
@@ -30,6 +31,7 @@ threads = Table(
     Column("failures", Integer, nullable=False),
     Column("broken", Boolean, nullable=False),  # Slack refuses posts until someone fixes the channel.
     Column("read_failed_at", Double),  # Set while its last read-back has failed.
+    Column("last_gap", Text),  # The latest gap that it was marked for, or that came before it began.
     Index("hilbot_threads_by_ts", "channel", "ts"),
     Index("hilbot_threads_by_gap", "gap"),
 )
@@ -43,6 +45,8 @@ runs = Table(
     Column("thread_id", Text, nullable=False),
     Column("title", Text),
     Column("requester", Text),
+    Column("started_at", Double),
+    Index("hilbot_runs_by_thread", "thread_id"),
 )
 
 # `state` is the whole request as JSON. The other columns repeat parts of it for look-ups.
@@ -152,4 +156,26 @@ paces = Table(
     metadata,
     Column("bucket", Text, primary_key=True),
     Column("next_at", Double, nullable=False),
+)
+
+# The latest stop of each scope, in which "" stands for all. Once lifted, it still voids approvals.
+stops = Table(
+    "hilbot_stops",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("run_id", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),  # Its audit record.
+    Column("state", Text, nullable=False),
+)
+
+# What people have told a run.
+notes = Table(
+    "hilbot_notes",
+    metadata,
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),  # Its audit record.
+    Column("owner", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("text", Text, nullable=False),  # As a JSON string, since PostgreSQL's text cannot hold NUL.
+    Column("given_to", Text),  # The id of the check or the request that carried it.
+    Index("hilbot_notes_by_run", "owner", "run_id"),
 )

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from ..core.wire import new_id
-from .schema import requests, threads
+from .schema import facts, requests, threads
 from .transaction import Tx
 
 
@@ -26,12 +26,15 @@ class Thread:
     failures: int = 0
     broken: bool = False
     read_failed_at: float | None = None
+    last_gap: str | None = None
 
 
 # Those that could not be read go last, where a channel that the bot has left holds up no other.
 _BUSIEST_FIRST = (threads.c.read_failed_at.nulls_first(), threads.c.active_at.desc())
 _BY_ID = select(threads).where(threads.c.id == bindparam("id"))
 _CHANGE = update(threads).where(threads.c.id == bindparam("thread_id"))
+_LAST_GAP = select(facts.c.value).where(facts.c.name == "last_gap")
+IS_UNMARKED = threads.c.last_gap.is_distinct_from(_LAST_GAP.scalar_subquery())
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
@@ -43,7 +46,7 @@ def at(tx: Tx, channel: str, ts: str) -> Thread | None:
 
 
 def add(tx: Tx, channel: str, ts: str | None) -> Thread:
-    thread = Thread(new_id(), channel, ts, active_at=time.time())
+    thread = Thread(new_id(), channel, ts, active_at=time.time(), last_gap=tx.run(_LAST_GAP).scalar())
     tx.run(insert(threads), **vars(thread))
     return thread
 

@@ -9,6 +9,7 @@ from itertools import islice
 
 from rich.progress import Progress
 
+from ...core.admin_events import is_admin_event
 from ...core.audit import AuditEvent
 from ...slack.client.api import SlackApi
 from ...slack.client.identity import Identity
@@ -53,7 +54,7 @@ class SlackComparison:
 
     def see(self, link: Link, *, may_be_unsent: bool = False) -> None:
         event = link.event
-        if event is not None:
+        if event is not None and event.channel:
             self._channels.add(event.channel)
         owes_line = event is not None and self._is_posted(event) and event.at >= (self._since or "")
         self._database.execute(
@@ -110,6 +111,8 @@ class SlackComparison:
         if (event.type, event.kind) == ("HIL_DECISION", "refused"):  # Only a person's first on each request.
             key = ascii(event.request_id), ascii(event.person and event.person.id)
             return self._database.execute("INSERT OR IGNORE INTO refused VALUES (?, ?)", key).rowcount == 1
+        if is_admin_event(event):
+            return bool(event.channel)
         if event.type == "HIL_EXECUTION":
             return event.kind != "claimed"
         return event.type in ("HIL_DECISION", "HIL_REPORTED")

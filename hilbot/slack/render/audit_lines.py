@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from ...core.admin_events import HEADLINES, is_admin_event
 from ...core.audit import AuditEvent
 from ...core.masking import mask
 from ..wire_text import escape
@@ -37,6 +38,13 @@ _EXECUTIONS = {
     "succeeded": "The call succeeded.",
     "failed": "The call failed.",
     "unknown": "The call may have run. Its result is not known.",
+    "voided": "A stop voided the approval before the agent had claimed it.",
+}
+_EFFECTS = {
+    "stopped": " The agent is refused from its next call on, and approvals that it has not claimed are void. "
+    "A call that is running is not interrupted.",
+    "resumed": " That stop is lifted.",
+    "told": " It gets the note when it next checks, or with its next decision.",
 }
 
 
@@ -55,7 +63,9 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
     lines = paragraph(
         leaf(event.type, "bold"), " ", leaf(kind, "code"), about, f"\n{account.sentence}".rstrip()
     )
-    footer = f"Audit record {event.seq} · {hash[:SHORT_HASH]} · run {one_line(event.run_id, 60)}"
+    footer = f"Audit record {event.seq} · {hash[:SHORT_HASH]}"
+    if event.run_id:
+        footer += f" · run {one_line(event.run_id, 60)}"
     if details.cut:
         footer += f" · Too long for this line: the full text is attached, as {_filename(event)}."
     first_detail = next(iter(_texts(account).values()), "")
@@ -103,6 +113,9 @@ def _account(event: AuditEvent) -> _Account:
     if event.type == "HIL_REPORTED":
         sentence = "The agent reported this. hilbot did not witness it."
         return _Account(sentence, {"Agent": data.get("agent_name"), **command})
+    if is_admin_event(event):
+        labelled = {name.replace("_", " ").capitalize(): value for name, value in data.items()}
+        return _Account(f"{HEADLINES.get(event.kind, 'Recorded')}.{_EFFECTS.get(event.kind, '')}", labelled)
     if event.type == "HIL_EXECUTION":
         return _Account(_EXECUTIONS.get(event.kind, ""), {"Detail": data.get("detail")})
     match event.kind:

@@ -1,0 +1,31 @@
+"""Audit events that belong to no request, and who is behind them.
+
+They are of type `HIL_NOTE`, and add no field, so that every reader of export format 1 verifies them.
+"""
+
+from dataclasses import dataclass
+
+from .actions import Via
+from .audit import AuditEvent
+from .people import Who
+
+# By kind. Slack, the list and the report all use these words.
+HEADLINES = {
+    "stopped": "Stopped",
+    "resumed": "Resumed",
+    "told": "Left a note for the agent",
+    "control_refused": "Attempt refused",
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A person in Slack, or else an operator at the command line."""
+
+    person: Who | None = None
+    via: Via | None = None
+    operator: str | None = None  # As `user@host`, on the word of that machine.
+
+
+def is_admin_event(event: AuditEvent) -> bool:
+    return event.type == "HIL_NOTE" and event.request_id is None
