@@ -108,6 +108,11 @@ class Client:
         )
 
     async def click_in_view(self, user: User, view: Json, control: Control) -> bool:
+        """`view` is the version of a modal, or of App Home, that the person has on screen."""
+        if view["type"] == "home":
+            self._workspace.modal_on_screen.pop(user.id, None)
+        elif self._workspace.modal_on_screen.get(user.id) is not self._workspace.views[view["id"]]:
+            raise Impossible("That modal is closed, or lies under another.")
         return await self._act(user, control, container={"type": "view", "view_id": view["id"]}, view=view)
 
     async def submit(self, view: OpenView, values: dict[str, forms.Value]) -> dict[str, str]:
@@ -224,6 +229,8 @@ class Client:
         return ack is not None
 
     async def _interact(self, kind: str, user: User, **fields: object) -> Json | None:
+        view = fields.get("view")
+        modal = self._workspace.views.get(view["id"]) if isinstance(view, dict) else None
         payload = {
             "type": kind,
             "user": {"id": user.id, "username": user.name, "name": user.name, "team_id": user.team_id},
@@ -231,14 +238,14 @@ class Client:
             "api_app_id": APP_ID,
             "enterprise": None,
             "is_enterprise_install": False,
-            "trigger_id": self._trigger(user),
+            "trigger_id": self._trigger(user, modal),
             **fields,
         }
         return await self._delivery.send("interactive", payload)
 
-    def _trigger(self, user: User) -> str:
+    def _trigger(self, user: User, modal: OpenView | None = None) -> str:
         trigger_id = secrets.token_hex(16)
-        self._workspace.triggers[trigger_id] = Trigger(user, time.monotonic() + TRIGGER_SECONDS)
+        self._workspace.triggers[trigger_id] = Trigger(user, time.monotonic() + TRIGGER_SECONDS, modal)
         return trigger_id
 
     def _response_url(self, user: User, channel: Channel, source: Post | None) -> str:

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from ..state.errors import ApiError
-from ..state.model import APP_ID, BOT_ID, TEAM_ID, Json, OpenView, User
+from ..state.model import APP_ID, BOT_ID, TEAM_ID, Json, OpenView, Trigger
 from ..state.workspace import Workspace
 from .arguments import Arguments
 from .content import view_content
@@ -16,7 +16,14 @@ class ViewsApi:
 
     def open(self, arguments: Arguments) -> Json:
         wire = self._stored(arguments.structure("view"), "modal")
-        return {"view": self._show(OpenView(self._redeem(arguments.required("trigger_id")), wire))}
+        return {"view": self._show(OpenView(self._redeem(arguments.required("trigger_id")).user, wire))}
+
+    def push_by_trigger(self, arguments: Arguments) -> Json:
+        """Only a trigger from inside a modal that is still open can add to its stack."""
+        below = self._redeem(arguments.required("trigger_id")).modal
+        if below is None or below.closed:
+            raise ApiError("not_found")
+        return {"view": self.push(below, arguments.structure("view"))}
 
     def update(self, arguments: Arguments) -> Json:
         view = self._workspace.views.get(arguments.required("view_id"))
@@ -31,18 +38,24 @@ class ViewsApi:
         user_id = arguments.required("user_id")
         if user_id not in self._workspace.users:
             raise ApiError("invalid_arguments", "user_id is not a user")
-        wire = self._workspace.homes[user_id] = self._stored(arguments.structure("view"), "home")
+        wire = self._stored(arguments.structure("view"), "home")
+        if earlier := self._workspace.homes.get(user_id):
+            if arguments.text("hash") not in ("", earlier["hash"]):
+                raise ApiError("hash_conflict")
+            wire |= _place_of(earlier)
+        self._workspace.homes[user_id] = wire
         self._workspace.changes.announce()
         return {"view": wire}
 
     def replace(self, view: OpenView, content: Any) -> None:
-        view.wire = {**self._stored(content, "modal"), "id": view.wire["id"]}
+        view.wire = {**self._stored(content, "modal"), **_place_of(view.wire)}
         self._workspace.changes.announce()
 
-    def push(self, below: OpenView, content: Any) -> None:
+    def push(self, below: OpenView, content: Any) -> Json:
         if below.below and below.below.below:
             raise ApiError("push_limit_reached")
-        self._show(OpenView(below.user, self._stored(content, "modal"), below))
+        place = {"root_view_id": below.wire["root_view_id"], "previous_view_id": below.wire["id"]}
+        return self._show(OpenView(below.user, self._stored(content, "modal") | place, below))
 
     def close(self, view: OpenView, *, whole_stack: bool = False) -> None:
         view.closed = True
@@ -60,9 +73,12 @@ class ViewsApi:
         return view.wire
 
     def _stored(self, content: Any, kind: str) -> Json:
+        view_id = self._workspace.new_id("V")
         return {
             **view_content(content, kind),
-            "id": self._workspace.new_id("V"),
+            "id": view_id,
+            "root_view_id": view_id,
+            "previous_view_id": None,
             "hash": self._workspace.new_ts(),
             "team_id": TEAM_ID,
             "app_id": APP_ID,
@@ -70,7 +86,7 @@ class ViewsApi:
             "state": {"values": {}},
         }
 
-    def _redeem(self, trigger_id: str) -> User:
+    def _redeem(self, trigger_id: str) -> Trigger:
         trigger = self._workspace.triggers.get(trigger_id)
         if trigger is None:
             raise ApiError("invalid_trigger_id")
@@ -79,4 +95,9 @@ class ViewsApi:
         if time.monotonic() > trigger.expires:
             raise ApiError("expired_trigger_id")
         trigger.used = True
-        return trigger.user
+        return trigger
+
+
+def _place_of(wire: Json) -> Json:
+    """What a view keeps when its content is replaced."""
+    return {key: wire[key] for key in ("id", "root_view_id", "previous_view_id")}

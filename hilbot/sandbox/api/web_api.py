@@ -59,6 +59,7 @@ class WebApi:
             "users.info": Method(directory.user_info, "users:read"),
             "views.open": Method(views.open),
             "views.publish": Method(views.publish),
+            "views.push": Method(views.push_by_trigger),
             "views.update": Method(views.update),
         }
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from ..blocks import forms
-from ..blocks.reading import Reading, label_of, options_of
+from ..blocks.reading import Reading, controls_of, label_of, options_of
 from ..server import Server
 from ..state.errors import Impossible
 from ..state.model import Json, OpenView
+from .controls import find_control
 
 
 class Modal:
@@ -35,9 +36,24 @@ class Modal:
         return {label: _initial(block["element"]) for label, block in self._inputs().items()}
 
     @property
+    def buttons(self) -> list[str]:
+        """The labels of buttons and of select options, apart from Submit and Cancel."""
+        return [control.label for control in controls_of(self._view.wire["blocks"])]
+
+    @property
     def closed(self) -> bool:
         """Whether the modal has closed."""
         return self._view.closed
+
+    async def click(self, label: str) -> bool:
+        """Click a button or pick an option, and return whether the bot acknowledged it.
+
+        Args:
+            label: One of `buttons`.
+        """
+        view = self._view
+        control = find_control(view.wire, label)
+        return await self._server.run(self._server.client.click_in_view(view.user, view.wire, control))
 
     async def submit(self, values: Mapping[str, object] | None = None) -> dict[str, str]:
         """Fill in fields and submit the modal.

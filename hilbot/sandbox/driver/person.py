@@ -6,6 +6,7 @@ from typing import TypeVar
 from ..blocks.reading import Control, Reading, controls_of
 from ..server import Server
 from ..state.model import Json, Notice, Post, User
+from .controls import find_control
 from .diagnostics import listing, situation
 from .message import Message, View
 from .modal import Modal
@@ -134,6 +135,15 @@ class Person:
         """
         await self._server.run(self._client.delete(message._post))
 
+    def archive(self, channel: str) -> None:
+        """Archive a channel, as if this person were an admin.
+
+        Args:
+            channel: A channel's name or id.
+        """
+        self._server.channel(channel).archived = True
+        self._server.announce()
+
     async def private_notice(self, *, timeout: float = 10) -> str:
         """Wait for the next ephemeral message that this person has not read, and return its text.
 
@@ -170,6 +180,28 @@ class Person:
             lambda: f"the bot has not published App Home for {self.name}.",
         )
         return View._of(Reading(wire, self._workspace))
+
+    @property
+    def current_home(self) -> View:
+        """App Home as it was last published. Reading it tells the bot nothing."""
+        return View._of(Reading(self._workspace.homes.get(self.id, {}), self._workspace))
+
+    async def click_in_home(self, label: str, *, on: str = "") -> bool:
+        """Click a button in App Home, and return whether the bot acknowledged it.
+
+        Args:
+            label: The label of the button or option.
+            on: Text in the button's block, where several have that label.
+
+        Example:
+            await slack.alice.home()
+            await slack.alice.click_in_home("Open", on="refund")
+            await (await slack.alice.modal()).click("Approve")
+        """
+        home = self._workspace.homes.get(self.id, {"blocks": []})
+        blocks = [b for b in home["blocks"] if on in Reading({"blocks": [b]}, self._workspace).text]
+        control = find_control({"blocks": blocks}, label)
+        return await self._server.run(self._client.click_in_view(self._user, home, control))
 
     async def slash(self, command: str, *, channel: str = "#approvals", timeout: float = 10) -> View:
         """Run a slash command, and return its private answer.

@@ -117,6 +117,7 @@ class File:
 class Trigger:
     user: User
     expires: float
+    modal: OpenView | None = None  # The one in which the person acted.
     used: bool = False
 
 

@@ -1,4 +1,4 @@
-// The message box. It keeps a draft for each person in each conversation.
+// The message box. It keeps a draft for each person in each conversation, also through a reload.
 
 import { toast } from "./dialogs.js";
 import { h } from "./dom.js";
@@ -13,13 +13,25 @@ export function sendsOnEnter(event) {
   event.target.form.requestSubmit();
 }
 
+// Files stay out of the tab's storage, which holds only a few megabytes.
+function store(key, { text, broadcast }) {
+  try {
+    if (text) sessionStorage.setItem(`draft:${key}`, JSON.stringify({ text, broadcast }));
+    else sessionStorage.removeItem(`draft:${key}`);
+  } catch {
+    // The storage is full. The draft still lasts until a reload.
+  }
+}
+
+const stored = (key) => ({ ...BLANK, ...JSON.parse(sessionStorage.getItem(`draft:${key}`)) });
+
 export class Composer {
   #send;
   #key = null;
   #drafts = new Map();
   #file = null;
   #box = h("textarea", { rows: 1, onkeydown: sendsOnEnter, oninput: () => this.#refresh() });
-  #broadcast = h("input", { type: "checkbox" });
+  #broadcast = h("input", { type: "checkbox", onchange: () => this.#refresh() });
   #broadcastLabel = h("span");
   #picker = h("input", { type: "file", hidden: true, onchange: () => this.#attach() });
   #attached = h("button.attached", { type: "button", onclick: () => this.#load({ ...this.#draft(), file: null }) });
@@ -46,7 +58,7 @@ export class Composer {
     if (key === this.#key) return;
     this.#drafts.set(this.#key, this.#draft());
     this.#key = key;
-    this.#load(this.#drafts.get(key) ?? BLANK);
+    this.#load(this.#drafts.get(key) ?? stored(key));
   }
 
   focus() {
@@ -65,6 +77,7 @@ export class Composer {
   }
 
   #refresh() {
+    store(this.#key, this.#draft());
     this.#submit.disabled = this.isEmpty;
     this.#attached.hidden = !this.#file;
     this.#attached.setAttribute("aria-label", `Remove ${this.#file?.filename}`);

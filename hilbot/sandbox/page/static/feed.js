@@ -86,6 +86,6 @@ export class Feed {
     this.#target?.removeAttribute("aria-current");
     this.#target = element;
     element?.setAttribute("aria-current", "true");
-    element?.scrollIntoView({ block: "nearest" });
+    element?.scrollIntoView({ block: "start" });
   }
 }

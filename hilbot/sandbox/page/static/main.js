@@ -3,6 +3,7 @@
 import { Connection } from "./connection.js";
 import { toast } from "./dialogs.js";
 import { setText } from "./dom.js";
+import { closeMenu } from "./menu.js";
 import { Modal } from "./modal.js";
 import { ChannelPane, HomePane, ThreadPane, nameOf } from "./panes.js";
 import { pathOf, placeOf } from "./place.js";
@@ -68,6 +69,7 @@ function show(next) {
   if (isNewcomer && screen.newest_card && channel.composer.isEmpty) {
     isNewcomer = false;
     place = sideBySide.matches ? screen.newest_card : { channel: screen.newest_card.channel };
+    history.replaceState(null, "", pathOf(place));
     return look();
   }
   showStatus(...(screen.connected ? ["connected", "Bot connected"] : ["alone", "No bot connected"]));
@@ -122,6 +124,10 @@ document.addEventListener("keydown", (event) => {
 document.getElementById("skip").addEventListener("click", () => (screen.thread ? thread : channel).composer.focus());
 
 addEventListener("popstate", () => {
+  // These belong to the place that is being left. A choice in one would act on a card that is out of sight.
+  closeMenu();
+  document.querySelector("dialog[role=alertdialog]")?.close();
+  setDrawer(false);
   place = placeOf(new URL(location)) ?? {};
   look();
 });

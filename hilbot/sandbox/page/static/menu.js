@@ -4,6 +4,10 @@ import { h } from "./dom.js";
 
 const GAP = 6;
 
+export function closeMenu() {
+  document.querySelector(".menu:popover-open")?.hidePopover();
+}
+
 /** `groups` each have `options`, and may have a `label`. */
 export function pickFrom(opener, groups, onPick) {
   const item = (option) =>

@@ -50,7 +50,8 @@ export class ChannelPane extends Conversation {
     redraw(this.#lead, channel, () =>
       channel.has_earlier ? h("button.button", { onclick: this.#onEarlier }, "Show earlier messages") : welcome(channel),
     );
-    this.feed.show(this.open(screen, undefined, `Message ${nameOf(channel)}`), messages, { lead: this.#lead });
+    const key = this.open(screen, undefined, `Message ${nameOf(channel)}`);
+    this.feed.show(key, messages, { lead: this.#lead, target: place.message });
   }
 }
 
