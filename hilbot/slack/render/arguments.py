@@ -58,10 +58,14 @@ def _lines(masked: list[tuple[str, JsonValue]], indent: int | None = None) -> li
     return [f"{shown_name(name)}: {literal(value, indent)}" for name, value in masked]
 
 
-def _masked(arguments: Mapping[str, JsonValue]) -> list[tuple[str, JsonValue]]:
+def masked_arguments(arguments: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     masked = mask(dict(arguments))
     assert isinstance(masked, dict)
-    return list(masked.items())
+    return masked
+
+
+def _masked(arguments: Mapping[str, JsonValue]) -> list[tuple[str, JsonValue]]:
+    return list(masked_arguments(arguments).items())
 
 
 def _draw_argument(name: str, value: JsonValue) -> list[Block]:

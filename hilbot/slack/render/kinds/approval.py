@@ -24,6 +24,7 @@ from ..blocks import (
     safe,
     size,
 )
+from ..call_summary import call_summary
 from ..controls import button
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
@@ -67,6 +68,8 @@ class ApprovalView(View[Approval]):
         )
 
     def summary(self, limit: int) -> str:
+        if self.request.arguments:
+            return call_summary(self.content.action, self.request.arguments, limit)
         action, why = self.content.action, plain_words(self.content.reason or "", limit)
         return one_line(f"{action} · {why}" if why else action, limit)
 

@@ -1,0 +1,53 @@
+"""What a call would run, on one line: `Bash: rm -rf build`, or `refund · 250 EUR · A-17`."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from pydantic import JsonValue
+
+from ...core.masking import MASK
+from .arguments import literal, masked_arguments
+from .blocks import one_line, readable, shorten
+from .excerpts import excerpt
+
+_SUBJECTS = ("command", "cmd", "sql", "query", "script", "code", "file_path", "path", "filename", "url")
+# The agent's own account of a call, and the texts of an edit, which say little on one line.
+_LEFT_OUT = {"description", "justification", "old_string", "new_string", "old_str", "new_str"}
+_MOST_ARGUMENTS, _LONGEST_VALUE, _MOST_READ = 12, 60, 1000
+
+
+def call_summary(action: str, arguments: Mapping[str, JsonValue], limit: int) -> str:
+    """The action and its main arguments, masked, in at most `limit` characters. It is not escaped."""
+    subject = next((name for name in _SUBJECTS if isinstance(arguments.get(name), str)), None)
+    names = [*([subject] if subject else []), *islice(arguments, _MOST_ARGUMENTS)]
+    values = masked_arguments({name: excerpt(arguments[name], _MOST_READ) for name in names})
+    if len(values) == 1 and isinstance(next(iter(values.values())), str):
+        subject = next(iter(values))
+    line = one_line(action, limit)
+    if subject and (text := _flat(str(values.pop(subject)))):
+        line += f": {text}"
+        values = {name: value for name, value in values.items() if name not in _LEFT_OUT}
+    if isinstance(values.get("amount"), str | int | float) and isinstance(values.get("currency"), str):
+        values = {"amount": f"{values.pop('amount')} {values.pop('currency')}", **values}
+    parts = (_part(name, value, arguments.get(name)) for name, value in values.items())
+    return shorten(" · ".join([line, *filter(None, parts)]), limit)
+
+
+def _part(name: str, value: JsonValue, whole: JsonValue) -> str:
+    """A text mostly explains itself. A number, a switch or a collection needs its name."""
+    label = one_line(name, 30)
+    if value in (None, "", MASK, [], {}):
+        return ""
+    if isinstance(value, str):
+        if isinstance(whole, str) and (lines := whole.rstrip("\n").count("\n")):
+            return f"{label}: {lines + 1:,} lines"
+        return shorten(_flat(value), _LONGEST_VALUE)
+    text = literal(value)
+    if isinstance(whole, list) and len(text) > _LONGEST_VALUE:
+        return f"{label}: {len(whole):,} {'item' if len(whole) == 1 else 'items'}"
+    return shorten(text if name == "amount" else f"{label}: {text}", _LONGEST_VALUE)
+
+
+def _flat(text: str) -> str:
+    # A command's second line must not read as more words of its first.
+    return " ↵ ".join(" ".join(line.split()) for line in readable(text).split("\n") if line.strip())

@@ -1,0 +1,32 @@
+import pytest
+
+from hilbot.core.kinds.approval import Approval
+from hilbot.slack.render.cards import draw_card, summary
+from tests.text.samples import TOKEN, request
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments", "line"),
+    [
+        ("Bash", {"description": "Tidy up", "command": "rm -rf build"}, "Bash: rm -rf build"),
+        ("Bash", {"command": "echo hi\nrm -rf /"}, "Bash: echo hi ↵ rm -rf /"),
+        ("refund", {"order": "A-17", "amount": 250, "currency": "EUR"}, "refund · 250 EUR · A-17"),
+        ("drop", {"table": "logs_*"}, "drop: logs_*"),
+        ("scale", {"app": "web", "replicas": 0, "force": False}, "scale · web · replicas: 0 · force: false"),
+        ("Edit", {"old_string": "a", "new_string": "b", "file_path": "a.py"}, "Edit: a.py"),
+        ("Write", {"content": "x\n" * 9000, "path": "a.py"}, "Write: a.py · content: 9,000 lines"),
+        ("pay", {"rows": [{"to": "a"}] * 55_000}, "pay · rows: 55,000 items"),
+        ("login", {"user": "bob", "password": "hunter2", "note": TOKEN}, "login · bob"),
+    ],
+)
+def test_a_summary_says_what_would_run(action, arguments, line):
+    asked = request(Approval(action=action, arguments=arguments, reason="Folder: /srv/app"))
+
+    assert summary(asked, 200) == line
+    assert draw_card(asked).text == f"Approval #1: {line}"
+
+
+def test_a_summary_follows_an_edit():
+    asked = request(Approval(action="refund", arguments={"amount": 250}), patch={"amount": 20})
+
+    assert summary(asked, 200) == "refund · 20"
