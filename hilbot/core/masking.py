@@ -4,7 +4,9 @@ A mask is also a blindfold for the approver. So in free text it covers one word 
 punctuation with which a shell or a query would start something new.
 """
 
+import json
 import re
+from collections.abc import Collection, Mapping
 from itertools import count, pairwise
 
 from pydantic import JsonValue
@@ -150,6 +152,20 @@ def _is_plain_word(word: str) -> bool:
 def mask(value: JsonValue) -> JsonValue:
     """A copy with secrets masked at any depth, both by their shape and by the name they are under."""
     return _mask(value, secret=False)
+
+
+def mask_arguments(
+    arguments: Mapping[str, JsonValue], revealed: Collection[str] = ()
+) -> dict[str, JsonValue]:
+    """Like `mask`, but the `revealed` arguments stay as they are."""
+    pairs = zip(arguments.items(), _mask_members(dict(arguments), secret=False).items(), strict=True)
+    return dict(given if given[0] in revealed else masked for given, masked in pairs)
+
+
+def holds_mask(value: JsonValue) -> bool:
+    """Whether some part is hidden, by a mask or as pydantic hides a `SecretStr`."""
+    text = json.dumps(value)
+    return MASK in text or "'**********')" in text
 
 
 def _mask(value: JsonValue, *, secret: bool) -> JsonValue:

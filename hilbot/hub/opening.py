@@ -25,6 +25,7 @@ _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a cra
 # what is typed in a modal, and keys were stored before clients sent them.
 _NOT_IDENTITY: dict[str, Any] = {
     "store_keys": True,
+    "masked": True,  # It follows from the arguments.
     "argument_schema": True,
     "correction": True,
     "fields": {"__all__": {"constraints"}},
@@ -32,7 +33,7 @@ _NOT_IDENTITY: dict[str, Any] = {
 
 
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
-    content = new.content.masked()
+    content = new.content.for_storage()
     fingerprint = _fingerprint(new, content, channel)
     if new.key is not None:
         # Before the policy is checked: a decision stands even if its approvers have since left.

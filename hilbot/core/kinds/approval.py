@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from ..actions import Action, Approve, Attempt, Begin, Reject
 from ..errors import InvalidRequest
-from ..masking import mask
+from ..masking import holds_mask, mask_arguments
 from ..parsing.grammar import read_verdict
 from ..results import Claim, Result, Use
 from ..wire import Json, Name, Text
@@ -29,6 +29,9 @@ class Approval(Kind):
     formats: dict[str, Literal["decimal", "date", "datetime"]] = Field(
         default={}, description="What a string argument stands for, so that an edit keeps its type."
     )
+    omitted: list[Name] = Field(default=[], description="Parameters that the call gets, with values unseen.")
+    revealed: list[str] = Field(default=[], description="Arguments that are no secrets, so are never masked.")
+    masked: list[str] = Field(default=[], description="Arguments of which some part is hidden.")
     argument_schema: dict[str, Json] | None = Field(
         default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
     )
@@ -48,6 +51,13 @@ class Approval(Kind):
     @property
     def action_name(self) -> str:
         return self.action
+
+    @property
+    def unseen(self) -> frozenset[str]:
+        """The arguments whose real values are not known here, so that nothing may be concluded from them."""
+        # An older client, or an older stored request, names none of its masked arguments.
+        found = (name for name, value in self.arguments.items() if holds_mask([name, value]))
+        return frozenset([*self.omitted, *self.masked, *found])
 
     def offers(self, action: Action, request: Request) -> bool:
         match action:
@@ -83,12 +93,12 @@ class Approval(Kind):
     def is_meant_to_decide(self, text: str) -> bool:
         return read_verdict(text) is not None
 
-    def masked(self) -> Self:
+    def for_storage(self) -> Self:
         """Python clients have masked their arguments already. Those in other languages may not have."""
-        arguments = mask(self.arguments)
-        assert isinstance(arguments, dict)
+        arguments = mask_arguments(self.arguments, self.revealed)
         hidden = [name for name, value in arguments.items() if value != self.arguments.get(name)]
-        return self.model_copy(update={"arguments": arguments, "locked": sorted({*self.locked, *hidden})})
+        stored = self.model_copy(update={"arguments": arguments, "locked": sorted({*self.locked, *hidden})})
+        return stored.model_copy(update={"masked": sorted(stored.unseen - set(self.omitted))})
 
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
         shown = super().for_audit(request) | {"arguments": request.arguments}

@@ -76,7 +76,7 @@ class Kind(Input, ABC):
     def outcome_word(self, outcome: Outcome) -> str:
         return outcome
 
-    def masked(self) -> Self:
+    def for_storage(self) -> Self:
         """The content as it is stored."""
         return self
 
