@@ -52,6 +52,8 @@ def decision_of(state: RequestState, *, replayed: bool) -> Decision[Any]:
         by=tuple(person.id for person in ending.by),
         replayed=replayed,
         permalink=state.permalink,
+        source=ending.source,
+        rule=ending.rule,
     )
 
 

@@ -17,7 +17,7 @@ from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
 from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
-from ..policy_file import load_rules
+from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, SlackFailure
@@ -92,8 +92,8 @@ class Bot:
         """On the way out, what the outbox holds is sent for up to `flush_seconds`."""
         token = (slack_client and slack_client.token) or reveal(settings.slack_bot_token)
         token = check_tokens(token, reveal(settings.slack_app_token), socket_mode=socket_mode)
-        rules = load_rules(settings.hilbot_config)
-        setup.log_warnings(rules)
+        policy_file = load_policy_file(settings.hilbot_config)
+        setup.log_warnings(policy_file)
         async with AsyncExitStack() as stack:
             api = SlackApi(token, settings.slack_api_url, slack_client)
             stack.push_async_callback(api.close)
@@ -104,7 +104,7 @@ class Bot:
             await database.start()
             await database.write(partial(app_binding.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
-            bot.hub.rules = await setup.with_ids(rules, bot.hub.workspace)
+            bot.hub.policy_file = await setup.with_ids(policy_file, bot.hub.workspace)
             await bot._start(stack, socket_mode=socket_mode)
             try:
                 yield bot

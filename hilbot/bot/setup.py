@@ -3,12 +3,13 @@
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 from platformdirs import user_state_path
 
 from ..core.errors import InvalidRequest, SetupError
+from ..core.policy.file import PolicyFile
+from ..core.policy.rulebook import Rulebook
 from ..core.policy.rules import Rule
 from ..hub.hub import Workspace
 from ..settings import Settings, reveal
@@ -27,22 +28,21 @@ def database_url(settings: Settings, identity: Identity) -> str:
     return reveal(settings.hilbot_database_url) or f"sqlite:///{state_folder() / name}"
 
 
-async def with_ids(rules: Sequence[Rule], workspace: Workspace) -> list[Rule]:
+async def with_ids(file: PolicyFile, workspace: Workspace) -> PolicyFile:
     """A rule that names nothing real would guard nothing, so it stops the start."""
     resolved = []
-    for rule in rules:
+    for rule in file.rulebook.rules:
         try:
             placed = await _placed(rule, workspace)
             resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
-    return resolved
+    return dataclasses.replace(file, rulebook=Rulebook(resolved))
 
 
-def log_warnings(rules: Sequence[Rule]) -> None:
-    for rule in rules:
-        if rule.warning:
-            log.warning("%s", rule.warning)
+def log_warnings(file: PolicyFile) -> None:
+    for warning in file.warnings:
+        log.warning("%s", warning)
 
 
 async def _placed(rule: Rule, workspace: Workspace) -> Rule:

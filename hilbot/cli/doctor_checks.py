@@ -11,7 +11,7 @@ from ..bot.bot import SHARED_APP
 from ..core.errors import HilbotError, Unavailable
 from ..core.wire import new_id
 from ..hub.timers import BOT_LEASES
-from ..policy_file import load_rules
+from ..policy_file import load_policy_file
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, missing_scopes
 from ..slack.client.identity import Identity, check_tokens
@@ -84,10 +84,10 @@ class Checks:
         return "ok", f"the bot is in {name} ({(await workspace.channel(name)).id})"
 
     async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
-        rules = await setup.with_ids(load_rules(self._settings.hilbot_config), workspace)
-        if warnings := [rule.warning for rule in rules if rule.warning]:
-            return "warn", " ".join(warnings)
-        return "ok", f"{len(rules)} from the operator"
+        file = await setup.with_ids(load_policy_file(self._settings.hilbot_config), workspace)
+        if file.warnings:
+            return "warn", " ".join(file.warnings)
+        return "ok", f"{len(file.rulebook.rules)} from the operator"
 
     async def _database(self, identity: Identity) -> tuple[str, str]:
         with closing(Store(setup.database_url(self._settings, identity))) as store:

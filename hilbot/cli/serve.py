@@ -28,7 +28,7 @@ def serve(
             mode = "Socket Mode" if bot.socket else "signed HTTP at /slack/events"
             database = bot.hub.database.store.dialect.name
             log.info("Serving at %s for %s, over %s, with %s", url, bot.identity.team, mode, database)
-            log.info("Operator's policies in force: %d", len(bot.hub.rules))
+            log.info("Operator's policies in force: %d", len(bot.hub.policy_file.rulebook.rules))
             try:
                 await asyncio.Future()
             finally:

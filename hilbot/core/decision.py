@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 T = TypeVar("T")
 
 Outcome = Literal["answered", "approved", "rejected", "timed_out", "withdrawn"]
+Source = Literal["person", "rule", "grant", "stop"]
 RequestKind = Literal["question", "approval", "form", "supervision"]
 
 
@@ -26,6 +27,8 @@ class Decision(Generic[T]):
         by: The Slack member ids of those who decided.
         replayed: Whether it had been decided before this call, which rejoined it by its key.
         permalink: A link to the card in Slack.
+        source: What decided: `person`, `rule`, `grant` or `stop`. None after a time-out or a withdrawal.
+        rule: The name of the rule or grant that decided.
 
     Example:
         decision = await human.approve("refund", {"amount": 250}, editable=True)
@@ -44,6 +47,8 @@ class Decision(Generic[T]):
     by: tuple[str, ...] = ()
     replayed: bool = False
     permalink: str | None = None
+    source: Source | None = None
+    rule: str | None = None
 
     @property
     def approved(self) -> bool:

@@ -9,11 +9,20 @@ NEVER_SHOWN = "The request timed out before Slack showed it, so no default was t
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."
 
 EARLIER_USE = {
-    "claimed": "This call was approved before (card #{}) and may have run: the agent never reported back.",
-    "unknown": "This call was approved before (card #{}) and may have run: it was interrupted.",
-    "failed": "This call was approved before (card #{}) and failed. Part of it may have run.",
-    "succeeded": "This call was approved before (card #{}) and has already run.",
+    "claimed": "This call was approved before ({}) and may have run: the agent never reported back.",
+    "unknown": "This call was approved before ({}) and may have run: it was interrupted.",
+    "failed": "This call was approved before ({}) and failed. Part of it may have run.",
+    "succeeded": "This call was approved before ({}) and has already run.",
 }
+
+
+def earlier_use(earlier: Request) -> str | None:
+    """What a person should know of the request whose key a new one takes."""
+    if earlier.use is None:
+        return earlier.warning
+    return EARLIER_USE[earlier.use.status].format(
+        f"card #{earlier.number}" if earlier.has_card else "with no card"
+    )
 
 
 def due_at(request: Request) -> float | None:

@@ -15,6 +15,7 @@ from .protocol import RequestState
 from .results import CommandEntry, Ending, Use
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
+NO_CARD = 0  # The number of a request that was decided as it opened.
 
 
 def quorum_of(policies: Sequence[Policy], content: Content) -> int:
@@ -62,12 +63,15 @@ class Request(BaseModel):
     leases: list[str] = []
 
     channel: str
+    channel_name: str | None = None
     thread_id: str
     number: int  # The card's number in its thread.
     content: Content
     warning: str | None = None  # The bot's own caution, such as "this may already have run".
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
     policies: list[Policy] = [Policy()]
+    policy_names: list[str] = []  # Of the operator's, which come first in `policies`.
+    doubt: str | None = None  # That a `deny` rule could not be checked.
 
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.
     version: int = 1  # Grows with any change.
@@ -86,9 +90,7 @@ class Request(BaseModel):
     commands: list[CommandEntry] = []
     ending: Ending | None = None
     use: Use | None = None
-    claim_grace: float | None = (
-        None  # Seconds in which a live agent claims an approval, if it ever does.
-    )
+    claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.
     unclaimed: bool = False  # That time has passed.
     not_accepted: str | None = None  # Why the agent's model refused a form's submission.
     first_card: FirstCard | None = None
@@ -104,6 +106,10 @@ class Request(BaseModel):
     @property
     def is_open(self) -> bool:
         return self.ending is None
+
+    @property
+    def has_card(self) -> bool:
+        return self.number != NO_CARD
 
     @property
     def quorum(self) -> int:

@@ -1,10 +1,10 @@
 """How a request ended, and how the work that it released was claimed and went."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
-from .decision import Outcome
+from .decision import Outcome, Source
 from .people import Who
 from .wire import Id, Input, Output, Text
 
@@ -18,6 +18,15 @@ class Ending(Output):
     comment: str | None = None
     by: list[Who] = []
     undelivered: bool = Field(default=False, description="Slack never showed it, and `comment` says why.")
+    source: Source | None = Field(default=None, description="What decided. Null if nothing did.")
+    rule: str | None = Field(default=None, description="The name of the rule or grant that decided.")
+
+    @model_validator(mode="after")
+    def _names_its_source(self) -> Self:
+        """Also for the endings that an earlier release stored or sent."""
+        if self.source is None and self.by:
+            self.source = "person"
+        return self
 
 
 class Use(Output):

@@ -25,16 +25,17 @@ def commit(tx: Tx, change: Change) -> None:
         request.version += 1
     if change.superseded is not None:
         items += _replace_card(tx, change.superseded)
-    elif change.changed:
+    elif change.changed and request.has_card:
         items.insert(0, Item("redraw", request.id))  # First, so that spent buttons go soonest.
     outbox.add(tx, request.thread_id, request.channel, *items)
-    requests.save(tx, request, announce=change.changed)
+    requests.save(tx, request, announce=change.changed and request.has_card)
 
 
 def redraw(tx: Tx, request: Request) -> None:
     """Store a change that shows on the card, and that is no event for the audit record."""
     request.version += 1
-    outbox.add(tx, request.thread_id, request.channel, Item("redraw", request.id))
+    if request.has_card:
+        outbox.add(tx, request.thread_id, request.channel, Item("redraw", request.id))
     requests.save(tx, request, announce=True)
 
 
@@ -51,7 +52,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             run_id=request.run_id,
             channel=request.channel,
             request_id=request.id,
-            card=request.number,
+            card=request.number if request.has_card else None,
             revision=entry.revision,
             requester=request.requester,
             person=entry.person,
@@ -60,7 +61,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             shown=mask(entry.shown),
             data=entry.data,
         )
-        if entry.posted:
+        if entry.posted and (request.has_card or entry.type != "HIL_EXECUTION"):
             to_post.append(event)
     return to_post
 

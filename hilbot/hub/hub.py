@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..core.policy.file import PolicyFile
 from ..core.policy.model import Policy
-from ..core.policy.rules import Rule
 from ..store.database import Database
 from .feed import Feed
 
@@ -40,7 +40,7 @@ class Workspace(Protocol):
 class Hub:
     database: Database
     workspace: Workspace
-    rules: Sequence[Rule] = ()
+    policy_file: PolicyFile = field(default_factory=PolicyFile)  # With ids for names. Replace it whole.
     clock: Callable[[], float] = time.time
     default_channel: str | None = None
     lease_seconds: float = 60

@@ -2,23 +2,29 @@
 
 import hashlib
 import time
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ..core import lifecycle
 from ..core.audit import canonical
 from ..core.change import Change
-from ..core.errors import Conflict, InvalidRequest, TooManyRequests
+from ..core.errors import Conflict, HilbotError, TooManyRequests
 from ..core.kinds import Content
+from ..core.policy.call import Call
+from ..core.policy.choice import choose
 from ..core.policy.model import Policy
-from ..core.policy.rules import rules_for
+from ..core.policy.rulebook import Matches
 from ..core.protocol import NewRequest, Run
-from ..core.request import Request, quorum_of
+from ..core.request import NO_CARD, Request
 from ..store import leases, outbox, requests, runs, threads
 from ..store.outbox import Item
+from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import commit
-from .escalation import check_escalation
 from .hub import Channel, Hub
+from .policies import policies_for
+from .rulings import store_decided
 
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
 # A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
@@ -32,27 +38,41 @@ _NOT_IDENTITY: dict[str, Any] = {
 }
 
 
+@dataclass
+class _Asking:
+    """A call that needs a person."""
+
+    call: Call
+    matches: Matches
+    policies: list[Policy] = field(default_factory=list)
+
+
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
     content = new.content.for_storage()
     fingerprint = _fingerprint(new, content, channel)
-    if new.key is not None:
-        # Before the policy is checked: a decision stands even if its approvers have since left.
-        found = await hub.database.write(lambda tx: _rejoin(tx, owner, new, fingerprint, lease))
-        if found is not None:
+    try:
+        given = await checked_run(hub, owner, new.run, channel)
+    except HilbotError:
+        # A decision stands even if its requester can no longer be looked up.
+        if found := await hub.database.write(lambda tx: _rejoin(tx, owner, new, fingerprint, lease)):
             return found
-    given = await checked_run(hub, owner, new.run, channel)
-    requester = given.requester or await hub.database.read(lambda tx: runs.requester(tx, owner, new.run.id))
-    policies = await _policies(hub, channel, new, requester)
+        raise
 
-    def create(tx: Tx) -> Request:
+    def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
+        """With no `asking`, it goes only as far as it can with nobody to ask."""
         if found := _rejoin(tx, owner, new, fingerprint, lease):
             return found
-        if requests.count_open(tx, owner) >= hub.max_open:
-            raise TooManyRequests(
-                f"{owner} already has {hub.max_open:,} open requests, which is the limit. "
-                "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
-            )
-        warning = _take_key(tx, owner, new)
+        requester = given.requester or runs.requester(tx, owner, given.id)
+        call = Call(content, channel.id, channel.name, owner, given.id, requester)
+        matches = asking.matches if asking else hub.policy_file.rulebook.match(call)
+        earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
+        earlier_use = earlier and lifecycle.earlier_use(earlier)
+        ruling = choose(matches, new.policy, may_have_run=earlier_use is not None)
+        if ruling is None and asking is None:
+            return _Asking(call, matches)
+        if earlier is not None:
+            earlier.key = None
+            requests.save(tx, earlier)
         thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
         now = hub.clock()
         request = Request(
@@ -63,32 +83,58 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             requester=run.requester,
             key=new.key,
             fingerprint=fingerprint,
-            leases=[lease] if lease else [],
             channel=channel.id,
+            channel_name=channel.name,
             thread_id=thread.id,
-            number=thread.cards + 1,
+            number=NO_CARD,
             content=content,
-            warning=warning,
-            policies=policies,
+            warning=earlier_use,
+            policies=[],
             claim_grace=hub.lease_seconds if new.will_claim else None,
             opened_at=now,
-            timeout=new.timeout,
-            deadline=None if new.timeout is None else now + new.timeout,
         )
-        change = Change(request, now)
-        change.record("HIL_REQUEST", "opened", key=new.key, deadline=request.deadline, warning=warning)
-        commit.append_entries(tx, change)
-        request.opened_seq = tx.events[-1].seq
-        requests.add(tx, request)
-        # A broken channel is tried again at once, so that this caller hears how it stands now.
-        retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
-        threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
-        outbox.add(tx, thread.id, channel.id, Item("card", request.id))
-        if lease:
-            leases.renew(tx, lease, time.time() + hub.lease_seconds)
+        if ruling is not None:
+            store_decided(tx, _opened(request), ruling)
+        elif asking is not None:
+            request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
+            request.doubt = matches.warning
+            request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
+            _store_with_card(tx, hub, request, thread, lease)
         return request
 
-    return await hub.database.write(create)
+    # Slack is asked about approvers only once it is clear that a person is needed.
+    found = await hub.database.write(create)
+    while isinstance(found, _Asking):
+        found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
+        found = await hub.database.write(partial(create, asking=found))
+    return found
+
+
+def _opened(request: Request) -> Change:
+    change = Change(request, request.opened_at)
+    details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
+    named = {"policy_names": request.policy_names, "doubt": request.doubt}
+    details |= {name: value for name, value in named.items() if value}
+    change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
+    return change
+
+
+def _store_with_card(tx: Tx, hub: Hub, request: Request, thread: Thread, lease: str | None) -> None:
+    if requests.count_open(tx, request.owner) >= hub.max_open:
+        raise TooManyRequests(
+            f"{request.owner} already has {hub.max_open:,} open requests, which is the limit. "
+            "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
+        )
+    request.number, request.leases = thread.cards + 1, [lease] if lease else []
+    commit.append_entries(tx, _opened(request))
+    request.opened_seq = tx.events[-1].seq
+    requests.add(tx, request)
+    # A broken channel is tried again at once, so that this caller hears how it stands now.
+    retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
+    threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
+    outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+    if lease:
+        leases.renew(tx, lease, time.time() + hub.lease_seconds)
 
 
 async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
@@ -98,34 +144,6 @@ async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
         root = await hub.workspace.thread_root(channel.id, root)
     requester = run.requester and await hub.workspace.member_id(run.requester)
     return run.model_copy(update={"thread_ts": root, "requester": requester})
-
-
-async def _policies(hub: Hub, channel: Channel, new: NewRequest, requester: str | None) -> list[Policy]:
-    rules = rules_for(hub.rules, channel.id, new.content, channel.name)
-    for rule in rules:
-        if rule.require_requester and requester is None:
-            raise InvalidRequest(
-                f"The operator requires a requester here ({rule.place}). "
-                "Pass requester= with the Slack member id of the person who began the run."
-            )
-    policies = [rule.policy for rule in rules]
-    if new.policy is not None:
-        policies.append(await hub.workspace.with_ids(new.policy))
-        await check_escalation(hub, channel, new.policy, rules)
-    policies = policies or [Policy()]
-    quorum = quorum_of(policies, new.content)
-    barred = requester if new.content.bars_requester else None
-    able = await hub.workspace.count_deciders(policies, channel, barred, quorum)
-    if able < quorum:
-        sources = (
-            f" together with the operator's ({'; '.join(rule.place for rule in rules)})" if rules else ""
-        )
-        raise InvalidRequest(
-            f"This policy{sources} can never be met: it takes {quorum} to decide, and {able} can. Guests, "
-            "outsiders, bots, those who cannot see the channel and an approval's requester do not count. "
-            "Add approvers, or lower the quorum."
-        )
-    return policies
 
 
 def _rejoin(tx: Tx, owner: str, new: NewRequest, fingerprint: str, lease: str | None) -> Request | None:
@@ -155,18 +173,6 @@ def _gives_up_key(request: Request, new: NewRequest) -> bool:
     # Nobody saw an undelivered request, so asking again must reach a person.
     undelivered = request.ending is not None and request.ending.undelivered
     return undelivered or (request.id == new.replaces and request.use is not None)
-
-
-def _take_key(tx: Tx, owner: str, new: NewRequest) -> str | None:
-    """Free the key from an earlier request, and return what the person should know of that one."""
-    earlier = requests.by_key(tx, owner, new.run.id, new.key) if new.key else None
-    if earlier is None:
-        return None
-    earlier.key = None
-    requests.save(tx, earlier)
-    return (
-        lifecycle.EARLIER_USE[earlier.use.status].format(earlier.number) if earlier.use else earlier.warning
-    )
 
 
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:

@@ -21,6 +21,9 @@ _WITH_GAP = (
     .join(threads, threads.c.id == requests.c.thread_id)
     .where(requests.c.id == bindparam("id"))
 )
+_ON_CARDS = _STATES.where(requests.c.number > 0)
+_BY_KEY = _STATES.where(*(requests.c[name] == bindparam(name) for name in ("owner", "run_id", "key")))
+_INSERT = insert(requests)
 _SAVE = update(requests).where(requests.c.id == bindparam("request_id"))
 _SAVE_AND_ANNOUNCE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
 _CHANGED = (
@@ -45,19 +48,19 @@ def get(tx: Tx, request_id: str) -> Request | None:
 
 
 def by_key(tx: Tx, owner: str, run_id: str, key: str) -> Request | None:
-    named = (requests.c.owner == owner) & (requests.c.run_id == run_id) & (requests.c.key == key)
-    row = tx.run(_STATES.where(named)).first()
-    return _load(tx, row.id, row.state) if row else None
+    rows = tx.direct(_BY_KEY, owner=owner, run_id=run_id, key=key).fetchall()
+    return next((_load(tx, request_id, state) for request_id, state in rows), None)
 
 
 def open_in(tx: Tx, thread_id: str) -> list[Request]:
     # The coalesce keeps the planner on the thread's index, and off the one for all open requests.
-    return _where(tx, requests.c.thread_id == thread_id, func.coalesce(requests.c.closed, -1) == -1)
+    is_open = func.coalesce(requests.c.closed, -1) == -1
+    return _readable(tx, tx.run(_ON_CARDS.where(requests.c.thread_id == thread_id, is_open)))
 
 
 def for_reply(tx: Tx, thread_id: str, at: float, numbers: list[int]) -> list[Request]:
     open_then = func.coalesce(requests.c.closed, at + 1) > at
-    query = _STATES.where(requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))
+    query = _ON_CARDS.where(requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))
     # None may be left out, or a reply that was meant for it could decide another.
     return [_load(tx, row.id, row.state) for row in tx.run(query).all()]
 
@@ -76,8 +79,10 @@ def due(tx: Tx, now: float) -> list[str]:
 
 
 def add(tx: Tx, request: Request) -> None:
-    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id", "number"})
-    tx.run(insert(requests), change=0, **fixed, **_columns(request))
+    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id"})
+    # The column is unique in a thread, so those with no card count downwards.
+    number = request.number if request.has_card else -request.opened_seq
+    tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(request))
 
 
 def save(tx: Tx, request: Request, *, announce: bool = False) -> None:

@@ -5,15 +5,17 @@ import pytest
 from hilbot.core.durations import seconds
 from hilbot.core.errors import InvalidRequest
 from hilbot.core.kinds.approval import Approval
+from hilbot.core.policy.call import Call
 from hilbot.core.policy.model import Policy
-from hilbot.core.policy.rules import Rule, rules_for
+from hilbot.core.policy.rulebook import Rulebook
+from hilbot.core.policy.rules import Rule
 from tests.core.scene import CHOICE
 
 RULES = [
-    Rule("all", Policy()),
-    Rule("channel", Policy(), channel="C1"),
-    Rule("action", Policy(), action="Drop_*"),
-    Rule("both", Policy(), channel="C1", action="drop_table"),
+    Rule("file", "all"),
+    Rule("file", "channel", channel="C1"),
+    Rule("file", "action", actions=("Drop_*",)),
+    Rule("file", "both", channel="C1", actions=("drop_table",)),
 ]
 
 
@@ -66,4 +68,4 @@ def test_a_bad_duration_is_refused(duration):
     ],
 )
 def test_every_operator_rule_that_matches_holds(channel, content, places):
-    assert [rule.place for rule in rules_for(RULES, channel, content)] == places.split()
+    assert [rule.name for rule in Rulebook(RULES).match(Call(content, channel)).policies] == places.split()

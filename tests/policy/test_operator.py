@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from hilbot import InvalidRequest, Policy, SetupError, SlackHandler
-from hilbot.policy_file import load_rules
+from hilbot.policy_file import load_policy_file
 from hilbot.slack.directory.cache import Cache
 from tests.harness import kinds
 
@@ -91,10 +91,10 @@ async def test_a_slip_stops_the_start_and_names_the_place(slack, rules, human, o
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_file_reads_the_same_from_any_editor(rules, encoding):
-    expected = load_rules(rules)
+    expected = load_policy_file(rules).rulebook.rules
     rules.write_bytes(RULES.replace("\n", "\r\n").encode(encoding))
 
-    assert load_rules(rules) == expected
+    assert load_policy_file(rules).rulebook.rules == expected
     assert expected[0].policy.remind_every == 1800
 
 

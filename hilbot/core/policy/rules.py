@@ -1,37 +1,69 @@
-"""An operator's policies, which hold whatever a caller asks for."""
+"""One of an operator's rules, which hold whatever a caller asks for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Literal
 
-from ..kinds import Content
+from .call import Call
+from .conditions import Condition, Doubt
 from .model import Policy
+from .shell import Words
+
+Effect = Literal["allow", "deny", "policy"]
 
 
 @dataclass(frozen=True)
 class Rule:
+    """It matches when all of its tests do. Of a test that lists several values, one must."""
+
     place: str  # Where the operator wrote it.
-    policy: Policy
+    name: str
+    effect: Effect = "policy"
     channel: str | None = None
-    action: str | None = None
-    require_requester: bool = False
     channel_name: str | None = None  # A channel's id changes when it is shared, or made again.
-    warning: str | None = None  # How it is likely to differ from what its writer meant.
+    askers: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    commands: tuple[Words, ...] = ()
+    when: Condition | None = None
+    policy: Policy = field(default_factory=Policy)
+    require_requester: bool = False
+    message: str | None = None  # What a denied agent is told.
+    warning: str | None = None  # What is valid in it, and may be a mistake.
+
+    @property
+    def names_calls(self) -> bool:
+        """Whether it picks out calls, and does not just say who decides in a channel or for an asker."""
+        return bool(self.actions or self.commands or self.when)
+
+    def covers(self, action: str | None) -> bool:
+        if action is None or not self.actions:
+            return not self.actions
+        name = action.strip().lower()
+        return any(fnmatchcase(name, pattern.lower().replace("[", "[[]")) for pattern in self.actions)
+
+    def test(self, call: Call) -> bool | Doubt:
+        if not (self._is_here(call) and self._is_for(call.asker) and self.covers(call.action)):
+            return False
+        if (command := self._test_command(call)) is False or self.when is None:
+            return command
+        condition = self.when.test(call)
+        return command if condition is True else condition
+
+    def _is_here(self, call: Call) -> bool:
+        by_name = call.channel_name is not None and self.channel_name == call.channel_name
+        return self.channel in (None, call.channel) or by_name
+
+    def _is_for(self, asker: str) -> bool:
+        return not self.askers or asker in self.askers
+
+    def _test_command(self, call: Call) -> bool | Doubt:
+        if not self.commands or call.line is None:
+            return not self.commands
+        if self.effect == "allow":
+            return call.line.is_only(self.commands)
+        runs = call.line.runs(self.commands)
+        return Doubt("what args.command would run cannot be told from its text") if runs is None else runs
 
 
-def rules_for(
-    rules: Sequence[Rule], channel: str, content: Content, channel_name: str | None = None
-) -> list[Rule]:
-    def is_here(rule: Rule) -> bool:
-        return rule.channel in (None, channel) or (
-            channel_name is not None and rule.channel_name == channel_name
-        )
-
-    def covers(pattern: str | None) -> bool:
-        if pattern is None:
-            return True
-        wildcards_only = pattern.lower().replace("[", "[[]")
-        action = content.action_name
-        return action is not None and fnmatchcase(action.strip().lower(), wildcards_only)
-
-    return [rule for rule in rules if is_here(rule) and covers(rule.action)]
+def is_pattern(action: str) -> bool:
+    return "*" in action or "?" in action

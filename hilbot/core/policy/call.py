@@ -1,0 +1,100 @@
+"""A request as the operator's rules see it."""
+
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from ..kinds import Content
+from ..kinds.approval import Approval
+from ..request import LOCAL_OWNER, Request
+from .shell import ShellLine
+
+_LARGEST_INT = 2**63 - 1  # CEL's.
+
+
+class Unreadable(Exception):
+    """The rules cannot know what an argument really is."""
+
+
+@dataclass(frozen=True)
+class Call:
+    content: Content
+    channel: str = ""
+    channel_name: str | None = None
+    asker: str = LOCAL_OWNER
+    run_id: str = ""
+    requester: str | None = None
+
+    @classmethod
+    def of(cls, request: Request, patch: dict[str, JsonValue]) -> "Call":
+        """The call that an approval would be after one more edit."""
+        content = request.content.model_copy(update={"arguments": request.arguments | patch})
+        return cls(
+            content, request.channel, request.channel_name, request.owner, request.run_id, request.requester
+        )
+
+    @property
+    def is_approval(self) -> bool:
+        return isinstance(self.content, Approval)
+
+    @property
+    def action(self) -> str | None:
+        return self.content.action_name
+
+    @property
+    def arguments(self) -> dict[str, JsonValue]:
+        return self.content.arguments if isinstance(self.content, Approval) else {}
+
+    @cached_property
+    def unseen(self) -> frozenset[str]:
+        """The arguments whose real values are not known here: masked, omitted, or holding NUL."""
+        hidden = self.content.unseen if isinstance(self.content, Approval) else frozenset()
+        return hidden | {name for name, value in self.arguments.items() if _holds_nul([name, value])}
+
+    @cached_property
+    def line(self) -> ShellLine | None:
+        """`args.command`, if the call has one."""
+        if "command" not in self.arguments and "command" not in self.unseen:
+            return None
+        return ShellLine(self.arguments.get("command"), whole="command" not in self.unseen)
+
+    def values(self, names: frozenset[str] | None) -> dict[str, JsonValue]:
+        """These arguments, or all, for a condition. A `Decimal` is a number. Raises `Unreadable`."""
+        if unseen := sorted(self.unseen if names is None else self.unseen & names):
+            raise Unreadable(f"args.{unseen[0]} is masked, omitted or holds NUL")
+        formats = self.content.formats if isinstance(self.content, Approval) else {}
+        return {
+            name: _number(name, value) if formats.get(name) == "decimal" else _in_range(name, value)
+            for name, value in self.arguments.items()
+            if names is None or name in names
+        }
+
+
+def _leaves(value: JsonValue) -> list[JsonValue]:
+    if isinstance(value, dict):
+        return [*value, *_leaves(list(value.values()))]
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]
+
+
+def _holds_nul(value: JsonValue) -> bool:
+    # The CEL library cuts a string at its first NUL.
+    return any(isinstance(leaf, str) and "\0" in leaf for leaf in _leaves(value))
+
+
+def _in_range(name: str, value: JsonValue) -> JsonValue:
+    if any(isinstance(leaf, int) and abs(leaf) > _LARGEST_INT for leaf in _leaves(value)):
+        raise Unreadable(f"args.{name} is too large a number")
+    return value
+
+
+def _number(name: str, value: JsonValue) -> float:
+    try:
+        exact = Decimal(str(value))
+    except InvalidOperation:
+        exact = Decimal("NaN")
+    # Rounding could bring 50.000000000000000001 under a limit of 50.
+    if not exact.is_finite() or Decimal(repr(float(exact))) != exact:
+        raise Unreadable(f"args.{name} is not a number that a condition can hold exactly")
+    return float(exact)

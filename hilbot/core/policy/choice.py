@@ -1,0 +1,60 @@
+"""The one choice of who or what decides a request.
+
+call ─▶ stopped? ─▶ deny rule? ─▶ policy that names it? ─no─▶ allow rule? ─▶ grant? ─▶ a person
+                                         └─yes──────────────────────────────────▲
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..change import Change
+from .model import Policy
+from .rulebook import Matches
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A decision that is made as a request opens, with no card and no person."""
+
+    outcome: Literal["approved", "rejected", "withdrawn"]
+    source: Literal["rule", "grant", "stop"]
+    rule: str | None = None  # A rule's name, or a grant's.
+    comment: str | None = None
+
+
+def choose(
+    matches: Matches,
+    caller: Policy | None = None,
+    *,
+    stop: Ruling | None = None,
+    grant: Ruling | None = None,
+    may_have_run: bool = False,
+) -> Ruling | None:
+    """None sends the request to a person.
+
+    Args:
+        matches: What the operator's rules make of the call.
+        caller: The policy that came with the call.
+        stop: What becomes of the call if its run is stopped.
+        grant: A grant that covers the call. It is used only if it is what this returns.
+        may_have_run: An earlier attempt under the same key was released, so a person must be warned.
+    """
+    if stop is not None:
+        return stop
+    if (deny := matches.deny) is not None:
+        return Ruling("rejected", "rule", deny.name, deny.message or f"The rule “{deny.name}” forbids it.")
+    if matches.doubtful_denies or may_have_run:
+        return None
+    caller_insists = caller is not None and (caller.quorum > 1 or caller.confirm)
+    if matches.allow and not caller_insists and not any(rule.names_calls for rule in matches.policies):
+        return Ruling("approved", "rule", matches.allow.name)
+    return grant
+
+
+def decide(change: Change, ruling: Ruling, *, repeat: bool = False) -> None:
+    """End a new request. Only a rule's first denial in a run is posted: the tally counts the rest."""
+    kind = {"approved": "allow", "rejected": "deny", "withdrawn": "withdrawn"}[ruling.outcome]
+    posted = (ruling.outcome, ruling.source, repeat) == ("rejected", "rule", False)
+    details = {"source": ruling.source, "rule": ruling.rule, "comment": ruling.comment}
+    change.record("HIL_DECISION", kind, None, None, posted=posted, **details, final=True, repeat=repeat)
+    change.end(ruling.outcome, slack_time=None, **details)

@@ -1,0 +1,92 @@
+"""A rule's `when`, which is CEL. The library is loaded by the first condition."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from .call import Call, Unreadable
+
+VARIABLES = ("args", "action", "asker", "run_id", "requester")
+
+# `args`, with the name after it if that is a plain field and not a method.
+_ARGUMENT = r"""\bargs\b(?:\.(\w+)\b(?!\s*(?:\(|//))|\[["']([\w -]+)["']\])?"""
+_LITERAL = r"""(["']|-?\d|true\b|false\b)"""
+_COMPARISONS = (
+    re.compile(rf"{_ARGUMENT}\s*(?:[=!]=|in\s*\[)\s*{_LITERAL}"),
+    re.compile(rf"""(?:["']|\d|\btrue|\bfalse)\s*[=!]=\s*{_ARGUMENT}(?!\s*[.\[\w])"""),
+)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A test that could be neither passed nor failed."""
+
+    why: str
+
+
+class Condition:
+    """Raises `ValueError` for text that is no condition, and `ImportError` without the `rules` extra."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        try:
+            self._program = _environment().compile(text)
+        except RuntimeError as error:
+            raise ValueError(_tidy(str(error))) from None
+        if (gives := self._program.return_type().name()) not in ("BOOL", "DYN"):
+            raise ValueError(f"it gives a value of type {gives.lower()}, not true or false")
+        names = [dotted or quoted for dotted, quoted in re.findall(_ARGUMENT, text)]
+        self.reads = frozenset(names) if all(names) else None  # None is all of them.
+        self._compared = _compared_with_literals(text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and other.text == self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def test(self, call: Call) -> bool | Doubt:
+        try:
+            args = call.values(self.reads)
+        except Unreadable as error:
+            return Doubt(str(error))
+        # To CEL, ["prod"] != "prod" and "true" != true. The tool may well take them for the same.
+        for name, kinds in self._compared.items():
+            if args.get(name) is not None and _kind(args[name]) not in kinds:
+                return Doubt(f"args.{name} is not {' or '.join(sorted(kinds))}")
+        data = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
+        # With no requester the name is left unbound, so that `requester != "U1"` allows nothing.
+        result = self._program.eval(data=data | ({"requester": call.requester} if call.requester else {}))
+        if (kind := result.type().name()) == "BOOL":
+            return bool(result.value())
+        return Doubt(_tidy(str(result.value())) if kind == "ERROR" else "it gave neither true nor false")
+
+
+@cache
+def _environment() -> Any:
+    from cel_expr_python import cel
+
+    variables = dict.fromkeys(VARIABLES, cel.Type.STRING)
+    return cel.NewEnv(variables=variables | {"args": cel.Type.Map(cel.Type.STRING, cel.Type.DYN)})
+
+
+def _compared_with_literals(text: str) -> dict[str, set[str]]:
+    found = [(dotted or quoted, start[0]) for dotted, quoted, start in _COMPARISONS[0].findall(text)]
+    found += [(match[1] or match[2], match[0][0]) for match in _COMPARISONS[1].finditer(text)]
+    kinds: dict[str, set[str]] = {}
+    for name, start in found:
+        kind = "text" if start in "\"'" else "true or false" if start in "tf" else "a number"
+        kinds.setdefault(name, set()).add(kind)
+    return kinds
+
+
+def _kind(value: object) -> str:
+    return {str: "text", bool: "true or false", int: "a number", float: "a number"}.get(type(value), "")
+
+
+def _tidy(message: str) -> str:
+    """The library's first finding, without its status codes and its drawing of the place."""
+    first = message.partition("\n")[0]
+    first = re.sub(r"^(?:[A-Z_]+: )+| \[[A-Z_]+\]$| \(in container ''\)", "", first)
+    return re.sub(r"^<input>:\d+:(\d+): ", r"at character \1, ", first)[:200].rstrip(". ")

@@ -1,0 +1,15 @@
+"""The operator's `hilbot.toml`, once it has been read."""
+
+from dataclasses import dataclass, field
+
+from .rulebook import Rulebook
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    """One value for the whole file, so that it can be replaced in one step. Each section is a field."""
+
+    path: str | None = None  # None if there is no file.
+    text: str = ""
+    rulebook: Rulebook = field(default_factory=Rulebook, compare=False)
+    warnings: tuple[str, ...] = ()

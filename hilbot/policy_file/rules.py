@@ -1,0 +1,136 @@
+"""The sections `[[allow]]`, `[[deny]]` and `[[policy]]`."""
+
+import dataclasses
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..core.durations import read_duration
+from ..core.errors import InvalidRequest, SetupError
+from ..core.policy import shell
+from ..core.policy.conditions import VARIABLES, Condition
+from ..core.policy.model import Policy
+from ..core.policy.rules import Effect, Rule
+from .examples import check_examples
+from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
+
+EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy")
+
+_TESTS = ["channel", "asker", "action", "command", "when"]
+_POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
+_DURATIONS = ("remind_every", "escalate_after")
+_OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS]}
+_LONGEST_NAME = 80
+_OPEN_TO_ALL = (
+    "approvers = [] lets every full member who can see the card approve. "
+    "Name the approvers, or remove the line if that is what you meant."
+)
+
+
+def read_rules(document: Table, path: str) -> list[Rule]:
+    by_name: dict[str, Rule] = {}
+    for effect in EFFECTS:
+        for number, table in enumerate(tables_of(document, effect, path), 1):
+            rule = _rule(table, effect, f"{effect} {number}", path)
+            if (first := by_name.setdefault(rule.name, rule)) is not rule:
+                raise SetupError(
+                    f"{rule.place}: its name is taken ({first.place}). The record names the rule that "
+                    "decided, so give each its own."
+                )
+    return list(by_name.values())
+
+
+def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
+    place = f"{path}, {position}"
+    if name := text_at(table, "name", place):
+        if len(name) > _LONGEST_NAME or not (name := " ".join(name.split())).isprintable():
+            raise SetupError(f"{place}: name must be at most {_LONGEST_NAME} printable characters.")
+        place += f' "{name}"'
+    refuse_unknown(table, ["name", *_TESTS, "match", "not_match", *_OWN_KEYS[effect]], place)
+    if effect == "allow" and "action" not in table:
+        raise SetupError(f'{place}: an allow must name what it allows. Add a line such as action = "refund".')
+    if effect == "deny" and table.keys().isdisjoint(_TESTS):
+        raise SetupError(
+            f'{place}: this would deny every call. Say which, or write action = "*" if you mean it.'
+        )
+    if isinstance(table.get("channel"), list):
+        raise SetupError(f"{place}: channel must be one name in quotes. Write a rule for each channel.")
+    if not isinstance(table.get("require_requester", False), bool):
+        raise SetupError(f"{place}: require_requester must be true or false, without quotes.")
+    rule = Rule(
+        place,
+        name or position,
+        effect,
+        channel=text_at(table, "channel", place),
+        askers=_names(table, "asker", place, "one token's name"),
+        actions=_names(table, "action", place, 'one name or pattern, such as "delete_*"'),
+        commands=tuple(_prefix(text, place) for text in texts_at(table, "command", place)),
+        when=_condition(text_at(table, "when", place), place),
+        policy=_policy(table, place),
+        require_requester=table.get("require_requester", False),
+        message=text_at(table, "message", place),
+        warning=f"{place}: {_OPEN_TO_ALL}" if table.get("approvers") == [] else None,
+    )
+    check_examples(rule, table)
+    return rule
+
+
+def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
+    names = texts_at(table, key, place)
+    for name in names:
+        if not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", name) or not name.isprintable():
+            raise SetupError(f'{place}: {key} must be {wanted}, not {name!r}. For several, write ["a", "b"].')
+        if key == "asker" and "*" in name:
+            raise SetupError(f"{place}: asker takes no pattern. List the tokens' names, or leave it out.")
+    return names
+
+
+def _prefix(text: str, place: str) -> shell.Words:
+    with _needs_extra("command", place):
+        shell.language()
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError:
+        words = ()
+    # These would be compared letter by letter, and so a deny with one would silently miss.
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", text)
+    has_odd_letters = not unquoted.isprintable() or re.search("[\u2010-\u2015\u2018-\u201f\u2212]", unquoted)
+    if not words or has_odd_letters or re.search(r"[*?;&|<>$`()]|,\s", unquoted):
+        raise SetupError(
+            f'{place}: command must be the first words of one command, such as "git push", not {text!a}. '
+            'It takes no wildcard or shell syntax. For several, write ["a", "b"].'
+        )
+    return words
+
+
+def _condition(text: str | None, place: str) -> Condition | None:
+    try:
+        with _needs_extra("when", place):
+            return None if text is None else Condition(text)
+    except ValueError as error:
+        raise SetupError(
+            f"{place}: when is not a valid condition: {error}. It reads {text!a}. Write CEL over "
+            f"{', '.join(VARIABLES)}, such as \"args.amount <= 50 && args.currency == 'USD'\"."
+        ) from None
+
+
+@contextmanager
+def _needs_extra(key: str, place: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise SetupError(
+            f"{place}: {key} needs the extra `rules` ({error}). Run: pip install 'hilbot[rules]'"
+        ) from None
+
+
+def _policy(table: Table, place: str) -> Policy:
+    options = {name: table[name] for name in _POLICY_KEYS if name in table}
+    try:
+        for name in _DURATIONS:
+            if isinstance(options.get(name), str):
+                options[name] = read_duration(options[name], name)
+        return Policy(**options)
+    except InvalidRequest as error:
+        raise SetupError(f"{place}: {error}") from None
