@@ -19,6 +19,7 @@ from .state.model import (
     Channel,
     File,
     Json,
+    Notice,
     OpenView,
     Post,
     ResponseUrl,
@@ -89,12 +90,15 @@ class Client:
         channel = post.channel
         _require_member(user, channel)
         self._workspace.modal_on_screen.pop(user.id, None)
+        private = isinstance(post, Notice)
+        if private and post not in self._workspace.notices[user.id]:
+            raise Impossible(f"{user.name} cannot see someone else's private message.")
         message = {**self._workspace.wire_of(post), **seen}
         container = {
             "type": "message",
             "message_ts": post.ts,
             "channel_id": channel.id,
-            "is_ephemeral": False,
+            "is_ephemeral": private,
         }
         if "thread_ts" in message:
             container["thread_ts"] = message["thread_ts"]
@@ -103,8 +107,9 @@ class Client:
             control,
             container=container,
             channel={"id": channel.id, "name": channel.name},
-            message=message,
             response_url=self._response_url(user, channel, post),
+            # Slack keeps no copy of an ephemeral message, so it has none to send.
+            **({} if private else {"message": message}),
         )
 
     async def click_in_view(self, user: User, view: Json, control: Control) -> bool:

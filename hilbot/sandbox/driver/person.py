@@ -152,6 +152,14 @@ class Person:
         """
         return (await self._next_notice(0, timeout)).text
 
+    async def private_message(self, *, timeout: float = 10) -> Message:
+        """Like `private_notice`, but return the message itself, so that its buttons can be clicked.
+
+        Args:
+            timeout: Seconds to wait before raising `AssertionError`.
+        """
+        return await self._next_notice(0, timeout)
+
     async def modal(self, *, timeout: float = 10) -> Modal:
         """Wait for the modal that this person's latest click opened, and return it.
 
@@ -213,9 +221,9 @@ class Person:
         """
         before = len(self._workspace.notices[self.id])
         await self._server.run(self._client.slash(self._user, self._server.channel(channel), command))
-        return View._of(await self._next_notice(before, timeout))
+        return View._of((await self._next_notice(before, timeout))._reading)
 
-    async def _next_notice(self, start: int, timeout: float) -> Reading:
+    async def _next_notice(self, start: int, timeout: float) -> Message:
         def take() -> Notice | None:
             for notice in self._workspace.notices[self.id][start:]:
                 if notice.shown and not notice.read:
@@ -224,7 +232,7 @@ class Person:
             return None
 
         notice = await self._wait(take, timeout, lambda: f"{self.name} has no new notice.{self._notices()}")
-        return Reading(notice.wire, self._workspace)
+        return Message(self._server, notice)
 
     async def _wait(self, find: Callable[[], T | None], timeout: float, failure: Callable[[], str]) -> T:
         waiting = self._workspace.changes.wait(

@@ -44,7 +44,7 @@ class Timeline:
             wire |= {"thread_ts": root.ts, "parent_user_id": root.wire["user"]}
             if broadcast:
                 wire |= {"subtype": "thread_broadcast", "root": root.wire}
-                del wire["team"]
+                del wire["team"], wire["parent_user_id"]
         post = Post(channel, wire)
         self._workspace.add(post)
         post.event = self._event(channel, wire)
@@ -55,11 +55,15 @@ class Timeline:
         if any(controls_of(post.wire.get("blocks", []))):
             post.earlier.append(post.wire)
         post.wire = wire
+        if isinstance(post, Notice):
+            return self._changed_privately()
         change = self._hidden("message_changed", before, message=self._workspace.wire_of(post))
         return self._changed(post, self._event(post.channel, change))
 
     def delete(self, post: Post) -> asyncio.Future[bool]:
         post.deleted = True
+        if isinstance(post, Notice):
+            return self._changed_privately()
         if post.channel.replies.get(post.ts):
             tombstone = {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
             return self.change(post, {"type": "message", "ts": post.ts, "hidden": True, **tombstone})
@@ -107,6 +111,11 @@ class Timeline:
             return None
         event = {**fields, "channel": channel.id, "channel_type": channel.kind, "event_ts": fields["ts"]}
         return self._delivery.wrap(event, shared=self._workspace.is_shared(channel))
+
+    def _changed_privately(self) -> asyncio.Future[bool]:
+        """Slack sends no event about an ephemeral message."""
+        self._workspace.changes.announce()
+        return self._delivery.emit(None)
 
     def _changed(self, post: Post, event: Json | None) -> asyncio.Future[bool]:
         if post.by_bot and not post.deleted and is_open_card(post.wire):

@@ -70,7 +70,8 @@ class PageActions:
             home = self._workspace.homes.get(user.id)
             view = home if home and home["id"] == view_id else self._modal(action).wire
             return await self._client.click_in_view(user, view, _control(view, action))
-        post = self._post(action)
+        private = (notice for notice in self._workspace.notices[user.id] if notice.ts == action.text("ts"))
+        post = next(private, None) or self._post(action)
         # The click is on the version that the visitor saw, even if the bot has since redrawn it.
         seen = [*post.earlier, post.wire][min(action.number("version", 0), len(post.earlier))]
         return await self._client.click(user, post, seen, _control(seen, action))
@@ -78,7 +79,7 @@ class PageActions:
     def _post(self, action: Arguments) -> Post:
         if post := self._workspace.posts.get(action.text("ts")):
             return post
-        raise Impossible("That message is gone, or is a private notice, whose buttons do nothing here.")
+        raise Impossible("That message is gone.")
 
     def _modal(self, action: Arguments) -> OpenView:
         if view := self._workspace.views.get(action.text("view")):

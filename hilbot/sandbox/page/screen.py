@@ -7,7 +7,7 @@ from ..api.arguments import Arguments
 from ..blocks import typed_text
 from ..blocks.reading import Reading, shown_blocks
 from ..events.delivery import Delivery
-from ..state.model import BOT_USER_ID, Channel, Json, Notice, Post, User
+from ..state.model import BOT_USER_ID, Channel, Json, Post, User
 from ..state.workspace import Workspace
 from .display import displayed, displayed_file
 
@@ -19,7 +19,7 @@ class Screen:
     def __init__(self, workspace: Workspace, delivery: Delivery) -> None:
         self._workspace = workspace
         self._delivery = delivery
-        self._contents: dict[Post | Notice, tuple[Json, Json]] = {}
+        self._contents: dict[Post, tuple[Json, Json]] = {}
 
     def draw(self, place: Arguments) -> Json:
         """`place` names a person, a channel and a thread. Whatever is unknown gives way to a default."""
@@ -71,9 +71,12 @@ class Screen:
 
     def _notices(self, me: User, channel: Channel, thread_ts: str | None) -> list[Json]:
         return [
-            {**self._content(notice), "private": True}
+            {**self._content(notice), "private": True, "version": len(notice.earlier)}
             for notice in self._workspace.notices[me.id]
-            if notice.shown and notice.channel is channel and notice.wire.get("thread_ts") == thread_ts
+            if notice.shown
+            and not notice.deleted
+            and notice.channel is channel
+            and notice.wire.get("thread_ts") == thread_ts
         ]
 
     def _message(self, me: User, post: Post) -> Json:
@@ -99,7 +102,7 @@ class Screen:
             }
         return message
 
-    def _content(self, source: Post | Notice) -> Json:
+    def _content(self, source: Post) -> Json:
         """Kept until the message changes, as reading markup is most of the cost of a screen."""
         wire, workspace = source.wire, self._workspace
         if source not in self._contents or self._contents[source][0] is not wire:

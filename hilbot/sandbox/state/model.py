@@ -88,11 +88,9 @@ class Post:
 
 
 @dataclass(eq=False)
-class Notice:
-    """An ephemeral message."""
+class Notice(Post):
+    """An ephemeral message. No history holds it, and only a click's response URL can change it."""
 
-    channel: Channel
-    wire: Json
     shown: bool = True
     read: bool = False
 
