@@ -1,0 +1,60 @@
+"""Passwords on the command lines of well-known programs, where only the program says what a flag means."""
+
+import re
+
+from .shapes import MASK, WORD
+
+_QUOTED = r"""'[^'\n]*+'|"[^"\n]*+\""""
+_REST_OF_COMMAND = rf"(?:{_QUOTED}|\\\n|[^;|&\n])*+"
+_SETTING = r"[\w./:@-]{0,120}(?i:secret_access_key|token|password|secret|api[_-]?key)"
+_USER = r"""["']?[\w.@+$\\-]{0,128}+"""
+
+# For each program, what comes just before the secret.
+_LEADS = {
+    r"curl": rf"(?:-[A-Za-z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =]){_USER}:",
+    r"mysql(?:dump|admin|import|check|sh)?|mariadb(?:-dump|-admin)?": r"-p(?!\d+:\d)",
+    r"mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login": r"-p ",
+    r"sshpass(?= -p)": r"(?<=sshpass )-p ?",
+    r"redis-cli": r"(?:-a|--pass) ",
+    r"sqlcmd|bcp|unzip|zip": r"-P ",
+    r"ldap(?:search|add|modify|delete)": r"-w ",
+    r"smbclient": rf"-U ?{_USER}%",
+    r"openssl": r"-pass(?:in|out)? pass:",
+    r"keytool|jarsigner": r"-(?:src|dest)?(?:store|key)pass ",
+    r"gh secret set": r"(?:-b|--body)[ =]",
+    r"aws configure set|(?:npm|yarn|pnpm) config set|git config": rf"{_SETTING} ",
+}
+# After a flag such as find's -name, the word is no program.
+_START = r"(?<![\w.-])(?<!-name )(?<!-user )"
+_ANY_PROGRAM = re.compile(rf"(?:{'|'.join(_LEADS)}) ")
+_PROGRAMS = [
+    (
+        re.compile(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
+        # Quoted text is passed over, as it is an argument and holds no flags: `mysql -e "SELECT -price"`.
+        re.compile(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){WORD}|(?<=\s)(?:{_QUOTED})"""),
+    )
+    for program, lead in _LEADS.items()
+]
+_SINGLE_WORD = re.compile(r"""[^\s'";|&]++""")
+
+
+def mask_commands(text: str) -> str:
+    if _ANY_PROGRAM.search(text):
+        for command, secret in _PROGRAMS:
+            text = _mask_in(text, command, secret)
+    return text
+
+
+def _mask_in(text: str, command: re.Pattern[str], secret: re.Pattern[str]) -> str:
+    return command.sub(lambda line: secret.sub(_after_lead, line[0]), text)
+
+
+def _after_lead(found: re.Match[str]) -> str:
+    return found["lead"] + MASK if found["lead"] else found[0]
+
+
+def mask_command_words(words: list[str]) -> list[str]:
+    """The same for a command that is given as a list."""
+    single = [word if _SINGLE_WORD.fullmatch(word) else "''" for word in words]
+    masked = mask_commands(" ".join(single)).split(" ")
+    return [word if new == old else new for word, old, new in zip(words, single, masked, strict=True)]

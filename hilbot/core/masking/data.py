@@ -1,0 +1,98 @@
+"""Masks secrets in JSON values. Each part is visited once."""
+
+import json
+from collections.abc import Collection, Mapping
+from itertools import count, pairwise
+from typing import cast
+
+from pydantic import JsonValue
+
+from .commands import mask_command_words
+from .names import is_secret_name, is_secret_pair
+from .shapes import MASK
+from .text import is_flag_value, mask_text
+from .weighing import describes_a_secret, is_public
+
+_LABEL_KEYS = ("name", "Name", "key", "Key")
+_VALUE_KEYS = ("value", "Value")
+
+
+def mask(value: JsonValue) -> JsonValue:
+    """A copy with secrets masked at any depth, both by their shape and by the name they are under."""
+    return _Masker(weigh=True).value(value, None)
+
+
+def mask_widely(value: JsonValue) -> JsonValue:
+    """Like `mask`, but it spares no value, and so covers all that any release has masked."""
+    return _Masker(weigh=False).value(value, None)
+
+
+def mask_arguments(
+    arguments: Mapping[str, JsonValue], revealed: Collection[str] = ()
+) -> dict[str, JsonValue]:
+    """Like `mask`, but the `revealed` arguments stay as they are."""
+    masked, spared = _Masker(weigh=True).members(arguments, None), set(revealed)
+    pairs = zip(arguments.items(), masked.items(), strict=True)
+    return dict(given if given[0] in spared else shown for given, shown in pairs)
+
+
+def holds_mask(value: JsonValue) -> bool:
+    """Whether some part is hidden, by a mask or as pydantic hides a `SecretStr`."""
+    text = json.dumps(value)
+    return MASK in text or "'**********')" in text
+
+
+class _Masker:
+    """In its methods, `under` is the secret's name that the value stands under, if there is one."""
+
+    def __init__(self, *, weigh: bool) -> None:
+        self._weigh = weigh
+        self._texts: dict[str, str] = {}  # Records repeat their names, and many of their values.
+
+    def value(self, value: JsonValue, under: str | None) -> JsonValue:
+        if isinstance(value, str):
+            is_open = under is None or not value or (self._weigh and is_public(under, value))
+            return self._text(value) if is_open else MASK
+        if isinstance(value, dict):
+            return self.members(value, under)
+        if isinstance(value, list):
+            return self._items(value, under)
+        return value if under is None or value is None or isinstance(value, bool) else MASK
+
+    def members(self, members: Mapping[str, JsonValue], under: str | None) -> dict[str, JsonValue]:
+        masked: dict[str, JsonValue] = {}
+        numbers = count(2)
+        for name, item in members.items():
+            shown = stem = self._text(name)
+            while shown != name and (shown in masked or shown in members):  # No member may displace another.
+                shown = f"{stem} ({next(numbers)})"
+            if under is not None and self._weigh and describes_a_secret(name, item):
+                masked[shown] = self.value(item, None)
+            else:
+                masked[shown] = self.value(item, _secret_name(name, stem, members) or under)
+        return masked
+
+    def _items(self, items: list[JsonValue], under: str | None) -> list[JsonValue]:
+        if len(items) > 1 and all(isinstance(item, str) for item in items):
+            items = [*mask_command_words(cast(list[str], items))]
+        return [
+            self.value(item, under or (str(before) if is_flag_value(before, item) else None))
+            for before, item in pairwise([None, *items])
+        ]
+
+    def _text(self, text: str) -> str:
+        if (masked := self._texts.get(text)) is None:
+            masked = self._texts[text] = mask_text(text, weigh=self._weigh)
+        return masked
+
+
+def _secret_name(name: str, masked_name: str, members: Mapping[str, JsonValue]) -> str | None:
+    if is_secret_name(name) or (masked_name != name and is_secret_name(masked_name)):
+        return name
+    if name in _VALUE_KEYS:  # Environment variables and headers often come as {"name": …, "value": …}.
+        labels = (members.get(key) for key in _LABEL_KEYS)
+        return next((label for label in labels if isinstance(label, str) and is_secret_name(label)), None)
+    item = members[name]
+    return (
+        name if isinstance(item, str | int) and len(name) == 3 and is_secret_pair(name, str(item)) else None
+    )

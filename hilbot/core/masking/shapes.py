@@ -1,0 +1,58 @@
+"""Secrets that are known by their own shape, or by what leads up to them."""
+
+import re
+
+MASK = "[masked]"
+# The most that one mask covers in free text. It is no variable, path or substitution.
+WORD = (
+    r"(?![$=:]|@?(?:~/|\.\.?/|/[a-z]+/)|(?:Basic|Bearer|[Tt]oken) )"
+    r"(?:[\w+=@%^*!#?~:-]|/(?!\*)|\$(?![({])|\.(?=[\w-]))++"
+)
+
+# An escape ends in a letter or digit, and still ends a word: \n in JSON, %3D in a URL, a terminal's colour.
+_AFTER_AN_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)"
+# Quantifiers are possessive and starts are anchored, so that no input is scanned twice over.
+_TOKEN = re.compile(
+    rf"(?=[xgsrwAyhnpSed])(?:(?<![A-Za-z0-9])|{_AFTER_AN_ESCAPE})"
+    r"""(?:
+        (?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}+
+      | gh[pousr]\\?_[A-Za-z0-9]{20,}+ | github_pat_[A-Za-z0-9_]{20,}+ | glpat-[A-Za-z0-9_-]{20,}+
+      | sk-(?=[a-z_-]{0,40}+[A-Z0-9])[A-Za-z0-9_-]{20,}+
+      | (?:[sr]k\\?_(?:live|test)|whsec)\\?_[A-Za-z0-9]{10,}+
+      | (?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])
+      | AIza[A-Za-z0-9_-]{30,}+ | ya29\.[A-Za-z0-9_-]{20,}+
+      | (?:hf|npm|gsk)\\?_[A-Za-z0-9]{30,}+ | pypi-Ag[A-Za-z0-9_-]{30,}+
+      | hv[sb]\.[A-Za-z0-9_-]{24,}+ | dckr_pat_[A-Za-z0-9_-]{16,}+
+      | SG\.[A-Za-z0-9_-]{20,24}+\.[A-Za-z0-9_-]{30,}+
+      | (?<![_-])eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+
+    )""",
+    re.VERBOSE,
+)
+_GAP = r"(?:\s|\\[rn])"
+_NOT_A_COMMAND = r"(?=[a-z/]*+[A-Z0-9+=])"
+# In each of these, the first group stays and the rest is the secret.
+_AFTER_A_LEAD = [
+    re.compile(
+        rf"(-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----{_GAP}*+"
+        rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{{0,80}}+{_GAP}++){{0,3}}+)"
+        rf"(?:{_GAP}*+{_NOT_A_COMMAND}[A-Za-z0-9+/=]{{16,}}+)++"
+        rf"(?:(?:{_GAP}++{_NOT_A_COMMAND}[A-Za-z0-9+/=]++){{1,2}}(?={_GAP}*+-----END))?"
+    ),
+    re.compile(r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[A-Za-z0-9/]{20,}+"),
+    re.compile(
+        r"(\b[Bb]earer |\b[Aa]uthorization[\"']?: ?[\"']?(?:Basic|[Tt]oken) )"
+        r"(?=[a-z_./-]{0,40}+[A-Z0-9])[A-Za-z0-9._~+/=-]{8,}+"
+    ),
+    re.compile(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
+    re.compile(r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"),
+    re.compile(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
+    re.compile(rf"(<[Pp]assword>){WORD}(?=</)"),
+]
+_HAS_LEAD = re.compile(r"-----begin |hooks\.slack|earer |uthorization|://|password[ >]|identified by")
+
+
+def mask_shapes(text: str) -> str:
+    if _HAS_LEAD.search(text.lower()):  # Spares most text those scans.
+        for pattern in _AFTER_A_LEAD:
+            text = pattern.sub(rf"\1{MASK}", text)
+    return _TOKEN.sub(MASK, text)

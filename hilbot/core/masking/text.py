@@ -1,0 +1,89 @@
+"""Masks secrets in free text."""
+
+import re
+
+from .commands import mask_commands
+from .names import is_secret_flag, is_secret_name, is_secret_pair, may_name_a_secret
+from .shapes import MASK, WORD, mask_shapes
+from .weighing import is_code, is_public
+
+_PAIR = re.compile(
+    r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
+    # In `password= rm`, the value is empty and rm runs, so a space after = needs one before it.
+    r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:(?:\*\*)?[ \t]{0,8}+|[ ])"
+    r"(?P<quote>\\?[\"']|(?<=[:*] )`)?"
+)
+_VALUE = re.compile(WORD)
+_LINE_END = re.compile(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
+_SETTINGS = {"true", "false", "null", "none", "yes", "no"}
+_SHORTEST = len("jwt=x")
+
+
+def mask_text(text: str, *, weigh: bool = True) -> str:
+    """Mask well-known token shapes, private keys, passwords in URLs and commands, and `password=...` pairs.
+
+    Without `weigh`, a pair is masked for its name, whatever its value.
+    """
+    if len(text) < _SHORTEST:
+        return text
+    return _mask_pairs(mask_commands(mask_shapes(text)), weigh)
+
+
+def is_flag_value(before: object, item: object) -> bool:
+    """In a command's list of words, as in ["mysql", "--password", "hunter2"]."""
+    if not is_secret_flag(before) or not isinstance(item, str):
+        return False
+    return bool(_VALUE.fullmatch(item)) and not item.startswith("-") and not _is_plain_word(item)
+
+
+def _mask_pairs(text: str, weigh: bool) -> str:
+    if not may_name_a_secret(text):
+        return text
+    kept, copied, read = [], 0, 0
+    for pair in _PAIR.finditer(text):
+        if pair.end() <= read or not _names_a_secret(pair):
+            continue
+        if value := _VALUE.match(text, pair.end()):
+            read = value.end()
+            if _is_secret_value(pair, value) and not (weigh and _is_spared(pair, value)):
+                kept += [text[copied : value.start()], MASK]
+                copied = value.end()
+    return "".join([*kept, text[copied:]])
+
+
+def _names_a_secret(pair: re.Match[str]) -> bool:
+    name = pair["name"]
+    if pair["joint"] == " ":
+        return is_secret_flag(name)
+    if pair["joint"] == "=" and is_secret_pair(name, pair.string[pair.end() : pair.end() + 2]):
+        return True  # As in ODBC's `Pwd=`.
+    may_open_with_escape = name[0] in "nrt" and pair.string.endswith("\\", 0, pair.start())
+    return is_secret_name(name) or (may_open_with_escape and is_secret_name(name[1:]))
+
+
+def _is_spared(pair: re.Match[str], value: re.Match[str]) -> bool:
+    name, text = pair["name"], pair.string
+    before, after = text[max(pair.start() - 80, 0) : pair.start()], text[value.end() : value.end() + 1]
+    if is_public(name, value[0]):
+        return True
+    return not pair["quote"] and is_code(before, name, pair["joint"], value[0], after)
+
+
+def _is_secret_value(pair: re.Match[str], value: re.Match[str]) -> bool:
+    word, text = value[0], value.string
+    if word.lower() in _SETTINGS or word == "!":
+        return False
+    if pair["quote"]:
+        return True
+    if text.startswith(("(", "["), value.end()):  # Code, such as os.system(…) or os.environ[…].
+        return False
+    if "=" in pair["joint"]:
+        return True
+    if pair["joint"] == " ":
+        return not _is_plain_word(word) and not word.startswith("-")
+    # "The token: which one?" is prose, and "password: swordfish" is not.
+    return not _is_plain_word(word) or bool(_LINE_END.match(text, value.end()))
+
+
+def _is_plain_word(word: str) -> bool:
+    return word.rstrip("?!:").isalpha() and word[1:].islower()
