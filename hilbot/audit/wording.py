@@ -23,6 +23,8 @@ _HEADLINES = {
         "approve": "Approved",
         "reject": "Rejected",
         "edit": "Edited and approved",
+        "allow": "Allowed automatically",
+        "deny": "Denied automatically",
         "refused": "Attempt refused",
         "timeout": "Timed out",
         "withdrawn": "Withdrawn",

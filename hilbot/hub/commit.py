@@ -11,6 +11,7 @@ from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx
+from . import tallies
 
 
 def commit(tx: Tx, change: Change) -> None:
@@ -23,6 +24,8 @@ def commit(tx: Tx, change: Change) -> None:
     items += [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
     if change.changed:
         request.version += 1
+    if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
+        tallies.count_failure(tx, request)
     if change.superseded is not None:
         items += _replace_card(tx, change.superseded)
     elif change.changed and request.has_card:

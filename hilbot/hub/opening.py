@@ -21,7 +21,7 @@ from ..store import leases, outbox, requests, runs, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit
+from . import commit, tallies
 from .hub import Channel, Hub
 from .policies import policies_for
 from .rulings import store_decided
@@ -94,7 +94,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             opened_at=now,
         )
         if ruling is not None:
-            store_decided(tx, _opened(request), ruling)
+            store_decided(tx, _opened(request), ruling, thread)
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
             request.doubt = matches.warning
@@ -133,6 +133,7 @@ def _store_with_card(tx: Tx, hub: Hub, request: Request, thread: Thread, lease: 
     retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
     threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
     outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+    tallies.show(tx, request)
     if lease:
         leases.renew(tx, lease, time.time() + hub.lease_seconds)
 

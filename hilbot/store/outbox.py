@@ -12,7 +12,8 @@ from .schema import outbox, paces, posts, threads
 from .transaction import Tx
 
 # A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
-Kind = Literal["card", "line", "remark", "chase", "file", "text", "redraw", "delete"]
+# A "tally" is posted once, and each "retally" redraws it. Their `request_id` is the tally's id.
+Kind = Literal["tally", "retally", "card", "line", "remark", "chase", "file", "text", "redraw", "delete"]
 
 # A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
 _CARD_HEAD_START = 120.0
@@ -55,7 +56,7 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
             kind=item.kind,
             request_id=item.request_id,
             payload=json.dumps(item.payload),
-            bucket=item.kind if item.kind in ("redraw", "delete") else f"post:{channel}",
+            bucket=item.kind if item.kind in ("redraw", "retally", "delete") else f"post:{channel}",
             rank=now - (_CARD_HEAD_START if item.kind in ("card", "file") else 0),
         )
         tx.queued = True
@@ -129,6 +130,12 @@ def change(tx: Tx, items: Sequence[Item], **values: Any) -> None:
     if "payload" in values:
         values["payload"] = json.dumps(values["payload"])
     tx.run(update(outbox).where(outbox.c.id.in_([item.id for item in items])).values(values))
+
+
+def hurry_tallies(tx: Tx) -> None:
+    """Let them go at the pace of cards' redraws, and not at their own slower one."""
+    if tx.run(update(outbox).where(outbox.c.bucket == "retally").values(bucket="redraw")).rowcount:
+        tx.queued = True
 
 
 def put_last(tx: Tx, thread_id: str) -> None:

@@ -179,3 +179,11 @@ notes = Table(
     Column("given_to", Text),  # The id of the check or the request that carried it.
     Index("hilbot_notes_by_run", "owner", "run_id"),
 )
+
+# Counts of the calls that were decided with no card. `state` is the whole tally as JSON.
+tallies = Table(
+    "hilbot_tallies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+)

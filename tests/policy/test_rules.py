@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from hilbot import ApprovalUsed, Policy
+from hilbot import ApprovalUsed, Policy, SlackHandler
+from tests.harness import audit, hilbot
 
 RULES = """
 [[allow]]
@@ -59,3 +60,67 @@ async def test_an_allowed_call_is_keyed_and_claimed_once_and_takes_no_card_numbe
         "Open a migration ticket.",
     )
     assert ((await asking).source, (await asking).rule) == ("person", None)
+
+
+def calls_to(slack, method):
+    return [call for call in slack.calls if call.method == method]
+
+
+async def test_allowed_calls_share_one_tally_and_the_record_verifies(slack, anyone):
+    for amount in range(1, 31):
+        decision = await anyone.authorize("refund", {"amount": amount})
+        await anyone.report(decision, "The bank is down." if amount == 7 else None)
+    tally = await slack.message("30 calls allowed, 1 of them failed")
+
+    assert slack.messages() == [tally]
+    assert "30 allowed by the rule small refunds: refund" in tally.text
+    assert len(calls_to(slack, "chat.update")) < 10
+    assert not calls_to(slack, "users.info")
+    assert {(e.kind, e.data["rule"], e.person, e.card) for e in audit()} == {
+        ("allow", "small refunds", None, None)
+    }
+    code, out, _ = await hilbot("audit", "verify", "--slack")
+    assert (code, "Unverifiable" in out) == (0, False)
+
+
+async def test_a_denial_is_posted_once_and_its_repeats_are_counted(slack, human):
+    for action in ("drop_table", "drop_table", "drop_table", "truncate_table"):
+        assert not await human.approve(action, {"table": "users"})
+
+    tally = await slack.message("4 calls denied")
+    await slack.message("A rule denied truncate_table")
+    said = "\n".join(message.text for message in slack.thread(tally))
+    assert said.count("A rule denied drop_table") == 1
+    assert "no drops: drop_table (3), truncate_table" in tally.text
+
+
+async def test_brief_runs_start_few_threads_and_a_card_brings_its_runs_tally(slack, human):
+    for number in range(20):
+        last = SlackHandler("#approvals", run_id=f"ticket-{number}")
+        assert await last.approve("refund", {"amount": 5})
+
+    await slack.message("17 calls allowed")
+    await slack.until(lambda: len(slack.messages()) == 4)
+    asking = asyncio.create_task(last.approve("refund", {"amount": 60}))
+    await slack.message("1 call allowed", thread=await slack.card("ticket-19"))
+    asking.cancel()
+
+
+async def test_a_deleted_tally_comes_back_with_the_next_call(slack, human):
+    await human.say("Starting.")
+    await slack.message("Starting.")
+    await human.approve("refund", {"amount": 5})
+    await slack.alice.delete(await slack.message("1 call allowed"))
+
+    await human.approve("refund", {"amount": 5})
+
+    await slack.message("2 calls allowed")
+
+
+async def test_an_allowed_call_that_may_have_run_is_not_run_again_unasked(slack, human):
+    await human.authorize("refund", {"amount": 5}, key="a")
+
+    asking = asyncio.create_task(human.authorize("refund", {"amount": 5}, key="a"))
+    await slack.alice.click(await slack.card("may have run"), "Reject")
+
+    assert not await asking

@@ -113,6 +113,8 @@ class SlackComparison:
             return self._database.execute("INSERT OR IGNORE INTO refused VALUES (?, ?)", key).rowcount == 1
         if is_admin_event(event):
             return bool(event.channel)
+        if event.request_id is not None and event.card is None:  # The rest of these are only tallied.
+            return (event.kind, event.data.get("source"), event.data.get("repeat")) == ("deny", "rule", False)
         if event.type == "HIL_EXECUTION":
             return event.kind != "claimed"
         return event.type in ("HIL_DECISION", "HIL_REPORTED")

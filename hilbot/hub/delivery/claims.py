@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
 from ...core.request import Request
+from ...core.tally import Tally
 from ...core.wire import new_id
-from ...store import audit_write, outbox, paces, requests, threads
+from ...store import audit_write, outbox, paces, requests, tallies, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx, UnreadableRow
@@ -23,6 +24,7 @@ UPLOAD_CLAIM_SECONDS = 45.0
 # The seconds between calls, and the burst: https://docs.slack.dev/apis/web-api/rate-limits
 _POST_PACE = (1.02, 3)
 _TIER_3_PACE = (1.2, 20)
+_TALLY_PACE = (3.0, 3)  # For all tallies together, so that they leave room for the cards' redraws.
 _JOINED_BYTES = 7500
 _JOINED_LINES = 20
 
@@ -36,6 +38,7 @@ class Job:
     thread: Thread
     items: list[Item]
     request: Request | None = None
+    tally: Tally | None = None  # With one, `request` is the latest that it counts.
     lines: list[tuple[AuditEvent, str]] = field(default_factory=list)  # Each with its hash.
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
@@ -69,8 +72,12 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | Non
         outbox.remove(tx, job.items)
         return now
     is_post = bucket.startswith("post:")
-    if paced and not paces.spend(tx, bucket, now, *(_POST_PACE if is_post else _TIER_3_PACE)):
+    pace = _TALLY_PACE if bucket == "retally" else _POST_PACE if is_post else _TIER_3_PACE
+    if (paced or bucket == "retally") and not paces.spend(tx, bucket, now, *pace):
         return now
+    if is_post and job.tally and not job.first.payload:
+        # The receipt may come from an event, which does not say how much the post had counted.
+        outbox.change(tx, job.items, payload={"version": job.tally.version})
     if is_post:
         job.tag = job.first.tag or new_id()
         outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now)
@@ -112,6 +119,9 @@ def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
     first = job.first
     if first.kind == "line":
         _join_lines(tx, job, items, line_size)
+    elif first.request_id and first.kind in ("tally", "retally"):
+        job.tally = tallies.get(tx, first.request_id)
+        job.request = requests.get(tx, job.tally.latest) if job.tally and job.tally.latest else None
     elif job.superseded:
         job.request = Request.model_validate(first.payload["superseded"], extra="ignore")
     elif first.request_id and first.kind in ("card", "redraw", "chase"):
@@ -147,6 +157,8 @@ def _is_outdated(job: Job) -> bool:
             return request is None
         case "redraw":  # A card that is still to be posted will be drawn as things then stand.
             return request is None or request.card_ts is None
+        case "tally" | "retally":
+            return job.tally is None
         case "chase":
             return request is None or not request.is_open
     return False

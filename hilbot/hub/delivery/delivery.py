@@ -8,6 +8,7 @@ from ...core.request import CardMark
 from ...store import inbox, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
+from .. import tallies
 from ..hub import Hub
 from . import claims, failures, receipts
 from .claims import Job, LineSize
@@ -26,6 +27,10 @@ class Delivery:
 
     async def has_sendable(self) -> bool:
         return await self._database.read(outbox.has_sendable)
+
+    async def hurry_tallies(self) -> None:
+        """For a process that is about to exit, and so cannot wait for their turn."""
+        await self._database.write(outbox.hurry_tallies)
 
     async def claim(self, *, paced: bool, line_size: LineSize) -> Job | float | None:
         """A job, or else the time at which there may be one, or None if the outbox is empty."""
@@ -63,6 +68,15 @@ class Delivery:
         def settle(tx: Tx) -> None:
             outbox.remove(tx, job.items)
             receipts.note_attached(tx, job.first)
+
+        await self._finish(job, settle)
+
+    async def retallied(self, job: Job) -> None:
+        def settle(tx: Tx) -> None:
+            assert job.tally is not None
+            outbox.remove(tx, job.items)
+            # A late one may have overwritten another sender's newer drawing.
+            tallies.note_drawn(tx, job.tally.id, job.tally.version if claims.holds_claim(tx, job) else None)
 
         await self._finish(job, settle)
 

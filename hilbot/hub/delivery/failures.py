@@ -10,7 +10,7 @@ from ...core.change import Change
 from ...store import outbox, paces, requests, threads
 from ...store.outbox import Item
 from ...store.transaction import Tx
-from .. import commit
+from .. import commit, tallies
 from . import receipts
 from .claims import Job, holds_claim, release
 
@@ -87,6 +87,9 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
         same_card = request and job.request and request.card_ts == job.request.card_ts
         if request and same_card and (request.is_open or cause == "message_gone"):
             receipts.post_anew(tx, [request])
+    elif job.tally and cause in ("message_gone", "cannot_update"):
+        outbox.remove(tx, job.items)
+        tallies.post_anew(tx, job.tally.id)
     elif cause == "thread_closed" and job.thread.ts is not None:
         receipts.move_thread(tx, threads.get(tx, job.thread.id), None)
         return True

@@ -8,7 +8,7 @@ from ...store import audit_write, inbox, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import commit
+from .. import commit, tallies
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
         move_thread(tx, thread, root)
     if items[0].kind == "line":
         audit_write.note_posted(tx, [item.payload["seq"] for item in items], root, ts, permalink)
+    elif items[0].kind == "tally" and items[0].request_id:
+        tallies.note_drawn(tx, items[0].request_id, items[0].payload.get("version"), ts)
     elif items[0].kind == "card" and receipt.card:
         _note_card(tx, items[0], receipt.card, ts, permalink)
     else:

@@ -9,6 +9,7 @@ from ..render.audit_lines import draw_audit_line, line_attachment
 from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachment, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
+from ..render.tally import draw_tally
 
 _MOST_TEXT = 3000
 
@@ -63,6 +64,8 @@ def _payloads(job: Job) -> Iterator[Payload]:
 
 def _other(job: Job) -> Payload:
     item = job.first
+    if job.tally is not None:
+        return Payload(draw_tally(job.tally, job.request))
     if item.kind == "remark":
         file = remark_attachment(item.payload["text"])
         return Payload(

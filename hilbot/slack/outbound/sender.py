@@ -60,6 +60,7 @@ class Sender:
         with suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(seconds):
                 while len(self._sending) > 0 or await self._delivery.has_sendable():
+                    await self._delivery.hurry_tallies()
                     await asyncio.sleep(0.02)
                 return True
         return False
@@ -109,7 +110,8 @@ class Sender:
                 )
             await self._keep_claim(job)
             try:
-                return await (self._update if job.first.kind == "redraw" else self._post)(job, payload)
+                send = {"redraw": self._update, "retally": self._update_tally}.get(job.first.kind, self._post)
+                return await send(job, payload)
             except SlackFailure as failure:
                 refusal = failure
                 if failure.error not in BAD_CONTENT:
@@ -138,6 +140,12 @@ class Sender:
             return False
         is_later_turn = request.content.has_card_for_each_revision and request.revision > 1
         return self._broadcast and request.is_open and not is_later_turn
+
+    async def _update_tally(self, job: Job, payload: Payload) -> None:
+        assert job.tally is not None
+        place, drawn = {"channel": job.thread.channel, "ts": job.tally.ts}, payload.message
+        await self._api.post("chat.update", **place, text=drawn.text, blocks=drawn.blocks, parse="none")
+        await self._delivery.retallied(job)
 
     async def _update(self, job: Job, payload: Payload) -> None:
         card, mark = payload.message, read_card_mark(payload.message.blocks)

@@ -125,6 +125,14 @@ def _account(event: AuditEvent) -> _Account:
             return _Account(f"Approved {action}.{_tally(data)}", {"Comment": data.get("comment")})
         case "reject":
             return _Account(f"Rejected {action}.", {"Comment": data.get("comment")})
+        case "deny":
+            shown = (event.shown or {}).get("arguments")
+            details = {
+                "Rule": data.get("rule"),
+                "The agent was told": data.get("comment"),
+                "Arguments": shown,
+            }
+            return _Account(f"A rule denied {action}. Repeats are counted in the run's tally.", details)
         case "edit":
             before, after = data.get("before"), data.get("after")
             changes = (
