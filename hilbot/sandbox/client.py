@@ -3,6 +3,7 @@
 import secrets
 import time
 import uuid
+from collections.abc import Sequence
 
 from .api.arguments import Arguments
 from .api.chat import ChatApi
@@ -52,12 +53,12 @@ class Client:
         *,
         thread_ts: str = "",
         broadcast: bool = False,
-        file: tuple[str, bytes] | None = None,
+        files: Sequence[tuple[str, bytes]] = (),
         via_app: bool = False,
         raw: bool = False,
     ) -> Post:
         _require_member(user, channel)
-        if not (text.strip() or file or raw):
+        if not (text.strip() or files or raw):
             raise Impossible("Slack does not send an empty message.")
         if thread_ts and not self._workspace.post_at(channel, thread_ts):
             raise Impossible("That thread was deleted.")
@@ -65,10 +66,10 @@ class Client:
         content |= _OTHER_APP if via_app or user.bot else {"client_msg_id": str(uuid.uuid4())}
         if user.external:
             content |= {"user_team": user.team_id, "source_team": user.team_id}
-        if file:
-            stored = File(self._workspace.new_id("F"), *file, completed=True)
-            self._workspace.files[stored.id] = stored
-            content |= {"subtype": "file_share", "files": [self._timeline.describe(stored)]}
+        if files:
+            stored = [File(self._workspace.new_id("F"), *file, completed=True) for file in files]
+            self._workspace.files.update({file.id: file for file in stored})
+            content |= {"subtype": "file_share", "files": list(map(self._timeline.describe, stored))}
         post, acknowledged = self._timeline.post(channel, content, thread_ts=thread_ts, broadcast=broadcast)
         await acknowledged
         return post

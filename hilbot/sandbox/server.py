@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from .api.chat import ChatApi
+from .api.files import FilesApi
 from .api.views import ViewsApi
 from .api.web_api import WebApi
 from .blocks.reading import Reading
@@ -38,7 +39,8 @@ class Server:
         self.delivery = Delivery(self.workspace, self.sockets, self.plan)
         timeline = Timeline(self.workspace, self.delivery)
         chat, views = ChatApi(self.workspace, timeline), ViewsApi(self.workspace)
-        self.api = WebApi(self.workspace, chat, views, self.sockets, self.plan)
+        files = FilesApi(self.workspace, timeline, self.plan)
+        self.api = WebApi(self.workspace, chat, files, views, self.sockets, self.plan)
         self.client = Client(self.workspace, timeline, self.delivery, chat, views)
         self._page = PageServer(self.workspace, self.delivery, self.client)
         self._readings: dict[Post, Reading] = {}

@@ -24,3 +24,7 @@ def pause(tx: Tx, bucket: str, until: float) -> None:
             index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
         )
     )
+
+
+def remove(tx: Tx, bucket: str) -> None:
+    tx.run(paces.delete().where(paces.c.bucket == bucket))

@@ -1,6 +1,6 @@
 """The tables as they are today. Change them only together with a migration."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -186,4 +186,15 @@ tallies = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("state", Text, nullable=False),
+)
+
+# The bytes of attached files. All else refers to them by hash, so they can be erased by run.
+files = Table(
+    "hilbot_files",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("sha256", Text, primary_key=True),
+    Column("stored_at", Double, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )

@@ -136,7 +136,7 @@ async def test_a_file_is_uploaded_to_a_thread_and_served_as_plain_text(slack, ap
     await api.files_upload_v2(channel=APPROVALS, thread_ts=root.ts, filename="a.html", content="<b>é</b>")
 
     assert slack.thread(root)[1].files == {"a.html": "<b>é</b>".encode()}
-    url = slack.calls[-1].result["files"][0]["url_private"]
+    url = slack.calls[-1].result["files"][0]["permalink"]
     async with aiohttp.request("GET", url) as response:
         assert (response.content_type, await response.text()) == ("text/plain", "<b>é</b>")
 

@@ -1,4 +1,4 @@
-"""The Web API methods that write messages and files."""
+"""The Web API methods that write messages."""
 
 import re
 import time
@@ -6,7 +6,7 @@ import time
 from ..blocks.schema import length
 from ..events.timeline import FROM_BOT, Timeline
 from ..state.errors import ApiError
-from ..state.model import Channel, File, Json, Post
+from ..state.model import Channel, Json, Post
 from ..state.workspace import Workspace
 from .arguments import Arguments
 from .content import message_blocks, message_content, metadata_of, view_content
@@ -25,7 +25,7 @@ class ChatApi:
         if metadata := metadata_of(arguments):
             content["metadata"] = metadata
         post, _ = self._timeline.post(
-            channel, content, thread_ts=_thread_ts(arguments), broadcast=arguments.flag("reply_broadcast")
+            channel, content, thread_ts=thread_ts_of(arguments), broadcast=arguments.flag("reply_broadcast")
         )
         return {"channel": channel.id, "ts": post.ts, "message": post.wire}
 
@@ -53,7 +53,9 @@ class ChatApi:
         if user is None or not channel.includes(user.id):
             raise ApiError("user_not_in_channel" if user else "user_not_found")
         content = message_content(arguments, self._workspace)
-        return {"message_ts": self._timeline.notify(user, channel, content, _thread_ts(arguments)).wire["ts"]}
+        return {
+            "message_ts": self._timeline.notify(user, channel, content, thread_ts_of(arguments)).wire["ts"]
+        }
 
     def get_permalink(self, arguments: Arguments) -> Json:
         post = self._find(arguments, "message_ts")
@@ -87,47 +89,12 @@ class ChatApi:
             else:
                 self._rewrite(source, arguments)
             return {}
-        content, thread_ts = message_content(arguments, self._workspace), _thread_ts(arguments)
+        content, thread_ts = message_content(arguments, self._workspace), thread_ts_of(arguments)
         if arguments.text("response_type") == "in_channel":
             self._timeline.post(target.channel, {**FROM_BOT, **content}, thread_ts=thread_ts)
         else:
             self._timeline.notify(target.user, target.channel, content, thread_ts)
         return {}
-
-    def get_upload_url(self, arguments: Arguments) -> Json:
-        if arguments.number("length", 0) < 1:
-            raise ApiError("invalid_arguments", "length must be greater than 0")
-        file = File(self._workspace.new_id("F"), arguments.required("filename"))
-        self._workspace.files[file.id] = file
-        return {"file_id": file.id, "upload_url": f"{self._workspace.url}upload/{file.id}"}
-
-    def upload(self, file_id: str, content: bytes) -> Json:
-        self._pending(file_id).content = content
-        return {}
-
-    def complete_upload(self, arguments: Arguments) -> Json:
-        entries = arguments.structure("files")
-        if not entries or not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
-            raise ApiError("invalid_arguments", "files must be a list of objects")
-        files = [self._pending(str(entry.get("id"))) for entry in entries]
-        if any(file.content is None for file in files):
-            raise ApiError("file_not_found")
-        described = [self._timeline.describe(file) for file in files]
-        if channel_id := arguments.text("channel_id"):
-            channel = _writable(self._workspace.visible_channel(channel_id))
-            content = {**FROM_BOT, "subtype": "file_share", "text": "", "files": described}
-            if comment := arguments.text("initial_comment"):
-                content |= message_content(Arguments({"text": comment}), self._workspace)
-            self._timeline.post(channel, content, thread_ts=_thread_ts(arguments))
-        for file in files:
-            file.completed = True
-        return {"files": described}
-
-    def _pending(self, file_id: str) -> File:
-        file = self._workspace.files.get(file_id)
-        if file is None or file.completed:
-            raise ApiError("file_not_found")
-        return file
 
     def _destination(self, reference: str) -> Channel:
         channel = self._workspace.find_channel(reference)
@@ -137,7 +104,7 @@ class ChatApi:
         self._workspace.visible_channel(channel.id)
         if "chat:write.public" in self._workspace.scopes and not channel.archived:
             return channel
-        return _writable(channel)
+        return writable(channel)
 
     def _find(self, arguments: Arguments, ts_name: str) -> Post:
         channel = self._workspace.visible_channel(arguments.required("channel"))
@@ -155,7 +122,7 @@ class ChatApi:
         self._timeline.change(post, wire)
 
 
-def _writable(channel: Channel) -> Channel:
+def writable(channel: Channel) -> Channel:
     if channel.archived:
         raise ApiError("is_archived")
     if not channel.has_bot:
@@ -163,7 +130,7 @@ def _writable(channel: Channel) -> Channel:
     return channel
 
 
-def _thread_ts(arguments: Arguments) -> str:
+def thread_ts_of(arguments: Arguments) -> str:
     thread_ts = arguments.text("thread_ts")
     if thread_ts and not re.fullmatch(r"\d{10}\.\d{6}", thread_ts):
         raise ApiError("invalid_thread_ts")

@@ -10,14 +10,18 @@ from aiohttp import web
 from ..events.sockets import Sockets
 from ..state.errors import ApiError
 from ..state.fault_plan import Failure, Plan
+from ..state.media import media_type
 from ..state.model import APP_TOKEN, BOT_TOKEN, Json
 from ..state.workspace import Workspace
 from .arguments import Arguments
 from .calls import Call
 from .chat import ChatApi
 from .directory import DirectoryApi
+from .files import FilesApi
 from .history import HistoryApi
 from .views import ViewsApi
+
+_AS_A_DOWNLOAD = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,18 @@ class Method:
 
 class WebApi:
     def __init__(
-        self, workspace: Workspace, chat: ChatApi, views: ViewsApi, sockets: Sockets, plan: Plan
+        self,
+        workspace: Workspace,
+        chat: ChatApi,
+        files: FilesApi,
+        views: ViewsApi,
+        sockets: Sockets,
+        plan: Plan,
     ) -> None:
         self.calls: list[Call] = []
         self._workspace = workspace
         self._chat = chat
+        self._files = files
         self._plan = plan
         directory, history = DirectoryApi(workspace), HistoryApi(workspace)
         self.methods = {
@@ -51,8 +62,9 @@ class WebApi:
             "conversations.members": Method(directory.channel_members),
             "conversations.open": Method(directory.open_dm, "im:write"),
             "conversations.replies": Method(history.replies),
-            "files.completeUploadExternal": Method(chat.complete_upload, "files:write"),
-            "files.getUploadURLExternal": Method(chat.get_upload_url, "files:write"),
+            "files.completeUploadExternal": Method(files.complete_upload, "files:write"),
+            "files.getUploadURLExternal": Method(files.get_upload_url, "files:write"),
+            "files.info": Method(files.info, "files:read"),
             "usergroups.list": Method(directory.groups, "usergroups:read"),
             "usergroups.users.list": Method(directory.group_members, "usergroups:read"),
             "users.conversations": Method(directory.user_conversations),
@@ -68,6 +80,7 @@ class WebApi:
             web.route("*", "/api/{method}", self._call),
             web.post("/respond/{key}", self._respond),
             web.post("/upload/{file}", self._upload),
+            web.get("/files-pri/{file}", self._download),
         ]
 
     async def _call(self, request: web.Request) -> web.Response:
@@ -106,8 +119,23 @@ class WebApi:
         else:
             content = await request.read()
         return await self._serve(
-            request, "upload", {"file_id": file_id}, lambda: self._chat.upload(file_id, content), refusal=404
+            request, "upload", {"file_id": file_id}, lambda: self._files.upload(file_id, content), refusal=404
         )
+
+    async def _download(self, request: web.Request) -> web.Response:
+        """A file's `url_private`. Slack sends whoever may not read it to the sign-in page."""
+        file_id = request.match_info["file"]
+        is_bot = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}"
+        if not is_bot or "files:read" not in self._workspace.scopes:
+            raise web.HTTPFound("/")
+        arguments = {"file": file_id}
+        served = await self._serve(
+            request, "download", arguments, lambda: self._files.info(Arguments(arguments)), refusal=404
+        )
+        if served.status != 200:
+            return served
+        file = self._files.readable(file_id)
+        return web.Response(body=file.content, content_type=media_type(file), headers=_AS_A_DOWNLOAD)
 
     async def _serve(
         self, request: web.Request, method: str, values: Json, perform: Callable[[], Json], refusal: int = 200

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ..server import Server
 from ..state.errors import Impossible
-from ..state.fault_plan import Failure, Hold, Rule
+from ..state.fault_plan import SHARE, Failure, Hold, Rule
 from .message import Message
 
 
@@ -25,7 +25,7 @@ class Faults:
         """Answer calls with HTTP 429.
 
         Args:
-            method: A Web API method, `"response_url"` or `"upload"`.
+            method: A Web API method, `"response_url"`, `"upload"` or `"download"`.
             times: How many calls are affected. None lasts until `clear()`.
             retry_after: The seconds given in a 429's Retry-After header.
         """
@@ -35,7 +35,7 @@ class Faults:
         """Answer calls with `ok: false`.
 
         Args:
-            method: A Web API method, `"response_url"` or `"upload"`.
+            method: A Web API method, `"response_url"`, `"upload"` or `"download"`.
             error: Slack's error code, such as `channel_not_found`.
             times: How many calls are affected. None lasts until `clear()`.
             channel: Fail only calls about this channel.
@@ -47,7 +47,7 @@ class Faults:
         """Answer calls with an HTML error page, as Slack's proxies do.
 
         Args:
-            method: A Web API method, `"response_url"` or `"upload"`.
+            method: A Web API method, `"response_url"`, `"upload"` or `"download"`.
             status: The HTTP status.
             times: How many calls are affected. None lasts until `clear()`.
         """
@@ -57,7 +57,7 @@ class Faults:
         """Let calls take effect, and then drop the connection without a response.
 
         Args:
-            method: A Web API method, `"response_url"` or `"upload"`.
+            method: A Web API method, `"response_url"`, `"upload"` or `"download"`.
             times: How many calls are affected. None lasts until `clear()`.
         """
         self._add(Rule(method, Failure(loses_response=True), times))
@@ -66,12 +66,24 @@ class Faults:
         """Let calls take effect, and delay their responses until the returned `Hold` is released.
 
         Args:
-            method: A Web API method, `"response_url"` or `"upload"`.
+            method: A Web API method, `"response_url"`, `"upload"` or `"download"`.
         """
         hold = Hold(self._known(method))
         with self._plan.lock:
             self._plan.holds = [*self._plan.holds, hold]
         return hold
+
+    def hold_shares(self) -> Hold:
+        """Answer uploads with `ok`, and post their messages only once the returned `Hold` is released."""
+        return self.hold(SHARE)
+
+    def drop_shares(self, *, times: int | None = 1) -> None:
+        """Answer uploads with `ok`, and never post their messages.
+
+        Args:
+            times: How many uploads are affected. None lasts until `clear()`.
+        """
+        self._add(Rule(SHARE, Failure(), times))
 
     def pace(self, posts_per_second: float, burst: int = 3) -> None:
         """Answer with HTTP 429 when posts to one channel come too fast.
@@ -157,6 +169,6 @@ class Faults:
             self._plan.rules.append(rule)
 
     def _known(self, method: str) -> str:
-        if method not in {*self._server.api.methods, "response_url", "upload"}:
+        if method not in {*self._server.api.methods, "response_url", "upload", "download", SHARE}:
             raise ValueError(f"The sandbox has no method {method!r}, so this fault would never happen.")
         return method

@@ -1,6 +1,6 @@
 """A person in the workspace, whom a test plays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ..blocks.reading import Control, Reading, controls_of
@@ -81,6 +81,7 @@ class Person:
         *,
         broadcast: bool = False,
         file: tuple[str, bytes] | None = None,
+        files: Mapping[str, bytes] | None = None,
         via_app: bool = False,
         raw: bool = False,
     ) -> Message:
@@ -91,6 +92,7 @@ class Person:
             text: What the person types.
             broadcast: Also send the reply to the channel.
             file: A file to attach, as its name and its content.
+            files: Several files to attach, by name.
             via_app: Send it through another app, on the person's behalf.
             raw: Send the text as it is, without the escaping and linking that Slack's client does.
         """
@@ -100,7 +102,7 @@ class Person:
             text,
             thread_ts=message._post.root_ts,
             broadcast=broadcast,
-            file=file,
+            files=[*([file] if file else []), *(files or {}).items()],
             via_app=via_app,
             raw=raw,
         )

@@ -3,6 +3,7 @@
 import asyncio
 
 from ..blocks.reading import controls_of, is_open_card
+from ..state.media import media_type
 from ..state.model import (
     APP_ID,
     BOT_ID,
@@ -86,14 +87,16 @@ class Timeline:
         return notice
 
     def describe(self, file: File) -> Json:
-        url = f"{self._workspace.url}files/{file.id}"
         return {
             "id": file.id,
             "name": file.name,
             "title": file.name,
+            "mimetype": media_type(file),
             "size": len(file.content or b""),
-            "url_private": url,
-            "permalink": url,
+            "mode": "hosted",
+            "is_external": False,
+            "url_private": f"{self._workspace.url}files-pri/{file.id}",
+            "permalink": f"{self._workspace.url}files/{file.id}",
         }
 
     def _hidden(self, subtype: str, before: Json, **fields: object) -> Json:
@@ -110,7 +113,11 @@ class Timeline:
         if not channel.has_bot or channel.scope("history") not in self._workspace.scopes:
             return None
         event = {**fields, "channel": channel.id, "channel_type": channel.kind, "event_ts": fields["ts"]}
-        return self._delivery.wrap(event, shared=self._workspace.is_shared(channel))
+        shared = self._workspace.is_shared(channel)
+        if shared and "files" in event:  # In Slack Connect, the app must ask files.info for the rest.
+            stub = {"mode": "file_access", "file_access": "check_file_info"}
+            event["files"] = [{"id": file["id"], **stub} for file in event["files"]]
+        return self._delivery.wrap(event, shared=shared)
 
     def _changed_privately(self) -> asyncio.Future[bool]:
         """Slack sends no event about an ephemeral message."""

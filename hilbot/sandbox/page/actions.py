@@ -62,7 +62,7 @@ class PageActions:
             text,
             thread_ts=thread_ts,
             broadcast=action.flag("broadcast"),
-            file=(name, base64.b64decode(action.text("content"))) if name else None,
+            files=[(name, base64.b64decode(action.text("content")))] if name else [],
         )
 
     async def _click(self, user: User, action: Arguments) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..blocks import mrkdwn
 from ..blocks.reading import label_of, rich_text_of
+from ..state.media import image_type
 from ..state.model import File, Json
 from ..state.workspace import Workspace
 
@@ -38,6 +39,7 @@ def displayed_file(file: File) -> Json:
         "id": file.id,
         "name": file.name,
         "size": len(content),
+        "image": image_type(file) is not None,
         "preview": None if b"\0" in content[:PREVIEW_BYTES] else "\n".join(lines),
     }
 

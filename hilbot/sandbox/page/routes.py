@@ -12,6 +12,7 @@ from ..api.arguments import Arguments
 from ..client import Client
 from ..events.delivery import Delivery
 from ..state.errors import ApiError, Impossible
+from ..state.media import image_type
 from ..state.model import Json
 from ..state.workspace import Workspace
 from .actions import PageActions
@@ -58,8 +59,10 @@ class PageServer:
         file = self._workspace.files.get(request.match_info["file"])
         if file is None or not file.completed:
             raise web.HTTPNotFound
-        # Always plain text: as HTML, an agent's file would run where it could approve its own request.
         disposition = {"Content-Disposition": f"inline; filename*=UTF-8''{quote(file.name, safe='')}"}
+        if kind := image_type(file):
+            return web.Response(body=file.content, content_type=kind, headers=_HEADERS | disposition)
+        # All else is plain text: as HTML, an agent's file would run where it could approve its own request.
         return web.Response(
             body=file.content, content_type="text/plain", charset="utf-8", headers=_HEADERS | disposition
         )

@@ -9,6 +9,8 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+SHARE = "share"  # Stands in a method's place for the sharing of an upload, which no call makes.
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -65,10 +67,8 @@ class Plan:
 
     def failure_for(self, method: str, channel: str | None) -> Failure | None:
         with self.lock:
-            for rule in self.rules:
-                if rule.method == method and rule.channel in (None, channel) and rule.times != 0:
-                    rule.times = None if rule.times is None else rule.times - 1
-                    return rule.failure
+            if failure := self._by_rule(method, channel):
+                return failure
             if self.random_methods is None or method in self.random_methods:
                 for chance, failure in self.chances:
                     if self.random.random() < chance:
@@ -76,6 +76,13 @@ class Plan:
             if self.pace and channel and method == "chat.postMessage":
                 return self._paced(channel, *self.pace)
             return None
+
+    def drops(self, method: str) -> bool:
+        with self.lock:
+            return self._by_rule(method, None) is not None
+
+    def is_held(self, method: str) -> bool:
+        return any(hold.method == method and not hold._released.done() for hold in self.holds)
 
     def redelivers(self) -> bool:
         return self.redelivery_chance > 0 and self.random.random() < self.redelivery_chance
@@ -85,6 +92,13 @@ class Plan:
             if hold.method == method:
                 # Shielded, or one abandoned call would cancel the hold for all.
                 await asyncio.shield(asyncio.wrap_future(hold._released))
+
+    def _by_rule(self, method: str, channel: str | None) -> Failure | None:
+        for rule in self.rules:
+            if rule.method == method and rule.channel in (None, channel) and rule.times != 0:
+                rule.times = None if rule.times is None else rule.times - 1
+                return rule.failure
+        return None
 
     def _paced(self, channel: str, rate: float, burst: int) -> Failure | None:
         now = time.monotonic()

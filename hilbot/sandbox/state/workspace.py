@@ -31,6 +31,7 @@ DEFAULT_SCOPES = (
     "users:read",
     "usergroups:read",
     "files:write",
+    "files:read",
     "commands",
     "channels:read",
     "groups:read",

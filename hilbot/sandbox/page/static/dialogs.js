@@ -35,8 +35,11 @@ export async function confirmed({ title, text, confirm, deny, style = "primary" 
 
 export async function viewFile(file) {
   const href = `/files/${file.id}`;
-  const content = h("pre", { tabindex: 0, autofocus: true }, "Loading…");
+  const content = file.image
+    ? h("img.whole", { src: href, alt: file.name })
+    : h("pre", { tabindex: 0, autofocus: true }, "Loading…");
   show(h("dialog.wide"), file.name, content, h("a.button", { href, download: file.name }, "Download"));
+  if (file.image) return;
   try {
     content.textContent = file.preview === null ? "This file is not text." : await (await fetch(href)).text();
   } catch {

@@ -146,6 +146,6 @@ function drawFile(file) {
     "button.file",
     { "aria-label": `View ${file.name}`, "data-key": file.id, onclick: () => viewFile(file) },
     h("span.name", {}, icon("file"), h("strong", {}, file.name), h("small", {}, size)),
-    file.preview && h("span.preview", {}, file.preview),
+    file.image ? h("img", { src: `/files/${file.id}`, alt: file.name }) : file.preview && h("span.preview", {}, file.preview),
   );
 }
