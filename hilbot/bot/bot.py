@@ -17,6 +17,7 @@ from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
 from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
+from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
 from ..settings import Settings, reveal
@@ -28,6 +29,7 @@ from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.app import dispatch_envelope, make_app
 from ..slack.inbound.catch_up import GapCloser
+from ..slack.inbound.home import Home
 from ..slack.inbound.intake import Intake
 from ..slack.outbound.sender import Sender
 from ..store import app_binding, leases
@@ -70,7 +72,8 @@ class Bot:
         )
         delivery = Delivery(self.hub)
         self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)
-        self.app = make_app(self.intake, workspace)
+        self._home = Home(self.intake, Waiting(self.hub), paced=settings.hilbot_pacing)
+        self.app = make_app(self.intake, self._home)
         self._sender = Sender(
             delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
         )
@@ -162,6 +165,7 @@ class Bot:
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
         self._repeat(self._stay_alive)
+        self._repeat(self._home.publisher.turn)
         self._repeat(Timers(self.hub, self.intake.catch_up).tick)
         self._repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
         with suppress(Unavailable):

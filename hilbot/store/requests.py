@@ -69,6 +69,16 @@ def all_open(tx: Tx) -> list[Request]:
     return sorted(_where(tx, requests.c.closed.is_(None)), key=lambda request: request.opened_at)
 
 
+def open_changes(tx: Tx) -> dict[str, int]:
+    """Each open request's last announced change, by id. No state is read."""
+    query = select(requests.c.id, requests.c.change).where(requests.c.closed.is_(None))
+    return {row.id: row.change for row in tx.run(tx.skip_set_aside(query, requests))}
+
+
+def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
+    return _where(tx, requests.c.id.in_(ids))
+
+
 def count_open(tx: Tx, owner: str | None = None) -> int:
     query = select(func.count()).where(requests.c.closed.is_(None))
     return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())

@@ -7,7 +7,8 @@ from slack_sdk.models.blocks import Block
 
 from hilbot.sandbox.api.content import message_blocks, view_content
 
-_BOT_DATE = re.compile(r"<!date\^\d+\^\{date_short_pretty\} at \{time\}\|[\d: -]+UTC>")
+_BOT_DATE = re.compile(r"<!date\^\d+\^(\{date_short_pretty\} at \{time\}|\{ago\})\|[\d: -]+UTC>")
+_BOT_LINK = re.compile(r"<#C1>|<(https://[^|>]+)\|[\w #]+>")
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
@@ -56,7 +57,8 @@ def _assert_sound(blocks, pings, links):
     assert {node["url"] for node in nodes(blocks) if "url" in node} <= set(links)
     for text in nodes(blocks, "mrkdwn"):
         assert text["verbatim"] is True
-        _assert_only(pings, _BOT_DATE.sub("", text["text"]))
+        assert {link for link in _BOT_LINK.findall(text["text"]) if link} <= set(links)
+        _assert_only(pings, _BOT_LINK.sub("", _BOT_DATE.sub("", text["text"])))
     for text in nodes(blocks, "plain_text"):
         _assert_only((), text["text"])
     assert not _UNSEEN.search(words(blocks))

@@ -10,7 +10,7 @@ from hilbot.core.results import CommandEntry, Ending
 from hilbot.slack.render.cards import attachment, draw_card
 from hilbot.slack.render.choices import label_choices
 from hilbot.slack.render.controls import Click, read_card_mark, read_click
-from hilbot.slack.render.home import draw_home, draw_waiting
+from hilbot.slack.render.home import Page, draw_home, draw_waiting
 from tests.text.inspection import buttons, nodes, words
 from tests.text.samples import ALICE, BOB, NOW, TOKEN, request
 
@@ -144,7 +144,7 @@ def test_no_part_of_a_card_or_its_file_shows_a_secret(padding):
     ):
         for ending in (None, ended):
             asked = request(content, title=TOKEN, run_id=TOKEN, deadline=NOW, ending=ending)
-            assert TOKEN not in str([draw_card(asked), attachment(asked), draw_home([asked])])
+            assert TOKEN not in str([draw_card(asked), attachment(asked), draw_home(Page([asked], 1), 0)])
 
 
 @pytest.mark.parametrize(
@@ -199,8 +199,8 @@ def test_a_replaced_output_loses_its_controls():
 
 
 def test_a_long_waiting_list_counts_what_it_leaves_out():
-    waiting = [request(QUESTION)] * 45
+    page = Page([request(QUESTION)] * 10, 45, size=10)
 
-    assert words(draw_home(waiting)).endswith("and 15 more\n")
-    assert words(draw_waiting(waiting).blocks).endswith("and 35 more\n")
-    assert draw_waiting([]).text == "Nothing is waiting for you"
+    assert words(draw_home(page, 0)).endswith("Showing 1 to 10\n")
+    assert "and 35 more" in words(draw_waiting(page).blocks)
+    assert draw_waiting(Page([], 0)).text == "Nothing is waiting for you"

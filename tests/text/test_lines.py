@@ -4,7 +4,7 @@ from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.question import Question
 from hilbot.slack.render.audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from hilbot.slack.render.cards import draw_card
-from hilbot.slack.render.home import draw_home
+from hilbot.slack.render.home import Page, draw_home
 from hilbot.slack.render.messages import draw_remark, draw_reminder, remark_attachment
 from tests.text.inspection import nodes, words
 from tests.text.samples import HASH, TOKEN, event, request
@@ -103,4 +103,4 @@ def test_notifications_reminders_and_lists_give_plain_words(markdown, plain):
     assert draw_card(request(Approval(action="_a_", reason=markdown))).text == f"Approval #1: _a_ · {plain}"
     assert draw_reminder(asked, "reminded", []).text.endswith(f"waiting. {plain}")
     assert draw_remark(markdown, "local", "run-1").text == f"The agent says: {plain}"
-    assert plain in words(draw_home([asked])["blocks"])
+    assert plain in words(draw_home(Page([asked], 1), 0)["blocks"])

@@ -15,8 +15,9 @@ from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict,
 from hilbot.core.parsing.tool_arguments import read_arguments
 from hilbot.slack.render.audit_lines import draw_audit_line
 from hilbot.slack.render.blocks import TextFile
+from hilbot.slack.render.card_modal import draw_card_modal
 from hilbot.slack.render.cards import attachment, draw_card
-from hilbot.slack.render.home import draw_home, draw_waiting
+from hilbot.slack.render.home import PAGE_SIZE, Page, draw_home, draw_waiting
 from hilbot.slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from hilbot.slack.render.modals import draw_modal, draw_notice_modal, submitted_values
 from hilbot.slack.wire_text import escape, is_aside, typed_text
@@ -87,8 +88,10 @@ def test_any_audit_line_is_sound(type, kind, value, changed, person, name):
 def test_any_waiting_list_and_reminder_is_sound(asked, count):
     asked.permalink = "https://team.example/archives/C1/p1"
 
-    assert_sound_view(draw_home([asked] * count), links=[asked.permalink])
-    assert_sound_message(draw_waiting([asked] * count), links=[asked.permalink])
+    page = Page([asked.model_copy(update={"id": f"r{n}"}) for n in range(min(count, PAGE_SIZE))], count)
+    assert_sound_view(draw_home(page, 0), links=[asked.permalink])
+    assert_sound_view(draw_card_modal(asked), links=[asked.permalink])
+    assert_sound_message(draw_waiting(page), links=[asked.permalink])
     assert_sound_message(draw_reminder(asked, "reminded", any_.APPROVERS[:count]), pings=any_.APPROVERS)
 
 

@@ -1,4 +1,4 @@
-"""Channels, groups and who can see what. Implements the hub's `Workspace`."""
+"""Channels, groups and who could decide. Implements the hub's `Workspace`."""
 
 import dataclasses
 import difflib
@@ -31,7 +31,6 @@ class SlackWorkspace:
         self._channels = Cache(self._find_channel, 300)
         self._lists = Cache(self._list_channels, 2)  # Only so that many asks at once make one call.
         self._handles = Cache(self._list_groups, KEPT_SECONDS)
-        self._rooms_of = Cache(self._list_rooms_of, KEPT_SECONDS)
         self._direct = Cache(self._open_direct, 3600)
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
@@ -80,12 +79,6 @@ class SlackWorkspace:
         self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
     ) -> int:
         return await call_or_explain(partial(self._count_deciders, policies, channel, barred, enough))
-
-    async def can_see(self, user_id: str, channel: str) -> bool:
-        """Only channels that the person has joined count."""
-        if channel.startswith("D"):
-            return (await self._direct.get(user_id)).id == channel
-        return channel in await self._rooms_of.get(user_id)
 
     async def _count_deciders(
         self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
@@ -157,12 +150,6 @@ class SlackWorkspace:
     async def _list_groups(self, _: str) -> dict[str, str]:
         groups = (await self._api.get("usergroups.list"))["usergroups"]
         return {group["handle"].lower(): group["id"] for group in groups}
-
-    async def _list_rooms_of(self, user_id: str) -> frozenset[str]:
-        rooms = await self._api.pages(
-            "users.conversations", "channels", user=user_id, types=_ROOMS, limit=999
-        )
-        return frozenset(room["id"] for room in rooms)
 
     async def _open_direct(self, user_id: str) -> Channel:
         opened = await self._api.post("conversations.open", users=user_id)

@@ -11,22 +11,16 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
-from ..client.retrying import call_or_explain
-from ..directory.workspace import SlackWorkspace
-from ..render.home import draw_home, draw_waiting
-from ..render.messages import draw_plain
 from ..render.modals import CALLBACK_ID
 from .clicks import on_click, on_submit
-from .home import waiting_for
+from .home import Home
 from .intake import Intake
 from .messages import on_message
 
 log = logging.getLogger("hilbot")
 
-NO_LIST = "hilbot could not make your list just now. Try again in a moment."
 
-
-def make_app(intake: Intake, workspace: SlackWorkspace) -> AsyncApp:
+def make_app(intake: Intake, home: Home) -> AsyncApp:
     identity = intake.identity
     authorized = AuthorizeResult(
         enterprise_id=identity.enterprise_id,
@@ -60,7 +54,10 @@ def make_app(intake: Intake, workspace: SlackWorkspace) -> AsyncApp:
 
     @app.action(re.compile(""))
     async def click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await on_click(intake, body)
+        if body["container"]["type"] == "view":
+            await home.on_click(body)
+        else:
+            await on_click(intake, body)
         await ack()
 
     @app.view(CALLBACK_ID)
@@ -68,19 +65,13 @@ def make_app(intake: Intake, workspace: SlackWorkspace) -> AsyncApp:
         await ack(**await on_submit(intake, body))
 
     @app.event("app_home_opened")
-    async def home(event: dict[str, Any]) -> None:
+    async def home_opened(event: dict[str, Any]) -> None:
         if event.get("tab") == "home":
-            view = draw_home(await waiting_for(event["user"], intake, workspace))
-            await call_or_explain(
-                lambda: intake.api.post("views.publish", user_id=event["user"], view=view), seconds=2
-            )
+            await home.on_opened(event)
 
     @app.command(re.compile(""))  # Whatever the operator has named it.
     async def command(ack: AsyncAck, body: dict[str, Any]) -> None:
-        try:
-            drawn = draw_waiting(await waiting_for(body["user_id"], intake, workspace))
-        except (Unavailable, SlackFailure):
-            drawn = draw_plain(NO_LIST)
+        drawn = await home.on_command(body)
         await ack(text=drawn.text, blocks=drawn.blocks)
 
     @app.event(re.compile(""))

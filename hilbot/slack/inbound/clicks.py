@@ -44,10 +44,10 @@ async def on_click(intake: Intake, body: Payload) -> None:
     action, permalink = click.action, intake.identity.permalink(channel, ts, root)
     try:
         async with intake.turn(channel, root):
-            response = await _act(intake, user, click, action, "button", permalink)
+            response = await take_action(intake, user, click, action, "button", permalink)
         request, notice = response.request, response.notice
     except (Unavailable, SlackFailure) as error:
-        request, notice = None, _apology(error)
+        request, notice = None, apology(error)
     if request is not None and notice is None and isinstance(action, Begin):
         try:
             await intake.api.post(
@@ -78,18 +78,21 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
             action, errors = read_entries(view, submission, request)
             if request is not None and errors:
                 return {"response_action": "errors", "errors": field_errors(submission.verb, request, errors)}
-            response = await _act(intake, body["user"]["id"], submission, action, "modal")
+            response = await take_action(intake, body["user"]["id"], submission, action, "modal")
         request, notice = response.request, response.notice
         unchanged = request is not None and request.is_open and request.revision == submission.revision
         may_try_again = unchanged and response.refused
     except (Unavailable, SlackFailure) as error:
-        notice, may_try_again = _apology(error), True
+        notice, may_try_again = apology(error), True
     if may_try_again and first_field:
         return {"response_action": "errors", "errors": {first_field: notice}}
-    return {} if notice is None else {"response_action": "update", "view": draw_notice_modal(notice)}
+    if notice is not None:
+        return {"response_action": "update", "view": draw_notice_modal(notice)}
+    # A dialog that was opened from App Home lies over its card, which is now out of date.
+    return {"response_action": "clear"} if view.get("previous_view_id") else {}
 
 
-async def _act(
+async def take_action(
     intake: Intake,
     user: str,
     seen: Click | Submission,
@@ -104,6 +107,6 @@ async def _act(
     return await intake.as_person(user, act)
 
 
-def _apology(error: Unavailable | SlackFailure) -> str:
+def apology(error: Unavailable | SlackFailure) -> str:
     log.warning("A click was not recorded: %s", error)
     return THREAD_UNREAD.format(error.error) if isinstance(error, SlackFailure) else NOT_RECORDED

@@ -50,6 +50,7 @@ def draw_notice_modal(text: str) -> Block:
         "type": "modal",
         "title": plain("hilbot"),
         "close": plain("Close"),
+        "clear_on_close": True,  # Any card under it is out of date.
         "blocks": draw_plain(text).blocks,
     }
 

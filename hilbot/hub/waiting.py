@@ -1,0 +1,50 @@
+"""The open requests, for lists. Each is read whole only when it has changed, or is on the page shown."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from ..core.outline import Outline
+from ..core.request import Request
+from ..store import paces, requests
+from ..store.transaction import Tx
+from .hub import Hub
+
+_AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
+
+
+class Waiting:
+    def __init__(self, hub: Hub) -> None:
+        self._database = hub.database
+        self._known: dict[str, tuple[int, Outline]] = {}
+        self._reading = asyncio.Lock()
+        self.may_have_changed = asyncio.Event()
+        hub.database.on_commit.append(lambda _: self.may_have_changed.set())
+        hub.database.on_hint.append(self.may_have_changed.set)
+
+    async def outlines(self) -> list[Outline]:
+        """Of the open requests that have a card, the most pressing first."""
+        async with self._reading:
+            changes = await self._database.read(requests.open_changes)
+            self._known = {key: kept for key, kept in self._known.items() if changes.get(key) == kept[0]}
+            # One that has no card yet is read each time, as a card's arrival is not announced.
+            unknown = [key for key in changes if key not in self._known]
+            for start in range(0, len(unknown), _AT_ONCE):
+                for request in await self.requests(unknown[start : start + _AT_ONCE]):
+                    self._known[request.id] = changes[request.id], Outline.of(request)
+            return sorted((outline for _, outline in self._known.values()), key=lambda each: each.order)
+
+    async def requests(self, ids: Sequence[str]) -> list[Request]:
+        """In that order, without any that has ended, has no card yet, or cannot be read."""
+        found = await self._database.read(partial(requests.among, ids=ids))
+        listed = {each.id: each for each in found if each.is_open and each.first_shown is not None}
+        return [listed[key] for key in ids if key in listed]
+
+    async def spend(self, bucket: str, interval: float, burst: int) -> bool:
+        """Take one call from a rate limit that all replicas share. False if it has none to give."""
+
+        def work(tx: Tx) -> bool:
+            return paces.spend(tx, bucket, time.time(), interval, burst)
+
+        return await self._database.write(work, exclusive=False)

@@ -1,0 +1,56 @@
+"""Which channels a person can read. What a card holds is shown elsewhere only to those."""
+
+from typing import Literal
+
+from ...core.people import Person
+from ..client.api import SlackApi, SlackFailure
+from .cache import Cache
+from .people import KEPT_SECONDS
+
+# "public" is a channel that they could open, but have not joined.
+Access = Literal["joined", "public", "none"]
+
+
+class Visibility:
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._joined = Cache(self._list_joined, KEPT_SECONDS)
+        self._is_public = Cache(self._check_public, KEPT_SECONDS)
+        self._direct: dict[str, str] = {}
+
+    def note_direct(self, user_id: str, channel: str) -> None:
+        """Slack names a person's DM when they open the app. Asking for it takes an optional scope."""
+        self._direct[user_id] = channel
+
+    async def access(self, person: Person, channel: str, *, or_public: bool = True) -> Access:
+        """An archived channel gives none. Raises `SlackFailure` if Slack cannot say."""
+        if channel.startswith("D"):
+            if person.id not in self._direct:
+                opened = await self._api.post("conversations.open", users=person.id)
+                self.note_direct(person.id, opened["channel"]["id"])
+            return "joined" if self._direct[person.id] == channel else "none"
+        if channel in await self._joined.get(person.id):
+            return "joined"
+        # Guests and outsiders can read only the channels that they are in.
+        is_open_to_them = or_public and person.standing == "member" and await self._is_public.get(channel)
+        return "public" if is_open_to_them else "none"
+
+    async def _list_joined(self, user_id: str) -> frozenset[str]:
+        channels = await self._api.pages(
+            "users.conversations",
+            "channels",
+            user=user_id,
+            types="public_channel,private_channel",
+            exclude_archived=1,
+            limit=999,
+        )
+        return frozenset(channel["id"] for channel in channels)
+
+    async def _check_public(self, channel: str) -> bool:
+        try:
+            found = (await self._api.get("conversations.info", channel=channel))["channel"]
+        except SlackFailure as failure:
+            if failure.error == "channel_not_found":  # Deleted, or private and without the bot.
+                return False
+            raise
+        return found.get("is_private") is False and not found.get("is_archived")

@@ -1,0 +1,80 @@
+"""What waits for one person."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ....core.outline import Outline
+from ....core.people import Person
+from ....hub.waiting import Waiting
+from ...client.api import SlackFailure
+from ...client.retrying import call_within
+from ...directory.people import People
+from ...directory.visibility import Visibility
+from ...render.home import Page
+
+log = logging.getLogger("hilbot")
+
+_LOOK_UP_SECONDS = 1.0  # After the person's own look-up, and within the 3 seconds that Slack waits.
+
+
+@dataclass(frozen=True)
+class Listing:
+    person: Person
+    considered: list[Outline]  # What `concerning` gave, before channels were checked.
+    page: Page
+
+
+def concerning(person: Person, outlines: list[Outline]) -> list[Outline]:
+    """Those that are not known to be none of the person's business. It makes no call to Slack."""
+    return [outline for outline in outlines if outline.awaits(person) is not False]
+
+
+class Lists:
+    def __init__(self, waiting: Waiting, people: People, visibility: Visibility) -> None:
+        self.waiting = waiting
+        self._visibility = visibility
+        self._people = people
+
+    async def page(self, user: str, number: int, size: int, earlier: Listing | None = None) -> Listing:
+        """Page `number`, from 0, or else the last. What Slack cannot vouch for is left out, and it says so.
+
+        Groups that `earlier` looked up are not looked up again, as clicks need those few calls a minute.
+        """
+        outlines = await self.waiting.outlines()
+        known = (
+            {g: is_in for g, is_in in earlier.person.groups.items() if is_in is not None} if earlier else {}
+        )
+        groups = {group for outline in outlines for group in outline.groups}
+        person = await self._people.look_up(user, groups - known.keys())
+        person = replace(person, groups={**known, **person.groups})
+        considered = concerning(person, outlines)
+        # A channel that they have not joined counts only for a request that names them.
+        places = list({(each.channel, each.names_approvers) for each in considered})
+        checks = await asyncio.gather(*(self._can_read(person, *place) for place in places))
+        readable = dict(zip(places, checks, strict=True))
+        listed, is_partial = [], person.standing == "lookup_failed" and bool(considered)
+        for outline in considered:
+            can_read = readable[outline.channel, outline.names_approvers]
+            if can_read and outline.awaits(person):
+                listed.append(outline.id)
+            elif can_read is not False:
+                is_partial = True
+        number = min(number, max(len(listed) - 1, 0) // size)
+        shown = await self.waiting.requests(listed[number * size : (number + 1) * size])
+        return Listing(person, considered, Page(shown, len(listed), number, size, is_partial))
+
+    async def can_open(self, user: str, channel: str) -> bool | None:
+        """Whether the person could read a card in that channel. None if Slack cannot say."""
+        person = await self._people.look_up(user, ())
+        can_read = await self._can_read(person, channel, or_public=True)
+        return None if not can_read and person.standing == "lookup_failed" else can_read
+
+    async def _can_read(self, person: Person, channel: str, or_public: bool) -> bool | None:
+        access = partial(self._visibility.access, person, channel, or_public=or_public)
+        try:
+            return await call_within(access, _LOOK_UP_SECONDS) != "none"
+        except SlackFailure as failure:
+            log.info("Slack did not say whether %s can read %s: %s", person.id, channel, failure)
+            return None

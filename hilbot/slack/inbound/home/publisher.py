@@ -1,0 +1,116 @@
+"""Publishing App Home when it is opened, and again when what it lists changes."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ....core.errors import Unavailable
+from ....core.outline import Outline
+from ...client.api import SlackApi, SlackFailure
+from ...render.home import PAGE_SIZE, Page, draw_home
+from .lists import Listing, Lists, concerning
+
+log = logging.getLogger("hilbot")
+
+# Slack does not say when a person leaves Home. It does say when they come back.
+WATCHED_SECONDS = 3600
+# A redraw may look the person up and list their channels, which Slack allows 50 times a minute. This leaves
+# room for clicks, and is well within the 100 of views.publish.
+_PACE = (2.0, 5)
+_GATHER_SECONDS = 0.5  # Changes that come this close together take one redraw.
+_POLL_SECONDS = 5.0  # For retries, and in case a wake-up is lost.
+_LONGEST_RETRY_SECONDS = 300.0
+
+
+@dataclass
+class _Viewer:
+    page: int = 0
+    used_at: float = 0
+    drawn_at: float = 0
+    listing: Listing | None = None  # What Slack is known to show.
+    hash: str | None = None
+    retry_seconds: float | None = None  # Set while what it shows is incomplete or unknown.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def is_stale(self, outlines: list[Outline]) -> bool:
+        if self.retry_seconds is not None and time.monotonic() >= self.drawn_at + self.retry_seconds:
+            return True
+        return (
+            self.listing is not None and concerning(self.listing.person, outlines) != self.listing.considered
+        )
+
+
+class HomePublisher:
+    def __init__(self, lists: Lists, api: SlackApi, *, paced: bool) -> None:
+        self._lists = lists
+        self._api = api
+        self._paced = paced
+        self._viewers: dict[str, _Viewer] = {}
+        self._blocked_until = 0.0
+
+    async def show(self, user: str, page: int = 0) -> None:
+        """The person has asked for this page. If it cannot be published now, `turn` does it later."""
+        viewer = self._viewers.setdefault(user, _Viewer())
+        async with viewer.turn:
+            viewer.page, viewer.used_at = page, time.monotonic()
+            viewer.listing = viewer.hash = viewer.retry_seconds = None
+            await self._publish(user, viewer)
+
+    async def turn(self) -> None:
+        """Wait for a change, then redraw the Homes that it has outdated, the longest waiting first."""
+        waiting = self._lists.waiting
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_POLL_SECONDS):
+                await waiting.may_have_changed.wait()
+        await asyncio.sleep(max(_GATHER_SECONDS, self._blocked_until - time.monotonic()))
+        waiting.may_have_changed.clear()
+        oldest = time.monotonic() - WATCHED_SECONDS
+        for user in [user for user, each in self._viewers.items() if each.used_at < oldest]:
+            del self._viewers[user]
+        if not self._viewers:
+            return
+        outlines = await waiting.outlines()
+        for user, viewer in sorted(self._viewers.items(), key=lambda entry: entry[1].drawn_at):
+            await asyncio.sleep(0)  # Sifting thousands of requests for each viewer must not hold up a click.
+            if viewer.turn.locked() or not viewer.is_stale(outlines):
+                continue
+            if self._paced and not await waiting.spend("views.publish", *_PACE):
+                waiting.may_have_changed.set()
+                return
+            async with viewer.turn:
+                await self._publish(user, viewer)
+
+    async def _publish(self, user: str, viewer: _Viewer) -> None:
+        earlier, viewer.listing, viewer.drawn_at = viewer.listing, None, time.monotonic()
+        viewer.retry_seconds = min(2 * (viewer.retry_seconds or 0.5), _LONGEST_RETRY_SECONDS)
+        if viewer.drawn_at < self._blocked_until:
+            return
+        try:
+            listing = await self._lists.page(user, viewer.page, PAGE_SIZE, earlier)
+        except Unavailable as error:
+            log.warning("App Home could not be listed: %s", error)
+            listing = None
+        page = listing.page if listing else Page([], 0, is_partial=True)
+        view = await asyncio.to_thread(draw_home, page, time.time())
+        try:
+            published = await self._api.post("views.publish", user_id=user, view=view, hash=viewer.hash)
+        except SlackFailure as failure:
+            self._note_failure(user, viewer, failure)
+            return
+        viewer.listing, viewer.hash = listing, published["view"].get("hash")
+        if not page.is_partial:
+            viewer.page, viewer.retry_seconds = page.number, None
+
+    def _note_failure(self, user: str, viewer: _Viewer, failure: SlackFailure) -> None:
+        if failure.retry_after is not None:
+            self._blocked_until = time.monotonic() + failure.retry_after
+        elif failure.uncertain:
+            viewer.hash = None  # It may have been published, with a hash that never arrived.
+        else:
+            # With a conflict, another replica has served this person since, and knows their page.
+            viewer.used_at, viewer.retry_seconds = float("-inf"), None
+        if failure.error != "hash_conflict":
+            log.warning("App Home was not published: %s", failure)
+        self._lists.waiting.may_have_changed.set()

@@ -1,0 +1,88 @@
+"""The card that a row of App Home opens."""
+
+import asyncio
+
+import pytest
+
+from hilbot import Policy, SlackHandler
+from hilbot.slack.render.card_modal import READ_IN_THREAD
+from tests.harness import audit
+
+
+async def opened(slack, person, text):
+    await person.home()
+    await slack.until(lambda: text in person.current_home.text)
+    await person.click_in_home("Open", on=text)
+    return await person.modal()
+
+
+async def test_a_row_opens_the_card_and_a_click_there_decides(slack, anyone):
+    asking = asyncio.create_task(anyone.approve("refund", {"amount": 250, "order": "A-17"}))
+    card = await slack.card("refund")
+    modal, late = await opened(slack, slack.alice, "refund"), await opened(slack, slack.bob, "refund")
+    assert card.text in modal.text and modal.buttons == card.buttons
+
+    assert await modal.click("Approve")
+    await late.click("Reject")
+
+    assert (await asking).approved
+    assert "Approved by alice" in modal.text and "Approve" not in modal.buttons
+    assert "already approved by alice" in late.text
+    assert [(event.kind, event.person.id) for event in audit()] == [("approve", slack.alice.id)]
+    await slack.until(lambda: "Nothing is waiting" in slack.alice.current_home.text)
+
+
+async def test_an_edit_from_home_closes_both_modals_and_outdates_anothers(slack):
+    human = SlackHandler("#approvals", policy=Policy(quorum=2))
+    asking = asyncio.create_task(human.approve("refund", {"amount": 250}, editable=True))
+    await slack.card("refund")
+    hers, his = await opened(slack, slack.alice, "refund"), await opened(slack, slack.bob, "refund")
+
+    await hers.click("Edit")
+    assert await (await slack.alice.modal()).submit({"amount": 20}) == {}
+    await his.click("Approve")
+
+    assert hers.closed and "has changed since you saw it" in his.text and not asking.done()
+    await his.click("Approve")
+    assert (await asking).arguments == {"amount": 20}
+
+
+@pytest.mark.parametrize("change", ["leaves the group", "the channel is archived"])
+async def test_who_may_decide_is_checked_at_the_click(slack, monkeypatch, change):
+    for module in ("people", "visibility"):
+        monkeypatch.setattr(f"hilbot.slack.directory.{module}.KEPT_SECONDS", 0)
+    group = slack.add_group("finance", [slack.alice, slack.bob])
+    human = SlackHandler("#approvals", policy=Policy(approvers=["@finance"]))
+    asking = asyncio.create_task(human.approve("refund", {"amount": 250}))
+    await slack.card("refund")
+    modal = await opened(slack, slack.alice, "refund")
+
+    if change == "leaves the group":
+        slack._workspace.groups[group].members.remove(slack.alice.id)
+    else:
+        slack.bob.archive("#approvals")
+    await modal.click("Approve")
+
+    assert ("not among the approvers" if change == "leaves the group" else "cannot read") in modal.text
+    assert "approve" not in [event.kind for event in audit()]
+    asking.cancel()
+
+
+async def test_what_the_card_cuts_is_written_out_or_else_cannot_be_approved(slack):
+    human = SlackHandler("#approvals")
+    lines = [f"line {number} of the script" for number in range(4000)]
+    long = asyncio.create_task(human.approve("write", {"text": "\n".join(lines[:500])}))
+    huge = asyncio.create_task(human.approve("upload", {"text": "\n".join(lines)}))
+    cards = [await slack.card("write"), await slack.card("upload")]
+    await slack.until(lambda: all("Approve" in card.buttons for card in cards))
+
+    modal = await opened(slack, slack.alice, "write")
+    assert all(line in modal.text.replace("\n↪ ", "") for line in lines[:500])
+    await modal.click("Approve")
+    assert (await long).approved
+
+    modal = await opened(slack, slack.alice, "upload")
+    assert READ_IN_THREAD in modal.text and modal.buttons == ["Reject", "Reject with note"]
+    await modal.click("Reject with note")
+    await (await slack.alice.modal()).submit({"Note": "too much"})
+    assert (await huge).comment == "too much"
