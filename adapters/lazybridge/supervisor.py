@@ -38,6 +38,7 @@ class SupervisorEngine:
         handler: Where to ask. With no handler and no input function, it asks in `HILBOT_CHANNEL`.
         key: With a handler that names its run, a restarted pipeline that reaches this step with the same
             output rejoins its card, or takes the decision that was made there.
+        keep_feedback: A retried agent also gets the current output, and all feedback so far.
 
     Example:
         supervisor = Agent(engine=SupervisorEngine(agents=[researcher]), name="supervisor")
@@ -55,6 +56,7 @@ class SupervisorEngine:
         default: str | None = None,
         handler: HumanInputHandler | None = None,
         key: str | None = None,
+        keep_feedback: bool = False,
     ) -> None:
         self.timeout = timeout
         self.default = default
@@ -63,7 +65,9 @@ class SupervisorEngine:
         self._handler = handler
         self._has_input_function = bool(input_fn or ainput_fn)
         self._key = key
-        self._supervisor = partial(Supervisor, store=store, input_fn=input_fn, ainput_fn=ainput_fn)
+        self._supervisor = partial(
+            Supervisor, store=store, input_fn=input_fn, ainput_fn=ainput_fn, keep_feedback=keep_feedback
+        )
         # A bad argument should fail here, and not after the steps before this one have been paid for.
         self._supervisor(agents=self._agents, timeout=timeout, handler=handler)
 
@@ -175,6 +179,7 @@ def supervisor_agent(
     default: str | None = None,
     handler: HumanInputHandler | None = None,
     key: str | None = None,
+    keep_feedback: bool = False,
     **agent_kwargs: Any,
 ) -> Agent:
     """Make an agent in which a person reviews the previous step's output. It uses `SupervisorEngine`.
@@ -190,6 +195,7 @@ def supervisor_agent(
         handler: Where to ask. With no handler and no input function, it asks in `HILBOT_CHANNEL`.
         key: With a handler that names its run, a restarted pipeline that reaches this step with the same
             output rejoins its card, or takes the decision that was made there.
+        keep_feedback: A retried agent also gets the current output, and all feedback so far.
         **agent_kwargs: Passed on to `Agent`, such as `session` and `name`.
 
     Example:
@@ -206,6 +212,7 @@ def supervisor_agent(
         default=default,
         handler=handler,
         key=key,
+        keep_feedback=keep_feedback,
     )
     agent_kwargs.setdefault("name", "supervisor")
     return Agent(engine=engine, **agent_kwargs)

@@ -88,6 +88,7 @@ class Request(BaseModel):
     edits: list[Edit] = []  # Empty for those that 0.1.0 stored, which has only `edited_by`.
     refused: list[str] = []  # People whose first refusal has been posted.
     commands: list[CommandEntry] = []
+    earlier_outputs: list[str] = []  # The starts of the last few that retries replaced, oldest first.
     ending: Ending | None = None
     use: Use | None = None
     claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.

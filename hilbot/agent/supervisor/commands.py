@@ -1,6 +1,6 @@
 """The supervisor commands that run in the agent's process: retry, store and tool calls."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +27,15 @@ class Work:
     output: str | None = None
 
 
+@dataclass(frozen=True)
+class Progress:
+    """Where a review stands: its task, its current output, and the commands that came before."""
+
+    task: str
+    output: str
+    earlier: Sequence[Command]
+
+
 def _failed(why: str) -> Work:
     return Work(fit_for_record(why), succeeded=False)
 
@@ -37,7 +46,9 @@ class CommandRunner:
         tools: Iterable[Any] | Mapping[str, Any] | None,
         agents: Iterable[Any] | Mapping[str, Any] | None,
         store: Any,
+        keep_feedback: bool,
     ) -> None:
+        self._keep_feedback = keep_feedback
         self._tools = {name: as_tool(name, tool) for name, tool in by_name(tools, "tools").items()}
         self._agents = by_name(agents, "agents")
         self._store = store
@@ -62,11 +73,11 @@ class CommandRunner:
         keys = list(await call_off_loop(self._store.keys))
         return [as_text(key) for key in keys[:MAX_STORE_KEYS] if isinstance(key, str)]
 
-    async def run(self, command: Command, task: str) -> Work:
+    async def run(self, command: Command, progress: Progress) -> Work:
         """A failure is a result like any other: the person reads it and decides what comes next."""
         try:
             if command.kind == "retry":
-                return await self._retry(command.agent or "", command.feedback or "", task)
+                return await self._retry(command.agent or "", command.feedback or "", progress)
             if command.kind == "store":
                 return await self._read(command.key or "")
             return await self._call(command.tool or "", command.arguments or "")
@@ -74,15 +85,14 @@ class CommandRunner:
             subject = {"retry": command.agent, "store": "The store"}.get(command.kind, command.tool)
             return _failed(f"{subject} failed with {error_text(error)}")
 
-    async def _retry(self, typed_name: str, feedback: str, task: str) -> Work:
+    async def _retry(self, typed_name: str, feedback: str, progress: Progress) -> Work:
         name, feedback = self._addressed(typed_name, feedback)
         if name is None:
             known = (
                 f"Name one of: {', '.join(self._agents)}." if self._agents else "None can be retried here."
             )
             return _failed(f"No single agent is named {typed_name!r}. {known}")
-        prompt = f"{task}\n\nFeedback: {feedback}" if feedback else task
-        returned = await call_off_loop(self._agents[name], prompt)
+        returned = await call_off_loop(self._agents[name], self._prompt(feedback, progress))
         if returned is None:
             return _failed(f"{name} returned nothing, so the output stays as it was.")
         output = as_text(returned)
@@ -91,6 +101,18 @@ class CommandRunner:
                 f"{name} returned {size:,} bytes, and the limit is 1 MB. The output stays as it was."
             )
         return Work(fit_for_record(as_text(returned, masked=True)), output=output)
+
+    def _prompt(self, feedback: str, progress: Progress) -> str:
+        parts = [progress.task]
+        if self._keep_feedback:
+            if progress.output != progress.task:
+                parts.append(f"Current output:\n{progress.output}")
+            retries = (each for each in progress.earlier if each.kind == "retry")
+            addressed = (self._addressed(each.agent or "", each.feedback or "") for each in retries)
+            # Feedback for a mistyped name reached nobody, and its writer was told so.
+            if earlier := [f"- {text}" for name, text in addressed if name and text]:
+                parts.append("\n".join(["Earlier feedback:", *earlier]))
+        return "\n\n".join([*parts, f"Feedback: {feedback}"] if feedback else parts)
 
     def _addressed(self, typed_name: str, feedback: str) -> tuple[str | None, str]:
         """The agent and its feedback. A name such as `llama3:8b` runs on past the command's first colon."""

@@ -11,6 +11,7 @@ from ...core.wire import checked, new_id
 from ..connection.connection import client_of
 from ..handlers.slack import SlackHandler, new_request
 from ..outcomes import answer_of, decision_of, has_ended, report_quietly
+from .commands import Progress
 from .review import Review
 
 END_UNKNOWN = (
@@ -70,8 +71,12 @@ class SlackSupervision:
         if not any(command.token == claim.token for command in state.commands):
             return state
         runner = self._review.runner
+        # From the stored commands, so that a restarted agent has all the feedback too.
+        *earlier, command = (
+            read_command(each.text, runner.tool_usages) for each in state.commands[: entry.number]
+        )
         try:
-            work = await runner.run(read_command(entry.text, runner.tool_usages), self._review.task)
+            work = await runner.run(command, Progress(self._review.task, state.output or "", earlier))
         except BaseException:
             unknown = Result(token=claim.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
             await report_quietly(self._client, request_id, unknown)

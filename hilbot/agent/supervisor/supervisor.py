@@ -31,6 +31,7 @@ class Supervisor:
         handler: How to reach the person, such as a `SlackHandler`.
         on_event: Gets a `HIL_DECISION` dict for each command. It may be async.
         name: The supervisor's name on its cards and events.
+        keep_feedback: A retried agent also gets the current output, and all feedback so far.
 
     Example:
         supervisor = Supervisor(agents=[writer], handler=SlackHandler("#reviews"))
@@ -50,6 +51,7 @@ class Supervisor:
         handler: HumanInputHandler | None = None,
         on_event: EventListener | None = None,
         name: str = "supervisor",
+        keep_feedback: bool = False,
     ) -> None:
         for option, given in {"input_fn": input_fn, "ainput_fn": ainput_fn, "on_event": on_event}.items():
             if given is not None and not callable(given):
@@ -70,7 +72,7 @@ class Supervisor:
         self.timeout = seconds(timeout)
         self.default = default
         self._on_event = on_event
-        self._runner = CommandRunner(tools, agents, store)
+        self._runner = CommandRunner(tools, agents, store, keep_feedback)
 
     async def supervise(self, output: str, *, task: str | None = None, key: str | None = None) -> str:
         """Show `output`, and carry out commands until `continue` gives the final text.

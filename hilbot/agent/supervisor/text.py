@@ -7,9 +7,10 @@ from typing import Any
 from ...core.errors import HilbotError, InputClosed, InputTimeout, SupervisionStopped
 from ...core.kinds.supervision import RUN_BY_AGENT
 from ...core.masking import mask_text
-from ...core.parsing.grammar import read_command
+from ...core.parsing.grammar import Command, read_command
 from ..blocking import BlockingReader, Turns, is_async
 from ..handlers.base import HumanInputHandler, input_within
+from .commands import Progress
 from .review import Review
 
 # A person would not type this many. A handler with one fixed answer would go on for ever.
@@ -47,6 +48,7 @@ async def supervise_in_text(review: Review, handler: HumanInputHandler) -> str:
     output, runner = review.output, review.runner
     prompt = await _overview(review, output)
     timed_out, unreadable = False, 0
+    earlier: list[Command] = []
     while unreadable < MAX_UNREADABLE_IN_A_ROW:
         try:
             # No choices are offered, so a lenient handler has no first choice to fall back to.
@@ -65,7 +67,8 @@ async def supervise_in_text(review: Review, handler: HumanInputHandler) -> str:
             await review.emit("stop", typed, command.reason or "", timed_out=timed_out)
             raise SupervisionStopped(command.reason or "")
         if command.kind in RUN_BY_AGENT:
-            work, unreadable = await runner.run(command, review.task), 0
+            work, unreadable = await runner.run(command, Progress(review.task, output, earlier)), 0
+            earlier.append(command)
             result = work.result
             prompt = result if result.strip() else "(empty)"
             if work.output is not None:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ..request import Request
 
 MAX_WAITING = 20
+# A replaced output is kept as far as it can be compared with the next, and then as far as it can be shown.
+MOST_COMPARED, MOST_SHOWN, _MOST_EARLIER = 200_000, 60_000, 10
 RUN_BY_AGENT = ("retry", "store", "tool")
 UNSEEN_OUTPUT = "You had not been shown the current output yet. Read it, then continue."
 
@@ -40,7 +42,7 @@ class Supervision(Kind):
         return True
 
     def offers(self, action: Action, request: Request) -> bool:
-        return isinstance(action, Order) or action == Begin("retry")
+        return isinstance(action, Order) or action in (Begin("retry"), Begin("stop_note"))
 
     def apply(self, change: Change, attempt: Attempt) -> None:
         if isinstance(attempt.action, Order):
@@ -96,6 +98,8 @@ class Supervision(Kind):
         _record(change, command, result.status, result.detail)
         if result.output is not None and command.kind == "retry" and result.status == "succeeded":
             change.superseded = request.model_copy(deep=True)
+            older = [output[: MOST_SHOWN + 1] for output in request.earlier_outputs[1 - _MOST_EARLIER :]]
+            request.earlier_outputs = [*older, self.output[: MOST_COMPARED + 1]]
             request.content = self.model_copy(update={"output": result.output})
             request.revision += 1
             request.card_ts = request.revision_shown = None

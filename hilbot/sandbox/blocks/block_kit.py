@@ -167,6 +167,18 @@ _BLOCKS = {
     ),
 }
 
+_CELL = by_type({"raw_text": record({"text": string()}), "rich_text": _BLOCKS["rich_text"]})
+_COLUMN = record({}, {"align": one_of("left", "center", "right"), "is_wrapped": boolean})
+# Messages and App Home take it. Modals do not.
+_TABLE = {
+    "table": record({"rows": array(array(_CELL, 20), 100)}, {**_ID, "column_settings": array(_COLUMN, 20)})
+}
+
+
+def _one_table(surface: Json) -> Iterator[str]:
+    if sum(block["type"] == "table" for block in surface["blocks"]) > 1:
+        yield "only_one_table_allowed"
+
 
 def _unique_blocks(surface: Json) -> Iterator[str]:
     return repeats("block_id", surface["blocks"])
@@ -185,12 +197,19 @@ _VIEW = {
 }
 
 MESSAGE = record(
-    {"blocks": array(by_type({**_BLOCKS, "markdown": record({"text": string(12_000)}, _ID)}), 50, least=0)},
+    {
+        "blocks": array(
+            by_type({**_BLOCKS, **_TABLE, "markdown": record({"text": string(12_000)}, _ID)}), 50, least=0
+        )
+    },
     {},
     _unique_blocks,
+    _one_table,
 )
 VIEWS = {
-    "home": record(_VIEW_BLOCKS, _VIEW, _unique_blocks),
+    "home": record(
+        {"blocks": array(by_type(_BLOCKS | _TABLE), 100, least=0)}, _VIEW, _unique_blocks, _one_table
+    ),
     "modal": record(
         {**_VIEW_BLOCKS, "title": text(24)},
         {

@@ -96,6 +96,12 @@ class Reading:
     def _lines_of(self, node: Json) -> Iterator[list[Json]]:
         if node["type"] == "rich_text":
             yield from _rich_lines(node["elements"])
+        elif node["type"] == "raw_text":
+            yield [{"type": "text", "text": node["text"]}]
+        elif node["type"] == "table":
+            for row in node["rows"]:
+                cells = ([leaf for line in self._lines_of(cell) for leaf in line] for cell in row)
+                yield [leaf for cell in cells for leaf in ({"type": "text", "text": " | "}, *cell)][1:]
         elif node["type"] in ("plain_text", "mrkdwn", "markdown"):
             yield from _rich_lines(rich_text_of(node, self._workspace))
         elif node["type"] == "button" and "url" in node:

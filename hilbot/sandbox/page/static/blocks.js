@@ -22,6 +22,8 @@ function drawBlock(block, drawControl) {
       return h("div.context", {}, block.elements.map(drawText));
     case "actions":
       return h("div.actions", {}, block.elements.map(drawControl));
+    case "table":
+      return table(block);
     case "input":
       return drawInput(block);
     case "section": {
@@ -32,6 +34,15 @@ function drawBlock(block, drawControl) {
     default:
       return drawText(block);
   }
+}
+
+function table({ rows, column_settings: columns = [] }) {
+  const cell = (tag) => (content, at) => {
+    const { align = "left", is_wrapped: wrapped } = columns[at] ?? {};
+    return h(`${tag}.${align}${wrapped ? ".wrapped" : ""}`, {}, content.type === "raw_text" ? content.text : drawText(content));
+  };
+  const drawn = rows.map((row, at) => h("tr", {}, row.map(cell(at ? "td" : "th"))));
+  return h("div.table", { tabindex: 0 }, h("table", {}, drawn));
 }
 
 function control(block, element, onClick) {
