@@ -6,6 +6,7 @@ from inspect import Parameter
 from typing import Any
 
 from ...core.errors import InvalidRequest
+from .parameters import Arguments, Parameters, is_receiver
 
 _BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -14,13 +15,15 @@ _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 class Call:
     """Raises `TypeError`, as the function would, if the arguments do not fit."""
 
-    def __init__(self, signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(self, declared: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._declared, signature = declared, declared.signature
         self._bound = signature.bind(*args, **kwargs)
         self._bound.apply_defaults()
         self._by_name = dict(self._bound.arguments)
         parameters = list(signature.parameters.values())
-        # A method must act on its real object, and the object is not one of the call's choices.
-        self._receiver = next((p.name for p in parameters[:1] if self._is_receiver(p.name)), None)
+        self._receiver = next(
+            (p.name for p in parameters[:1] if is_receiver(p.name, self._by_name[p.name])), None
+        )
         self._positions = [p.name for p in parameters if p.kind in _BY_POSITION]
         # What `**kwargs` caught is shown name by name, unless one of them would hide a parameter.
         self._spread = next((p.name for p in parameters if p.kind is Parameter.VAR_KEYWORD), None)
@@ -28,14 +31,13 @@ class Call:
             self._by_name |= self._by_name.pop(self._spread)
         else:
             self._spread = None
-
-    def _is_receiver(self, name: str) -> bool:
-        return name == "self" or (name == "cls" and isinstance(self._by_name[name], type))
+        self._given = {name: value for name, value in self._by_name.items() if name != self._receiver}
+        self._by_name = {**declared.fixed, **self._by_name}
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        """What the person is shown: positional arguments and defaults too."""
-        return {name: value for name, value in self._by_name.items() if name != self._receiver}
+    def arguments(self) -> Arguments:
+        """All that the function gets: positional arguments, defaults, and what a partial has fixed."""
+        return self._declared.arguments(self._given)
 
     def evaluate(self, option: Any) -> Any:
         """An option's value. A function gets the arguments that it names, or else all of them in order."""

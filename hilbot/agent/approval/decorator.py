@@ -20,6 +20,7 @@ from ..blocking import is_async, run_blocking
 from ..handlers.base import HumanInputHandler, check_handler, input_within
 from ..handlers.slack import SlackHandler
 from .calls import Call
+from .parameters import Names, Parameters, names_in
 from .snapshot import Snapshot
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,6 +41,8 @@ def require_approval(
     reason: str | Callable[..., str | None] | None = None,
     timeout: float | timedelta | None = None,
     editable: bool = False,
+    omit: Names = (),
+    reveal: Names = (),
 ) -> Callable[[F], F]:
     """Ask before each call, and run what was approved, once. Anything else raises `ApprovalDenied`.
 
@@ -53,6 +56,9 @@ def require_approval(
         reason: Why the call is wanted, in Markdown.
         timeout: Seconds, or a timedelta, after which the call is denied.
         editable: Let the person change the arguments.
+        omit: Parameters that reach the function untouched and unseen. The card gives only their names.
+            A framework's context, such as `RunContext`, is omitted without being named here.
+        reveal: Arguments that are no secrets, and so are never masked.
 
     Example:
         @require_approval(human, when=lambda amount: amount > 50)
@@ -66,7 +72,8 @@ def require_approval(
         )
     if any(map(is_async, (when, key, reason))):
         raise InvalidRequest("when, key and reason cannot be async. Give plain functions.")
-    return _Guard(handler, policy, when, key, reason, seconds(timeout), editable).decorate
+    omitted, revealed = names_in("omit", omit), names_in("reveal", reveal)
+    return _Guard(handler, policy, when, key, reason, seconds(timeout), editable, omitted, revealed).decorate
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,8 @@ class _Guard:
     reason: object
     timeout: float | None
     editable: bool
+    omitted: frozenset[str]
+    revealed: frozenset[str]
 
     def decorate(self, function: F) -> F:
         if isinstance(function, staticmethod | classmethod):
@@ -89,11 +98,11 @@ class _Guard:
                 f"{action} is a generator, so its work would happen after the approved call had returned. "
                 "Guard a plain function that does the work."
             )
-        signature = inspect.signature(function)
+        parameters = Parameters.of(function, self.omitted, self.revealed)
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
-            call = Call(signature, args, kwargs)
+            call = Call(parameters, args, kwargs)
             if not self._applies(call):
                 return await function(*args, **kwargs)
             decision = await self._authorize(action, call)
@@ -101,7 +110,7 @@ class _Guard:
 
         @functools.wraps(function)
         def guarded_sync(*args: Any, **kwargs: Any) -> Any:
-            call = Call(signature, args, kwargs)
+            call = Call(parameters, args, kwargs)
             if not self._applies(call):
                 return function(*args, **kwargs)
             decision = run_blocking(self._authorize(action, call))
@@ -182,6 +191,8 @@ def _prompt_for(approval: Approval) -> str:
         f"  {name if name.isidentifier() else json.dumps(name)} = {json.dumps(value, ensure_ascii=False)}"
         for name, value in approval.arguments.items()
     ]
+    if approval.omitted:
+        lines.append(f"Not shown: {', '.join(approval.omitted)}")
     if approval.reason:
         # The bar keeps the reason's lines from passing for arguments.
         lines.append("Reason: " + approval.reason.replace("\n", "\n│ "))

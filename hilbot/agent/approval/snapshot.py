@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -10,8 +11,10 @@ from pydantic import JsonValue
 
 from ...core.errors import InvalidRequest
 from ...core.kinds.approval import Approval
-from ...core.masking import mask, mask_text
+from ...core.masking import mask_arguments, mask_text, names_of_secrets
 from ...core.wire import checked
+from .contexts import is_context
+from .parameters import Arguments, Names, check_names, names_in
 from .values import json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}
@@ -21,20 +24,28 @@ class Snapshot:
     """Copies of the arguments. The real values stay here: only their masked form is sent.
 
     Data is copied. A live object, such as a client or a file, is not, since a call on its copy would
-    miss the real thing.
+    miss the real thing. Nor is what a partial has fixed. What is omitted is not even looked at.
     """
 
-    def __init__(self, arguments: Mapping[str, Any] | None) -> None:
+    def __init__(self, arguments: Mapping[str, Any] | None, reveal: Names = ()) -> None:
         arguments = {} if arguments is None else arguments
         if not isinstance(arguments, Mapping) or not all(isinstance(name, str) for name in arguments):
             raise InvalidRequest('arguments must map names to values, such as {"bucket": "logs"}.')
-        self._values = {name: _copy(name, value) for name, value in arguments.items()}
-        self._forms = {name: json_form(value) for name, value in self._values.items()}
+        given = arguments if isinstance(arguments, Arguments) else Arguments(arguments)
+        self._revealed = given.revealed | names_in("reveal", reveal)
+        check_names("reveal", self._revealed, given)
+        self._omitted = given.omitted | {name for name, value in given.items() if is_context(type(value))}
+        self._fixed = given.fixed
+        self._values = dict(given)
+        self._forms: dict[str, JsonValue] = {}
+        for name, value in given.items():
+            if name not in self._omitted:
+                self._values[name], self._forms[name] = _held(name, value, copied=name not in self._fixed)
 
     def approval(self, action: str, reason: str | None, editable: bool) -> Approval:
-        shown = mask(self._forms)
-        assert isinstance(shown, dict)
-        free = [name for name in self._values if name in shown and self._can_edit(name, shown[name])]
+        revealed = self._revealed.union(names_of_secrets(str(action), self._forms)) - self._omitted
+        shown = mask_arguments(self._forms, revealed)
+        free = [name for name in self._forms if name in shown and self._can_edit(name, shown[name])]
         types = {name: type(self._values[name]) for name in free}
         return checked(
             Approval,
@@ -44,19 +55,31 @@ class Snapshot:
             editable=editable,
             locked=[name for name in shown if name not in types],
             formats={name: FORMATS[kind] for name, kind in types.items() if kind in FORMATS},
+            omitted=sorted(self._omitted),
+            revealed=sorted(revealed),
         )
+
+    def real_forms(self) -> dict[str, JsonValue]:
+        """All that masks hide, too. A `SecretStr` stays hidden, so that it can be rotated under one key."""
+        forms = dict(self._forms)
+        for name in forms:
+            with suppress(InvalidRequest):  # A hidden field may lead back to its owner.
+                forms[name] = json_form(self._values[name], with_hidden=True)
+        return forms
 
     def _can_edit(self, name: str, shown: JsonValue) -> bool:
         """Only if what is shown would give the value back."""
         value = self._values[name]
-        if shown != self._forms[name] or (isinstance(value, Decimal) and not value.is_finite()):
+        if name in self._fixed or shown != self._forms[name]:
+            return False
+        if isinstance(value, Decimal) and not value.is_finite():
             return False
         return type(value) in FORMATS or _same(list(value) if type(value) is tuple else value, shown)
 
     def refusal(self, action: str) -> str | None:
         """Why `action` must not run, if a live object no longer looks as it was shown."""
-        for name, value in self._values.items():
-            if json_form(value) != self._forms[name]:
+        for name, form in self._forms.items():
+            if json_form(self._values[name]) != form:
                 return (
                     f"{action} did not run, as {name!r} changed while it waited for approval. Call it again."
                 )
@@ -70,16 +93,18 @@ class Snapshot:
         }
 
 
-def _copy(name: str, value: object) -> object:
+def _held(name: str, value: object, *, copied: bool) -> tuple[object, JsonValue]:
+    """The value that the call will get, and its form."""
     live: dict[int, object] = {}
     try:
-        json_form(value, live)
+        form = json_form(value, live)
     except InvalidRequest as error:
-        raise InvalidRequest(f"The argument {name!r} {error}. Pass a flatter value.") from None
-    try:
-        return copy.deepcopy(value, live)  # What the memo holds already is shared, not copied.
-    except (TypeError, copy.Error):  # A record with a lock or the like among its private parts.
-        return value
+        raise InvalidRequest(f"The argument {name!r} {error}.") from None
+    if copied:
+        with suppress(TypeError, copy.Error):  # A record with a lock or the like among its private parts.
+            duplicate = copy.deepcopy(value, live)  # What the memo holds already is shared, not copied.
+            return duplicate, json_form(duplicate)
+    return value, form
 
 
 def _same(value: object, shown: JsonValue) -> bool:

@@ -17,25 +17,36 @@ from pydantic import BaseModel, JsonValue
 
 from ...core.errors import InvalidRequest
 from ...core.masking import MASK, mask, mask_text
-from ...core.wire import MAX_TEXT_BYTES
+from ...core.wire import MAX_DEPTH, MAX_TEXT_BYTES
+from .contexts import is_context
 
-MAX_DEPTH = 50
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MOST_DIGITS = 4299  # Python and JSON parsers stop at 4,300 characters, of which one may be a sign.
+_TOO_LARGE = 10**_MOST_DIGITS
 
 
-def json_form(value: object, live: dict[int, object] | None = None, depth: int = 0) -> JsonValue:
-    """All of `value`, unmasked. Objects that are not data are shown by `repr`, and put in `live` by id."""
+def json_form(
+    value: object, live: dict[int, object] | None = None, depth: int = 0, *, with_hidden: bool = False
+) -> JsonValue:
+    """All of `value`, unmasked. Objects that are not data are shown by `repr`, and put in `live` by id.
+
+    `with_hidden` includes the fields that are marked with `repr=False`.
+    """
     if depth > MAX_DEPTH:
-        raise InvalidRequest(f"holds itself, or is nested over {MAX_DEPTH} deep")
+        raise InvalidRequest(f"holds itself, or is nested over {MAX_DEPTH} deep. Pass a flatter value")
+    if type(value) is str:  # By far the commonest, so it is spared the other tests.
+        return valid_unicode(value)
 
     def each(items: Iterable[object]) -> list[JsonValue]:
-        return [json_form(item, live, depth + 1) for item in items]
+        return [json_form(item, live, depth + 1, with_hidden=with_hidden) for item in items]
 
     if isinstance(value, Enum):
         return f"{type(value).__name__}.{value.name}"
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
+        if abs(value) >= _TOO_LARGE:
+            raise InvalidRequest(f"holds a number of over {_MOST_DIGITS:,} digits. Pass it as text")
         return int(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
@@ -49,7 +60,11 @@ def json_form(value: object, live: dict[int, object] | None = None, depth: int =
         return each(value)
     if isinstance(value, set | frozenset):
         return sorted(each(value), key=repr)  # A set's own order differs between processes.
-    if (entries := _entries(value)) is not None:
+    if is_context(type(value)):
+        if live is not None:
+            live[id(value)] = value
+        return f"<{type(value).__name__}>"
+    if (entries := _entries(value, with_hidden)) is not None:
         keys = [key if isinstance(key, str) else json.dumps(key) for key in each(entries)]
         if len(set(keys)) < len(keys):  # As 1 and "1" would: neither may hide the other.
             return each([{key: item} for key, item in entries.items()])
@@ -60,16 +75,16 @@ def json_form(value: object, live: dict[int, object] | None = None, depth: int =
     return valid_unicode(_ADDRESS.sub("", repr(value)))
 
 
-def _entries(value: object) -> Mapping[object, object] | None:
+def _entries(value: object, with_hidden: bool = False) -> Mapping[object, object] | None:
     """A mapping's or a record's contents. `repr=False` is how a field is marked as secret."""
     if isinstance(value, dict):
         return value
     if isinstance(value, BaseModel):
         hidden = {name for name, field in type(value).model_fields.items() if not field.repr}
-        return {name: MASK if name in hidden else item for name, item in value}
+        return {name: MASK if name in hidden and not with_hidden else item for name, item in value}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         fields = dataclasses.fields(value)
-        return {field.name: getattr(value, field.name, None) if field.repr else MASK for field in fields}
+        return {f.name: getattr(value, f.name, None) if f.repr or with_hidden else MASK for f in fields}
     return None
 
 

@@ -22,6 +22,7 @@ from ...core.protocol import NewRequest, Remark, ReportedDecision, RequestState,
 from ...core.results import Claim, Result
 from ...core.wire import checked, new_id
 from ..approval.declared import with_schema
+from ..approval.parameters import Names
 from ..approval.snapshot import Snapshot
 from ..approval.values import error_text, fit_for_record
 from ..awaiting import never_true_unawaited
@@ -138,6 +139,7 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
         schema: Mapping[str, Any] | None = None,
+        reveal: Names = (),
     ) -> Decision[Any]:
         """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
 
@@ -150,12 +152,13 @@ class SlackHandler(HumanInputHandler):
             key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
             policy: Who may decide, in place of the handler's.
             schema: A JSON Schema of the arguments, such as a tool's. Edits get its types, and must meet it.
+            reveal: Arguments that are no secrets, and so are never masked.
 
         Example:
             if decision := await human.approve("refund", {"amount": 250}, editable=True):
                 refund(**decision.arguments)
         """
-        snapshot = Snapshot(arguments)
+        snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy)
         return await self._decide(new, snapshot)
@@ -172,6 +175,7 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
         schema: Mapping[str, Any] | None = None,
+        reveal: Names = (),
     ) -> Decision[Any]:
         """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
 
@@ -183,7 +187,7 @@ class SlackHandler(HumanInputHandler):
                 refund(**decision.arguments)
                 await human.report(decision)
         """
-        snapshot = Snapshot(arguments)
+        snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
         state, replayed = await self._wait(new)
