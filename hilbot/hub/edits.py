@@ -1,0 +1,24 @@
+"""Putting an edit to the operator's rules, before the transaction that applies it."""
+
+from pydantic import JsonValue
+
+from ..core.policy.call import Call
+from ..core.policy.edits import EditReview, review_edit
+from ..core.request import Request
+from .hub import Hub
+from .policies import count_deciders
+
+
+async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> EditReview:
+    call = Call.of(request, patch)
+    found = review_edit(request, hub.policy_file.rulebook.match(call))
+    if found.policies:
+        channel = await hub.workspace.channel(request.channel, joined=False)
+        able, quorum = await count_deciders(hub, channel, call, found.policies)
+        if able < quorum:  # The card would wait for good, and perhaps nobody could even reject it.
+            names = ", ".join(f"“{name}”" for name in found.policy_names)
+            return EditReview(
+                f"As edited, it falls under {names}. It would take {quorum} to approve, and only {able} meet "
+                "every policy here. Reject it with a note instead."
+            )
+    return found
