@@ -92,6 +92,8 @@ def headline(event: AuditEvent) -> str:
     if event.type == "HIL_REPORTED":
         return "Reported by the agent, not witnessed"
     text, data = _HEADLINES[event.type].get(event.kind, "Recorded"), event.data
+    if event.kind == "edit" and data.get("votes") == 0:
+        return "Edited, without approving"
     if isinstance(quorum := data.get("quorum"), int) and quorum > 1:
         text += f" ({data.get('votes')} of {quorum})"
     return text + " by default, on a time-out" * bool(data.get("timed_out"))

@@ -29,11 +29,17 @@ def tell(text: str) -> None:
 def exit_for(decision: Decision[Any]) -> NoReturn:
     """Say why a request got no answer or approval, and exit with the code for that outcome."""
     words, code = {
-        "rejected": (f"Rejected by {', '.join(decision.by)}.", REJECTED),
+        "rejected": (f"Rejected by {_decider(decision)}.", REJECTED),
         "timed_out": ("Nobody decided in time.", TIMED_OUT),
     }.get(decision.outcome, ("Withdrawn.", WITHDRAWN))
     tell(f"{words} {visible(decision.comment or '')}".strip())
     raise typer.Exit(code)
+
+
+def _decider(decision: Decision[Any]) -> str:
+    if decision.source == "rule":
+        return f"the rule “{visible(decision.rule or '')}”"
+    return ", ".join(decision.by) or f"a {decision.source}"
 
 
 def discard(stream: TextIO) -> None:

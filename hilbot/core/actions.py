@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from .people import Person
+from .policy.edits import EditReview
 
 Via = Literal["button", "modal", "reply"]
 
@@ -55,6 +56,7 @@ class Attempt:
     via: Via
     revision: int | None  # The revision that the person saw. None for a reply typed before it was shown.
     at: float  # On Slack's clock.
+    review: EditReview = field(default_factory=EditReview)  # Of an edit.
 
     @property
     def approves(self) -> bool:

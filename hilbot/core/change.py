@@ -10,12 +10,14 @@ from .actions import Attempt, Via
 from .audit import EventType
 from .decision import Outcome
 from .people import Who
+from .policy.access import refusal
 from .request import Request, Vote
 from .results import Ending
 
 REFUSED = "That was refused, and decided nothing."
 STALE = "The request has changed since you saw it, so that counted for nothing. Read the card again."
 
+_OTHERS_DECIDE = "It now falls under another policy, and waits for those whom the card names."
 _POSTED_TYPES = ("HIL_DECISION", "HIL_EXECUTION", "HIL_REPORTED")
 
 
@@ -91,6 +93,21 @@ class Change:
         self.record("HIL_DECISION", kind, who, attempt.via, posted=True, **details, **tally)
         self.changed = True
         return agreeing if final else []
+
+    def adopt_review(self, attempt: Attempt, details: dict[str, JsonValue]) -> bool:
+        """Put an edited call under the policies that now match. False if its editor cannot approve it."""
+        request, review = self.request, attempt.review
+        has_unread_warning = review.doubt not in (None, request.doubt)
+        review.apply_to(request)
+        if review.policies:
+            details["policy_names"] = [*review.policy_names]
+        if not has_unread_warning and refusal(request, attempt.person, approving=True) is None:
+            return True
+        tally = {"votes": 0, "quorum": request.quorum, "final": False}
+        self.record("HIL_DECISION", "edit", attempt.person.who, attempt.via, posted=True, **details, **tally)
+        self.changed = True
+        self.notice = f"Your edit stands, but the call is not approved yet. {review.doubt or _OTHERS_DECIDE}"
+        return False
 
     def time_out(self, *, default: str | None = None, problem: str | None = None) -> None:
         """`problem` says why people had no fair chance to answer."""

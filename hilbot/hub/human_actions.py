@@ -1,7 +1,7 @@
 """People's side of the hub: clicks, modals and typed replies, each taken in one transaction."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core import transitions
 from ..core.actions import Approve, Attempt, Order
@@ -13,7 +13,7 @@ from ..core.request import Request
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit
+from . import commit, edits
 from .hub import Hub
 
 UNKNOWN_CARD = (
@@ -66,6 +66,7 @@ class HumanActions:
     """Acting may raise `NeedsLookup` or `NeedsReadBack`. Nothing is stored then, so try again."""
 
     def __init__(self, hub: Hub) -> None:
+        self._hub = hub
         self._database = hub.database
         self._clock = hub.clock
 
@@ -77,6 +78,9 @@ class HumanActions:
 
     async def act(self, request_id: str, attempt: Attempt, permalink: str | None = None) -> Response:
         """Apply a click or a submitted modal."""
+        patch = attempt.action.patch if isinstance(attempt.action, Approve) else None
+        if patch and (request := await self.request(request_id)):
+            attempt = replace(attempt, review=await edits.review(self._hub, request, patch))
         return await self._database.write(lambda tx: _act(tx, self._clock(), request_id, attempt, permalink))
 
     async def take_reply(

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hilbot import ApprovalUsed, Policy, SlackHandler
-from tests.harness import audit, hilbot
+from tests.harness import audit, hilbot, kinds
 
 RULES = """
 [[allow]]
@@ -123,4 +123,45 @@ async def test_an_allowed_call_that_may_have_run_is_not_run_again_unasked(slack,
     asking = asyncio.create_task(human.authorize("refund", {"amount": 5}, key="a"))
     await slack.alice.click(await slack.card("may have run"), "Reject")
 
+    assert not await asking
+
+
+async def edit(person, card, amount):
+    await person.click(card, "Edit")
+    modal = await person.modal()
+    return modal, await modal.submit({"amount": str(amount)})
+
+
+async def test_an_edit_into_another_policy_stands_and_waits_for_those_whom_it_names(slack, anyone):
+    asking = asyncio.create_task(anyone.approve("refund", {"amount": 90}, editable=True))
+    card = await slack.card("refund")
+
+    modal, errors = await edit(slack.carol, card, 9000)
+    assert (errors, "not approved yet" in modal.text) == ({}, True)
+    await slack.card("Policy: large refunds")
+    await slack.message("As edited, it still needs approval")
+    await slack.carol.click(card, "Approve")
+    await slack.alice.click(card, "Approve")
+
+    assert ((await asking).arguments, (await asking).by) == ({"amount": 9000}, (slack.alice.id,))
+    assert kinds() == ["edit", "refused", "approve"]
+
+
+async def test_an_edit_is_refused_in_the_modal_if_it_is_denied_or_nobody_could_approve_it(slack, human):
+    only_carol = Policy([slack.carol.id])
+    asking = asyncio.create_task(human.approve("refund", {"amount": 90}, editable=True, policy=only_carol))
+    modal, errors = await edit(slack.carol, await slack.card("refund"), 900_000)
+
+    assert "never a fortune" in str(errors)
+    assert "only 0 meet" in str(await modal.submit({"amount": "9000"}))
+    assert await modal.submit({"amount": "80"}) == {}
+    assert (await asking).arguments == {"amount": 80}
+
+
+async def test_a_deny_that_cannot_be_checked_becomes_a_card_that_says_so(slack, human):
+    asking = asyncio.create_task(human.approve("refund", {"amount": "20"}))
+
+    card = await slack.card("“never a fortune” may forbid this call")
+    assert "Policy: large refunds" in card.text
+    await slack.alice.click(card, "Reject")
     assert not await asking

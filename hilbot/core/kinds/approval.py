@@ -79,6 +79,8 @@ class Approval(Kind):
             return
         if isinstance(action, Reject):
             _reject(change, attempt, action)
+        elif attempt.review.refusal:
+            change.refuse(attempt, attempt.review.refusal)
         elif isinstance(action, Approve):
             _approve(change, attempt, action)
 
@@ -141,5 +143,7 @@ def _approve(change: Change, attempt: Attempt, action: Approve) -> None:
         request.votes = []
         request.revision += 1
         request.revision_shown = None
+        if not change.adopt_review(attempt, details):
+            return
     if by := change.vote(attempt, kind, details):
         change.end("approved", slack_time=attempt.at, comment=action.comment, by=by)

@@ -138,6 +138,8 @@ def _account(event: AuditEvent) -> _Account:
             changes = (
                 changes_text(before, after) if isinstance(before, dict) and isinstance(after, dict) else ""
             )
+            if data.get("votes") == 0:
+                return _Account(f"Edited {action}. As edited, it still needs approval.", {"Changes": changes})
             return _Account(f"Edited and approved {action}.{_tally(data)}", {"Changes": changes})
         case "refused":
             return _Account(

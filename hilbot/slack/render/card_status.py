@@ -11,6 +11,7 @@ from .blocks import (
     mentions,
     mrkdwn,
     names,
+    one_line,
     paragraph,
     plain,
     quote,
@@ -30,6 +31,9 @@ def draw_terms(request: Request, state: CardState) -> list[Block]:
     """The small print of an open card."""
     view = view_of(request)
     blocks = [context(mrkdwn(f"{_who_may_decide(request)}\n{view.typing_hint(state)}"))]
+    if request.policy_names:
+        label = "Policy" if len(request.policy_names) == 1 else "Policies"
+        blocks.insert(0, context(plain(one_line(f"{label}: {', '.join(request.policy_names)}", 250))))
     if request.deadline is not None:
         then = view.after_deadline()
         blocks.append(

@@ -28,8 +28,8 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     view, body = view_of(request), _body(request, compact)
     state = _state(request, body, superseded)
     blocks = [{**_heading(request), "block_id": card_block_id(request, state)}]
-    if request.warning:
-        blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(request.warning, 400)}", "bold"))))
+    for warning in filter(None, (request.warning, request.doubt)):
+        blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(warning, 400)}", "bold"))))
     blocks.append(rich_text(body.shown.elements))
     if body.shown.cut:
         blocks.append(context(plain(_about_the_file(request, state))))
