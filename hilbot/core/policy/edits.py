@@ -1,4 +1,4 @@
-"""Judging an edit again, so that it cannot carry a call past the people or the rule that would have met it."""
+"""Judging an edit again, so that it cannot carry a call past the rules that would have met it."""
 
 from __future__ import annotations
 

@@ -42,18 +42,18 @@ class Rule:
         return any(fnmatchcase(name, pattern.lower().replace("[", "[[]")) for pattern in self.actions)
 
     def test(self, call: Call) -> bool | Doubt:
-        if not (self._is_here(call) and self._is_for(call.asker) and self.covers(call.action)):
+        if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):
             return False
         if (command := self._test_command(call)) is False or self.when is None:
             return command
         condition = self.when.test(call)
         return command if condition is True else condition
 
-    def _is_here(self, call: Call) -> bool:
+    def is_here(self, call: Call) -> bool:
         by_name = call.channel_name is not None and self.channel_name == call.channel_name
         return self.channel in (None, call.channel) or by_name
 
-    def _is_for(self, asker: str) -> bool:
+    def is_for(self, asker: str) -> bool:
         return not self.askers or asker in self.askers
 
     def _test_command(self, call: Call) -> bool | Doubt:
