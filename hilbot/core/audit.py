@@ -29,6 +29,7 @@ class AuditEvent(BaseModel):
     | HIL_EXECUTION | claimed, succeeded, failed, unknown | detail |
     | HIL_REPORTED | the agent's own | agent_name, command, result |
     | HIL_NOTE | reminded, escalated | to |
+    | | reply_held | attempt, words |
     | | message_edited, message_deleted | ts, before, after |
     """
 

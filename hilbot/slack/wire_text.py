@@ -1,7 +1,11 @@
 """Text as Slack carries it: https://docs.slack.dev/messaging/formatting-message-text"""
 
 import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
+from ..core.parsing.emojis import with_glyphs
 from ..core.parsing.grammar import is_talk
 
 _CONTROL = re.compile(r"<([^<>|]++)(?:\|([^<>]*+))?>")
@@ -13,9 +17,22 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def typed_text(wire_text: str, bot_id: str) -> str:
+def typed_in(message: Mapping[str, Any], bot_id: str, names: Mapping[str, str]) -> str:
+    """What the person meant: their text, with its emoji, and with `names` for the ids that it mentions."""
+    blocks = message.get("blocks")
+    drawn = dict(_emoji_in(blocks)) if blocks else None
+    return with_glyphs(typed_text(message.get("text") or "", bot_id, names), drawn)
+
+
+def root_author(reply: Mapping[str, Any]) -> str | None:
+    """Who began the thread. A reply that is also sent to the channel says so in another place."""
+    author: str | None = reply.get("parent_user_id") or (reply.get("root") or {}).get("user")
+    return author
+
+
+def typed_text(wire_text: str, bot_id: str, names: Mapping[str, str] | None = None) -> str:
     """What the person typed, before Slack linked and escaped it, and without a leading mention of the bot."""
-    text = _CONTROL.sub(_unwrapped, _without_bot_mention(wire_text, bot_id))
+    text = _CONTROL.sub(partial(_unwrapped, names or {}), _without_bot_mention(wire_text, bot_id))
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     return _SURROGATE.sub("\ufffd", text).replace("\u00a0", " ").strip()
 
@@ -33,12 +50,24 @@ def _without_bot_mention(wire_text: str, bot_id: str) -> str:
     return text[found.end() :] if (found := re.match(mention, text)) else text
 
 
-def _unwrapped(control: re.Match[str]) -> str:
+def _emoji_in(elements: list[Any]) -> Iterator[tuple[str, str | None]]:
+    """Each emoji that rich text draws. A workspace's own has no glyph, and a skin tone follows its name."""
+    for element in elements:
+        if element.get("type") == "emoji":
+            points = (
+                [] if "skin_tone" in element else re.findall("[0-9a-f]{2,5}", element.get("unicode") or "")
+            )
+            yield element["name"], "".join(chr(int(point, 16)) for point in points) or None
+        yield from _emoji_in(element.get("elements") or [])
+
+
+def _unwrapped(names: Mapping[str, str], control: re.Match[str]) -> str:
     target, label = control[1], control[2]
     if target[0] in "@#":
-        return target[0] + (label or target[1:])
+        return target[0] + (label or escape(names.get(target[1:], target[1:])))
     if target[0] == "!":
-        return label or "@" + target[1:].removeprefix("subteam^")
+        group = target[1:].removeprefix("subteam^")
+        return label or "@" + escape(names.get(group, group))
     if not label:
         return target.removeprefix("mailto:")
     if target.startswith("tel:") or target in (label, f"http://{label}", f"mailto:{label}"):

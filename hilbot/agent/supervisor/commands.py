@@ -88,6 +88,10 @@ class CommandRunner:
     async def _retry(self, typed_name: str, feedback: str, progress: Progress) -> Work:
         name, feedback = self._addressed(typed_name, feedback)
         if name is None:
+            for meant in sorted(self._agents, key=len, reverse=True):
+                if typed_name.lower().startswith(f"{meant.lower()} "):
+                    rest = ": ".join(filter(None, [typed_name[len(meant) :].strip(), feedback]))
+                    return _failed(f"Put a colon after the agent's name: `retry {meant}: {rest}`.")
             known = (
                 f"Name one of: {', '.join(self._agents)}." if self._agents else "None can be retried here."
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import JsonValue
 
@@ -24,6 +24,8 @@ NOT_CLAIMED = "This token has not claimed the approval. Claim it before the call
 
 class Kind(Input, ABC):
     """A request's content, with the rules that differ from kind to kind."""
+
+    doubt_question: ClassVar[str] = ""  # What the writer of `doubtful_words` is asked.
 
     @abstractmethod
     def offers(self, action: Action, request: Request) -> bool:
@@ -72,6 +74,23 @@ class Kind(Input, ABC):
     def is_option(self, text: str) -> bool:
         """Whether the whole of `text` is one of the offered answers."""
         return False
+
+    def read_position(self, text: str) -> Action | None:
+        """What a number asks for, on a card that numbers its choices."""
+        return None
+
+    @property
+    def takes_any_text(self) -> bool:
+        """Whether a reply is passed on as it stands, so that none of it may be dropped."""
+        return False
+
+    def doubtful_words(self, action: Action) -> str | None:
+        """The words of a typed action that could mean something else, so that their writer is asked."""
+        return None
+
+    def meanings(self, words: str) -> dict[str, Action]:
+        """What doubtful words could mean, by the verb of the button that says so."""
+        return {}
 
     def outcome_word(self, outcome: Outcome) -> str:
         return outcome

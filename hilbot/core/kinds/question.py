@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ..actions import Action, Answer, Attempt, Choose
-from ..parsing.grammar import read_choice
+from ..parsing.grammar import read_choice, read_position
+from ..parsing.remarks import reads_as_refusal
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
 
@@ -17,12 +18,17 @@ if TYPE_CHECKING:
 
 
 class Question(Kind):
+    doubt_question: ClassVar[str] = "The agent may take any text for a yes. Did you mean No?"
+
     kind: Literal["question"] = "question"
     prompt: Prompt
     choices: list[Prompt] = Field(
         default=[], description="With none, the answer is free text. Repeats are merged."
     )
     default: Text | None = Field(default=None, description="The value on a time-out.")
+    yes_no: bool = Field(
+        default=False, description="Beside free text, offer Yes and No buttons, which give true and false."
+    )
 
     @field_validator("choices", mode="before")
     @classmethod
@@ -45,6 +51,18 @@ class Question(Kind):
             raise ValueError(f"The default {self.default[:80]!r} is not a choice. Add it to the choices")
         return self
 
+    @model_validator(mode="after")
+    def _yes_no_is_for_free_text(self) -> Self:
+        if self.yes_no and self.choices:
+            raise ValueError(
+                "yes_no adds buttons to a free-text question. Leave out either it or the choices"
+            )
+        return self
+
+    @property
+    def takes_any_text(self) -> bool:
+        return not self.choices
+
     @property
     def takes_votes(self) -> bool:
         return bool(self.choices)
@@ -53,6 +71,8 @@ class Question(Kind):
         match action:
             case Choose(index):
                 return 0 <= index < len(self.choices)
+            case Answer(bool()):
+                return self.yes_no
             case Answer(value):
                 return value in self.choices if self.choices else isinstance(value, str)
         return False
@@ -69,6 +89,17 @@ class Question(Kind):
     def read_reply(self, text: str) -> Action | None:
         answer = read_choice(text, self.choices) if self.choices else text.strip() or None
         return None if answer is None else Answer(answer)
+
+    def read_position(self, text: str) -> Action | None:
+        choice = read_position(text, self.choices)
+        return None if choice is None else Answer(choice)
+
+    def doubtful_words(self, action: Action) -> str | None:
+        assert isinstance(action, Answer)
+        return str(action.value) if self.yes_no and reads_as_refusal(str(action.value)) else None
+
+    def meanings(self, words: str) -> dict[str, Action]:
+        return {"meant_no": Answer(False), "meant_text": Answer(words)}
 
     def reply_hint(self, number: int) -> str:
         if self.choices:

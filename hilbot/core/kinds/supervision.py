@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
 from ..actions import Action, Attempt, Begin, Order, Via
 from ..decision import Outcome
 from ..errors import InvalidRequest
-from ..parsing.grammar import help_text, read_command
+from ..parsing.grammar import HOW_TO_TALK, help_text, read_command
+from ..parsing.remarks import reads_as_remark
 from ..people import Who
 from ..results import Claim, CommandEntry, Result
 from ..wire import Name, Text
@@ -23,10 +24,13 @@ MAX_WAITING = 20
 # A replaced output is kept as far as it can be compared with the next, and then as far as it can be shown.
 MOST_COMPARED, MOST_SHOWN, _MOST_EARLIER = 200_000, 60_000, 10
 RUN_BY_AGENT = ("retry", "store", "tool")
+NOT_COMMANDS = ("unknown", "empty")
 UNSEEN_OUTPUT = "You had not been shown the current output yet. Read it, then continue."
 
 
 class Supervision(Kind):
+    doubt_question: ClassVar[str] = "Keep the output as it is, or replace all of it with your words?"
+
     kind: Literal["supervision"] = "supervision"
     name: Name = "supervisor"
     output: Text
@@ -53,11 +57,21 @@ class Supervision(Kind):
     def read_reply(self, text: str) -> Action:
         return Order(text)
 
+    def doubtful_words(self, action: Action) -> str | None:
+        assert isinstance(action, Order)
+        command = read_command(action.text, self.tools)
+        words = command.text or ""
+        is_doubtful = command.lacks_colon and (len(words) < len(self.output) or reads_as_remark(words))
+        return words if is_doubtful else None
+
+    def meanings(self, words: str) -> dict[str, Action]:
+        return {"meant_keep": Order("continue"), "meant_replace": Order(f"continue: {words}")}
+
     def reply_hint(self, number: int) -> str:
         return help_text(self.agents, self.tools, self.store_keys is not None)
 
     def is_meant_to_decide(self, text: str) -> bool:
-        return read_command(text, self.tools).kind not in ("unknown", "empty")
+        return read_command(text, self.tools).kind not in NOT_COMMANDS
 
     def outcome_word(self, outcome: Outcome) -> str:
         return {"answered": "continued", "rejected": "stopped"}.get(outcome, outcome)
@@ -108,7 +122,8 @@ class Supervision(Kind):
 
 def _take(change: Change, attempt: Attempt, text: str) -> None:
     request = change.request
-    kind = read_command(text, _content(request).tools).kind
+    command = read_command(text, _content(request).tools)
+    kind = command.kind
     waiting = [command.kind for command in request.waiting_commands]
     if "continue" in waiting or "stop" in waiting:
         change.refuse(attempt, "A command that ends this run is already waiting its turn.")
@@ -117,7 +132,9 @@ def _take(change: Change, attempt: Attempt, text: str) -> None:
     elif kind == "continue" and ("retry" in waiting or attempt.revision != request.revision):
         change.refuse(attempt, UNSEEN_OUTPUT)
     else:
-        if waiting:
+        if kind in NOT_COMMANDS:
+            change.notice = f"That decided nothing. {_help(request, command.hint)}\n{HOW_TO_TALK}"
+        elif waiting:
             change.notice = "Another command is running. Yours will wait its turn."
         _enqueue(change, text, attempt.person.who, attempt.via, attempt.at)
 
@@ -149,10 +166,14 @@ def _advance(change: Change, via: Via | None = None, at: float | None = None) ->
             entry.result = command.reason
             change.end("rejected", slack_time=at, comment=command.reason, by=by)
         else:
-            entry.result = f"{command.hint}\n{content.reply_hint(request.number)}".strip()
+            entry.result = _help(request, command.hint)
         _record(change, entry, "succeeded", entry.result, via)
     request.deadline = None if request.timeout is None else change.now + request.timeout
     request.reminded_at = change.now
+
+
+def _help(request: Request, hint: str) -> str:
+    return f"{hint}\n{request.content.reply_hint(request.number)}".strip()
 
 
 def _record(change: Change, command: CommandEntry, status: str, result: str, via: Via | None = None) -> None:

@@ -2,23 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..results import CommandKind
+from .emojis import FRIENDLY, SHORTCODE, with_glyphs
+from .remarks import is_praise
 
-_EMOJI = r":[a-z0-9_+-]{1,60}+:"
-_FRIENDLY_EMOJI = (
-    r":(?:\+1|thumbsup|white_check_mark|heavy_check_mark|ok_hand|pray|rocket|tada|shipit|slightly_smiling_face"
-    r"|smile|skin-tone-\d):|[👍✅✔👌🙏🚀🎉🙂\ufe0f\U0001f3fb-\U0001f3ff]"
-)
-_COURTESY = rf"(?:please|pls|thanks|thank you|thx|now)\b|{_FRIENDLY_EMOJI}"
+HOW_TO_TALK = "Start with `aside:` or `//` to talk without answering."
+
+_COURTESY = rf"(?:please|pls|thanks|thank you|thx|now)\b|{FRIENDLY}"
 # What can follow an order without changing it. An ellipsis is hesitation, so it is not here.
-_COURTESIES = re.compile(rf"(?:[\s,!]|\.(?!\s*+\.)|{_COURTESY})*+", re.I)
-_PLEASE = re.compile(r"(?:please|pls),?\s+", re.I)
+_COURTESIES = re.compile(rf"(?:[\s,!，！、]|[.。．](?!\s*+[.。．])|{_COURTESY})*+", re.I)
+_PLEASE = re.compile(r"(?:please|pls)(?:,?\s+|，\s*)", re.I)
 _PLEADING = re.compile(r"\b(?:please|pls)\b|:pray:|🙏", re.I)
 # What can come before or after the words that matter.
-_FILLER = re.compile(rf"(?:{_COURTESY}|{_EMOJI}|[\W_])*+", re.I)
+_FILLER = re.compile(rf"(?:{_COURTESY}|{SHORTCODE}|[\W_])*+", re.I)
 _CONDITION = (
     r"if|iff|only|after|afterwards|once|when|whenever|unless|until|till|before|provided|providing|assuming"
     r"|pending|subject to|depending|as (?:soon|long) as|so long as|on condition|but|except|later|tomorrow"
@@ -29,28 +28,25 @@ _CONDITION = (
     r"|upon|while|following|contingent|conditional(?:ly)?|in case|on approval|soon|shortly|eventually"
     r"|(?:today|by) (?:at|after|\d\w*|noon|tomorrow|eod)|in (?:half|some|four|six|fifteen|twenty|thirty)"
 )
-# A comment that narrows, changes or takes back the approval before it.
-_HAS_STRINGS = re.compile(
-    r"^\W*+(?:in|on|for|with|to|up to|at|from|as|and|use|change)\b|n['’]t\b|\?|？"
-    rf"|\b(?:{_CONDITION}|just|instead|without|minus|apart|aside|excluding|skip|first|however|though"
-    r"|although|must|should|make sure|ensure|cannot|cant|wont|nope|reject\w*|den(?:y|ied)|cancel|stop)\b",
-    re.I,
-)
 # The words after the conditions show that the command is being talked about: "continue or stop".
 _OPENS_UNSURE = re.compile(
     rf"(?:(?:just|right|and)\s+)?(?:{_CONDITION}|or|is|was|would|should|does|doesn['’]?t)(?![^\W_])", re.I
 )
-_KEYWORD = re.compile(r"((?a:continue|retry|store|stop))(?![^\s:.,!?])", re.I)
+# Punctuation, also as East Asian keyboards type it, or an emoji.
+_WORD_END = r"(?![^\s:.,!：。．，、！\u2600-\u27bf\U0001f300-\U0001faff])"
+_KEYWORD = re.compile(rf"((?a:continue|retry|store|stop))(?:{_WORD_END}|(?=[?？]))", re.I)
 _VERDICT = re.compile(
     r"(?:(?P<yes>(?:yes,? )?(?:i )?approved?|yes|yep|y)|(?P<reject>(?:no,? )?(?:i )?reject(?:ed)?"
-    r"|deny|denied)|nope|no|n)(?![^\s:.,!])",
+    rf"|deny|denied)|nope|no|n){_WORD_END}",
     re.I,
 )
 # The colon that opens an emoji is not this one: "approve:no_entry:" is no approval with a comment.
-_COLON = re.compile(rf"(?:(?!{_EMOJI}(?!\w))|[ \t]++(?!{_EMOJI})):")
+_COLON = re.compile(rf"(?:(?!{SHORTCODE}(?!\w))|[ \t]++(?!{SHORTCODE})):|[ \t\u3000]*+：")
 _STYLED = re.compile(r"(```|`|\*\*|\*|_)(.+?)\1(?!\w)", re.S)
-_CALL = re.compile(r"([^()\n]{1,300}+)\((.*)\)\.?", re.S)
-_CARD_NUMBER = re.compile(r"\s*+#([0-9]{1,9})(?:[:,.]?(?:\s++|\Z)|:)")
+_CALL = re.compile(r"([^()（）\n]{1,300}+)[(（](.*)[)）][.。]?", re.S)
+_CARD_NUMBER = re.compile(r"\s*+[#＃]([0-9０-９]{1,9})(?:[:,.]?(?:\s++|\Z)|:|[：，、。]\s*+)")
+_POSITION = re.compile(r"([0-9０-９]{1,3})[.)。．）]?")
+_TALK = re.compile(r"\s*+(?://|／／|[*_`]*+aside[*_`]*+ ?[:：])", re.I)
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 
@@ -60,6 +56,7 @@ class Command:
 
     kind: CommandKind
     text: str | None = None
+    lacks_colon: bool = False  # Then `text` may be a remark, and no new output.
     reason: str = ""
     agent: str = ""
     feedback: str = ""
@@ -76,7 +73,7 @@ class Verdict:
 
 
 def is_talk(text: str) -> bool:
-    return text.lstrip().startswith("//")
+    return bool(_TALK.match(text))
 
 
 def split_card_number(text: str) -> tuple[int | None, str]:
@@ -109,27 +106,40 @@ def read_choice(text: str, choices: Collection[str]) -> str | None:
     return begun[0] if len(begun) == 1 else None
 
 
+def read_position(text: str, choices: Sequence[str]) -> str | None:
+    """The choice whose number was typed, for where the choices are shown with numbers."""
+    typed = _POSITION.fullmatch(_unstyled(text))
+    return choices[int(typed[1]) - 1] if typed and 1 <= int(typed[1]) <= len(choices) else None
+
+
 def read_verdict(text: str) -> Verdict | None:
-    """Approve or reject, with any comment. A question, a condition or a quotation is neither."""
+    """Approve or reject, with any comment. A question, a condition or a quotation is neither.
+
+    The agent would run the call whatever the comment says, so an approval's can only be plain praise.
+    """
+    verdict = read_verdict_with_any_note(text)
+    return None if verdict and verdict.approved and not is_praise(verdict.comment or "") else verdict
+
+
+def read_verdict_with_any_note(text: str) -> Verdict | None:
+    """For where the writer can be asked whether a note sets a condition."""
     text = _unstyled(text)
     word = _VERDICT.match(text)
     if not word:
         return None
     approved, rest = bool(word["yes"]), text[word.end() :]
-    says_approve = "approve" in word[0].lower()
     # "Yes please" is an answer, but "approve please" may be asking a colleague to.
-    if word[0].lower() == "approve" and _PLEADING.search(rest):
-        return None
+    pleads = word[0].lower() == "approve" and _PLEADING.search(rest)
     if _COURTESIES.fullmatch(rest):
-        return Verdict(approved)
+        return None if pleads else Verdict(approved)
     if (comment := _after_colon(rest)) is not None:
-        # The agent would run the call whatever the comment says, so a yes must have no strings attached.
-        if approved and not (says_approve and _is_plain_remark(comment)):
-            return None
         return Verdict(approved, comment or None)
-    comment = rest.lstrip(" \t\n,.!-–—")
-    if word["reject"] and not _is_unsure(comment):
-        return Verdict(False, comment)
+    comment = rest.lstrip(" \t\n,.!-–—，。！、\u3000")
+    if word["reject"]:
+        return None if _is_unsure(comment) else Verdict(False, comment)
+    if "approve" in word[0].lower() and not pleads and (is_praise(rest) or not _is_unsure(comment)):
+        # What hesitates keeps its dots, so that it does not pass for praise.
+        return Verdict(True, comment if is_praise(rest) or not is_praise(comment) else rest.strip())
     return None
 
 
@@ -174,7 +184,7 @@ def _read_continue(rest: str) -> Command:
             hint="That is not a clear order, so nothing was done. Type `continue` to accept the output, "
             "or `continue: <text>` to replace it with exactly that text.",
         )
-    return Command("continue", text=rest.strip())
+    return Command("continue", text=rest.strip(), lacks_colon=True)
 
 
 def _read_stop(rest: str) -> Command:
@@ -186,9 +196,9 @@ def _read_stop(rest: str) -> Command:
 
 
 def _read_retry(rest: str) -> Command:
-    agent, *feedback = re.split(r"[:\n]", rest.strip(), maxsplit=1)
-    agent = _unstyled(agent).rstrip(".!")
-    if not rest[:1].isspace() or not agent or agent.endswith("?"):
+    agent, *feedback = re.split(r"[:：\n]", rest.strip(), maxsplit=1)
+    agent = _unstyled(agent).rstrip(".!。！")
+    if not rest[:1].isspace() or not agent or agent.endswith(("?", "？")):
         return Command("unknown", hint="Name the agent: `retry <agent>: <feedback>`.")
     return Command("retry", agent=agent, feedback="".join(feedback).strip())
 
@@ -227,12 +237,7 @@ def _ends_at(text: str, position: int) -> bool:
 
 
 def _says_something(text: str) -> bool:
-    return any(character.isalnum() for character in re.sub(_EMOJI, "", text))
-
-
-def _is_plain_remark(comment: str) -> bool:
-    # To a regular expression, the marks of _italics_ are part of the word.
-    return _says_something(comment) and not _HAS_STRINGS.search(comment.replace("_", " "))
+    return any(character.isalnum() for character in re.sub(SHORTCODE, "", text))
 
 
 def _is_unsure(text: str) -> bool:
@@ -246,6 +251,7 @@ def _is_unsure(text: str) -> bool:
 
 
 def _folded(text: str) -> str:
+    text = with_glyphs(text).replace("\ufe0f", "")  # The selector only asks for an emoji's colours.
     return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).casefold().split())
 
 

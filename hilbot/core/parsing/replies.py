@@ -1,11 +1,12 @@
 """Which card a typed reply is for, and what it asks of that card."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..actions import Action, Approve
 from ..request import Request
-from .grammar import split_card_number
+from .grammar import HOW_TO_TALK, split_card_number
+from .remarks import goes_on_from_a_number
 
 
 @dataclass(frozen=True)
@@ -18,20 +19,30 @@ class Reading:
 
 
 def read_reply(
-    text: str, at: float, requests: Sequence[Request], cards: int, *, joined: bool = False
+    text: str,
+    at: float,
+    requests: Sequence[Request],
+    cards: int,
+    *,
+    joined: bool = False,
+    numbers_choices: Callable[[Request], bool] = lambda _: False,
 ) -> Reading:
     """`requests` holds those open at the time `at`, the thread's latest, and any that the text names.
 
     `joined` is for a thread that people began, where a "yes" may well answer a colleague.
+    `numbers_choices` says whether a request's card shows its choices with numbers.
     """
     shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
     open_then = [request for request in shown if request.closed is None or request.closed > at]
     number, rest = split_card_number(text)
-    # A choice such as "#412" names no card.
-    if number is not None and not (len(open_then) == 1 and open_then[0].content.is_option(text)):
+    if number is not None and not (len(open_then) == 1 and _is_all_answer(text, open_then[0], cards)):
         named = next((request for request in shown if request.number == number), None)
         if named is not None and (named in open_then or open_then or named.content.is_meant_to_decide(rest)):
-            return _read(named, rest) if named in open_then else Reading(named, hint=_late(named))
+            return (
+                _read(named, rest, numbers_choices)
+                if named in open_then
+                else Reading(named, hint=_late(named))
+            )
         if not open_then:
             return Reading()
         return Reading(hint=f"No card #{number} was open when you typed that. {_choose_from(open_then)}")
@@ -43,7 +54,7 @@ def read_reply(
     if len(open_then) > 1:
         return Reading(hint=f"Several cards are open, so that decided nothing. {_choose_from(open_then)}")
     request = open_then[0]
-    reading = _read(request, text)
+    reading = _read(request, text, numbers_choices)
     if isinstance(reading.action, Approve) and cards > 1:
         # Otherwise a "yes" meant for an earlier card could approve this one.
         hint = f"This thread has had several cards, so name the one you approve: `#{request.number} approve`."
@@ -55,11 +66,24 @@ def read_reply(
     return reading
 
 
-def _read(request: Request, text: str) -> Reading:
-    if (action := request.content.read_reply(text)) is not None:
+def _is_all_answer(text: str, request: Request, cards: int) -> bool:
+    """Whether the number that opens `text` names no card, as in the choice "#412" or "#4 on the roadmap"."""
+    number, rest = split_card_number(text)
+    assert number is not None
+    is_set_off = not text.removesuffix(rest).strip()[-1].isdigit()
+    names_another = number != request.number and 1 <= number <= cards
+    is_sentence = goes_on_from_a_number(rest) and not is_set_off and not names_another
+    return request.content.is_option(text) or (request.content.takes_any_text and is_sentence)
+
+
+def _read(request: Request, text: str, numbers_choices: Callable[[Request], bool]) -> Reading:
+    action = request.content.read_reply(text)
+    if action is None and numbers_choices(request):
+        action = request.content.read_position(text)
+    if action is not None:
         return Reading(request, action)
     advice = request.content.reply_hint(request.number)
-    hint = f"That decided nothing. {advice} Start with `//` to talk without answering."
+    hint = f"That decided nothing. {advice} {HOW_TO_TALK}"
     return Reading(request, hint=hint if request.is_open else None)
 
 

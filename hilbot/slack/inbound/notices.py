@@ -9,6 +9,7 @@ import aiohttp
 from ...core.errors import HilbotError
 from ..client.api import SlackApi
 from ..client.retrying import call_or_explain
+from ..render.blocks import Drawn
 from ..render.messages import draw_plain
 from ..tasks import finish_or_cancel, track
 
@@ -25,16 +26,22 @@ class Notices:
         user: str,
         channel: str,
         thread_ts: str | None,
-        text: str | None,
+        text: str | Drawn | None,
         response_url: str | None = None,
     ) -> asyncio.Task[bool] | None:
         """Returns at once, since Slack waits for its ack. The task says whether the notice was delivered."""
         if text is None:
             return None
-        drawn = draw_plain(text)
+        drawn = draw_plain(text) if isinstance(text, str) else text
         place = {"thread_ts": thread_ts} if thread_ts else {}
         message = {"text": drawn.text, "blocks": drawn.blocks, **place}
         return track(self._sending, self._send(user, channel, message, response_url))
+
+    def replace(self, response_url: str, text: str) -> None:
+        """Rewrite the private message that was clicked, which only its response URL can do."""
+        drawn = draw_plain(text)
+        message = {"text": drawn.text, "blocks": drawn.blocks, "replace_original": True}
+        track(self._sending, self._respond(response_url, message))
 
     async def close(self) -> None:
         await finish_or_cancel(self._sending, 2)
