@@ -198,3 +198,12 @@ files = Table(
     Column("stored_at", Double, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
+
+# The requests that people rejected, until they approve the same call. `call` is a hash of it and its run.
+rejections = Table(
+    "hilbot_rejections",
+    metadata,
+    Column("call", Text, primary_key=True),
+    Column("request_id", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+)
