@@ -163,6 +163,17 @@ def why_no_answer(decision: Decision[Any]) -> str:
     return "Human input request was withdrawn before anybody answered."
 
 
+def approval_note(action: str, decision: Decision[Any]) -> str:
+    """Tell the model what its approvers wrote. It is empty if they wrote nothing."""
+    return f"A person approved {action}. Their note: {decision.comment}" if decision.comment else ""
+
+
+def approval_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:
+    """Tell the model of any edit and any note."""
+    edit = edit_notice(action, proposed, decision) if decision.edited else ""
+    return "\n".join(filter(None, [edit, approval_note(action, decision)]))
+
+
 def edit_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:
     """Tell the model about an edit, or it would assume that the call ran with the `proposed` arguments."""
     edits = json.dumps(changes(proposed, decision), ensure_ascii=False, default=str)

@@ -134,11 +134,13 @@ class SlackApprovals(AbstractCapability[Any]):
         while not isinstance(decision := await call.claim(), ApprovalDenied):
             self._claims[part.tool_call_id] = decision
             if not decision.edited:
+                if note := shared.approval_note(call.action, decision):
+                    ctx.enqueue(note)
                 return _results(part, ToolApproved(), decision)
             edited = part.args_as_dict() | shared.changes(call.arguments, decision)
             if (problem := await _problem_with(ctx, replace(part, args=edited))) is None:
                 # The history keeps the model's own arguments, so it has to be told.
-                ctx.enqueue(shared.edit_notice(call.action, call.arguments, decision))
+                ctx.enqueue(shared.approval_notice(call.action, call.arguments, decision))
                 return _results(part, ToolApproved(override_args=edited), decision)
             # Pydantic AI would blame the model. After a failure, the next claim asks the person again.
             await self.handler.report(self._claims.pop(part.tool_call_id), f"The edit was refused. {problem}")

@@ -9,7 +9,7 @@ from typing import Any
 
 from hilbot import ApprovalDenied, HilbotError, InputTimeout, RequestWithdrawn, SlackHandler
 
-from .._shared import digest, edit_notice, name_from, why_not_run
+from .._shared import approval_notice, digest, name_from, why_not_run
 from .questions import answers_to
 
 log = logging.getLogger("hilbot")
@@ -54,8 +54,7 @@ async def decide(
             raise
         if not decision.approved:
             return Verdict(None, why_not_run(tool_name, decision))
-        notice = edit_notice(tool_name, tool_input, decision) if decision.edited else ""
-        return Verdict(decision.arguments or {}, notice)
+        return Verdict(decision.arguments or {}, approval_notice(tool_name, tool_input, decision))
     except ApprovalDenied as denial:
         return Verdict(None, why_not_run(tool_name, denial))
     except (InputTimeout, RequestWithdrawn) as unanswered:

@@ -31,7 +31,7 @@ def can_use_tool(
     """Make a `can_use_tool` callback that asks in Slack whether Claude may use a tool.
 
     The SDK skips the callback for calls that are already allowed, and has no way to tell the model about an
-    edit. Use `pre_tool_use` if you need either.
+    edit or an approval's note. Use `pre_tool_use` if you need these.
 
     Args:
         handler: The handler that asks in Slack.

@@ -7,10 +7,11 @@ from uuid import UUID
 from langchain_core.callbacks import AsyncCallbackHandler
 from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphInterrupt, ParentCommand
+from langgraph.types import Command
 
 from hilbot import ApprovalDenied, Decision, SlackHandler
 
-from .._shared import GatedCall
+from .._shared import GatedCall, approval_note
 
 _AGAIN = "This call was reviewed before and may have run. The graph is about to start it again."
 
@@ -25,6 +26,20 @@ class ToolCall:
         if self.id is not None:
             return (self.id, self.name) == (started.id, started.name)
         return (self.name, self.arguments) == (started.name, started.arguments)
+
+
+def _add_to_result(output: object, call_id: str | None, note: str) -> None:
+    """An approval has no field for a message, so its note goes at the end of the tool's result."""
+    update = output.update if isinstance(output, Command) else None
+    messages = update.get("messages") if isinstance(update, dict) else [output]
+    for message in messages if isinstance(messages, list) else []:
+        if isinstance(message, ToolMessage) and message.tool_call_id == call_id:
+            content = message.content
+            message.content = (
+                f"{content}\n\n{note}"
+                if isinstance(content, str)
+                else [*content, {"type": "text", "text": note}]
+            )
 
 
 class ToolGate(AsyncCallbackHandler):
@@ -85,8 +100,11 @@ class ToolGate(AsyncCallbackHandler):
 
     async def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if run_id in self._running:
+            call, decision = self._running.pop(run_id)
             failed = isinstance(output, ToolMessage) and output.status == "error"
-            await self._handler.report(self._running.pop(run_id)[1], output.text if failed else None)
+            await self._handler.report(decision, output.text if failed else None)
+            if note := approval_note(call.name, decision):
+                _add_to_result(output, call.id, note)
 
     async def on_tool_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         if run_id not in self._running:

@@ -1,6 +1,7 @@
 """The OpenAI Agents SDK: run an agent to its end, and approve its `needs_approval` calls in Slack."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,6 +12,7 @@ from .. import _shared as shared
 
 with shared.needs_extra("openai-agents", "openai-agents"):
     from agents import Agent, FunctionTool, Runner, RunResult, RunState, ToolApprovalItem, TResponseInputItem
+    from agents.exceptions import UserError
     from agents.tool_context import ToolContext
 
     from .results import ResultReporter, setting
@@ -107,6 +109,9 @@ async def _decide(
         else:
             reporter.expect(item, decision)
             state.approve(item)
+            if note := shared.approval_note(call.action, decision):
+                with suppress(UserError):  # The SDK takes no input if the model may have no further turn.
+                    state.add_input(note)
 
     calls = []
     for item in state.get_interruptions():

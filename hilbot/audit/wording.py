@@ -47,6 +47,7 @@ _HEADLINES = {
     "HIL_NOTE": {
         "reminded": "Reminder sent",
         "escalated": "Escalated",
+        "reply_held": "Asked what a reply meant",
         "message_edited": "Edited a reply afterwards",
         "message_deleted": "A reply was deleted",
         **admin_events.HEADLINES,

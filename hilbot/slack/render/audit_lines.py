@@ -151,6 +151,8 @@ def _account(event: AuditEvent) -> _Account:
             )
         case "withdrawn":
             return _Account("The request was withdrawn.", {"Why": data.get("reason")})
+        case "unknown" | "empty":  # The result is help, which its writer has had in private.
+            del command["Result"]
     notes = ["Nobody answered in time, so the default was taken."] if data.get("timed_out") else []
     notes += {"failed": ["It failed."], "unknown": ["It may have run."]}.get(str(data.get("status")), [])
     return _Account(" ".join(notes), command)
