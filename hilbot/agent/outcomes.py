@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
+
+from pydantic import JsonValue
 
 from ..core.decision import Decision
 from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, SetupError
@@ -23,6 +26,7 @@ class ClaimedDecision(Decision[Any]):
     """An approval whose one use is held. It carries its token, so that any handler can report on it."""
 
     token: str
+    patch: Mapping[str, JsonValue] = field(default_factory=dict)  # What an edit changed.
 
 
 def has_ended(state: RequestState) -> bool:

@@ -129,6 +129,17 @@ class Request(BaseModel):
     def waiting_commands(self) -> list[CommandEntry]:
         return [command for command in self.commands if command.status != "done"]
 
+    @property
+    def edit_history(self) -> list[Edit]:
+        if self.edits or not self.patch:
+            return self.edits
+        # 0.1.0 kept only the last editor, who is known to have made every change only if there was one edit.
+        return [Edit(by=self.edited_by if self.revision <= 2 else None, patch=self.patch)]
+
+    def edit(self, by: Who, patch: dict[str, JsonValue]) -> None:
+        self.edits = [*self.edit_history, Edit(by=by, patch=patch)]
+        self.patch, self.edited_by = {**self.patch, **patch}, by
+
     def state(self) -> RequestState:
         return RequestState(
             id=self.id,

@@ -1,38 +1,23 @@
 """A pydantic model as the fields of a modal, and a submission as an instance of it."""
 
 import json
-import math
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar, get_args, get_origin
+from typing import Generic, TypeVar, get_args, get_origin
 
 from pydantic import AliasChoices, BaseModel, JsonValue, Secret, SecretBytes, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import core_schema
 
 from ...core.errors import InvalidRequest
-from ...core.kinds.form import FormField
+from ...core.forms.shapes import Schema, Shapes, constraints_of, input_for
+from ...core.kinds.form import Correction, FormField
 from ...core.masking import MASK, is_secret_name, mask
 from ...core.wire import checked, describe
+from ..approval.declared import InputSchema
+from ..approval.values import fit_for_record
 
 M = TypeVar("M", bound=BaseModel)
-Schema = dict[str, Any]
 
-_STRING_FORMATS = {"date": "date", "date-time": "datetime"}
 _SHOWABLE = "Use text, a number, a boolean, a date, an enum or Literal, or a list of one of these."
-
-
-class _FormSchema(GenerateJsonSchema):
-    # A default that has no JSON form, such as a secret, is not shown and still applies.
-    ignored_warning_kinds = GenerateJsonSchema.ignored_warning_kinds | {"non-serializable-default"}
-
-    def handle_invalid_for_json_schema(self, schema: object, error_info: str) -> Schema:
-        return {}  # Refused later, where the field's name is known.
-
-    def decimal_schema(self, schema: core_schema.DecimalSchema) -> Schema:
-        # Pydantic's "number or string" cannot be told from a union of the two.
-        bounds = {"ge": "minimum", "gt": "minimum", "le": "maximum", "lt": "maximum"}
-        return {"type": "decimal"} | {bounds[k]: float(str(v)) for k, v in schema.items() if k in bounds}
 
 
 class ModelForm(Generic[M]):
@@ -43,9 +28,9 @@ class ModelForm(Generic[M]):
             given = model.__name__ if isinstance(model, type) else f"a {type(model).__name__}"
             raise InvalidRequest(f"A form needs a pydantic model class, not {given}.")
         self._model = model
-        schema = model.model_json_schema(schema_generator=_FormSchema)
-        self._definitions: dict[str, Schema] = schema.get("$defs", {})
-        schema = self._resolve(schema)
+        schema = model.model_json_schema(schema_generator=InputSchema)
+        self._shapes = Shapes(schema)
+        schema = self._shapes.resolve(schema)
         self._properties: dict[str, Schema] = schema.get("properties", {})
         self._required: list[str] = schema.get("required", [])
         if not self._properties:
@@ -80,7 +65,7 @@ class ModelForm(Generic[M]):
             if (value := submitted.get(field.name)) is not None:
                 values[field.name] = value
             elif field.name in self._required or shown.initial is not None:  # Left blank, or cleared.
-                if self._takes_none(self._properties[field.name]):
+                if self._shapes.takes_none(self._properties[field.name]):
                     values[field.name] = None
                 elif field.many:
                     values[field.name] = []
@@ -90,8 +75,25 @@ class ModelForm(Generic[M]):
         return self._model.model_validate_json(json.dumps(values))
 
     def findings(self, error: ValidationError, submitted: dict[str, JsonValue]) -> str:
-        """Why the model refused. A validator's message may quote the secret that it was given."""
-        text = describe(error)
+        """Why the model refused, by the fields' names."""
+        return self._without_secrets(describe(error), submitted)
+
+    def correction(self, error: ValidationError, submitted: dict[str, JsonValue]) -> Correction:
+        """The same for the person: each finding on its field, and the secrets that must be typed again."""
+        errors: dict[str, str] = {}
+        for finding in error.errors(include_input=False, include_url=False):
+            name, *inside = finding["loc"] or [""]
+            message = finding["msg"].removeprefix("Value error, ").strip() or "That is not accepted"
+            if inside and isinstance(inside[0], int):
+                message = f"Item {inside[0] + 1}: {message}"
+            # An error under no field's name, such as a validator's of the whole model, is the form's.
+            key = str(name) if name in self._properties else ""
+            errors.setdefault(key, fit_for_record(self._without_secrets(message, submitted)))
+        emptied = (field.name for field in self.fields(submitted) if field.initial is None)
+        return Correction(errors=errors, retype=[name for name in emptied if submitted.get(name) is not None])
+
+    def _without_secrets(self, text: str, submitted: dict[str, JsonValue]) -> str:
+        """A validator's message may quote the secret that it was given."""
         for field in self._fields:
             if (field.secret or is_secret_name(field.name)) and (value := submitted.get(field.name)):
                 for item in value if isinstance(value, list) else [value]:
@@ -103,7 +105,8 @@ class ModelForm(Generic[M]):
             shape = self._single(entry)
             many = shape.get("type") == "array"
             item = self._single(shape.get("items", {})) if many else shape
-            control = _input_for(item)
+            if (control := input_for(item)) is None:
+                raise InvalidRequest(_SHOWABLE)
             if many:  # A list's lengths count its items.
                 control |= {"min_length": shape.get("minItems"), "max_length": shape.get("maxItems")}
             return checked(
@@ -112,41 +115,19 @@ class ModelForm(Generic[M]):
                 label=entry.get("title") or name.replace("_", " ").title(),
                 hint=entry.get("description"),
                 many=many,
+                constraints=constraints_of(item),
                 secret=name in self._secrets or item.get("format") == "password",
-                required=name in self._required and not self._takes_none(entry),
+                required=name in self._required and not self._shapes.takes_none(entry),
                 **control,
             )
         except InvalidRequest as error:
             model = self._model.__name__
             raise InvalidRequest(f"A modal cannot show the field {name!r} of {model}. {error}") from None
 
-    def _resolve(self, schema: Schema) -> Schema:
-        if "$ref" not in schema:
-            return schema
-        own = {key: value for key, value in schema.items() if key != "$ref"}
-        return self._resolve(self._definitions[schema["$ref"].rpartition("/")[2]]) | own
-
-    def _alternatives(self, schema: Schema) -> list[Schema]:
-        schema = self._resolve(schema)
-        if "anyOf" not in schema:
-            return [schema]
-        return [inner for option in schema["anyOf"] for inner in self._alternatives(option)]
-
-    def _takes_none(self, schema: Schema) -> bool:
-        return any(
-            option.get("type") == "null" or None in _options(option) for option in self._alternatives(schema)
-        )
-
     def _single(self, schema: Schema) -> Schema:
-        """The one shape that `schema` has when it is not None."""
-        shapes = [option for option in self._alternatives(schema) if option.get("type") != "null"]
-        if shapes and all(map(_options, shapes)):
-            return {"enum": [value for shape in shapes for value in _options(shape) if value is not None]}
-        if [shape.get("type") for shape in shapes] in (["integer", "number"], ["number", "integer"]):
-            return {"type": "number"}
-        if len(shapes) != 1:
+        if (shape := self._shapes.single(schema)) is None:
             raise InvalidRequest(_SHOWABLE)
-        return shapes[0]
+        return shape
 
 
 def _input_names(name: str, declared: FieldInfo, model: type[BaseModel]) -> Iterator[str]:
@@ -164,27 +145,3 @@ def _holds_secret(annotation: object) -> bool:
     if isinstance(kind, type) and issubclass(kind, Secret | SecretStr | SecretBytes):
         return True
     return any(map(_holds_secret, get_args(annotation)))
-
-
-def _options(shape: Schema) -> list[JsonValue]:
-    return [shape["const"]] if "const" in shape else list(shape.get("enum", []))
-
-
-def _input_for(shape: Schema) -> dict[str, Any]:
-    """The modal checks what it can. The model has the last word on the rest, such as patterns."""
-    kind = shape.get("type")
-    if options := _options(shape):
-        return {"type": "choice", "options": options}
-    if kind == "boolean":
-        return {"type": kind}
-    if kind == "string" and shape.get("format") in _STRING_FORMATS:
-        return {"type": _STRING_FORMATS[shape["format"]]}
-    if kind == "string" and shape.get("format") != "binary":
-        return {"type": "text", "min_length": shape.get("minLength"), "max_length": shape.get("maxLength")}
-    if kind not in ("integer", "number", "decimal"):
-        raise InvalidRequest(_SHOWABLE)
-    above, below = shape.get("exclusiveMinimum"), shape.get("exclusiveMaximum")
-    if kind == "integer":
-        above = None if above is None else math.floor(above) + 1
-        below = None if below is None else math.ceil(below) - 1
-    return {"type": kind, "minimum": shape.get("minimum", above), "maximum": shape.get("maximum", below)}

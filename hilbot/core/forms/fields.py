@@ -12,6 +12,7 @@ from ..kinds.approval import Approval
 from ..kinds.form import MAX_FIELDS, FormField
 from ..masking import MASK, mask, visible
 from ..request import Request
+from .declared import EditField, as_declared, schema_errors
 from .values import read_item, write_value
 
 # What a modal gives for one field. A choice is its position among the options, as a string.
@@ -21,6 +22,7 @@ Errors = dict[str, str]
 
 LONGEST_FIELD = 3000
 _MODAL_BYTES = 100_000  # Slack takes 250 kB, which labels and read-only arguments share.
+_OPTION_BYTES = 80
 _TYPES = {str: "text", bool: "boolean", int: "integer", float: "number"}
 _JSON_TYPES = {
     str: "text",
@@ -34,28 +36,35 @@ _JSON_TYPES = {
 _EMOJI_RUN = re.compile("([\u00a9\u00ae\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]+)")
 
 
-def edit_fields(request: Request) -> list[FormField]:
+def edit_fields(request: Request) -> list[EditField]:
     """A field for each argument that can be changed. The rest are read-only."""
     approval = request.content
     if not isinstance(approval, Approval) or not approval.editable:
         return []
-    fields: list[FormField] = []
+    fields: list[EditField] = []
     room, locked = _MODAL_BYTES, set(approval.locked)
     for name, value in request.arguments.items():
         if len(fields) == MAX_FIELDS:
             break
         field = None if name in locked else _edit_field(name, value, approval.formats.get(name))
-        if field and (size := len(json.dumps([name, write_value(field, value)]))) <= room:
+        if field and approval.argument_schema:
+            field = as_declared(field, approval.argument_schema)
+        if field and (size := _bytes_in_modal(field)) <= room:
             fields.append(field)
             room -= size
     return fields
 
 
-def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> FormField | None:
+def _bytes_in_modal(field: FormField) -> int:
+    shown = [field.name, write_value(field, field.initial), (field.hint or "")[:400], field.options]
+    return len(json.dumps(shown)) + _OPTION_BYTES * len(field.options)
+
+
+def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> EditField | None:
     kind = _TYPES.get(type(value), "json")
     try:
         # Slack will not submit a required field that is empty, and "" is a fair value for text.
-        field = FormField(name=name, label=name, type=kind, initial=value, required=kind != "text")
+        field = EditField(name=name, label=name, type=kind, initial=value, required=kind != "text")
     except ValidationError:
         return None
     text = write_value(field, value)
@@ -103,6 +112,8 @@ def _texts(field: FormField, entered: Raw) -> list[str]:
     if isinstance(entered, str):
         entered = entered.replace("\r\n", "\n")
         entered = [line.strip() for line in entered.split("\n")] if field.many else [entered]
+        if not field.secret and "\n" not in entered[0]:
+            entered[0] = entered[0].strip()  # A phone's keyboard adds a space after each word that it offers.
     return [re.sub("[\ud800-\udfff]", "\ufffd", text) for text in entered if text.strip()]
 
 
@@ -127,33 +138,49 @@ def _check_length(field: FormField, length: int, unit: str) -> None:
 
 def read_edit(request: Request, raw: Mapping[str, Raw]) -> tuple[Values, Errors]:
     """The arguments that really changed, with their new values, and any errors."""
-    touched = [
-        field
-        for field in edit_fields(request)
-        if field.name in raw and not _is_untouched(field, raw[field.name])
-    ]
+    fields = edit_fields(request)
+    touched = [field for field in fields if field.name in raw and not _is_untouched(field, raw[field.name])]
     values, errors = read_values(touched, raw)
     patch: Values = {}
     for field in touched:
         if field.name in errors:
             continue
-        value = values.get(field.name, "")
-        if field.type == "datetime" and _has_zone(value) != _has_zone(field.initial):
+        value = values.get(field.name, None if field.nullable else "")
+        if field.type == "text" and isinstance(value, str):
+            value = _trimmed(value, field.initial)
+        has_moments = field.type == "datetime" and value and field.initial
+        if has_moments and _has_zone(value) != _has_zone(field.initial):
             errors[field.name] = (
                 "Keep a time zone, such as +00:00."
                 if _has_zone(field.initial)
                 else "Leave out the time zone."
             )
-        elif field.type == "json" and (kind := _lost_type(field.initial, value, nested=False)):
+        elif (
+            field.type == "json"
+            and not field.declared
+            and (kind := _lost_type(field.initial, value, nested=False))
+        ):
             errors[field.name] = f"Keep the types as they were: where there was {kind}, there still must be."
         elif not _is_same(field, value):
             patch[field.name] = value
-    return patch, errors
+    approval = request.content
+    if patch and isinstance(approval, Approval) and approval.argument_schema:
+        errors = schema_errors(approval.argument_schema, fields, request.arguments, patch) | errors
+    return {name: value for name, value in patch.items() if name not in errors}, errors
+
+
+def _trimmed(text: str, before: JsonValue) -> str:
+    """Space at either end cannot be seen, so it is never an edit. Final line ends stay as they were."""
+    line_ends = before[len(before.rstrip("\n")) :] if isinstance(before, str) else ""
+    return text.strip() and text.strip() + line_ends
 
 
 def _is_untouched(field: FormField, entered: Raw) -> bool:
     """Slack may trim a box, change its line ends and spell its emoji as :names:. None of that is an edit."""
-    pieces = _EMOJI_RUN.split(write_value(field, field.initial).strip())
+    if field.options:  # What was entered is a position, and not the value's text.
+        return False
+    is_empty = field.initial is None and field.type != "json"
+    pieces = _EMOJI_RUN.split("" if is_empty else write_value(field, field.initial).strip())
     pattern = "".join(
         f"(?>{re.escape(piece)}|(?::[a-z0-9_+-]+:){{1,{len(piece)}}})" if position % 2 else re.escape(piece)
         for position, piece in enumerate(pieces)
@@ -179,7 +206,11 @@ def _lost_type(before: JsonValue, after: JsonValue, *, nested: bool = True) -> s
 
 
 def _is_same(field: FormField, value: JsonValue) -> bool:
-    before = read_item(field, str(field.initial)) if field.type in ("date", "datetime") else field.initial
+    before = field.initial
+    if field.type == "number":
+        return value == before
+    if field.type in ("date", "datetime") and before:
+        before = read_item(field, str(before))
     return canonical(value) == canonical(before)  # To Python, 1, 1.0 and True are equal.
 
 

@@ -10,6 +10,7 @@ from decimal import Decimal
 from pydantic import JsonValue
 
 from ..kinds.form import FormField
+from .constraints import violations
 
 _DEEPEST_JSON = 50
 _INTEGER = re.compile(r"[+-]?[0-9]{1,3000}")
@@ -34,6 +35,7 @@ def _write_item(field: FormField, value: JsonValue) -> str:
 def read_item(field: FormField, text: str) -> JsonValue:
     """One value of the field's type. A choice is given by its position among the options."""
     if field.type == "text":
+        _check_constraints(field, text)
         return text
     text = text.strip()
     if field.type == "choice":
@@ -42,8 +44,14 @@ def read_item(field: FormField, text: str) -> JsonValue:
         return field.options[int(text)]
     value = _READERS[field.type](text)
     if field.type in ("integer", "number", "decimal"):
+        _check_constraints(field, float(str(value)) if field.type == "decimal" else value)
         _check_range(field, Decimal(str(value)))
     return value
+
+
+def _check_constraints(field: FormField, value: JsonValue) -> None:
+    if field.constraints and (found := violations(field.constraints, value)):
+        raise ValueError(found[0].message)
 
 
 def _check_range(field: FormField, number: Decimal) -> None:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from ..actions import Action, Answer, Attempt, Begin
+from ..errors import InvalidRequest
 from ..masking import MASK, is_secret_name
+from ..results import Result
 from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text
 from .base import Kind
 
@@ -32,6 +34,9 @@ class FormField(Input):
     maximum: float | None = None
     min_length: int | None = Field(default=None, ge=0)
     max_length: int | None = Field(default=None, ge=1)
+    constraints: dict[str, Json] = Field(
+        default={}, description="A JSON Schema that the value, or each item of a list, must also satisfy."
+    )
 
     @model_validator(mode="after")
     def _choice_has_options(self) -> Self:
@@ -40,16 +45,32 @@ class FormField(Input):
         return self
 
 
+class Correction(Input):
+    """Why a form is asked again."""
+
+    errors: dict[str, Text] = Field(description='By field name. One about the whole form is under "".')
+    retype: list[Name] = Field(
+        default=[], description="Secret fields that were filled in, and are now empty."
+    )
+
+
 class Form(Kind):
     kind: Literal["form"] = "form"
     prompt: Prompt
     fields: list[FormField] = Field(min_length=1, max_length=MAX_FIELDS)
+    correction: Correction | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         if len({field.name for field in self.fields}) < len(self.fields):
             raise ValueError("Two fields share a name. Give each its own")
         return self
+
+    def findings(self) -> list[str]:
+        """What was wrong with the last submission, a line for each field, under its label."""
+        errors = self.correction.errors if self.correction else {}
+        labels = {field.name: f"{field.label}: " for field in self.fields}
+        return [labels.get(name, "") + error for name, error in errors.items()]
 
     def without_secrets(self, answer: JsonValue) -> JsonValue:
         """A submission, with the value of each secret field masked."""
@@ -76,9 +97,21 @@ class Form(Kind):
     def is_meant_to_decide(self, text: str) -> bool:
         return False
 
+    def report(self, change: Change, result: Result) -> None:
+        """A failure says that the agent refused the submission. It takes no claim."""
+        request = change.request
+        if result.status != "failed" or request.ending is None or request.ending.outcome != "answered":
+            raise InvalidRequest("Only a submitted form can be reported on, and only as failed.")
+        if request.not_accepted is None:
+            request.not_accepted = result.detail
+            who = request.ending.by[0]
+            change.record("HIL_DECISION", "refused", who, "modal", attempt="input", reason=result.detail)
+            change.changed = True
+
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
         shown = self.model_dump(mode="json")
         for field in shown["fields"]:
+            del field["constraints"]
             if (field["secret"] or is_secret_name(field["name"])) and field["initial"] is not None:
                 field["initial"] = MASK
         return shown

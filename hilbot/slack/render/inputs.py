@@ -109,8 +109,12 @@ def _label(field: FormField, limit: int) -> str:
 def _hint(field: FormField) -> str:
     parts = [one_line(field.hint or "", 400).rstrip(".")]
     parts.append((_HINTS | _LIST_HINTS if field.many else _HINTS).get(field.type, ""))
-    parts.append("" if field.minimum is None else f"At least {field.minimum:.15g}")
-    parts.append("" if field.maximum is None else f"At most {field.maximum:.15g}")
+    if field.minimum is not None:
+        is_excluded = field.constraints.get("exclusiveMinimum") == field.minimum
+        parts.append(f"{'More than' if is_excluded else 'At least'} {field.minimum:.15g}")
+    if field.maximum is not None:
+        is_excluded = field.constraints.get("exclusiveMaximum") == field.maximum
+        parts.append(f"{'Less than' if is_excluded else 'At most'} {field.maximum:.15g}")
     parts.append("One on each line" if field.many and not field.options else "")
     return " ".join(part if part.endswith(("?", "!")) else f"{part}." for part in parts if part)
 

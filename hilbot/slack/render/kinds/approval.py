@@ -8,13 +8,11 @@ from ....core.forms.fields import Errors, Raw, edit_fields, read_edit
 from ....core.kinds import Approval, FormField
 from ....core.masking import mask_text, visible
 from ....core.request import CardState
-from ..arguments import arguments_text, changes_text, draw_arguments
+from ..arguments import arguments_text, draw_arguments
 from ..blocks import (
     Block,
     Fitted,
-    box,
     context,
-    fit,
     leaf,
     names,
     one_line,
@@ -26,6 +24,7 @@ from ..blocks import (
 )
 from ..call_summary import call_summary
 from ..controls import button
+from ..edits import describe_edits, draw_edits
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
 from .base import Body, Dialog, View, titled
@@ -43,9 +42,7 @@ class ApprovalView(View[Approval]):
         else:
             shown += Fitted(paragraph(leaf("No arguments", "italic")))
         if request.patch:
-            editor = f" by {one_line(request.edited_by.name, 60)}" if request.edited_by else ""
-            shown += Fitted(paragraph(leaf(f"Edited{editor}", "italic")))
-            shown += fit(changes_text(approval.arguments, request.patch), _left(budget, shown), box)
+            shown += draw_edits(request, approval, _left(budget, shown))
         if approval.reason and approval.reason.strip():
             shown += Fitted(paragraph(leaf("The agent's reason", "italic")))
             shown += draw_markdown(approval.reason, _left(budget, shown), quoted=True)
@@ -63,7 +60,7 @@ class ApprovalView(View[Approval]):
         return (
             f"Action: {visible(mask_text(approval.action))}"
             + titled("Arguments", arguments_text(self.request.arguments, indent=2))
-            + titled("Edited", changes_text(approval.arguments, self.request.patch))
+            + "".join(titled(*edit) for edit in describe_edits(self.request, approval))
             + titled("The agent's reason", _set_off(safe(approval.reason or "")))
         )
 
@@ -102,6 +99,7 @@ class ApprovalView(View[Approval]):
 class _NoteDialog(Dialog):
     view: ApprovalView
 
+    outlasts_revisions = True
     blank = ""
 
     def fields(self) -> dict[str, FormField]:
@@ -145,7 +143,7 @@ class _EditDialog(Dialog):
 
 
 def _draw_edit_field(block_id: str, field: FormField) -> Block:
-    if field.initial is None:
+    if field.initial is None and field.type == "json":
         field = field.model_copy(
             update={"type": "text", "initial": "null", "hint": 'JSON: null, 1 or "text"'}
         )

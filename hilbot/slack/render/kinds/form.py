@@ -9,11 +9,13 @@ from ....core.kinds import Form, FormField
 from ....core.request import CardState
 from ....core.results import Ending
 from ..arguments import draw_value
-from ..blocks import Block, Fitted, leaf, one_line, paragraph, rich_text, safe
+from ..blocks import Block, Fitted, fit, leaf, one_line, paragraph, quote, rich_text, safe, size
 from ..controls import button
 from ..inputs import draw_fields, number_fields
 from ..markdown import draw_markdown, plain_words
 from .base import Body, Dialog, View, draw_prompt
+
+_RETYPE = "Type this again, as a secret is never shown"
 
 
 class FormView(View[Form]):
@@ -22,7 +24,9 @@ class FormView(View[Form]):
     def body(self, budget: int, *, compact: bool) -> Body:
         labels = one_line(", ".join(field.label for field in self.content.fields), 300)
         asks_for = Fitted(paragraph(leaf("Asks for: ", "bold"), labels))
-        return Body(draw_prompt(self.content.prompt, budget - 600) + asks_for, [button(self.request, "fill")])
+        correction = Fitted(_draw_correction(self.content, budget // 3))
+        prompt = draw_prompt(self.content.prompt, budget - 600 - size(correction.elements))
+        return Body(prompt + correction + asks_for, [button(self.request, "fill")])
 
     def whole_text(self) -> str:
         return safe(self.content.prompt)
@@ -36,11 +40,35 @@ class FormView(View[Form]):
     def after_deadline(self) -> None:
         return None
 
+    def outcome_words(self, ending: Ending) -> str:
+        return (
+            super().outcome_words(ending)
+            if self.request.not_accepted is None
+            else "⚠️ Refused: the submission"
+        )
+
     def result(self, ending: Ending, budget: int) -> list[Block]:
-        return [] if ending.value is None else draw_value(self.content.without_secrets(ending.value), budget)
+        if ending.value is None:
+            return []
+        why = self.request.not_accepted
+        reasons = fit(why, budget // 2, quote).elements if why else []
+        return draw_value(self.content.without_secrets(ending.value), budget) + reasons
 
     def dialog(self, verb: str) -> Dialog | None:
         return _FillDialog(self.content) if verb == "fill" else None
+
+
+def _draw_correction(form: Form, budget: int) -> list[Block]:
+    """As plain text, since a finding may quote a pattern."""
+    if form.correction is None:
+        return []
+    lines = paragraph(leaf("That was not accepted.", "bold"))
+    lines += fit("\n".join(form.findings()), budget, quote).elements
+    if retype := [field.label for field in form.fields if field.name in form.correction.retype]:
+        lines += paragraph(
+            f"Secrets are never shown, so type these again: {one_line(', '.join(retype), 200)}"
+        )
+    return lines
 
 
 @dataclass
@@ -51,8 +79,17 @@ class _FillDialog(Dialog):
         return number_fields(self.form.fields)
 
     def blocks(self) -> list[Block]:
-        prompt = draw_markdown(self.form.prompt, 3000).elements
-        return [*([rich_text(prompt)] if prompt else []), *draw_fields(self.fields())]
+        prompt = draw_markdown(self.form.prompt, 3000).elements + _draw_correction(self.form, 2000)
+        fields = {block_id: self._with_finding(field) for block_id, field in self.fields().items()}
+        return [*([rich_text(prompt)] if prompt else []), *draw_fields(fields)]
+
+    def _with_finding(self, field: FormField) -> FormField:
+        if (correction := self.form.correction) is None:
+            return field
+        notes = [f"⚠️ {correction.errors[field.name]}"] if field.name in correction.errors else []
+        notes += [_RETYPE] * (field.name in correction.retype)
+        notes += [field.hint] if field.hint else []
+        return field.model_copy(update={"hint": " · ".join(notes) or None})
 
     def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
         values, errors = read_values(self.form.fields, entered)

@@ -1,0 +1,109 @@
+"""Checking entered values against a JSON Schema. Messages are for the person, and never quote a value."""
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import JsonValue
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from .shapes import Schema
+
+UNCHECKABLE = "The agent's schema cannot be used to check this, so it cannot be accepted."
+
+_FORMATS = {
+    "date": "a date, such as 2030-01-31",
+    "email": "an email address",
+    "ipv4": "an IPv4 address",
+    "ipv6": "an IPv6 address",
+    "uuid": "a UUID, with its hyphens",
+}
+_MESSAGES = {
+    "type": "Enter a value of type {}.",
+    "enum": "Enter one of {}.",
+    "const": "Enter {}.",
+    "minimum": "Enter {} or more.",
+    "maximum": "Enter {} or less.",
+    "exclusiveMinimum": "Enter more than {}.",
+    "exclusiveMaximum": "Enter less than {}.",
+    "multipleOf": "Enter a multiple of {}.",
+    "minLength": "Too few characters: the least is {}.",
+    "maxLength": "Too many characters: the most is {}.",
+    "minItems": "Too few items: the least is {}.",
+    "maxItems": "Too many items: the most is {}.",
+    "uniqueItems": "Give each item only once.",
+    "pattern": "Enter text that matches {}",
+    "required": "It must have each of {}.",
+    "additionalProperties": "It has a key that is not allowed.",
+}
+
+
+class Violation(NamedTuple):
+    path: tuple[str | int, ...]
+    message: str
+
+
+def violations(schema: Schema, value: JsonValue) -> list[Violation]:
+    """Raises `ValueError` if the schema is unusable. No reference is ever fetched."""
+    from jsonschema import FormatChecker  # Slow to import, and most requests have no schema.
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+
+    # A reference back to a root that names its dialect would bring back the stock keywords.
+    root = {key: part for key, part in schema.items() if key != "$schema"}
+    try:
+        validator = _extended(_dialect(schema))(
+            root, registry=Registry(), format_checker=FormatChecker(_FORMATS)
+        )
+        errors = [best_match([error]) for error in validator.iter_errors(value)]
+    except Exception:  # An agent wrote the schema, and jsonschema raises all sorts for a malformed one.
+        raise ValueError(UNCHECKABLE) from None
+    return [Violation(tuple(e.absolute_path), _message(e.validator, e.validator_value)) for e in errors]
+
+
+def schema_fault(schema: Schema) -> str | None:
+    """Why `schema` is no JSON Schema, if it is not."""
+    dialect = _dialect(schema)
+    return next((str(error.message) for error in dialect(dialect.META_SCHEMA).iter_errors(schema)), None)
+
+
+def _dialect(schema: Schema) -> Any:
+    from jsonschema.validators import Draft202012Validator, validator_for
+
+    return validator_for({"$schema": str(schema.get("$schema"))}, default=Draft202012Validator)
+
+
+@cache
+def _extended(dialect: Any) -> Any:
+    from jsonschema.validators import extend
+
+    return extend(dialect, {"pattern": _pattern, "multipleOf": _multiple_of})
+
+
+def _pattern(validator: Any, pattern: str, value: JsonValue, _: Schema) -> Iterator[Exception]:
+    """With pydantic's engine, which takes linear time, so that no pattern can hold up the bot."""
+    from jsonschema import ValidationError
+
+    try:
+        matcher = SchemaValidator(core_schema.str_schema(pattern=pattern))
+    except SchemaError:  # It needs backtracking, so it is left to the agent.
+        return
+    if isinstance(value, str) and not matcher.isinstance_python(value):
+        yield ValidationError("pattern")
+
+
+def _multiple_of(validator: Any, step: float, value: JsonValue, _: Schema) -> Iterator[Exception]:
+    """In decimal, since as floats 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError("multipleOf")
+
+
+def _message(keyword: str, limit: Any) -> str:
+    if keyword == "format":
+        return f"Enter {_FORMATS[limit]}."
+    words = limit if isinstance(limit, str) else json.dumps(limit, ensure_ascii=False)
+    return _MESSAGES.get(keyword, "That is not a value that the agent accepts here.").format(words)
