@@ -34,12 +34,12 @@ async def test_an_edit_follows_the_functions_annotations(slack, anyone):
 
 async def test_edited_values_arrive_as_their_declared_types(slack, human):
     @require_approval(human, editable=True)
-    def pay(
+    async def pay(
         client: asyncio.Event, fee: Annotated[Decimal, Field(gt=0)], on: "date | None", **days: date | None
     ):
         return fee, on, days
 
-    paying = asyncio.create_task(asyncio.to_thread(pay, asyncio.Event(), 5, None, due=date(2030, 1, 1)))
+    paying = asyncio.create_task(pay(asyncio.Event(), 5, None, due=date(2030, 1, 1)))
     modal = await opened(slack, slack.alice)
 
     assert await modal.submit({"fee": 0}) == {"fee": "Enter more than 0."}
@@ -106,7 +106,7 @@ async def test_each_edit_is_credited_to_its_maker_and_a_trailing_space_locks_not
     await (await opened(slack, slack.bob)).submit({"to": "Max"})
     text = (await slack.card('"Eve" → "Max"')).text
 
-    parts = ["Edited by Alice", "250 → 100", '"Ada" → "Eve"', "Edited by Bob", '"Eve" → "Max"']
+    parts = ["Edited by alice", "250 → 100", '"Ada" → "Eve"', "Edited by bob", '"Eve" → "Max"']
     assert sorted(parts, key=text.index) == parts
     await slack.carol.click(await slack.card("pay"), "Approve")
     assert (await paying).arguments == {"amount": 100, "to": "Max"}

@@ -67,7 +67,7 @@ async def test_a_refused_submission_is_marked_and_its_errors_stand_on_their_fiel
     first = await slack.card("Sign in")
     await (await opened(slack, "Sign in")).submit({"Your name": "Eve", "Pin": "4821"})
 
-    await slack.until(lambda: "Refused: the submission by Alice" in first.text)
+    await slack.until(lambda: "Refused: the submission by alice" in first.text)
     assert "Answered" not in first.text + first.notification
     again = await opened(slack, "not accepted")
     assert "Your name: Use a name like *_a_*" in again.text and "usr" not in again.text

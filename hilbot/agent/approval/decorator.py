@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, cast
 
@@ -19,7 +19,9 @@ from ...core.wire import new_id
 from ..blocking import is_async, run_blocking
 from ..handlers.base import HumanInputHandler, check_handler, input_within
 from ..handlers.slack import SlackHandler
+from ..outcomes import ClaimedDecision
 from .calls import Call
+from .declared import DeclaredTypes
 from .parameters import Names, Parameters, names_in
 from .snapshot import Snapshot
 
@@ -99,13 +101,14 @@ class _Guard:
                 "Guard a plain function that does the work."
             )
         parameters = Parameters.of(function, self.omitted, self.revealed)
+        types = DeclaredTypes(function)
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             call = Call(parameters, args, kwargs)
             if not self._applies(call):
                 return await function(*args, **kwargs)
-            decision = await self._authorize(action, call)
+            decision = await self._authorize(action, call, types)
             return await self._finish(decision, lambda: call.run(function, decision.arguments or {}))
 
         @functools.wraps(function)
@@ -113,7 +116,7 @@ class _Guard:
             call = Call(parameters, args, kwargs)
             if not self._applies(call):
                 return function(*args, **kwargs)
-            decision = run_blocking(self._authorize(action, call))
+            decision = run_blocking(self._authorize(action, call, types))
             try:
                 result = call.run(function, decision.arguments or {})
             except BaseException as error:
@@ -129,7 +132,7 @@ class _Guard:
     def _applies(self, call: Call) -> bool:
         return self.when is None or bool(call.evaluate(self.when))
 
-    async def _authorize(self, action: str, call: Call) -> Decision[Any]:
+    async def _authorize(self, action: str, call: Call, types: DeclaredTypes) -> Decision[Any]:
         reason = call.evaluate(self.reason)
         if isinstance(self.handler, SlackHandler):
             decision = await self.handler.authorize(
@@ -137,6 +140,7 @@ class _Guard:
                 call.arguments,
                 reason=reason,
                 editable=self.editable,
+                schema=types.schema if self.editable else None,
                 timeout=self.timeout,
                 key=call.evaluate(self.key),
                 policy=self.policy,
@@ -146,7 +150,17 @@ class _Guard:
         if not decision.approved:
             note = f": {decision.comment}" if decision.comment else "."
             raise ApprovalDenied(f"{action} did not run, as {_DENIALS[decision.outcome]}{note}", decision)
-        return decision
+        return await self._as_declared(action, decision, types)
+
+    async def _as_declared(self, action: str, decision: Decision[Any], types: DeclaredTypes) -> Decision[Any]:
+        if not isinstance(decision, ClaimedDecision) or not decision.patch:
+            return decision
+        try:
+            return replace(decision, arguments=types.convert(decision.patch, decision.arguments or {}))
+        except ValueError as error:  # From a validator, which no schema can express.
+            denial = ApprovalDenied(f"{action} did not run, as it does not take the edit. {error}", decision)
+        await self._report(decision, denial)
+        raise denial
 
     async def _ask_in_words(self, action: str, snapshot: Snapshot, reason: str | None) -> Decision[Any]:
         prompt = _prompt_for(snapshot.approval(action, reason, editable=False))

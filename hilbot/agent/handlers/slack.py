@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...core.decision import Decision
 from ...core.durations import seconds
-from ...core.errors import ApprovalDenied, ApprovalUsed, InvalidRequest, NotFound
+from ...core.errors import ApprovalDenied, ApprovalUsed, Conflict, InvalidRequest, NotFound
 from ...core.kinds import Content
 from ...core.kinds.form import Form
 from ...core.kinds.question import Question
@@ -204,7 +204,7 @@ class SlackHandler(HumanInputHandler):
             raise ApprovalUsed(
                 f"The approval of {action} has released its one call. Use another key to ask again.", decision
             )
-        claimed = ClaimedDecision(**vars(decision), token=claim.token)
+        claimed = ClaimedDecision(**vars(decision), token=claim.token, patch=state.patch)
         if refusal := snapshot.refusal(action):
             await self.report(claimed, refusal)
             raise ApprovalDenied(refusal, decision)
@@ -256,9 +256,16 @@ class SlackHandler(HumanInputHandler):
         form = ModelForm(model)
         content = checked(Form, prompt=prompt, fields=form.fields())
         first = new = new_request(self, content, timeout, key, policy)
-        started, attempt = time.monotonic(), 1
+        started, attempt, as_released = time.monotonic(), 1, None
         while True:
-            decision = await self._decide(new)
+            try:
+                decision = await self._decide(new)
+            except Conflict:
+                if as_released is None:
+                    raise
+                # 0.1.0 put the findings in the prompt, and an attempt that it stored must still be rejoined.
+                stored = content.model_copy(update={"prompt": as_released, "correction": None})
+                decision = await self._decide(new.model_copy(update={"content": stored}))
             submitted = decision.value
             if not isinstance(submitted, dict):
                 return decision
@@ -266,12 +273,17 @@ class SlackHandler(HumanInputHandler):
                 return replace(decision, value=form.instance(submitted))
             except ValidationError as error:
                 findings = fit_for_record(form.findings(error, submitted))
+                correction = form.correction(error, submitted)
+            content = checked(Form, prompt=prompt, fields=form.fields(submitted), correction=correction)
+            why = fit_for_record("\n".join(content.findings()))
+            await report_quietly(
+                self._client, decision.request_id, Result(token=new_id(), status="failed", detail=why)
+            )
             remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
             if remaining is not None and remaining <= 0:
                 return replace(decision, outcome="timed_out", value=None, by=(), comment=findings)
             attempt += 1
-            again = f"{prompt}\n\nThat was not accepted. {findings}"
-            content = checked(Form, prompt=again, fields=form.fields(submitted))
+            as_released = f"{prompt}\n\nThat was not accepted. {findings}"
             new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
 
     async def say(self, text: str) -> None:

@@ -105,5 +105,5 @@ def _multiple_of(validator: Any, step: float, value: JsonValue, _: Schema) -> It
 def _message(keyword: str, limit: Any) -> str:
     if keyword == "format":
         return f"Enter {_FORMATS[limit]}."
-    words = limit if isinstance(limit, str) else json.dumps(limit, ensure_ascii=False)
+    words = limit if isinstance(limit, str) else json.dumps(limit, ensure_ascii=False).removesuffix(".0")
     return _MESSAGES.get(keyword, "That is not a value that the agent accepts here.").format(words)
