@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from playwright.async_api import expect
 
 from hilbot import Policy, SlackHandler
 from hilbot.slack.render.card_modal import READ_IN_THREAD
+from tests.browser import visit
 from tests.harness import audit
 
 
@@ -86,3 +88,47 @@ async def test_what_the_card_cuts_is_written_out_or_else_cannot_be_approved(slac
     await modal.click("Reject with note")
     await (await slack.alice.modal()).submit({"Note": "too much"})
     assert (await huge).comment == "too much"
+
+
+async def test_an_approve_button_counts_only_if_the_bot_still_finds_the_request_shown_whole(
+    slack, monkeypatch
+):
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("write", {"text": "word " * 3000}))
+    card = await slack.card("write")
+    await slack.until(lambda: "Approve" in card.buttons)
+    modal = await opened(slack, slack.alice, "write")
+    monkeypatch.setattr("hilbot.slack.render.card_modal._LONGEST_WRITTEN_OUT", 0)
+
+    await modal.click("Approve")
+
+    assert READ_IN_THREAD in modal.text and audit() == []
+    asking.cancel()
+
+
+async def test_a_phone_goes_from_a_row_through_a_dialog_to_an_empty_list(slack, page):
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("refund", {"amount": 250}))
+    await slack.card("refund")
+    visitor = await visit(page, f"{slack.url}home", phone=True)
+
+    await visitor.home.get_by_role("button", name="Open").click()
+    await visitor.press("Reject with note")
+    await visitor.press("Cancel")
+    await visitor.press("Reject with note")
+    await visitor.fill({"Note": "fraud"})
+    await visitor.press("Reject")
+
+    assert (await asking).comment == "fraud"
+    await visitor.sees("Nothing is waiting", within=visitor.home)
+    await expect(visitor.dialog).to_be_hidden()
+
+
+async def test_the_thread_link_in_the_modal_lands_on_the_card(slack, page):
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("refund", {"amount": 250}))
+    await slack.card("refund")
+    visitor = await visit(page, f"{slack.url}home", phone=True)
+
+    await visitor.home.get_by_role("button", name="Open").click()
+    await visitor.dialog.get_by_role("link", name="Open the thread").click()
+
+    await visitor.click("Approve", on="refund")
+    assert (await asking).approved

@@ -144,3 +144,22 @@ async def test_help_is_given_for_help_and_for_an_unknown_word(slack, server):
     assert "reject: why" in helped.text and "does not know" not in helped.text
     assert unknown.text == f"/hilbot does not know that word, and did nothing.\n{helped.text}"
     assert "Nothing is waiting" in (await slack.alice.slash("/hilbot list")).text
+
+
+async def test_redraws_for_many_people_are_paced(slack, start, monkeypatch):
+    monkeypatch.setenv("HILBOT_PACING", "1")
+    monkeypatch.setattr("hilbot.slack.inbound.home.publisher._PACE", (3600, 2))
+    people = [slack.alice, slack.bob, slack.carol]
+    await start(SlackHandler("#general").ask("First?"), "First?")
+    for person in people:
+        await person.home()
+    settled = [call for call in slack.calls if call.method == "views.publish"]
+
+    await start(SlackHandler("#general").ask("Second?"), "Second?")
+    await shows(slack, slack.alice, "Second?")
+    await shows(slack, slack.bob, "Second?")
+    await slack.carol.click_in_home("Refresh")
+
+    redraws = [call for call in slack.calls if call.method == "views.publish"][len(settled) :]
+    assert ["hash" in call.arguments for call in redraws] == [True, True, False]
+    assert "Second?" in slack.carol.current_home.text

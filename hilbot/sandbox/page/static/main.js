@@ -112,6 +112,7 @@ document.addEventListener("click", (event) => {
   const to = isOurs && placeOf(new URL(link.href));
   if (!to) return;
   event.preventDefault();
+  link.closest("dialog")?.close(); // Or it would cover the place that the link leads to.
   go(to, focusArrival);
 });
 
