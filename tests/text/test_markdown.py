@@ -41,7 +41,7 @@ def test_styles_become_slacks(text, styles):
         ("<https://a.example>", "section", "https://a.example"),
         ("a <!-- b -->", "section", "a <!-- b -->"),
         ("[a]: https://a.example", "section", "[a]: https://a.example"),
-        ("a\u202e&#8238;", "section", r"a\u202e\u202e"),
+        ("a\u202e&#8238;", "section", r"a\u202e&#8238;"),
         ("👩\u200d💻", "section", "👩\u200d💻"),
         (TOKEN.replace("_", "\\_"), "section", "[masked]"),
         (TOKEN.replace("_", "&#95;"), "section", "[masked]"),

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pydantic import JsonValue
 
-from ...core.masking import mask, visible
-from .blocks import Block, Fitted, box, fit, leaf, paragraph, quote, size
+from ...core.masking import mask_arguments, visible
+from .blocks import Block, Fitted, box, counted, fit, fit_masked, leaf, paragraph, quote, size
+from .excerpts import excerpt
 
-_LONGEST_INLINE = 60
+_LONGEST_INLINE = 100
+_DEEPEST_OUTLINE = 6
 
 
 def literal(value: JsonValue, indent: int | None = None) -> str:
@@ -23,19 +25,47 @@ def shown_name(name: str) -> str:
 
 def arguments_text(arguments: Mapping[str, JsonValue], indent: int | None = None) -> str:
     """Each argument, masked, on a line of its own."""
-    return "\n".join(_lines(_masked(arguments), indent))
+    return "\n".join(f"{shown_name(k)}: {literal(v, indent)}" for k, v in mask_arguments(arguments).items())
 
 
-def draw_arguments(arguments: Mapping[str, JsonValue], budget: int) -> Fitted:
+def outline(value: JsonValue, depth: int = 0) -> str:
+    """Like indented JSON, but text keeps its lines and a short record takes one. It does not mask."""
+    indent = "\n" + "  " * (depth + 1)
+    if isinstance(value, str) and "\n" in value:
+        return f"text, {counted(line_count(value), 'line')}" + ("\n" + barred(value)).replace("\n", indent)
+    if not isinstance(value, list | dict) or depth >= _DEEPEST_OUTLINE:
+        return literal(value)
+    members = value.values() if isinstance(value, dict) else value
+    is_flat = not any(isinstance(each, list | dict) for each in members)
+    if is_flat and len(line := literal(value)) <= _LONGEST_INLINE and "\\n" not in line:
+        return line
+    if isinstance(value, list):
+        opening, lines, closing = "[", [outline(each, depth + 1) for each in value], "]"
+    else:
+        opening, closing = "{}"
+        lines = [f"{literal(name)}: {outline(each, depth + 1)}" for name, each in value.items()]
+    return opening + "".join(indent + line for line in lines) + indent[:-2] + closing
+
+
+def barred(text: str) -> str:
+    """The bar keeps a text's lines from passing for arguments."""
+    return "│ " + visible(text).removesuffix("\n").replace("\n", "\n│ ")
+
+
+def line_count(text: str) -> int:
+    return text.count("\n") + (not text.endswith("\n"))
+
+
+def draw_arguments(arguments: Mapping[str, JsonValue], budget: int, revealed: Collection[str] = ()) -> Fitted:
     """Laid out one by one if there is room, and otherwise packed in one box."""
+    start = excerpt(dict(arguments), budget + 500)
+    assert isinstance(start, dict)
+    masked, cut = mask_arguments(start, revealed), start != arguments
     elements: list[Block] = []
-    masked = _masked(arguments)
-    for name, value in masked:
-        # Laying out only adds to a value, so one that is too long already is spared the work.
-        is_too_long = len(json.dumps(value, ensure_ascii=False)) > budget
-        elements += [] if is_too_long else _draw_argument(shown_name(name), value)
-        if is_too_long or size(elements) > budget:
-            return fit("\n".join(_lines(masked)), budget, box)
+    for name, value in masked.items():
+        elements += _draw_argument(shown_name(name), value)
+        if cut or size(elements) > budget:
+            return fit_masked(_lines(masked), budget, box, cut=cut)
     return Fitted(elements)
 
 
@@ -45,36 +75,24 @@ def draw_value(value: JsonValue, budget: int) -> list[Block]:
     return fit(value if isinstance(value, str) else literal(value), budget, quote).elements
 
 
-def changes_text(before: Mapping[str, JsonValue], after: Mapping[str, JsonValue]) -> str:
+def changes_text(
+    before: Mapping[str, JsonValue], after: Mapping[str, JsonValue], revealed: Collection[str] = ()
+) -> str:
+    old = mask_arguments({name: before.get(name) for name in after}, revealed).values()
     return "\n".join(
-        f"{shown_name(name)}: {literal(old)} → {literal(new)}"
-        for (_, old), (name, new) in zip(
-            _masked({name: before.get(name) for name in after}), _masked(after), strict=True
-        )
+        f"{shown_name(name)}: {literal(was)} → {literal(now)}"
+        for was, (name, now) in zip(old, mask_arguments(after, revealed).items(), strict=True)
     )
 
 
-def _lines(masked: list[tuple[str, JsonValue]], indent: int | None = None) -> list[str]:
-    return [f"{shown_name(name)}: {literal(value, indent)}" for name, value in masked]
-
-
-def masked_arguments(arguments: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
-    masked = mask(dict(arguments))
-    assert isinstance(masked, dict)
-    return masked
-
-
-def _masked(arguments: Mapping[str, JsonValue]) -> list[tuple[str, JsonValue]]:
-    return list(masked_arguments(arguments).items())
+def _lines(masked: Mapping[str, JsonValue]) -> str:
+    return "\n".join(f"{shown_name(name)}: {literal(value)}" for name, value in masked.items())
 
 
 def _draw_argument(name: str, value: JsonValue) -> list[Block]:
     label = leaf(name, "bold")
     if isinstance(value, str) and "\n" in value:
-        # A script or a letter is unreadable as one line. The bar keeps its lines from passing for arguments.
-        lines = visible(value).split("\n")
-        return paragraph(label, f": text, {len(lines)} lines") + box("\n".join(f"│ {line}" for line in lines))
-    text = literal(value)
-    if len(text) <= _LONGEST_INLINE:
+        return paragraph(label, f": text, {counted(line_count(value), 'line')}") + box(barred(value))
+    if len(text := literal(value)) <= _LONGEST_INLINE + 2:
         return paragraph(label, ": ", leaf(text, "code"))
-    return paragraph(label, ":") + box(literal(value, indent=2))
+    return paragraph(label, ":") + box(outline(value))

@@ -19,6 +19,7 @@ Block = dict[str, Any]
 
 # No message holds this much, so text beyond it is neither masked nor parsed for one.
 _LONGEST_DRAWN = 20_000
+READ_PAST_A_CUT = 2000  # So that a secret which begins before the cut is still recognised.
 # Joiners, direction marks, no-break spaces and emoji selectors, which honest prose is full of.
 _PROSE_MARKS = re.compile("([\u00a0\u200c-\u200f\u202f\u2009\u3000\ufe0e\ufe0f]+)")
 
@@ -39,13 +40,14 @@ class TextFile:
 
 @dataclass(frozen=True)
 class Fitted:
-    """Elements for a rich_text block, and whether something was left out of them."""
+    """Elements for a rich_text block. `cut`: something was left out. `differs`: it is not as written."""
 
     elements: list[Block]
     cut: bool = False
+    differs: bool = False
 
     def __add__(self, other: "Fitted") -> "Fitted":
-        return Fitted(self.elements + other.elements, self.cut or other.cut)
+        return Fitted(self.elements + other.elements, self.cut or other.cut, self.differs or other.differs)
 
 
 def readable(text: str) -> str:
@@ -79,13 +81,17 @@ def shorten(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Someone's words, masked, on one line of at most `limit`."""
-    more = "…" if len(text) > _LONGEST_DRAWN else ""
-    return shorten(" ".join(safe(text[:_LONGEST_DRAWN]).split()) + more, limit)
+    read = min(limit + READ_PAST_A_CUT, _LONGEST_DRAWN)
+    return shorten(" ".join(safe(text[:read]).split()) + ("…" if len(text) > read else ""), limit)
 
 
 def fit(text: str, budget: int, draw: Callable[[str], list[Block]]) -> Fitted:
     """Draw as much of the masked text as takes about `budget` characters of JSON."""
-    cut, text = len(text) > _LONGEST_DRAWN, safe(text[:_LONGEST_DRAWN])
+    return fit_masked(safe(text[:_LONGEST_DRAWN]), budget, draw, cut=len(text) > _LONGEST_DRAWN)
+
+
+def fit_masked(text: str, budget: int, draw: Callable[[str], list[Block]], *, cut: bool = False) -> Fitted:
+    """The same for text that is masked already. `cut` says that it is only the start of its source."""
     length = min(len(text), max(budget, 1))
     while True:
         cut = cut or length < len(text)
@@ -110,8 +116,9 @@ def quote(text: str) -> list[Block]:
     return paragraph(text, kind="quote")
 
 
-def box(text: str) -> list[Block]:
-    return paragraph(text, kind="preformatted")
+def box(text: str, language: str | None = None) -> list[Block]:
+    highlighting = {"language": language} if language else {}
+    return [element | highlighting for element in paragraph(text, kind="preformatted")]
 
 
 def listing(items: Sequence[Block], style: str = "bullet") -> Block:
@@ -164,6 +171,10 @@ def names(people: Sequence[Who]) -> str:
     if len(people) > len(listed):
         listed.append(f"{len(people) - len(listed)} more")
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def local_time(moment: float) -> str:

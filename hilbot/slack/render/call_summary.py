@@ -1,12 +1,12 @@
 """What a call would run, on one line: `Bash: rm -rf build`, or `refund · 250 EUR · A-17`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 
 from pydantic import JsonValue
 
-from ...core.masking import MASK
-from .arguments import literal, masked_arguments
+from ...core.masking import MASK, mask_arguments
+from .arguments import literal
 from .blocks import one_line, readable, shorten
 from .excerpts import excerpt
 
@@ -16,11 +16,13 @@ _LEFT_OUT = {"description", "justification", "old_string", "new_string", "old_st
 _MOST_ARGUMENTS, _LONGEST_VALUE, _MOST_READ = 12, 60, 1000
 
 
-def call_summary(action: str, arguments: Mapping[str, JsonValue], limit: int) -> str:
+def call_summary(
+    action: str, arguments: Mapping[str, JsonValue], limit: int, revealed: Collection[str] = ()
+) -> str:
     """The action and its main arguments, masked, in at most `limit` characters. It is not escaped."""
     subject = next((name for name in _SUBJECTS if isinstance(arguments.get(name), str)), None)
     names = [*([subject] if subject else []), *islice(arguments, _MOST_ARGUMENTS)]
-    values = masked_arguments({name: excerpt(arguments[name], _MOST_READ) for name in names})
+    values = mask_arguments({name: excerpt(arguments[name], _MOST_READ) for name in names}, revealed)
     if len(values) == 1 and isinstance(next(iter(values.values())), str):
         subject = next(iter(values))
     line = one_line(action, limit)
