@@ -66,7 +66,10 @@ class Question:
 
     async def _ask(self) -> Decision[Any]:
         prompt, key = self.prompt + self.complaint, name_from(self.name, self.attempt)
-        if self.choices or not self.schema or self.schema.get("type") == "string":
+        if not self.choices and not self.schema:
+            # The graph may test the answer with `if`, where any text is true.
+            return await self.handler.ask(prompt, key=key, yes_no=True)
+        if self.choices or self.schema.get("type") == "string":
             return await self.handler.ask(prompt, list(self.choices), key=key)
         return await self.handler.form(prompt, _form_for(self.schema), key=key)
 

@@ -46,7 +46,15 @@ class Begin:
     verb: str
 
 
-Action = Answer | Choose | Approve | Reject | Order | Begin
+@dataclass(frozen=True)
+class Confirm:
+    """Saying which of its kind's `meanings` a held reply has."""
+
+    reply: str
+    meaning: str
+
+
+Action = Answer | Choose | Approve | Reject | Order | Begin | Confirm
 
 
 @dataclass(frozen=True)

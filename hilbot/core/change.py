@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import JsonValue
 
-from .actions import Attempt, Via
+from .actions import Approve, Attempt, Via
 from .audit import EventType
 from .decision import Outcome
 from .people import Who
 from .policy.access import refusal
-from .request import Request, Vote
+from .request import HeldReply, Request, Vote
 from .results import Ending
 
 REFUSED = "That was refused, and decided nothing."
@@ -43,6 +43,7 @@ class Change:
     reminders: list[tuple[Literal["reminded", "escalated"], list[str]]] = field(default_factory=list)
     notice: str | None = None
     refused: bool = False
+    held: HeldReply | None = None  # Its writer is to be asked what it meant.
     changed: bool = False  # The card and the waiting agent are out of date.
     superseded: Request | None = None  # A supervisor's earlier output, whose card gives way to a new one.
 
@@ -80,12 +81,13 @@ class Change:
     ) -> list[Who]:
         """Count one vote a person. Returns those who agree, but only once they make the quorum."""
         request, who = self.request, attempt.person.who
+        note = attempt.action.comment if isinstance(attempt.action, Approve) else None
         if any(vote.by.id == who.id and vote.choice == choice for vote in request.votes):
             self.notice = f"Your vote is already counted. It takes {request.quorum} different people."
             return []
         request.votes = [
             *(vote for vote in request.votes if vote.by.id != who.id),
-            Vote(by=who, choice=choice),
+            Vote(by=who, choice=choice, note=note),
         ]
         agreeing = [vote.by for vote in request.votes if vote.choice == choice]
         final = len(agreeing) >= request.quorum
@@ -116,5 +118,6 @@ class Change:
 
     def end(self, outcome: Outcome, *, slack_time: float | None = None, **details: Any) -> None:
         self.request.ending = Ending(outcome=outcome, at=self.now, **details)
+        self.request.held = []
         self.request.closed = slack_time or time.time()
         self.changed = True

@@ -38,6 +38,15 @@ class CardMark:
 class Vote(BaseModel):
     by: Who
     choice: str | None = None
+    note: str | None = None
+
+
+class HeldReply(BaseModel):
+    """A typed reply that decides nothing until its writer says what it meant."""
+
+    id: str
+    by: str
+    words: str
 
 
 class Edit(BaseModel):
@@ -83,6 +92,7 @@ class Request(BaseModel):
     escalated: list[int] = []  # Positions in `policies`.
 
     votes: list[Vote] = []
+    held: list[HeldReply] = []
     patch: dict[str, JsonValue] = {}
     edited_by: Who | None = None
     edits: list[Edit] = []  # Empty for those that 0.1.0 stored, which has only `edited_by`.

@@ -1,23 +1,30 @@
 """Where a click, a modal or a typed reply is judged: the shared checks, then its kind's own rules."""
 
-from .actions import Attempt
+from .actions import Attempt, Confirm
 from .change import Change
+from .confirming import as_meant, hold
 from .policy.access import refusal
 from .request import Request
 
 NOT_OFFERED = "This card does not offer that. Use the buttons that it shows now."
+NOT_HELD = "You have replied again since then, so that changed nothing. Answer the newer question."
 
 
 def apply(change: Change, attempt: Attempt) -> None:
     request = change.request
+    attempt = as_meant(request, attempt)
     if not request.is_open:
         change.notice = already_ended(request)
     elif request.deadline is not None and _time_of(attempt, change.now) > request.deadline:
         change.notice = f"Card #{request.number} has already timed out, so that changed nothing."
+    elif isinstance(attempt.action, Confirm):
+        change.notice = NOT_HELD
     elif not request.content.offers(attempt.action, request):
         change.notice = NOT_OFFERED
     elif reason := refusal(request, attempt.person, approving=attempt.approves):
         change.refuse(attempt, reason)
+    elif attempt.via == "reply" and (words := request.content.doubtful_words(attempt.action)):
+        hold(change, attempt, words)
     else:
         request.content.apply(change, attempt)
 

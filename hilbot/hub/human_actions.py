@@ -1,6 +1,7 @@
 """People's side of the hub: clicks, modals and typed replies, each taken in one transaction."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..core import transitions
@@ -9,7 +10,7 @@ from ..core.change import Change
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
 from ..core.people import Person, Who
-from ..core.request import Request
+from ..core.request import HeldReply, Request
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
@@ -40,6 +41,7 @@ class Reply:
     channel: str
     ts: str
     text: str
+    numbers_choices: Callable[[Request], bool]  # Whether a card shows its choices with numbers.
     joined: bool = False  # The thread's root is not the bot's.
     void: str | None = None  # Why it may decide nothing, whatever it says.
 
@@ -60,6 +62,7 @@ class Response:
     request: Request | None
     notice: str | None = None
     refused: bool = False
+    held: HeldReply | None = None
 
 
 class HumanActions:
@@ -85,10 +88,10 @@ class HumanActions:
 
     async def take_reply(
         self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
-    ) -> str | None:
-        """Apply a typed reply, once. Returns what to tell its writer."""
+    ) -> Response:
+        """Apply a typed reply, once."""
 
-        def work(tx: Tx) -> str | None:
+        def work(tx: Tx) -> Response:
             thread = threads.get(tx, thread_id)
             return _take_reply(tx, self._clock(), thread, reply, person, wait_for_redraw=wait_for_redraw)
 
@@ -112,13 +115,15 @@ def _act(tx: Tx, now: float, request_id: str, attempt: Attempt, permalink: str |
 
 def _take_reply(
     tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
-) -> str | None:
+) -> Response:
     if not inbox.take(tx, reply.channel, reply.ts):
-        return None
+        return Response(None)
     at = float(reply.ts)
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
     candidates = requests.for_reply(tx, thread.id, at, numbers)
-    reading = read_reply(reply.text, at, candidates, thread.cards, joined=reply.joined)
+    reading = read_reply(
+        reply.text, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
+    )
     request, action = reading.request, reading.action
     if reply.void:
         if request is not None and request.is_open and isinstance(action, Approve):
@@ -129,14 +134,14 @@ def _take_reply(
         action = None
     threads.change(tx, thread.id, active_at=time.time())
     if request is None or action is None:
-        return reply.void if reply.void and reading.action else reading.hint
+        return Response(request, reply.void if reply.void and reading.action else reading.hint)
     inbox.link(tx, reply.channel, reply.ts, request.id)
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
     if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
         raise NotShownYet
     seen = request.revision_shown is not None and request.revision_shown < at
     attempt = Attempt(person, action, "reply", request.revision if seen else None, at)
-    return _apply(tx, Change(request, now), attempt).notice
+    return _apply(tx, Change(request, now), attempt)
 
 
 def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
@@ -162,4 +167,4 @@ def _apply(tx: Tx, change: Change, attempt: Attempt) -> Response:
     transitions.apply(change, attempt)
     if change.entries:
         commit.commit(tx, change)
-    return Response(change.request, change.notice, change.refused)
+    return Response(change.request, change.notice, change.refused, change.held)

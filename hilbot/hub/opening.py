@@ -31,6 +31,7 @@ _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a cra
 # what is typed in a modal, and keys were stored before clients sent them.
 _NOT_IDENTITY: dict[str, Any] = {
     "store_keys": True,
+    "yes_no": True,  # Adapters now set it on questions that a release stored without it.
     "masked": True,  # It follows from the arguments.
     "argument_schema": True,
     "correction": True,

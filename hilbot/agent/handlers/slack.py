@@ -110,6 +110,7 @@ class SlackHandler(HumanInputHandler):
         default: str | None = None,
         key: str | None = None,
         policy: Policy | None = None,
+        yes_no: bool = False,
     ) -> Decision[str]:
         """Ask a question. The answer is the decision's `value`.
 
@@ -120,11 +121,13 @@ class SlackHandler(HumanInputHandler):
             timeout: Seconds, or a timedelta, after which it ends as `timed_out`. By default, the handler's.
             key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
             policy: Who may decide, in place of the handler's.
+            yes_no: Beside free text, offer Yes and No buttons, whose `value` is True or False. Text that
+                reads as a refusal is then passed on only if its writer confirms it.
 
         Example:
             region = (await human.ask("Which region?", ["eu", "us"], timeout=600, default="eu")).value
         """
-        question = checked(Question, prompt=prompt, choices=choices, default=default)
+        question = checked(Question, prompt=prompt, choices=choices, default=default, yes_no=yes_no)
         return await self._decide(new_request(self, question, timeout, key, policy))
 
     @never_true_unawaited

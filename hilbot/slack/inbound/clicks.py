@@ -11,7 +11,7 @@ from ...core.errors import Unavailable
 from ...core.people import Person
 from ...hub.human_actions import Response
 from ..client.api import SlackFailure
-from ..render.controls import Click, read_click
+from ..render.controls import CONTROLS, Click, read_click
 from ..render.modals import (
     Submission,
     draw_modal,
@@ -41,13 +41,16 @@ async def on_click(intake: Intake, body: Payload) -> None:
     user, container = body["user"]["id"], body["container"]
     channel, ts = container["channel_id"], container["message_ts"]
     root = container.get("thread_ts") or ts
-    action, permalink = click.action, intake.identity.permalink(channel, ts, root)
+    action, is_private = click.action, container.get("is_ephemeral")
+    permalink = None if is_private else intake.identity.permalink(channel, ts, root)
     try:
         async with intake.turn(channel, root):
             response = await take_action(intake, user, click, action, "button", permalink)
         request, notice = response.request, response.notice
     except (Unavailable, SlackFailure) as error:
         request, notice = None, apology(error)
+    if request is not None and notice is None and is_private:
+        intake.notices.replace(body["response_url"], f"You chose “{CONTROLS[click.verb].label}”.")
     if request is not None and notice is None and isinstance(action, Begin):
         try:
             await intake.api.post(

@@ -13,15 +13,19 @@ from ...core.errors import Unavailable
 from ...core.people import Person
 from ...core.policy.access import NeedsLookup
 from ...hub.delivery import Delivery
-from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply
+from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
 from ...hub.read_back import ReadBack, Thread, UnreadableRow
 from ...retry import Backoff, retry
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
+from ..directory.names import Names
 from ..directory.people import People
 from ..outbound.receipts import receipts_in
 from ..outbound.tags import is_own, sent_since
-from ..wire_text import is_aside, typed_text
+from ..render.blocks import Drawn
+from ..render.confirmations import draw_confirmation
+from ..render.kinds.question import numbers_choices
+from ..wire_text import is_aside, root_author, typed_in
 from .notices import Notices
 
 log = logging.getLogger("hilbot")
@@ -50,6 +54,7 @@ class Intake:
         self.api = api
         self.identity = identity
         self.people = people
+        self._names = Names(api, people)
         self.notices = Notices(api)
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
@@ -99,21 +104,30 @@ class Intake:
     ) -> None:
         void = EDITED_REPLY if "edited" in message else None
         void = FROM_AN_APP if message.get("bot_id") or message.get("app_id") else void
-        text = typed_text(message.get("text") or "", self.identity.user_id)
-        joined = message.get("parent_user_id") not in (None, self.identity.user_id)
-        reply = Reply(channel, message["ts"], text, joined, void)
+        text = await self.text_of(message)
+        joined = root_author(message) != self.identity.user_id
+        reply = Reply(channel, message["ts"], text, numbers_choices, joined, void)
         give_up = time.monotonic() + 1
 
-        async def take(person: Person) -> str | None:
+        async def take(person: Person) -> Response:
             may_wait = time.monotonic() < give_up
             return await self.actions.take_reply(thread_id, reply, person, wait_for_redraw=may_wait)
 
-        notice = await retry(
+        response = await retry(
             partial(self.as_person, message["user"], take, can_wait=can_wait),
             lambda error: isinstance(error, NotShownYet),
             Backoff(first=0.05, longest=0.05),
         )
+        notice: str | Drawn | None = response.notice
+        if response.request and response.held:
+            notice = draw_confirmation(response.request, response.held)
         self.notices.tell(message["user"], channel, message["thread_ts"], notice)
+
+    async def text_of(self, message: Message) -> str:
+        """What its writer saw themselves type."""
+        bot = self.identity.user_id
+        names = await self._names.mentioned_in((message.get("text") or "").removeprefix(f"<@{bot}>"))
+        return typed_in(message, bot, names)
 
     async def read_back(self, thread: Thread) -> None:
         """Apply the thread's unread replies in order. Raises `SlackFailure` if it cannot be read."""

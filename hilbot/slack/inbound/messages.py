@@ -1,12 +1,14 @@
 """Message events: typed replies, their edits, deletions, and the echoes of the bot's own posts."""
 
+import asyncio
+
 from ...core.errors import Unavailable
 from ...core.people import Who
 from ...hub.human_actions import ReplyEdit
 from ..client.api import SlackFailure
 from ..outbound.tags import is_own
 from ..render.controls import read_card_mark
-from ..wire_text import typed_text
+from ..wire_text import root_author
 from .intake import Intake, Message
 
 USE_THE_THREAD = (
@@ -25,7 +27,7 @@ async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
             await _route(intake, channel, root, event, message)
     except (Unavailable, SlackFailure):
         intake.suspect_gap()
-        if not is_retry and event.get("parent_user_id") == intake.identity.user_id and intake.is_reply(event):
+        if not is_retry and root_author(event) == intake.identity.user_id and intake.is_reply(event):
             intake.notices.tell(event["user"], channel, root, NOT_READ_YET)
         raise
 
@@ -62,7 +64,7 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
 async def _take_reply(intake: Intake, channel: str, root: str, event: Message) -> None:
     await intake.mark_gaps()
     thread, behind = await intake.threads.locate(channel, root)
-    if thread is None and behind and event.get("parent_user_id") in (None, intake.identity.user_id):
+    if thread is None and behind and root_author(event) in (None, intake.identity.user_id):
         await intake.note_own_posts(channel, await intake.replies(channel, root) or [])
         thread, behind = await intake.threads.locate(channel, root)
     if thread is not None:
@@ -80,6 +82,6 @@ async def _note_change(
     user = before["user"]
     # Slack does not say who deleted a message, and it may have been an admin.
     who: Who | None = (await intake.people.look_up(user, ())).who if after else None
-    old, new = (typed_text(m.get("text") or "", intake.identity.user_id) for m in (before, after or {}))
+    old, new = await asyncio.gather(intake.text_of(before), intake.text_of(after or {}))
     edit = ReplyEdit(before["ts"], event["ts"], who, old, new if after else None)
     intake.notices.tell(user, channel, root, await intake.actions.note_edit(thread, edit))

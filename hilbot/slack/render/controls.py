@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from ...core.actions import Action, Approve, Begin, Choose, Order, Reject
+from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject
 from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
 
@@ -37,6 +37,15 @@ CONTROLS = {
     "continue": Control("Continue", Order("continue"), style="primary"),
     "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
     "stop": Control("Stop", Order("stop"), style="danger"),
+    "yes": Control("Yes", Answer(True)),
+    "no": Control("No", Answer(False)),
+    # These answer the private question about a held reply, whose id is the button's value.
+    "meant_approve": Control("Approve as shown"),
+    "meant_reject": Control("Reject with my note", style="danger"),
+    "meant_keep": Control("Keep the output", style="primary"),
+    "meant_replace": Control("Replace it"),
+    "meant_no": Control("No", style="primary"),
+    "meant_text": Control("Send as text"),
 }
 
 _NUMBER = r"[0-9]{1,9}"
@@ -50,9 +59,12 @@ class Click:
     request_id: str
     revision: int
     index: int | None = None  # The position of a choice.
+    reply: str | None = None  # The held reply whose meaning this gives.
 
     @property
     def action(self) -> Action:
+        if self.reply is not None:
+            return Confirm(self.reply, self.verb)
         return (
             Choose(self.index) if self.index is not None else CONTROLS[self.verb].action or Begin(self.verb)
         )
@@ -99,6 +111,8 @@ def read_click(action: Mapping[str, Any]) -> Click | None:
     if not found:
         return None
     verb, request_id, revision, index = found.groups()
+    if verb.startswith("meant_"):
+        return Click(verb, request_id, int(revision), reply=str(action.get("value")))
     if verb != "choose":
         return Click(verb, request_id, int(revision))
     if isinstance(selected := action.get("selected_option"), dict):

@@ -2,7 +2,7 @@
 
 from ....core.kinds import Question
 from ....core.people import Who
-from ....core.request import CardState
+from ....core.request import CardState, Request
 from ....core.results import Ending
 from ..arguments import draw_value
 from ..blocks import Block, Fitted, leaf, listing, names, one_line, paragraph, readable, safe, shorten, size
@@ -12,7 +12,15 @@ from ..markdown import plain_words
 from .base import Body, View, draw_prompt, name_default, titled
 
 _LEAST_BUDGET = 700
+_LABELS_BUDGET, _COMPACT_LABELS_BUDGET = 1400, 400
 _MOST_BUTTONS, _LONGEST_COMPACT_MENU = 10, 25
+
+
+def numbers_choices(request: Request) -> bool:
+    """Whether the card puts a number before each choice."""
+    return isinstance(content := request.content, Question) and (
+        label_choices(content.choices, _LABELS_BUDGET).numbered
+    )
 
 
 class QuestionView(View[Question]):
@@ -21,8 +29,9 @@ class QuestionView(View[Question]):
     def body(self, budget: int, *, compact: bool) -> Body:
         request, question = self.request, self.content
         if not question.choices:
-            return Body(draw_prompt(question.prompt, budget), [])
-        labels = label_choices(question.choices, 400 if compact else 1400)
+            controls = [button(request, "yes"), button(request, "no")] if question.yes_no else []
+            return Body(draw_prompt(question.prompt, budget), controls)
+        labels = label_choices(question.choices, _COMPACT_LABELS_BUDGET if compact else _LABELS_BUDGET)
         if len(labels.texts) <= _MOST_BUTTONS:
             controls = [
                 button(request, "choose", label=text, index=index) for index, text in enumerate(labels.texts)
@@ -52,6 +61,8 @@ class QuestionView(View[Question]):
     def typing_hint(self, state: CardState) -> str:
         if self.content.choices:
             return f"You can also reply in the thread: `#{self.request.number} your choice`."
+        if self.content.yes_no:
+            return f"To answer in words, reply in the thread: `#{self.request.number} your answer`."
         return f"Reply in the thread to answer: `#{self.request.number} your answer`."
 
     def after_deadline(self) -> str | None:
