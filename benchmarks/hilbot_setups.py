@@ -64,12 +64,22 @@ async def replicas(folder: Path) -> AsyncIterator[Contestant]:
             yield Contestant(slack, agent, clicked.usage)
 
 
+@asynccontextmanager
+async def server_with_rules(folder: Path, rules: str) -> AsyncIterator[dict[str, str]]:
+    """Gives the environment with which an agent reaches it."""
+    (folder / "hilbot.toml").write_text(rules)
+    with TimedSandbox() as slack:
+        variables = slack.env | isolated_environment(folder) | {"HILBOT_CONFIG": str(folder / "hilbot.toml")}
+        async with _server(folder, variables, port := free_port()):
+            yield await _remote_variables(folder, variables, port)
+
+
 def opened_store(folder: Path) -> closing[Store]:
     return closing(Store(isolated_environment(folder)["HILBOT_DATABASE_URL"]))
 
 
 async def drained(folder: Path) -> None:
-    """Wait until the bot owes Slack nothing."""
+    """Wait until the outbox is empty."""
     with opened_store(folder) as store:
         await until(lambda: store.read(outbox.is_empty), "the outbox to drain")
 
@@ -85,7 +95,11 @@ async def _server(folder: Path, variables: Mapping[str, str], port: int) -> Asyn
 
 @asynccontextmanager
 async def _remote_agent(folder: Path, variables: Mapping[str, str], port: int) -> AsyncIterator[Agent]:
-    token = await output_of("hilbot token", [*HILBOT, "token", "create", "agent"], folder, variables)
-    remote = {"HILBOT_URL": f"http://127.0.0.1:{port}", "HILBOT_TOKEN": token}
+    remote = await _remote_variables(folder, variables, port)
     async with Agent.started("hilbot", _AGENT, folder, remote) as agent:
         yield agent
+
+
+async def _remote_variables(folder: Path, variables: Mapping[str, str], port: int) -> dict[str, str]:
+    token = await output_of("hilbot token", [*HILBOT, "token", "create", "agent"], folder, variables)
+    return {"HILBOT_URL": f"http://127.0.0.1:{port}", "HILBOT_TOKEN": token}

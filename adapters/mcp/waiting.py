@@ -1,11 +1,12 @@
 """Requests that outlive the MCP call that opened them."""
 
 import asyncio
+import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from hilbot import Decision, HilbotError, InvalidRequest, SlackHandler
@@ -19,7 +20,9 @@ Progress = Callable[[float, None, str], Awaitable[None]]
 @dataclass
 class _Pending:
     content: str
-    call: asyncio.Task[Any] | None = None
+    call: asyncio.Task[Any] | None
+    limit: asyncio.Timeout
+    since: float = field(default_factory=time.monotonic)
 
     @property
     def has_waiter(self) -> bool:
@@ -35,48 +38,60 @@ class WaitingRoom:
     been returned, an identical call is a new request.
     """
 
-    def __init__(self, handler: SlackHandler, wait: float | None) -> None:
+    def __init__(self, handler: SlackHandler, wait: float | None, take_over_after: float = math.inf) -> None:
+        """A call that has waited for `take_over_after` seconds gives way to an identical one."""
+        self._take_over_after = take_over_after
         self._handler = handler
         self._wait = wait
         self._pending: dict[str, _Pending] = {}
 
     async def decision(self, ask: Ask, content: str, key: str, progress: Progress) -> Decision[Any] | None:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
+        limit = asyncio.timeout(self._wait)
         if key:
-            return await self._wait_for(ask, key, progress)
-        left = (
-            key for key, entry in self._pending.items() if entry.content == content and not entry.has_waiter
-        )
-        key = next(left, None) or f"mcp-{uuid.uuid4().hex}"
-        entry = self._pending[key] = _Pending(content, asyncio.current_task())
+            return await _wait_for(ask, key, progress, limit)
+        key = self._take_over(content) or f"mcp-{uuid.uuid4().hex}"
+        entry = self._pending[key] = _Pending(content, asyncio.current_task(), limit)
         try:
-            decision = await self._wait_for(ask, key, progress)
+            decision = await _wait_for(ask, key, progress, limit)
         except InvalidRequest:
-            del self._pending[key]
+            self._pending.pop(key, None)
             raise
         finally:
             entry.call = None
         if decision is not None:
-            del self._pending[key]
+            self._pending.pop(key, None)
         return decision
 
     async def close(self) -> None:
         """Withdraw the requests whose keys were made here, since nobody else could collect them."""
         await asyncio.gather(*map(self._withdraw, list(self._pending)))
 
+    def _take_over(self, content: str) -> str | None:
+        alike = [(key, entry) for key, entry in self._pending.items() if entry.content == content]
+        for key, entry in sorted(alike, key=lambda pair: pair[1].has_waiter):
+            if not entry.has_waiter:
+                return key
+            if time.monotonic() - entry.since >= self._take_over_after:
+                if not entry.limit.expired():
+                    entry.limit.reschedule(0)
+                return key
+        return None
+
     async def _withdraw(self, key: str) -> None:
         with suppress(HilbotError):
             await self._handler.withdraw(key)
 
-    async def _wait_for(self, ask: Ask, key: str, progress: Progress) -> Decision[Any] | None:
-        reporting = asyncio.create_task(_report(progress))
-        try:
-            async with asyncio.timeout(self._wait):
-                return await ask(key)
-        except TimeoutError:
-            return None
-        finally:
-            reporting.cancel()
+
+async def _wait_for(ask: Ask, key: str, progress: Progress, limit: asyncio.Timeout) -> Decision[Any] | None:
+    reporting = asyncio.create_task(_report(progress))
+    try:
+        async with limit:
+            return await ask(key)
+    except TimeoutError:
+        return None
+    finally:
+        reporting.cancel()
 
 
 async def _report(progress: Progress) -> None:

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..core.errors import HilbotError
-from . import approve, ask, audit, demo, doctor, hook, manifest, mcp, pending, sandbox, serve, token
+from . import approve, ask, audit, demo, doctor, gateway, hook, manifest, mcp, pending, sandbox, serve, token
 from .terminal import ERROR, discard, tell
 
 
@@ -43,6 +43,7 @@ app.command()(ask.ask)
 app.command()(approve.approve)
 app.command()(pending.pending)
 app.command()(mcp.mcp)
+app.command()(gateway.gateway)
 app.command(cls=hook.HookCommand)(hook.hook)
 app.add_typer(audit.app, name="audit")
 app.add_typer(token.app, name="token")

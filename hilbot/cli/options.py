@@ -20,6 +20,9 @@ Quorum = Annotated[int, typer.Option(help="How many people must agree.")]
 SessionRunId = Annotated[
     str | None, typer.Option("--run-id", "--run", help="Default: a thread for each session.")
 ]
+Wait = Annotated[
+    str | None, typer.Option(help="Answer 'pending' after this long, for clients that give up on calls.")
+]
 Editable = Annotated[bool, typer.Option("--editable", help="Let approvers edit the arguments.")]
 
 

@@ -11,10 +11,13 @@ from typing import Any, NoReturn, TextIO, TypeVar
 
 import typer
 
+from ..agent.connection.connection import Connection
 from ..core.decision import Decision
 from ..core.masking import visible
 
 T = TypeVar("T")
+
+_CLOSING_SECONDS = 2.0
 
 REJECTED, ERROR, TIMED_OUT, WITHDRAWN, INTERRUPTED = 1, 2, 3, 4, 130
 
@@ -83,3 +86,20 @@ def run(work: Coroutine[Any, Any, T], *, on_signal: int = INTERRUPTED) -> T:
         return asyncio.run(stoppable())
     except (asyncio.CancelledError, KeyboardInterrupt):
         raise typer.Exit(on_signal) from None
+
+
+def run_on_stdio(server: Coroutine[Any, Any, None], connection: Connection) -> None:
+    """Run an MCP server until its client goes, or a signal comes."""
+
+    async def serve() -> None:
+        serving = asyncio.create_task(server)
+        try:
+            await asyncio.shield(serving)
+        except asyncio.CancelledError:
+            serving.cancel()
+            await asyncio.wait([serving], timeout=_CLOSING_SECONDS)
+            connection.close()
+            # The SDK reads stdin on a thread that cannot be cancelled, and a normal exit would wait for it.
+            os._exit(0)
+
+    run(serve(), on_signal=0)

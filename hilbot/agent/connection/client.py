@@ -10,6 +10,7 @@ from functools import partial
 from ...core.errors import HilbotError
 from ...core.protocol import Backend, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ...core.results import Claim, Result
+from ...core.wire import new_id
 from .loop_thread import LoopThread
 from .retrying import Retrier
 from .watcher import Watch, Watcher
@@ -56,6 +57,11 @@ class Client:
                     leaving = asyncio.wrap_future(self._thread.submit(self._leave(watch)))
                     leaving.add_done_callback(lambda done: done.cancelled() or done.exception())
                     await asyncio.wait([leaving], timeout=_WITHDRAWAL_SECONDS)
+
+    async def check(self) -> None:
+        """Raise now whatever a bad setting would raise at the first request."""
+        backend = (await self._ready()).backend
+        await self._thread.run(self._retrier.briefly(partial(backend.changes, new_id(), None, 0)))
 
     async def say(self, remark: Remark) -> None:
         hub = await self._ready()

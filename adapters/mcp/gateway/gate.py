@@ -1,0 +1,102 @@
+"""One client's tool calls: each is decided, forwarded once as approved, and recorded."""
+
+import asyncio
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.shared.exceptions import MCPError
+
+from hilbot import ApprovalDenied, Decision, HilbotError, SlackHandler
+
+from ..._shared import approval_notice, changes, digest, why_not_run, with_defaults
+from ..waiting import WaitingRoom
+from .progress import Progress
+from .upstream import GONE, Upstream
+
+# Parallel calls come together, so the same call this much later is a client that gave up without a word.
+TAKE_OVER_SECONDS = 3.0
+
+_PENDING = "{} has not run: nobody has decided yet. Make the same call again to keep waiting."
+_MAY_HAVE_RUN = "{} may have run: the connection to its server was lost. Check before you call it again."
+_CANCELLED = "The client cancelled the call after it had been forwarded."
+
+
+class Gate:
+    def __init__(
+        self, upstream: Upstream, handler: SlackHandler, *, editable: bool, wait: float | None
+    ) -> None:
+        self._upstream = upstream
+        self._handler = handler
+        self._editable = editable
+        self._room = WaitingRoom(handler, wait, take_over_after=TAKE_OVER_SECONDS)
+
+    async def call(self, name: str, given: dict[str, Any], progress: Progress) -> types.CallToolResult:
+        try:
+            if (tool := await self._upstream.tool(name)) is None:
+                return _error(f"There is no tool named {name}. List the tools again.")
+            shown = with_defaults(given, tool.input_schema)
+            decision = await self._room.decision(
+                lambda key: self._handler.authorize(
+                    name, shown, editable=self._editable, key=key, schema=tool.input_schema
+                ),
+                digest(name, shown),
+                "",
+                progress.while_waiting,
+            )
+        except ApprovalDenied as denial:
+            return _error(why_not_run(name, denial))
+        except (HilbotError, MCPError) as error:
+            return _error(f"{name} did not run. {error}")
+        if decision is None:
+            return _error(_PENDING.format(name))
+        if not decision.approved:
+            return _error(why_not_run(name, decision))
+        # A default of null often breaks its own schema, and leaving it out means the same.
+        approved = {key: value for key, value in shown.items() if key in given or value is not None}
+        result = await self._forward(name, approved | changes(shown, decision), decision, progress)
+        if notice := approval_notice(name, shown, decision):
+            result.content.append(types.TextContent(text=notice))
+        return result
+
+    async def close(self) -> None:
+        await self._room.close()
+
+    async def _forward(
+        self, name: str, arguments: dict[str, Any], decision: Decision[Any], progress: Progress
+    ) -> types.CallToolResult:
+        client = None
+        try:
+            if decision.by:  # The server may have gone while people decided. Found now, that is no doubt.
+                await self._upstream.tool(name, fresh=True)
+            client = await self._upstream.client()
+            # The client's own `call_tool` may send a call again, and an approval is for one.
+            result = await client.session.call_tool(name, arguments, progress_callback=progress.from_upstream)
+        except asyncio.CancelledError:
+            with anyio.CancelScope(shield=True):
+                why = _CANCELLED if client else "The client gave up, so the call was not forwarded."
+                await self._handler.report(decision, why, unknown=client is not None)
+            raise
+        except Exception as error:
+            if client is None:
+                await self._handler.report(decision, f"It was not forwarded. {error}")
+                return _error(f"{name} did not run. {error}")
+            if isinstance(error, MCPError) and not isinstance(error, GONE):
+                await self._handler.report(decision, error.message)
+                raise
+            await self._handler.report(decision, error, unknown=True)
+            if isinstance(error, GONE):
+                await self._upstream.drop(client)
+                return _error(_MAY_HAVE_RUN.format(name))
+            return _error(f"{name} may have run, but the gateway could not use its answer: {error}")
+        await self._handler.report(decision, _text_of(result) if result.is_error else None)
+        return result
+
+
+def _error(text: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
+    return "\n".join(texts) or "The tool reported an error."

@@ -1,0 +1,5 @@
+"""`hilbot gateway`: guard any MCP server."""
+
+from .command import gateway
+
+__all__ = ["gateway"]
