@@ -47,6 +47,7 @@ _HEADLINES = {
     "HIL_NOTE": {
         "reminded": "Reminder sent",
         "escalated": "Escalated",
+        "unclaimed": "The call had not run, and the agent had not come for its approval",
         "reply_held": "Asked what a reply meant",
         "message_edited": "Edited a reply afterwards",
         "message_deleted": "A reply was deleted",
@@ -92,6 +93,8 @@ def headline(event: AuditEvent) -> str:
         return _ASKED.get(str((event.shown or {}).get("kind")), "Asked")
     if event.type == "HIL_REPORTED":
         return "Reported by the agent, not witnessed"
+    if (event.kind, (event.shown or {}).get("kind")) == ("input", "form"):
+        return "Submitted the form"  # The agent's model may yet refuse it.
     text, data = _HEADLINES[event.type].get(event.kind, "Recorded"), event.data
     if event.kind == "edit" and data.get("votes") == 0:
         return "Edited, without approving"

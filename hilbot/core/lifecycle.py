@@ -28,9 +28,15 @@ def earlier_use(earlier: Request) -> str | None:
 def due_at(request: Request) -> float | None:
     """When the request next needs attention."""
     if not request.is_open:
-        return None
+        return _claim_due_at(request)
     times = [request.deadline, _next_reminder(request), *_escalations(request).values()]
     return min((time for time in times if time is not None), default=None)
+
+
+def awaits_claim(request: Request) -> bool:
+    """Whether the call is approved and known not to have run. Without a promised claim, nobody can know."""
+    is_approved = request.ending is not None and request.ending.outcome == "approved"
+    return is_approved and request.claim_grace is not None and request.use is None
 
 
 def is_overdue(request: Request, now: float) -> bool:
@@ -74,12 +80,26 @@ def withdraw(change: Change, reason: str, *, undelivered: bool = False) -> None:
     change.end("withdrawn", comment=reason, undelivered=undelivered)
 
 
+def note_unclaimed(change: Change) -> None:
+    """Record that an approval's agent has not come for it, once a live one would have."""
+    due = _claim_due_at(change.request)
+    if due is not None and due <= change.now:
+        change.request.unclaimed = change.changed = True
+        change.record("HIL_NOTE", "unclaimed")
+
+
 def claim(change: Change, claim: Claim) -> None:
     change.request.content.claim(change, claim)
 
 
 def report(change: Change, result: Result) -> None:
     change.request.content.report(change, result)
+
+
+def _claim_due_at(request: Request) -> float | None:
+    if request.ending is None or request.claim_grace is None or request.unclaimed:
+        return None
+    return request.ending.at + request.claim_grace if awaits_claim(request) else None
 
 
 def _next_reminder(request: Request) -> float | None:

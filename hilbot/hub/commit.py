@@ -12,6 +12,7 @@ from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import tallies
+from .earlier_cards import ending_on_first, remember_first
 
 
 def commit(tx: Tx, change: Change) -> None:
@@ -27,9 +28,12 @@ def commit(tx: Tx, change: Change) -> None:
     if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
         tallies.count_failure(tx, request)
     if change.superseded is not None:
+        remember_first(request, change.superseded)
         items += _replace_card(tx, change.superseded)
     elif change.changed and request.has_card:
         items.insert(0, Item("redraw", request.id))  # First, so that spent buttons go soonest.
+    if change.changed:
+        items += ending_on_first(request)
     outbox.add(tx, request.thread_id, request.channel, *items)
     requests.save(tx, request, announce=change.changed and request.has_card)
 

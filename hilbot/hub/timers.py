@@ -89,5 +89,8 @@ class Timers:
                 elif overdue:
                     lifecycle.expire(change, thread_read=read)
                 commit.commit(tx, change)
+            elif current is not None:
+                lifecycle.note_unclaimed(change := Change(current, hub.clock()))
+                commit.commit(tx, change)
 
         await hub.database.write(work)

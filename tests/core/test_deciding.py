@@ -78,7 +78,6 @@ def test_edits_add_up_and_each_is_recorded_with_what_it_replaced():
         (YES, "reply", None),
         (EDIT, "modal", 1),
         (Begin("edit"), "button", 1),
-        (NO, "button", 1),
     ],
 )
 def test_nothing_counts_toward_an_edit_that_was_not_seen(action, via, revision):

@@ -73,9 +73,9 @@ class Approval(Kind):
 
     def apply(self, change: Change, attempt: Attempt) -> None:
         action = attempt.action
-        # An edit must not overtake a "no" that was typed just before it.
-        is_typed_rejection = attempt.via == "reply" and isinstance(action, Reject)
-        if not is_typed_rejection and not change.is_current(attempt):
+        # A "no" always counts. Refusing it as stale would let someone's edit carry the call past it.
+        is_rejection = isinstance(action, Reject) or action == Begin("note")
+        if not is_rejection and not change.is_current(attempt):
             return
         if isinstance(action, Reject):
             _reject(change, attempt, action)
@@ -138,8 +138,7 @@ def _approve(change: Change, attempt: Attempt, action: Approve) -> None:
     if action.patch:
         kind, details = "edit", {"before": {name: request.arguments[name] for name in action.patch}}
         details["after"] = action.patch
-        request.patch = {**request.patch, **action.patch}
-        request.edited_by = attempt.person.who
+        request.edit(attempt.person.who, action.patch)
         request.votes = []
         request.revision += 1
         request.revision_shown = None

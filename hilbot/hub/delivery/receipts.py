@@ -9,6 +9,7 @@ from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import commit, tallies
+from ..earlier_cards import ending_on_first
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ def _note_card(tx: Tx, item: Item, mark: CardMark, ts: str, permalink: str) -> N
     if earlier := item.payload.get("superseded"):
         if mark.state != "closed":
             _enqueue(tx, request, Item("redraw", request.id, {"superseded": {**earlier, "card_ts": ts}}))
+        if request.first_card and mark.revision == 1:
+            request.first_card.ts = ts
+            outbox.add(tx, request.thread_id, request.channel, *ending_on_first(request))
     else:
         request.card_ts, request.permalink = ts, permalink
         audit_write.note_card(tx, request.opened_seq, permalink)

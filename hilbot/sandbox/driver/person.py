@@ -10,6 +10,7 @@ from .controls import find_control
 from .diagnostics import listing, situation
 from .message import Message, View
 from .modal import Modal
+from .notices import without_copies
 
 T = TypeVar("T")
 
@@ -149,6 +150,8 @@ class Person:
     async def private_notice(self, *, timeout: float = 10) -> str:
         """Wait for the next ephemeral message that this person has not read, and return its text.
 
+        One that the bot sent both to the channel and to the thread counts once.
+
         Args:
             timeout: Seconds to wait before raising `AssertionError`.
         """
@@ -227,8 +230,8 @@ class Person:
 
     async def _next_notice(self, start: int, timeout: float) -> Message:
         def take() -> Notice | None:
-            for notice in self._workspace.notices[self.id][start:]:
-                if notice.shown and not notice.read:
+            for notice in without_copies(self._workspace.notices[self.id][start:]):
+                if not notice.read:
                     notice.read = True
                     return notice
             return None

@@ -59,11 +59,13 @@ async def on_click(intake: Intake, body: Payload) -> None:
         except SlackFailure as failure:
             log.warning("A modal did not open: %s", failure)
             notice = NO_MODAL
-    # A card that shows in the channel is most likely clicked there.
     in_channel = root == ts or body.get("message", {}).get("subtype") == "thread_broadcast"
     telling = intake.notices.tell(
         user, channel, None if in_channel else root, notice, body.get("response_url")
     )
+    if in_channel and container.get("thread_ts"):
+        # The card shows in both places, Slack does not say where it was clicked, and a phone shows only one.
+        intake.notices.tell(user, channel, root, notice)
     if telling is not None and request is None:
         await asyncio.wait([telling], timeout=1)
         if not (telling.done() and telling.result()):

@@ -1,5 +1,6 @@
 """Where a request stands: who may decide and by when, and how it ended."""
 
+from ...core.lifecycle import awaits_claim
 from ...core.request import CardState, Request
 from ...core.results import Ending
 from .blocks import (
@@ -68,6 +69,20 @@ def _who_may_decide(request: Request) -> str:
     return sentence
 
 
+def _why_unclaimed(request: Request) -> Block:
+    if not request.unclaimed:
+        return leaf("The call has not started yet.")
+    later = " It can still run if the agent comes back." if request.key else ""
+    return leaf(f"⚠️ The call never ran: the agent has not come for this approval.{later}", "bold")
+
+
+def draw_later_ending(request: Request, ending: Ending) -> list[Block]:
+    """For a review's first card, whose output is not the one that was decided on."""
+    words, people = view_of(request).outcome_words(ending), names(ending.by)
+    lines = paragraph("The review ended on a later output: ", leaf(words, "bold"), people and f" by {people}")
+    return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]
+
+
 def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
     view, people = view_of(request), names(ending.by)
     lines = paragraph(leaf(view.outcome_words(ending), "bold"), people and f" by {people}")
@@ -76,4 +91,6 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
         lines += fit(ending.comment, budget // 2, quote).elements
     if request.use:
         lines += paragraph(_USES[request.use.status])
+    elif awaits_claim(request):
+        lines += paragraph(_why_unclaimed(request))
     return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]

@@ -15,7 +15,7 @@ from .blocks import (
     plain,
     rich_text,
 )
-from .card_status import draw_ending, draw_terms
+from .card_status import draw_ending, draw_later_ending, draw_terms
 from .controls import card_block_id
 from .kinds import view_of
 from .kinds.base import Body
@@ -37,6 +37,9 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     if superseded:
         blocks.append(context(plain("This output was replaced. The newer one is further down the thread.")))
         text = f"Replaced · {text}"
+        if request.ending:
+            blocks += draw_later_ending(request, request.ending)
+            text = f"{view.outcome_words(request.ending)} · {text}"
     elif request.ending:
         blocks += draw_ending(request, request.ending, 400 if compact else 900)
         text = f"{view.outcome_words(request.ending)} · {text}"
