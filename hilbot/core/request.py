@@ -12,6 +12,7 @@ from .kinds.supervision import Supervision
 from .people import Who
 from .policy.model import Policy
 from .protocol import RequestState
+from .repeats import Repeat
 from .results import CommandEntry, Ending, Use
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
@@ -80,6 +81,7 @@ class Request(BaseModel):
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
     policies: list[Policy] = [Policy()]
     policy_names: list[str] = []  # Of the operator's, which come first in `policies`.
+    repeat: Repeat | None = None  # That people rejected this call earlier in the run.
     doubt: str | None = None  # That a `deny` rule could not be checked.
 
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.
