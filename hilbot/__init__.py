@@ -3,6 +3,7 @@
 from .agent.approval.decorator import require_approval
 from .agent.connection.connection import Connection, connect
 from .agent.context import run_context
+from .agent.files import text_only
 from .agent.handlers.base import HumanInputHandler, WebUIHandler
 from .agent.handlers.console import ConsoleHandler
 from .agent.handlers.slack import SlackHandler
@@ -27,11 +28,13 @@ from .core.errors import (
     TooManyRequests,
     Unavailable,
 )
+from .core.files import Attachment
 from .core.policy.model import Policy
 
 __all__ = [
     "ApprovalDenied",
     "ApprovalUsed",
+    "Attachment",
     "AuditEvent",
     "Conflict",
     "Connection",
@@ -58,4 +61,5 @@ __all__ = [
     "connect",
     "require_approval",
     "run_context",
+    "text_only",
 ]

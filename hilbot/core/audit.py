@@ -30,6 +30,7 @@ class AuditEvent(BaseModel):
     | HIL_REPORTED | the agent's own | agent_name, command, result |
     | HIL_NOTE | reminded, escalated | to |
     | | reply_held | attempt, words |
+    | | attached | attachments (the files of a `say`) |
     | | message_edited, message_deleted | ts, before, after |
     """
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
+from .files import Attachment
+
 T = TypeVar("T")
 
 Outcome = Literal["answered", "approved", "rejected", "timed_out", "withdrawn"]
@@ -29,6 +31,7 @@ class Decision(Generic[T]):
         permalink: A link to the card in Slack.
         source: What decided: `person`, `rule`, `grant` or `stop`. None after a time-out or a withdrawal.
         rule: The name of the rule or grant that decided.
+        attachments: The files that came with the replies of those who decided.
 
     Example:
         decision = await human.approve("refund", {"amount": 250}, editable=True)
@@ -49,6 +52,7 @@ class Decision(Generic[T]):
     permalink: str | None = None
     source: Source | None = None
     rule: str | None = None
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def approved(self) -> bool:

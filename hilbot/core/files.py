@@ -59,7 +59,7 @@ class Attachment:
         object.__setattr__(self, "name", plain_name(name))
         object.__setattr__(self, "content", _bytes_of(self.name, content))
         if len(self.content) > MAX_FILE_BYTES:
-            raise TooLarge(f"{self.name} is over 10 MB, which is the limit for a file. Send a link instead.")
+            raise file_too_large(self.name)
 
     @property
     def sha256(self) -> str:
@@ -75,8 +75,8 @@ class Attachment:
         return f"Attachment({self.name!r}, {len(self.content):,} bytes)"
 
 
-def describe_file(file: Attachment) -> FileInfo:
-    return FileInfo(name=file.name, size=len(file.content), sha256=file.sha256)
+def file_too_large(name: str) -> TooLarge:
+    return TooLarge(f"{name} is over 10 MB, which is the limit for a file. Send a link instead.")
 
 
 def readable_text(content: bytes, most_bytes: int) -> str | None:

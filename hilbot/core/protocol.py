@@ -1,17 +1,23 @@
 """What agents and the hub say to each other, in process or over HTTP."""
 
-from typing import Protocol, Self
+from typing import Annotated, Protocol, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from .decision import RequestKind
 from .durations import LONGEST_WAIT
+from .files import MAX_FILES, FileInfo
 from .kinds import Content
 from .policy.model import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
 from .wire import Id, Input, Name, Output, Prompt, Text, new_id
 
 MAX_REQUEST_BYTES = 4_000_000
+
+
+Attached = Annotated[
+    list[FileInfo], Field(max_length=MAX_FILES, description="As POST /v1/files returned them, for this run.")
+]
 
 
 class Run(Input):
@@ -36,6 +42,10 @@ class NewRequest(Input):
     will_claim: bool = Field(
         default=False, description="The call runs only after a claim, so the card can say if it never ran."
     )
+    attachments: Attached = []
+    accepts_files: bool = Field(
+        default=False, description="The caller collects people's files. If not, whoever sends one is told."
+    )
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -52,6 +62,7 @@ class Remark(Input):
     id: Id = Field(default_factory=new_id)
     run: Run
     text: Prompt
+    attachments: Attached = []
 
 
 class ReportedDecision(Input):
@@ -84,6 +95,7 @@ class RequestState(Output):
     use: Use | None
     output: str | None = Field(description="A supervisor's current output.")
     commands: list[CommandEntry]
+    attachments: list[FileInfo] = Field(default=[], description="The files of those who decided.")
 
 
 class Changes(Output):
@@ -102,6 +114,12 @@ class Backend(Protocol):
         """Raises `NotFound` if the run has no such key."""
 
     async def say(self, remark: Remark) -> None: ...
+
+    async def put_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
+        """Store a file, so that the run's requests and remarks can attach it."""
+
+    async def get_file(self, request_id: str, sha256: str) -> bytes:
+        """A file that a person sent to this request."""
 
     async def record(self, decision: ReportedDecision) -> None: ...
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from .decision import Outcome, Source
+from .files import FileInfo
 from .people import Who
 from .wire import Id, Input, Output, Text
 
@@ -46,6 +47,7 @@ class CommandEntry(Output):
     status: Literal["queued", "running", "done"] = "queued"
     token: str | None = None
     result: str | None = Field(default=None, description="Set when the hub, not the agent, carried it out.")
+    attachments: list[FileInfo] = Field(default=[], description="The files that came with a retry.")
 
 
 class Claim(Input):

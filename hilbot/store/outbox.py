@@ -97,6 +97,10 @@ def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Item
     return _where(tx, mine & (outbox.c.kind == kind))
 
 
+def has(tx: Tx, item: Item) -> bool:
+    return tx.run(_ANY.where(outbox.c.id == item.id)).first() is not None
+
+
 def tagged(tx: Tx, tag: str) -> list[Item]:
     return _where(tx, outbox.c.tag == tag)
 

@@ -3,18 +3,22 @@
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from io import BytesIO
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import aiohttp
 from pydantic import BaseModel
 
 from ...core.errors import HilbotError, SetupError, Unavailable, error_for
+from ...core.files import FileInfo
 from ...core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
 from ...core.results import Claim, Result
 from ...settings import LOOPBACK_HOSTS
 
+_BYTES = "application/octet-stream"
 _CALL_SECONDS = 30
+_FILE_SECONDS = 90
 _POLL_MARGIN_SECONDS = 10  # Short, so that a frozen replica is left before the lease runs out.
 
 
@@ -47,6 +51,13 @@ class Remote:
     async def say(self, remark: Remark) -> None:
         await self._call("POST", "v1/remarks", remark)
 
+    async def put_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
+        path = f"v1/files?{urlencode({'run_id': run_id, 'name': name})}"
+        return FileInfo.model_validate_json(await self._call("POST", path, content, wait=_FILE_SECONDS))
+
+    async def get_file(self, request_id: str, sha256: str) -> bytes:
+        return await self._call("GET", f"v1/requests/{request_id}/files/{sha256}", wait=_FILE_SECONDS)
+
     async def record(self, decision: ReportedDecision) -> None:
         await self._call("POST", "v1/reports", decision)
 
@@ -69,12 +80,15 @@ class Remote:
     async def _state(self, method: str, path: str, body: BaseModel | None = None) -> RequestState:
         return RequestState.model_validate_json(await self._call(method, path, body))
 
-    async def _call(self, method: str, path: str, body: BaseModel | None = None, wait: float = 0) -> bytes:
+    async def _call(
+        self, method: str, path: str, body: BaseModel | bytes | None = None, wait: float = 0
+    ) -> bytes:
         try:
             async with self._session.request(
                 method,
                 self._url + path,
-                data=body and body.model_dump_json().encode(),
+                data=BytesIO(body) if isinstance(body, bytes) else body and body.model_dump_json().encode(),
+                headers={"Content-Type": _BYTES} if isinstance(body, bytes) else None,
                 timeout=aiohttp.ClientTimeout(
                     total=wait + _POLL_MARGIN_SECONDS if wait else _CALL_SECONDS, sock_connect=5
                 ),
@@ -86,7 +100,8 @@ class Remote:
                 f"The hilbot server at {self._url} is out of reach ({type(error).__name__}). "
                 "Check HILBOT_URL, and that `hilbot serve` is running."
             ) from None
-        if response.status == 204 or (response.status == 200 and response.content_type == "application/json"):
+        expected = _BYTES if "/files/" in path.partition("?")[0] else "application/json"
+        if response.status == 204 or (response.status == 200 and response.content_type == expected):
             self._has_answered = True
             return content
         raise self._error(response.status, content)

@@ -8,7 +8,7 @@ from .manifest import SCOPES
 from .retrying import call_or_explain
 
 # An app without these still works, short of the feature that each is for.
-_OPTIONAL_SCOPES = {"commands", "usergroups:read", "files:write", "im:write", "im:history"}
+_OPTIONAL_SCOPES = {"commands", "usergroups:read", "files:write", "files:read", "im:write", "im:history"}
 
 
 @dataclass(frozen=True)

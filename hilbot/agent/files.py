@@ -1,0 +1,80 @@
+"""Files on the agent's side: checking those that it attaches, and handing over those that people send."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from ..core.errors import InvalidRequest
+from ..core.files import MAX_FILES, Attachment, readable_text
+
+Attachments = Iterable[Attachment | os.PathLike[str]]
+
+_MOST_INLINE_BYTES = 100_000  # For all of a reply's files together, as this goes to a model.
+
+accepts_files: ContextVar[bool] = ContextVar("hilbot_accepts_files", default=True)
+
+
+@contextmanager
+def text_only() -> Iterator[None]:
+    """Say that the block's requests have no use for files. A person who sends one is told so.
+
+    Example:
+        with text_only():
+            answer = (await human.ask("Which accounts?")).value
+    """
+    token = accepts_files.set(False)
+    try:
+        yield
+    finally:
+        accepts_files.reset(token)
+
+
+async def read_attachments(given: Attachments | None) -> list[Attachment]:
+    """Raises `InvalidRequest` before anything is sent."""
+    if isinstance(given, Attachment | os.PathLike):
+        given = [given]
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable | None):
+        raise InvalidRequest("attachments must be a list, of Attachment(name, content) or pathlib.Path.")
+    items = list(given or ())
+    if len(items) > MAX_FILES:
+        raise InvalidRequest(
+            f"There are {len(items)} attachments, and the limit is {MAX_FILES} files. Zip some of them."
+        )
+    return [await asyncio.to_thread(_checked, item) for item in items]
+
+
+def _checked(item: object) -> Attachment:
+    if isinstance(item, os.PathLike):
+        item = Attachment(Path(item).name or str(item), item)
+    if not isinstance(item, Attachment):
+        # A string is not taken for a path, since it may be a model's choice.
+        raise InvalidRequest(
+            f"An attachment is a {type(item).__name__}. Give Attachment(name, content) or a pathlib.Path."
+        )
+    if not item.content:
+        raise InvalidRequest(f"{item.name} is empty, and Slack takes no empty file. Leave it out.")
+    return item
+
+
+async def with_files(text: str, files: Sequence[Attachment]) -> str:
+    """For a reader of text alone. Short text files are quoted whole, and the rest are saved and named."""
+    parts, room = [text] if text else [], _MOST_INLINE_BYTES
+    for file in files:
+        if (content := readable_text(file.content, room)) is not None:
+            room -= len(file.content)
+            parts.append(f"The person attached {file.name}:\n{content}")
+        else:
+            path = await asyncio.to_thread(_save, file)
+            about = f"{file.media_type}, {len(file.content):,} bytes"
+            parts.append(f"The person attached {file.name} ({about}). It is saved at {path}")
+    return "\n\n".join(parts)
+
+
+def _save(file: Attachment) -> Path:
+    path = Path(tempfile.mkdtemp(prefix="hilbot-")) / file.name
+    path.write_bytes(file.content)
+    return path
