@@ -11,7 +11,7 @@ from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import tallies
+from . import repeats, tallies
 from .earlier_cards import ending_on_first, remember_first
 
 
@@ -25,6 +25,8 @@ def commit(tx: Tx, change: Change) -> None:
     items += [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
     if change.changed:
         request.version += 1
+    if request.ending and request.ending.at == change.now:
+        repeats.remember(tx, request)
     if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
         tallies.count_failure(tx, request)
     if change.superseded is not None:

@@ -21,7 +21,7 @@ from ..store import leases, outbox, requests, runs, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, tallies
+from . import commit, repeats, tallies
 from .hub import Channel, Hub
 from .policies import policies_for
 from .rulings import store_decided
@@ -98,7 +98,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             store_decided(tx, _opened(request), ruling, thread)
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
-            request.doubt = matches.warning
+            request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
             request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
             _store_with_card(tx, hub, request, thread, lease)
         return request
@@ -114,7 +114,8 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
 def _opened(request: Request) -> Change:
     change = Change(request, request.opened_at)
     details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
-    named = {"policy_names": request.policy_names, "doubt": request.doubt}
+    named: dict[str, Any] = {"policy_names": request.policy_names, "doubt": request.doubt}
+    named["rejected_before"] = request.repeat and request.repeat.count
     details |= {name: value for name, value in named.items() if value}
     change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
     return change

@@ -138,6 +138,8 @@ class Sender:
         request = job.request
         if request is None or job.first.kind != "card" or job.thread.ts is None or job.superseded:
             return False
+        if request.repeat and request.repeat.is_excessive:
+            return False
         is_later_turn = request.content.has_card_for_each_revision and request.revision > 1
         return self._broadcast and request.is_open and not is_later_turn
 

@@ -19,6 +19,7 @@ from .card_status import draw_ending, draw_later_ending, draw_terms
 from .controls import card_block_id
 from .kinds import view_of
 from .kinds.base import Body
+from .repeats import draw_repeat
 
 _BUDGET, _COMPACT_BUDGET = 5800, 1800
 
@@ -28,6 +29,8 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     view, body = view_of(request), _body(request, compact)
     state = _state(request, body, superseded)
     blocks = [{**_heading(request), "block_id": card_block_id(request, state)}]
+    if request.repeat:
+        blocks.append(draw_repeat(request.repeat))
     for warning in filter(None, (request.warning, request.doubt)):
         blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(warning, 400)}", "bold"))))
     blocks.append(rich_text(body.shown.elements))

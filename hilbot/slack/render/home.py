@@ -144,6 +144,8 @@ def _about(request: Request) -> Block:
     times.append(f"asked <!date^{int(request.opened_at)}^{{ago}}|{asked}>")
     progress = "the vote is split" if has_split_vote(request) else view_of(request).short_progress()
     where = [place_of(request), name, *([progress] if progress else []), *(["⚠️"] if request.warning else [])]
+    if request.repeat:
+        where.append("⚠️ rejected before")
     run = one_line(request.title or f"run {request.run_id}", 60)
     return context(mrkdwn(" · ".join(times)), mrkdwn(" · ".join(where)), plain(run))
 
