@@ -69,6 +69,7 @@ class Bot:
             default_channel=settings.hilbot_channel,
             lease_seconds=settings.hilbot_lease_seconds,
             max_open=settings.hilbot_max_open,
+            pepper=str(api.client.token).encode(),
         )
         delivery = Delivery(self.hub)
         self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)

@@ -45,6 +45,7 @@ class Hub:
     default_channel: str | None = None
     lease_seconds: float = 60
     max_open: int = 10_000
+    pepper: bytes = field(default=b"", repr=False)  # A secret that replicas share, and the database lacks.
     feed: Feed = field(init=False)
     lease_renewals: dict[str, float] = field(default_factory=dict)
 
