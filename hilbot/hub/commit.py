@@ -1,12 +1,14 @@
 """Storing a change: the state, its audit events and the messages that follow from it, in one transaction."""
 
 import dataclasses
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
 from ..core.audit import AuditEvent
 from ..core.change import Change
-from ..core.masking import mask
+from ..core.kinds import Approval
+from ..core.masking import mask_record
 from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
@@ -51,6 +53,7 @@ def redraw(tx: Tx, request: Request) -> None:
 def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
     """Add the change's events to the chain, and return those that belong in the thread."""
     request, to_post = change.request, []
+    revealed = request.content.revealed if isinstance(request.content, Approval) else []
     for entry in change.entries:
         event = append(
             tx,
@@ -67,7 +70,8 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             person=entry.person,
             via=entry.via,
             policies=[_plain(policy) for policy in request.policies],
-            shown=mask(entry.shown),
+            shown=entry.shown and mask_record(entry.shown, revealed),
+            revealed=revealed,
             data=entry.data,
         )
         if entry.posted and (request.has_card or entry.type != "HIL_EXECUTION"):
@@ -75,9 +79,11 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
     return to_post
 
 
-def append(tx: Tx, now: float, *, data: dict[str, Any], **fields: Any) -> AuditEvent:
+def append(
+    tx: Tx, now: float, *, data: dict[str, Any], revealed: Collection[str] = (), **fields: Any
+) -> AuditEvent:
     at = datetime.fromtimestamp(now, UTC).isoformat(timespec="microseconds")
-    return audit_write.append(tx, at=at, data={name: mask(value) for name, value in data.items()}, **fields)
+    return audit_write.append(tx, at=at, data=mask_record(data, revealed), **fields)
 
 
 def _plain(policy: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ Keys that were stored under earlier masks rejoin by way of `mask_widely`. So a r
 never removed or narrowed. What it should not hide is spared in `weighing`.
 """
 
-from .data import holds_mask, mask, mask_arguments, mask_widely
+from .data import holds_mask, mask, mask_arguments, mask_record, mask_widely
 from .invisible import visible
 from .names import is_secret_name
 from .shapes import MASK
@@ -20,6 +20,7 @@ __all__ = [
     "is_secret_name",
     "mask",
     "mask_arguments",
+    "mask_record",
     "mask_text",
     "mask_widely",
     "names_of_secrets",

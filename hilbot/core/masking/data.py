@@ -13,6 +13,7 @@ from .shapes import MASK
 from .text import is_flag_value, mask_text
 from .weighing import describes_a_secret, is_public
 
+_ARGUMENT_PARTS = ("arguments", "before", "after")
 _LABEL_KEYS = ("name", "Name", "key", "Key")
 _VALUE_KEYS = ("value", "Value")
 
@@ -34,6 +35,16 @@ def mask_arguments(
     masked, spared = _Masker(weigh=True).members(arguments, None), set(revealed)
     pairs = zip(arguments.items(), masked.items(), strict=True)
     return dict(given if given[0] in spared else shown for given, shown in pairs)
+
+
+def mask_record(record: Mapping[str, JsonValue], revealed: Collection[str] = ()) -> dict[str, JsonValue]:
+    """The parts of an audit record, each masked. Those that hold arguments keep the `revealed` ones."""
+    return {
+        part: mask_arguments(value, revealed)
+        if part in _ARGUMENT_PARTS and isinstance(value, dict)
+        else mask(value)
+        for part, value in record.items()
+    }
 
 
 def holds_mask(value: JsonValue) -> bool:
