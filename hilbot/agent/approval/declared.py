@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Annotated, Any, get_type_hints
 
@@ -19,6 +19,7 @@ from ...core.forms.constraints import schema_fault
 from ...core.forms.shapes import DECIMAL, Schema
 from ...core.kinds.approval import Approval
 from ...core.wire import checked, describe
+from .parameters import innermost
 
 log = logging.getLogger("hilbot")
 
@@ -66,9 +67,10 @@ class _ArgumentSchema(InputSchema):
 class DeclaredTypes:
     """A function's annotations. They are read at its first call, when the names in them exist."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._parameters = inspect.signature(function).parameters
+    def __init__(self, function: Callable[..., Any], omitted: frozenset[str]) -> None:
+        self._function = innermost(function)
+        parameters = inspect.signature(function).parameters
+        self._parameters = {name: parameter for name, parameter in parameters.items() if name not in omitted}
 
     @cached_property
     def schema(self) -> Schema:
@@ -106,8 +108,7 @@ class DeclaredTypes:
 
     @cached_property
     def _adapters(self) -> dict[str, TypeAdapter[Any]]:
-        function = self._function.func if isinstance(self._function, partial) else self._function
-        function = inspect.unwrap(function)
+        function = self._function
         names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function) or inspect)
         adapters = {}
         for name, parameter in self._parameters.items():

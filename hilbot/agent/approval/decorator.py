@@ -101,7 +101,7 @@ class _Guard:
                 "Guard a plain function that does the work."
             )
         parameters = Parameters.of(function, self.omitted, self.revealed)
-        types = DeclaredTypes(function)
+        types = DeclaredTypes(function, parameters.omitted)
 
         @functools.wraps(function)
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
