@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue
 
 from ..actions import Action, Approve, Attempt, Begin, Reject
 from ..errors import InvalidRequest
 from ..masking import holds_mask, mask_arguments
-from ..parsing.grammar import read_verdict
+from ..parsing.grammar import read_verdict_with_any_note
+from ..parsing.remarks import is_praise
 from ..results import Claim, Result, Use
 from ..wire import Json, Name, Text
 from .base import NOT_CLAIMABLE, NOT_CLAIMED, Kind
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 
 class Approval(Kind):
+    doubt_question: ClassVar[str] = (
+        "A note does not change the call or hold it back. Approve exactly what the card shows?"
+    )
+
     kind: Literal["approval"] = "approval"
     action: Name
     arguments: dict[str, Json] = {}
@@ -85,15 +90,21 @@ class Approval(Kind):
             _approve(change, attempt, action)
 
     def read_reply(self, text: str) -> Action | None:
-        if (verdict := read_verdict(text)) is None:
+        if (verdict := read_verdict_with_any_note(text)) is None:
             return None
         return Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
+
+    def doubtful_words(self, action: Action) -> str | None:
+        return action.comment if isinstance(action, Approve) and not is_praise(action.comment or "") else None
+
+    def meanings(self, words: str) -> dict[str, Action]:
+        return {"meant_approve": Approve(words), "meant_reject": Reject(words)}
 
     def reply_hint(self, number: int) -> str:
         return f"Use the buttons, or type `#{number} approve` or `reject: why`."
 
     def is_meant_to_decide(self, text: str) -> bool:
-        return read_verdict(text) is not None
+        return read_verdict_with_any_note(text) is not None
 
     def for_storage(self) -> Self:
         """Python clients have masked their arguments already. Those in other languages may not have."""
@@ -145,4 +156,5 @@ def _approve(change: Change, attempt: Attempt, action: Approve) -> None:
         if not change.adopt_review(attempt, details):
             return
     if by := change.vote(attempt, kind, details):
-        change.end("approved", slack_time=attempt.at, comment=action.comment, by=by)
+        notes = "\n".join(dict.fromkeys(vote.note for vote in request.votes if vote.note))
+        change.end("approved", slack_time=attempt.at, comment=notes or None, by=by)
