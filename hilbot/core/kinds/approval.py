@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from ..actions import Action, Approve, Attempt, Begin, Reject
 from ..errors import InvalidRequest
-from ..masking import holds_mask, mask_arguments
+from ..masking import holds_mask, mask_arguments, names_of_secrets
 from ..parsing.grammar import read_verdict_with_any_note
 from ..parsing.remarks import is_praise
 from ..results import Claim, Result, Use
@@ -37,6 +37,11 @@ class Approval(Kind):
     omitted: list[Name] = Field(default=[], description="Parameters that the call gets, with values unseen.")
     revealed: list[str] = Field(default=[], description="Arguments that are no secrets, so are never masked.")
     masked: list[str] = Field(default=[], description="Arguments of which some part is hidden.")
+    digest: str | None = Field(
+        default=None,
+        pattern=r"^[a-z0-9:]{16,128}$",
+        description="If you mask arguments yourself, a slow hash of the real ones. A key is bound to it.",
+    )
     argument_schema: dict[str, Json] | None = Field(
         default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
     )
@@ -108,14 +113,16 @@ class Approval(Kind):
 
     def for_storage(self) -> Self:
         """Python clients have masked their arguments already. Those in other languages may not have."""
-        arguments = mask_arguments(self.arguments, self.revealed)
+        revealed = sorted({*self.revealed, *names_of_secrets(self.action, self.arguments)})
+        arguments = mask_arguments(self.arguments, revealed)
         hidden = [name for name, value in arguments.items() if value != self.arguments.get(name)]
-        stored = self.model_copy(update={"arguments": arguments, "locked": sorted({*self.locked, *hidden})})
+        locked = sorted({*self.locked, *hidden})
+        stored = self.model_copy(update={"arguments": arguments, "locked": locked, "revealed": revealed})
         return stored.model_copy(update={"masked": sorted(stored.unseen - set(self.omitted))})
 
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
         shown = super().for_audit(request) | {"arguments": request.arguments}
-        del shown["argument_schema"]
+        del shown["argument_schema"], shown["digest"]
         return shown
 
     def claim(self, change: Change, claim: Claim) -> None:
