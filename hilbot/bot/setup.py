@@ -33,7 +33,7 @@ async def with_ids(file: PolicyFile, workspace: Workspace) -> PolicyFile:
     resolved = []
     for rule in file.rulebook.rules:
         try:
-            placed = await _placed(rule, workspace)
+            placed = await with_channel_id(rule, workspace)
             resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
@@ -45,7 +45,7 @@ def log_warnings(file: PolicyFile) -> None:
         log.warning("%s", warning)
 
 
-async def _placed(rule: Rule, workspace: Workspace) -> Rule:
+async def with_channel_id(rule: Rule, workspace: Workspace) -> Rule:
     if rule.channel is None:
         return rule
     channel = await workspace.channel(rule.channel, joined=False)

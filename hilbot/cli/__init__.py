@@ -11,7 +11,22 @@ import typer
 from typer.core import TyperGroup
 
 from ..core.errors import HilbotError
-from . import approve, ask, audit, demo, doctor, gateway, hook, manifest, mcp, pending, sandbox, serve, token
+from . import (
+    approve,
+    ask,
+    audit,
+    demo,
+    doctor,
+    gateway,
+    hook,
+    manifest,
+    mcp,
+    pending,
+    policy,
+    sandbox,
+    serve,
+    token,
+)
 from .terminal import ERROR, discard, tell
 
 
@@ -46,6 +61,7 @@ app.command()(mcp.mcp)
 app.command()(gateway.gateway)
 app.command(cls=hook.HookCommand)(hook.hook)
 app.add_typer(audit.app, name="audit")
+app.add_typer(policy.app, name="policy")
 app.add_typer(token.app, name="token")
 
 

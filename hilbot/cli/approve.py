@@ -7,7 +7,7 @@ import typer
 
 from ..core.errors import InvalidRequest
 from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
-from .terminal import exit_for, run, tell
+from .terminal import decider, exit_for, run, tell
 
 
 def approve(
@@ -35,16 +35,16 @@ def approve(
     check_key(key, run_id)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
     decision = run(
-        human.approve(action, _parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+        human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
     )
     if not decision.approved:
         exit_for(decision)
-    tell(f"Approved by {', '.join(decision.by)}.")
+    tell(f"Approved by {decider(decision)}.")
     if editable:
         print(json.dumps(decision.arguments))
 
 
-def _parse_arguments(pairs: list[str]) -> dict[str, Any]:
+def parse_arguments(pairs: list[str]) -> dict[str, Any]:
     arguments: dict[str, Any] = {}
     for position, pair in enumerate(pairs, 1):
         name, equals, text = pair.partition("=")

@@ -14,7 +14,7 @@ import typer
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from . import terminal
-from .terminal import ERROR, print_table
+from .terminal import ERROR, print_table, progress_bar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -90,7 +90,7 @@ def export(
 
     with _store() as store:
         wanted, stored = _filter(store, runs, people, kinds, since, until), StoredChain(store)
-        with _writing(on_closed_pipe=ERROR), _progress(hidden=sys.stdout.isatty()) as progress:
+        with _writing(on_closed_pipe=ERROR), progress_bar(hidden=sys.stdout.isatty()) as progress:
             # As bytes, so that neither the locale nor the platform's line ends change the file.
             sys.stdout.buffer.writelines(map(str.encode, exporter.export(stored, format, wanted, progress)))
     if stored.fault:
@@ -106,7 +106,7 @@ def checkpoint() -> None:
     from ..audit.verify.verifier import make_checkpoint
 
     try:
-        with _store() as store, _progress() as progress:
+        with _store() as store, progress_bar() as progress:
             made = make_checkpoint(StoredChain(store), progress)
     except Broken as finding:
         _tell(f"FAILED: {finding}\nNo checkpoint was made.")
@@ -157,7 +157,7 @@ def verify(
     try:
         with ExitStack() as stack:
             stored = StoredChain(stack.enter_context(_store())) if database or file is None else None
-            progress, against = stack.enter_context(_progress()), None
+            progress, against = stack.enter_context(progress_bar()), None
             if slack:
                 comparison = stack.enter_context(slack_comparison(start, skipped or ()))
                 against = Slack(comparison, lambda: terminal.run(_read_slack(comparison, progress)))
@@ -205,20 +205,6 @@ def _opened(path: Path) -> BinaryIO:
         return sys.stdin.buffer if str(path) == "-" else path.open("rb")
     except OSError as error:
         raise InvalidRequest(f"Cannot read {path}: {error.strerror}. Give a JSONL export.") from None
-
-
-def _progress(*, hidden: bool = False) -> "Progress":
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    return Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=hidden or not sys.stderr.isatty(),
-    )
 
 
 @contextmanager

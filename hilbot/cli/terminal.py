@@ -7,13 +7,16 @@ import sys
 from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NoReturn, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 import typer
 
 from ..agent.connection.connection import Connection
 from ..core.decision import Decision
 from ..core.masking import visible
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 T = TypeVar("T")
 
@@ -32,14 +35,14 @@ def tell(text: str) -> None:
 def exit_for(decision: Decision[Any]) -> NoReturn:
     """Say why a request got no answer or approval, and exit with the code for that outcome."""
     words, code = {
-        "rejected": (f"Rejected by {_decider(decision)}.", REJECTED),
+        "rejected": (f"Rejected by {decider(decision)}.", REJECTED),
         "timed_out": ("Nobody decided in time.", TIMED_OUT),
     }.get(decision.outcome, ("Withdrawn.", WITHDRAWN))
     tell(f"{words} {visible(decision.comment or '')}".strip())
     raise typer.Exit(code)
 
 
-def _decider(decision: Decision[Any]) -> str:
+def decider(decision: Decision[Any]) -> str:
     if decision.source == "rule":
         return f"the rule “{visible(decision.rule or '')}”"
     return ", ".join(decision.by) or f"a {decision.source}"
@@ -70,6 +73,21 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in cells:
         table.add_row(*map(Text, row))
     Console().print(table)
+
+
+def progress_bar(*, hidden: bool = False, keeps_stdout: bool = False) -> "Progress":
+    """With `keeps_stdout`, what is printed to a terminal meanwhile goes above the bar."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=keeps_stdout and sys.stdout.isatty(),
+        disable=hidden or not sys.stderr.isatty(),
+    )
 
 
 def run(work: Coroutine[Any, Any, T], *, on_signal: int = INTERRUPTED) -> T:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..core.policy.rulebook import Rulebook
 from ..core.policy.rules import Rule, is_pattern
-from ..core.policy.shell import ShellLine, Words, program
+from ..core.policy.shell import ShellLine
 
 
 def warnings_about(rulebook: Rulebook) -> Iterator[str]:
@@ -20,15 +20,16 @@ def warnings_about(rulebook: Rulebook) -> Iterator[str]:
 def _never_wins(rule: Rule, rulebook: Rulebook) -> Iterator[str]:
     beaten: dict[str, Rule | None] = {}
     for words in rule.commands or [None]:
-        if words and rule.effect == "allow" and ShellLine(shlex.join(words)).plain is None:
+        line = ShellLine(shlex.join(words)) if words else None
+        if words and line and rule.effect == "allow" and line.plain is None:
             yield (
                 f"{rule.place}: {shlex.join(words)!r} can never be allowed, as it runs other commands or "
                 "sets a variable. Allow those commands themselves."
             )
         for action in rule.actions:
-            rivals = rulebook.candidates(action, frozenset([program(words[0])] if words else []))
+            rivals = rulebook.candidates(action, line.terms if line else frozenset())
             call = f"{action} {shlex.join(words or ())}".strip()
-            beaten[call] = next((rival for rival in rivals if _beats(rival, rule, action, words)), None)
+            beaten[call] = next((rival for rival in rivals if _beats(rival, rule, action, line)), None)
     winners = {call: rival for call, rival in beaten.items() if rival}
     if winners:
         part = "" if len(winners) == len(beaten) else f" for {', '.join(winners)}"
@@ -38,7 +39,7 @@ def _never_wins(rule: Rule, rulebook: Rulebook) -> Iterator[str]:
         yield f"{rule.place} can never win{part}: {names} always beats it. Narrow that, or remove this."
 
 
-def _beats(rival: Rule, rule: Rule, action: str, words: Words | None) -> bool:
+def _beats(rival: Rule, rule: Rule, action: str, line: ShellLine | None) -> bool:
     """Whether `rival` is stricter, and matches whenever `rule` does."""
     is_stricter = rival.effect == "deny" or (
         (rival.effect, rule.effect) == ("policy", "allow") and rival.names_calls
@@ -49,5 +50,5 @@ def _beats(rival: Rule, rule: Rule, action: str, words: Words | None) -> bool:
         and rival.channel in (None, rule.channel)
         and (not rival.askers or (bool(rule.askers) and set(rule.askers) <= set(rival.askers)))
         and not (is_pattern(action) and any("?" in pattern for pattern in rival.actions))
-        and (not rival.commands or bool(words and ShellLine(shlex.join(words)).runs(rival.commands)))
+        and (not rival.commands or bool(line and line.runs(rival.commands)))
     )

@@ -25,8 +25,11 @@ class Doubt:
     why: str
 
 
+@dataclass(unsafe_hash=True)
 class Condition:
     """Raises `ValueError` for text that is no condition, and `ImportError` without the `rules` extra."""
+
+    text: str
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -39,12 +42,6 @@ class Condition:
         names = [dotted or quoted for dotted, quoted in re.findall(_ARGUMENT, text)]
         self.reads = frozenset(names) if all(names) else None  # None is all of them.
         self._compared = _compared_with_literals(text)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Condition) and other.text == self.text
-
-    def __hash__(self) -> int:
-        return hash(self.text)
 
     def test(self, call: Call) -> bool | Doubt:
         try:

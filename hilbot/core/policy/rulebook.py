@@ -8,7 +8,7 @@ from functools import lru_cache
 from .call import Call
 from .conditions import Doubt
 from .rules import Rule, is_pattern
-from .shell import program
+from .shell import term_of
 
 
 @dataclass
@@ -40,13 +40,13 @@ class Rulebook:
             else:
                 for action in rule.actions:
                     self._by_action[action.lower()].append(position)
-        self._by_program = lru_cache(maxsize=1024)(self._index)
+        self._by_term = lru_cache(maxsize=1024)(self._index)
 
     def match(self, call: Call) -> Matches:
-        index = self._by_program(call.action)
+        index = self._by_term(call.action)
         # A line is parsed only for a rule with `command`, as the parser may not be installed.
         line = call.line if len(index) > (None in index) else None
-        matches, candidates = Matches(), self.candidates(call.action, line.programs if line else frozenset())
+        matches, candidates = Matches(), self.candidates(call.action, line.terms if line else frozenset())
         matches.policies = [r for r in candidates if r.effect == "policy" and r.test(call) is not False]
         for rule in sorted(candidates, key=lambda rule: rule.name) if call.is_approval else ():
             if rule.effect == "allow" and matches.allow is None and rule.test(call) is True:
@@ -58,17 +58,17 @@ class Rulebook:
                     matches.deny = rule
         return matches
 
-    def candidates(self, action: str | None, programs: frozenset[str] | None) -> list[Rule]:
-        """The rules for an action and a shell line's programs, in the file's order. None is any program."""
-        index = self._by_program(action)
-        keys = index if programs is None else (None, *programs)
+    def candidates(self, action: str | None, terms: frozenset[str] | None) -> list[Rule]:
+        """The rules for an action and a shell line's terms, in the file's order. None is any line."""
+        index = self._by_term(action)
+        keys = index if terms is None else (None, *terms)
         return [self.rules[at] for at in sorted({at for key in keys for at in index.get(key, ())})]
 
     def _index(self, action: str | None) -> dict[str | None, list[int]]:
-        """The rules for an action, by each program in their `command`, or under None if they have none."""
+        """The rules for an action, by the terms of their `command`, or under None if they have none."""
         index: dict[str | None, list[int]] = {}
         for position in (*self._by_action.get((action or "").strip().lower(), ()), *self._for_any_action):
             if (rule := self.rules[position]).covers(action):
-                for name in [program(words[0]) for words in rule.commands] or [None]:
+                for name in [term_of(words) for words in rule.commands] or [None]:
                     index.setdefault(name, []).append(position)
         return index

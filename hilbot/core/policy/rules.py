@@ -1,7 +1,9 @@
 """One of an operator's rules, which hold whatever a caller asks for."""
 
+import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cached_property
 from typing import Literal
 
 from .call import Call
@@ -38,8 +40,11 @@ class Rule:
     def covers(self, action: str | None) -> bool:
         if action is None or not self.actions:
             return not self.actions
-        name = action.strip().lower()
-        return any(fnmatchcase(name, pattern.lower().replace("[", "[[]")) for pattern in self.actions)
+        return self._action_pattern.match(action.strip().lower()) is not None
+
+    @cached_property
+    def _action_pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(translate(name.lower().replace("[", "[[]")) for name in self.actions))
 
     def test(self, call: Call) -> bool | Doubt:
         if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):

@@ -62,19 +62,25 @@ class ShellLine:
             return None
         commands = [tuple(shlex.split(node.text.decode())) for node in nodes if node.type == "command"]
         # The parser and the pattern must have split the line in the same places.
-        if commands != [tuple(shlex.split(command)) for command in re.findall(_COMMAND, text)]:
-            return None
-        return None if any(is_wrapper(words) or "=" in words[0] for words in commands) else commands
+        agreed = commands == [tuple(shlex.split(command)) for command in re.findall(_COMMAND, text)]
+        return (
+            commands
+            if agreed and not any(is_wrapper(words) or "=" in words[0] for words in commands)
+            else None
+        )
 
     @cached_property
     def _everything(self) -> list[Words]:
         return [*_commands_in(self._text, _DEEPEST), *([] if self._whole else [(_UNKNOWN,)])]
 
     @cached_property
-    def programs(self) -> frozenset[str] | None:
-        """Every program that the line may run, or None if some cannot be told."""
-        names = frozenset(program(words[0]) for words in self._everything)
-        return None if _UNKNOWN in names else names
+    def terms(self) -> frozenset[str] | None:
+        """The `term_of` each prefix that could match. None if a word is unknown, and so any could."""
+        if any(_UNKNOWN in words for words in self._everything):
+            return None
+        return frozenset(
+            f"{program(words[0])} {word}" for words in self._everything for word in ("", *words[1:])
+        )
 
     def is_only(self, prefixes: Sequence[Words]) -> bool:
         """Whether the line is plain, and each of its commands starts with one of `prefixes`."""
@@ -90,6 +96,11 @@ class ShellLine:
 
 def program(word: str) -> str:
     return word.rpartition("/")[2].lower()  # macOS finds `RM`.
+
+
+def term_of(prefix: Words) -> str:
+    """What a prefix is indexed by: its program, and its first word that is no option."""
+    return f"{program(prefix[0])} {next((word for word in prefix[1:] if not word.startswith('-')), '')}"
 
 
 def is_wrapper(words: Words) -> bool:

@@ -1,0 +1,99 @@
+"""Running a draft policy file over the record. It keeps in memory only requests that were open together."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.audit import AuditEvent
+from ..core.kinds.approval import Approval
+from ..core.policy.call import Call
+from ..core.policy.choice import Ruling, choose
+from ..core.policy.rulebook import Rulebook
+from . import wording
+from .record import Record
+
+TYPES = ["HIL_REQUEST", "HIL_DECISION"]
+
+_CLICKS = ("approve", "reject", "edit")
+_JUDGED = ("action", "arguments", "formats", "omitted", "masked")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A call that the draft would have allowed, and that a person rejected or edited."""
+
+    rule: str
+    call: str
+    event: AuditEvent
+    permalink: str | None
+
+
+@dataclass
+class _Open:
+    ruling: Ruling | None
+    call: str = ""  # In words, until it has been reported.
+
+
+@dataclass
+class Replay:
+    rulebook: Rulebook
+    calls: Counter[str] = field(default_factory=Counter)  # By what the draft does: allowed, denied or asked.
+    by_rule: Counter[str] = field(default_factory=Counter)
+    clicks: int = 0
+    clicks_saved: int = 0
+    newly_asked: int = 0  # A rule decided them, and the draft would ask.
+    approved_but_denied: int = 0
+    findings: int = 0
+    unreadable: int = 0
+    _open: dict[str | None, _Open] = field(default_factory=dict)
+
+    def run(self, records: Iterable[Record]) -> Iterator[Finding]:
+        """The counts are complete once this is exhausted."""
+        for record in records:
+            if (event := record.event) is None:
+                self.unreadable += 1
+            elif event.type == "HIL_REQUEST":
+                self._opened(event)
+            elif (request := self._open.get(event.request_id)) is not None:
+                yield from self._decided(request, event, record.permalink)
+
+    def _opened(self, event: AuditEvent) -> None:
+        shown: dict[str, Any] = event.shown or {}
+        if shown.get("kind", "approval") != "approval":
+            return
+        if not isinstance(shown.get("action"), str) or not isinstance(shown.get("arguments"), dict):
+            self.unreadable += 1
+            return
+        # Not validated again, which would take longer than the rules do.
+        content = _BLANK.model_copy(update={name: shown[name] for name in _JUDGED if name in shown})
+        call = Call(content, event.channel, None, event.asker, event.run_id, event.requester)
+        insists = bool(event.data.get("warning") or event.data.get("caller_insists"))
+        ruling = choose(self.rulebook.match(call), may_have_run=insists)
+        is_allowed = ruling is not None and ruling.outcome == "approved"
+        self.calls["allowed" if is_allowed else "denied" if ruling else "asked"] += 1
+        if ruling is not None:
+            self.by_rule[ruling.rule or ""] += 1
+        words = wording.subject(event)[:500] if is_allowed and event.card is not None else ""
+        self._open[event.request_id] = _Open(ruling, words)
+
+    def _decided(self, request: _Open, event: AuditEvent, permalink: str | None) -> Iterator[Finding]:
+        ruling, is_final = request.ruling, bool(event.data.get("final"))
+        if is_final or event.kind in ("timeout", "withdrawn"):
+            del self._open[event.request_id]
+        self.newly_asked += ruling is None and event.data.get("source") == "rule"
+        if event.kind not in _CLICKS or event.person is None or event.data.get("source") == "stop":
+            return
+        self.clicks += 1
+        if ruling is None:
+            return
+        self.clicks_saved += 1
+        if ruling.outcome == "rejected":
+            self.approved_but_denied += is_final and event.kind != "reject"
+        elif event.kind != "approve" and request.call:
+            self.findings += 1
+            yield Finding(ruling.rule or "", request.call, event, permalink)
+            request.call = ""
+
+
+_BLANK = Approval.model_construct(action="")

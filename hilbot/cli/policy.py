@@ -1,0 +1,188 @@
+"""`hilbot policy`: trying a file of rules before it is in force."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..core.errors import InvalidRequest, SetupError
+from ..core.masking import visible
+from .approve import parse_arguments
+from .audit import Since
+from .terminal import progress_bar, run, tell
+
+if TYPE_CHECKING:
+    from ..audit.record import Record
+    from ..audit.replay import Replay
+    from ..core.policy.file import PolicyFile
+    from ..core.policy.rulebook import Rulebook
+    from ..settings import Settings
+    from ..store.store import Store
+
+OVERRULED = 1
+
+app = typer.Typer(help="Check a file of rules, and try it on the record.", no_args_is_help=True)
+
+File = Annotated[
+    Path | None, typer.Option("--file", "--config", "-f", help="Default: HILBOT_CONFIG, or hilbot.toml here.")
+]
+_READS_AS_JSON = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|true|false|null")
+
+
+@app.command()
+def check(
+    action: Annotated[
+        str | None, typer.Argument(help="Explain what a call of this action would get.")
+    ] = None,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(help="name=value, where 20 is a number and true is true. Or name:=JSON."),
+    ] = None,
+    file: File = None,
+    channel: Annotated[
+        str | None, typer.Option(help="As the file writes it. Default: HILBOT_CHANNEL.")
+    ] = None,
+    asker: Annotated[str, typer.Option(help="A token's name.")] = "local",
+    run_id: Annotated[str, typer.Option("--run-id", "--run")] = "example",
+    requester: Annotated[str | None, typer.Option(help="A member id.")] = None,
+) -> None:
+    """Check the file and its examples, without Slack. `hilbot doctor` also checks its channels and people."""
+    from ..core.kinds.approval import Approval
+    from ..core.policy.call import Call
+    from ..core.policy.rulebook import Rulebook
+    from ..core.wire import checked
+    from ..policy_file.explain import explain
+    from ..settings import load_settings
+
+    if action is not None and action.endswith(".toml") and file is None:
+        file, (action, *arguments) = Path(action), arguments or [""]
+    settings = load_settings()
+    loaded = _load(file, settings)
+    rules = loaded.rulebook.rules
+    if not action:
+        counts = (
+            f"{sum(r.effect == effect for r in rules)} {effect}" for effect in ("allow", "deny", "policy")
+        )
+        print(visible(f"{loaded.path} is valid: {', '.join(counts)}."))
+        return
+    values = parse_arguments([_typed(pair) for pair in arguments or []])
+    content = checked(Approval, action=action, arguments=values).for_storage()
+    # With no Slack to give ids, channels are compared by name.
+    rulebook = Rulebook(replace(rule, channel=rule.channel and _named(rule.channel)) for rule in rules)
+    call = Call(content, _named(channel or settings.hilbot_channel or ""), None, asker, run_id, requester)
+    for line in explain(rulebook, call):
+        print(visible(line))
+    print(visible(f"The call was read as {action} {json.dumps(content.arguments, ensure_ascii=False)}"))
+
+
+@app.command()
+def replay(
+    draft: Annotated[Path | None, typer.Argument(help="The draft. Default: as for --file.")] = None,
+    file: File = None,
+    since: Since = None,
+) -> None:
+    """Run a draft over the recorded calls. Exits 1 if it would allow one that a person rejected or edited."""
+    from ..audit import wording
+    from ..audit.dates import read_period, readable
+    from ..audit.replay import Replay
+    from ..settings import load_settings
+    from .access import opened_store
+
+    if draft and file:
+        raise InvalidRequest("Give the draft once: as an argument, or with --file.")
+    settings = load_settings()
+    start = None if since is None else read_period(since, "--since")[0]
+    result = Replay(_with_channel_ids(_load(draft or file, settings), settings))
+    with opened_store(settings) as store:
+        for found in result.run(_records(store, start)):
+            event = found.event
+            where = f"Record {event.seq}, {readable(event.at)}, run {event.run_id}"
+            print(visible(f"“{found.rule}” would have allowed {' '.join(found.call.split())}"))
+            print(visible(f"  {wording.person(event)}: {' '.join(wording.outcome(event).split())[:500]}"))
+            print(visible(f"  {where} {found.permalink or ''}".rstrip()))
+    for line in _summary(result):
+        print(visible(line))
+    if result.findings:
+        raise typer.Exit(OVERRULED)
+
+
+def _load(path: Path | None, settings: "Settings") -> "PolicyFile":
+    from ..policy_file import load_policy_file
+
+    loaded = load_policy_file(path or settings.hilbot_config)
+    if loaded.path is None:
+        raise SetupError("There is no hilbot.toml here. Name a file with --file, or set HILBOT_CONFIG.")
+    for warning in loaded.warnings:
+        tell(visible(f"Warning: {warning}"))
+    return loaded
+
+
+def _typed(pair: str) -> str:
+    name, _, text = pair.partition("=")
+    is_json = name != "command" and not name.endswith(":") and _READS_AS_JSON.fullmatch(text)
+    return f"{name}:={text}" if is_json else pair
+
+
+def _named(channel: str) -> str:
+    return channel if channel.isupper() and not channel.startswith("#") else f"#{channel.lstrip('#').lower()}"
+
+
+def _with_channel_ids(file: "PolicyFile", settings: "Settings") -> "Rulebook":
+    """The record has ids, so Slack is needed if a rule names a channel."""
+    from ..bot.setup import with_channel_id
+    from ..core.policy.rulebook import Rulebook
+    from ..slack.directory.people import People
+    from ..slack.directory.workspace import SlackWorkspace
+    from .access import slack_api
+
+    async def look_up() -> Rulebook:
+        async with slack_api(settings) as (api, identity):
+            workspace = SlackWorkspace(api, People(api, identity))
+            return Rulebook([await with_channel_id(rule, workspace) for rule in file.rulebook.rules])
+
+    named = [r for r in file.rulebook.rules if r.channel and not re.fullmatch(r"[CG][A-Z0-9]{8,}", r.channel)]
+    try:
+        return run(look_up()) if named else file.rulebook
+    except SetupError as error:
+        raise SetupError(f"The draft names channels, whose ids could not be looked up. {error}") from None
+
+
+def _records(store: "Store", since: str | None) -> Iterator["Record"]:
+    from ..audit.filters import Filter
+    from ..audit.replay import TYPES
+    from ..audit.stored_chain import search
+    from ..store import audit_write
+
+    with progress_bar(keeps_stdout=True) as progress:
+        task = progress.add_task("Replaying", total=store.read(audit_write.head)[0])
+        for number, record in enumerate(search(store, Filter(kinds=TYPES, since=since))):
+            if number % 500 == 0:
+                progress.update(task, completed=record.seq)
+            yield record
+
+
+def _summary(result: "Replay") -> Iterator[str]:
+    from ..audit.wording import counted
+
+    calls = result.calls
+    if not calls:
+        yield "The record has no approvals for that time, so this says nothing of the draft."
+    else:
+        yield (
+            f"{counted(calls.total(), 'call')}: {calls['allowed']:,} would be allowed, "
+            f"{calls['denied']:,} denied and {calls['asked']:,} asked."
+        )
+        yield from (f"  {number:>9,}  {rule}" for rule, number in result.by_rule.most_common())
+        yield f"It would have saved {result.clicks_saved:,} of {counted(result.clicks, 'click')}."
+        if result.newly_asked:
+            yield f"It would ask about {counted(result.newly_asked, 'call')} that a rule decided."
+        if result.approved_but_denied:
+            yield f"It would deny {counted(result.approved_but_denied, 'call')} that people approved."
+        overruled = counted(result.findings, "call") if result.findings else "no call"
+        yield f"It would allow {overruled} that a person rejected or edited."
+    if result.unreadable:
+        yield f"Left out, as unreadable or erased: {counted(result.unreadable, 'record')}."

@@ -1,0 +1,64 @@
+"""What a call would get, and why, in words."""
+
+import shlex
+from collections.abc import Iterator
+
+from ..core.policy.call import Call
+from ..core.policy.choice import choose
+from ..core.policy.conditions import Doubt
+from ..core.policy.rulebook import Rulebook
+from ..core.policy.rules import Rule
+
+_IN_DOUBT = {"allow": "so it does not match", "deny": "so a person is asked", "policy": "so it applies"}
+
+
+def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
+    """The verdict, and then a line for each rule that covers the call's action."""
+    matches = rulebook.match(call)
+    ruling = choose(matches)
+    if ruling is None:
+        yield "A person is asked."
+    elif ruling.outcome == "approved":
+        yield f"Allowed by “{ruling.rule}”."
+    else:
+        yield f"Denied by “{ruling.rule}”. The agent is told: {ruling.comment}"
+    rules = rulebook.candidates(call.action, None)
+    for rule in rules:
+        found = rule.test(call)
+        if isinstance(found, Doubt):
+            verdict = f"cannot be checked, {_IN_DOUBT[rule.effect]}: {found.why}"
+        elif not found:
+            verdict = f"does not match: {_why_not(rule, call)}"
+        elif rule.effect == "policy":
+            verdict = f"matches: {_who_decides(rule)}" + " (if someone is asked)" * (ruling is not None)
+        else:
+            is_beaten = rule.effect == "allow" and (ruling is None or ruling.outcome != "approved")
+            verdict = "matches, but a stricter rule wins" if is_beaten else "matches"
+        yield f"  [[{rule.effect}]] “{rule.name}” {verdict}."
+    if not rules:
+        yield f"  No rule covers the action {call.action}."
+
+
+def _why_not(rule: Rule, call: Call) -> str:
+    if not rule.is_here(call):
+        return f"it is for the channel {rule.channel}"
+    if not rule.is_for(call.asker):
+        return f"it is for the asker {' or '.join(rule.askers)}"
+    if rule.when is not None and rule.when.test(call) is False:
+        return f"{' '.join(rule.when.text.split())} is false"
+    if call.line is None:
+        return "the call has no argument named command"
+    if rule.effect != "allow":
+        return "the line runs none of its commands"
+    if call.line.plain is None:
+        return (
+            "the line is masked, or has a substitution, expansion, redirection, assignment, escape or wrapper"
+        )
+    unlisted = (words for words in call.line.plain if not any(words[: len(p)] == p for p in rule.commands))
+    return f"it does not list `{shlex.join(next(unlisted))}`"
+
+
+def _who_decides(rule: Rule) -> str:
+    policy = rule.policy
+    who = ", ".join(policy.approvers) or "any full member"
+    return f"{who} may decide" + f", and {policy.quorum} must agree" * (policy.quorum > 1)

@@ -1,0 +1,144 @@
+"""Mistakes in the file, its warnings, and the starter files."""
+
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from hilbot import SetupError
+from hilbot.core.policy.choice import choose
+from hilbot.policy_file import load_policy_file, read_policy_file
+from tests.core.test_rules import call_of
+
+STARTERS = Path(__file__).parents[2] / "examples" / "policies"
+ALLOW = '[[allow]]\nname = "x"\naction = "pay"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('[[allow]]\nwhen = "true"', "allow 1: an allow must name what it allows"),
+        ('[[deny]]\nmessage = "No."', "deny 1: this would deny every call"),
+        ("[[allow]]\naction = []", "action must be text in quotes"),
+        ('[[deny]]\nchannel = ["#a"]', "channel must be one name"),
+        ('[[deny]]\nasker = "bot-*"', "asker takes no pattern"),
+        ('[[deny]]\naction = "a\u200b"', "action must be one name"),
+        (ALLOW + ALLOW, 'allow 2 "x": its name is taken'),
+        (ALLOW.replace('"x"', f'"{"x" * 81}"'), "name must be at most 80"),
+        (ALLOW + "quorum = 2", "unknown key 'quorum'"),
+        (ALLOW + 'commands = ["ls"]', "Did you mean command"),
+        (ALLOW + "when = true", "when must be one text"),
+        (ALLOW + 'when = "amount < 5"', "allow 1 \"x\": when .* undeclared reference to 'amount'"),
+        (ALLOW + 'when = "args.a < 5 and args.b"', "when is not a valid condition"),
+        (ALLOW + 'when = "1 + 1"', "not true or false"),
+        *((ALLOW + f'command = "{text}"', "command must be the first words") for text in ("git *", "a && b")),
+        *(
+            (ALLOW + f'command = "{text}"', "command must be the first words")
+            for text in ("a, b", "rm –rf", "'")
+        ),
+        (ALLOW + 'when = "args.a < 5"\nmatch = [{args = {a = 5}}]', "match 1: the example .* does not match"),
+        (
+            ALLOW + 'when = "args.a < 5"\nnot_match = [{args = {a = 4}}]',
+            "not_match 1: the example .* matches",
+        ),
+        (ALLOW + 'when = "args.amuont < 5"\nmatch = {args = {amount = 4}}', "cannot be checked.*amuont"),
+        (ALLOW + "match = [{amount = 4}]", "match 1: unknown key 'amount'"),
+        (ALLOW + "match = [4]", "Write an example as"),
+        (ALLOW + "match = [{args = 4}]", "Write an example as"),
+        ('[[deny]]\naction = "a*"\nmatch = [{}]', "name the example's action"),
+    ],
+)
+def test_a_mistake_names_its_place_and_its_fix(text, words):
+    with pytest.raises(SetupError, match=words):
+        read_policy_file(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (ALLOW + '[[deny]]\naction = "p*"', 'allow 1 "x" can never win: deny 1'),
+        (ALLOW + 'when = "args.a < 5"\n[[policy]]\naction = "pay"', "can never win: policy 1"),
+        (
+            ALLOW + 'command = ["git push", "ls"]\n[[deny]]\ncommand = "git"',
+            "can never win for pay git push:",
+        ),
+        (ALLOW + 'command = "sudo ls"', "'sudo ls' can never be allowed"),
+        ('[[policy]]\naction = "pay"\n[[deny]]\naction = "*"', "policy 1 can never win"),
+        (ALLOW + '[[policy]]\nchannel = "#a"', None),
+        (ALLOW + '[[deny]]\naction = "pay"\nwhen = "args.a > 5"', None),
+        (ALLOW + '[[deny]]\naction = "pay"\nasker = "bot"', None),
+        (ALLOW + 'command = "git"\n[[deny]]\ncommand = "git push"', None),
+    ],
+)
+def test_a_rule_that_can_never_win_is_warned_of(text, words):
+    warnings = read_policy_file(text).warnings
+
+    assert [words in warning for warning in warnings] == [True] if words else not warnings
+
+
+def test_the_extra_is_needed_only_by_when_and_command():
+    program = f"""
+import sys
+sys.modules.update(cel_expr_python=None, tree_sitter=None, tree_sitter_bash=None)
+from hilbot import SetupError
+from hilbot.core.kinds import Approval
+from hilbot.core.policy.call import Call
+from hilbot.policy_file import read_policy_file
+
+call = Call(Approval(action="pay", arguments={{"command": "ls"}}))
+print(read_policy_file({ALLOW!r}).rulebook.match(call).allow.name)
+for line in ('when = "true"', 'command = "ls"'):
+    try:
+        read_policy_file({ALLOW!r} + line)
+    except SetupError as error:
+        print(str(error).split()[-1])
+"""
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+
+    assert said.split() == ["x", "'hilbot[rules]'", "'hilbot[rules]'"]
+
+
+def bash(expected, *lines):
+    return [("coding-agent", call_of("Bash", command=line, description="A step"), expected) for line in lines]
+
+
+def refund(expected, *amounts):
+    return [("refunds", call_of("refund", order="A1", amount=a, currency="EUR"), expected) for a in amounts]
+
+
+@pytest.mark.parametrize(
+    ("starter", "call", "expected"),
+    [
+        *bash("approved", "ls -la src", "git log --oneline -5", "rg -n 'def main' src", "git add -A"),
+        *bash("approved", "python -m pytest -q -k 'not slow'", "ruff check . && mypy src", "make test"),
+        *bash(
+            "pushes", "git push", "rm notes.txt", "pip install x", "python -m pip install x", "ls && npm i x"
+        ),
+        *bash("secrets", "cat .env", "grep -r key ~/.aws"),
+        *bash(
+            "asked", "curl example.com", "cat '/'etc/hosts", "cat .'.'/x", "git diff --out'put'=x", "ls > x"
+        ),
+        *bash("asked", "git diff '-'-output=x", "go test -exec run", "make test deploy", "grep -f/var/x y"),
+        *bash("rejected", "git push --force", "git push -f origin main"),
+        ("coding-agent", call_of("Read", file_path="/app/main.py"), "approved"),
+        ("coding-agent", call_of("Grep", pattern="TODO", path="src"), "approved"),
+        ("coding-agent", call_of("Read", file_path="/home/me/.ssh/config"), "secrets"),
+        ("coding-agent", call_of("Edit", file_path="/app/main.py"), "asked"),
+        *refund("approved", 1, 50, Decimal("49.99")),
+        *refund("asked", 51, 1000),
+        *refund("large", 1001, "5"),
+        *refund("rejected", 0, -3),
+    ],
+    ids=lambda value: str(getattr(value, "arguments", value))[:50],
+)
+def test_the_starter_files(starter, call, expected):
+    file = load_policy_file(STARTERS / f"{starter}.toml")
+    matches = file.rulebook.match(call)
+    ruling = choose(matches)
+
+    assert not file.warnings
+    assert (ruling.outcome if ruling else next((r.name for r in matches.policies), "asked")).startswith(
+        expected
+    )
