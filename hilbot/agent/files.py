@@ -1,9 +1,10 @@
 """Files on the agent's side: checking those that it attaches, and handing over those that people send."""
 
 import asyncio
+import inspect
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -58,6 +59,13 @@ def _checked(item: object) -> Attachment:
     if not item.content:
         raise InvalidRequest(f"{item.name} is empty, and Slack takes no empty file. Leave it out.")
     return item
+
+
+def takes_attachments(function: Callable[..., object]) -> bool:
+    try:
+        return "attachments" in list(inspect.signature(function).parameters)[1:]  # The first is the prompt.
+    except (TypeError, ValueError):  # Some built-ins have no signature.
+        return False
 
 
 async def with_files(text: str, files: Sequence[Attachment]) -> str:

@@ -7,6 +7,7 @@ from ..core.durations import seconds
 from ..core.errors import HilbotError, InputTimeout, InvalidRequest, ToolError
 from ..core.kinds.question import Question
 from ..core.wire import checked
+from .files import with_files
 from .handlers.base import HumanInputHandler, check_handler, input_within
 from .handlers.console import ConsoleHandler
 from .handlers.slack import SlackHandler
@@ -56,7 +57,7 @@ class HumanInputTool:
         return {"type": "function", "function": function}
 
     async def execute(self, **kwargs: Any) -> str:
-        """Ask `prompt`, with optional `choices`, and return the answer."""
+        """Ask `prompt`, with optional `choices`, and return the answer, with any files."""
         try:
             # Frameworks add arguments of their own, so only ours are read.
             given = {name: kwargs[name] for name in ("prompt", "choices") if name in kwargs}
@@ -73,5 +74,6 @@ class HumanInputTool:
         handler = self.handler
         if isinstance(handler, SlackHandler) and type(handler).get_input is SlackHandler.get_input:
             # The hub keeps the deadline, so that the record says "timed out" and not "withdrawn".
-            return answer_of(await handler.ask(prompt, choices, timeout=self.timeout))
+            decision = await handler.ask(prompt, choices, timeout=self.timeout)
+            return await with_files(answer_of(decision), decision.attachments)
         return await input_within(self.timeout, handler, prompt, choices)

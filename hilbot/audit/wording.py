@@ -47,6 +47,7 @@ _HEADLINES = {
     "HIL_NOTE": {
         "reminded": "Reminder sent",
         "escalated": "Escalated",
+        "attached": "The agent attached files",
         "unclaimed": "The call had not run, and the agent had not come for its approval",
         "reply_held": "Asked what a reply meant",
         "message_edited": "Edited a reply afterwards",

@@ -59,6 +59,8 @@ class Change:
     ) -> None:
         shows = type == "HIL_REQUEST" or (type == "HIL_DECISION" and kind != "refused")
         shown = self.request.content.for_audit(self.request) if shows else None
+        if shown is not None and self.request.attachments:
+            shown["attachments"] = [file.model_dump() for file in self.request.attachments]
         posted = posted and type in _POSTED_TYPES
         self.entries.append(Entry(type, kind, data, posted, self.request.revision, person, via, shown))
 

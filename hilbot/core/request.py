@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
+from .files import FileInfo
 from .kinds import Content
 from .kinds.approval import Approval
 from .kinds.supervision import Supervision
@@ -77,6 +78,8 @@ class Request(BaseModel):
     thread_id: str
     number: int  # The card's number in its thread.
     content: Content
+    attachments: list[FileInfo] = []  # The agent's.
+    accepts_files: bool = False
     warning: str | None = None  # The bot's own caution, such as "this may already have run".
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
     policies: list[Policy] = [Policy()]
@@ -100,6 +103,7 @@ class Request(BaseModel):
     edits: list[Edit] = []  # Empty for those that 0.1.0 stored, which has only `edited_by`.
     refused: list[str] = []  # People whose first refusal has been posted.
     commands: list[CommandEntry] = []
+    received: dict[str, list[FileInfo]] = {}  # The files that came with each person's vote, by their id.
     earlier_outputs: list[str] = []  # The starts of the last few that retries replaced, oldest first.
     ending: Ending | None = None
     use: Use | None = None
@@ -114,6 +118,7 @@ class Request(BaseModel):
     revision_shown: float | None = None  # Null until this revision can be read in full.
     closed: float | None = None
     attached_revision: int = 0  # The revision whose full text is in the thread as a file.
+    shown_attachments: list[int] = []  # Positions in `attachments`.
     permalink: str | None = None
 
     @property
@@ -123,6 +128,11 @@ class Request(BaseModel):
     @property
     def has_card(self) -> bool:
         return self.number != NO_CARD
+
+    @property
+    def awaits_attachments(self) -> bool:
+        """Whether it cannot be approved yet, as Slack has yet to show one of the agent's files."""
+        return self.content.must_be_read_in_full and len(self.shown_attachments) < len(self.attachments)
 
     @property
     def quorum(self) -> int:
@@ -153,6 +163,7 @@ class Request(BaseModel):
         self.patch, self.edited_by = {**self.patch, **patch}, by
 
     def state(self) -> RequestState:
+        deciders = self.ending.by if self.ending else []
         return RequestState(
             id=self.id,
             kind=self.content.kind,
@@ -165,4 +176,5 @@ class Request(BaseModel):
             use=self.use,
             output=self.content.output if isinstance(self.content, Supervision) else None,
             commands=self.commands,
+            attachments=[file for who in deciders for file in self.received.get(who.id, ())],
         )

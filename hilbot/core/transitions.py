@@ -8,6 +8,7 @@ from .request import Request
 
 NOT_OFFERED = "This card does not offer that. Use the buttons that it shows now."
 NOT_HELD = "You have replied again since then, so that changed nothing. Answer the newer question."
+UNSEEN_FILES = "The agent's files are still on their way to the thread. Look at them, and then approve."
 
 
 def apply(change: Change, attempt: Attempt) -> None:
@@ -23,6 +24,8 @@ def apply(change: Change, attempt: Attempt) -> None:
         change.notice = NOT_OFFERED
     elif reason := refusal(request, attempt.person, approving=attempt.approves):
         change.refuse(attempt, reason)
+    elif attempt.approves and request.awaits_attachments:
+        change.refuse(attempt, UNSEEN_FILES)
     elif attempt.via == "reply" and (words := request.content.doubtful_words(attempt.action)):
         hold(change, attempt, words)
     else:

@@ -8,13 +8,15 @@ from functools import partial
 from ..core import lifecycle
 from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
+from ..core.files import FileInfo
 from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..store import inbox, leases, outbox, requests, runs
+from ..store import files, inbox, leases, outbox, requests, runs
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import commit
+from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
 from .opening import checked_run, open_request
 
@@ -59,10 +61,29 @@ class Asker:
 
     async def say(self, remark: Remark) -> None:
         payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
-        await self._post(remark.id, remark.run, lambda tx, channel: Item("remark", payload=payload))
+
+        def line(tx: Tx, channel: str) -> list[Item]:
+            uploads = attach_to_remark(tx, self.hub.clock(), self.owner, channel, remark)
+            return [Item("remark", payload=payload), *uploads]
+
+        await self._post(remark.id, remark.run, line)
+
+    async def put_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
+        return await store_file(self.hub.database, self.owner, run_id, name, content)
+
+    async def get_file(self, request_id: str, sha256: str) -> bytes:
+        def read(tx: Tx) -> bytes | None:
+            request = self._mine(requests.get(tx, request_id))
+            sent = [*request.received.values(), *(command.attachments for command in request.commands)]
+            is_its_own = any(file.sha256 == sha256 for each in sent for file in each)
+            return files.get(tx, self.owner, request.run_id, sha256) if is_its_own else None
+
+        if (content := await self.hub.database.read(read)) is None:
+            raise NotFound("This request has no stored file with that hash. Take one from its `attachments`.")
+        return content
 
     async def record(self, decision: ReportedDecision) -> None:
-        def line(tx: Tx, channel: str) -> Item:
+        def line(tx: Tx, channel: str) -> list[Item]:
             event = commit.append(
                 tx,
                 self.hub.clock(),
@@ -73,7 +94,7 @@ class Asker:
                 channel=channel,
                 data=decision.model_dump(include={"agent_name", "command", "result"}),
             )
-            return Item("line", payload={"seq": event.seq})
+            return [Item("line", payload={"seq": event.seq})]
 
         await self._post(decision.id, decision.run, line)
 
@@ -136,7 +157,7 @@ class Asker:
 
         return (await self.hub.database.write(work)).state()
 
-    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], Item]) -> None:
+    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)
         run = await checked_run(self.hub, self.owner, run, channel)
 
@@ -148,7 +169,7 @@ class Asker:
                 raise TooManyRequests(
                     f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
                 )
-            outbox.add(tx, thread.id, channel.id, make(tx, channel.id))
+            outbox.add(tx, thread.id, channel.id, *make(tx, channel.id))
 
         await self.hub.database.write(work)
 

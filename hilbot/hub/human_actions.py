@@ -1,21 +1,25 @@
 """People's side of the hub: clicks, modals and typed replies, each taken in one transaction."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core import transitions
 from ..core.actions import Approve, Attempt, Order
 from ..core.change import Change
+from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
 from ..core.people import Person, Who
+from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import HeldReply, Request
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import commit, edits
+from .attachments import store_file
 from .hub import Hub
+from .reply_files import NeedsFiles, take_files, with_unused
 
 UNKNOWN_CARD = (
     "This hilbot has no record of that card, so nothing was decided. Another hilbot with its own database "
@@ -44,6 +48,8 @@ class Reply:
     numbers_choices: Callable[[Request], bool]  # Whether a card shows its choices with numbers.
     joined: bool = False  # The thread's root is not the bot's.
     void: str | None = None  # Why it may decide nothing, whatever it says.
+    files: Sequence[str] = ()  # Their names.
+    fetched: Fetched | None = None  # Null until the reply has raised `NeedsFiles`.
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,9 @@ class HumanActions:
 
         return await self._database.write(work)
 
+    async def store_file(self, need: NeedsFiles, name: str, content: bytes) -> FileInfo:
+        return await store_file(self._database, need.owner, need.run_id, name, content)
+
     async def note_edit(self, thread: Thread, edit: ReplyEdit) -> str | None:
         """An edited reply is never run again. Returns what to tell its writer."""
         return await self._database.write(lambda tx: _note_edit(tx, self._clock(), thread, edit))
@@ -125,6 +134,8 @@ def _take_reply(
         reply.text, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
     )
     request, action = reading.request, reading.action
+    if reply.files and request is not None and action is None:
+        action = answer_by_file(request, reply.text)
     if reply.void:
         if request is not None and request.is_open and isinstance(action, Approve):
             # An auditor would want to know that a program tried to approve in someone's name.
@@ -134,14 +145,15 @@ def _take_reply(
         action = None
     threads.change(tx, thread.id, active_at=time.time())
     if request is None or action is None:
-        return Response(request, reply.void if reply.void and reading.action else reading.hint)
+        hint = reply.void if reply.void and reading.action else reading.hint
+        return Response(request, with_unused(hint, reply.files))
     inbox.link(tx, reply.channel, reply.ts, request.id)
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
     if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
         raise NotShownYet
     seen = request.revision_shown is not None and request.revision_shown < at
     attempt = Attempt(person, action, "reply", request.revision if seen else None, at)
-    return _apply(tx, Change(request, now), attempt)
+    return _apply(tx, Change(request, now), attempt, reply)
 
 
 def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
@@ -163,8 +175,10 @@ def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | Non
     return NOT_RUN_AGAIN
 
 
-def _apply(tx: Tx, change: Change, attempt: Attempt) -> Response:
+def _apply(tx: Tx, change: Change, attempt: Attempt, reply: Reply | None = None) -> Response:
     transitions.apply(change, attempt)
+    if reply and reply.files and (resend := take_files(change, attempt.action, reply.files, reply.fetched)):
+        return Response(None, resend, refused=True)
     if change.entries:
         commit.commit(tx, change)
     return Response(change.request, change.notice, change.refused, change.held)

@@ -22,6 +22,7 @@ from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import commit, repeats, tallies
+from .attachments import check_stored
 from .hub import Channel, Hub
 from .policies import policies_for
 from .rulings import store_decided
@@ -71,6 +72,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         ruling = choose(matches, new.policy, may_have_run=earlier_use is not None)
         if ruling is None and asking is None:
             return _Asking(call, matches)
+        check_stored(tx, owner, given.id, new.attachments)
         if earlier is not None:
             earlier.key = None
             requests.save(tx, earlier)
@@ -89,6 +91,8 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             thread_id=thread.id,
             number=NO_CARD,
             content=content,
+            attachments=new.attachments,
+            accepts_files=new.accepts_files,
             warning=earlier_use,
             policies=[],
             claim_grace=hub.lease_seconds if new.will_claim else None,
@@ -181,5 +185,5 @@ def _gives_up_key(request: Request, new: NewRequest) -> bool:
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:
     # Defaults are left out, so that a field added in a later release changes no stored fingerprint.
     shown = content.model_dump(mode="json", exclude=_NOT_IDENTITY, exclude_defaults=True)
-    policy = new.model_dump(mode="json", include={"policy"}, exclude_defaults=True)
-    return hashlib.sha256(canonical([content.kind, shown, policy, channel.id]).encode()).hexdigest()
+    terms = new.model_dump(mode="json", include={"policy", "attachments"}, exclude_defaults=True)
+    return hashlib.sha256(canonical([content.kind, shown, terms, channel.id]).encode()).hexdigest()

@@ -5,9 +5,10 @@ from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
+from ..core.files import MAX_FILE_BYTES, file_too_large
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..core.wire import describe
 from ..hub.agent_api import Asker
@@ -24,16 +25,34 @@ def agent_routes(hub: Hub) -> list[web.RouteDef]:
             asker = await _asker(hub, request)
             try:
                 given = route.parameters.model_validate({**request.query, **request.match_info})
-                body = route.body and route.body.model_validate_json(await request.read())
+                body = await _body(request, route)
             except ValidationError as error:
                 raise InvalidRequest(describe(error)) from None
             if (answer := await route.call(asker, given, body)) is None:
                 return web.Response(status=204)
+            if isinstance(answer, bytes):
+                return web.Response(body=answer, content_type="application/octet-stream")
             return web.Response(text=answer.model_dump_json(), content_type="application/json")
 
         return handle
 
     return [web.route(route.method, route.path, handler_for(route)) for route in ROUTES]
+
+
+async def _body(request: web.Request, route: Route) -> BaseModel | bytes | None:
+    if route.body is None or issubclass(route.body, BaseModel):
+        content = await _read(request, MAX_REQUEST_BYTES)
+        return route.body and route.body.model_validate_json(content)
+    try:
+        return await _read(request.clone(client_max_size=MAX_FILE_BYTES + 1), MAX_FILE_BYTES)
+    except web.HTTPRequestEntityTooLarge:
+        raise file_too_large("The file") from None
+
+
+async def _read(request: web.Request, limit: int) -> bytes:
+    if (request.content_length or 0) > limit:
+        raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
+    return await request.read()
 
 
 async def _asker(hub: Hub, request: web.Request) -> Asker:
@@ -46,8 +65,6 @@ async def _asker(hub: Hub, request: web.Request) -> Asker:
             "The token is missing, unknown or revoked. Make one with `hilbot token create NAME`, "
             "and set HILBOT_TOKEN or send `Authorization: Bearer <token>`."
         )
-    if (request.content_length or 0) > MAX_REQUEST_BYTES:
-        raise web.HTTPRequestEntityTooLarge(MAX_REQUEST_BYTES, request.content_length or 0)
     return Asker(hub, token.owner, token.channels)
 
 

@@ -27,7 +27,8 @@ _ERROR = {
 
 
 def document() -> dict[str, Any]:
-    models = dict.fromkeys(model for route in ROUTES for model in (route.body, route.answer) if model)
+    shapes = (shape for route in ROUTES for shape in (route.body, route.answer))
+    models = dict.fromkeys(shape for shape in shapes if shape and issubclass(shape, BaseModel))
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
     paths: dict[str, dict[str, Any]] = {}
     for route in ROUTES:
@@ -47,7 +48,7 @@ def document() -> dict[str, Any]:
 def _operation(route: Route) -> dict[str, Any]:
     codes = ", ".join(f"{status} {kind.code}" for kind, status in HTTP_STATUS.items())
     done = (
-        {"200": {"description": "Done.", **_json(route.answer)}}
+        {"200": {"description": "Done.", **_content(route.answer)}}
         if route.answer
         else {"204": {"description": "Done."}}
     )
@@ -57,17 +58,19 @@ def _operation(route: Route) -> dict[str, Any]:
         "parameters": [
             {
                 "name": name,
-                "in": "path" if name == "id" else "query",
-                "required": name == "id",
+                "in": "path" if f"{{{name}}}" in route.path else "query",
+                "required": route.parameters.model_fields[name].is_required(),
                 "schema": schema,
             }
             for name, schema in route.parameters.model_json_schema()["properties"].items()
         ],
-        "responses": {**done, "default": {"description": codes, **_json("Error")}},
+        "responses": {**done, "default": {"description": codes, **_content("Error")}},
     }
-    return operation | ({"requestBody": {"required": True, **_json(route.body)}} if route.body else {})
+    return operation | ({"requestBody": {"required": True, **_content(route.body)}} if route.body else {})
 
 
-def _json(model: type[BaseModel] | str) -> dict[str, Any]:
+def _content(model: type[BaseModel] | type[bytes] | str) -> dict[str, Any]:
+    if model is bytes:
+        return {"content": {"application/octet-stream": {}}}
     name = model if isinstance(model, str) else model.__name__
     return {"content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model=name)}}}}

@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from ..core.files import FileInfo, Sha256
 from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
 from ..core.results import Claim, Result
-from ..core.wire import Id, Input
+from ..core.wire import Id, Input, Name
 from ..hub.agent_api import Asker
 
 LONGEST_WAIT = 300
@@ -30,16 +31,25 @@ class Following(Waiting):
     )
 
 
+class NewFile(Input):
+    run_id: Name
+    name: str = Field(min_length=1)
+
+
+class SentFile(Target):
+    sha256: Sha256
+
+
 @dataclass(frozen=True)
 class Route:
     method: str
     path: str
     name: str
     summary: str
-    call: Callable[[Asker, Any, Any], Awaitable[BaseModel | None]]  # Takes the parameters, then the body.
+    call: Callable[[Asker, Any, Any], Awaitable[BaseModel | bytes | None]]  # Takes parameters and body.
     parameters: type[BaseModel] = Input
-    body: type[BaseModel] | None = None
-    answer: type[BaseModel] | None = RequestState
+    body: type[BaseModel] | type[bytes] | None = None
+    answer: type[BaseModel] | type[bytes] | None = RequestState
 
 
 ROUTES = [
@@ -101,6 +111,25 @@ ROUTES = [
         lambda asker, _, body: asker.say(body),
         body=Remark,
         answer=None,
+    ),
+    Route(
+        "POST",
+        "/v1/files",
+        "putFile",
+        "Store a file of up to 10 MB. Put the answer in the `attachments` of that run's request or remark.",
+        lambda asker, given, body: asker.put_file(given.run_id, given.name, body),
+        NewFile,
+        bytes,
+        FileInfo,
+    ),
+    Route(
+        "GET",
+        "/v1/requests/{id}/files/{sha256}",
+        "getFile",
+        "Read a file that a person sent, as listed in the `attachments` of the request or of a command.",
+        lambda asker, given, _: asker.get_file(given.id, given.sha256),
+        SentFile,
+        answer=bytes,
     ),
     Route(
         "POST",

@@ -1,13 +1,14 @@
 """The one interface through which handlers reach the hub. It works from any thread or loop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
 from ...core.errors import HilbotError
+from ...core.files import Attachment, FileInfo
 from ...core.protocol import Backend, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ...core.results import Claim, Result
 from ...core.wire import new_id
@@ -67,6 +68,20 @@ class Client:
         hub = await self._ready()
         placed = remark.model_copy(update={"run": hub.place(remark.run)})
         await self._thread.run(self._retrier.briefly(partial(hub.backend.say, placed)))
+
+    async def put_files(self, run_id: str, files: Sequence[Attachment]) -> list[FileInfo]:
+        stored = []
+        for file in files:
+            put = partial((await self._ready()).backend.put_file, run_id, file.name, file.content)
+            stored.append(await self._thread.run(self._retrier.briefly(put)))
+        return stored
+
+    async def get_files(self, request_id: str, files: Sequence[FileInfo]) -> tuple[Attachment, ...]:
+        found = []
+        for file in files:
+            get = partial((await self._ready()).backend.get_file, request_id, file.sha256)
+            found.append(Attachment(file.name, await self._thread.run(self._retrier.forever(get))))
+        return tuple(found)
 
     async def record(self, decision: ReportedDecision) -> None:
         hub = await self._ready()

@@ -29,11 +29,13 @@ from ..awaiting import never_true_unawaited
 from ..connection.client import Client
 from ..connection.connection import Connection, client_of, default_connection
 from ..context import enclosing_run
+from ..files import Attachments, accepts_files, read_attachments, text_only
 from ..outcomes import ClaimedDecision, answer_of, decision_of, has_ended, report_quietly
 from .base import HumanInputHandler
 from .forms import ModelForm
 
 M = TypeVar("M", bound=BaseModel)
+Sent = TypeVar("Sent", NewRequest, Remark)
 Duration = float | timedelta | None
 
 
@@ -98,7 +100,8 @@ class SlackHandler(HumanInputHandler):
 
     async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
         """The answer alone. Raises `InputTimeout` or `RequestWithdrawn` when there is none."""
-        return answer_of(await self.ask(prompt, choices))
+        with text_only():
+            return answer_of(await self.ask(prompt, choices))
 
     @never_true_unawaited
     async def ask(
@@ -111,6 +114,7 @@ class SlackHandler(HumanInputHandler):
         key: str | None = None,
         policy: Policy | None = None,
         yes_no: bool = False,
+        attachments: Attachments = (),
     ) -> Decision[str]:
         """Ask a question. The answer is the decision's `value`.
 
@@ -123,12 +127,14 @@ class SlackHandler(HumanInputHandler):
             policy: Who may decide, in place of the handler's.
             yes_no: Beside free text, offer Yes and No buttons, whose `value` is True or False. Text that
                 reads as a refusal is then passed on only if its writer confirms it.
+            attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
 
         Example:
             region = (await human.ask("Which region?", ["eu", "us"], timeout=600, default="eu")).value
         """
         question = checked(Question, prompt=prompt, choices=choices, default=default, yes_no=yes_no)
-        return await self._decide(new_request(self, question, timeout, key, policy))
+        new = new_request(self, question, timeout, key, policy)
+        return await self._decide(await self._attach(new, attachments))
 
     @never_true_unawaited
     async def approve(
@@ -143,6 +149,7 @@ class SlackHandler(HumanInputHandler):
         policy: Policy | None = None,
         schema: Mapping[str, Any] | None = None,
         reveal: Names = (),
+        attachments: Attachments = (),
     ) -> Decision[Any]:
         """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
 
@@ -156,6 +163,8 @@ class SlackHandler(HumanInputHandler):
             policy: Who may decide, in place of the handler's.
             schema: A JSON Schema of the arguments, such as a tool's. Edits get its types, and must meet it.
             reveal: Arguments that are no secrets, and so are never masked.
+            attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
+                Approve appears once Slack shows them all.
 
         Example:
             if decision := await human.approve("refund", {"amount": 250}, editable=True):
@@ -164,7 +173,7 @@ class SlackHandler(HumanInputHandler):
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy)
-        return await self._decide(new, snapshot)
+        return await self._decide(await self._attach(new, attachments), snapshot)
 
     @never_true_unawaited
     async def authorize(
@@ -179,6 +188,7 @@ class SlackHandler(HumanInputHandler):
         policy: Policy | None = None,
         schema: Mapping[str, Any] | None = None,
         reveal: Names = (),
+        attachments: Attachments = (),
     ) -> Decision[Any]:
         """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
 
@@ -193,10 +203,11 @@ class SlackHandler(HumanInputHandler):
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
+        new = await self._attach(new, attachments)
         state, replayed = await self._wait(new)
         if replayed and state.use and state.use.status != "succeeded":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
-        decision = replace(decision_of(state, replayed=replayed), arguments=snapshot.patched(state.patch))
+        decision = replace(await self._decision(state, replayed), arguments=snapshot.patched(state.patch))
         if not decision.approved:
             return decision
 
@@ -289,9 +300,15 @@ class SlackHandler(HumanInputHandler):
             as_released = f"{prompt}\n\nThat was not accepted. {findings}"
             new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
 
-    async def say(self, text: str) -> None:
-        """Post `text`, which is Markdown, in the run's thread."""
-        await self._client.say(checked(Remark, run=self._current_run(), text=text))
+    async def say(self, text: str, *, attachments: Attachments = ()) -> None:
+        """Post in the run's thread.
+
+        Args:
+            text: What to say, in Markdown.
+            attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
+        """
+        remark = checked(Remark, run=self._current_run(), text=text)
+        await self._client.say(await self._attach(remark, attachments))
 
     async def record(
         self, kind: str, *, command: str = "", result: str = "", agent_name: str | None = None
@@ -343,6 +360,18 @@ class SlackHandler(HumanInputHandler):
             return self._run.model_copy(update={"requester": self._run.requester or enclosing.requester})
         return enclosing.model_copy(update=self._run.model_dump(exclude={"id"}, exclude_none=True))
 
+    async def _attach(self, message: Sent, attachments: Attachments) -> Sent:
+        """Send the files ahead, so that the message need only name them."""
+        if not (files := await read_attachments(attachments)):
+            return message
+        return message.model_copy(update={"attachments": await self._client.put_files(message.run.id, files)})
+
+    async def _decision(self, state: RequestState, replayed: bool) -> Decision[Any]:
+        decision = decision_of(state, replayed=replayed)
+        if not state.attachments:
+            return decision
+        return replace(decision, attachments=await self._client.get_files(state.id, state.attachments))
+
     async def _wait(self, new: NewRequest) -> tuple[RequestState, bool]:
         """The request once it has ended, and whether it had before this call."""
         async with self._client.watch(new) as watch:
@@ -351,7 +380,7 @@ class SlackHandler(HumanInputHandler):
 
     async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
         state, replayed = await self._wait(new)
-        decision = decision_of(state, replayed=replayed)
+        decision = await self._decision(state, replayed)
         return replace(decision, arguments=snapshot.patched(state.patch)) if snapshot else decision
 
 
@@ -363,6 +392,7 @@ def new_request(
         NewRequest,
         run=handler._current_run(),
         content=content,
+        accepts_files=accepts_files.get(),
         key=key,
         timeout=seconds(timeout) or handler.timeout,
         policy=handler.policy if policy is None else policy,

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import InvalidRequest
+from ...core.files import Attachment
 from ...core.masking import MASK, is_secret_name
 from ...core.parsing.grammar import Command, help_text, match_name
 from ...core.parsing.tool_arguments import read_arguments
 from ...core.wire import MAX_TEXT_BYTES
 from ..approval.values import as_text, error_text, fit_for_record
 from ..blocking import call_off_loop
+from ..files import takes_attachments, with_files
 from .tools import as_tool, by_name
 
 MAX_STORE_KEYS = 200
@@ -73,11 +75,11 @@ class CommandRunner:
         keys = list(await call_off_loop(self._store.keys))
         return [as_text(key) for key in keys[:MAX_STORE_KEYS] if isinstance(key, str)]
 
-    async def run(self, command: Command, progress: Progress) -> Work:
+    async def run(self, command: Command, progress: Progress, files: Sequence[Attachment] = ()) -> Work:
         """A failure is a result like any other: the person reads it and decides what comes next."""
         try:
             if command.kind == "retry":
-                return await self._retry(command.agent or "", command.feedback or "", progress)
+                return await self._retry(command.agent or "", command.feedback or "", progress, files)
             if command.kind == "store":
                 return await self._read(command.key or "")
             return await self._call(command.tool or "", command.arguments or "")
@@ -85,7 +87,9 @@ class CommandRunner:
             subject = {"retry": command.agent, "store": "The store"}.get(command.kind, command.tool)
             return _failed(f"{subject} failed with {error_text(error)}")
 
-    async def _retry(self, typed_name: str, feedback: str, progress: Progress) -> Work:
+    async def _retry(
+        self, typed_name: str, feedback: str, progress: Progress, files: Sequence[Attachment]
+    ) -> Work:
         name, feedback = self._addressed(typed_name, feedback)
         if name is None:
             for meant in sorted(self._agents, key=len, reverse=True):
@@ -96,7 +100,11 @@ class CommandRunner:
                 f"Name one of: {', '.join(self._agents)}." if self._agents else "None can be retried here."
             )
             return _failed(f"No single agent is named {typed_name!r}. {known}")
-        returned = await call_off_loop(self._agents[name], self._prompt(feedback, progress))
+        agent, prompt = self._agents[name], self._prompt(feedback, progress)
+        if files and takes_attachments(agent):
+            returned = await call_off_loop(agent, prompt, attachments=tuple(files))
+        else:
+            returned = await call_off_loop(agent, await with_files(prompt, files))
         if returned is None:
             return _failed(f"{name} returned nothing, so the output stays as it was.")
         output = as_text(returned)

@@ -66,6 +66,7 @@ class SlackSupervision:
         return await self._finish(state.id, entry, result)
 
     async def _carry_out(self, request_id: str, entry: CommandEntry) -> RequestState:
+        files = await self._client.get_files(request_id, entry.attachments)
         claim = Claim(token=new_id(), command=entry.number)
         state = await self._client.claim(request_id, claim)
         if not any(command.token == claim.token for command in state.commands):
@@ -76,7 +77,7 @@ class SlackSupervision:
             read_command(each.text, runner.tool_usages) for each in state.commands[: entry.number]
         )
         try:
-            work = await runner.run(command, Progress(self._review.task, state.output or "", earlier))
+            work = await runner.run(command, Progress(self._review.task, state.output or "", earlier), files)
         except BaseException:
             unknown = Result(token=claim.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
             await report_quietly(self._client, request_id, unknown)

@@ -43,6 +43,7 @@ class Job:
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
     tag: str = ""
+    content: bytes | None = None  # A file's, once `Delivery.load_file` has read it.
 
     @property
     def first(self) -> Item:

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from ...core.request import CardMark
-from ...store import inbox, outbox
+from ...store import files, inbox, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import tallies
 from ..hub import Hub
-from . import claims, failures, receipts
+from . import claims, failures, receipts, uploads
 from .claims import Job, LineSize
 from .failures import Failure
 from .receipts import Receipt
@@ -64,12 +64,27 @@ class Delivery:
 
         await self._finish(job, settle)
 
-    async def uploaded(self, job: Job) -> None:
-        def settle(tx: Tx) -> None:
-            outbox.remove(tx, job.items)
-            receipts.note_attached(tx, job.first)
+    async def load_file(self, job: Job) -> None:
+        """Apart from the claim, as every sender's claims would wait behind a large file."""
+        payload = job.first.payload
+        if "stored" in payload:
+            job.content = await self._database.read(partial(files.get, **payload["stored"]))
+        else:
+            job.content = payload["text"].encode()
 
-        await self._finish(job, settle)
+    async def tag_upload(self, job: Job, tag: str) -> bool:
+        """False if another sender has taken the job's thread."""
+
+        def work(tx: Tx) -> bool:
+            if held := claims.renew_claim(tx, job):
+                outbox.change(tx, job.items, tag=tag)
+            return held
+
+        return await self._database.write(work)
+
+    async def uploaded(self, job: Job, tag: str) -> None:
+        """Slack has the file. It counts as shown only once a receipt has this tag."""
+        await self._finish(job, partial(uploads.await_share, tag=tag))
 
     async def retallied(self, job: Job) -> None:
         def settle(tx: Tx) -> None:

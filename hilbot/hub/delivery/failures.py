@@ -11,7 +11,7 @@ from ...store import outbox, paces, requests, threads
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit, tallies
-from . import receipts
+from . import receipts, uploads
 from .claims import Job, holds_claim, release
 
 _LONGEST_PAUSE = 15.0
@@ -37,6 +37,7 @@ class Failure:
     uncertain: bool = False  # The call may have taken effect.
     retry_after: float | None = None
     as_messages: Sequence[dict[str, Any]] = ()  # A file's text, for when it cannot be uploaded.
+    is_whole: bool = True  # False if those messages only say that the file is missing.
 
 
 def draw_again(tx: Tx, job: Job) -> None:
@@ -81,7 +82,7 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
 def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
     item, cause = job.first, failure.cause
     if item.kind == "file":
-        _send_as_text(tx, job, failure.as_messages)
+        _send_as_text(tx, job, failure, now)
     elif item.kind == "redraw" and cause in ("message_gone", "cannot_update", "bad_content"):
         request = None if job.superseded or not item.request_id else requests.get(tx, item.request_id)
         same_card = request and job.request and request.card_ts == job.request.card_ts
@@ -105,11 +106,18 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
     return True
 
 
-def _send_as_text(tx: Tx, job: Job, messages: Sequence[dict[str, Any]]) -> None:
+def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     item = job.first
-    items = [Item("text", item.request_id, dict(message)) for message in messages]
-    if "revision" in item.payload:
-        items[-1].payload["revision"] = item.payload["revision"]
+    uploads.end_wait(tx, item)
+    if not outbox.has(tx, item):  # Its message came after all.
+        return
+    items = [Item("text", item.request_id, dict(message)) for message in failure.as_messages]
+    if failure.is_whole:
+        items[-1].payload |= {
+            name: item.payload[name] for name in item.payload.keys() & uploads.COUNTS_TOWARDS
+        }
+    else:
+        uploads.withdraw_unseen(tx, item, failure.error, now)
     outbox.add(tx, job.thread.id, job.thread.channel, *items)
 
 

@@ -8,8 +8,9 @@ from ...store import audit_write, inbox, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import commit, tallies
+from .. import tallies
 from ..earlier_cards import ending_on_first
+from . import uploads
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     thread = threads.get(tx, items[0].thread_id)
     outbox.remove(tx, items)
     outbox.note_posted(tx, tag, thread.id, ts)
-    if root != thread.ts:
+    uploads.end_wait(tx, items[0])
+    # A file can be shared long after its thread has moved.
+    if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.
         move_thread(tx, thread, root)
     if items[0].kind == "line":
@@ -43,12 +46,13 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     elif items[0].kind == "tally" and items[0].request_id:
         tallies.note_drawn(tx, items[0].request_id, items[0].payload.get("version"), ts)
     elif items[0].kind == "card" and receipt.card:
-        _note_card(tx, items[0], receipt.card, ts, permalink)
+        _note_card(tx, items[0], receipt.card, receipt)
     else:
-        note_attached(tx, items[0])
+        uploads.note_attached(tx, items[0])
 
 
-def _note_card(tx: Tx, item: Item, mark: CardMark, ts: str, permalink: str) -> None:
+def _note_card(tx: Tx, item: Item, mark: CardMark, receipt: Receipt) -> None:
+    ts, permalink = receipt.ts, receipt.permalink
     request = requests.get(tx, mark.request_id)
     assert request is not None
     request.first_shown = request.first_shown or float(ts)
@@ -62,6 +66,7 @@ def _note_card(tx: Tx, item: Item, mark: CardMark, ts: str, permalink: str) -> N
         request.card_ts, request.permalink = ts, permalink
         audit_write.note_card(tx, request.opened_seq, permalink)
         _note_seen(request, mark, float(ts))
+        uploads.queue_attachments(tx, request, receipt.root)
         if mark.version != request.version:
             _enqueue(tx, request, Item("redraw", request.id))
     requests.save(tx, request)
@@ -79,17 +84,6 @@ def _note_seen(request: Request, mark: CardMark, at: float) -> bool:
         request.revision_shown = at
         return True
     return False
-
-
-def note_attached(tx: Tx, item: Item) -> None:
-    """If this completes a card's full text, the card can now offer Approve."""
-    request = requests.get(tx, item.request_id) if item.request_id and "revision" in item.payload else None
-    if request is not None and request.revision == item.payload["revision"]:
-        request.attached_revision = request.revision
-        if request.is_open and request.content.must_be_read_in_full:
-            commit.redraw(tx, request)
-        else:
-            requests.save(tx, request)
 
 
 def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:

@@ -15,6 +15,7 @@ from ...core.policy.access import NeedsLookup
 from ...hub.delivery import Delivery
 from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
 from ...hub.read_back import ReadBack, Thread, UnreadableRow
+from ...hub.reply_files import NeedsFiles
 from ...retry import Backoff, retry
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
@@ -26,6 +27,7 @@ from ..render.blocks import Drawn
 from ..render.confirmations import draw_confirmation
 from ..render.kinds.question import numbers_choices
 from ..wire_text import is_aside, root_author, typed_in
+from .files import fetch_files, files_in, name_of
 from .notices import Notices
 
 log = logging.getLogger("hilbot")
@@ -106,20 +108,31 @@ class Intake:
         void = FROM_AN_APP if message.get("bot_id") or message.get("app_id") else void
         text = await self.text_of(message)
         joined = root_author(message) != self.identity.user_id
-        reply = Reply(channel, message["ts"], text, numbers_choices, joined, void)
+        files = await files_in(self.api, message)
+        reply = Reply(
+            channel, message["ts"], text, numbers_choices, joined, void, [name_of(file) for file in files]
+        )
         give_up = time.monotonic() + 1
 
         async def take(person: Person) -> Response:
             may_wait = time.monotonic() < give_up
             return await self.actions.take_reply(thread_id, reply, person, wait_for_redraw=may_wait)
 
-        response = await retry(
+        apply = partial(
+            retry,
             partial(self.as_person, message["user"], take, can_wait=can_wait),
             lambda error: isinstance(error, NotShownYet),
             Backoff(first=0.05, longest=0.05),
         )
+        try:
+            response = await apply()
+        except NeedsFiles as need:
+            fetched = await fetch_files(self.api, files, partial(self.actions.store_file, need))
+            reply = replace(reply, fetched=fetched)
+            response = await apply()
         notice: str | Drawn | None = response.notice
         if response.request and response.held:
+            self.notices.tell(message["user"], channel, message["thread_ts"], notice)  # About its files.
             notice = draw_confirmation(response.request, response.held)
         self.notices.tell(message["user"], channel, message["thread_ts"], notice)
 

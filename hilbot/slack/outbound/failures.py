@@ -1,10 +1,12 @@
 """Sorting Slack's errors into the causes that the hub acts on."""
 
+from ...core.files import readable_text
 from ...hub.delivery import Cause, Failure, Job
 from ..client.api import SlackFailure
-from ..render.blocks import TextFile
-from ..render.messages import draw_full_text
+from ..render.blocks import Drawn, TextFile, one_line, safe
+from ..render.messages import draw_full_text, draw_plain
 
+_MOST_BYTES_AS_MESSAGES = 100_000  # About sixteen posts.
 BAD_CONTENT = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
 _CAUSES: dict[str, Cause] = {
     **dict.fromkeys(BAD_CONTENT, "bad_content"),
@@ -20,9 +22,7 @@ _CAUSES: dict[str, Cause] = {
 
 
 def failure_of(job: Job, error: SlackFailure) -> Failure:
-    item = job.first
-    is_file = item.kind == "file"
-    parts = draw_full_text(TextFile(item.payload["filename"], item.payload["text"])) if is_file else []
+    parts, is_whole = _in_place_of_file(job, error) if job.first.kind == "file" else ([], True)
     return Failure(
         _cause(error),
         error.error,
@@ -30,7 +30,19 @@ def failure_of(job: Job, error: SlackFailure) -> Failure:
         uncertain=error.uncertain,
         retry_after=error.retry_after,
         as_messages=[{"text": part.text, "blocks": part.blocks} for part in parts],
+        is_whole=is_whole,
     )
+
+
+def _in_place_of_file(job: Job, error: SlackFailure) -> tuple[list[Drawn], bool]:
+    """Messages, and whether they hold all of the file."""
+    payload = job.first.payload
+    if "text" in payload:
+        return draw_full_text(TextFile(payload["filename"], payload["text"])), True
+    name = f"The agent's file {one_line(payload['filename'], 100)}"
+    if text := readable_text(job.content or b"", _MOST_BYTES_AS_MESSAGES):
+        return draw_full_text(TextFile(name, safe(text))), True
+    return [draw_plain(f"{name} could not be shown ({error.error}).")], False
 
 
 def _cause(error: SlackFailure) -> Cause:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...hub.delivery import Receipt
+from ...hub.delivery import Receipt, uploads
 from ..client.identity import Identity
 from ..render.controls import read_card_mark
-from .tags import tag_of
+from .tags import is_own, tag_of
 
 
 def receipt_for(message: Mapping[str, Any], tag: str, channel: str, identity: Identity) -> Receipt:
@@ -19,6 +19,12 @@ def receipt_for(message: Mapping[str, Any], tag: str, channel: str, identity: Id
 
 def receipts_in(messages: Iterable[Mapping[str, Any]], channel: str, identity: Identity) -> list[Receipt]:
     """Oldest first, so that of two posts with one tag the later is the duplicate."""
-    tagged = ((message, tag_of(message, identity)) for message in messages)
+    tagged = ((message, tag_of(message, identity) or _file_tag(message, identity)) for message in messages)
     receipts = [receipt_for(message, tag, channel, identity) for message, tag in tagged if tag]
     return sorted(receipts, key=lambda receipt: float(receipt.ts))
+
+
+def _file_tag(message: Mapping[str, Any], identity: Identity) -> str | None:
+    """A file's message can carry no tag of ours, so the file's id serves as one."""
+    files = message.get("files")
+    return uploads.file_tag(files[0]["id"]) if files and is_own(message, identity) else None

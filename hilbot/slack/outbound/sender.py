@@ -15,7 +15,8 @@ from ..tasks import finish_or_cancel, track
 from .failures import BAD_CONTENT, failure_of
 from .payloads import CannotDraw, Payload, line_size, payloads
 from .receipts import receipt_for, receipts_in
-from .tags import is_own, sent_since, tagged
+from .tags import sent_since, tagged
+from .uploads import Uploader
 
 log = logging.getLogger("hilbot")
 
@@ -37,6 +38,7 @@ class Sender:
         self._identity = identity
         self._broadcast = broadcast
         self._paced = paced
+        self._uploader = Uploader(delivery, api, identity)
         self._sending: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
         delivery.on_new_work(self._woken.set)
@@ -98,7 +100,7 @@ class Sender:
             await self._api.post("chat.delete", channel=job.thread.channel, ts=job.first.payload["ts"])
             return await self._delivery.deleted(job)
         if job.first.kind == "file":
-            return await self._upload(job)
+            return await self._uploader.send(job)
         earlier = receipts_in(await self._since_last_try(job), job.thread.channel, self._identity)
         if found := [receipt for receipt in earlier if receipt.tag == job.tag]:
             return await self._delivery.posted(job, found)
@@ -155,22 +157,6 @@ class Sender:
         place = {"channel": job.thread.channel, "ts": job.request.card_ts}
         await self._api.post("chat.update", **place, text=card.text, blocks=card.blocks, parse="none")
         await self._delivery.redrawn(job, mark, time.time())
-
-    async def _upload(self, job: Job) -> None:
-        name, content = job.first.payload["filename"], job.first.payload["text"].encode()
-        earlier = await self._since_last_try(job)
-        shared = [file for m in earlier if is_own(m, self._identity) for file in m.get("files", ())]
-        if not any((file.get("name"), file.get("size")) == (name, len(content)) for file in shared):
-            await self._keep_claim(job)
-            upload = self._api.client.files_upload_v2(
-                channel=job.thread.channel,
-                thread_ts=job.thread.ts,
-                filename=name,
-                title=name,
-                content=content,
-            )
-            await self._api.guard("files.upload", upload)
-        await self._delivery.uploaded(job)
 
     async def _since_last_try(self, job: Job) -> list[dict[str, Any]]:
         if job.first.tried_at is None:

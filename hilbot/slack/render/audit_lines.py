@@ -57,7 +57,7 @@ class _Account:
 
 
 def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
-    account = _account(event)
+    account = _with_files(_account(event), event)
     details = _draw_details(event, account)
     kind, about = one_line(event.kind, 40), _about(event)
     lines = paragraph(
@@ -81,7 +81,7 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
 
 def line_attachment(event: AuditEvent) -> TextFile | None:
     """The whole of a value or result that is too long for the line."""
-    account = _account(event)
+    account = _with_files(_account(event), event)
     if not _draw_details(event, account).cut:
         return None
     parts = (f"{label}:\n{safe(text)}" for label, text in _texts(account).items())
@@ -104,6 +104,17 @@ def _about(event: AuditEvent) -> str:
     if event.person and not is_nobodys:
         about += f" · {one_line(event.person.name, 60)} ({one_line(event.person.id, 30)})"
     return about if event.card is None else f"{about} · card #{event.card}"
+
+
+def _with_files(account: _Account, event: AuditEvent) -> _Account:
+    sent, lost = event.data.get("attachments"), event.data.get("files_not_passed_on")
+    files = {"Files": sent, "Files not passed on": lost}
+    named = {
+        label: ", ".join(str(file.get("name") if isinstance(file, dict) else file) for file in each)
+        for label, each in files.items()
+        if isinstance(each, list)
+    }
+    return _Account(account.sentence, {**account.details, **named})
 
 
 def _account(event: AuditEvent) -> _Account:

@@ -17,6 +17,7 @@ from .blocks import (
 )
 from .card_status import draw_ending, draw_later_ending, draw_terms
 from .controls import card_block_id
+from .files import draw_attachments
 from .kinds import view_of
 from .kinds.base import Body
 from .repeats import draw_repeat
@@ -36,6 +37,7 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     blocks.append(rich_text(body.shown.elements))
     if body.shown.cut:
         blocks.append(context(plain(_about_the_file(request, state))))
+    blocks += draw_attachments(request)
     text = f"{kind_of(request)} #{request.number}: {summary(request, 300)}"
     if superseded:
         blocks.append(context(plain("This output was replaced. The newer one is further down the thread.")))
@@ -77,6 +79,8 @@ def _body(request: Request, compact: bool) -> Body:
 def _state(request: Request, body: Body, superseded: bool) -> CardState:
     if superseded or not request.is_open:
         return "closed"
+    if request.awaits_attachments:
+        return "wait"
     is_unreadable = body.shown.cut and request.attached_revision != request.revision
     return "wait" if is_unreadable and request.content.must_be_read_in_full else "open"
 

@@ -1,0 +1,55 @@
+"""Storing files, and queuing those that an agent attaches."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.errors import InvalidRequest
+from ..core.files import MAX_FILE_BYTES, FileInfo, file_too_large
+from ..core.protocol import Remark
+from ..store import files
+from ..store.database import Database
+from ..store.outbox import Item
+from ..store.transaction import Tx
+from . import commit
+
+
+async def store_file(database: Database, owner: str, run_id: str, name: str, content: bytes) -> FileInfo:
+    """Each file gets a transaction of its own, so that a click waits for one at most."""
+    if len(content) > MAX_FILE_BYTES:
+        raise file_too_large(name)
+    sha256 = (await asyncio.to_thread(hashlib.sha256, content)).hexdigest()
+    await database.write(lambda tx: files.add(tx, owner, run_id, sha256, content))
+    return FileInfo(name=name, size=len(content), sha256=sha256)
+
+
+def check_stored(tx: Tx, owner: str, run_id: str, attachments: Sequence[FileInfo]) -> None:
+    for file in attachments:
+        if not file.size:
+            raise InvalidRequest(f"{file.name} is empty, and Slack takes no empty file. Leave it out.")
+        if files.size(tx, owner, run_id, file.sha256) != file.size:
+            raise InvalidRequest(
+                f"Run {run_id!r} holds no file with the hash and size given for {file.name}. "
+                "Send it with POST /v1/files first, and attach what that returns."
+            )
+
+
+def attach_to_remark(tx: Tx, now: float, owner: str, channel: str, remark: Remark) -> list[Item]:
+    """A remark is no part of the audit record, but its files' hashes are."""
+    run_id = remark.run.id
+    if remark.attachments:
+        check_stored(tx, owner, run_id, remark.attachments)
+        data = remark.model_dump(include={"attachments"})
+        commit.append(
+            tx, now, type="HIL_NOTE", kind="attached", asker=owner, run_id=run_id, channel=channel, data=data
+        )
+    return [upload_of(file, owner, run_id, "The agent attached this.") for file in remark.attachments]
+
+
+def upload_of(
+    file: FileInfo, owner: str, run_id: str, comment: str, request_id: str | None = None, **more: Any
+) -> Item:
+    """`comment` says whose file it is, so that it cannot pass for one that the bot wrote."""
+    stored = {"owner": owner, "run_id": run_id, "sha256": file.sha256}
+    return Item("file", request_id, {"filename": file.name, "stored": stored, "comment": comment, **more})

@@ -1,0 +1,99 @@
+"""An upload's life. Slack says `ok` before it shares a file, and sometimes never does share it.
+
+So the row stays in the outbox until the file's own message is seen, as an event or in a look at the thread.
+Meanwhile it has a paused bucket to itself, and holds up nothing else in its thread.
+"""
+
+import time
+
+from ...core import lifecycle
+from ...core.change import Change
+from ...core.request import Request
+from ...store import inbox, outbox, paces, requests
+from ...store.outbox import Item
+from ...store.transaction import Tx
+from .. import commit
+from ..attachments import upload_of
+
+SHARE_SECONDS = 20.0  # After which a file counts as never shared.
+FIRST_LOOK_SECONDS = 2.0  # The event usually comes sooner, and costs no read.
+_AWAITING = "share:"
+# The keys of a payload that a card waits for: its revision's full text, or one of the agent's files.
+COUNTS_TOWARDS = {"revision", "attachment"}
+
+
+def file_tag(file_id: str) -> str:
+    return f"file:{file_id}"
+
+
+def awaits_share(item: Item) -> bool:
+    return item.bucket.startswith(_AWAITING)
+
+
+def is_overdue(item: Item) -> bool:
+    return bool(time.time() >= item.payload["uploaded_at"] + SHARE_SECONDS)
+
+
+def await_share(tx: Tx, tag: str) -> None:
+    """Look for the file's message later, after twice as long each time."""
+    now, bucket = time.time(), _AWAITING + tag
+    for item in outbox.tagged(tx, tag):  # None, if its message has been seen already.
+        since = item.payload.get("uploaded_at", now)
+        outbox.change(tx, [item], bucket=bucket, payload={**item.payload, "uploaded_at": since})
+        paces.pause(tx, bucket, min(now + max(now - since, FIRST_LOOK_SECONDS), since + SHARE_SECONDS))
+
+
+def end_wait(tx: Tx, item: Item) -> None:
+    if awaits_share(item):
+        paces.remove(tx, item.bucket)
+
+
+def queue_attachments(tx: Tx, request: Request, root: str) -> None:
+    """Put the agent's files under its card, once for each thread that the card is in."""
+    if request.attachments and inbox.take(tx, "file", f"attachments {request.id} {root}"):
+        comment = f"The agent attached this to card #{request.number}."
+        items = (
+            upload_of(file, request.owner, request.run_id, comment, request.id, attachment=position)
+            for position, file in enumerate(request.attachments)
+        )
+        outbox.add(tx, request.thread_id, request.channel, *items)
+
+
+def note_attached(tx: Tx, item: Item) -> None:
+    """Slack shows this item, which has left the outbox. If it was the card's last, Approve can appear."""
+    payload = item.payload
+    if not payload.keys() & COUNTS_TOWARDS or not item.request_id:
+        return
+    if (request := requests.get(tx, item.request_id)) is None:
+        return
+    if "attachment" in payload:
+        request.shown_attachments = sorted({*request.shown_attachments, payload["attachment"]})
+    elif request.revision == payload["revision"] and not _more_text_is_coming(tx, request):
+        request.attached_revision = request.revision
+    else:
+        return
+    if request.is_open and request.content.must_be_read_in_full and not request.awaits_attachments:
+        commit.redraw(tx, request)
+    else:
+        requests.save(tx, request)
+
+
+def withdraw_unseen(tx: Tx, item: Item, error: str, now: float) -> None:
+    """An attachment can be shown in no form. Its approval could never be given, so the agent hears why."""
+    request = requests.get(tx, item.request_id) if item.request_id else None
+    if request and request.is_open and request.awaits_attachments:
+        change = Change(request, now)
+        reason = (
+            f"Slack did not show {item.payload['filename']} ({error}), so nobody could approve. Check that "
+            "the app has files:write and that the workspace allows uploads, or ask without the file."
+        )
+        lifecycle.withdraw(change, reason, undelivered=True)
+        commit.commit(tx, change)
+
+
+def _more_text_is_coming(tx: Tx, request: Request) -> bool:
+    return any(
+        item.payload.get("revision") == request.revision
+        for kind in ("file", "text")
+        for item in outbox.of_request(tx, request.thread_id, request.id, kind)
+    )
