@@ -58,6 +58,7 @@ def decision_of(state: RequestState, *, replayed: bool) -> Decision[Any]:
         permalink=state.permalink,
         source=ending.source,
         rule=ending.rule,
+        advice=None if ending.outcome == "approved" else state.advice,
     )
 
 

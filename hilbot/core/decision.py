@@ -31,6 +31,7 @@ class Decision(Generic[T]):
         permalink: A link to the card in Slack.
         source: What decided: `person`, `rule`, `grant` or `stop`. None after a time-out or a withdrawal.
         rule: The name of the rule or grant that decided.
+        advice: What to tell the model about a call that was not approved: to stop asking, if it keeps on.
         attachments: The files that came with the replies of those who decided.
 
     Example:
@@ -52,6 +53,7 @@ class Decision(Generic[T]):
     permalink: str | None = None
     source: Source | None = None
     rule: str | None = None
+    advice: str | None = None
     attachments: tuple[Attachment, ...] = ()
 
     @property

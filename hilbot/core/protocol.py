@@ -95,6 +95,7 @@ class RequestState(Output):
     use: Use | None
     output: str | None = Field(description="A supervisor's current output.")
     commands: list[CommandEntry]
+    advice: str | None = Field(default=None, description="What to tell the model if it is not approved.")
     attachments: list[FileInfo] = Field(default=[], description="The files of those who decided.")
 
 

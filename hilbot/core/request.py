@@ -174,6 +174,7 @@ class Request(BaseModel):
             decision=self.ending,
             patch=self.patch,
             use=self.use,
+            advice=self.repeat.advice if self.repeat else None,
             output=self.content.output if isinstance(self.content, Supervision) else None,
             commands=self.commands,
             attachments=[file for who in deciders for file in self.received.get(who.id, ())],
