@@ -148,6 +148,10 @@ def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
         if refusal.decision.approved:  # The arguments changed while it waited, as the error says.
             return str(refusal)
         refusal = refusal.decision
+    return "\n".join(filter(None, [_outcome_for_model(action, refusal), refusal.advice]))
+
+
+def _outcome_for_model(action: str, refusal: Decision[Any]) -> str:
     if refusal.outcome == "timed_out":
         return f"{action} did not run: the request for approval timed out. Nobody answered it either way."
     if refusal.outcome == "withdrawn":

@@ -149,6 +149,7 @@ class _Guard:
             decision = await self._ask_in_words(action, Snapshot(call.arguments), reason)
         if not decision.approved:
             note = f": {decision.comment}" if decision.comment else "."
+            note += f"\n{decision.advice}" if decision.advice else ""
             raise ApprovalDenied(f"{action} did not run, as {_DENIALS[decision.outcome]}{note}", decision)
         return await self._as_declared(action, decision, types)
 
