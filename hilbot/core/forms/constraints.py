@@ -79,7 +79,7 @@ def _dialect(schema: Schema) -> Any:
 def _extended(dialect: Any) -> Any:
     from jsonschema.validators import extend
 
-    return extend(dialect, {"pattern": _pattern, "multipleOf": _multiple_of})
+    return extend(dialect, {"pattern": _pattern, "multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
 
 
 def _pattern(validator: Any, pattern: str, value: JsonValue, _: Schema) -> Iterator[Exception]:

@@ -35,7 +35,7 @@ def _declaration(field: EditField, schema: Schema) -> dict[str, Any]:
     entry = shapes.resolve(root.get("properties", {}).get(field.name, root.get("additionalProperties")))
     # Slack will not submit a required field that is empty, so text that is empty now cannot be one.
     required = field.required or (field.name in root.get("required", ()) and value != "")
-    common = {"required": required, "hint": entry.get("description")}
+    common: dict[str, Any] = {"required": required, "hint": entry.get("description")}
     if not entry.keys() & _TYPE_KEYWORDS:
         return common
     shape, nullable = shapes.single(entry), shapes.takes_none(entry)
