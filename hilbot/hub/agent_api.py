@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ..core import lifecycle
+from ..core import lifecycle, secret_answers
 from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
@@ -45,7 +45,11 @@ class Asker:
         return request.state()
 
     async def withdraw(self, request_id: str) -> RequestState:
-        return await self._apply(partial(requests.get, request_id=request_id), _withdraw)
+        """The asker is done with the request. So if it has ended, its secret answers can go."""
+        state = await self._apply(partial(requests.get, request_id=request_id), _withdraw)
+        if state.kind == "form":
+            await self.hub.database.write(partial(_remove_secret_answers, request_id=request_id))
+        return state
 
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
         find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
@@ -180,6 +184,11 @@ def lease_name(owner: str, lease: str) -> str:
 
 def _withdraw(change: Change) -> None:
     lifecycle.withdraw(change, _WITHDRAWN)
+
+
+def _remove_secret_answers(tx: Tx, request_id: str) -> None:
+    if (request := requests.get(tx, request_id)) and secret_answers.remove(request):
+        requests.save(tx, request)
 
 
 async def end_lease(hub: Hub, lease: str, reason: str) -> None:

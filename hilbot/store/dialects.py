@@ -45,6 +45,9 @@ class Sqlite:
                 raise SetupError(f"Cannot create {self.path}: {error.strerror}. {fix}") from None
         connection = self.engine.connect()
         connection.exec_driver_sql("PRAGMA synchronous=FULL")
+        connection.exec_driver_sql(
+            "PRAGMA secure_delete=ON"
+        )  # Or a removed secret would stay in a free page.
         return connection
 
     def prepare(self, connection: Connection) -> None:

@@ -53,7 +53,7 @@ class Client:
             yield watch
         finally:
             watch.left = True
-            if not watch.has_ended:
+            if not watch.has_ended or watch.leaves_secrets:
                 with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
                     leaving = asyncio.wrap_future(self._thread.submit(self._leave(watch)))
                     leaving.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from ...core import secret_answers
 from ...core.errors import HilbotError, NotFound, SetupError, Unavailable
 from ...core.protocol import Backend, NewRequest, RequestState, Run
 from ...core.wire import new_id
@@ -39,6 +40,11 @@ class Watch:
     @property
     def has_ended(self) -> bool:
         return self.latest is not None and self.latest.decision is not None
+
+    @property
+    def leaves_secrets(self) -> bool:
+        """Whether the hub may hold secret answers that nobody can ask it for again."""
+        return bool(secret_answers.removable(self.new.content, self.new.key))
 
     @property
     def rejoined(self) -> bool:
@@ -100,7 +106,7 @@ class Watcher:
                 self._unclaimed.clear()
 
     async def leave(self, watch: Watch) -> None:
-        """Nobody can rejoin a request that has no key, so it is withdrawn."""
+        """Nobody can rejoin a request that has no key, so it is withdrawn, which also removes its secrets."""
         if opened := self._opening.get(watch):
             await opened.wait()  # A withdrawal that overtook the open would find nothing.
         state = watch.latest
@@ -109,7 +115,11 @@ class Watcher:
             if not self._watches[state.id]:
                 del self._watches[state.id]
         may_be_open = state.decision is None if state else isinstance(watch.error, Unavailable)
-        if may_be_open and watch.new.key is None and self._retrier.has_answered:
+        if (
+            (may_be_open or (state and watch.leaves_secrets))
+            and watch.new.key is None
+            and self._retrier.has_answered
+        ):
             try:
                 await self._retrier.forever(partial(self._backend.withdraw, watch.new.id))
             except NotFound:
