@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from hilbot import Policy, SlackHandler
+from hilbot import Attachment, Policy, SlackHandler
 from hilbot.slack.render.card_modal import READ_IN_THREAD
 from tests.browser import visit
 from tests.harness import audit
@@ -132,3 +132,15 @@ async def test_the_thread_link_in_the_modal_lands_on_the_card(slack, page):
 
     await visitor.click("Approve", on="refund")
     assert (await asking).approved
+
+
+async def test_a_request_with_an_agents_file_is_approved_only_in_its_thread(slack):
+    plan = Attachment("plan.txt", b"drop everything")
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("migrate", {}, attachments=[plan]))
+    card = await slack.card("migrate")
+    await slack.until(lambda: "Approve" in card.buttons)
+
+    modal = await opened(slack, slack.alice, "migrate")
+
+    assert READ_IN_THREAD in modal.text and modal.buttons == ["Reject", "Reject with note"]
+    asking.cancel()

@@ -47,6 +47,8 @@ def is_offered(verb: str, request: Request) -> bool:
 
 def _rest(request: Request, card: list[Block]) -> list[Block] | None:
     """What must be added to the card's blocks to show the request whole, or None if nothing would."""
+    if request.attachments:
+        return None
     if attachment(request) is None and all(block["type"] in _MODAL_BLOCKS for block in card):
         return []
     text = view_of(request).whole_text()
