@@ -10,7 +10,15 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from hilbot import ApprovalDenied, ApprovalUsed, Decision, InvalidRequest, SlackHandler, run_context
+from hilbot import (
+    ApprovalDenied,
+    ApprovalUsed,
+    Decision,
+    InvalidRequest,
+    SlackHandler,
+    run_context,
+    text_only,
+)
 
 T = TypeVar("T")
 
@@ -86,16 +94,18 @@ class GatedCall:
 
     async def decide(self) -> Decision[Any]:
         """Wait without claiming, so that a crash while other calls are undecided spends nothing."""
-        return await self.handler.approve(
-            self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
-        )
+        with text_only():
+            return await self.handler.approve(
+                self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+            )
 
     async def claim(self) -> Decision[Any] | ApprovalDenied:
         """The claimed approval, or else a denial that is worded for the model."""
         try:
-            decision = await self.handler.authorize(
-                self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
-            )
+            with text_only():
+                decision = await self.handler.authorize(
+                    self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+                )
         except ApprovalDenied as denial:
             return type(denial)(why_not_run(self.action, denial), denial.decision)
         return decision if decision.approved else ApprovalDenied(why_not_run(self.action, decision), decision)
@@ -131,7 +141,8 @@ def findings(error: ValidationError) -> str:
 async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str | None = None) -> str:
     """The result of the `human_input` tool. A setup error is raised, since the model cannot fix it."""
     try:
-        decision = await handler.ask(prompt, choices, key=key)
+        with text_only():
+            decision = await handler.ask(prompt, choices, key=key)
     except InvalidRequest as error:
         return f"Nobody was asked. {error}"
     return str(decision.value) if decision.outcome == "answered" else why_no_answer(decision)

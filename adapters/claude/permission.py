@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from hilbot import ApprovalDenied, HilbotError, InputTimeout, RequestWithdrawn, SlackHandler
+from hilbot import ApprovalDenied, HilbotError, InputTimeout, RequestWithdrawn, SlackHandler, text_only
 
 from .._shared import approval_notice, digest, name_from, why_not_run
 from .questions import answers_to
@@ -46,9 +46,10 @@ async def decide(
         # Another hook may have changed the call since it was last asked about under this id.
         key = name_from(tool_use_id, digest(tool_name, tool_input, reason, editable)) if tool_use_id else None
         try:
-            decision = await handler.authorize(
-                tool_name, tool_input, reason=reason, editable=editable, key=key
-            )
+            with text_only():
+                decision = await handler.authorize(
+                    tool_name, tool_input, reason=reason, editable=editable, key=key
+                )
         except asyncio.CancelledError:
             await _withdraw(handler, key)
             raise

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, create_model, model_validator
 
-from hilbot import Decision, InputTimeout, InvalidRequest, RequestWithdrawn, SlackHandler
+from hilbot import Decision, InputTimeout, InvalidRequest, RequestWithdrawn, SlackHandler, text_only
 
 from .._shared import why_no_answer
 
@@ -75,11 +75,14 @@ async def _answer_to(handler: SlackHandler, question: _Question) -> str:
             picked=(list[offered], Field(default=[], title="Options")),
             other=(str, Field(default="", title="Something else")),
         )
-        picks = _value_of(await handler.form(question.prompt, model))
+        with text_only():
+            picks = _value_of(await handler.form(question.prompt, model))
         return ", ".join(filter(None, [*picks.picked, picks.other.strip()]))
-    answer = _value_of(await handler.ask(question.prompt, [*labels, OTHER]))
+    with text_only():
+        answer = _value_of(await handler.ask(question.prompt, [*labels, OTHER]))
     if answer not in labels:
-        answer = _value_of(await handler.ask(question.question))
+        with text_only():
+            answer = _value_of(await handler.ask(question.question))
     return str(answer)
 
 

@@ -9,7 +9,7 @@ from langgraph.types import Interrupt
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_jsonable_python
 
-from hilbot import Decision, InputTimeout, NotFound, RequestWithdrawn, SlackHandler
+from hilbot import Decision, InputTimeout, NotFound, RequestWithdrawn, SlackHandler, text_only
 
 from .._shared import name_from
 
@@ -68,10 +68,13 @@ class Question:
         prompt, key = self.prompt + self.complaint, name_from(self.name, self.attempt)
         if not self.choices and not self.schema:
             # The graph may test the answer with `if`, where any text is true.
-            return await self.handler.ask(prompt, key=key, yes_no=True)
+            with text_only():
+                return await self.handler.ask(prompt, key=key, yes_no=True)
         if self.choices or self.schema.get("type") == "string":
-            return await self.handler.ask(prompt, list(self.choices), key=key)
-        return await self.handler.form(prompt, _form_for(self.schema), key=key)
+            with text_only():
+                return await self.handler.ask(prompt, list(self.choices), key=key)
+        with text_only():
+            return await self.handler.form(prompt, _form_for(self.schema), key=key)
 
 
 def read_question(value: object) -> tuple[str, list[Any]]:

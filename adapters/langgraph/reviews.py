@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Interrupt
 from pydantic import BaseModel
 
-from hilbot import ApprovalDenied, Decision, NotFound, SlackHandler
+from hilbot import ApprovalDenied, Decision, NotFound, SlackHandler, text_only
 
 from .. import _shared as shared
 from .gate import ToolCall, ToolGate
@@ -135,7 +135,8 @@ async def _ask(proposal: Proposal, call: shared.GatedCall) -> Decision[str]:
     """For a tool that is never run, since a person's reply is its result."""
     prompt, choices = read_question(call.arguments)
     prompt = "\n\n".join(filter(None, [proposal.reason, f"The agent calls `{proposal.name}`.", prompt]))
-    return await call.handler.ask(prompt, list(map(str, choices)), key=call.key)
+    with text_only():
+        return await call.handler.ask(prompt, list(map(str, choices)), key=call.key)
 
 
 def _gated(

@@ -11,7 +11,7 @@ from typing import Any
 from lazybridge.engines.coding import ApprovalDecision, ApprovalRequest
 from lazybridge.ext import approval
 
-from hilbot import ApprovalDenied, SlackHandler
+from hilbot import ApprovalDenied, SlackHandler, text_only
 
 from .._shared import check_handler, name_from, why_not_run
 
@@ -71,9 +71,10 @@ class SlackChannel:
         call = whole or _read(prompt)
         action = name_from(call.name)
         notes = call.notes if action == call.name else [f"Tool: {call.name}", *call.notes]
-        decision = await self._handler.authorize(
-            action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
-        )
+        with text_only():
+            decision = await self._handler.authorize(
+                action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
+            )
         if decision.approved or (decision.outcome == "rejected" and whole is None):
             return decision.approved
         raise ApprovalDenied(why_not_run(call.name, decision), decision)

@@ -8,7 +8,7 @@ from lazybridge import Agent
 from lazybridge.ext.hil import HumanEngine
 from pydantic import BaseModel, ConfigDict, create_model, model_validator
 
-from hilbot import InputTimeout, RequestWithdrawn, SlackHandler
+from hilbot import InputTimeout, RequestWithdrawn, SlackHandler, text_only
 
 from .._shared import check_handler, why_no_answer
 from .exporter import decided_in_slack
@@ -58,7 +58,8 @@ class SlackUI:
             decision: Any = await self._handler.form(task, model, timeout=self._timeout)
             answer = submissions[-1] if decision.outcome == "answered" else self._default
         else:
-            decision = await self._handler.ask(task, timeout=self._timeout, default=self._default)
+            with text_only():
+                decision = await self._handler.ask(task, timeout=self._timeout, default=self._default)
             answer = decision.value
         if decision.outcome == "withdrawn":
             raise RequestWithdrawn(why_no_answer(decision))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from hilbot import Decision, HilbotError, InvalidRequest, SlackHandler
+from hilbot import Decision, HilbotError, InvalidRequest, SlackHandler, text_only
 
 PROGRESS_SECONDS = 5.0
 
@@ -87,7 +87,8 @@ async def _wait_for(ask: Ask, key: str, progress: Progress, limit: asyncio.Timeo
     reporting = asyncio.create_task(_report(progress))
     try:
         async with limit:
-            return await ask(key)
+            with text_only():
+                return await ask(key)
     except TimeoutError:
         return None
     finally:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..agent.files import text_only
 from ..core.errors import InvalidRequest
 from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
 from .terminal import decider, exit_for, run, tell
@@ -34,9 +35,10 @@ def approve(
     """
     check_key(key, run_id)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
-    decision = run(
-        human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
-    )
+    with text_only():
+        decision = run(
+            human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+        )
     if not decision.approved:
         exit_for(decision)
     tell(f"Approved by {decider(decision)}.")

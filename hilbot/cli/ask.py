@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..agent.files import text_only
 from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
 from .terminal import exit_for, run, tell
 
@@ -27,9 +28,10 @@ def ask(
     """
     check_key(key, run_id)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
-    decision = run(
-        human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
-    )
+    with text_only():
+        decision = run(
+            human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
+        )
     if decision.value is None:
         exit_for(decision)
     if decision.outcome == "timed_out":

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from hilbot import Attachment, Conflict, HumanInputTool, InvalidRequest, Policy, SlackHandler, Supervisor
+from hilbot import (
+    Attachment,
+    Conflict,
+    HumanInputTool,
+    InvalidRequest,
+    Policy,
+    SlackHandler,
+    Supervisor,
+    require_approval,
+)
 from tests.harness import audit
 from tests.pictures import chart
 
@@ -131,6 +140,18 @@ async def test_the_person_is_told_when_a_file_cannot_be_passed_on(slack, channel
     (name,) = audit()[0].data["files_not_passed_on"]
     assert name in notice
     assert name == "ids.csv" or (channel, cause) == ("#approvals", "files:read")
+
+
+async def test_a_guarded_function_takes_only_text(slack, human):
+    @require_approval(human)
+    async def purge():
+        return "purged"
+
+    calling = asyncio.create_task(purge())
+    await slack.alice.reply(await slack.card("purge"), "approve", file=("why.txt", b"x"))
+
+    assert await calling == "purged"
+    assert "only text" in await slack.alice.private_notice()
 
 
 async def test_a_reply_whose_files_can_be_sent_again_decides_only_if_it_rejects(slack, human):

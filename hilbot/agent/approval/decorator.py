@@ -17,6 +17,7 @@ from ...core.parsing.grammar import read_verdict
 from ...core.policy.model import Policy
 from ...core.wire import new_id
 from ..blocking import is_async, run_blocking
+from ..files import text_only
 from ..handlers.base import HumanInputHandler, check_handler, input_within
 from ..handlers.slack import SlackHandler
 from ..outcomes import ClaimedDecision
@@ -135,16 +136,17 @@ class _Guard:
     async def _authorize(self, action: str, call: Call, types: DeclaredTypes) -> Decision[Any]:
         reason = call.evaluate(self.reason)
         if isinstance(self.handler, SlackHandler):
-            decision = await self.handler.authorize(
-                action,
-                call.arguments,
-                reason=reason,
-                editable=self.editable,
-                schema=types.schema if self.editable else None,
-                timeout=self.timeout,
-                key=call.evaluate(self.key),
-                policy=self.policy,
-            )
+            with text_only():
+                decision = await self.handler.authorize(
+                    action,
+                    call.arguments,
+                    reason=reason,
+                    editable=self.editable,
+                    schema=types.schema if self.editable else None,
+                    timeout=self.timeout,
+                    key=call.evaluate(self.key),
+                    policy=self.policy,
+                )
         else:
             decision = await self._ask_in_words(action, Snapshot(call.arguments), reason)
         if not decision.approved:
