@@ -19,6 +19,7 @@ from .blocks import (
     box,
     context,
     fit,
+    fit_masked,
     leaf,
     one_line,
     paragraph,
@@ -30,6 +31,7 @@ from .blocks import (
 
 SHORT_HASH = 12
 
+_CHANGES = "Changes"  # These come masked, and masking them as text would hide what was revealed.
 _BUDGET = 1400
 _PREVIEW = 200
 _MARK = re.compile(r"audit:([0-9]{1,18}):([0-9a-f]+)")
@@ -84,7 +86,9 @@ def line_attachment(event: AuditEvent) -> TextFile | None:
     account = _with_files(_account(event), event)
     if not _draw_details(event, account).cut:
         return None
-    parts = (f"{label}:\n{safe(text)}" for label, text in _texts(account).items())
+    parts = (
+        f"{label}:\n{text if label == _CHANGES else safe(text)}" for label, text in _texts(account).items()
+    )
     return TextFile(_filename(event), "\n\n".join(parts))
 
 
@@ -146,12 +150,15 @@ def _account(event: AuditEvent) -> _Account:
             return _Account(f"A rule denied {action}. Repeats are counted in the run's tally.", details)
         case "edit":
             before, after = data.get("before"), data.get("after")
-            changes = (
-                changes_text(before, after) if isinstance(before, dict) and isinstance(after, dict) else ""
-            )
+            changes = ""
+            if isinstance(before, dict) and isinstance(after, dict):
+                revealed = (event.shown or {}).get("revealed")
+                changes = changes_text(
+                    before, after, [*map(str, revealed)] if isinstance(revealed, list) else []
+                )
             if data.get("votes") == 0:
-                return _Account(f"Edited {action}. As edited, it still needs approval.", {"Changes": changes})
-            return _Account(f"Edited and approved {action}.{_tally(data)}", {"Changes": changes})
+                return _Account(f"Edited {action}. As edited, it still needs approval.", {_CHANGES: changes})
+            return _Account(f"Edited and approved {action}.{_tally(data)}", {_CHANGES: changes})
         case "refused":
             return _Account(
                 "Refused, so nothing changed.", {"Tried": data.get("attempt"), "Why": data.get("reason")}
@@ -202,6 +209,7 @@ def _draw_details(event: AuditEvent, account: _Account) -> Fitted:
 
 def _draw_detail(label: str, text: str, budget: int) -> Fitted:
     # Always code or a box, so that these words cannot be read as another audit line.
+    fitted = fit_masked if label == _CHANGES else fit
     if len(text) <= 60 and "\n" not in text:
-        return fit(text, budget, lambda shown: paragraph(f"{label}: ", leaf(shown, "code")))
-    return fit(text, budget, lambda shown: paragraph(f"{label}:") + box(shown))
+        return fitted(text, budget, lambda shown: paragraph(f"{label}: ", leaf(shown, "code")))
+    return fitted(text, budget, lambda shown: paragraph(f"{label}:") + box(shown))
