@@ -150,6 +150,7 @@ class SlackHandler(HumanInputHandler):
         schema: Mapping[str, Any] | None = None,
         reveal: Names = (),
         attachments: Attachments = (),
+        will_claim: bool = False,
     ) -> Decision[Any]:
         """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
 
@@ -165,6 +166,7 @@ class SlackHandler(HumanInputHandler):
             reveal: Arguments that are no secrets, and so are never masked.
             attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
                 Approve appears once Slack shows them all.
+            will_claim: Promise to `authorize` under `key` first, so the card can say if it never ran.
 
         Example:
             if decision := await human.approve("refund", {"amount": 250}, editable=True):
@@ -173,6 +175,7 @@ class SlackHandler(HumanInputHandler):
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy)
+        new = new.model_copy(update={"will_claim": will_claim})
         return await self._decide(await self._attach(new, attachments), snapshot)
 
     @never_true_unawaited
