@@ -82,9 +82,6 @@ class HumanActions:
     async def request(self, request_id: str) -> Request | None:
         return await self._database.read(lambda tx: requests.get(tx, request_id))
 
-    async def open_requests(self) -> list[Request]:
-        return await self._database.read(requests.all_open)
-
     async def act(self, request_id: str, attempt: Attempt, permalink: str | None = None) -> Response:
         """Apply a click or a submitted modal."""
         patch = attempt.action.patch if isinstance(attempt.action, Approve) else None
