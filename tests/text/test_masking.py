@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from hilbot.core.masking import MASK, is_secret_name, mask, mask_text, visible
+from hilbot.core.masking import MASK, is_secret_name, mask, mask_text, mask_widely, names_of_secrets, visible
+from tests.text import masking_table
 from tests.text.samples import TOKEN
 
 BODY = "a1B2" * 9
@@ -96,6 +99,51 @@ def test_names_are_judged_by_their_words():
 )
 def test_values_are_masked_by_the_name_that_they_are_under(value, masked):
     assert mask(value) == masked
+
+
+@pytest.mark.parametrize("half", ["tuning", "held-out"])
+def test_the_manual_states_the_errors_on_the_labelled_table(half):
+    counts = " | ".join(f"{len(wrong)} of {among}" for wrong, among in masking_table.errors(half).values())
+
+    assert (
+        f"| {half.capitalize()} | {counts} |" in (Path(__file__).parents[2] / "docs/arguments.md").read_text()
+    )
+
+
+def test_masking_again_changes_nothing_and_the_wide_masks_cover_the_usual():
+    for value in (masking_table.real(row["value"]) for row in masking_table.ROWS):
+        assert mask(mask(value)) == mask(value)
+        assert mask_widely(mask(value)) == mask_widely(value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mysql -e "SELECT 1 -price"',
+        "mysql shop; ls -pla",
+        "find / -name mysql -print",
+        "curl -u a:$(reboot) x",
+    ],
+)
+def test_a_programs_flag_hides_nothing_outside_its_own_arguments(text):
+    assert mask_text(text) == text
+
+
+def test_a_long_value_under_a_secrets_name_is_never_spared():
+    assert mask({"token": "/etc/" + "a" * 400}) == {"token": MASK}
+
+
+@pytest.mark.parametrize(
+    ("action", "value", "is_a_name"),
+    [
+        ("delete_secret", "billing", True),
+        ("vault.deleteSecrets", ["billing", "smtp"], True),
+        ("put_secret", "billing", False),
+        ("delete_secret", "9f86d081884c7d65", False),
+    ],
+)
+def test_an_action_that_needs_no_value_shows_its_secrets_name(action, value, is_a_name):
+    assert names_of_secrets(action, {"secret": value, "password": "billing"}) == ["secret"] * is_a_name
 
 
 def test_masking_names_loses_no_member():
