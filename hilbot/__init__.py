@@ -29,6 +29,7 @@ from .core.errors import (
     Unavailable,
 )
 from .core.files import Attachment
+from .core.masking import mask as mask_secrets
 from .core.policy.model import Policy
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "Unavailable",
     "WebUIHandler",
     "connect",
+    "mask_secrets",
     "require_approval",
     "run_context",
     "text_only",

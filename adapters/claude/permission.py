@@ -7,7 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from hilbot import ApprovalDenied, HilbotError, InputTimeout, RequestWithdrawn, SlackHandler, text_only
+from hilbot import (
+    ApprovalDenied,
+    HilbotError,
+    InputTimeout,
+    RequestWithdrawn,
+    SlackHandler,
+    mask_secrets,
+    text_only,
+)
 
 from .._shared import approval_notice, digest, name_from, why_not_run
 from .questions import answers_to
@@ -44,7 +52,9 @@ async def decide(
         if tool_name == "AskUserQuestion":
             return Verdict({**tool_input, "answers": await answers_to(handler, tool_input)})
         # Another hook may have changed the call since it was last asked about under this id.
-        key = name_from(tool_use_id, digest(tool_name, tool_input, reason, editable)) if tool_use_id else None
+        # The key is stored, so it is made from masked values: a hash of a weak password gives it away.
+        call = digest(tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
+        key = name_from(tool_use_id, call) if tool_use_id else None
         try:
             with text_only():
                 decision = await handler.authorize(

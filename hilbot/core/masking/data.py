@@ -19,7 +19,11 @@ _VALUE_KEYS = ("value", "Value")
 
 
 def mask(value: JsonValue) -> JsonValue:
-    """A copy with secrets masked at any depth, both by their shape and by the name they are under."""
+    """A copy with secrets masked at any depth, both by their shape and by the name they are under.
+
+    Args:
+        value: Text, or any other JSON value.
+    """
     return _Masker(weigh=True).value(value, None)
 
 
