@@ -39,8 +39,7 @@ class Settings(BaseSettings):
     @field_validator("*", mode="before")
     @classmethod
     def _trim(cls, value: Any) -> Any:
-        # `docker --env-file` keeps quotes, and mounted secrets end in a newline.
-        return value.strip().strip("\"'“”") if isinstance(value, str) else value
+        return _trimmed(value) if isinstance(value, str) else value
 
     @field_validator("slack_bot_token", "slack_app_token", "hilbot_token")
     @classmethod
@@ -88,14 +87,27 @@ def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
+def environment_value(name: str) -> str:
+    """Any variable, from where settings come from. It is "" if unset."""
+    return _trimmed(os.environ.get(name) or _env_file().get(name) or "")
+
+
+def _trimmed(text: str) -> str:
+    # `docker --env-file` keeps quotes, and mounted secrets end in a newline.
+    return text.strip().strip("\"'“”")
+
+
 def _dotenv() -> dict[str, Any]:
+    return {
+        name.lower(): value
+        for name, value in _env_file().items()
+        if value and name.lower() in Settings.model_fields
+    }
+
+
+def _env_file() -> dict[str, str | None]:
     named = os.environ.get("HILBOT_ENV_FILE")
     path = Path(named or ".env")
     if not named and not path.is_file():  # Some people call their virtual environment `.env`.
         return {}
-    values = dotenv_values(stream=io.StringIO(read_text(path)))
-    return {
-        name.lower(): value
-        for name, value in values.items()
-        if value and name.lower() in Settings.model_fields
-    }
+    return dotenv_values(stream=io.StringIO(read_text(path)))

@@ -37,6 +37,7 @@ from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
 from .socket_lock import SocketLock
+from .webhook_sender import WebhookSender
 
 log = logging.getLogger("hilbot")
 
@@ -78,6 +79,7 @@ class Bot:
         self._sender = Sender(
             delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
         )
+        self._webhooks = WebhookSender(self.hub)
         self._lease = BOT_LEASES + new_id()
         self._listening = False
         self._tasks: list[asyncio.Task[None]] = []
@@ -129,6 +131,7 @@ class Bot:
         stack.callback(lock.close)
         stack.push_async_callback(self._stop)
         await self.hub.feed.start()
+        await self._webhooks.register()
         if socket_mode:
             app_token = reveal(self.settings.slack_app_token) or ""
             self.socket = Socket(
@@ -142,6 +145,7 @@ class Bot:
             self._spawn(self._take_over(lock))
         self._repeat(self.hub.feed.relay)
         self._repeat(self._sender.turn)
+        self._repeat(self._webhooks.turn)
 
     async def _take_over(self, lock: SocketLock) -> None:
         def may_pass(error: Exception) -> bool:
@@ -187,7 +191,7 @@ class Bot:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         if self.socket is not None:
             await self.socket.close()
-        await asyncio.gather(self._sender.close(), self.intake.notices.close())
+        await asyncio.gather(self._sender.close(), self._webhooks.close(), self.intake.notices.close())
         if self._listening:
             with suppress(Unavailable):
                 await self._renew_lease(0)

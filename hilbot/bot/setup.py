@@ -12,6 +12,7 @@ from ..core.policy.file import PolicyFile
 from ..core.policy.rulebook import Rulebook
 from ..core.policy.rules import Rule
 from ..hub.hub import Workspace
+from ..policy_file.webhooks import with_secret
 from ..settings import Settings, reveal
 from ..slack.client.identity import Identity
 
@@ -37,7 +38,9 @@ async def with_ids(file: PolicyFile, workspace: Workspace) -> PolicyFile:
             resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
-    return dataclasses.replace(file, rulebook=Rulebook(resolved))
+    return dataclasses.replace(
+        file, rulebook=Rulebook(resolved), webhooks=tuple(map(with_secret, file.webhooks))
+    )
 
 
 def log_warnings(file: PolicyFile) -> None:

@@ -9,7 +9,9 @@ from ..agent.connection.http import Remote
 from ..bot import setup
 from ..bot.bot import SHARED_APP
 from ..core.errors import HilbotError, Unavailable
+from ..core.webhook import Webhook
 from ..core.wire import new_id
+from ..hub import webhooks
 from ..hub.timers import BOT_LEASES
 from ..policy_file import load_policy_file
 from ..settings import Settings, reveal
@@ -29,6 +31,7 @@ class Checks:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._bots = 0
+        self._webhooks: tuple[Webhook, ...] = ()
         self.failed = False
 
     async def run(self) -> None:
@@ -48,6 +51,8 @@ class Checks:
             await self._check("Channel", self._channel(workspace))
             await self._check("Policies", self._policies(workspace))
             await self._check("Database", self._database(identity))
+            for webhook in self._webhooks:
+                await self._check("Webhook", self._webhook(webhook, identity))
             await self._check("Socket", self._socket(api))
 
     async def _check(self, name: str, check: Awaitable[tuple[str, str]]) -> None:
@@ -85,6 +90,7 @@ class Checks:
 
     async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
         file = await setup.with_ids(load_policy_file(self._settings.hilbot_config), workspace)
+        self._webhooks = file.webhooks
         if file.warnings:
             return "warn", " ".join(file.warnings)
         return "ok", f"{len(file.rulebook.rules)} from the operator"
@@ -96,6 +102,17 @@ class Checks:
             self._bots = store.read(partial(leases.count, prefix=BOT_LEASES, now=time.time()))
             waiting, unsent = store.read(requests.count_open), store.read(outbox.count)
             return "ok", f"{store.dialect.name} (open requests: {waiting}, pending Slack calls: {unsent})"
+
+    async def _webhook(self, webhook: Webhook, identity: Identity) -> tuple[str, str]:
+        with closing(Store(setup.database_url(self._settings, identity))) as store:
+            health = store.read(partial(webhooks.health, webhook=webhook))
+        finding = f"{webhook.name} (waiting: {health.backlog}, given up: {health.dropped})"
+        if health.last_error:
+            return (
+                "warn",
+                f"{finding} is failing: {health.last_error}. Check its receiver, and {webhook.place}.",
+            )
+        return "ok", finding
 
     async def _socket(self, api: SlackApi) -> tuple[str, str]:
         app_token = reveal(self._settings.slack_app_token)

@@ -8,8 +8,9 @@ from ..textfile import read_text
 from .rules import EFFECTS, read_rules
 from .tables import parse, refuse_unknown
 from .warnings import warnings_about
+from .webhooks import read_webhooks
 
-_SECTIONS = [*EFFECTS]
+_SECTIONS = [*EFFECTS, "webhook"]
 
 
 def load_policy_file(path: Path | None) -> PolicyFile:
@@ -26,4 +27,4 @@ def read_policy_file(text: str, path: str = "hilbot.toml") -> PolicyFile:
     document = parse(text, path)
     refuse_unknown(document, _SECTIONS, path)
     rulebook = Rulebook(read_rules(document, path))
-    return PolicyFile(path, text, rulebook, tuple(warnings_about(rulebook)))
+    return PolicyFile(path, text, rulebook, tuple(warnings_about(rulebook)), read_webhooks(document, path))

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 from prometheus_client import (
@@ -15,6 +16,7 @@ from prometheus_client import (
 
 from ..bot import Bot
 from ..core.errors import Unavailable
+from ..hub import webhooks
 from ..slack.client.api import SlackFailure
 from ..slack.directory.cache import Cache
 from ..store import audit_write, outbox, requests
@@ -42,6 +44,14 @@ class Monitoring:
             "hilbot_unreadable_rows", "Stored rows that this process has set aside.", registry=registry
         ).set_function(lambda: sum(map(len, list(unreadable.values()))))
         self._up = Gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"], registry=registry)
+        self._webhooks = [
+            Gauge(f"hilbot_webhook_{name}", meaning, ["webhook"], registry=registry)
+            for name, meaning in [
+                ("backlog", "Messages that wait for a webhook."),
+                ("failing", "Whether its last try failed."),
+                ("given_up", "Messages that it never took."),
+            ]
+        ]
         bot.hub.database.on_commit.append(self._count_decisions)
 
     def attach(self, app: web.Application) -> None:
@@ -68,9 +78,20 @@ class Monitoring:
             async with asyncio.timeout(_PROBE_SECONDS):
                 self._open.set(await self._bot.hub.database.read(requests.count_open))
                 self._unsent.set(await self._bot.hub.database.read(outbox.count))
+                await self._measure_webhooks()
         return web.Response(
             body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
         )
+
+    async def _measure_webhooks(self) -> None:
+        hub = self._bot.hub
+        for gauge in self._webhooks:
+            gauge.clear()
+        for webhook in hub.policy_file.webhooks:
+            health = await hub.database.read(partial(webhooks.health, webhook=webhook))
+            values = (health.backlog, health.last_error is not None, health.dropped)
+            for gauge, value in zip(self._webhooks, values, strict=True):
+                gauge.labels(webhook.name).set(value)
 
     async def _reach(self) -> dict[str, bool]:
         database, slack = await asyncio.gather(self._database_answers(), self._slack_probe.get(""))

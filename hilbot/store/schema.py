@@ -207,3 +207,26 @@ rejections = Table(
     Column("request_id", Text, primary_key=True),
     Column("at", Double, nullable=False),
 )
+
+webhooks = Table(
+    "hilbot_webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("cursor", BigInteger, nullable=False),  # Audit records up to here have been queued or passed over.
+    Column("claim", Text),  # The sender that holds it, until `busy_until`.
+    Column("busy_until", Double, nullable=False),
+    Column("last_error", Text),  # Null while it takes its messages.
+    Column("dropped", Integer, nullable=False),
+)
+
+webhook_outbox = Table(
+    "hilbot_webhook_outbox",
+    metadata,
+    Column("webhook", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("payload", Text),  # Null if the message is the audit record itself.
+    Column("queued_at", Double, nullable=False),
+    Column("next_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Index("hilbot_webhook_outbox_by_due", "webhook", "next_at", "seq"),
+)

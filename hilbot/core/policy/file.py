@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..webhook import Webhook
 from .rulebook import Rulebook
 
 
@@ -13,3 +14,4 @@ class PolicyFile:
     text: str = ""
     rulebook: Rulebook = field(default_factory=Rulebook, compare=False)
     warnings: tuple[str, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()

@@ -1,0 +1,112 @@
+"""Sending webhooks, signed as https://www.standardwebhooks.com describes. Each has a task of its own."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from ..core.errors import Unavailable
+from ..core.webhook import Webhook
+from ..hub import webhooks
+from ..hub.hub import Hub
+from ..hub.webhooks import Batch, Delivery, Refusal
+from ..settings import LOOPBACK_HOSTS
+from ..store.transaction import Tx
+
+log = logging.getLogger("hilbot")
+
+CALL_SECONDS = 15.0
+_POLL_SECONDS = 0.2
+
+
+class WebhookSender:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._sending: dict[str, asyncio.Task[None]] = {}
+
+    async def register(self) -> None:
+        """Before any decision can be made, so that none falls before a new webhook's start."""
+
+        def work(tx: Tx) -> None:
+            for webhook in self._hub.policy_file.webhooks:
+                webhooks.register(tx, webhook)
+
+        if self._hub.policy_file.webhooks:
+            await self._hub.database.write(work)
+
+    async def turn(self) -> None:
+        # Polled, as retries fall due by the clock, and the file may be read again.
+        await asyncio.sleep(_POLL_SECONDS if self._hub.policy_file.webhooks else 1)
+        for webhook in self._hub.policy_file.webhooks:
+            if (task := self._sending.get(webhook.id)) is None or task.done():
+                self._sending[webhook.id] = asyncio.create_task(self._drain(webhook))
+                if task is not None:
+                    task.result()
+
+    async def close(self) -> None:
+        for task in self._sending.values():
+            task.cancel()
+        await asyncio.gather(*self._sending.values(), return_exceptions=True)
+
+    async def _drain(self, webhook: Webhook) -> None:
+        database, clock = self._hub.database, self._hub.clock
+        while webhook in self._hub.policy_file.webhooks:
+            if not await database.read(partial(webhooks.has_work, webhook=webhook, now=clock())):
+                return
+            if batch := await database.write(partial(webhooks.claim, webhook=webhook, now=clock())):
+                await self._send_batch(webhook, batch)
+
+    async def _send_batch(self, webhook: Webhook, batch: Batch) -> None:
+        results: dict[int, Refusal | None] = {}
+
+        async def send(session: aiohttp.ClientSession, delivery: Delivery) -> bool:
+            refusal = results[delivery.message.seq] = await _post(session, webhook, delivery)
+            if refusal and not delivery.message.failures:
+                log.warning("The webhook %s did not take a message: %s", webhook.name, refusal.why)
+            return refusal is None
+
+        try:
+            async with _session(webhook) as session:
+                if webhook.in_order:
+                    last_start = time.monotonic() + webhooks.CLAIM_SECONDS - 2 * CALL_SECONDS
+                    for delivery in batch.deliveries:
+                        if not await send(session, delivery) or time.monotonic() > last_start:
+                            break
+                else:
+                    await asyncio.gather(*(send(session, delivery) for delivery in batch.deliveries))
+        finally:
+            with suppress(Unavailable):  # The claim then runs out, and the batch is sent again.
+                now = self._hub.clock()
+                await self._hub.database.write(lambda tx: webhooks.finish(tx, webhook, batch, results, now))
+
+
+def _session(webhook: Webhook) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
+        trust_env=urlsplit(webhook.url).hostname not in LOOPBACK_HOSTS,
+    )
+
+
+async def _post(session: aiohttp.ClientSession, webhook: Webhook, delivery: Delivery) -> Refusal | None:
+    from standardwebhooks import Webhook as Signer
+
+    now = datetime.now(UTC)
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": delivery.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Signer(webhook.secret).sign(delivery.id, now, delivery.body),
+    }
+    try:
+        async with session.post(
+            webhook.url, data=delivery.body, headers=headers, allow_redirects=False
+        ) as response:
+            status = response.status
+    except (aiohttp.ClientError, OSError) as error:  # Its text may hold the address, which may be secret.
+        return Refusal("no answer in time" if isinstance(error, TimeoutError) else type(error).__name__)
+    return None if 200 <= status < 300 else Refusal(f"HTTP {status}", gone=status == 410)

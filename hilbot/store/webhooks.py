@@ -1,0 +1,82 @@
+"""Queries on webhooks: how far each has read the audit chain, and the messages that wait for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, func, insert, select, update
+
+from .schema import audit, webhook_outbox, webhooks
+from .transaction import Tx
+
+
+@dataclass(frozen=True)
+class Progress:
+    id: str
+    cursor: int
+    claim: str | None = None
+    busy_until: float = 0
+    last_error: str | None = None
+    dropped: int = 0
+
+
+@dataclass(frozen=True)
+class Message:
+    seq: int
+    payload: str | None
+    queued_at: float
+    next_at: float
+    failures: int = 0
+
+
+def register(tx: Tx, webhook: str, cursor: int) -> None:
+    tx.run(tx.upsert(webhooks).values(vars(Progress(webhook, cursor))).on_conflict_do_nothing())
+
+
+def progress(tx: Tx, webhook: str) -> Progress | None:
+    row = tx.run(select(webhooks).where(webhooks.c.id == webhook)).first()
+    return Progress(**row._asdict()) if row else None
+
+
+def change(tx: Tx, webhook: str, **values: Any) -> None:
+    tx.run(update(webhooks).where(webhooks.c.id == webhook).values(values))
+
+
+def records_after(tx: Tx, cursor: int, limit: int) -> Sequence[Any]:
+    columns = select(audit.c.seq, audit.c.type)
+    return tx.run(columns.where(audit.c.seq > cursor).order_by(audit.c.seq).limit(limit)).all()
+
+
+def record(tx: Tx, seq: int) -> Any:
+    return tx.run(select(audit).where(audit.c.seq == seq)).first()
+
+
+def add(tx: Tx, webhook: str, message: Message) -> None:
+    tx.run(insert(webhook_outbox), webhook=webhook, **vars(message))
+
+
+def waiting(tx: Tx, webhook: str, limit: int, *, in_order: bool) -> list[Message]:
+    """In the record's order, or else the soonest due first."""
+    order = [webhook_outbox.c.seq] if in_order else [webhook_outbox.c.next_at, webhook_outbox.c.seq]
+    rows = tx.run(
+        select(webhook_outbox).where(webhook_outbox.c.webhook == webhook).order_by(*order).limit(limit)
+    )
+    return [Message(row.seq, row.payload, row.queued_at, row.next_at, row.failures) for row in rows]
+
+
+def count(tx: Tx, webhook: str) -> int:
+    return int(tx.run(select(func.count()).where(webhook_outbox.c.webhook == webhook)).scalar_one())
+
+
+def postpone(tx: Tx, webhook: str, seq: int, until: float) -> None:
+    this = (webhook_outbox.c.webhook == webhook) & (webhook_outbox.c.seq == seq)
+    tx.run(update(webhook_outbox).where(this).values(next_at=until, failures=webhook_outbox.c.failures + 1))
+
+
+def hurry(tx: Tx, webhook: str, now: float) -> None:
+    later = (webhook_outbox.c.webhook == webhook) & (webhook_outbox.c.next_at > now)
+    tx.run(update(webhook_outbox).where(later).values(next_at=now))
+
+
+def remove(tx: Tx, webhook: str, seqs: Sequence[int]) -> None:
+    tx.run(delete(webhook_outbox).where(webhook_outbox.c.webhook == webhook, webhook_outbox.c.seq.in_(seqs)))
