@@ -180,7 +180,8 @@ def why_no_answer(decision: Decision[Any]) -> str:
 
 def approval_note(action: str, decision: Decision[Any]) -> str:
     """Tell the model what its approvers wrote. It is empty if they wrote nothing."""
-    return f"A person approved {action}. Their note: {decision.comment}" if decision.comment else ""
+    note = decision.comment if decision.by else None  # A rule or a grant is no person.
+    return f"A person approved {action}. Their note: {note}" if note else ""
 
 
 def approval_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:

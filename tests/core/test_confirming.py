@@ -58,7 +58,16 @@ def test_any_other_note_is_held_and_is_no_approval_away_from_slack(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["approve？", "approve。。。", "approve⛔", "approve if Bob agrees", "yes, half"]
+    "text",
+    [
+        "approve？",
+        "approve:",
+        "approve -",
+        "approve。。。",
+        "approve⛔",
+        "approve if Bob agrees",
+        "yes, half",
+    ],
 )
 def test_hesitation_decides_nothing(text):
     assert fate(APPROVAL, text) == "nothing"

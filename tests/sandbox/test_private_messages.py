@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from hilbot.sandbox.state.errors import Impossible
+from tests.browser import visit
 from tests.sandbox.blocks import actions, button
 
 
@@ -29,6 +30,22 @@ async def test_a_private_button_is_its_readers_alone_and_its_response_url_rewrit
     assert body["container"]["is_ephemeral"] and "message" not in body
     assert (private.text, private.buttons) == ("Gone", [])
     assert (await api.conversations_history(channel=private.channel))["messages"] == []
+
+
+async def test_a_private_button_works_on_the_page(slack, api, bot, page):
+    @bot.action("go")
+    async def go(ack, respond):
+        await respond(text="It has gone", replace_original=True)
+        await ack()
+
+    visitor = await visit(page, slack.url)
+    await api.chat_postEphemeral(
+        channel="#approvals", user="UALICE", text="?", blocks=[actions(button("Go"))]
+    )
+
+    await page.get_by_role("button", name="Go", exact=True).click()
+
+    await visitor.sees("It has gone")
 
 
 async def test_a_broadcast_reply_names_its_threads_author_only_in_its_root(slack, bot, events):

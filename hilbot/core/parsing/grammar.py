@@ -133,7 +133,8 @@ def read_verdict_with_any_note(text: str) -> Verdict | None:
     if _COURTESIES.fullmatch(rest):
         return None if pleads else Verdict(approved)
     if (comment := _after_colon(rest)) is not None:
-        return Verdict(approved, comment or None)
+        # "approve:" may have been sent before its condition was typed.
+        return Verdict(approved, comment or None) if comment or not approved else None
     comment = rest.lstrip(" \t\n,.!-–—，。！、\u3000")
     if word["reject"]:
         return None if _is_unsure(comment) else Verdict(False, comment)

@@ -19,7 +19,7 @@ _ABOUT_THE_OUTPUT = re.compile(
 )
 _REFUSAL = re.compile(
     r"\b(?:no+|nope|nah|nay|n|not|never|none|null|false|negative|dont|cannot|reject\w*|den(?:y|ied)|declin\w+"
-    r"|refus\w+|disapprov\w+|disagree|veto\w*|cancel\w*|abort|stop|halt|skip|wait|hold"
+    r"|refus\w+|disapprov\w+|disagree|veto\w*|cancel\w*|abort|stop|halt|skip|wait|hold|wrong"
     r"|non|nein|nicht|nee|nej|nie|não|nao|нет|ні)\b|n['’]t\b|^\W*(?:0|-1)\W*$"
     r"|[👎❌✖❎🚫⛔🛑🙅不否]|:(?:-1|x|thumbsdown):|いいえ|拒|だめ|ダメ|아니",
     re.I,
@@ -32,7 +32,8 @@ _OPENING = 200  # A remark or a refusal shows itself this early, and a long text
 
 def is_praise(note: str) -> bool:
     """Whether a note is known to set no condition. Any other might, in any language."""
-    return bool(_ONLY_PRAISE.fullmatch(note))
+    # A dash with nothing after it is a message that was sent too soon.
+    return bool(_ONLY_PRAISE.fullmatch(note)) and not note.rstrip().endswith(("-", "–", "—"))
 
 
 def reads_as_remark(text: str) -> bool:
