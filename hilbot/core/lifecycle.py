@@ -8,6 +8,8 @@ from .results import Claim, Result
 NEVER_SHOWN = "The request timed out before Slack showed it, so no default was taken."
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."
 
+_LONGEST_RECHECK = 60
+
 EARLIER_USE = {
     "claimed": "This call was approved before ({}) and may have run: the agent never reported back.",
     "unknown": "This call was approved before ({}) and may have run: it was interrupted.",
@@ -80,11 +82,15 @@ def withdraw(change: Change, reason: str, *, undelivered: bool = False) -> None:
     change.end("withdrawn", comment=reason, undelivered=undelivered)
 
 
-def note_unclaimed(change: Change) -> None:
-    """Record that an approval's agent has not come for it, once a live one would have."""
-    due = _claim_due_at(change.request)
-    if due is not None and due <= change.now:
-        change.request.unclaimed = change.changed = True
+def note_unclaimed(change: Change, *, agent_alive: bool = False) -> None:
+    """Record that an approval's agent is gone, and has not claimed it."""
+    request, due = change.request, _claim_due_at(change.request)
+    if request.claim_grace is None or due is None or change.now < due:
+        return
+    if agent_alive:  # It may be waiting for its other calls to be decided. Look again later.
+        request.claim_grace += change.now - due + min(request.claim_grace, _LONGEST_RECHECK)
+    else:
+        request.unclaimed = change.changed = True
         change.record("HIL_NOTE", "unclaimed")
 
 

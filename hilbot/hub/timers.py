@@ -90,7 +90,10 @@ class Timers:
                     lifecycle.expire(change, thread_read=read)
                 commit.commit(tx, change)
             elif current is not None:
-                lifecycle.note_unclaimed(change := Change(current, hub.clock()))
+                change = Change(current, hub.clock())
+                lifecycle.note_unclaimed(
+                    change, agent_alive=leases.any_alive(tx, current.leases, time.time())
+                )
                 commit.commit(tx, change)
 
         await hub.database.write(work)

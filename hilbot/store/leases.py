@@ -25,5 +25,12 @@ def count(tx: Tx, prefix: str, now: float) -> int:
     return int(tx.run(select(func.count()).where(live)).scalar_one())
 
 
+def any_alive(tx: Tx, names: list[str], now: float) -> bool:
+    return (
+        tx.run(select(leases.c.id).where(leases.c.id.in_(names), leases.c.expires_at > now)).first()
+        is not None
+    )
+
+
 def remove(tx: Tx, lease: str) -> None:
     tx.run(delete(leases).where(leases.c.id == lease))

@@ -1,60 +1,68 @@
 """A card says what happened, and only what is known."""
 
 import asyncio
+from contextlib import ExitStack
 
 import pytest
 
 from hilbot import Policy, SlackHandler, Supervisor, connect
 from tests.contract.test_supervising import Writer
-from tests.harness import Clock, kinds
+from tests.harness import ServerInThread, kinds
 
 
 @pytest.fixture
-def clock():
-    return Clock()
+def agent(slack):
+    """Makes the handler of another process of one agent. Closing its connection ends that process."""
+    with ServerInThread(hilbot_lease_seconds=1) as server, ExitStack() as stack:
+        token = server.token()
+
+        def start():
+            connection = stack.enter_context(connect(url=server.url, token=token))
+            return SlackHandler("#approvals", run_id="run", connection=connection)
+
+        yield start
 
 
-@pytest.fixture
-def agent(slack, clock):
-    with connect(clock=clock) as connection:
-        yield SlackHandler("#approvals", connection=connection)
-
-
-async def abandoned(slack, asking, words):
-    """The card of a keyed request, whose agent has stopped waiting."""
-    task = asyncio.ensure_future(asking)
-    card = await slack.card(words)
-    task.cancel()
-    await asyncio.wait([task])
+async def abandoned(slack, handler, method, action, **options):
+    """The card of a keyed request, whose agent is gone."""
+    async with handler.connection:
+        task = asyncio.ensure_future(getattr(handler, method)(action, key=action, **options))
+        card = await slack.card(action)
+        task.cancel()
+        await asyncio.wait([task])
     return card
 
 
-async def test_an_approval_that_nobody_claims_says_so_until_the_agent_is_back(slack, agent, clock):
-    card = await abandoned(slack, agent.authorize("pay", key="k"), "pay")
+@pytest.mark.parametrize(("method", "options"), [("authorize", {}), ("approve", {"will_claim": True})])
+async def test_an_approval_whose_agent_is_gone_says_so_until_it_is_back(slack, agent, method, options):
+    card = await abandoned(slack, agent(), method, "pay", **options)
 
     await slack.alice.click(card, "Approve")
-    await slack.until(lambda: "has not started yet" in card.text)
-    clock.skipped = 61
     await slack.until(lambda: "The call never ran" in card.text)
     assert "can still run" in card.text and kinds("HIL_NOTE") == ["unclaimed"]
 
-    await agent.report(await agent.authorize("pay", key="k"))
+    back = agent()
+    await back.report(await back.authorize("pay", key="pay"))
     await slack.until(lambda: "The call succeeded" in card.text)
     assert "never ran" not in card.text
 
 
-@pytest.mark.parametrize("opened_by", ["approve", "authorize"])
-async def test_a_plain_approve_is_never_said_not_to_have_run(slack, agent, clock, opened_by):
-    card = await abandoned(slack, getattr(agent, opened_by)("pay", key="k"), "pay")
-    witness = await abandoned(slack, agent.authorize("wipe", key="w"), "wipe")
-    await slack.alice.click(card, "Approve")
-    assert await agent.approve("pay", key="k")
+async def test_never_ran_is_not_said_of_a_plain_approve_or_while_the_agent_lives(slack, agent):
+    live = agent()
+    plain = await abandoned(slack, agent(), "approve", "pay")
+    collected = await abandoned(slack, agent(), "authorize", "mail")
+    asking = asyncio.create_task(live.approve("ship", key="ship", will_claim=True))
+    waiting, witness = await slack.card("ship"), await abandoned(slack, agent(), "authorize", "wipe")
+    collecting = asyncio.create_task(live.approve("mail", key="mail"))
 
+    for card in (plain, collected, waiting):
+        await slack.alice.click(card, "Approve")
+    assert await asking and await collecting
     await slack.alice.click(witness, "Approve")
-    clock.skipped = 61
     await slack.until(lambda: "never ran" in witness.text)
 
-    assert "Approved" in card.text and "The call" not in card.text
+    assert all("Approved" in card.text and "The call" not in card.text for card in (plain, collected))
+    assert "has not started yet" in waiting.text
 
 
 @pytest.mark.parametrize(("button", "words"), [("Continue", "Continued by bob"), ("Stop", "Stopped by bob")])
