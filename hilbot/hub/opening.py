@@ -1,16 +1,13 @@
 """Opening a request, or rejoining the one that its id or key already names."""
 
-import hashlib
 import time
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from ..core import lifecycle
-from ..core.audit import canonical
 from ..core.change import Change
 from ..core.errors import Conflict, HilbotError, TooManyRequests
-from ..core.kinds import Content
 from ..core.policy.call import Call
 from ..core.policy.choice import choose
 from ..core.policy.model import Policy
@@ -24,20 +21,11 @@ from ..store.transaction import Tx
 from . import commit, repeats, tallies
 from .attachments import check_stored
 from .hub import Channel, Hub
+from .keys import Identity, free_key
 from .policies import policies_for
 from .rulings import store_decided
 
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
-# A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
-# what is typed in a modal, and keys were stored before clients sent them.
-_NOT_IDENTITY: dict[str, Any] = {
-    "store_keys": True,
-    "yes_no": True,  # Adapters now set it on questions that a release stored without it.
-    "masked": True,  # It follows from the arguments.
-    "argument_schema": True,
-    "correction": True,
-    "fields": {"__all__": {"constraints"}},
-}
 
 
 @dataclass
@@ -50,19 +38,19 @@ class _Asking:
 
 
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
-    content = new.content.for_storage()
-    fingerprint = _fingerprint(new, content, channel)
+    identity = await Identity.of(hub, owner, channel, new)
+    content = identity.content
     try:
         given = await checked_run(hub, owner, new.run, channel)
     except HilbotError:
         # A decision stands even if its requester can no longer be looked up.
-        if found := await hub.database.write(lambda tx: _rejoin(tx, owner, new, fingerprint, lease)):
+        if found := await hub.database.write(lambda tx: _rejoin(tx, owner, new, identity, lease)):
             return found
         raise
 
     def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
         """With no `asking`, it goes only as far as it can with nobody to ask."""
-        if found := _rejoin(tx, owner, new, fingerprint, lease):
+        if found := _rejoin(tx, owner, new, identity, lease):
             return found
         requester = given.requester or runs.requester(tx, owner, given.id)
         call = Call(content, channel.id, channel.name, owner, given.id, requester)
@@ -73,9 +61,9 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         if ruling is None and asking is None:
             return _Asking(call, matches)
         check_stored(tx, owner, given.id, new.attachments)
+        warning = earlier and identity.warning(earlier)
         if earlier is not None:
-            earlier.key = None
-            requests.save(tx, earlier)
+            free_key(tx, earlier, hub.clock())
         thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
         now = hub.clock()
         request = Request(
@@ -85,7 +73,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             title=run.title,
             requester=run.requester,
             key=new.key,
-            fingerprint=fingerprint,
+            fingerprint=identity.fingerprint,
             channel=channel.id,
             channel_name=channel.name,
             thread_id=thread.id,
@@ -93,7 +81,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             content=content,
             attachments=new.attachments,
             accepts_files=new.accepts_files,
-            warning=earlier_use,
+            warning=warning,
             policies=[],
             claim_grace=hub.lease_seconds if new.will_claim else None,
             opened_at=now,
@@ -153,18 +141,18 @@ async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
     return run.model_copy(update={"thread_ts": root, "requester": requester})
 
 
-def _rejoin(tx: Tx, owner: str, new: NewRequest, fingerprint: str, lease: str | None) -> Request | None:
+def _rejoin(tx: Tx, owner: str, new: NewRequest, identity: Identity, lease: str | None) -> Request | None:
     request = requests.get(tx, new.id)
-    if request is not None and (request.owner, request.fingerprint) != (owner, fingerprint):
+    if request is not None and (request.owner, request.fingerprint) != (owner, identity.fingerprint):
         raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
     if request is None and new.key is not None:
         request = requests.by_key(tx, owner, new.run.id, new.key)
-        if request is not None and request.fingerprint != fingerprint:
+        if request is not None and not identity.shows_the_same(request):
             raise Conflict(
                 f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
                 "channel or policy. Use a new key for a new request."
             )
-        if request is not None and _gives_up_key(request, new):
+        if request and (_gives_up_key(request, new) or identity.would_release_other_values(request)):
             return None
     if request is not None and request.claim_grace is not None and not new.will_claim:
         # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
@@ -180,10 +168,3 @@ def _gives_up_key(request: Request, new: NewRequest) -> bool:
     # Nobody saw an undelivered request, so asking again must reach a person.
     undelivered = request.ending is not None and request.ending.undelivered
     return undelivered or (request.id == new.replaces and request.use is not None)
-
-
-def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:
-    # Defaults are left out, so that a field added in a later release changes no stored fingerprint.
-    shown = content.model_dump(mode="json", exclude=_NOT_IDENTITY, exclude_defaults=True)
-    terms = new.model_dump(mode="json", include={"policy", "attachments"}, exclude_defaults=True)
-    return hashlib.sha256(canonical([content.kind, shown, terms, channel.id]).encode()).hexdigest()
