@@ -1,0 +1,72 @@
+"""A stop, and what it does to requests."""
+
+from pydantic import BaseModel
+
+from .admin_events import Actor
+from .change import Change
+from .kinds.approval import Approval
+from .kinds.base import Kind
+from .policy.choice import Ruling
+from .request import Request
+
+ALL = ""  # As an owner or a run id.
+
+
+class Stop(BaseModel):
+    """Stops one run, all of an owner's runs, or everything."""
+
+    owner: str
+    run_id: str
+    seq: int  # Its audit record.
+    at: float  # When it was last asked for. A `resume run` from before then does not lift it.
+    by: Actor
+    reason: str | None = None
+    thread_ids: list[str] = []  # Where it was announced, and so where its end is.
+    lifted: bool = False
+
+    @property
+    def scope(self) -> str:
+        return scope_words(self.owner, self.run_id)
+
+    @property
+    def who(self) -> str:
+        return self.by.person.name if self.by.person else f"the operator {self.by.operator}"
+
+    def ruling(self, content: Kind) -> Ruling:
+        return Ruling("rejected" if isinstance(content, Approval) else "withdrawn", "stop", None, self.reason)
+
+
+def scope_words(owner: str, run_id: str) -> str:
+    return f"run {run_id}" if run_id else f"every run of {owner}" if owner else "every run"
+
+
+def was_stopped(request: Request) -> bool:
+    return request.ending is not None and request.ending.source == "stop"
+
+
+def is_unspent(request: Request) -> bool:
+    """Whether this is an approval that a stop would void."""
+    return request.ending is not None and request.ending.outcome == "approved" and request.use is None
+
+
+def end_open(change: Change, stop: Stop) -> None:
+    """End an open request at once. A review's waiting commands are dropped."""
+    change.request.content.abandon(change)
+    person, via = stop.by.person, stop.by.via
+    if isinstance(change.request.content, Approval):
+        change.record("HIL_DECISION", "reject", person, via, source="stop", comment=stop.reason, final=True)
+    else:
+        change.record("HIL_DECISION", "withdrawn", person, via, source="stop", reason=stop.reason)
+    _end(change, stop)
+
+
+def void(change: Change, stop: Stop) -> None:
+    """Take back an approval that nobody has claimed. The decision to approve stays in the record."""
+    change.record("HIL_EXECUTION", "voided", stop.by.person, detail=stop.reason or "", stop=stop.seq)
+    _end(change, stop, change.request.closed)
+
+
+def _end(change: Change, stop: Stop, slack_time: float | None = None) -> None:
+    by = [stop.by.person] if stop.by.person else []
+    outcome = stop.ruling(change.request.content).outcome
+    change.end(outcome, slack_time=slack_time, source="stop", comment=stop.reason, by=by)

@@ -1,0 +1,89 @@
+"""What a person in Slack does to a whole run: stop it, resume it, or leave it a note."""
+
+from collections.abc import Sequence
+
+from ..core.actions import Via
+from ..core.admin_events import Actor
+from ..core.change import REFUSED
+from ..core.kinds.question import Question
+from ..core.parsing.steering import Steering
+from ..core.people import Person
+from ..core.policy.call import Call
+from ..core.policy.model import Policy
+from ..core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from ..store import notes, requests, runs, stops, threads
+from ..store.runs import StoredRun
+from ..store.transaction import Tx
+from . import admin_events, stopping
+from .hub import Hub
+
+MAX_WAITING_NOTES = 100
+
+
+def steer(
+    tx: Tx, hub: Hub, targets: Sequence[StoredRun], steering: Steering, person: Person, via: Via, at: float
+) -> str | None:
+    """Runs can share a thread, and each is judged by itself. Returns what to tell the person."""
+    if steering.verb == "hint":
+        return steering.text if targets else None
+    deciders = [_deciders(tx, hub, run) for run in targets]
+    require_lookup(person, [each for of_run in deciders for each in of_run])
+    now, by, notices = hub.clock(), Actor(person.who, via), []
+    for run, of_run in zip(targets, deciders, strict=True):
+        requester = runs.requester(tx, run.owner, run.id)
+        notice: str | None
+        if reason := run_refusal(person, of_run, requester, resuming=steering.verb == "resume"):
+            details = {"asker": run.owner, "run_id": run.id}
+            tried = "tell" if steering.verb == "tell" else f"{steering.verb} run"
+            admin_events.record(
+                tx, now, "control_refused", by, post_in=(), **details, attempt=tried, reason=reason
+            )
+            notice = f"{REFUSED} {reason}"
+        else:
+            notice = _VERBS[steering.verb](tx, now, run, by, steering.text, at)
+        if notice:
+            notices.append(notice if len(targets) == 1 else f"Run {run.id}: {notice}")
+    return "\n".join(notices[:10]) or None
+
+
+def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
+    if found := deciders_of(requests.of_run(tx, run.owner, run.id)):
+        return found
+    # It has only posted lines so far. These are the people who could answer its first question.
+    call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)
+    return [Deciders(tuple(rule.policy for rule in hub.rules.match(call).policies) or (Policy(),))]
+
+
+def _stop(tx: Tx, now: float, run: StoredRun, by: Actor, reason: str, at: float) -> str | None:
+    if earlier := stops.of_scope(tx, run.owner, run.id):
+        stopping.repeat(tx, earlier, at)
+        return f"This run was already stopped by {earlier.who}. `resume run` lets it ask again."
+    stopping.stop(tx, now, run.owner, run.id, by, reason or None, at)
+    return None
+
+
+def _resume(tx: Tx, now: float, run: StoredRun, by: Actor, _: str, at: float) -> str | None:
+    if own := stops.of_scope(tx, run.owner, run.id):
+        if at < own.at:
+            return "This run was stopped again after you typed that, so it stays stopped."
+        stopping.resume(tx, now, own, by)
+    if wider := stops.in_force(tx, run.owner, run.id):
+        return (
+            f"This run stays stopped: {wider.who} stopped {wider.scope}. `hilbot resume` lifts that."
+        )
+    return None if own else "This run is not stopped, so that changed nothing."
+
+
+def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) -> str | None:
+    if notes.count_waiting(tx, run.owner, run.id) >= MAX_WAITING_NOTES:
+        return f"That note was not kept, as {MAX_WAITING_NOTES} already wait for the agent to collect them."
+    thread = threads.get(tx, run.thread_id)
+    event = admin_events.record(
+        tx, now, "told", by, asker=run.owner, run_id=run.id, post_in=[thread], note=note
+    )
+    notes.add(tx, run.owner, run.id, event.seq, note)
+    stopped = stops.in_force(tx, run.owner, run.id)
+    return "This run is stopped, so the agent gets your note only once it is resumed." if stopped else None
+
+
+_VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}

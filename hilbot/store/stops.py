@@ -1,0 +1,50 @@
+"""Queries on stops."""
+
+from pydantic import ValidationError
+from sqlalchemy import bindparam, or_, select
+
+from ..core.stops import ALL, Stop
+from ..core.wire import describe
+from . import stored_json
+from .schema import stops
+from .transaction import Tx, UnreadableRow
+
+_COVERING = (
+    select(stops.c.state)
+    .where(or_(stops.c.owner == bindparam("owner"), stops.c.owner == ALL))
+    .where(or_(stops.c.run_id == bindparam("run_id"), stops.c.run_id == ALL))
+    .order_by(stops.c.seq.desc())
+)
+
+
+def covering(tx: Tx, owner: str, run_id: str) -> list[Stop]:
+    """The stops that reach the run, newest first, with those that were lifted."""
+    return [_load(state) for (state,) in tx.direct(_COVERING, owner=owner, run_id=run_id).fetchall()]
+
+
+def in_force(tx: Tx, owner: str, run_id: str) -> Stop | None:
+    return next((stop for stop in covering(tx, owner, run_id) if not stop.lifted), None)
+
+
+def of_scope(tx: Tx, owner: str, run_id: str) -> Stop | None:
+    """The stop in force of exactly this scope."""
+    found = covering(tx, owner, run_id)
+    return next((s for s in found if (s.owner, s.run_id, s.lifted) == (owner, run_id, False)), None)
+
+
+def all_in_force(tx: Tx) -> list[Stop]:
+    found = map(_load, tx.run(select(stops.c.state).order_by(stops.c.seq)).scalars())
+    return [stop for stop in found if not stop.lifted]
+
+
+def save(tx: Tx, stop: Stop) -> None:
+    values = {"seq": stop.seq, "state": stored_json.dump(stop)}
+    statement = tx.upsert(stops).values(owner=stop.owner, run_id=stop.run_id, **values)
+    tx.run(statement.on_conflict_do_update(index_elements=["owner", "run_id"], set_=values))
+
+
+def _load(state: str) -> Stop:
+    try:
+        return stored_json.load(Stop, state)
+    except ValidationError as error:  # It is never passed over, as the run would then go on.
+        raise UnreadableRow(f"A row of {stops.name} cannot be read: {describe(error)}") from None

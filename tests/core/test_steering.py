@@ -1,0 +1,120 @@
+"""Replies that are for the whole run, and who may give them."""
+
+import pytest
+
+from hilbot import Policy
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.question import Question
+from hilbot.core.kinds.supervision import Supervision
+from hilbot.core.parsing.steering import read_steering
+from hilbot.core.people import Person
+from hilbot.core.policy.access import NeedsLookup
+from hilbot.core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from hilbot.core.request import Request
+
+
+def request(content, **fields):
+    place = {"owner": "o", "run_id": "r", "channel": "C", "thread_id": "t", "number": 1}
+    return Request(id="x", content=content, opened_at=0, **place, **{"first_shown": 1} | fields)
+
+
+def read(text, *requests):
+    found = read_steering(text, 5, requests)
+    return found and (found.verb if found.verb == "hint" else (found.verb, found.text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *[
+            (text, ("stop", ""))
+            for text in [
+                *("stop", "STOP!!!", "Stop run.", "stop the run please", "please stop", "stop it now"),
+                *(
+                    "`stop run`",
+                    "*stop*",
+                    "stop stop stop",
+                    ":rotating_light: stop :pray:",
+                    "ｓｔｏｐ　ｒｕｎ！",
+                ),
+                "stop run:",
+            ]
+        ],
+        ("stop: wrong database!", ("stop", "wrong database!")),
+        ("stop run：数据库错了！", ("stop", "数据库错了！")),
+        ("stop run，不对", ("stop", "不对")),
+        ("Stop! That is prod", ("stop", "That is prod")),
+        ("stop run now - it loops", ("stop", "it loops")),
+        ("*stop run: it loops*", ("stop", "it loops")),
+        ("stop run\nit loops", ("stop", "it loops")),
+        ("resume run", ("resume", "")),
+        ("Resume the run, thanks。", ("resume", "")),
+        ("tell: use eu: not us", ("tell", "use eu: not us")),
+        ("Tell ： 用 staging！", ("tell", "用 staging！")),
+        ("*tell*: rm *", ("tell", "rm *")),
+        ("tell the agent: a\nb", ("tell", "a\nb")),
+        *[
+            (text, "hint")
+            for text in ["stop run?", "stop run if it fails", "stop by later", "tell:", "resume"]
+        ],
+        *[(text, "hint") for text in ["resume run?", "resume run: once Bob agrees", "resume run..."]],
+        *[(text, None) for text in ["stopped", "don't stop", "~stop run~", "tell Bob: hi", "#2 stop", ""]],
+        ("resume looks fine", None),
+    ],
+)
+def test_what_is_typed(text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("card", "text", "stops"),
+    [
+        (request(Approval(action="a")), "stop: no", True),
+        (request(Question(prompt="?", choices=["go", "wait"])), "stop", True),
+        (request(Question(prompt="?", choices=["go", "stop"])), "stop", False),
+        (request(Question(prompt="?", choices=["go", "Stop run"])), "stop run", False),
+        (request(Question(prompt="?")), "stop", False),
+        (request(Question(prompt="?")), "stop run", True),
+        (request(Question(prompt="?"), closed=4), "stop", True),
+        (request(Question(prompt="?"), first_shown=6), "stop", True),
+        (request(Supervision(output="x")), "stop: bad", False),
+        (request(Supervision(output="x")), "stop run: bad", True),
+    ],
+)
+def test_an_open_card_keeps_the_words_that_it_could_take(card, text, stops):
+    assert (read(text, card) is not None) == stops
+
+
+FINANCE = [Deciders((Policy(["UA", "S1"]),))]
+
+
+@pytest.mark.parametrize(
+    ("person", "requester", "may_stop", "may_resume"),
+    [
+        (Person("UA", "a", "member", {"S1": False}), None, True, True),
+        (Person("UB", "b", "member", {"S1": True}), None, True, True),
+        (Person("UB", "b", "member", {"S1": False}), None, False, False),
+        (Person("UB", "b", "member", {"S1": None}), None, False, False),
+        (Person("UB", "b", "guest", {"S1": False}), "UB", True, False),
+        (Person("UA", "a", "member", {"S1": False}), "UA", True, False),
+        (Person("UA", "a", "deactivated", {"S1": False}), "UA", False, False),
+    ],
+)
+def test_who_may_stop_and_resume(person, requester, may_stop, may_resume):
+    require_lookup(person, FINANCE)
+    allowed = [run_refusal(person, FINANCE, requester, resuming=each) is None for each in (False, True)]
+
+    assert allowed == [may_stop, may_resume]
+
+
+def test_groups_are_looked_up_first():
+    with pytest.raises(NeedsLookup):
+        require_lookup(Person("UB", "b", "member"), FINANCE)
+
+
+def test_a_call_with_no_card_does_not_widen_who_may():
+    allowed = request(Approval(action="read"), first_shown=None)
+    asked = request(Approval(action="pay"), policies=[Policy(["UA", "S1"])])
+
+    assert deciders_of([allowed, asked, asked]) == FINANCE
+    assert deciders_of([allowed]) == [Deciders((Policy(),))]
