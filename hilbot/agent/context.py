@@ -8,6 +8,7 @@ from ..core.protocol import Run
 from ..core.wire import checked
 
 enclosing_run: ContextVar[Run | None] = ContextVar("hilbot_run", default=None)
+takes_notes: ContextVar[bool] = ContextVar("hilbot_takes_notes", default=True)
 
 
 @contextmanager
@@ -34,3 +35,13 @@ def run_context(
         yield
     finally:
         enclosing_run.reset(token)
+
+
+@contextmanager
+def leaving_notes() -> Iterator[None]:
+    """For a call whose decision the agent never sees. The run's notes wait for one that it does."""
+    token = takes_notes.set(False)
+    try:
+        yield
+    finally:
+        takes_notes.reset(token)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from ..core.decision import Decision
-from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, SetupError
+from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, RunStopped, SetupError
 from ..core.protocol import RequestState
 from ..core.results import Ending, Result
 from .connection.client import Client
@@ -34,9 +34,11 @@ def has_ended(state: RequestState) -> bool:
 
 
 def ending_of(state: RequestState) -> Ending:
-    """Raises if Slack never showed the request, since then nobody had the chance to answer."""
+    """Raises if nobody had the chance to answer: Slack never showed the request, or a stop ended it."""
     ending = state.decision
     assert ending is not None
+    if ending.source == "stop" and state.kind != "approval":
+        raise RunStopped(ending.comment or "")
     if ending.undelivered:
         error = NotDelivered if ending.outcome == "timed_out" else SetupError
         raise error(ending.comment or "Slack never showed the request. Run `hilbot doctor` to see why.")
@@ -58,6 +60,7 @@ def decision_of(state: RequestState, *, replayed: bool) -> Decision[Any]:
         permalink=state.permalink,
         source=ending.source,
         rule=ending.rule,
+        notes=tuple(ending.notes),
         advice=None if ending.outcome == "approved" else state.advice,
     )
 

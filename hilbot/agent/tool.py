@@ -7,6 +7,7 @@ from ..core.durations import seconds
 from ..core.errors import HilbotError, InputTimeout, InvalidRequest, ToolError
 from ..core.kinds.question import Question
 from ..core.wire import checked
+from .context import leaving_notes
 from .files import with_files
 from .handlers.base import HumanInputHandler, check_handler, input_within
 from .handlers.console import ConsoleHandler
@@ -74,6 +75,7 @@ class HumanInputTool:
         handler = self.handler
         if isinstance(handler, SlackHandler) and type(handler).get_input is SlackHandler.get_input:
             # The hub keeps the deadline, so that the record says "timed out" and not "withdrawn".
-            decision = await handler.ask(prompt, choices, timeout=self.timeout)
+            with leaving_notes():
+                decision = await handler.ask(prompt, choices, timeout=self.timeout)
             return await with_files(answer_of(decision), decision.attachments)
         return await input_within(self.timeout, handler, prompt, choices)

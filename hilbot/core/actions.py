@@ -54,7 +54,12 @@ class Confirm:
     meaning: str
 
 
-Action = Answer | Choose | Approve | Reject | Order | Begin | Confirm
+@dataclass(frozen=True)
+class StopRun:
+    """Stopping the run that the request belongs to."""
+
+
+Action = StopRun | Answer | Choose | Approve | Reject | Order | Begin | Confirm
 
 
 @dataclass(frozen=True)

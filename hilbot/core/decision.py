@@ -27,6 +27,7 @@ class Decision(Generic[T]):
         edited: Whether a person changed the arguments.
         comment: The person's note, or why the request ended without them.
         by: The Slack member ids of those who decided.
+        notes: What people have told the run with `tell:` since it last heard.
         replayed: Whether it had been decided before this call, which rejoined it by its key.
         permalink: A link to the card in Slack.
         source: What decided: `person`, `rule`, `grant` or `stop`. None after a time-out or a withdrawal.
@@ -53,6 +54,7 @@ class Decision(Generic[T]):
     permalink: str | None = None
     source: Source | None = None
     rule: str | None = None
+    notes: tuple[str, ...] = ()
     advice: str | None = None
     attachments: tuple[Attachment, ...] = ()
 

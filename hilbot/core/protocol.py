@@ -39,6 +39,7 @@ class NewRequest(Input):
     policy: Policy | None = None
     lease: Id | None = Field(default=None, description="With no key, the request ends when this lease does.")
     replaces: Id | None = Field(default=None, description="A claimed approval whose key this one takes.")
+    takes_notes: bool = Field(default=False, description="The caller reads the decision's `notes`.")
     will_claim: bool = Field(
         default=False, description="The call runs only after a claim, so the card can say if it never ran."
     )
@@ -79,6 +80,17 @@ class ReportedDecision(Input):
 class Withdrawal(Input):
     run_id: Name
     key: Name
+
+
+class Check(Input):
+    id: Id = Field(default_factory=new_id, description="Make your own, and a retried call loses no note.")
+    run_id: Name
+
+
+class RunState(Output):
+    stopped: bool
+    reason: str | None = Field(default=None, description="Why it was stopped, if anyone said.")
+    notes: list[str] = Field(default=[], description="Each is given once, and none while the run is stopped.")
 
 
 class RequestState(Output):
@@ -123,6 +135,8 @@ class Backend(Protocol):
         """A file that a person sent to this request."""
 
     async def record(self, decision: ReportedDecision) -> None: ...
+
+    async def check(self, check: Check) -> RunState: ...
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         """The claim was won if the returned `use`, or command, carries its token."""

@@ -106,6 +106,8 @@ class Request(BaseModel):
     received: dict[str, list[FileInfo]] = {}  # The files that came with each person's vote, by their id.
     earlier_outputs: list[str] = []  # The starts of the last few that retries replaced, oldest first.
     ending: Ending | None = None
+    takes_notes: bool = False  # Its ending is still to be given the run's notes.
+    would_ask: list[Policy] = []  # With no card, the policies that one would have had. They say who may stop.
     use: Use | None = None
     claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.
     unclaimed: bool = False  # That time has passed.

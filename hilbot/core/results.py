@@ -20,6 +20,7 @@ class Ending(Output):
     by: list[Who] = []
     undelivered: bool = Field(default=False, description="Slack never showed it, and `comment` says why.")
     source: Source | None = Field(default=None, description="What decided. Null if nothing did.")
+    notes: list[str] = Field(default=[], description="What people have told the run. Needs `takes_notes`.")
     rule: str | None = Field(default=None, description="The name of the rule or grant that decided.")
 
     @model_validator(mode="after")

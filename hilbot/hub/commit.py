@@ -13,7 +13,7 @@ from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import repeats, tallies
+from . import notes, repeats, tallies
 from .earlier_cards import ending_on_first, remember_first
 
 
@@ -25,6 +25,7 @@ def commit(tx: Tx, change: Change) -> None:
         # Reminders do not pile up behind one that Slack has yet to take.
         reminders = [(kind, to) for kind, to in reminders if kind != "reminded"]
     items += [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
+    notes.attach(tx, request)
     if change.changed:
         request.version += 1
     if request.ending and request.ending.at == change.now:

@@ -36,6 +36,14 @@ class Workspace(Protocol):
         """How many people could ever pass all the policies, counting no further than `enough`."""
 
 
+class Replies(Protocol):
+    async def mark_gaps(self) -> None:
+        """Store any gap that this process has noticed."""
+
+    async def catch_up(self, thread_id: str, *, only_with_gap: bool = False) -> bool:
+        """Apply a thread's unread replies, and say whether none can be left."""
+
+
 @dataclass
 class Hub:
     database: Database
@@ -47,6 +55,7 @@ class Hub:
     max_open: int = 10_000
     pepper: bytes = field(default=b"", repr=False)  # A secret that replicas share, and the database lacks.
     feed: Feed = field(init=False)
+    replies: Replies = field(init=False)  # Set by the bot, since it is itself built on the hub.
     lease_renewals: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -25,7 +25,7 @@ class _Behind(Exception):
 
 async def write_after_read_back(
     hub: Hub,
-    run_of: Callable[[Tx], tuple[str, str] | None],
+    run_of: Callable[[Tx], tuple[str, str]],
     work: Callable[[Tx], T],
     *,
     releases: Callable[[T], bool],
@@ -33,13 +33,13 @@ async def write_after_read_back(
     """Run `work` once no reply to the run can be unread.
 
     Args:
-        run_of: Gives the owner and id of the run, or None if a stop would make no difference.
+        run_of: Gives the owner and id of the run.
         releases: Whether a result lets the agent act. If a thread cannot be read, such a result is
             rolled back. Any other stands, as the thread is read before a person's answer counts.
     """
 
     def guarded(tx: Tx, *, is_last: bool) -> T:
-        behind = threads.behind_in_run(tx, *run) if (run := run_of(tx)) else []
+        behind = threads.behind_in_run(tx, *run_of(tx))
         if behind and not is_last:
             raise _Behind(behind)
         result = work(tx)
@@ -48,11 +48,11 @@ async def write_after_read_back(
         return result
 
     for _ in range(_ATTEMPTS):
-        await hub.mark_gaps()
+        await hub.replies.mark_gaps()
         try:
             return await hub.database.write(partial(guarded, is_last=False))
         except _Behind as behind:
             await hub.database.write(partial(threads.mark_if_behind, thread_ids=behind.thread_ids))
-            if not all([await hub.catch_up(thread_id) for thread_id in behind.thread_ids]):
+            if not all([await hub.replies.catch_up(each, only_with_gap=True) for each in behind.thread_ids]):
                 break
     return await hub.database.write(partial(guarded, is_last=True))

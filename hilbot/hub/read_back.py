@@ -34,7 +34,11 @@ class ReadBack:
                 return None, in_flight
             return thread, thread.gap is not None or (in_flight and outbox.has_card_in_flight(tx, thread.id))
 
-        return await self._database.read(work)
+        thread, behind = await self._database.read(work)
+        if thread and await self._database.read(partial(threads.is_unmarked, thread=thread)):
+            await self._database.write(partial(threads.mark_if_behind, thread_ids=[thread.id]))
+            return await self._database.read(work)
+        return thread, behind
 
     async def open_in(self, thread: Thread) -> list[Request]:
         return await self._database.read(partial(requests.open_in, thread_id=thread.id))

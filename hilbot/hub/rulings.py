@@ -7,7 +7,7 @@ from ..store import outbox, requests
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, tallies
+from . import commit, notes, tallies
 
 
 def store_decided(tx: Tx, change: Change, ruling: Ruling, thread: Thread) -> None:
@@ -21,6 +21,7 @@ def store_decided(tx: Tx, change: Change, ruling: Ruling, thread: Thread) -> Non
     )
     lines = commit.append_entries(tx, change)
     request.opened_seq = tx.events[first_event].seq
+    notes.attach(tx, request)
     requests.add(tx, request)
     items = (Item("line", request.id, {"seq": event.seq}) for event in lines)
     outbox.add(tx, request.thread_id, request.channel, *items)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..core.actions import Via
+from ..core.actions import Attempt, Via
 from ..core.admin_events import Actor
 from ..core.change import REFUSED
 from ..core.kinds.question import Question
@@ -11,6 +11,7 @@ from ..core.people import Person
 from ..core.policy.call import Call
 from ..core.policy.model import Policy
 from ..core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from ..core.request import Request
 from ..store import notes, requests, runs, stops, threads
 from ..store.runs import StoredRun
 from ..store.transaction import Tx
@@ -47,11 +48,12 @@ def steer(
 
 
 def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
-    if found := deciders_of(requests.of_run(tx, run.owner, run.id)):
+    if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id)):
         return found
     # It has only posted lines so far. These are the people who could answer its first question.
     call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)
-    return [Deciders(tuple(rule.policy for rule in hub.rules.match(call).policies) or (Policy(),))]
+    rules = hub.policy_file.rulebook.match(call).policies
+    return [Deciders(tuple(rule.policy for rule in rules) or (Policy(),))]
 
 
 def _stop(tx: Tx, now: float, run: StoredRun, by: Actor, reason: str, at: float) -> str | None:
@@ -68,9 +70,7 @@ def _resume(tx: Tx, now: float, run: StoredRun, by: Actor, _: str, at: float) ->
             return "This run was stopped again after you typed that, so it stays stopped."
         stopping.resume(tx, now, own, by)
     if wider := stops.in_force(tx, run.owner, run.id):
-        return (
-            f"This run stays stopped: {wider.who} stopped {wider.scope}. `hilbot resume` lifts that."
-        )
+        return f"This run stays stopped: {wider.who} stopped {wider.scope}. `hilbot resume` lifts that."
     return None if own else "This run is not stopped, so that changed nothing."
 
 
@@ -87,3 +87,16 @@ def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) ->
 
 
 _VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}
+
+
+def steer_by_reply(
+    tx: Tx, hub: Hub, thread_id: str, steering: Steering, person: Person, at: float, *, joined: bool
+) -> str | None:
+    """In a thread that people began, what they said before a run joined it was not said to that run."""
+    targets = [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+    return steer(tx, hub, targets, steering, person, "reply", at)
+
+
+def stop_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str | None:
+    targets = [run for run in runs.named(tx, request.run_id, request.owner) if run.channel == request.channel]
+    return steer(tx, hub, targets, Steering("stop"), attempt.person, attempt.via, attempt.at)

@@ -4,9 +4,9 @@ from ..core.admin_events import Actor
 from ..core.change import Change
 from ..core.request import Request
 from ..core.stops import Stop, end_open, is_unspent, scope_words, void
-from ..store import requests, runs, stops, threads
+from ..store import notes, requests, runs, stops, threads
 from ..store.transaction import Tx
-from . import admin_events, commit
+from . import admin_events, commit, tallies
 
 
 def stop(tx: Tx, now: float, owner: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
@@ -16,7 +16,7 @@ def stop(tx: Tx, now: float, owner: str, run_id: str, by: Actor, reason: str | N
     thread_ids = list(dict.fromkeys([*own_threads, *(request.thread_id for request in waiting)]))
     seq = _announce(tx, now, "stopped", by, owner, run_id, thread_ids, reason)
     new = Stop(owner=owner, run_id=run_id, seq=seq, at=at, by=by, reason=reason, thread_ids=thread_ids)
-    stops.save(tx, new)
+    _save(tx, new)
     _end_what_was_allowed(tx, now, new, waiting)
     return new
 
@@ -36,7 +36,7 @@ def repeat(tx: Tx, stop: Stop, at: float) -> None:
 
 def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
     _announce(tx, now, "resumed", by, stop.owner, stop.run_id, stop.thread_ids)
-    stops.save(tx, stop.model_copy(update={"lifted": True}))
+    _save(tx, stop.model_copy(update={"lifted": True}))
 
 
 def voiding_stop(tx: Tx, request: Request) -> Stop | None:
@@ -56,8 +56,16 @@ def void_if_stopped(tx: Tx, now: float, request: Request) -> Request:
     if (stop := voiding_stop(tx, request)) is not None:
         change = Change(request, now)
         void(change, stop)
+        if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
+            notes.give_back(tx, request.owner, request.run_id, request.id)
         commit.commit(tx, change)
     return request
+
+
+def _save(tx: Tx, stop: Stop) -> None:
+    stops.save(tx, stop)
+    for run in runs.named(tx, stop.run_id, stop.owner) if stop.run_id else []:
+        tallies.note_stopped(tx, run.channel, run.owner, run.id, stopped=not stop.lifted)
 
 
 def _announce(

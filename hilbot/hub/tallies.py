@@ -59,6 +59,12 @@ def redraw(tx: Tx, channel: str, owner: str, run_id: str) -> None:
         _changed(tx, tally)
 
 
+def note_stopped(tx: Tx, channel: str, owner: str, run_id: str, *, stopped: bool) -> None:
+    if tally := tallies.get(tx, _id(channel, owner, run_id)):
+        tally.stopped = stopped
+        _changed(tx, tally)
+
+
 def note_drawn(tx: Tx, tally_id: str, version: int | None, ts: str | None = None) -> None:
     """Slack has taken `version`, as a new message if `ts` is given. Its outbox row is gone."""
     if (tally := tallies.get(tx, tally_id)) is None:

@@ -79,6 +79,21 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
     return _where(tx, requests.c.id.in_(ids))
 
 
+def open_of(tx: Tx, owner: str, run_id: str) -> list[Request]:
+    """An empty owner or run id stands for all."""
+    named = [
+        column == name for column, name in ((requests.c.owner, owner), (requests.c.run_id, run_id)) if name
+    ]
+    return sorted(_where(tx, requests.c.closed.is_(None), *named), key=lambda request: request.opened_seq)
+
+
+def sample_of_run(tx: Tx, owner: str, run_id: str) -> list[Request]:
+    """The run's latest cards, or if it has had none, its latest calls."""
+    latest = _STATES.where(requests.c.owner == owner, requests.c.run_id == run_id).limit(200)
+    latest = latest.order_by(requests.c.closed.desc().nulls_first())
+    return _readable(tx, tx.run(latest.where(requests.c.number > 0))) or _readable(tx, tx.run(latest))
+
+
 def count_open(tx: Tx, owner: str | None = None) -> int:
     query = select(func.count()).where(requests.c.closed.is_(None))
     return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())

@@ -1,6 +1,7 @@
 """Runs, and the thread that each has in a channel."""
 
 import time
+from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, insert, select, update
 
@@ -9,6 +10,19 @@ from . import threads
 from .schema import runs
 from .threads import Thread
 from .transaction import Tx
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run in one channel."""
+
+    owner: str
+    id: str
+    channel: str
+    thread_id: str
+    title: str | None
+    requester: str | None
+    started_at: float | None  # Null for a run that 0.1.0 stored.
 
 
 def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
@@ -39,6 +53,19 @@ def requester(tx: Tx, owner: str, run_id: str) -> str | None:
     """Named once, a requester holds for the whole run."""
     named = (runs.c.owner == owner) & (runs.c.id == run_id) & runs.c.requester.is_not(None)
     return tx.run(select(runs.c.requester).where(named).limit(1)).scalar()
+
+
+def in_thread(tx: Tx, thread_id: str) -> list[StoredRun]:
+    return _where(tx, runs.c.thread_id == thread_id)
+
+
+def named(tx: Tx, run_id: str, owner: str | None) -> list[StoredRun]:
+    """With no `owner`, those of every owner."""
+    return _where(tx, runs.c.id == run_id, *([runs.c.owner == owner] if owner else []))
+
+
+def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[StoredRun]:
+    return [StoredRun(**row._asdict()) for row in tx.run(select(runs).where(*conditions).order_by(runs.c.id))]
 
 
 def _is_run(owner: str, run: Run, channel: str) -> ColumnElement[bool]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
 
 from ..core.wire import new_id
-from .schema import facts, requests, threads
+from .schema import facts, requests, runs, threads
 from .transaction import Tx
 
 
@@ -34,7 +34,15 @@ _BUSIEST_FIRST = (threads.c.read_failed_at.nulls_first(), threads.c.active_at.de
 _BY_ID = select(threads).where(threads.c.id == bindparam("id"))
 _CHANGE = update(threads).where(threads.c.id == bindparam("thread_id"))
 _LAST_GAP = select(facts.c.value).where(facts.c.name == "last_gap")
-IS_UNMARKED = threads.c.last_gap.is_distinct_from(_LAST_GAP.scalar_subquery())
+_IS_UNMARKED = threads.c.last_gap.is_distinct_from(_LAST_GAP.scalar_subquery())
+_BEHIND_IN_RUN = (
+    select(threads.c.id)
+    .join(runs, runs.c.thread_id == threads.c.id)
+    .where(runs.c.owner == bindparam("owner"), runs.c.id == bindparam("run_id"))
+    .where(threads.c.ts.is_not(None), ~threads.c.broken, or_(threads.c.gap.is_not(None), _IS_UNMARKED))
+)
+_HAS_OPEN_REQUEST = threads.c.id.in_(select(requests.c.thread_id).where(requests.c.closed.is_(None)))
+_RECENT_SECONDS = 3600
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
@@ -56,18 +64,41 @@ def change(tx: Tx, thread_id: str, **values: Any) -> None:
 
 
 def mark_gaps(tx: Tx) -> None:
-    """Events may have been missed, so every thread with an open request must be read back."""
-    waiting = select(requests.c.thread_id).where(requests.c.closed.is_(None))
-    tx.run(update(threads).where(threads.c.id.in_(waiting)).values(gap=time.time()))
+    """Events may have been missed. Threads in use are marked now, and the rest when they are next used."""
+    now, name = time.time(), new_id()
+    statement = tx.upsert(facts).values(name="last_gap", value=name)
+    tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": name}))
+    is_recent = threads.c.ts.is_not(None) & (threads.c.active_at > now - _RECENT_SECONDS)
+    tx.run(update(threads).where(_HAS_OPEN_REQUEST | is_recent).values(gap=now, last_gap=name))
+
+
+def is_unmarked(tx: Tx, thread: Thread) -> bool:
+    """Whether there has been a gap that the thread is yet to be marked for."""
+    return bool(thread.last_gap != tx.run(_LAST_GAP).scalar())
+
+
+def mark_if_behind(tx: Tx, thread_ids: Sequence[str]) -> None:
+    marks = {"gap": time.time(), "last_gap": _LAST_GAP.scalar_subquery()}
+    tx.run(update(threads).where(threads.c.id.in_(thread_ids), _IS_UNMARKED).values(marks))
+
+
+def behind_in_run(tx: Tx, owner: str, run_id: str) -> list[str]:
+    """The ids of the run's threads that may hold an unread reply."""
+    return [thread_id for (thread_id,) in tx.direct(_BEHIND_IN_RUN, owner=owner, run_id=run_id).fetchall()]
 
 
 def busiest_with_gap(tx: Tx) -> Thread | None:
-    return _first(tx, threads.c.gap > 0)
+    """One with no open request comes last and is tried once, since its run's next call reads it anyway."""
+    has_gap = threads.c.gap > 0
+    waiting = _first(tx, has_gap & _HAS_OPEN_REQUEST)
+    if waiting and waiting.read_failed_at is None:
+        return waiting
+    return _first(tx, has_gap & threads.c.read_failed_at.is_(None)) or waiting
 
 
 def next_with_gap(tx: Tx, after: str) -> Thread | None:
-    """In the order of their ids, round and round."""
-    return _first(tx, threads.c.gap > 0, order=(threads.c.id <= after, threads.c.id))
+    """Of those with an open request, in the order of their ids, round and round."""
+    return _first(tx, (threads.c.gap > 0) & _HAS_OPEN_REQUEST, order=(threads.c.id <= after, threads.c.id))
 
 
 def close_gap(tx: Tx, thread: Thread, cursor: str | None) -> None:

@@ -14,8 +14,8 @@ from hilbot.core.request import Request
 
 
 def request(content, **fields):
-    place = {"owner": "o", "run_id": "r", "channel": "C", "thread_id": "t", "number": 1}
-    return Request(id="x", content=content, opened_at=0, **place, **{"first_shown": 1} | fields)
+    place = {"owner": "o", "run_id": "r", "channel": "C", "thread_id": "t"}
+    return Request(id="x", content=content, opened_at=0, **place, **{"first_shown": 1, "number": 1} | fields)
 
 
 def read(text, *requests):
@@ -113,7 +113,7 @@ def test_groups_are_looked_up_first():
 
 
 def test_a_call_with_no_card_does_not_widen_who_may():
-    allowed = request(Approval(action="read"), first_shown=None)
+    allowed = request(Approval(action="read"), number=0, policies=[])
     asked = request(Approval(action="pay"), policies=[Policy(["UA", "S1"])])
 
     assert deciders_of([allowed, asked, asked]) == FINANCE

@@ -17,6 +17,7 @@ from ...core.parsing.grammar import read_verdict
 from ...core.policy.model import Policy
 from ...core.wire import new_id
 from ..blocking import is_async, run_blocking
+from ..context import leaving_notes
 from ..files import text_only
 from ..handlers.base import HumanInputHandler, check_handler, input_within
 from ..handlers.slack import SlackHandler
@@ -136,7 +137,7 @@ class _Guard:
     async def _authorize(self, action: str, call: Call, types: DeclaredTypes) -> Decision[Any]:
         reason = call.evaluate(self.reason)
         if isinstance(self.handler, SlackHandler):
-            with text_only():
+            with text_only(), leaving_notes():
                 decision = await self.handler.authorize(
                     action,
                     call.arguments,
@@ -152,7 +153,8 @@ class _Guard:
         if not decision.approved:
             note = f": {decision.comment}" if decision.comment else "."
             note += f"\n{decision.advice}" if decision.advice else ""
-            raise ApprovalDenied(f"{action} did not run, as {_DENIALS[decision.outcome]}{note}", decision)
+            why = "the run was stopped" if decision.source == "stop" else _DENIALS[decision.outcome]
+            raise ApprovalDenied(f"{action} did not run, as {why}{note}", decision)
         return await self._as_declared(action, decision, types)
 
     async def _as_declared(self, action: str, decision: Decision[Any], types: DeclaredTypes) -> Decision[Any]:

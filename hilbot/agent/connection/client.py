@@ -9,7 +9,17 @@ from functools import partial
 
 from ...core.errors import HilbotError
 from ...core.files import Attachment, FileInfo
-from ...core.protocol import Backend, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
+from ...core.protocol import (
+    Backend,
+    Check,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Run,
+    RunState,
+    Withdrawal,
+)
 from ...core.results import Claim, Result
 from ...core.wire import new_id
 from .loop_thread import LoopThread
@@ -91,6 +101,10 @@ class Client:
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
         backend = (await self._ready()).backend
         return await self._thread.run(self._retrier.briefly(partial(backend.withdraw_key, withdrawal)))
+
+    async def check_run(self, check: Check) -> RunState:
+        backend = (await self._ready()).backend
+        return await self._thread.run(self._retrier.briefly(partial(backend.check, check)))
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         backend = (await self._ready()).backend

@@ -12,7 +12,16 @@ from pydantic import BaseModel
 
 from ...core.errors import HilbotError, SetupError, Unavailable, error_for
 from ...core.files import FileInfo
-from ...core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
+from ...core.protocol import (
+    Changes,
+    Check,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    RunState,
+    Withdrawal,
+)
 from ...core.results import Claim, Result
 from ...settings import LOOPBACK_HOSTS
 
@@ -60,6 +69,9 @@ class Remote:
 
     async def record(self, decision: ReportedDecision) -> None:
         await self._call("POST", "v1/reports", decision)
+
+    async def check(self, check: Check) -> RunState:
+        return RunState.model_validate_json(await self._call("POST", "v1/checks", check))
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         return await self._state("POST", f"v1/requests/{request_id}/claim", claim)

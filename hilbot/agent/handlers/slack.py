@@ -13,12 +13,12 @@ from pydantic import BaseModel, ValidationError
 
 from ...core.decision import Decision
 from ...core.durations import seconds
-from ...core.errors import ApprovalDenied, ApprovalUsed, Conflict, InvalidRequest, NotFound
+from ...core.errors import ApprovalDenied, ApprovalUsed, Conflict, InvalidRequest, NotFound, RunStopped
 from ...core.kinds import Content
 from ...core.kinds.form import Form
 from ...core.kinds.question import Question
 from ...core.policy.model import Policy
-from ...core.protocol import NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
+from ...core.protocol import Check, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ...core.results import Claim, Result
 from ...core.wire import checked, new_id
 from ..approval.declared import with_schema
@@ -28,7 +28,7 @@ from ..approval.values import error_text, fit_for_record
 from ..awaiting import never_true_unawaited
 from ..connection.client import Client
 from ..connection.connection import Connection, client_of, default_connection
-from ..context import enclosing_run
+from ..context import enclosing_run, leaving_notes, takes_notes
 from ..files import Attachments, accepts_files, read_attachments, text_only
 from ..outcomes import ClaimedDecision, answer_of, decision_of, has_ended, report_quietly
 from .base import HumanInputHandler
@@ -73,6 +73,7 @@ class SlackHandler(HumanInputHandler):
         if not isinstance(connection, Connection | None):
             raise InvalidRequest("connection must be one that hilbot.connect() made.")
         self.policy = policy
+        self.takes_notes = True  # False keeps people's notes out of decisions, and so for `check`.
         self.timeout = seconds(timeout)
         self._connection = connection
         self._names_its_run = run_id is not None
@@ -100,7 +101,7 @@ class SlackHandler(HumanInputHandler):
 
     async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
         """The answer alone. Raises `InputTimeout` or `RequestWithdrawn` when there is none."""
-        with text_only():
+        with text_only(), leaving_notes():
             return answer_of(await self.ask(prompt, choices))
 
     @never_true_unawaited
@@ -216,6 +217,8 @@ class SlackHandler(HumanInputHandler):
 
         claim = Claim(token=new_id())
         state = await self._client.claim(decision.request_id, claim)
+        if state.decision and state.decision.source == "stop":
+            return replace(decision_of(state, replayed=replayed), arguments=decision.arguments)
         use = state.use
         if use is None or use.token != claim.token:
             raise ApprovalUsed(
@@ -302,6 +305,21 @@ class SlackHandler(HumanInputHandler):
             attempt += 1
             as_released = f"{prompt}\n\nThat was not accepted. {findings}"
             new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
+
+    async def check(self) -> list[str]:
+        """The notes that people have left with `tell:`, each given once. Raises `RunStopped` after a stop.
+
+        Call it between steps that ask nobody, since a stop takes effect only at the run's next call.
+
+        Example:
+            for row in rows:
+                instructions += await human.check()
+                migrate(row, instructions)
+        """
+        state = await self._client.check_run(Check(run_id=self.run_id))
+        if state.stopped:
+            raise RunStopped(state.reason or "")
+        return state.notes
 
     async def say(self, text: str, *, attachments: Attachments = ()) -> None:
         """Post in the run's thread.
@@ -396,6 +414,7 @@ def new_request(
         run=handler._current_run(),
         content=content,
         accepts_files=accepts_files.get(),
+        takes_notes=handler.takes_notes and takes_notes.get() and content.kind != "supervision",
         key=key,
         timeout=seconds(timeout) or handler.timeout,
         policy=handler.policy if policy is None else policy,

@@ -31,10 +31,14 @@ class Deciders:
 
 def deciders_of(requests: Sequence[Request]) -> list[Deciders]:
     """A call that no person was asked about must not widen the circle that the run's cards name."""
-    shown = [request for request in requests if request.first_shown is not None]
+    cards = [request for request in requests if request.has_card]
     found = (
-        Deciders(tuple(request.policies), tuple(request.escalated), request.content.bars_requester)
-        for request in shown or requests
+        Deciders(
+            tuple(request.policies or request.would_ask or [Policy()]),
+            tuple(request.escalated),
+            request.content.bars_requester,
+        )
+        for request in cards or requests
     )
     return list(dict.fromkeys(found))
 

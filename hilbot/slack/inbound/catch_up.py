@@ -30,7 +30,7 @@ class GapCloser:
 
     async def _read(self, thread: Thread) -> float:
         """Returns how long to rest."""
-        if await self._intake.catch_up(thread.id):
+        if await self._intake.catch_up(thread.id, only_with_gap=True):
             return _PAUSE if self._paced else 0
         await self._threads.failed(thread)
         if not self._paced:
@@ -40,9 +40,9 @@ class GapCloser:
 
     async def _next_thread(self) -> Thread | None:
         """The busiest, and then the next of all in turn, as each new gap puts the busy ones first again."""
-        if not self._sweeps_next:
-            thread = await self._threads.busiest_with_gap()
-        elif thread := await self._threads.next_with_gap(self._swept_to):
+        if self._sweeps_next and (thread := await self._threads.next_with_gap(self._swept_to)):
             self._swept_to = thread.id
+        else:
+            thread = await self._threads.busiest_with_gap()
         self._sweeps_next = thread is not None and not self._sweeps_next
         return thread

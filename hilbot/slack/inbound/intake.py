@@ -147,12 +147,10 @@ class Intake:
         cursor, waiting = thread.cursor, await self.threads.open_in(thread)
         if waiting and thread.ts is None:
             thread = replace(thread, ts=await self._find_root(thread))
-        # From each open card at the latest, to see that it is still there.
-        starts = [
-            min(max(float(cursor or 0), r.first_shown or 0), float(r.card_ts or "inf")) for r in waiting
-        ]
+        # A stop needs no open card. Each open card is read too, to see that it is still there.
+        starts = [float(cursor or 0), *(float(request.card_ts or "inf") for request in waiting)]
         messages: list[Message] | None = []
-        if waiting and thread.ts is not None:
+        if thread.ts is not None:
             messages = await self.replies(thread.channel, thread.ts, max(min(starts) - 1, 0))
         await self.note_own_posts(thread.channel, messages or [])
         for message in filter(self.is_reply, messages or []):
@@ -199,12 +197,14 @@ class Intake:
     async def note_own_posts(self, channel: str, messages: list[Message]) -> None:
         await self.delivery.note_posts(receipts_in(messages, channel, self.identity))
 
-    async def catch_up(self, thread_id: str) -> bool:
+    async def catch_up(self, thread_id: str, *, only_with_gap: bool = False) -> bool:
         """Read a thread back, and say whether no reply can be left unread."""
         thread = await self.threads.thread(thread_id)
         async with self.turn(thread.channel, thread.ts):
             try:
-                await self.read_back(await self.threads.thread(thread_id))
+                current = await self.threads.thread(thread_id)
+                if current.gap is not None or not only_with_gap:
+                    await self.read_back(current)
             except UnreadableRow:
                 return False
             except SlackFailure as failure:

@@ -87,6 +87,8 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
     view, people = view_of(request), names(ending.by)
     lines = paragraph(leaf(view.outcome_words(ending), "bold"), people and f" by {people}")
     lines += view.result(ending, budget)
+    if ending.source == "stop":
+        lines += paragraph("The run was stopped.")
     if ending.comment:
         lines += fit(ending.comment, budget // 2, quote).elements
     if request.use:
