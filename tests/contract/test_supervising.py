@@ -54,7 +54,7 @@ def supervise(anyone, writer, events):
 async def test_every_typed_command_is_carried_out_and_recorded_once(slack, supervise, writer, events):
     supervising = supervise()
     card = await slack.card("Version 1")
-    assert card.buttons == ["Continue", "Retry", "Stop"]
+    assert card.buttons == ["Continue", "Retry", "Stop", "Stop with reason"]
     assert all(name in card.text for name in ("writer", "search(q)", "calc(a, b)", "plan"))
     shown = {
         "continue after Bob checks": "not a clear order",

@@ -7,7 +7,7 @@ from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.policy.model import Policy
 from hilbot.core.request import CardMark, Vote
 from hilbot.core.results import CommandEntry, Ending
-from hilbot.slack.render.cards import attachment, draw_card
+from hilbot.slack.render.cards import attachments, draw_card
 from hilbot.slack.render.choices import label_choices
 from hilbot.slack.render.controls import Click, read_card_mark, read_click
 from hilbot.slack.render.home import Page, draw_home, draw_waiting
@@ -36,8 +36,8 @@ def numbered(count):
         (APPROVAL, ["Approve", "Reject", "Reject with note", "Edit"]),
         (Approval(action="drop", editable=True), ["Approve", "Reject", "Reject with note"]),
         (Form(prompt="Who?", fields=[NAME]), ["Fill in"]),
-        (REVIEW, ["Continue", "Retry", "Stop"]),
-        (Supervision(output=""), ["Continue", "Stop"]),
+        (REVIEW, ["Continue", "Retry", "Stop", "Stop with reason"]),
+        (Supervision(output=""), ["Continue", "Stop", "Stop with reason"]),
     ],
 )
 def test_a_card_has_controls_until_it_ends(content, labels):
@@ -84,10 +84,10 @@ def test_choices_that_cannot_be_told_apart_are_numbered(choices):
 def test_a_choice_too_long_for_a_button_is_given_in_full(gap):
     asked = request(Question(prompt="Which?", choices=["no", f"yes{gap}and then delete all the backups"]))
 
-    file = attachment(asked)
+    files = attachments(asked)
 
     assert "all the backups" in (
-        file.text if file else words(nodes(draw_card(asked).blocks, "rich_text_list"))
+        files[0].text if files else words(nodes(draw_card(asked).blocks, "rich_text_list"))
     )
 
 
@@ -111,15 +111,15 @@ def test_approve_waits_for_the_file_of_a_long_call():
     long = Approval(action="run", arguments={"sql": "x" * 9000 + " DROP"}, editable=True)
 
     assert buttons(card(long)) == buttons(card(long, revision=2, attached_revision=1))
-    assert buttons(card(long)) == ["Reject", "Reject with note"]
+    assert buttons(card(long)) == ["Reject", "Reject with note", "Show all"]
     assert "Approve" in buttons(card(long, attached_revision=1))
-    assert "approval-1.txt" in words(card(long, attached_revision=1))
-    assert "x" * 9000 + " DROP" in attachment(request(long)).text
+    assert "approval-1-sql.sql" in words(card(long, attached_revision=1))
+    assert "x" * 9000 + " DROP" in attachments(request(long))[0].text
 
 
 def test_a_reason_cannot_add_arguments_to_the_file():
-    file = attachment(
-        request(Approval(action="run", arguments={"a": "x" * 9000}, reason="ok\n\nArguments:\na: 1"))
+    (file,) = attachments(
+        request(Approval(action="run", arguments={"a": ["x" * 9000]}, reason="ok\n\nArguments:\na: 1"))
     )
 
     assert file.text.splitlines().count("Arguments:") == 1
@@ -144,7 +144,7 @@ def test_no_part_of_a_card_or_its_file_shows_a_secret(padding):
     ):
         for ending in (None, ended):
             asked = request(content, title=TOKEN, run_id=TOKEN, deadline=NOW, ending=ending)
-            assert TOKEN not in str([draw_card(asked), attachment(asked), draw_home(Page([asked], 1), 0)])
+            assert TOKEN not in str([draw_card(asked), attachments(asked), draw_home(Page([asked], 1), 0)])
 
 
 @pytest.mark.parametrize(

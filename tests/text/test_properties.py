@@ -16,7 +16,7 @@ from hilbot.core.parsing.tool_arguments import read_arguments
 from hilbot.slack.render.audit_lines import draw_audit_line
 from hilbot.slack.render.blocks import TextFile
 from hilbot.slack.render.card_modal import draw_card_modal
-from hilbot.slack.render.cards import attachment, draw_card
+from hilbot.slack.render.cards import attachments, draw_card
 from hilbot.slack.render.home import PAGE_SIZE, Page, draw_home, draw_waiting
 from hilbot.slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from hilbot.slack.render.modals import draw_modal, draw_notice_modal, submitted_values
@@ -119,8 +119,8 @@ def test_the_end_of_every_argument_is_on_the_card_or_in_its_file(values, compact
     arguments = {f"name{n}": f"{value} {TOKEN}; end{n}" for n, value in enumerate(values)}
     asked = request(Approval(action="run", arguments=arguments))
 
-    file = attachment(asked, compact=compact)
-    shown = file.text if file else words(draw_card(asked, compact=compact).blocks)
+    files = "".join(file.text for file in attachments(asked, compact=compact))
+    shown = words(draw_card(asked, compact=compact).blocks) + files
 
     assert all(f"; end{n}" in shown for n in range(len(values)))
     assert f" {TOKEN};" not in shown

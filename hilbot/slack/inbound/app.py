@@ -11,8 +11,10 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
+from ..render.controls import SHOW_ID
 from ..render.modals import CALLBACK_ID
 from .clicks import on_click, on_submit
+from .exact_text import on_show_all
 from .home import Home
 from .intake import Intake
 from .messages import on_message
@@ -51,6 +53,11 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
     async def message(event: dict[str, Any], request: AsyncBoltRequest) -> None:
         is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
         await on_message(intake, event, is_retry=is_retry)
+
+    @app.action(SHOW_ID)
+    async def show_all(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await on_show_all(intake, body)
+        await ack()
 
     @app.action(re.compile(""))
     async def click(ack: AsyncAck, body: dict[str, Any]) -> None:

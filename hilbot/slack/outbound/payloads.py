@@ -7,7 +7,7 @@ from ...core.audit import AuditEvent
 from ...hub.delivery import UNREADABLE, Job
 from ..render.audit_lines import draw_audit_line, line_attachment
 from ..render.blocks import Block, Drawn, TextFile, size
-from ..render.cards import attachment, draw_card
+from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
 from ..render.tally import draw_tally
 
@@ -41,12 +41,9 @@ def _payloads(job: Job) -> Iterator[Payload]:
         assert request is not None
         for compact in (False, True):
             card = draw_card(request, superseded=job.superseded, compact=compact)
-            file = (
-                None
-                if request.attached_revision == request.revision
-                else attachment(request, compact=compact)
-            )
-            yield Payload(card, {f"card {request.id} {request.revision}": file} if file else {})
+            is_attached = request.attached_revision == request.revision
+            texts = [] if is_attached else attachments(request, compact=compact)
+            yield Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
     elif item.kind == "line":
         lines = [draw_audit_line(event, hash) for event, hash in job.lines]
         text = "\n".join(line.text for line in lines)[:_MOST_TEXT]

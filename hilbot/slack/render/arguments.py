@@ -23,9 +23,9 @@ def shown_name(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_.-]+", name) else literal(name)
 
 
-def arguments_text(arguments: Mapping[str, JsonValue], indent: int | None = None) -> str:
+def arguments_text(arguments: Mapping[str, JsonValue]) -> str:
     """Each argument, masked, on a line of its own."""
-    return "\n".join(f"{shown_name(k)}: {literal(v, indent)}" for k, v in mask_arguments(arguments).items())
+    return _lines(mask_arguments(arguments))
 
 
 def outline(value: JsonValue, depth: int = 0) -> str:

@@ -6,21 +6,22 @@ only the controls that say no are offered.
 
 from ...core.request import Request
 from .blocks import Block, box, context, leaf, mrkdwn, one_line, paragraph, plain, rich_text, width
-from .cards import attachment, draw_card, kind_of
+from .cards import draw_card, is_cut, kind_of
 from .controls import read_click
 from .home import place_of
 from .kinds import view_of
+from .tables import without_tables
 
 READ_IN_THREAD = "Not all of this can be shown here. Read it in its thread, and decide there."
 
-_SAFE_UNREAD = ("reject", "note", "stop")
+_SAFE_UNREAD = ("reject", "note", "stop", "stop_note", "show")
 _MODAL_BLOCKS = ("actions", "context", "divider", "header", "rich_text", "section")
 # At 4 bytes for each, with the card, this is well within a view's 100 blocks and 250 kB.
 _LONGEST_WRITTEN_OUT, _PIECE = 30_000, 2500
 
 
 def draw_card_modal(request: Request, notice: str | None = None) -> Block:
-    card = draw_card(request).blocks
+    card = without_tables(draw_card(request).blocks)
     rest = _rest(request, card) if request.is_open else []
     blocks = [block for block in card if block["type"] in _MODAL_BLOCKS]
     if rest is None:
@@ -42,14 +43,14 @@ def draw_card_modal(request: Request, notice: str | None = None) -> Block:
 
 def is_offered(verb: str, request: Request) -> bool:
     """Whether the modal shows enough of the request for this control."""
-    return verb in _SAFE_UNREAD or _rest(request, draw_card(request).blocks) is not None
+    return verb in _SAFE_UNREAD or _rest(request, without_tables(draw_card(request).blocks)) is not None
 
 
 def _rest(request: Request, card: list[Block]) -> list[Block] | None:
     """What must be added to the card's blocks to show the request whole, or None if nothing would."""
     if request.attachments:
         return None
-    if attachment(request) is None and all(block["type"] in _MODAL_BLOCKS for block in card):
+    if not is_cut(request) and all(block["type"] in _MODAL_BLOCKS for block in card):
         return []
     text = view_of(request).whole_text()
     if width(text) > _LONGEST_WRITTEN_OUT:

@@ -16,11 +16,12 @@ from .blocks import (
     rich_text,
 )
 from .card_status import draw_ending, draw_later_ending, draw_terms
-from .controls import card_block_id
+from .controls import card_block_id, show_button
 from .files import draw_attachments
 from .kinds import view_of
-from .kinds.base import Body
+from .kinds.base import Body, PlannedFile
 from .repeats import draw_repeat
+from .tables import as_blocks, without_tables
 
 _BUDGET, _COMPACT_BUDGET = 5800, 1800
 
@@ -34,10 +35,14 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
         blocks.append(draw_repeat(request.repeat))
     for warning in filter(None, (request.warning, request.doubt)):
         blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(warning, 400)}", "bold"))))
-    blocks.append(rich_text(body.shown.elements))
+    shown = as_blocks(body.shown.elements)
+    blocks += without_tables(shown) if compact else shown
     if body.shown.cut:
-        blocks.append(context(plain(_about_the_file(request, state))))
+        blocks.append(context(plain(_about_the_files(request, body, state))))
     blocks += draw_attachments(request)
+    show_all = [show_button(request)] if body.shown.cut or body.shown.differs else []
+    if state == "closed" and show_all:
+        blocks.append({"type": "actions", "elements": show_all})
     text = f"{kind_of(request)} #{request.number}: {summary(request, 300)}"
     if superseded:
         blocks.append(context(plain("This output was replaced. The newer one is further down the thread.")))
@@ -51,17 +56,19 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     else:
         if progress := view.progress():
             blocks.append(rich_text(progress))
-        if controls := view.controls(body, state):
+        if controls := view.controls(body, state) + show_all:
             blocks.append({"type": "actions", "elements": controls})
         blocks += draw_terms(request, state)
     return Drawn(escape(text), blocks)
 
 
-def attachment(request: Request, *, compact: bool = False) -> TextFile | None:
-    """The whole masked content, if the card cannot hold it."""
-    if not _body(request, compact).shown.cut:
-        return None
-    return TextFile(_filename(request), view_of(request).whole_text())
+def attachments(request: Request, *, compact: bool = False) -> list[TextFile]:
+    """The masked content that the card cannot hold."""
+    return [TextFile(name, file.write()) for name, file in _files(request, _body(request, compact)).items()]
+
+
+def is_cut(request: Request) -> bool:
+    return _body(request, compact=False).shown.cut
 
 
 def kind_of(request: Request) -> str:
@@ -97,14 +104,20 @@ def _heading(request: Request) -> Block:
     return context(*elements)
 
 
-def _filename(request: Request) -> str:
+def _files(request: Request, body: Body) -> dict[str, PlannedFile]:
+    if not body.shown.cut:
+        return {}
     revision = f"-revision-{request.revision}" if request.revision > 1 else ""
-    return f"{kind_of(request).lower()}-{request.number}{revision}.txt"
+    stem = f"{kind_of(request).lower()}-{request.number}{revision}"
+    return {
+        stem + file.suffix: file for file in body.files or [PlannedFile(".txt", view_of(request).whole_text)]
+    }
 
 
-def _about_the_file(request: Request, state: CardState) -> str:
+def _about_the_files(request: Request, body: Body, state: CardState) -> str:
     if state == "wait":
         return (
             "Too long for a card. The full arguments are on their way to the thread, and Approve comes then."
         )
-    return f"Too long for a card. The full text is attached in the thread, as {_filename(request)}."
+    names = ", ".join(_files(request, body))
+    return f"Too long for a card. The full text is attached in the thread, as {names}."

@@ -37,6 +37,10 @@ CONTROLS = {
     "continue": Control("Continue", Order("continue"), style="primary"),
     "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
     "stop": Control("Stop", Order("stop"), style="danger"),
+    "stop_note": Control("Stop with reason", modal=Modal("Stop with a reason", "Stop")),
+    "show": Control(
+        "Show all"
+    ),  # It only reads, so `inbound/exact_text.py` answers it without the hub's rules.
     "yes": Control("Yes", Answer(True)),
     "no": Control("No", Answer(False)),
     # These answer the private question about a held reply, whose id is the button's value.
@@ -50,6 +54,7 @@ CONTROLS = {
 
 _NUMBER = r"[0-9]{1,9}"
 _ACTION_ID = re.compile(rf"hilbot:({'|'.join(CONTROLS)}):([^:]+):({_NUMBER})(?::({_NUMBER}))?")
+SHOW_ID = re.compile("^hilbot:show:")
 _CARD_ID = re.compile(rf"card:([^:]+):({_NUMBER}):({_NUMBER}):(open|closed|wait)")
 
 
@@ -82,6 +87,20 @@ def button(request: Request, verb: str, *, label: str = "", index: int | None = 
     if control.style:
         element["style"] = control.style
     return element if control.modal else element | _confirmation(request, f"You chose “{label}”.")
+
+
+def show_button(request: Request) -> Block:
+    return {"type": "button", "action_id": _action_id(request, "show"), "text": plain(CONTROLS["show"].label)}
+
+
+def show_text_button(text: str) -> Block:
+    """Show all for a text that is not stored, which the button itself carries."""
+    return {
+        "type": "button",
+        "action_id": "hilbot:show:text",
+        "text": plain(CONTROLS["show"].label),
+        "value": text,
+    }
 
 
 def menu(request: Request, labels: Sequence[str]) -> Block:

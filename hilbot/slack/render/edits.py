@@ -3,7 +3,7 @@
 from ...core.kinds import Approval
 from ...core.request import Request
 from .arguments import changes_text
-from .blocks import Fitted, box, fit, leaf, one_line, paragraph
+from .blocks import Fitted, box, fit_masked, leaf, one_line, paragraph
 
 _MOST_DRAWN = 8
 
@@ -14,7 +14,7 @@ def draw_edits(request: Request, approval: Approval, budget: int) -> Fitted:
     latest = edits[-max(min(_MOST_DRAWN, budget // 400), 1) :]
     drawn = Fitted([], len(latest) < len(edits))
     for heading, changes in latest:
-        drawn += Fitted(paragraph(leaf(heading, "italic"))) + fit(changes, budget // len(latest), box)
+        drawn += Fitted(paragraph(leaf(heading, "italic"))) + fit_masked(changes, budget // len(latest), box)
     return drawn
 
 
@@ -23,6 +23,6 @@ def describe_edits(request: Request, approval: Approval) -> list[tuple[str, str]
     described, arguments = [], approval.arguments
     for edit in request.edit_history:
         heading = f"Edited by {one_line(edit.by.name, 60)}" if edit.by else "Edited"
-        described.append((heading, changes_text(arguments, edit.patch)))
+        described.append((heading, changes_text(arguments, edit.patch, approval.revealed)))
         arguments = arguments | edit.patch
     return described

@@ -1,7 +1,7 @@
 """Everything in a thread but cards: audit lines, an agent's remarks, reminders and notices."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from ...core.request import LOCAL_OWNER, Request
@@ -9,6 +9,7 @@ from ..wire_text import escape
 from .blocks import (
     Block,
     Drawn,
+    Fitted,
     TextFile,
     box,
     context,
@@ -26,29 +27,50 @@ from .blocks import (
     size,
 )
 from .cards import kind_of, summary
+from .controls import show_text_button
+from .exact_text import parts_of
 from .markdown import draw_markdown, plain_words
+from .tables import as_blocks
 
 _BUDGET = 6500
+_LONGEST_VALUE = 2000  # Of a button.
 _REMARK_FILE = "message.txt"
 
 
 def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
     """An agent's `say`. It is labelled and set off with a bar, so that it cannot pass for the bot's words."""
     speaker = "The agent" if owner == LOCAL_OWNER else f"The agent {one_line(owner, 60)}"
-    said = draw_markdown(text, _BUDGET, quoted=True)
+    said = _draw_said(text)
     blocks = [
         context(plain(f"{speaker} says · run {one_line(run_id, 80)}")),
-        rich_text(said.elements or quote("…")),
+        *as_blocks(said.elements or quote("…")),
     ]
     if said.cut:
         blocks.append(
             context(plain(f"Too long for a message. The full text is attached, as {_REMARK_FILE}."))
         )
+    elif said.differs and _fits_a_button(text):
+        blocks.append({"type": "actions", "elements": [show_text_button(safe(text))]})
+    elif said.differs:
+        blocks.append(context(plain(f"The exact text is attached, as {_REMARK_FILE}.")))
     return Drawn(escape(f"{speaker} says: {plain_words(text, 300)}"), blocks)
 
 
 def remark_attachment(text: str) -> TextFile | None:
-    return TextFile(_REMARK_FILE, safe(text)) if draw_markdown(text, _BUDGET, quoted=True).cut else None
+    said = _draw_said(text)
+    return (
+        TextFile(_REMARK_FILE, safe(text))
+        if said.cut or (said.differs and not _fits_a_button(text))
+        else None
+    )
+
+
+def _draw_said(text: str) -> Fitted:
+    return draw_markdown(text, _BUDGET, quoted=True, tables=True)
+
+
+def _fits_a_button(text: str) -> bool:
+    return size(safe(text)) <= _LONGEST_VALUE
 
 
 def draw_reminder(request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str]) -> Drawn:
@@ -84,21 +106,9 @@ def _with_code(text: str) -> list[Block]:
 
 def draw_full_text(attachment: TextFile) -> list[Drawn]:
     """A file as a series of messages, for workspaces that block uploads."""
-    parts = list(_parts(attachment.text))
+    parts = list(parts_of(attachment.text, _BUDGET))
     titles = (f"{attachment.filename}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1))
     return [
         Drawn(escape(title), [context(plain(title)), rich_text(box(part))])
         for title, part in zip(titles, parts, strict=True)
     ]
-
-
-def _parts(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        part = text[start : start + _BUDGET]
-        while (used := size(part)) > _BUDGET:
-            part = part[: int(len(part) * 0.98 * _BUDGET / used)]
-        if start + len(part) < len(text) and (line_end := part.rfind("\n", len(part) // 2)) > 0:
-            part = part[: line_end + 1]
-        yield part
-        start += len(part)

@@ -1,14 +1,16 @@
 """An approval's card, and the dialogs that reject it with a note or edit it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from ....core.actions import Action, Approve, Reject
 from ....core.forms.fields import Errors, Raw, edit_fields, read_edit
 from ....core.kinds import Approval, FormField
+from ....core.kinds.supervision import MOST_SHOWN
 from ....core.masking import mask_text, visible
 from ....core.request import CardState
-from ..arguments import arguments_text, draw_arguments
+from ..arguments import draw_arguments
 from ..blocks import (
     Block,
     Fitted,
@@ -21,13 +23,18 @@ from ..blocks import (
     rich_text,
     safe,
     size,
+    width,
 )
+from ..call import Call
 from ..call_summary import call_summary
 from ..controls import button
 from ..edits import describe_edits, draw_edits
+from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
-from .base import Body, Dialog, View, titled
+from .base import Body, Dialog, PlannedFile, View, titled
+
+_LONGEST_HEADER = 150
 
 
 class ApprovalView(View[Approval]):
@@ -36,18 +43,29 @@ class ApprovalView(View[Approval]):
     def body(self, budget: int, *, compact: bool) -> Body:
         request, approval, budget = self.request, self.content, budget - 800
         # What will run has the first call on the room, and the agent's case for it has the last.
-        shown = Fitted(paragraph(leaf(visible(mask_text(approval.action)), "bold", "code")))
-        if request.arguments:
-            shown += draw_arguments(request.arguments, budget - size(shown.elements) - 300)
-        else:
-            shown += Fitted(paragraph(leaf("No arguments", "italic")))
+        call = self._call()
+        arguments, cut_short = call.draw(budget - 300)
+        shown = Fitted([_headline(approval.action)]) + arguments
+        rest = Fitted([])
+        if approval.omitted:
+            omitted = one_line(", ".join(approval.omitted), 200)
+            rest += Fitted(paragraph(leaf(f"Also passed, and not shown: {omitted}", "italic")))
+        elif not request.arguments:
+            rest += Fitted(paragraph(leaf("No arguments", "italic")))
         if request.patch:
-            shown += draw_edits(request, approval, _left(budget, shown))
+            rest += draw_edits(request, approval, _left(budget, shown + rest))
         if approval.reason and approval.reason.strip():
-            shown += Fitted(paragraph(leaf("The agent's reason", "italic")))
-            shown += draw_markdown(approval.reason, _left(budget, shown), quoted=True)
+            rest += Fitted(paragraph(leaf("The agent's reason", "italic")))
+            rest += draw_markdown(approval.reason, _left(budget, shown + rest), quoted=True, tables=True)
+        shown += rest
         controls = [button(request, "reject"), button(request, "note")]
-        return Body(shown, controls)
+        if not shown.cut and not (arguments.differs and self.in_full(request.revision).cut):
+            return Body(shown, controls)
+        texts = call.long_texts()
+        files = [PlannedFile(suffix, partial(call.text_of, name)) for name, suffix in texts.items()]
+        if rest.cut or not shown.cut or not cut_short <= texts.keys():
+            files.append(PlannedFile(".txt", partial(self._text, without=texts)))
+        return Body(shown + Fitted([], cut=True), controls, files)
 
     def controls(self, body: Body, state: CardState) -> list[Block]:
         if state == "wait":
@@ -56,24 +74,37 @@ class ApprovalView(View[Approval]):
         return [button(self.request, "approve"), *body.controls, *edit]
 
     def whole_text(self) -> str:
+        return self._text(without=())
+
+    def in_full(self, revision: int) -> Fitted:
+        shown = Fitted(paragraph(leaf(visible(mask_text(self.content.action)), "bold", "code")))
+        reason = [("The agent's reason", self.content.reason)] if self.content.reason else []
+        shown += self._call().in_full()
+        return shown + draw_exact_prose(reason, MOST_SHOWN - size(shown.elements))
+
+    def _call(self) -> Call:
+        return Call(self.request.arguments, self.content.revealed)
+
+    def _text(self, without: Collection[str]) -> str:
         approval = self.content
         return (
             f"Action: {visible(mask_text(approval.action))}"
-            + titled("Arguments", arguments_text(self.request.arguments, indent=2))
+            + titled("Arguments", self._call().outline(without))
+            + titled("Also passed, and not shown", safe(", ".join(approval.omitted)))
             + "".join(titled(*edit) for edit in describe_edits(self.request, approval))
             + titled("The agent's reason", _set_off(safe(approval.reason or "")))
         )
 
     def summary(self, limit: int) -> str:
         if self.request.arguments:
-            return call_summary(self.content.action, self.request.arguments, limit)
+            return call_summary(self.content.action, self.request.arguments, limit, self.content.revealed)
         action, why = self.content.action, plain_words(self.content.reason or "", limit)
         return one_line(f"{action} · {why}" if why else action, limit)
 
     def typing_hint(self, state: CardState) -> str:
         card = f"#{self.request.number}"
         approve = f"`{card} approve` or " if state == "open" else ""
-        return f"You can also reply in the thread: {approve}`{card} reject: why`."
+        return f"Or reply in the thread: {approve}`{card} reject: why`."
 
     def after_deadline(self) -> str:
         return "With no decision, it is not approved."
@@ -148,6 +179,13 @@ def _draw_edit_field(block_id: str, field: FormField) -> Block:
             update={"type": "text", "initial": "null", "hint": 'JSON: null, 1 or "text"'}
         )
     return draw_field(block_id, field)
+
+
+def _headline(action: str) -> Block:
+    text = visible(mask_text(action))
+    if width(text) <= _LONGEST_HEADER:
+        return {"type": "header", "text": plain(text)}
+    return paragraph(leaf(text, "bold", "code"))[0]
 
 
 def _left(budget: int, shown: Fitted) -> int:

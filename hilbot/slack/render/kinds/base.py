@@ -1,7 +1,7 @@
 """What each kind's view must say for itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
@@ -31,9 +31,18 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
+class PlannedFile:
+    """A card is drawn many times and its file is written once, so the text is made only when it is sent."""
+
+    suffix: str  # The end of its name.
+    write: Callable[[], str]
+
+
+@dataclass(frozen=True)
 class Body:
     shown: Fitted
     controls: list[Block]
+    files: Sequence[PlannedFile] = ()  # For what was cut. With none, the view's whole text is the one file.
 
 
 class Dialog(ABC):
@@ -75,6 +84,10 @@ class View(ABC, Generic[C]):
         """Everything that the card would show if it had the room, masked."""
 
     @abstractmethod
+    def in_full(self, revision: int) -> Fitted | None:
+        """What is asked exactly as it was written, masked, or None if that revision is no longer kept."""
+
+    @abstractmethod
     def summary(self, limit: int) -> str:
         """What is asked, masked and in plain words on one line. It is not escaped."""
 
@@ -113,7 +126,7 @@ class View(ABC, Generic[C]):
 
 def draw_prompt(text: str, budget: int) -> Fitted:
     # Without the bar, a prompt could be laid out as an audit line or as this card's outcome.
-    drawn = draw_markdown(text, budget, quoted=True)
+    drawn = draw_markdown(text, budget, quoted=True, tables=True)
     return drawn if drawn.elements else Fitted(paragraph(leaf("(empty)", "italic")), drawn.cut)
 
 

@@ -11,6 +11,7 @@ from ....core.results import Ending
 from ..arguments import draw_value
 from ..blocks import Block, Fitted, fit, leaf, one_line, paragraph, quote, rich_text, safe, size
 from ..controls import button
+from ..exact_text import draw_exact_prose
 from ..inputs import draw_fields, number_fields
 from ..markdown import draw_markdown, plain_words
 from .base import Body, Dialog, View, draw_prompt
@@ -30,6 +31,9 @@ class FormView(View[Form]):
 
     def whole_text(self) -> str:
         return safe(self.content.prompt)
+
+    def in_full(self, revision: int) -> Fitted:
+        return draw_exact_prose([("Prompt", self.content.prompt)])
 
     def summary(self, limit: int) -> str:
         return plain_words(self.content.prompt, limit) or "(empty)"

@@ -8,6 +8,7 @@ from ..arguments import draw_value
 from ..blocks import Block, Fitted, leaf, listing, names, one_line, paragraph, readable, safe, shorten, size
 from ..choices import Labels, in_full, label_choices
 from ..controls import button, menu
+from ..exact_text import draw_exact_prose
 from ..markdown import plain_words
 from .base import Body, View, draw_prompt, name_default, titled
 
@@ -54,6 +55,10 @@ class QuestionView(View[Question]):
         labels = Labels([], numbered=True, complete=False)
         listed = [f"{n}. {in_full(choice, labels)}" for n, choice in enumerate(self.content.choices, 1)]
         return safe(self.content.prompt) + titled("Choices", "\n".join(listed))
+
+    def in_full(self, revision: int) -> Fitted:
+        choices = ((f"Choice {number}", choice) for number, choice in enumerate(self.content.choices, 1))
+        return draw_exact_prose([("Prompt", self.content.prompt), *choices])
 
     def summary(self, limit: int) -> str:
         return plain_words(self.content.prompt, limit) or "(empty)"

@@ -11,12 +11,15 @@ from ....core.results import Ending
 from ..arguments import draw_value
 from ..blocks import Block, Fitted, fit, leaf, names, one_line, paragraph, rich_text, safe, size
 from ..controls import button
+from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
+from ..revisions import draw_changes
 from .base import Body, Dialog, View, name_default, titled
 
 _MOST_COMMANDS = 3
 _MOST_OPTIONS = 100
+_START_AGAIN, _CHANGES_IN_FULL = 400, 12_000
 
 
 class SupervisionView(View[Supervision]):
@@ -27,19 +30,40 @@ class SupervisionView(View[Supervision]):
         within_reach = Fitted([])
         for label, listed in _within_reach(supervision).items():
             within_reach += _labelled(label, listed, budget // 7)
-        output = draw_markdown(supervision.output, budget - size(within_reach.elements), quoted=True)
-        if not output.elements:
+        changes = self._changes(budget // 2)
+        budget -= size(within_reach.elements + changes.elements)
+        output = draw_markdown(supervision.output, budget, quoted=True, tables=True)
+        if output.cut and changes.elements:
+            # The reader has seen most of it, and a long start would only push the buttons away.
+            output = draw_markdown(supervision.output, min(budget, _START_AGAIN), quoted=True)
+        if changes.elements:
+            output = changes + Fitted(paragraph(leaf("The new output", "bold"))) + output
+        if not supervision.output.strip():
             output += Fitted(paragraph(leaf("The output is empty.", "italic")))
         controls = [
             button(request, "continue"),
             *([button(request, "retry")] if supervision.agents else []),
             button(request, "stop"),
+            button(request, "stop_note"),
         ]
         return Body(output + within_reach, controls)
 
     def whole_text(self) -> str:
         parts = (titled(label, safe(listed)) for label, listed in _within_reach(self.content).items())
         return safe(self.content.output) + "".join(parts)
+
+    def in_full(self, revision: int) -> Fitted | None:
+        outputs = [*self.request.earlier_outputs, self.content.output]
+        if not 0 <= (age := self.request.revision - revision) < len(outputs):
+            return None
+        changes = Fitted([] if age else self._changes(_CHANGES_IN_FULL).elements)
+        return changes + draw_exact_prose([("The output", outputs[-1 - age])])
+
+    def _changes(self, budget: int) -> Fitted:
+        request = self.request
+        if request.revision == 1 or not request.earlier_outputs:
+            return Fitted([])
+        return draw_changes(request.earlier_outputs[-1], self.content.output, budget)
 
     def summary(self, limit: int) -> str:
         return plain_words(self.content.output, limit) or "(empty)"
@@ -49,7 +73,7 @@ class SupervisionView(View[Supervision]):
         commands += ["retry agent: feedback"] if self.content.agents else []
         commands += ["store key"] if self.content.store_keys is not None else []
         commands += ["tool(arguments)"] if self.content.tools else []
-        return f"You can also reply in the thread: {', '.join(f'`{c}`' for c in commands)} or `stop`."
+        return f"Or reply in the thread: {', '.join(f'`{c}`' for c in commands)} or `stop`."
 
     def after_deadline(self) -> str | None:
         return name_default(self.content.default)
@@ -81,7 +105,24 @@ class SupervisionView(View[Supervision]):
         return paragraph("The output above was replaced with:") + draw_value(ending.value, budget)
 
     def dialog(self, verb: str) -> Dialog | None:
-        return _RetryDialog(self) if verb == "retry" else None
+        return {"retry": _RetryDialog(self), "stop_note": _StopDialog()}.get(verb)
+
+
+class _StopDialog(Dialog):
+    outlasts_revisions = True
+    blank = ""
+
+    def fields(self) -> dict[str, FormField]:
+        return number_fields(
+            [FormField(name="reason", label="Reason", type="text", hint="The agent will read this.")]
+        )
+
+    def blocks(self) -> list[Block]:
+        return [draw_note_field(*entry) for entry in self.fields().items()]
+
+    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
+        reason = str(entered.get("reason", "")).strip()
+        return Order(f"stop: {reason}" if reason else "stop"), {}
 
 
 @dataclass

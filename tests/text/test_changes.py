@@ -1,0 +1,158 @@
+"""Diffs, tables and long texts on cards."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hilbot.core.kinds.approval import Approval
+from hilbot.core.kinds.supervision import Supervision
+from hilbot.slack.render.cards import attachments, draw_card
+from hilbot.slack.render.exact_text import draw_exact_modal
+from hilbot.slack.render.kinds import view_of
+from hilbot.slack.render.matching import compare
+from tests.text import strategies as any_
+from tests.text.inspection import assert_sound_message, assert_sound_view, buttons, nodes, words
+from tests.text.samples import TOKEN, request
+from tests.text.strategies import seeded
+
+FILE = "".join(f'value_{n} = "{n}"\n' for n in range(400))
+DRAFT = " ".join(random.Random(1).choices(["we", "ship", "the", "new", "release", "on", "time."], k=1500))
+
+
+def call(**arguments):
+    return request(Approval(action="Edit", arguments=arguments))
+
+
+def shown(asked):
+    assert_sound_message(drawn := draw_card(asked))
+    return words(drawn.blocks)
+
+
+def retried(old, new):
+    return request(Supervision(output=new), revision=2, earlier_outputs=[old])
+
+
+def test_a_one_line_edit_shows_that_line_and_needs_no_file():
+    asked = call(old_string=FILE, new_string=FILE.replace('"200"', '"two"'), file_path="a.py")
+
+    assert (
+        'Edit\nfile_path: "a.py"\nold_string → new_string: +1 −1 line, 399 unchanged\n⋯ 198 unchanged lines\n'
+        '  value_198 = "198"\n  value_199 = "199"\n- value_200 = "200"\n+ value_200 = "two"\n'
+    ) in shown(asked)
+    assert attachments(asked) == []
+    assert FILE in "".join(leaf["text"] for leaf in nodes(view_of(asked).in_full(1).elements, "text"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"old": "a\nb", "new": "a\nb "}, "- b\n+ b·\n"),
+        ({"old": "a\n", "new": "a\r\n"}, "- a\n+ a\\u000d\n"),
+        ({"old": "a\nb\n", "new": "a\nb"}, "+0 −1 line"),
+        ({"old": "a\n", "new": "a\n"}, "no change"),
+        ({"old_string": "", "new_string": "a\nb\n"}, "+2 −0 lines"),
+        ({"old": f"a\n{TOKEN}", "new": f"a\n{TOKEN}x"}, "no change. What is masked may differ too"),
+        ({"before": "2030-01-01", "after": "2029-01-01"}, 'before: "2030-01-01"\nafter: "2029-01-01"'),
+        (
+            {"edits": [{"old": "a", "new": "b", "all": True}] * 2},
+            "edits 2 of 2: +1 −1 line\nall: true\n- a\n+ b",
+        ),
+        ({"patch": "--- a\n+++ b\n@@ -1,2 +1 @@\n--- note\n-x\n+y\n"}, "patch: patch, +1 −2 lines"),
+        ({"path": "\\\\srv\\share"}, "path: text\n\\\\srv\\share\n"),
+        ({"body": FILE, "to": "bob"}, 'Edit\nto: "bob"\nbody: text, 400 lines\n│ value_0 = "0"\n'),
+    ],
+)
+def test_a_card_shows_what_would_change(arguments, expected):
+    assert expected in shown(call(**arguments))
+
+
+def test_each_long_text_is_its_own_file():
+    files = attachments(call(path="a.py", content=FILE, sql="SELECT 1;\n" * 900))
+
+    assert {file.filename: file.text for file in files} == {
+        "approval-1-content.py": FILE,
+        "approval-1-sql.sql": "SELECT 1;\n" * 900,
+    }
+
+
+def test_texts_too_long_to_compare_are_both_attached():
+    asked = call(old=FILE * 20, new=FILE * 21)
+
+    assert "too long to compare (over 200,000 characters)" in shown(asked)
+    assert [file.text for file in attachments(asked)] == [FILE * 20, FILE * 21]
+
+
+def test_texts_too_long_for_show_all_are_attached_beside_their_diff():
+    asked = call(old=FILE * 10, new=FILE * 10 + "x\n")
+
+    assert "+ x" in shown(asked)
+    assert [file.text for file in attachments(asked)][:2] == [FILE * 10, FILE * 10 + "x\n"]
+
+
+def test_a_revealed_argument_is_never_masked():
+    arguments = {"token": "a1b2c3d4e5", "script": f"{TOKEN}\n" * 300}
+    asked = request(Approval(action="run", arguments=arguments, revealed=[*arguments]))
+
+    assert "[masked]" not in str([draw_card(asked), attachments(asked), view_of(asked).in_full(1)])
+
+
+def test_like_records_are_a_table_whose_types_show():
+    asked = call(rows=[{"id": "7", "to": "Ann", "sum": 5}, {"to": "", "id": "b", "sum": None}])
+
+    (table,) = nodes(draw_card(asked).blocks, "table")
+
+    assert [[cell["text"] for cell in row] for row in table["rows"]] == [
+        ["id", "to", "sum"],
+        ['"7"', "Ann", "5"],
+        ["b", '""', "null"],
+    ]
+    assert not nodes(draw_card(asked, compact=True).blocks, "table")
+
+
+def test_a_record_that_is_unlike_the_rest_is_not_lost():
+    assert '"admin": true' in shown(call(rows=[{"id": 1}, {"id": 2}, {"id": 3, "admin": True}]))
+
+
+def test_a_retried_draft_opens_with_its_changed_words():
+    blocks = draw_card(retried(f"{DRAFT} See you on Monday", f"{DRAFT} See you on Friday")).blocks
+
+    marked = {leaf["text"]: [*leaf["style"]] for leaf in nodes(blocks[1], "text") if "style" in leaf}
+
+    assert words(blocks[1]).startswith("What changed: +1 −1 word, 1,503 unchanged\n… ")
+    assert (marked["Monday"], marked["Friday"]) == (["strike"], ["bold", "code"])
+    assert buttons(blocks) == ["Continue", "Stop", "Stop with reason", "Show all"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("same", "same", "nothing"),
+        ("one two", "three four", "it was rewritten"),
+        ("a " * 60_000, "b " * 60_000, "too long to compare"),
+        ("if a:\n    b()\n", "if a:\n    c()\n", "+1 −1 line"),
+    ],
+    ids=["same", "rewritten", "long", "code"],
+)
+def test_a_retry_says_how_much_changed(old, new, expected):
+    assert f"What changed: {expected}" in shown(retried(old, new))
+
+
+@seeded(150)
+@given(st.text("abc", max_size=40), st.text("abc", max_size=40), st.sampled_from([0, 50, 10_000]))
+def test_a_comparison_is_true_however_few_steps_it_has(old, new, steps):
+    spans = compare(old, new, steps)
+
+    assert ("".join(span[1] for span in spans), "".join(span[2] for span in spans)) == (old, new)
+    assert all(changed or was == now for changed, was, now in spans)
+
+
+@seeded(25)
+@given(st.lists(st.tuples(any_.texts, any_.texts), min_size=1, max_size=4), any_.arguments, st.booleans())
+def test_any_edits_make_a_sound_card_and_modal(pairs, others, compact):
+    edits = call(**others | {"edits": [{"old": old, "new": new} for old, new in pairs]})
+
+    for asked in (edits, retried(*pairs[0])):
+        assert_sound_message(draw_card(asked, compact=compact))
+        assert_sound_view(draw_exact_modal(view_of(asked).in_full(asked.revision)))
