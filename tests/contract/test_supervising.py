@@ -57,7 +57,7 @@ async def test_every_typed_command_is_carried_out_and_recorded_once(slack, super
     assert card.buttons == ["Continue", "Retry", "Stop", "Stop with reason"]
     assert all(name in card.text for name in ("writer", "search(q)", "calc(a, b)", "plan"))
     shown = {
-        "continue after Bob checks": "not a clear order",
+        "continue after Bob checks": "HIL_DECISION unknown",
         "store plan": "Three parts",
         "store other": "nothing under the key",
         "search(a < b on example.com)": "Found a < b on example.com",
@@ -66,6 +66,7 @@ async def test_every_typed_command_is_carried_out_and_recorded_once(slack, super
     for command, result in shown.items():
         await slack.alice.reply(card, command)
         await slack.message(result, thread=card)
+    assert "not a clear order" in await slack.alice.private_notice()
     await slack.bob.reply(card, "retry Writer: shorter")
     second = await slack.card("Version 2")
 
