@@ -46,7 +46,9 @@ def edit_fields(request: Request) -> list[EditField]:
     for name, value in request.arguments.items():
         if len(fields) == MAX_FIELDS:
             break
-        field = None if name in locked else _edit_field(name, value, approval.formats.get(name))
+        if name in locked or (name not in approval.revealed and mask({name: value}) != {name: value}):
+            continue
+        field = _edit_field(name, value, approval.formats.get(name))
         if field and approval.argument_schema:
             field = as_declared(field, approval.argument_schema)
         if field and (size := _bytes_in_modal(field)) <= room:
@@ -74,7 +76,7 @@ def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> EditFiel
     if text.rstrip("\n") != text.strip():
         return None
     # The agent masks before it sends, so a mask that is already there hides a real value too.
-    if MASK in name or MASK in text or mask({name: value}) != {name: value}:
+    if MASK in name or MASK in text:
         return None
     if stands_for and isinstance(value, str):
         typed = field.model_copy(update={"type": stands_for, "required": True})

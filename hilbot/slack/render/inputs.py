@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from ...core.audit import canonical
+from ...core.forms.declared import EditField
 from ...core.forms.fields import LONGEST_FIELD, Raw, fits_a_field
 from ...core.forms.values import write_value
 from ...core.kinds.form import FormField
@@ -122,7 +123,8 @@ def _hint(field: FormField) -> str:
 def _element(field: FormField) -> Block:
     # A secret default is left out, not masked: the mask would come back as the answer.
     is_shown = not field.secret and mask({field.name: field.initial}) == {field.name: field.initial}
-    initial = field.initial if is_shown else None
+    # An argument gets a field only if it has nothing to mask, or is revealed.
+    initial = field.initial if is_shown or isinstance(field, EditField) else None
     if field.options:
         return _select(field, initial)
     if field.type == "boolean" and not field.many:
