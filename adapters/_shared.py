@@ -91,12 +91,19 @@ class GatedCall:
     key: str | None
     reason: str | None = None
     editable: bool = False
+    schema: Mapping[str, Any] | None = None
 
     async def decide(self) -> Decision[Any]:
         """Wait without claiming, so that a crash while other calls are undecided spends nothing."""
         with text_only():
             return await self.handler.approve(
-                self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+                self.action,
+                self.arguments,
+                reason=self.reason,
+                editable=self.editable,
+                key=self.key,
+                schema=self.schema,
+                will_claim=True,
             )
 
     async def claim(self) -> Decision[Any] | ApprovalDenied:
@@ -104,7 +111,12 @@ class GatedCall:
         try:
             with text_only():
                 decision = await self.handler.authorize(
-                    self.action, self.arguments, reason=self.reason, editable=self.editable, key=self.key
+                    self.action,
+                    self.arguments,
+                    reason=self.reason,
+                    editable=self.editable,
+                    key=self.key,
+                    schema=self.schema,
                 )
         except ApprovalDenied as denial:
             return type(denial)(why_not_run(self.action, denial), denial.decision)

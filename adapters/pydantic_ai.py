@@ -126,6 +126,7 @@ class SlackApprovals(AbstractCapability[Any]):
             _key(ctx, "approval", part.tool_call_id),
             reason=None if reason is None else str(reason),
             editable=self.editable and set(shown) <= parameters,  # Aliases would take no edit back.
+            schema=tool.parameters_json_schema if tool else None,
         )
 
     async def _answer(

@@ -154,4 +154,5 @@ def _gated(
         key,
         reason="\n\n".join(filter(None, [proposal.reason, hint])) or None,
         editable="edit" in proposal.allowed,
+        schema=schema,
     )

@@ -1,14 +1,30 @@
 """What a person does to an approval card, and what the record then says."""
 
 from contextlib import asynccontextmanager
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from hilbot import SlackHandler, connect
 from tests.harness import Clock, audit
 
 
+def _not_unlucky(amount):
+    assert amount != 13, "that is unlucky"
+    return amount
+
+
+Amount = Annotated[int, Field(le=100), AfterValidator(_not_unlucky)]  # A schema can say only the first.
+
+
 async def edit(slack, card, values):
     await slack.alice.click(card, "Edit")
     assert not await (await slack.alice.modal()).submit(values)
+
+
+async def errors_of_edit(slack, card, values):
+    await slack.bob.click(card, "Edit")
+    return await (await slack.bob.modal()).submit(values)
 
 
 async def reject(slack, card, note):

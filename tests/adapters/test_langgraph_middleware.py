@@ -1,6 +1,5 @@
 import asyncio
 import copy
-from typing import Annotated
 
 import langsmith
 import pytest
@@ -12,12 +11,11 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
-from pydantic import Field
 
 from hilbot import ApprovalDenied
 from hilbot.adapters.langgraph import human_input_tool, run
 from tests.adapters.examples import example
-from tests.adapters.reviewing import cards, edit, reject, results, with_a_deadline
+from tests.adapters.reviewing import Amount, cards, edit, errors_of_edit, reject, results, with_a_deadline
 from tests.harness import audit
 
 langsmith.configure(enabled=False)
@@ -56,7 +54,7 @@ class Shop:
         self.trouble = None
 
     def agent(self, human, *turns, rule=True, also=()):
-        async def refund(order: str, amount: Annotated[int, Field(le=100)] = 10, api_key: str = "") -> str:
+        async def refund(order: str, amount: Amount = 10, api_key: str = "") -> str:
             """Refund an order."""
             self.attempts += 1
             if self.trouble:
@@ -111,7 +109,9 @@ async def test_parallel_calls_are_decided_apart_and_a_note_reaches_the_model(sla
 async def test_an_edit_runs_and_the_model_is_told(slack, human, shop):
     running = shop.start(human, [call(order="A", amount=90)])
 
-    await edit(slack, await slack.card("refund"), {"amount": 25})
+    card = await slack.card("refund")
+    assert await errors_of_edit(slack, card, {"amount": 500}) == {"amount": "Enter 100 or less."}
+    await edit(slack, card, {"amount": 25})
 
     assert '"amount": 25' in await running
     assert (shop.refunds, results()) == ([("A", 25)], ["succeeded"])
@@ -122,9 +122,9 @@ async def test_a_bad_edit_is_asked_again_per_call_and_spoils_no_other_call(slack
     running = shop.start(human, [call(order="first"), call(call_id="call-2", order="second")])
     first, second = await slack.card("first"), await slack.card("second")
 
-    await edit(slack, first, {"amount": 500})
+    await edit(slack, first, {"amount": 13})
     await slack.alice.click(second, "Approve")
-    await slack.message("less than or equal to 100")
+    await slack.message("that is unlucky")
     await edit(slack, await slack.card("approved before"), {"amount": 50})
 
     await running
@@ -135,9 +135,9 @@ async def test_a_bad_edit_in_a_batch_fails_the_call(slack, human):
     shop = Shop("batched")
     running = shop.start(human, [call(order="A")])
 
-    await edit(slack, await slack.card("refund"), {"amount": 500})
+    await edit(slack, await slack.card("refund"), {"amount": 13})
 
-    assert "less than or equal to 100" in await running
+    assert "that is unlucky" in await running
     assert (shop.refunds, results()) == ([], ["failed"])
 
 

@@ -22,7 +22,7 @@ from pydantic_ai.models.function import FunctionModel
 from hilbot import ConsoleHandler, InvalidRequest, SlackHandler
 from hilbot.adapters.pydantic_ai import SlackApprovals, human_input_tool
 from tests.adapters.examples import example
-from tests.adapters.reviewing import cards, edit, reject, results, with_a_deadline
+from tests.adapters.reviewing import Amount, cards, edit, errors_of_edit, reject, results, with_a_deadline
 from tests.harness import audit
 
 
@@ -53,7 +53,7 @@ class Shop:
     def __init__(self):
         self.refunds = []
 
-    def refund(self, order: str, amount: int = Field(default=10, le=100)) -> str:
+    def refund(self, order: str, amount: Amount = 10) -> str:
         if order == "lost":
             raise ModelRetry("No such order")
         if order == "broken":
@@ -118,7 +118,9 @@ async def test_a_time_out_is_not_a_no(slack, shop, asked):
 async def test_an_edit_runs_and_the_model_is_told(slack, human, shop):
     running = shop.start(human, [call(order="A", amount=90)])
 
-    await edit(slack, await slack.card("refund"), {"amount": 25})
+    card = await slack.card("refund")
+    assert await errors_of_edit(slack, card, {"amount": 500}) == {"amount": "Enter 100 or less."}
+    await edit(slack, card, {"amount": 25})
 
     told = (await running).output
     assert "edited" in told and '{"amount": 25}' in told and "Refunded 25." in told
@@ -128,11 +130,11 @@ async def test_an_edit_runs_and_the_model_is_told(slack, human, shop):
 async def test_a_bad_edit_goes_back_to_the_person_and_not_to_the_model(slack, human, shop):
     running = shop.start(human, [call(order="A")])
 
-    await edit(slack, await slack.card("refund"), {"amount": 500})
-    await slack.message("less than or equal to 100")
+    await edit(slack, await slack.card("refund"), {"amount": 13})
+    await slack.message("that is unlucky")
     await edit(slack, await slack.card("card #1"), {"amount": 50})
 
-    assert "500" not in (await running).output
+    assert "13" not in (await running).output
     assert (shop.refunds, results()) == ([("A", 50)], ["failed", "succeeded"])
 
 
