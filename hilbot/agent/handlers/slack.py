@@ -21,6 +21,7 @@ from ...core.policy.model import Policy
 from ...core.protocol import Check, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
 from ...core.results import Claim, Result
 from ...core.wire import checked, new_id
+from ..approval.binding import with_digest
 from ..approval.declared import with_schema
 from ..approval.parameters import Names
 from ..approval.snapshot import Snapshot
@@ -176,7 +177,7 @@ class SlackHandler(HumanInputHandler):
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy)
-        new = new.model_copy(update={"will_claim": will_claim})
+        new = await with_digest(new.model_copy(update={"will_claim": will_claim}), snapshot)
         return await self._decide(await self._attach(new, attachments), snapshot)
 
     @never_true_unawaited
@@ -207,7 +208,7 @@ class SlackHandler(HumanInputHandler):
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
-        new = await self._attach(new, attachments)
+        new = await self._attach(await with_digest(new, snapshot), attachments)
         state, replayed = await self._wait(new)
         if replayed and state.use and state.use.status != "succeeded":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))

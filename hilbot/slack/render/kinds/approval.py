@@ -158,7 +158,7 @@ class _EditDialog(Dialog):
         blocks = [self.view.dialog_heading(), *(_draw_edit_field(*entry) for entry in fields.items())]
         editable = {field.name for field in fields.values()}
         if fixed := {name: value for name, value in request.arguments.items() if name not in editable}:
-            drawn = draw_arguments(fixed, 6000)
+            drawn = draw_arguments(fixed, 6000, self.view.content.revealed)
             rest = paragraph(leaf("The rest is in the thread.", "italic")) if drawn.cut else []
             blocks.append(
                 rich_text(paragraph(leaf("These cannot be edited", "italic")) + drawn.elements + rest)
