@@ -75,6 +75,7 @@ class Bot:
         delivery = Delivery(self.hub)
         self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)
         self._home = Home(self.intake, Waiting(self.hub), paced=settings.hilbot_pacing)
+        self.hub.replies = self.intake
         self.app = make_app(self.intake, self._home)
         self._sender = Sender(
             delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing

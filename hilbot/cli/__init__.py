@@ -25,6 +25,7 @@ from . import (
     policy,
     sandbox,
     serve,
+    stop,
     token,
 )
 from .terminal import ERROR, discard, tell
@@ -57,6 +58,8 @@ app.command()(serve.serve)
 app.command()(ask.ask)
 app.command()(approve.approve)
 app.command()(pending.pending)
+app.command()(stop.stop)
+app.command()(stop.resume)
 app.command()(mcp.mcp)
 app.command()(gateway.gateway)
 app.command(cls=hook.HookCommand)(hook.hook)

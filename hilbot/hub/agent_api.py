@@ -9,16 +9,29 @@ from ..core import lifecycle, secret_answers
 from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
-from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Run, Withdrawal
+from ..core.protocol import (
+    Changes,
+    Check,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    Run,
+    RunState,
+    Withdrawal,
+)
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..store import files, inbox, leases, outbox, requests, runs
+from ..core.stops import is_unspent, was_stopped
+from ..store import files, inbox, leases, notes, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
+from .missed_stops import write_after_read_back
 from .opening import checked_run, open_request
+from .stopping import void_if_stopped, voiding_stop
 
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."
@@ -40,6 +53,7 @@ class Asker:
         give_up, feed = time.monotonic() + wait, self.hub.feed
         with feed.listen(request_id) as listener:
             request = await self.hub.database.read(lambda tx: self._mine(requests.get(tx, request_id)))
+            request = await self._unless_void(request)
             while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
                 request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
         return request.state()
@@ -56,8 +70,33 @@ class Asker:
         return await self._apply(find, _withdraw)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
-        find = partial(requests.get, request_id=request_id)
-        return await self._apply(find, lambda change: lifecycle.claim(change, claim))
+        def work(tx: Tx) -> Request:
+            now = self.hub.clock()
+            change = Change(void_if_stopped(tx, now, self._mine(requests.get(tx, request_id))), now)
+            # A stopped request's answer does not carry the token, and so no client makes the call.
+            if not was_stopped(change.request):
+                lifecycle.claim(change, claim)
+            if change.changed:
+                commit.commit(tx, change)
+            return change.request
+
+        def run_of(tx: Tx) -> tuple[str, str]:
+            return self.owner, self._mine(requests.get(tx, request_id)).run_id
+
+        claimed = await write_after_read_back(self.hub, run_of, work, releases=lambda r: not was_stopped(r))
+        return claimed.state()
+
+    async def check(self, check: Check) -> RunState:
+        def work(tx: Tx) -> RunState:
+            places = {run.channel for run in runs.named(tx, check.run_id, self.owner)}
+            if self.channels and not places <= set(self.channels):
+                raise Forbidden("That run has a thread in a channel that this token may not use.")
+            if stop := stops.in_force(tx, self.owner, check.run_id):
+                return RunState(stopped=True, reason=stop.reason)
+            return RunState(stopped=False, notes=notes.take(tx, self.owner, check.run_id, check.id))
+
+        run = self.owner, check.run_id
+        return await write_after_read_back(self.hub, lambda _: run, work, releases=lambda s: not s.stopped)
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         find = partial(requests.get, request_id=request_id)
@@ -111,6 +150,7 @@ class Asker:
             cursor, found = await hub.database.read(
                 partial(requests.changed_since, cursor=cursor, lease=lease)
             )
+            found = [await self._unless_void(request) for request in found]
             if not found and not hub.feed.closing:
                 # The cursor stays behind what is heard, as another process may have committed in between.
                 found = await listener.wait(min(wait, hub.lease_seconds / 3))
@@ -118,6 +158,15 @@ class Asker:
 
     async def release(self, lease: str) -> None:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
+
+    async def _unless_void(self, request: Request) -> Request:
+        """For a stored request, whose run may have been stopped since it was approved."""
+        database = self.hub.database
+        if not is_unspent(request) or not await database.read(partial(voiding_stop, request=request)):
+            return request
+        return await database.write(
+            lambda tx: void_if_stopped(tx, self.hub.clock(), requests.get(tx, request.id) or request)
+        )
 
     def _own(self, lease: str) -> str:
         return lease_name(self.owner, lease)

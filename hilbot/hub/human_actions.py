@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core import transitions
-from ..core.actions import Approve, Attempt, Order
+from ..core.actions import Approve, Attempt, Order, StopRun
 from ..core.change import Change
 from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
+from ..core.parsing.steering import read_steering
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import HeldReply, Request
@@ -20,6 +21,7 @@ from . import commit, edits
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
+from .steering import steer_by_reply, stop_by_click
 
 UNKNOWN_CARD = (
     "This hilbot has no record of that card, so nothing was decided. Another hilbot with its own database "
@@ -76,6 +78,7 @@ class HumanActions:
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
+        self._hub = hub
         self._database = hub.database
         self._clock = hub.clock
 
@@ -87,7 +90,7 @@ class HumanActions:
         patch = attempt.action.patch if isinstance(attempt.action, Approve) else None
         if patch and (request := await self.request(request_id)):
             attempt = replace(attempt, review=await edits.review(self._hub, request, patch))
-        return await self._database.write(lambda tx: _act(tx, self._clock(), request_id, attempt, permalink))
+        return await self._database.write(lambda tx: _act(tx, self._hub, request_id, attempt, permalink))
 
     async def take_reply(
         self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
@@ -96,7 +99,7 @@ class HumanActions:
 
         def work(tx: Tx) -> Response:
             thread = threads.get(tx, thread_id)
-            return _take_reply(tx, self._clock(), thread, reply, person, wait_for_redraw=wait_for_redraw)
+            return _take_reply(tx, self._hub, thread, reply, person, wait_for_redraw=wait_for_redraw)
 
         return await self._database.write(work)
 
@@ -108,25 +111,31 @@ class HumanActions:
         return await self._database.write(lambda tx: _note_edit(tx, self._clock(), thread, edit))
 
 
-def _act(tx: Tx, now: float, request_id: str, attempt: Attempt, permalink: str | None) -> Response:
+def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | None) -> Response:
     request, gap = requests.with_gap(tx, request_id)
     if request is None:
         return Response(None, UNKNOWN_CARD)
+    if isinstance(attempt.action, StopRun):
+        return Response(request, stop_by_click(tx, hub, request, attempt))
     if gap and request.is_open:
         raise NeedsReadBack(request.thread_id)
     # A click can arrive before its card's post returns.
     request.permalink = request.permalink or permalink
-    return _apply(tx, Change(request, now), attempt)
+    return _apply(tx, Change(request, hub.clock()), attempt)
 
 
 def _take_reply(
-    tx: Tx, now: float, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
+    tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
 ) -> Response:
     if not inbox.take(tx, reply.channel, reply.ts):
         return Response(None)
-    at = float(reply.ts)
+    now, at = hub.clock(), float(reply.ts)
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
     candidates = requests.for_reply(tx, thread.id, at, numbers)
+    if steering := read_steering(reply.text, at, candidates):
+        if reply.void:
+            return Response(None, None if steering.verb == "hint" else reply.void)
+        return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
     reading = read_reply(
         reply.text, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
     )

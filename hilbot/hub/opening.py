@@ -1,6 +1,8 @@
 """Opening a request, or rejoining the one that its id or key already names."""
 
+import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +16,8 @@ from ..core.policy.model import Policy
 from ..core.policy.rulebook import Matches
 from ..core.protocol import NewRequest, Run
 from ..core.request import NO_CARD, Request
-from ..store import leases, outbox, requests, runs, threads
+from ..core.stops import is_unspent, was_stopped
+from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
@@ -22,8 +25,10 @@ from . import commit, repeats, tallies
 from .attachments import check_stored
 from .hub import Channel, Hub
 from .keys import Identity, free_key
+from .missed_stops import write_after_read_back
 from .policies import policies_for
 from .rulings import store_decided
+from .stopping import void_if_stopped
 
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
 
@@ -40,24 +45,32 @@ class _Asking:
 async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
     identity = await Identity.of(hub, owner, channel, new)
     content = identity.content
+    write = partial(write_after_read_back, hub, lambda _: (owner, new.run.id), releases=_releases_a_call)
     try:
         given = await checked_run(hub, owner, new.run, channel)
     except HilbotError:
         # A decision stands even if its requester can no longer be looked up.
-        if found := await hub.database.write(lambda tx: _rejoin(tx, owner, new, identity, lease)):
+        if found := await write(lambda tx: _rejoin(tx, hub, owner, new, identity, lease)):
             return found
         raise
+    callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
 
     def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
         """With no `asking`, it goes only as far as it can with nobody to ask."""
-        if found := _rejoin(tx, owner, new, identity, lease):
+        if found := _rejoin(tx, hub, owner, new, identity, lease):
             return found
         requester = given.requester or runs.requester(tx, owner, given.id)
         call = Call(content, channel.id, channel.name, owner, given.id, requester)
         matches = asking.matches if asking else hub.policy_file.rulebook.match(call)
         earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
         earlier_use = earlier and lifecycle.earlier_use(earlier)
-        ruling = choose(matches, new.policy, may_have_run=earlier_use is not None)
+        stop = stops.in_force(tx, owner, given.id)
+        ruling = choose(
+            matches,
+            new.policy,
+            stop=stop.ruling(content) if stop else None,
+            may_have_run=earlier_use is not None,
+        )
         if ruling is None and asking is None:
             return _Asking(call, matches)
         check_stored(tx, owner, given.id, new.attachments)
@@ -84,9 +97,11 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             warning=warning,
             policies=[],
             claim_grace=hub.lease_seconds if new.will_claim else None,
+            takes_notes=new.takes_notes,
             opened_at=now,
         )
         if ruling is not None:
+            request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
             store_decided(tx, _opened(request), ruling, thread)
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
@@ -96,11 +111,23 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         return request
 
     # Slack is asked about approvers only once it is clear that a person is needed.
-    found = await hub.database.write(create)
+    found = await write(create)
     while isinstance(found, _Asking):
         found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
-        found = await hub.database.write(partial(create, asking=found))
+        found = await write(partial(create, asking=found))
     return found
+
+
+def _releases_a_call(result: object) -> bool:
+    return isinstance(result, Request) and is_unspent(result)
+
+
+async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:
+    """A name that cannot be looked up matches nobody. It is an error only once a person is needed."""
+    with suppress(HilbotError, TimeoutError):
+        async with asyncio.timeout(2):  # An allowed call does not wait out an outage of Slack's for this.
+            return await hub.workspace.with_ids(policy)
+    return policy
 
 
 def _opened(request: Request) -> Change:
@@ -141,7 +168,9 @@ async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
     return run.model_copy(update={"thread_ts": root, "requester": requester})
 
 
-def _rejoin(tx: Tx, owner: str, new: NewRequest, identity: Identity, lease: str | None) -> Request | None:
+def _rejoin(
+    tx: Tx, hub: Hub, owner: str, new: NewRequest, identity: Identity, lease: str | None
+) -> Request | None:
     request = requests.get(tx, new.id)
     if request is not None and (request.owner, request.fingerprint) != (owner, identity.fingerprint):
         raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
@@ -152,8 +181,11 @@ def _rejoin(tx: Tx, owner: str, new: NewRequest, identity: Identity, lease: str 
                 f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
                 "channel or policy. Use a new key for a new request."
             )
-        if request and (_gives_up_key(request, new) or identity.would_release_other_values(request)):
+        request = request and void_if_stopped(tx, hub.clock(), request)
+        if request and (_gives_up_key(tx, request, new) or identity.would_release_other_values(request)):
             return None
+    elif request is not None:
+        void_if_stopped(tx, hub.clock(), request)
     if request is not None and request.claim_grace is not None and not new.will_claim:
         # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
         request.claim_grace = None
@@ -164,7 +196,9 @@ def _rejoin(tx: Tx, owner: str, new: NewRequest, identity: Identity, lease: str 
     return request
 
 
-def _gives_up_key(request: Request, new: NewRequest) -> bool:
+def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
+    if was_stopped(request):  # Nobody judged the request itself, so a resumed run may ask again.
+        return stops.in_force(tx, request.owner, request.run_id) is None
     # Nobody saw an undelivered request, so asking again must reach a person.
     undelivered = request.ending is not None and request.ending.undelivered
     return undelivered or (request.id == new.replaces and request.use is not None)

@@ -7,7 +7,16 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ..core.files import FileInfo, Sha256
-from ..core.protocol import Changes, NewRequest, Remark, ReportedDecision, RequestState, Withdrawal
+from ..core.protocol import (
+    Changes,
+    Check,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestState,
+    RunState,
+    Withdrawal,
+)
 from ..core.results import Claim, Result
 from ..core.wire import Id, Input, Name
 from ..hub.agent_api import Asker
@@ -102,6 +111,15 @@ ROUTES = [
         "Withdraw the request that a key names.",
         lambda asker, _, body: asker.withdraw_key(body),
         body=Withdrawal,
+    ),
+    Route(
+        "POST",
+        "/v1/checks",
+        "checkRun",
+        "Learn whether a run is stopped, and collect the notes that people have left for it.",
+        lambda asker, _, body: asker.check(body),
+        body=Check,
+        answer=RunState,
     ),
     Route(
         "POST",
