@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject
+from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject, StopRun
 from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
 
@@ -36,6 +36,7 @@ CONTROLS = {
     "fill": Control("Fill in", modal=Modal("Fill in", "Submit"), style="primary"),
     "continue": Control("Continue", Order("continue"), style="primary"),
     "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
+    "stop_run": Control("Stop run", StopRun(), style="danger"),
     "stop": Control("Stop", Order("stop"), style="danger"),
     "stop_note": Control("Stop with reason", modal=Modal("Stop with a reason", "Stop")),
     "show": Control(

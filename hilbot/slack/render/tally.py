@@ -17,6 +17,7 @@ from .blocks import (
     rich_text,
 )
 from .cards import summary
+from .controls import button
 
 _MOST_ROWS = 8
 
@@ -36,6 +37,10 @@ def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
         rich_text(lines),
         context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is in the audit record.")),
     ]
+    if tally.stopped:
+        blocks.append(context(mrkdwn("*This run is stopped.* Reply `resume run` to let it ask again.")))
+    elif tally.run_id is not None and latest is not None:
+        blocks.append({"type": "actions", "elements": [button(latest, "stop_run")]})
     return Drawn(escape(f"{headline} · {about}"), blocks)
 
 
