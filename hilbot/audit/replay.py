@@ -69,7 +69,7 @@ class Replay:
         content = _BLANK.model_copy(update={name: shown[name] for name in _JUDGED if name in shown})
         call = Call(content, event.channel, None, event.asker, event.run_id, event.requester)
         insists = bool(event.data.get("warning") or event.data.get("caller_insists"))
-        ruling = choose(self.rulebook.match(call), may_have_run=insists)
+        ruling = choose(self.rulebook.match(call), needs_person=insists)
         is_allowed = ruling is not None and ruling.outcome == "approved"
         self.calls["allowed" if is_allowed else "denied" if ruling else "asked"] += 1
         if ruling is not None:

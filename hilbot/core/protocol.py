@@ -40,6 +40,9 @@ class NewRequest(Input):
     lease: Id | None = Field(default=None, description="With no key, the request ends when this lease does.")
     replaces: Id | None = Field(default=None, description="A claimed approval whose key this one takes.")
     takes_notes: bool = Field(default=False, description="The caller reads the decision's `notes`.")
+    edited: bool = Field(
+        default=False, description="It is a person's edit, so no rule or grant may approve it."
+    )
     will_claim: bool = Field(
         default=False, description="The call runs only after a claim, so the card can say if it never ran."
     )

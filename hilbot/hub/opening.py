@@ -11,7 +11,7 @@ from ..core import lifecycle
 from ..core.change import Change
 from ..core.errors import Conflict, HilbotError, TooManyRequests
 from ..core.policy.call import Call
-from ..core.policy.choice import choose
+from ..core.policy.choice import choose, insists_on_people
 from ..core.policy.model import Policy
 from ..core.policy.rulebook import Matches
 from ..core.protocol import NewRequest, Run
@@ -30,6 +30,7 @@ from .policies import policies_for
 from .rulings import store_decided
 from .stopping import void_if_stopped
 
+_EDITED = "A person edited this call on an earlier card. As edited, it falls under another policy."
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
 
 
@@ -69,7 +70,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             matches,
             new.policy,
             stop=stop.ruling(content) if stop else None,
-            may_have_run=earlier_use is not None,
+            needs_person=new.edited or earlier_use is not None,
         )
         if ruling is None and asking is None:
             return _Asking(call, matches)
@@ -94,7 +95,7 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             content=content,
             attachments=new.attachments,
             accepts_files=new.accepts_files,
-            warning=warning,
+            warning=warning or (_EDITED if new.edited else None),
             policies=[],
             claim_grace=hub.lease_seconds if new.will_claim else None,
             takes_notes=new.takes_notes,
@@ -102,12 +103,12 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
         )
         if ruling is not None:
             request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
-            store_decided(tx, _opened(request), ruling, thread)
+            store_decided(tx, _opened(request, new), ruling, thread)
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
             request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
             request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
-            _store_with_card(tx, hub, request, thread, lease)
+            _store_with_card(tx, hub, request, new, thread, lease)
         return request
 
     # Slack is asked about approvers only once it is clear that a person is needed.
@@ -130,24 +131,27 @@ async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:
     return policy
 
 
-def _opened(request: Request) -> Change:
+def _opened(request: Request, new: NewRequest) -> Change:
     change = Change(request, request.opened_at)
     details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
     named: dict[str, Any] = {"policy_names": request.policy_names, "doubt": request.doubt}
     named["rejected_before"] = request.repeat and request.repeat.count
+    named["caller_insists"] = insists_on_people(new.policy)
     details |= {name: value for name, value in named.items() if value}
     change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
     return change
 
 
-def _store_with_card(tx: Tx, hub: Hub, request: Request, thread: Thread, lease: str | None) -> None:
+def _store_with_card(
+    tx: Tx, hub: Hub, request: Request, new: NewRequest, thread: Thread, lease: str | None
+) -> None:
     if requests.count_open(tx, request.owner) >= hub.max_open:
         raise TooManyRequests(
             f"{request.owner} already has {hub.max_open:,} open requests, which is the limit. "
             "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
         )
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
-    commit.append_entries(tx, _opened(request))
+    commit.append_entries(tx, _opened(request, new))
     request.opened_seq = tx.events[-1].seq
     requests.add(tx, request)
     # A broken channel is tried again at once, so that this caller hears how it stands now.

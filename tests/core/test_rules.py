@@ -123,7 +123,7 @@ def test_a_stop_comes_first_and_a_grant_last():
     assert source(("deny", {"action": "act"}), grant=grant) == source(ALLOW, grant=grant) == "rule"
     assert source(ALLOW, ("policy", {"action": "act"}), grant=grant) == "grant"
     assert source(("deny", {"when": "args.missing"}), grant=grant) is None
-    assert source(ALLOW, grant=grant, may_have_run=True) is None
+    assert source(ALLOW, grant=grant, needs_person=True) is None
 
 
 def test_allow_and_deny_leave_questions_alone():

@@ -28,7 +28,7 @@ def choose(
     *,
     stop: Ruling | None = None,
     grant: Ruling | None = None,
-    may_have_run: bool = False,
+    needs_person: bool = False,
 ) -> Ruling | None:
     """None sends the request to a person.
 
@@ -37,18 +37,25 @@ def choose(
         caller: The policy that came with the call.
         stop: What becomes of the call if its run is stopped.
         grant: A grant that covers the call. It is used only if it is what this returns.
-        may_have_run: An earlier attempt under the same key was released, so a person must be warned.
+        needs_person: It is a person's edit, or an earlier attempt at it may have run.
     """
     if stop is not None:
         return stop
     if (deny := matches.deny) is not None:
         return Ruling("rejected", "rule", deny.name, deny.message or f"The rule “{deny.name}” forbids it.")
-    if matches.doubtful_denies or may_have_run:
+    if matches.doubtful_denies or needs_person:
         return None
-    caller_insists = caller is not None and (caller.quorum > 1 or caller.confirm)
-    if matches.allow and not caller_insists and not any(rule.names_calls for rule in matches.policies):
+    if (
+        matches.allow
+        and not insists_on_people(caller)
+        and not any(rule.names_calls for rule in matches.policies)
+    ):
         return Ruling("approved", "rule", matches.allow.name)
     return grant
+
+
+def insists_on_people(caller: Policy | None) -> bool:
+    return caller is not None and (caller.quorum > 1 or caller.confirm)
 
 
 def decide(change: Change, ruling: Ruling, *, repeat: bool = False) -> None:
