@@ -84,7 +84,7 @@ async def test_what_the_card_cuts_is_written_out_or_else_cannot_be_approved(slac
     assert (await long).approved
 
     modal = await opened(slack, slack.alice, "upload")
-    assert READ_IN_THREAD in modal.text and modal.buttons == ["Reject", "Reject with note"]
+    assert READ_IN_THREAD in modal.text and modal.buttons == ["Reject", "Reject with note", "Show all"]
     await modal.click("Reject with note")
     await (await slack.alice.modal()).submit({"Note": "too much"})
     assert (await huge).comment == "too much"
