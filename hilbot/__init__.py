@@ -1,6 +1,7 @@
 """The way an AI agent asks a person, in Slack."""
 
 from .agent.approval.decorator import require_approval
+from .agent.attachment import Attachment
 from .agent.connection.connection import Connection, connect
 from .agent.context import run_context
 from .agent.files import text_only
@@ -28,7 +29,6 @@ from .core.errors import (
     TooManyRequests,
     Unavailable,
 )
-from .core.files import Attachment
 from .core.masking import mask as mask_secrets
 from .core.policy.model import Policy
 

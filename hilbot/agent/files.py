@@ -10,9 +10,10 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from ..core.errors import InvalidRequest
-from ..core.files import MAX_FILES, Attachment, readable_text
+from ..core.files import MAX_FILES, File, readable_text
+from .attachment import Attachment
 
-Attachments = Iterable[Attachment | os.PathLike[str]]
+Attachments = Iterable[File | os.PathLike[str]]
 
 _MOST_INLINE_BYTES = 100_000  # For all of a reply's files together, as this goes to a model.
 
@@ -36,7 +37,7 @@ def text_only() -> Iterator[None]:
 
 async def read_attachments(given: Attachments | None) -> list[Attachment]:
     """Raises `InvalidRequest` before anything is sent."""
-    if isinstance(given, Attachment | os.PathLike):
+    if isinstance(given, File | os.PathLike):
         given = [given]
     if isinstance(given, str | bytes) or not isinstance(given, Iterable | None):
         raise InvalidRequest("attachments must be a list, of Attachment(name, content) or pathlib.Path.")
@@ -68,7 +69,7 @@ def takes_attachments(function: Callable[..., object]) -> bool:
         return False
 
 
-async def with_files(text: str, files: Sequence[Attachment]) -> str:
+async def with_files(text: str, files: Sequence[File]) -> str:
     """For a reader of text alone. Short text files are quoted whole, and the rest are saved and named."""
     parts, room = [text] if text else [], _MOST_INLINE_BYTES
     for file in files:
@@ -82,7 +83,7 @@ async def with_files(text: str, files: Sequence[Attachment]) -> str:
     return "\n\n".join(parts)
 
 
-def _save(file: Attachment) -> Path:
+def _save(file: File) -> Path:
     path = Path(tempfile.mkdtemp(prefix="hilbot-")) / file.name
     path.write_bytes(file.content)
     return path

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
-from .files import Attachment
+from .files import File
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class Decision(Generic[T]):
         source: What decided: `person`, `rule`, `grant` or `stop`. None after a time-out or a withdrawal.
         rule: The name of the rule or grant that decided.
         advice: What to tell the model about a call that was not approved: to stop asking, if it keeps on.
-        attachments: The files that came with the replies of those who decided.
+        attachments: An `Attachment` for each file that came with the replies of those who decided.
 
     Example:
         decision = await human.approve("refund", {"amount": 250}, editable=True)
@@ -56,7 +56,7 @@ class Decision(Generic[T]):
     rule: str | None = None
     notes: tuple[str, ...] = ()
     advice: str | None = None
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[File, ...] = ()
 
     @property
     def approved(self) -> bool:

@@ -2,13 +2,12 @@
 
 import hashlib
 import mimetypes
-import os
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from .errors import InvalidRequest, TooLarge
+from .errors import TooLarge
 from .wire import Input
 
 MAX_FILES = 10
@@ -38,28 +37,12 @@ class FileInfo(Input):
     sha256: Sha256
 
 
-@dataclass(frozen=True, init=False, repr=False)
-class Attachment:
-    """A file for a person to see, or one that a person sent.
-
-    Args:
-        name: The file's name. Slack goes by its extension to show an image or a document.
-        content: Its bytes, text to send as UTF-8, or a `pathlib.Path` to read. At most 10 MB.
-
-    Example:
-        await human.approve("publish", {"page": "pricing"}, attachments=[Attachment("preview.png", png)])
-    """
+@dataclass(frozen=True, repr=False)
+class File:
+    """A name and bytes. Agent code sees it as an `Attachment`, which can also be read from a path."""
 
     name: str
     content: bytes
-
-    def __init__(self, name: str, content: bytes | str | os.PathLike[str]) -> None:
-        if not isinstance(name, str) or not name.strip():
-            raise InvalidRequest('An attachment needs a name, as in Attachment("chart.png", content).')
-        object.__setattr__(self, "name", plain_name(name))
-        object.__setattr__(self, "content", _bytes_of(self.name, content))
-        if len(self.content) > MAX_FILE_BYTES:
-            raise file_too_large(self.name)
 
     @property
     def sha256(self) -> str:
@@ -69,10 +52,10 @@ class Attachment:
     @property
     def media_type(self) -> str:
         """Such as `image/png`, going by the name."""
-        return mimetypes.guess_type(self.name)[0] or "application/octet-stream"
+        return mimetypes.types_map.get(f".{self.name.rpartition('.')[2].lower()}", "application/octet-stream")
 
     def __repr__(self) -> str:
-        return f"Attachment({self.name!r}, {len(self.content):,} bytes)"
+        return f"{type(self).__name__}({self.name!r}, {len(self.content):,} bytes)"
 
 
 def file_too_large(name: str) -> TooLarge:
@@ -87,19 +70,3 @@ def readable_text(content: bytes, most_bytes: int) -> str | None:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         return None
-
-
-def _bytes_of(name: str, content: object) -> bytes:
-    if isinstance(content, bytes | bytearray | memoryview):
-        return bytes(content)
-    if isinstance(content, str):
-        return content.encode(errors="replace")
-    if not isinstance(content, os.PathLike):
-        raise InvalidRequest(
-            f"The content of {name} is a {type(content).__name__}. Give bytes, text or a pathlib.Path."
-        )
-    try:
-        with open(content, "rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InvalidRequest(f"{os.fspath(content)} cannot be read: {error.strerror}.") from None

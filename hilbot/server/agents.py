@@ -42,7 +42,7 @@ def agent_routes(hub: Hub) -> list[web.RouteDef]:
 async def _body(request: web.Request, route: Route) -> BaseModel | bytes | None:
     if route.body is None or issubclass(route.body, BaseModel):
         content = await _read(request, MAX_REQUEST_BYTES)
-        return route.body and route.body.model_validate_json(content)
+        return None if route.body is None else route.body.model_validate_json(content)
     try:
         return await _read(request.clone(client_max_size=MAX_FILE_BYTES + 1), MAX_FILE_BYTES)
     except web.HTTPRequestEntityTooLarge:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...core.errors import HilbotError
-from ...core.files import Attachment, FileInfo
+from ...core.files import FileInfo
 from ...core.protocol import (
     Backend,
     Check,
@@ -22,6 +22,7 @@ from ...core.protocol import (
 )
 from ...core.results import Claim, Result
 from ...core.wire import new_id
+from ..attachment import Attachment
 from .loop_thread import LoopThread
 from .retrying import Retrier
 from .watcher import Watch, Watcher

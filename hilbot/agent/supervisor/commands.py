@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import InvalidRequest
-from ...core.files import Attachment
 from ...core.masking import MASK, is_secret_name
 from ...core.parsing.grammar import Command, help_text, match_name
 from ...core.parsing.tool_arguments import read_arguments
 from ...core.wire import MAX_TEXT_BYTES
 from ..approval.values import as_text, error_text, fit_for_record
+from ..attachment import Attachment
 from ..blocking import call_off_loop
 from ..files import takes_attachments, with_files
 from .tools import as_tool, by_name

@@ -9,8 +9,8 @@ def draw_attachments(request: Request) -> list[Block]:
         return []
     listed = ", ".join(f"{one_line(file.name, 60)} ({_size(file.size)})" for file in request.attachments)
     if request.is_open and request.awaits_attachments:
-        return [context(plain(f"📎 On the way to the thread: {listed}. Approve comes then."))]
-    return [context(plain(f"📎 Attached in the thread: {listed}"))]
+        return [context(plain(f"On the way to the thread: {listed}. Approve comes then."))]
+    return [context(plain(f"Attached in the thread: {listed}"))]
 
 
 def _size(size: int) -> str:

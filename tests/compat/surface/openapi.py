@@ -25,7 +25,7 @@ def facts(document):
 
 
 def _json(message):
-    return message["content"]["application/json"]["schema"]
+    return message["content"].get("application/json", {}).get("schema", {})  # A file's bytes have none.
 
 
 def _resolved(schema, schemas):
