@@ -38,9 +38,11 @@ def test_a_one_line_edit_shows_that_line_and_needs_no_file():
     asked = call(old_string=FILE, new_string=FILE.replace('"200"', '"two"'), file_path="a.py")
 
     assert (
-        'Edit\nfile_path: "a.py"\nold_string → new_string: +1 −1 line, 399 unchanged\n⋯ 198 unchanged lines\n'
-        '  value_198 = "198"\n  value_199 = "199"\n- value_200 = "200"\n+ value_200 = "two"\n'
+        'Edit\nfile_path: "a.py"\nold_string → new_string: +1 −1 line, 399 unchanged\n⋯ 199 unchanged lines\n'
+        '  value_199 = "199"\n- value_200 = "200"\n+ value_200 = "two"\n'
     ) in shown(asked)
+    leaves = nodes(draw_card(asked).blocks, "text")
+    assert [leaf["text"] for leaf in leaves if "underline" in leaf.get("style", ())] == ["200", "two"]
     assert attachments(asked) == []
     assert FILE in "".join(leaf["text"] for leaf in nodes(view_of(asked).in_full(1).elements, "text"))
 

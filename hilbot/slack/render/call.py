@@ -12,7 +12,7 @@ from ...core.kinds.supervision import MOST_COMPARED, MOST_SHOWN
 from ...core.masking import MASK, mask_arguments, visible
 from .arguments import barred, draw_arguments, line_count, literal, outline, shown_name
 from .blocks import Block, Fitted, box, counted, fit_masked, leaf, paragraph, shorten, size
-from .diffs import diff, patch_tally
+from .diffs import diff, draw_patch, patch_tally
 from .exact_text import draw_exact
 from .excerpts import excerpt
 from .languages import extension_of, language_of
@@ -150,7 +150,8 @@ class Call:
                 about, text = f" text, {counted(line_count(whole), 'line')}", barred(value)
             elif value == value.strip():
                 about, text = " text", visible(value)
-        boxed = fit_masked(text, budget, partial(box, language=language_of(extension)))
+        draw = draw_patch if extension == "diff" else partial(box, language=language_of(extension))
+        boxed = fit_masked(text, budget, draw)
         return Fitted(paragraph(label, f":{about}")) + boxed + was_cut
 
 

@@ -20,7 +20,7 @@ class Labels:
 
 def label_choices(choices: Sequence[str], budget: int = 100 * LONGEST_LABEL) -> Labels:
     """Labels of about `budget` characters in all. They are numbered if any is cut or looks like another."""
-    whole = [one_line(choice, 1000) for choice in choices]
+    whole = [one_line(choice, LONGEST_LABEL + 10) for choice in choices]
     limit = LONGEST_LABEL
     if sum(min(width(text), limit) for text in whole) > budget:
         limit = max(8, budget // len(choices))

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
-from .blocks import Block, Fitted, box, counted, fit_masked, leaf, paragraph, size
+from .blocks import Block, Fitted, counted, fit_masked, leaf, paragraph, size
 from .matching import MOST_STEPS, Span, compare
 
-_CONTEXT_LINES, _CONTEXT_WORDS = 2, 6
-_LONGEST_CONTEXT = 100
+_CONTEXT_LINES, _CONTEXT_WORDS = 1, 5
+_LONGEST_CONTEXT = 70
 _LONGEST_CODE_LINE = 200
 # A word with the space after it. Scripts that have no spaces go by the character.
 _WORD = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]\s*|[^\s\u2e80-\u9fff\uff00-\uffef]+\s*|\s+")
+_TOKEN = re.compile(r"\w+|\W")
 _SPACES = str.maketrans({" ": "·", "\t": "→", "\n": "↵"})
 _PATCH_HEADER = re.compile(r"^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)
 
@@ -35,7 +37,7 @@ class Diff:
             return Fitted([])
         if self.unit == "word":
             return _draw_words(self.spans, budget)
-        return fit_masked("\n".join(_lines(self.spans)), budget, lambda text: box(text, "diff"))
+        return fit_masked("\n".join(_lines(self.spans)), budget, draw_patch)
 
 
 def diff(old: str, new: str, *, prose: bool = False, steps: int = MOST_STEPS) -> Diff:
@@ -46,6 +48,31 @@ def diff(old: str, new: str, *, prose: bool = False, steps: int = MOST_STEPS) ->
         if all(len(line) <= _LONGEST_CODE_LINE for line in changed_lines):
             return Diff(spans, "line")
     return Diff(compare(_WORD.findall(old), _WORD.findall(new), steps), "word")
+
+
+def draw_patch(text: str) -> list[Block]:
+    """Changed lines are bold, as a phone wraps them and their signs are then easy to miss."""
+    leaves: list[Block] = []
+    for is_change, run in groupby(re.findall(r".*\n|.+", text), lambda line: line[0] in "+-"):
+        lines = list(run)
+        if [line[0] for line in lines] == ["-", "+"]:
+            leaves += _with_changed_words(*lines)
+        else:
+            leaves.append(leaf("".join(lines), *(["bold"] if is_change else [])))
+    return [element | {"language": "diff"} for element in paragraph(*leaves, kind="preformatted")]
+
+
+def _with_changed_words(old: str, new: str) -> list[Block]:
+    # With no steps, all between the common start and the common end is one change.
+    spans = compare(_TOKEN.findall(old[1:].rstrip("\n")), _TOKEN.findall(new[1:].rstrip("\n")), steps=0)
+    leaves = []
+    for line, side in ((old, 0), (new, 1)):
+        parts = [(changed, "".join(sides[side])) for changed, *sides in spans]
+        start = "".join(text for changed, text in parts[:1] if not changed)
+        middle = "".join(text for changed, text in parts if changed)
+        end = line[1 + len(start) + len(middle) :]
+        leaves += [leaf(line[0] + start, "bold"), leaf(middle, "bold", "underline"), leaf(end, "bold")]
+    return leaves
 
 
 def patch_tally(patch: str) -> str:

@@ -44,6 +44,8 @@ class QuestionView(View[Question]):
         budget = max(budget - size(controls), _LEAST_BUDGET)
         if labels.complete:
             return Body(draw_prompt(question.prompt, budget), controls)
+        if sum(map(len, question.choices)) > 2 * budget:  # They cannot fit, so they are spared the masking.
+            return Body(draw_prompt(question.prompt, budget) + Fitted([], cut=True), controls)
         items = [item for choice in question.choices for item in paragraph(readable(in_full(choice, labels)))]
         listed = [listing(items, "ordered" if labels.numbered else "bullet") | {"border": 1}]
         prompt = draw_prompt(question.prompt, max(budget - size(listed), budget // 2))

@@ -19,7 +19,7 @@ from .base import Body, Dialog, View, name_default, titled
 
 _MOST_COMMANDS = 3
 _MOST_OPTIONS = 100
-_START_AGAIN, _CHANGES_IN_FULL = 400, 12_000
+_START_AGAIN, _CHANGES_IN_FULL = 240, 12_000
 
 
 class SupervisionView(View[Supervision]):
@@ -66,7 +66,8 @@ class SupervisionView(View[Supervision]):
         return draw_changes(request.earlier_outputs[-1], self.content.output, budget)
 
     def summary(self, limit: int) -> str:
-        return plain_words(self.content.output, limit) or "(empty)"
+        lead = f"Revision {self.request.revision} · " if self.request.revision > 1 else ""
+        return lead + (plain_words(self.content.output, limit - len(lead)) or "(empty)")
 
     def typing_hint(self, state: CardState) -> str:
         commands = ["continue", "continue: your text"]
