@@ -1,6 +1,7 @@
 """What adapters share: an install hint, runs and keys, a gated call, and the words that a model is told."""
 
 import asyncio
+import copy
 import hashlib
 import json
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from hilbot import (
     ApprovalUsed,
     Decision,
     InvalidRequest,
+    RunStopped,
     SlackHandler,
     run_context,
     text_only,
@@ -54,6 +56,20 @@ def digest(*values: object) -> str:
 def check_handler(handler: object) -> None:
     if not isinstance(handler, SlackHandler):
         raise InvalidRequest(f"This adapter needs a SlackHandler, not a {type(handler).__name__}.")
+
+
+def without_notes(handler: SlackHandler) -> SlackHandler:
+    """For a path that cannot tell the model anything. People's notes wait for one that can."""
+    quiet = copy.copy(handler)
+    quiet.takes_notes = False
+    return quiet
+
+
+def unless_stopped(decision: Decision[T]) -> Decision[T]:
+    """A stop ends the framework's run. Told of it as of any refusal, a model would try something else."""
+    if decision.source == "stop":
+        raise RunStopped(decision.comment or "")
+    return decision
 
 
 def names_its_run(handler: SlackHandler) -> bool:
@@ -96,7 +112,7 @@ class GatedCall:
     async def decide(self) -> Decision[Any]:
         """Wait without claiming, so that a crash while other calls are undecided spends nothing."""
         with text_only():
-            return await self.handler.approve(
+            decision = await self.handler.approve(
                 self.action,
                 self.arguments,
                 reason=self.reason,
@@ -105,6 +121,7 @@ class GatedCall:
                 schema=self.schema,
                 will_claim=True,
             )
+        return unless_stopped(decision)
 
     async def claim(self) -> Decision[Any] | ApprovalDenied:
         """The claimed approval, or else a denial that is worded for the model."""
@@ -120,6 +137,7 @@ class GatedCall:
                 )
         except ApprovalDenied as denial:
             return type(denial)(why_not_run(self.action, denial), denial.decision)
+        unless_stopped(decision)
         return decision if decision.approved else ApprovalDenied(why_not_run(self.action, decision), decision)
 
 
@@ -157,7 +175,22 @@ async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str
             decision = await handler.ask(prompt, choices, key=key)
     except InvalidRequest as error:
         return f"Nobody was asked. {error}"
-    return str(decision.value) if decision.outcome == "answered" else why_no_answer(decision)
+    return (
+        with_notes(str(decision.value), decision)
+        if decision.outcome == "answered"
+        else why_no_answer(decision)
+    )
+
+
+def with_notes(text: str, decision: Decision[Any]) -> str:
+    """`text`, and then what people have told the run with `tell:`."""
+    notes = [f"A person left this note for you: {note}" for note in decision.notes]
+    return "\n".join(filter(None, [text, *notes]))
+
+
+def why_stopped(stop: RunStopped) -> str:
+    """For a model whose run hilbot cannot end."""
+    return f"{stop}\nDo not try again or work around it. End your turn now."
 
 
 def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
@@ -171,7 +204,9 @@ def why_not_run(action: str, refusal: Decision[Any] | ApprovalDenied) -> str:
         if refusal.decision.approved:  # The arguments changed while it waited, as the error says.
             return str(refusal)
         refusal = refusal.decision
-    return "\n".join(filter(None, [_outcome_for_model(action, refusal), refusal.advice]))
+    if refusal.source == "stop":
+        return f"{action} did not run. {why_stopped(RunStopped(refusal.comment or ''))}"
+    return with_notes("\n".join(filter(None, [_outcome_for_model(action, refusal), refusal.advice])), refusal)
 
 
 def _outcome_for_model(action: str, refusal: Decision[Any]) -> str:
@@ -186,14 +221,15 @@ def _outcome_for_model(action: str, refusal: Decision[Any]) -> str:
 def why_no_answer(decision: Decision[Any]) -> str:
     """Tell the model that its question timed out or was withdrawn."""
     if decision.outcome == "timed_out":
-        return "Human input request timed out. Nobody answered, so this is neither a yes nor a no."
+        words = "Human input request timed out. Nobody answered, so this is neither a yes nor a no."
+        return with_notes(words, decision)
     return "Human input request was withdrawn before anybody answered."
 
 
 def approval_note(action: str, decision: Decision[Any]) -> str:
     """Tell the model what its approvers wrote. It is empty if they wrote nothing."""
     note = decision.comment if decision.by else None  # A rule or a grant is no person.
-    return f"A person approved {action}. Their note: {note}" if note else ""
+    return with_notes(f"A person approved {action}. Their note: {note}" if note else "", decision)
 
 
 def approval_notice(action: str, proposed: Mapping[str, Any], decision: Decision[Any]) -> str:

@@ -12,12 +12,21 @@ from hilbot import (
     HilbotError,
     InputTimeout,
     RequestWithdrawn,
+    RunStopped,
     SlackHandler,
     mask_secrets,
     text_only,
 )
 
-from .._shared import approval_notice, digest, name_from, why_not_run
+from .._shared import (
+    approval_notice,
+    digest,
+    name_from,
+    unless_stopped,
+    why_not_run,
+    why_stopped,
+    without_notes,
+)
 from .questions import answers_to
 
 log = logging.getLogger("hilbot")
@@ -32,6 +41,7 @@ class Verdict:
 
     input: dict[str, Any] | None
     message: str = ""
+    ends_run: bool = False
 
 
 def failure(problem: object) -> Verdict:
@@ -50,7 +60,7 @@ async def decide(
     """Any error is a denial, since Claude Code carries on when a hook merely fails."""
     try:
         if tool_name == "AskUserQuestion":
-            return Verdict({**tool_input, "answers": await answers_to(handler, tool_input)})
+            return Verdict({**tool_input, "answers": await answers_to(without_notes(handler), tool_input)})
         # Another hook may have changed the call since it was last asked about under this id.
         # The key is stored, so it is made from masked values: a hash of a weak password gives it away.
         call = digest(tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
@@ -63,11 +73,13 @@ async def decide(
         except asyncio.CancelledError:
             await _withdraw(handler, key)
             raise
-        if not decision.approved:
+        if not unless_stopped(decision).approved:
             return Verdict(None, why_not_run(tool_name, decision))
         return Verdict(decision.arguments or {}, approval_notice(tool_name, tool_input, decision))
     except ApprovalDenied as denial:
         return Verdict(None, why_not_run(tool_name, denial))
+    except RunStopped as stop:
+        return Verdict(None, why_stopped(stop), ends_run=True)
     except (InputTimeout, RequestWithdrawn) as unanswered:
         return Verdict(None, str(unanswered))
     except HilbotError as error:
@@ -89,6 +101,8 @@ async def decide_hook(handler: SlackHandler, event: Mapping[str, Any], *, editab
     for field, kind in {"session_id": str, "tool_name": str, "tool_input": dict}.items():
         if not isinstance(event.get(field), kind):
             return failure(f"The hook's input needs {field}, of type {kind.__name__}.")
+    if event.get("hook_event_name") == "PermissionRequest":
+        handler = without_notes(handler)
     return await decide(
         handler.for_run(name_from(event["session_id"])),
         event["tool_name"],
@@ -103,6 +117,8 @@ def hook_reply(event_name: str, verdict: Verdict) -> dict[str, Any]:
     reply: dict[str, Any]
     if event_name == "PermissionRequest" and verdict.input is None:
         reply = {"decision": {"behavior": "deny", "message": verdict.message}}
+        if verdict.ends_run:
+            reply["decision"]["interrupt"] = True
     elif event_name == "PermissionRequest":
         reply = {"decision": {"behavior": "allow", "updatedInput": verdict.input}}
     elif verdict.input is None:
@@ -111,4 +127,5 @@ def hook_reply(event_name: str, verdict: Verdict) -> dict[str, Any]:
         reply = {"permissionDecision": "allow", "updatedInput": verdict.input}
         if verdict.message:  # The model sees a reason only on a denial.
             reply["additionalContext"] = verdict.message
-    return {"hookSpecificOutput": {"hookEventName": event_name, **reply}}
+    ending = {"continue": False, "stopReason": verdict.message} if verdict.ends_run else {}
+    return {**ending, "hookSpecificOutput": {"hookEventName": event_name, **reply}}

@@ -7,7 +7,7 @@ from typing import Any
 
 from hilbot import HumanInputHandler, HumanInputTool, SlackHandler, ToolError
 
-from .._shared import check_handler, needs_extra
+from .._shared import check_handler, needs_extra, without_notes
 from .permission import decide, decide_hook, hook_reply
 
 with needs_extra("claude", "claude-agent-sdk"):
@@ -54,10 +54,15 @@ def can_use_tool(
         ]
         reason = "\n\n".join(note for note in notes if note) or None
         verdict = await decide(
-            handler, tool_name, tool_input, tool_use_id=context.tool_use_id, reason=reason, editable=editable
+            without_notes(handler),
+            tool_name,
+            tool_input,
+            tool_use_id=context.tool_use_id,
+            reason=reason,
+            editable=editable,
         )
         if verdict.input is None:
-            return PermissionResultDeny(message=verdict.message)
+            return PermissionResultDeny(message=verdict.message, interrupt=verdict.ends_run)
         return PermissionResultAllow(updated_input=verdict.input)
 
     return callback
@@ -81,7 +86,8 @@ def pre_tool_use(handler: SlackHandler, *, matcher: str | None = None, editable:
     bounded.timeout = handler.timeout or _HOOK_WAIT_SECONDS
 
     async def hook(event: Any, tool_use_id: str | None, context: Any) -> Any:
-        return hook_reply("PreToolUse", await decide_hook(bounded, event, editable=editable))
+        reply = hook_reply("PreToolUse", await decide_hook(bounded, event, editable=editable))
+        return {"continue_" if name == "continue" else name: value for name, value in reply.items()}
 
     # Left to its defaults, the SDK gives up after a minute and lets the call go on. A question may take two
     # cards, one after the other.

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from hilbot import Decision, InputTimeout, NotFound, RequestWithdrawn, SlackHandler, text_only
 
-from .._shared import name_from
+from .._shared import name_from, without_notes
 
 _STILL_PAUSED = "The graph is still paused: run it with None as the input to ask again."
 
@@ -34,7 +34,7 @@ class Question:
         choices = {_text(value): value for value in offered or schema.get("enum", [])}
         if schema.get("type") == "boolean":
             choices = {"yes": True, "no": False}
-        return cls(handler, interrupt.id, prompt, choices, schema)
+        return cls(without_notes(handler), interrupt.id, prompt, choices, schema)
 
     async def wait(self) -> None:
         # An attempt that ended unanswered in an earlier run has been dealt with, so the next one is asked.

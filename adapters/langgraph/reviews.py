@@ -136,7 +136,7 @@ async def _ask(proposal: Proposal, call: shared.GatedCall) -> Decision[str]:
     prompt, choices = read_question(call.arguments)
     prompt = "\n\n".join(filter(None, [proposal.reason, f"The agent calls `{proposal.name}`.", prompt]))
     with text_only():
-        return await call.handler.ask(prompt, list(map(str, choices)), key=call.key)
+        return await shared.without_notes(call.handler).ask(prompt, list(map(str, choices)), key=call.key)
 
 
 def _gated(

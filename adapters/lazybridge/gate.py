@@ -11,9 +11,9 @@ from typing import Any
 from lazybridge.engines.coding import ApprovalDecision, ApprovalRequest
 from lazybridge.ext import approval
 
-from hilbot import ApprovalDenied, SlackHandler, text_only
+from hilbot import ApprovalDenied, RunStopped, SlackHandler, text_only
 
-from .._shared import check_handler, name_from, why_not_run
+from .._shared import check_handler, name_from, unless_stopped, why_not_run, why_stopped, without_notes
 
 _PROMPT = re.compile(
     r"\[TieredGate\] agent asks to run \w+ '(?P<name>.*?)'(?P<grant> \([^\n]*\))?"
@@ -72,10 +72,10 @@ class SlackChannel:
         action = name_from(call.name)
         notes = call.notes if action == call.name else [f"Tool: {call.name}", *call.notes]
         with text_only():
-            decision = await self._handler.authorize(
+            decision = await without_notes(self._handler).authorize(
                 action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
             )
-        if decision.approved or (decision.outcome == "rejected" and whole is None):
+        if unless_stopped(decision).approved or (decision.outcome == "rejected" and whole is None):
             return decision.approved
         raise ApprovalDenied(why_not_run(call.name, decision), decision)
 
@@ -102,6 +102,8 @@ class TieredGate(approval.TieredGate):
         token = _whole_call.set(_Call(request.name, dict(request.arguments), notes))
         try:
             return await super()._decide(request, rule)
+        except RunStopped as stop:
+            return ApprovalDecision.cancel(why_stopped(stop)), SlackChannel.name
         except ApprovalDenied as denial:
             responder = SlackChannel.name if denial.decision.by else None
             return ApprovalDecision.deny(str(denial)), responder

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, create_model, model_validator
 
 from hilbot import InputTimeout, RequestWithdrawn, SlackHandler, text_only
 
-from .._shared import check_handler, why_no_answer
+from .._shared import check_handler, why_no_answer, without_notes
 from .exporter import decided_in_slack
 
 
@@ -55,11 +55,13 @@ class SlackUI:
         if isinstance(output_type, type) and issubclass(output_type, BaseModel):
             submissions: list[str] = []
             model = _keeping(submissions, output_type)
-            decision: Any = await self._handler.form(task, model, timeout=self._timeout)
+            decision: Any = await without_notes(self._handler).form(task, model, timeout=self._timeout)
             answer = submissions[-1] if decision.outcome == "answered" else self._default
         else:
             with text_only():
-                decision = await self._handler.ask(task, timeout=self._timeout, default=self._default)
+                decision = await without_notes(self._handler).ask(
+                    task, timeout=self._timeout, default=self._default
+                )
             answer = decision.value
         if decision.outcome == "withdrawn":
             raise RequestWithdrawn(why_no_answer(decision))

@@ -8,9 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from hilbot import ApprovalDenied, Decision, HilbotError, HumanInputTool, InvalidRequest, SlackHandler
+from hilbot import (
+    ApprovalDenied,
+    Decision,
+    HilbotError,
+    HumanInputTool,
+    InvalidRequest,
+    RunStopped,
+    SlackHandler,
+)
 
-from .._shared import check_handler, digest, needs_extra, why_no_answer, why_not_run
+from .._shared import check_handler, digest, needs_extra, why_no_answer, why_not_run, why_stopped, with_notes
 from .waiting import WaitingRoom
 
 with needs_extra("mcp", "mcp"):
@@ -92,7 +100,7 @@ def create_server(
             )
         if decision is None or decision.outcome != "answered":
             raise ToolError(_PENDING if decision is None else why_no_answer(decision))
-        return str(decision.value)
+        return with_notes(str(decision.value), decision)
 
     @server.tool(description=f"{_APPROVAL} {_COME_BACK}")
     async def request_approval(
@@ -132,7 +140,7 @@ def _approval(action: str, decision: Decision[Any]) -> Approval:
         {
             "approved": decision.approved,
             "outcome": decision.outcome,
-            "message": message,
+            "message": with_notes(message, decision) if decision.approved else message,
             "arguments": decision.arguments if decision.approved else None,
             "by": decision.by,
             "permalink": decision.permalink,
@@ -147,5 +155,7 @@ def _errors_for_the_model(action: str = "") -> Iterator[None]:
         yield
     except ApprovalDenied as denial:
         raise ToolError(why_not_run(action, denial)) from denial
+    except RunStopped as stop:
+        raise ToolError(why_stopped(stop)) from stop
     except HilbotError as error:
         raise ToolError(f"hilbot could not get a decision. {error}") from error

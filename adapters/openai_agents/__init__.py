@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, SlackHandler
+from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, RunStopped, SlackHandler
 
 from .. import _shared as shared
 
@@ -62,6 +62,8 @@ async def run(
                 await _decide(input, handler, reporter, saved=False)
         except BaseException as error:
             await reporter.close(error)
+            if isinstance(error.__cause__, RunStopped):  # The SDK wraps what a tool raises.
+                raise error.__cause__ from None
             raise
         await reporter.close()
         return result

@@ -36,9 +36,10 @@ def approve(
     check_key(key, run_id)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
     with text_only():
-        decision = run(
-            human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
-        )
+        human.takes_notes = False  # The result has no place for them.
+    decision = run(
+        human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+    )
     if not decision.approved:
         exit_for(decision)
     tell(f"Approved by {decider(decision)}.")

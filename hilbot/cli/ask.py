@@ -29,9 +29,10 @@ def ask(
     check_key(key, run_id)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
     with text_only():
-        decision = run(
-            human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
-        )
+        human.takes_notes = False  # The result has no place for them.
+    decision = run(
+        human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
+    )
     if decision.value is None:
         exit_for(decision)
     if decision.outcome == "timed_out":

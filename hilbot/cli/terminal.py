@@ -13,6 +13,7 @@ import typer
 
 from ..agent.connection.connection import Connection
 from ..core.decision import Decision
+from ..core.errors import RunStopped
 from ..core.masking import visible
 
 if TYPE_CHECKING:
@@ -34,6 +35,9 @@ def tell(text: str) -> None:
 
 def exit_for(decision: Decision[Any]) -> NoReturn:
     """Say why a request got no answer or approval, and exit with the code for that outcome."""
+    if decision.source == "stop":
+        tell(visible(str(RunStopped(decision.comment or ""))))
+        raise typer.Exit(REJECTED)
     words, code = {
         "rejected": (f"Rejected by {decider(decision)}.", REJECTED),
         "timed_out": ("Nobody decided in time.", TIMED_OUT),
@@ -102,6 +106,9 @@ def run(work: Coroutine[Any, Any, T], *, on_signal: int = INTERRUPTED) -> T:
 
     try:
         return asyncio.run(stoppable())
+    except RunStopped as stop:
+        tell(visible(str(stop)))
+        raise typer.Exit(WITHDRAWN) from None
     except (asyncio.CancelledError, KeyboardInterrupt):
         raise typer.Exit(on_signal) from None
 
