@@ -1,0 +1,128 @@
+"""Stopping, resuming and steering a run, embedded and served."""
+
+import asyncio
+
+import pytest
+
+from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, require_approval
+from tests.harness import audit, kinds
+
+
+async def started(slack, human):
+    """A run whose thread has no open card."""
+    await human.say("Working")
+    return await slack.message("Working")
+
+
+async def test_a_stop_ends_what_is_open_and_refuses_the_rest_until_a_resume(slack, anyone):
+    approving = asyncio.create_task(anyone.approve("drop", key="k"))
+    card = await slack.card("drop")
+    asking = asyncio.create_task(anyone.ask("Region?", ["eu", "us"]))
+    await slack.card("Region?")
+
+    await slack.alice.reply(card, "stop: wrong database!")
+
+    decision = await approving
+    assert (decision.outcome, decision.source, decision.comment) == ("rejected", "stop", "wrong database!")
+    with pytest.raises(RunStopped, match="wrong database!"):
+        await asking
+    assert "alice" in (await slack.message("not interrupted", thread=card)).text
+    await slack.until(lambda: "The run was stopped" in card.text)
+    with pytest.raises(ApprovalDenied, match="the run was stopped: wrong database!"):
+        await require_approval(anyone)(asyncio.sleep)(0)
+    for call in (anyone.check, lambda: anyone.get_input("Again?")):
+        with pytest.raises(RunStopped):
+            await call()
+    assert (await anyone.approve("drop", key="k")).source == "stop"
+    assert await SlackHandler(connection=anyone.connection).check() == []
+
+    await slack.bob.reply(card, "resume run")
+    await slack.message("lifted", thread=card)
+    approving = asyncio.create_task(anyone.approve("drop", key="k"))
+    await slack.bob.click(await slack.card("drop"), "Approve")
+
+    assert await approving
+    assert [(e.kind, e.person.id) for e in audit("HIL_NOTE")] == [
+        ("stopped", slack.alice.id),
+        ("resumed", slack.bob.id),
+    ]
+
+
+async def test_the_requester_may_stop_but_only_a_decider_resumes(slack, connection):
+    policy, outsider = Policy([slack.alice.id]), slack.add_person("Dana")
+    human = SlackHandler(connection=connection, requester=slack.bob.id, policy=policy)
+    approving = asyncio.create_task(human.approve("pay"))
+    card = await slack.card("pay")
+
+    for text in ("stop run", "tell: pay me"):
+        await outsider.reply(card, text)
+        assert "refused" in await outsider.private_notice()
+    await slack.bob.reply(card, "stop run")
+    assert (await approving).by == (slack.bob.id,)
+    await slack.alice.reply(card, "stop run")
+    assert "already stopped by bob" in await slack.alice.private_notice()
+    await slack.bob.reply(card, "resume run")
+    assert "requester" in await slack.bob.private_notice()
+
+    with pytest.raises(RunStopped):
+        await human.check()
+    assert kinds("HIL_NOTE") == ["control_refused", "control_refused", "stopped", "control_refused"]
+
+
+async def test_an_unclaimed_approval_is_void_even_after_a_resume(slack, anyone):
+    approving = asyncio.create_task(anyone.approve("pay", key="k"))
+    card = await slack.card("pay")
+    await slack.alice.click(card, "Approve")
+    assert await approving
+    await slack.alice.reply(card, "stop run")
+    await slack.alice.reply(card, "resume run")
+    await slack.message("lifted", thread=card)
+
+    authorizing = asyncio.create_task(anyone.authorize("pay", key="k"))
+    await slack.message("voided", thread=card)
+    await slack.until(lambda: not card.buttons)
+    await slack.alice.click(await slack.card("pay"), "Reject")
+
+    assert (await authorizing).source == "person"
+    assert kinds("HIL_EXECUTION") == ["voided"]
+
+
+async def test_a_note_is_given_once_and_only_to_a_caller_who_can_read_it(slack, anyone):
+    thread = await started(slack, anyone)
+    await slack.alice.reply(thread, "tell: use staging")
+    await slack.message("Left a note", thread=thread)
+    guarded = asyncio.create_task(require_approval(anyone)(asyncio.sleep)(0))
+    await slack.alice.click(await slack.card("sleep"), "Approve")
+    await guarded
+    assert [await anyone.check(), await anyone.check()] == [["use staging"], []]
+
+    asking = asyncio.create_task(anyone.ask("Name?"))
+    card = await slack.card("Name?")
+    for text in ("tell：keep it short", "tell: and plain", "Ada"):
+        await slack.bob.reply(card, text)
+
+    decision = await asking
+    assert (decision.value, decision.notes) == ("Ada", ("keep it short", "and plain"))
+    assert await anyone.check() == []
+
+
+async def test_a_stop_skips_a_supervisors_queue(slack, anyone):
+    running, free, calls = asyncio.Event(), asyncio.Event(), []
+
+    async def work():
+        calls.append(1)
+        running.set()
+        await free.wait()
+
+    supervising = asyncio.create_task(Supervisor(handler=anyone, tools=[work]).supervise("Draft"))
+    card = await slack.card("Draft")
+    await slack.alice.reply(card, "work()")
+    await running.wait()
+    await slack.alice.reply(card, "work()")
+    await slack.alice.reply(card, "stop run: enough")
+    await slack.message("not interrupted", thread=card)
+    free.set()
+
+    with pytest.raises(RunStopped, match="enough"):
+        await supervising
+    assert calls == [1]
