@@ -44,7 +44,10 @@ def read_rules(document: Table, path: str) -> list[Rule]:
 def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
     place = f"{path}, {position}"
     if name := text_at(table, "name", place):
-        if len(name) > _LONGEST_NAME or not (name := " ".join(name.split())).isprintable():
+        if (
+            len(name) > _LONGEST_NAME
+            or not (name := " ".join(name.split())).replace("\u200d", "").isprintable()
+        ):
             raise SetupError(f"{place}: name must be at most {_LONGEST_NAME} printable characters.")
         place += f' "{name}"'
     refuse_unknown(table, ["name", *_TESTS, "match", "not_match", *_OWN_KEYS[effect]], place)

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from hilbot import ApprovalUsed, Policy, SlackHandler
+from hilbot import ApprovalUsed, InvalidRequest, Policy, SlackHandler, require_approval
 from tests.harness import audit, hilbot, kinds
 
 RULES = """
@@ -117,7 +117,7 @@ async def test_a_deleted_tally_comes_back_with_the_next_call(slack, human):
     await slack.message("2 calls allowed")
 
 
-async def test_an_allowed_call_that_may_have_run_is_not_run_again_unasked(slack, human):
+async def test_an_allowed_call_that_needs_person_is_not_run_again_unasked(slack, human):
     await human.authorize("refund", {"amount": 5}, key="a")
 
     asking = asyncio.create_task(human.authorize("refund", {"amount": 5}, key="a"))
@@ -165,3 +165,32 @@ async def test_a_deny_that_cannot_be_checked_becomes_a_card_that_says_so(slack, 
     assert "Policy: large refunds" in card.text
     await slack.alice.click(card, "Reject")
     assert not await asking
+
+
+async def test_an_edit_is_asked_again_if_it_changes_what_a_policy_function_gives(slack, anyone):
+    paid = []
+
+    def tier(amount):
+        return Policy([slack.alice.id if amount > 1000 or amount < 10 else slack.carol.id])
+
+    @require_approval(anyone, policy=tier, editable=True, key="order-1")
+    async def refund(order: str, amount: int):
+        paid.append(amount)
+
+    calling = asyncio.create_task(refund("A1", 90))
+    await edit(slack.carol, await slack.card("#1 Approval"), 5)  # Which a rule would allow.
+    second = await slack.card("edited this call on an earlier card")
+    await slack.carol.click(second, "Approve")
+    assert paid == []
+    await edit(slack.alice, second, 7)
+    await calling
+
+    with pytest.raises(ApprovalUsed):
+        await refund("A1", 90)
+    assert paid == [7]
+    assert kinds() == ["edit", "refused", "edit"]
+
+
+async def test_a_policy_function_must_give_a_policy(human):
+    with pytest.raises(InvalidRequest, match="must return a Policy"):
+        await require_approval(human, policy=lambda delay: "@finance")(asyncio.sleep)(0)

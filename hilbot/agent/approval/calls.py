@@ -1,6 +1,7 @@
 """One call of a guarded function, with its arguments by name."""
 
 import inspect
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from inspect import Parameter
 from typing import Any
@@ -56,16 +57,25 @@ class Call:
         for parameter, given in zip(named, self._positions, strict=False):
             if parameter.kind in _BY_POSITION and parameter.name != given and parameter.name in self._by_name:
                 raise InvalidRequest(
-                    f"The function given as when, key or reason would get {given!r} as {parameter.name!r}. "
+                    f"The function given as policy, when, key or reason would get {given!r} as {parameter.name!r}. "
                     f"Name its parameters after the call's: {', '.join(self._by_name)}."
                 )
         return option(*self._bound.args, **self._bound.kwargs)
 
+    def with_values(self, approved: Mapping[str, Any]) -> "Call":
+        """The call that `run` would make. This one is left as it is."""
+        values = dict(self._bound.arguments)
+        self._put(approved, values)
+        bound = inspect.BoundArguments(self._declared.signature, OrderedDict(values))
+        return Call(self._declared, bound.args, bound.kwargs)
+
     def run(self, function: Callable[..., Any], approved: Mapping[str, Any]) -> Any:
-        values = self._bound.arguments
+        self._put(approved, self._bound.arguments)
+        return function(*self._bound.args, **self._bound.kwargs)
+
+    def _put(self, approved: Mapping[str, Any], values: dict[str, Any]) -> None:
         for name in values:
             if name == self._spread:
                 values[name] = {keyword: approved[keyword] for keyword in values[name]}
             elif name != self._receiver:
                 values[name] = approved[name]
-        return function(*self._bound.args, **self._bound.kwargs)

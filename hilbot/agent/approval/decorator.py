@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, cast
@@ -26,6 +27,7 @@ from .calls import Call
 from .declared import DeclaredTypes
 from .parameters import Names, Parameters, names_in
 from .snapshot import Snapshot
+from .tiers import Patch, Tiers
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,7 +41,7 @@ _DENIALS = {
 def require_approval(
     handler: HumanInputHandler,
     *,
-    policy: Policy | None = None,
+    policy: Policy | Callable[..., Policy | None] | None = None,
     when: bool | Callable[..., object] | None = None,
     key: str | Callable[..., str | None] | None = None,
     reason: str | Callable[..., str | None] | None = None,
@@ -50,11 +52,12 @@ def require_approval(
 ) -> Callable[[F], F]:
     """Ask before each call, and run what was approved, once. Anything else raises `ApprovalDenied`.
 
-    `when`, `key` and `reason` may be functions of the call's arguments.
+    `policy`, `when`, `key` and `reason` may be functions of the call's arguments.
 
     Args:
         handler: How to reach the person.
-        policy: Who may decide. It needs a `SlackHandler`.
+        policy: Who may decide. It needs a `SlackHandler`. If an edit changes what a function gives,
+            the edited call is asked again under that policy.
         when: Ask only if this is true. Other calls run at once.
         key: Names the call in its run, so that a restarted agent rejoins its card and never runs it twice.
         reason: Why the call is wanted, in Markdown.
@@ -74,8 +77,8 @@ def require_approval(
             f"{type(handler).__name__} cannot tell who answers, so it cannot enforce a policy. "
             "Use a SlackHandler, or leave the policy out."
         )
-    if any(map(is_async, (when, key, reason))):
-        raise InvalidRequest("when, key and reason cannot be async. Give plain functions.")
+    if any(map(is_async, (policy, when, key, reason))):
+        raise InvalidRequest("policy, when, key and reason cannot be async. Give plain functions.")
     omitted, revealed = names_in("omit", omit), names_in("reveal", reveal)
     return _Guard(handler, policy, when, key, reason, seconds(timeout), editable, omitted, revealed).decorate
 
@@ -83,7 +86,7 @@ def require_approval(
 @dataclass(frozen=True)
 class _Guard:
     handler: HumanInputHandler
-    policy: Policy | None
+    policy: Policy | Callable[..., Policy | None] | None
     when: object
     key: object
     reason: object
@@ -146,7 +149,7 @@ class _Guard:
                     schema=types.schema if self.editable else None,
                     timeout=self.timeout,
                     key=call.evaluate(self.key),
-                    policy=self.policy,
+                    policy=self._policy_for(action, call, types, self.handler.policy),
                 )
         else:
             decision = await self._ask_in_words(action, Snapshot(call.arguments), reason)
@@ -156,6 +159,24 @@ class _Guard:
             why = "the run was stopped" if decision.source == "stop" else _DENIALS[decision.outcome]
             raise ApprovalDenied(f"{action} did not run, as {why}{note}", decision)
         return await self._as_declared(action, decision, types)
+
+    def _policy_for(
+        self, action: str, call: Call, types: DeclaredTypes, default: Policy | None
+    ) -> Policy | Tiers | None:
+        if not callable(self.policy):
+            return self.policy
+        snapshot = Snapshot(call.arguments)
+
+        def policy_after(patch: Patch) -> Policy | None:
+            arguments = snapshot.patched(patch)
+            with suppress(ValueError):  # An edit that the function does not take is refused later.
+                arguments = types.convert(patch, arguments) if patch else arguments
+            policy = call.with_values(arguments).evaluate(self.policy)
+            if not isinstance(policy, Policy | None):
+                raise InvalidRequest(f"The policy function of {action} must return a Policy or None.")
+            return policy or default
+
+        return Tiers(policy_after)
 
     async def _as_declared(self, action: str, decision: Decision[Any], types: DeclaredTypes) -> Decision[Any]:
         if not isinstance(decision, ClaimedDecision) or not decision.patch:

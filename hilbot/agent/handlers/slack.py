@@ -25,6 +25,7 @@ from ..approval.binding import with_digest
 from ..approval.declared import with_schema
 from ..approval.parameters import Names
 from ..approval.snapshot import Snapshot
+from ..approval.tiers import Tiers
 from ..approval.values import error_text, fit_for_record
 from ..awaiting import never_true_unawaited
 from ..connection.client import Client
@@ -190,7 +191,7 @@ class SlackHandler(HumanInputHandler):
         editable: bool = False,
         timeout: Duration = None,
         key: str | None = None,
-        policy: Policy | None = None,
+        policy: Policy | Tiers | None = None,
         schema: Mapping[str, Any] | None = None,
         reveal: Names = (),
         attachments: Attachments = (),
@@ -207,11 +208,13 @@ class SlackHandler(HumanInputHandler):
         """
         snapshot = Snapshot(arguments, reveal)
         approval = with_schema(snapshot.approval(action, reason, editable), schema)
+        tiers, policy = (policy, policy.policy_after({})) if isinstance(policy, Tiers) else (None, policy)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
         new = await self._attach(await with_digest(new, snapshot), attachments)
-        state, replayed = await self._wait(new)
-        if replayed and state.use and state.use.status != "succeeded":
-            state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
+        state, replayed = await (
+            tiers.wait(new, self._wait_for_unused) if tiers else self._wait_for_unused(new)
+        )
+        patch = state.patch
         decision = replace(await self._decision(state, replayed), arguments=snapshot.patched(state.patch))
         if not decision.approved:
             return decision
@@ -225,7 +228,7 @@ class SlackHandler(HumanInputHandler):
             raise ApprovalUsed(
                 f"The approval of {action} has released its one call. Use another key to ask again.", decision
             )
-        claimed = ClaimedDecision(**vars(decision), token=claim.token, patch=state.patch)
+        claimed = ClaimedDecision(**vars(decision), token=claim.token, patch=patch)
         if refusal := snapshot.refusal(action):
             await self.report(claimed, refusal)
             raise ApprovalDenied(refusal, decision)
@@ -399,6 +402,13 @@ class SlackHandler(HumanInputHandler):
         async with self._client.watch(new) as watch:
             replayed = watch.rejoined and has_ended(watch.state)
             return await watch.until(has_ended), replayed
+
+    async def _wait_for_unused(self, new: NewRequest) -> tuple[RequestState, bool]:
+        """Asks again if the key's approval has released a call that is not known to have succeeded."""
+        state, replayed = await self._wait(new)
+        if replayed and state.use and state.use.status != "succeeded":
+            state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
+        return state, replayed
 
     async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
         state, replayed = await self._wait(new)
