@@ -57,7 +57,7 @@ class Call:
         for parameter, given in zip(named, self._positions, strict=False):
             if parameter.kind in _BY_POSITION and parameter.name != given and parameter.name in self._by_name:
                 raise InvalidRequest(
-                    f"The function given as policy, when, key or reason would get {given!r} as {parameter.name!r}. "
+                    f"A policy, when, key or reason function would get {given!r} as {parameter.name!r}. "
                     f"Name its parameters after the call's: {', '.join(self._by_name)}."
                 )
         return option(*self._bound.args, **self._bound.kwargs)
