@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test coverage lint wheel compat chaos bench
+.PHONY: demo test coverage lint wheel compat integration chaos bench
 
 demo: $(VENV)/.base
 	$(BIN)/hilbot demo
@@ -28,6 +28,10 @@ wheel: $(VENV)/.dev
 compat: $(VENV)/.dev
 	$(BIN)/python -m tests.compat.release
 	$(BIN)/pytest --numprocesses 2 tests/compat/upgrade/check_*.py $(ARGS)
+
+# HILBOT_INTEGRATION_DIR says where the agents and frameworks are installed. The default is .integration.
+integration: $(VENV)/.dev
+	$(BIN)/python -m tests.integration $(ARGS)
 
 chaos: $(VENV)/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
