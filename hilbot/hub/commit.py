@@ -89,6 +89,9 @@ def append(
 
 def _plain(policy: Any) -> dict[str, Any]:
     values = {field.name: getattr(policy, field.name) for field in dataclasses.fields(policy)}
+    for name in ("grant_for", "use_within"):  # Records of policies that do not use these stay as they were.
+        if values[name] is None:
+            del values[name]
     return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 

@@ -10,7 +10,7 @@ from ..core.durations import read_duration
 from ..core.errors import InvalidRequest, SetupError
 from ..core.policy import shell
 from ..core.policy.conditions import VARIABLES, Condition
-from ..core.policy.model import Policy
+from ..core.policy.model import DURATIONS, Policy
 from ..core.policy.rules import Effect, Rule
 from .examples import check_examples
 from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
@@ -19,7 +19,6 @@ EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy")
 
 _TESTS = ["channel", "asker", "action", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
-_DURATIONS = ("remind_every", "escalate_after")
 _OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS]}
 _LONGEST_NAME = 80
 _OPEN_TO_ALL = (
@@ -131,7 +130,7 @@ def _needs_extra(key: str, place: str) -> Iterator[None]:
 def _policy(table: Table, place: str) -> Policy:
     options = {name: table[name] for name in _POLICY_KEYS if name in table}
     try:
-        for name in _DURATIONS:
+        for name in DURATIONS:
             if isinstance(options.get(name), str):
                 options[name] = read_duration(options[name], name)
         return Policy(**options)

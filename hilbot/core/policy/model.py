@@ -10,6 +10,8 @@ from pydantic import ConfigDict
 from ..durations import seconds
 from ..errors import InvalidRequest
 
+DURATIONS = ("remind_every", "escalate_after", "grant_for", "use_within")
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -28,6 +30,9 @@ class Policy:
         remind_every: Seconds, or a timedelta, between reminders.
         escalate_after: Seconds, or a timedelta, until `escalate_to` are brought in.
         escalate_to: Who is brought in.
+        grant_for: Seconds, or a timedelta, for which a person may let like calls through. The card has
+            "Allow for a while" only if every policy in force has this, and a quorum of 1.
+        use_within: Seconds, or a timedelta, after which an approval that was not claimed lapses.
 
     Example:
         Policy(approvers=["@finance"], quorum=2, remind_every=timedelta(hours=1))
@@ -44,11 +49,13 @@ class Policy:
     remind_every: float | timedelta | None = None
     escalate_after: float | timedelta | None = None
     escalate_to: Sequence[str] = ()
+    grant_for: float | timedelta | None = None
+    use_within: float | timedelta | None = None
 
     def __post_init__(self) -> None:
         for name in ("approvers", "escalate_to"):
             object.__setattr__(self, name, _names(getattr(self, name), name))
-        for name in ("remind_every", "escalate_after"):
+        for name in DURATIONS:
             object.__setattr__(self, name, seconds(getattr(self, name), name))
         for name in ("allow_self_approval", "allow_guests", "allow_external", "confirm"):
             # The string "false" is true, and would open the gate that it meant to shut.
