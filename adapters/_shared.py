@@ -214,6 +214,8 @@ def _outcome_for_model(action: str, refusal: Decision[Any]) -> str:
         return f"{action} did not run: the request for approval timed out. Nobody answered it either way."
     if refusal.outcome == "withdrawn":
         return f"{action} did not run: the request for approval was withdrawn before anybody decided."
+    if refusal.source == "rule":
+        return f"{action} did not run: the operator's rule “{refusal.rule}” denies it. {refusal.comment}"
     note = f" Their note: {refusal.comment}" if refusal.comment else ""
     return f"{action} did not run: a person rejected it.{note}"
 

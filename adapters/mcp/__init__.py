@@ -132,6 +132,8 @@ def _approval(action: str, decision: Decision[Any]) -> Approval:
         message = why_not_run(action, decision)
     elif decision.edited:
         message = f"A person edited the arguments and then approved {action}. Use `arguments`, not your own."
+    elif decision.source in ("rule", "grant"):
+        message = f"The {decision.source} “{decision.rule}” allows {action}, so nobody was asked."
     else:
         message = f"A person approved {action}."
     if decision.approved and decision.comment:

@@ -23,6 +23,7 @@ class AuditEvent(BaseModel):
     | | approve, reject | comment, votes, quorum, final |
     | | edit | before, after (the changed arguments), votes, quorum, final |
     | | refused | attempt, reason |
+    | | allow, deny | source, rule, comment, repeat, final |
     | | timeout, withdrawn | default, reason |
     | | continue, retry, store, tool, stop, unknown, empty | agent_name, command, result, status, timed_out |
     | HIL_COMMAND | accepted | agent_name, command |
