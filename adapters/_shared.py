@@ -16,6 +16,7 @@ from hilbot import (
     ApprovalUsed,
     Decision,
     InvalidRequest,
+    Pending,
     RunStopped,
     SlackHandler,
     run_context,
@@ -92,6 +93,10 @@ async def all_of(waits: Iterable[Awaitable[T]]) -> list[T]:
     tasks = [asyncio.ensure_future(wait) for wait in waits]
     try:
         return await asyncio.gather(*tasks)
+    except Pending:
+        await asyncio.wait(tasks)  # Each of the others must get its card too, and none of them waits.
+        errors = [error for task in tasks if (error := task.exception())]
+        raise next((error for error in errors if not isinstance(error, Pending)), errors[0]) from None
     finally:
         for task in tasks:
             task.cancel()

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from hilbot import ApprovalDenied, Decision, HumanInputTool, SlackHandler
+from hilbot import ApprovalDenied, Decision, HumanInputTool, Pending, SlackHandler
 
 from . import _shared as shared
 
@@ -81,7 +81,11 @@ class SlackApprovals(AbstractCapability[Any]):
         if not requests.approvals:
             return None
         calls = [(part, self._gated(ctx, part, requests)) for part in requests.approvals]
-        await shared.all_of(call.decide() for _, call in calls)
+        try:
+            await shared.all_of(call.decide() for _, call in calls)
+        except Pending as pending:
+            pending.state = list(ctx.messages)
+            raise
         results = DeferredToolResults()
         for answered in await shared.all_of(self._answer(ctx, part, call) for part, call in calls):
             results.update(answered)

@@ -11,7 +11,7 @@ from langgraph.pregel import Pregel
 from langgraph.types import Command, Interrupt, StateSnapshot
 from pydantic import ValidationError
 
-from hilbot import Conflict, SlackHandler
+from hilbot import Conflict, Pending, SlackHandler
 
 from .._shared import findings
 from .gate import ToolGate
@@ -62,12 +62,18 @@ class Driver:
         if not (input is None and at_head and head.interrupts):
             result = await self._invoke(input, self._head if at_head else self._start)
         while await self._show_pending():
-            await asyncio.wait(self._waits.values(), return_when=asyncio.FIRST_COMPLETED)
-            ready = next(name for name, wait in self._waits.items() if wait.done())
+            ready = await self._next_ready()
             self._waits.pop(ready).result()
             # A stale answer would be taken for the node's next question.
             result = await self._resume(ready) if ready in await self._pending() else _NO_RESULT
         return await self._result_of_another_driver() if result is _NO_RESULT else result
+
+    async def _next_ready(self) -> str:
+        """Those that raise `Pending` come last, so that every decision that is in gets used."""
+        until = asyncio.FIRST_COMPLETED if self._handler.wait else asyncio.ALL_COMPLETED
+        await asyncio.wait(self._waits.values(), return_when=until)
+        done = [name for name, wait in self._waits.items() if wait.done()]
+        return min(done, key=lambda name: isinstance(self._waits[name].exception(), Pending))
 
     async def _pending(self) -> dict[str, Interrupt]:
         return {pending.id: pending for pending in (await self._graph.aget_state(self._head)).interrupts}

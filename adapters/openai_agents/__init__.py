@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, RunStopped, SlackHandler
+from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, Pending, RunStopped, SlackHandler
 
 from .. import _shared as shared
 
@@ -59,8 +59,10 @@ async def run(
             while (result := await Runner.run(agent, input, **options)).interruptions:
                 await reporter.close()
                 input = result.to_state()
-                await _decide(input, handler, reporter, saved=False)
+                await _decide(input, handler, reporter, saved=not handler.wait)
         except BaseException as error:
+            if isinstance(error, Pending):
+                error.state = input
             await reporter.close(error)
             if isinstance(error.__cause__, RunStopped):  # The SDK wraps what a tool raises.
                 raise error.__cause__ from None

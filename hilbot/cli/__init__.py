@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ..core.errors import HilbotError
+from ..core.errors import HilbotError, Pending
 from . import (
     approve,
     ask,
@@ -28,7 +28,7 @@ from . import (
     stop,
     token,
 )
-from .terminal import ERROR, discard, tell
+from .terminal import ERROR, PENDING, discard, tell
 
 
 class _Commands(TyperGroup):
@@ -91,7 +91,7 @@ def main() -> None:
         app(prog_name="hilbot")
     except HilbotError as error:
         tell(f"hilbot: {error}")
-        sys.exit(ERROR)
+        sys.exit(PENDING if isinstance(error, Pending) else ERROR)
     except Exception:
         traceback.print_exc()
         sys.exit(ERROR)  # Python's own 1 would read as a rejection.

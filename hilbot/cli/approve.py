@@ -7,7 +7,18 @@ import typer
 
 from ..agent.files import text_only
 from ..core.errors import InvalidRequest
-from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
+from .options import (
+    Approvers,
+    Channel,
+    Key,
+    NoWait,
+    Quorum,
+    Requester,
+    RunId,
+    Timeout,
+    check_key,
+    handler_from,
+)
 from .terminal import decider, exit_for, run, tell
 
 
@@ -25,16 +36,19 @@ def approve(
     channel: Channel = None,
     run_id: RunId = None,
     key: Key = None,
+    no_wait: NoWait = False,
     requester: Requester = None,
     approvers: Approvers = None,
     quorum: Quorum = 1,
 ) -> None:
     """Ask a person to approve an action.
 
-    Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out and 4 if withdrawn.
+    Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out, 4 if withdrawn
+    and 5 if still pending.
     """
-    check_key(key, run_id)
+    check_key(key, run_id, no_wait)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
+    human.wait = not no_wait
     with text_only():
         human.takes_notes = False  # The result has no place for them.
     decision = run(

@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from ..agent.files import text_only
-from .options import Approvers, Channel, Key, Quorum, Requester, RunId, Timeout, check_key, handler_from
+from .options import (
+    Approvers,
+    Channel,
+    Key,
+    NoWait,
+    Quorum,
+    Requester,
+    RunId,
+    Timeout,
+    check_key,
+    handler_from,
+)
 from .terminal import exit_for, run, tell
 
 
@@ -18,16 +29,19 @@ def ask(
     channel: Channel = None,
     run_id: RunId = None,
     key: Key = None,
+    no_wait: NoWait = False,
     requester: Requester = None,
     approvers: Approvers = None,
     quorum: Quorum = 1,
 ) -> None:
     """Ask a question and print the answer.
 
-    Exits 0 with an answer or the default, 2 on an error, 3 on a time-out and 4 if withdrawn.
+    Exits 0 with an answer or the default, 2 on an error, 3 on a time-out, 4 if withdrawn
+    and 5 if still pending.
     """
-    check_key(key, run_id)
+    check_key(key, run_id, no_wait)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
+    human.wait = not no_wait
     with text_only():
         human.takes_notes = False  # The result has no place for them.
     decision = run(

@@ -23,6 +23,7 @@ SessionRunId = Annotated[
 Wait = Annotated[
     str | None, typer.Option(help="Answer 'pending' after this long, for clients that give up on calls.")
 ]
+NoWait = Annotated[bool, typer.Option("--no-wait", help="Exit 5 if it is not decided yet. Needs --key.")]
 Editable = Annotated[bool, typer.Option("--editable", help="Let approvers edit the arguments.")]
 
 
@@ -42,6 +43,8 @@ def handler_from(
     )
 
 
-def check_key(key: str | None, run_id: str | None) -> None:
+def check_key(key: str | None, run_id: str | None, no_wait: bool = False) -> None:
+    if no_wait and key is None:
+        raise InvalidRequest("With --no-wait, a later call must find the request. Give --run-id and --key.")
     if key is not None and run_id is None:
         raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")

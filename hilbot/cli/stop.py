@@ -116,9 +116,7 @@ def _chosen_run(run: str | None, run_id: str | None, asker: str | None, everythi
     if not all(name.strip() and name.isprintable() for name in (run, run_id, asker) if name is not None):
         raise InvalidRequest("The run or the asker is empty or has a stray character, so nothing changed.")
     if (run and run_id) or everything == bool(run or run_id or asker):
-        raise InvalidRequest(
-            "Give a run's id, --asker NAME, or both. Or give --all by itself."
-        )
+        raise InvalidRequest("Give a run's id, --asker NAME, or both. Or give --all by itself.")
     return run or run_id
 
 
@@ -132,9 +130,7 @@ def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
         by_name_or_id = {LOCAL_OWNER: LOCAL_OWNER}
         by_name_or_id |= {name: token.owner for token in tokens.every(tx) for name in (token.id, token.owner)}
         if (asker := by_name_or_id.get(asker)) is None:
-            raise NotFound(
-                "No token has that name: see `hilbot token list`. Embedded agents are local."
-            )
+            raise NotFound("No token has that name: see `hilbot token list`. Embedded agents are local.")
     if run is None:
         return asker or ALL, ALL
     owners = sorted({found.owner for found in runs.named(tx, run, asker)})

@@ -103,6 +103,25 @@ class RunStopped(RequestWithdrawn):
         return f"The run was stopped: {self.reason}" if self.reason else "The run was stopped."
 
 
+class Pending(HilbotError):
+    """Nobody has decided yet, and the handler has `wait=False`. The card stays open for the next call.
+
+    Attributes:
+        request_id: The open request, as a webhook names it.
+        state: What to save and resume from, if the adapter's framework keeps no checkpoint of its own.
+    """
+
+    code = "pending"
+
+    def __init__(self, request_id: str) -> None:
+        super().__init__(request_id)
+        self.request_id = request_id
+        self.state: Any = None
+
+    def __str__(self) -> str:
+        return f"Nobody has decided request {self.request_id} yet. Make the same call again later."
+
+
 class ToolError(HilbotError):
     """A failure of the `human_input` tool, worded for the model that called it."""
 

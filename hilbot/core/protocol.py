@@ -114,6 +114,15 @@ class RequestState(Output):
     attachments: list[FileInfo] = Field(default=[], description="The files of those who decided.")
 
 
+class ClaimedState(RequestState):
+    won: bool = Field(description="Whether this token has the claim. Do the work only if it is true.")
+
+
+class RequestPage(Output):
+    requests: list[RequestState]
+    next: str | None = Field(description="Pass it as `after` for the next page. Null on the last.")
+
+
 class Changes(Output):
     cursor: int
     requests: list[RequestState]

@@ -15,6 +15,7 @@ from ..core.protocol import (
     NewRequest,
     Remark,
     ReportedDecision,
+    RequestPage,
     RequestState,
     Run,
     RunState,
@@ -57,6 +58,15 @@ class Asker:
             while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
                 request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
         return request.state()
+
+    async def page(
+        self, *, ended: bool, run_id: str | None, key: str | None, after: str | None, limit: int
+    ) -> RequestPage:
+        since, _, last_id = (after or "0:").partition(":")
+        read = partial(requests.page, owner=self.owner, ended=ended, run_id=run_id, key=key, limit=limit)
+        found, more = await self.hub.database.read(partial(read, after=(float(since), last_id)))
+        states = [(await self._unless_void(request)).state() for request in found if self._sees(request)]
+        return RequestPage(requests=states, next=more and f"{more[0]!r}:{more[1]}")
 
     async def withdraw(self, request_id: str) -> RequestState:
         """The asker is done with the request. So if it has ended, its secret answers can go."""

@@ -1,5 +1,6 @@
 """The OpenAPI document."""
 
+import json
 from importlib.metadata import version
 from typing import Any
 
@@ -30,6 +31,9 @@ def document() -> dict[str, Any]:
     shapes = (shape for route in ROUTES for shape in (route.body, route.answer))
     models = dict.fromkeys(shape for shape in shapes if shape and issubclass(shape, BaseModel))
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
+    for schema in schemas["$defs"].values():
+        if schema.get("additionalProperties") is False:  # Only what a client sends is so strict.
+            _describe_defaults(schema["properties"])
     paths: dict[str, dict[str, Any]] = {}
     for route in ROUTES:
         paths.setdefault(route.path, {})[route.method.lower()] = _operation(route)
@@ -43,6 +47,13 @@ def document() -> dict[str, Any]:
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
+
+
+def _describe_defaults(fields: dict[str, Any]) -> None:
+    """Generators take a field with a `default` to be always there, and would make callers send every one."""
+    for field in fields.values():
+        if "const" not in field and (default := field.pop("default", None)) is not None:
+            field["description"] = f"{field.get('description', '')} Default: {json.dumps(default)}.".lstrip()
 
 
 def _operation(route: Route) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,9 +10,11 @@ from ..core.files import FileInfo, Sha256
 from ..core.protocol import (
     Changes,
     Check,
+    ClaimedState,
     NewRequest,
     Remark,
     ReportedDecision,
+    RequestPage,
     RequestState,
     RunState,
     Withdrawal,
@@ -40,6 +42,16 @@ class Following(Waiting):
     )
 
 
+class Listing(Input):
+    status: Literal["open", "ended"] = Field(default="open", description="Ended ones come oldest first.")
+    run_id: Name | None = None
+    key: Name | None = None
+    after: str | None = Field(
+        default=None, pattern=r"^\d{1,12}(\.\d{1,20})?:[\w-]{1,64}$", description="The last page's `next`."
+    )
+    limit: int = Field(default=50, ge=1, le=100)
+
+
 class NewFile(Input):
     run_id: Name
     name: str = Field(min_length=1)
@@ -61,7 +73,24 @@ class Route:
     answer: type[BaseModel] | type[bytes] | None = RequestState
 
 
+async def _claim(asker: Asker, given: Target, claim: Claim) -> ClaimedState:
+    state = await asker.claim(given.id, claim)
+    holders = [state.use, *(command for command in state.commands if command.number == claim.command)]
+    return ClaimedState(**dict(state), won=any(each and each.token == claim.token for each in holders))
+
+
 ROUTES = [
+    Route(
+        "GET",
+        "/v1/requests",
+        "listRequests",
+        "List the requests of this token's name, a page at a time.",
+        lambda asker, given, _: asker.page(
+            ended=given.status == "ended", **given.model_dump(exclude={"status"})
+        ),
+        Listing,
+        answer=RequestPage,
+    ),
     Route(
         "POST",
         "/v1/requests",
@@ -90,10 +119,11 @@ ROUTES = [
         "POST",
         "/v1/requests/{id}/claim",
         "claim",
-        "Take an approval's one use, or a supervisor command. Go on only if the answer carries your token.",
-        lambda asker, given, body: asker.claim(given.id, body),
+        "Take an approval's one use, or a supervisor command. Go on only if `won` is true.",
+        _claim,
         Target,
         Claim,
+        ClaimedState,
     ),
     Route(
         "POST",

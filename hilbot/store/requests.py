@@ -94,6 +94,30 @@ def sample_of_run(tx: Tx, owner: str, run_id: str) -> list[Request]:
     return _readable(tx, tx.run(latest.where(requests.c.number > 0))) or _readable(tx, tx.run(latest))
 
 
+def page(
+    tx: Tx,
+    owner: str,
+    *,
+    ended: bool,
+    run_id: str | None,
+    key: str | None,
+    after: tuple[float, str],
+    limit: int,
+) -> tuple[list[Request], tuple[float, str] | None]:
+    """Ended ones come in the order in which they ended. Also gives where the next page starts."""
+    closed, (since, last_id) = requests.c.closed, after
+    query = _STATES.add_columns(closed).where(requests.c.owner == owner)
+    if ended:
+        query = query.where(closed >= since, or_(closed > since, requests.c.id > last_id)).order_by(closed)
+    else:
+        query = query.where(closed.is_(None), requests.c.id > last_id)
+    for column, wanted in ((requests.c.run_id, run_id), (requests.c.key, key)):
+        query = query if wanted is None else query.where(column == wanted)
+    rows = tx.run(query.order_by(requests.c.id).limit(limit + 1)).all()
+    more = (rows[limit - 1].closed or 0, rows[limit - 1].id) if len(rows) > limit else None
+    return _readable(tx, rows[:limit]), more
+
+
 def count_open(tx: Tx, owner: str | None = None) -> int:
     query = select(func.count()).where(requests.c.closed.is_(None))
     return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())

@@ -20,7 +20,21 @@ WAIT_SECONDS = 75  # Seconds. Importing a framework on a loaded machine takes lo
 class Script:
     def __init__(self, process, stdin):
         self._process = process
-        self._ended = asyncio.ensure_future(process.communicate(stdin))
+        self._first_line = asyncio.ensure_future(process.stdout.readline())
+        self._ended = asyncio.ensure_future(self._communicate(stdin))
+
+    async def _communicate(self, stdin):
+        async def rest():
+            return await self._first_line + await self._process.stdout.read()
+
+        self._process.stdin.write(stdin)
+        self._process.stdin.close()
+        out, err, _ = await asyncio.gather(rest(), self._process.stderr.read(), self._process.wait())
+        return out, err
+
+    async def first_line(self):
+        """For a script that goes on running."""
+        return (await asyncio.wait_for(asyncio.shield(self._first_line), WAIT_SECONDS)).decode()
 
     async def card(self, slack, text=""):
         """`slack.card`, except that it fails at once, with the script's stderr, if the script ends first."""

@@ -75,6 +75,12 @@ class Client:
         backend = (await self._ready()).backend
         await self._thread.run(self._retrier.briefly(partial(backend.changes, new_id(), None, 0)))
 
+    async def open(self, new: NewRequest) -> RequestState:
+        """Open or rejoin a request, without following it."""
+        hub = await self._ready()
+        placed = new.model_copy(update={"run": hub.place(new.run)})
+        return await self._thread.run(self._retrier.briefly(partial(hub.backend.open, placed)))
+
     async def say(self, remark: Remark) -> None:
         hub = await self._ready()
         placed = remark.model_copy(update={"run": hub.place(remark.run)})

@@ -13,7 +13,15 @@ from pydantic import BaseModel, ValidationError
 
 from ...core.decision import Decision
 from ...core.durations import seconds
-from ...core.errors import ApprovalDenied, ApprovalUsed, Conflict, InvalidRequest, NotFound, RunStopped
+from ...core.errors import (
+    ApprovalDenied,
+    ApprovalUsed,
+    Conflict,
+    InvalidRequest,
+    NotFound,
+    Pending,
+    RunStopped,
+)
 from ...core.kinds import Content
 from ...core.kinds.form import Form
 from ...core.kinds.question import Question
@@ -53,6 +61,7 @@ class SlackHandler(HumanInputHandler):
         requester: The member id of who began the run. They cannot approve its calls.
         timeout: Seconds, or a timedelta, for calls that give none. By default they wait for good.
         connection: From `hilbot.connect`. By default, one that is made from the environment.
+        wait: With False, a call that is not yet decided raises `Pending`. It needs a key and a named run.
 
     Example:
         human = SlackHandler("#approvals", title="Nightly deploy")
@@ -71,9 +80,15 @@ class SlackHandler(HumanInputHandler):
         requester: str | None = None,
         timeout: Duration = None,
         connection: Connection | None = None,
+        wait: bool = True,
     ) -> None:
         if not isinstance(connection, Connection | None):
             raise InvalidRequest("connection must be one that hilbot.connect() made.")
+        if not isinstance(wait, bool):
+            raise InvalidRequest(
+                f"wait must be True or False, not {wait!r}. For a length of time, use timeout."
+            )
+        self.wait = wait
         self.policy = policy
         self.takes_notes = True  # False keeps people's notes out of decisions, and so for `check`.
         self.timeout = seconds(timeout)
@@ -83,6 +98,7 @@ class SlackHandler(HumanInputHandler):
         self._run = checked(
             Run, channel=channel, thread_ts=thread_ts, title=title, requester=requester, **named
         )
+        self._made_up_run = None if self._names_its_run else self._run.id
 
     @property
     def connection(self) -> Connection:
@@ -399,6 +415,8 @@ class SlackHandler(HumanInputHandler):
 
     async def _wait(self, new: NewRequest) -> tuple[RequestState, bool]:
         """The request once it has ended, and whether it had before this call."""
+        if not self.wait:
+            return await self._look(new)
         async with self._client.watch(new) as watch:
             replayed = watch.rejoined and has_ended(watch.state)
             return await watch.until(has_ended), replayed
@@ -409,6 +427,17 @@ class SlackHandler(HumanInputHandler):
         if replayed and state.use and state.use.status != "succeeded":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id(), "replaces": state.id}))
         return state, replayed
+
+    async def _look(self, new: NewRequest) -> tuple[RequestState, bool]:
+        if new.key is None or new.run.id == self._made_up_run:
+            raise InvalidRequest(
+                "With wait=False, a later process must be able to find this request. Give the call a key, "
+                "and name its run with run_id= or run_context()."
+            )
+        state = await self._client.open(new)
+        if not has_ended(state):
+            raise Pending(state.id)
+        return state, state.id != new.id
 
     async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
         state, replayed = await self._wait(new)

@@ -67,6 +67,10 @@ class Supervisor:
                 "A supervisor has one source of commands. Give handler or a function, not both."
             )
         check_handler(handler)
+        if isinstance(handler, SlackHandler) and not handler.wait:
+            raise InvalidRequest(
+                "A review's commands run in this process, so its handler cannot have wait=False."
+            )
         self.name = name
         self.handler = handler
         self.timeout = seconds(timeout)
