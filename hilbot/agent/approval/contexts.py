@@ -18,8 +18,12 @@ _CONTEXTS = {
 }
 
 
-@lru_cache(maxsize=1024)
 def is_context(kind: type) -> bool:
+    return _is_context(kind)
+
+
+@lru_cache(maxsize=1024)  # It is asked of every record in an argument.
+def _is_context(kind: type) -> bool:
     return any(_name_of(base) in _CONTEXTS for base in kind.__mro__)
 
 

@@ -66,9 +66,8 @@ def check_names(option: str, names: Iterable[str], known: Iterable[str]) -> None
 
 def innermost(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function under any partials and wrappers."""
-    while isinstance(function := inspect.unwrap(function), functools.partial):
-        function = function.func
-    return function
+    inner: Callable[..., Any] = inspect.unwrap(function)
+    return innermost(inner.func) if isinstance(inner, functools.partial) else inner
 
 
 def _fixed_by_partials(function: Callable[..., Any]) -> dict[str, Any]:
