@@ -82,7 +82,7 @@ class Attempt:
             case Order(text):
                 return text
             case Begin(verb):
-                return {"note": "reject", "fill": "input"}.get(verb, verb)
+                return {"note": "reject", "fill": "input", "stop_note": "stop"}.get(verb, verb)
             case Approve(patch=patch):
                 return "edit" if patch else "approve"
             case Reject():

@@ -45,9 +45,9 @@ def assert_sound_message(drawn, *, pings=(), links=()):
     _assert_sound(drawn.blocks, pings, links)
 
 
-def assert_sound_view(view, *, links=()):
+def assert_sound_view(view, *, pings=(), links=()):
     view_content(view, view["type"])
-    _assert_sound(view["blocks"], (), links)
+    _assert_sound(view["blocks"], pings, links)
 
 
 def _assert_sound(blocks, pings, links):

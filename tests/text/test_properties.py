@@ -90,7 +90,7 @@ def test_any_waiting_list_and_reminder_is_sound(asked, count):
 
     page = Page([asked.model_copy(update={"id": f"r{n}"}) for n in range(min(count, PAGE_SIZE))], count)
     assert_sound_view(draw_home(page, 0), links=[asked.permalink])
-    assert_sound_view(draw_card_modal(asked), links=[asked.permalink])
+    assert_sound_view(draw_card_modal(asked), pings=any_.APPROVERS, links=[asked.permalink])
     assert_sound_message(draw_waiting(page), links=[asked.permalink])
     assert_sound_message(draw_reminder(asked, "reminded", any_.APPROVERS[:count]), pings=any_.APPROVERS)
 
