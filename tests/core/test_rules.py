@@ -9,12 +9,18 @@ from hypothesis import strategies as st
 
 from hilbot import Policy
 from hilbot.agent.approval.snapshot import Snapshot
+from hilbot.core import transitions
+from hilbot.core.actions import Approve, Attempt
+from hilbot.core.change import Change
 from hilbot.core.kinds.approval import Approval
+from hilbot.core.people import Person
 from hilbot.core.policy.call import Call
 from hilbot.core.policy.choice import Ruling, choose
 from hilbot.core.policy.conditions import Condition, Doubt
+from hilbot.core.policy.edits import review_edit
 from hilbot.core.policy.rulebook import Rulebook
 from hilbot.core.policy.rules import Rule
+from hilbot.core.request import Request
 from hilbot.core.tally import Tally
 from hilbot.policy_file import read_policy_file
 from tests.core.scene import CHOICE
@@ -223,3 +229,61 @@ def test_the_index_hides_no_rule_that_matches(rules):
             assert bool(getattr(found, effect)) == any(
                 r.effect == effect and result is True for r, result in tested
             )
+
+
+def edited(rules, before, after, *, caller=(), escalated=()):
+    rulebook = read_policy_file(toml(*rules)).rulebook
+    first = rulebook.match(call_of(n=before))
+    request = Request(
+        **dict.fromkeys(("id", "owner", "run_id", "channel", "thread_id"), "x"),
+        number=1,
+        opened_at=0,
+        content=call_of(n=before).content,
+        policies=[*(rule.policy for rule in first.policies), *caller] or [Policy()],
+        policy_names=[rule.name for rule in first.policies],
+        escalated=escalated,
+    )
+    return request, review_edit(request, rulebook.match(Call.of(request, {"n": after})))
+
+
+SMALL = ("policy", {"name": "small", "when": "args.n <= 100", "approvers": ["U1"]})
+LARGE = ("policy", {"name": "large", "when": "args.n > 100", "approvers": ["U2"]})
+
+
+def test_an_edit_takes_its_new_tier_and_keeps_the_callers_policy_and_its_escalation():
+    caller = Policy(escalate_after=1, escalate_to=["U3"])
+    request, review = edited(
+        [LARGE, SMALL, ("policy", {"when": "args.n > 500"})], 90, 900, caller=[caller], escalated=[1]
+    )
+
+    review.apply_to(request)
+
+    assert (request.policies, request.escalated) == ([Policy(["U2"]), Policy(), caller], [2])
+
+
+def test_an_edit_out_of_a_policy_stays_under_it():
+    request, review = edited([LARGE], 900, 90)
+
+    review.apply_to(request)
+
+    assert request.policy_names == ["large"]
+
+
+def test_an_edit_cannot_pass_a_policy_that_requires_a_requester():
+    _, review = edited([("policy", {"when": "args.n > 100", "require_requester": True})], 90, 900)
+
+    assert "needs a run with a requester" in review.refusal
+
+
+def test_an_edit_that_puts_a_deny_in_doubt_approves_nothing_until_the_warning_is_shown():
+    request, review = edited([("deny", {"when": "args.n > 100"})], 90, "all")
+    request.content = request.content.model_copy(update={"editable": True, "locked": []})
+    change = Change(request, 0)
+
+    transitions.apply(
+        change,
+        Attempt(Person("U1", "A", "member"), Approve(patch={"n": "all"}), "modal", 1, 0, review=review),
+    )
+
+    assert (request.is_open, request.arguments, request.votes) == (True, {"n": "all"}, [])
+    assert "may forbid this call" in request.doubt

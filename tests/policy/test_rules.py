@@ -1,6 +1,7 @@
 """Rules, from the agent's call to what Slack and the record show."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -194,3 +195,13 @@ async def test_an_edit_is_asked_again_if_it_changes_what_a_policy_function_gives
 async def test_a_policy_function_must_give_a_policy(human):
     with pytest.raises(InvalidRequest, match="must return a Policy"):
         await require_approval(human, policy=lambda delay: "@finance")(asyncio.sleep)(0)
+
+
+async def test_a_hook_tells_the_model_that_a_rule_denied_its_call(slack):
+    call = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "drop_table", "tool_input": {}}
+
+    _, out, _ = await hilbot("hook", "--channel", "#approvals", stdin=json.dumps(call).encode())
+
+    verdict = json.loads(out)["hookSpecificOutput"]
+    assert verdict["permissionDecision"] == "deny"
+    assert "rule “no drops” denies it. Open a migration ticket." in verdict["permissionDecisionReason"]

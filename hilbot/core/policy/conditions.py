@@ -62,7 +62,7 @@ class Condition:
 
 @cache
 def _environment() -> Any:
-    from cel_expr_python import cel
+    from cel_expr_python import cel  # type: ignore[import-untyped]
 
     variables = dict.fromkeys(VARIABLES, cel.Type.STRING)
     return cel.NewEnv(variables=variables | {"args": cel.Type.Map(cel.Type.STRING, cel.Type.DYN)})

@@ -69,6 +69,6 @@ class Rulebook:
         index: dict[str | None, list[int]] = {}
         for position in (*self._by_action.get((action or "").strip().lower(), ()), *self._for_any_action):
             if (rule := self.rules[position]).covers(action):
-                for name in [term_of(words) for words in rule.commands] or [None]:
+                for name in map(term_of, rule.commands) if rule.commands else [None]:
                     index.setdefault(name, []).append(position)
         return index
