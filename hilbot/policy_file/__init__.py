@@ -5,12 +5,13 @@ from pathlib import Path
 from ..core.policy.file import PolicyFile
 from ..core.policy.rulebook import Rulebook
 from ..textfile import read_text
+from .audit import read_audit
 from .rules import EFFECTS, read_rules
 from .tables import parse, refuse_unknown
 from .warnings import warnings_about
 from .webhooks import read_webhooks
 
-_SECTIONS = [*EFFECTS, "webhook"]
+_SECTIONS = [*EFFECTS, "webhook", "audit"]
 
 
 def load_policy_file(path: Path | None) -> PolicyFile:
@@ -27,4 +28,5 @@ def read_policy_file(text: str, path: str = "hilbot.toml") -> PolicyFile:
     document = parse(text, path)
     refuse_unknown(document, _SECTIONS, path)
     rulebook = Rulebook(read_rules(document, path))
-    return PolicyFile(path, text, rulebook, tuple(warnings_about(rulebook)), read_webhooks(document, path))
+    warnings, webhooks = tuple(warnings_about(rulebook)), read_webhooks(document, path)
+    return PolicyFile(path, text, rulebook, warnings, webhooks, audit=read_audit(document, path))

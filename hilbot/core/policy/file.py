@@ -7,6 +7,12 @@ from .rulebook import Rulebook
 
 
 @dataclass(frozen=True)
+class AuditSettings:
+    channel: str | None = None  # Where decisions are mirrored.
+    keep: float | None = None  # Seconds after which content is pruned. None keeps it for good.
+
+
+@dataclass(frozen=True)
 class PolicyFile:
     """One value for the whole file, so that it can be replaced in one step. Each section is a field."""
 
@@ -15,3 +21,4 @@ class PolicyFile:
     rulebook: Rulebook = field(default_factory=Rulebook, compare=False)
     warnings: tuple[str, ...] = ()
     webhooks: tuple[Webhook, ...] = ()
+    audit: AuditSettings = AuditSettings()
