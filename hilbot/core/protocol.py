@@ -123,6 +123,10 @@ class RequestPage(Output):
     next: str | None = Field(description="Pass it as `after` for the next page. Null on the last.")
 
 
+class Allowance(Output):
+    request: RequestState | None = Field(description="Approved and claimed. If null, do not make the call.")
+
+
 class Changes(Output):
     cursor: int
     requests: list[RequestState]

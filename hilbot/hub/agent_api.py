@@ -10,6 +10,7 @@ from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
 from ..core.protocol import (
+    Allowance,
     Changes,
     Check,
     NewRequest,
@@ -31,7 +32,7 @@ from . import commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
 from .missed_stops import write_after_read_back
-from .opening import checked_run, open_request
+from .opening import NotAllowed, checked_run, open_request
 from .stopping import void_if_stopped, voiding_stop
 
 MAX_UNSENT_LINES = 1000
@@ -49,6 +50,15 @@ class Asker:
     async def open(self, new: NewRequest) -> RequestState:
         lease = new.lease and self._own(new.lease)
         return (await open_request(self.hub, self.owner, await self._channel(new.run), new, lease)).state()
+
+    async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
+        channel = await self._channel(new.run)
+        try:
+            request = await open_request(self.hub, self.owner, channel, new, None, only_if_allowed=True)
+        except NotAllowed:
+            return Allowance(request=None)
+        state = await self.claim(request.id, claim)
+        return Allowance(request=state if state.use and state.use.token == claim.token else None)
 
     async def get(self, request_id: str, wait: float = 0) -> RequestState:
         give_up, feed = time.monotonic() + wait, self.hub.feed

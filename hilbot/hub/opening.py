@@ -43,22 +43,35 @@ class _Asking:
     policies: list[Policy] = field(default_factory=list)
 
 
-async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None) -> Request:
+class NotAllowed(Exception):
+    """No rule or grant approves the call, or its key names an earlier request. Nothing was stored."""
+
+
+async def open_request(
+    hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
+) -> Request:
     identity = await Identity.of(hub, owner, channel, new)
     content = identity.content
     write = partial(write_after_read_back, hub, lambda _: (owner, new.run.id), releases=_releases_a_call)
+
+    def rejoin(tx: Tx) -> Request | None:
+        found = _rejoin(tx, hub, owner, new, identity, lease)
+        if only_if_allowed and found and (found.id != new.id or found.has_card):
+            raise NotAllowed
+        return found
+
     try:
         given = await checked_run(hub, owner, new.run, channel)
     except HilbotError:
         # A decision stands even if its requester can no longer be looked up.
-        if found := await write(lambda tx: _rejoin(tx, hub, owner, new, identity, lease)):
+        if found := await write(rejoin):
             return found
         raise
     callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
 
     def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
         """With no `asking`, it goes only as far as it can with nobody to ask."""
-        if found := _rejoin(tx, hub, owner, new, identity, lease):
+        if found := rejoin(tx):
             return found
         requester = given.requester or runs.requester(tx, owner, given.id)
         call = Call(content, channel.id, channel.name, owner, given.id, requester)
@@ -72,6 +85,8 @@ async def open_request(hub: Hub, owner: str, channel: Channel, new: NewRequest, 
             stop=stop.ruling(content) if stop else None,
             needs_person=new.edited or earlier_use is not None,
         )
+        if only_if_allowed and (ruling is None or ruling.outcome != "approved"):
+            raise NotAllowed
         if ruling is None and asking is None:
             return _Asking(call, matches)
         check_stored(tx, owner, given.id, new.attachments)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from ..core.files import FileInfo, Sha256
 from ..core.protocol import (
+    Allowance,
     Changes,
     Check,
     ClaimedState,
@@ -50,6 +51,10 @@ class Listing(Input):
         default=None, pattern=r"^\d{1,12}(\.\d{1,20})?:[\w-]{1,64}$", description="The last page's `next`."
     )
     limit: int = Field(default=50, ge=1, le=100)
+
+
+class Claiming(Input):
+    token: Id = Field(description="Make your own, as for a claim.")
 
 
 class NewFile(Input):
@@ -133,6 +138,16 @@ ROUTES = [
         lambda asker, given, body: asker.report(given.id, body),
         Target,
         Result,
+    ),
+    Route(
+        "POST",
+        "/v1/allowances",
+        "claimIfAllowed",
+        "Open and claim an approval in one call, if a rule or a grant allows it. If not, nobody is asked.",
+        lambda asker, given, body: asker.claim_if_allowed(body, Claim(token=given.token)),
+        Claiming,
+        NewRequest,
+        Allowance,
     ),
     Route(
         "POST",
