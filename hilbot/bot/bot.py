@@ -15,6 +15,7 @@ from ..core.wire import new_id
 from ..hub.delivery import Delivery
 from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
+from ..hub.mirror import Mirror
 from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
 from ..hub.waiting import Waiting
@@ -133,6 +134,7 @@ class Bot:
         stack.push_async_callback(self._stop)
         await self.hub.feed.start()
         await self._webhooks.register()
+        await Mirror(self.hub).register()
         if socket_mode:
             app_token = reveal(self.settings.slack_app_token) or ""
             self.socket = Socket(
@@ -171,6 +173,7 @@ class Bot:
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
         self._repeat(self._stay_alive)
+        self._repeat(Mirror(self.hub).turn)
         self._repeat(self._home.publisher.turn)
         self._repeat(Timers(self.hub, self.intake.catch_up).tick)
         self._repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)

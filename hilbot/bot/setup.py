@@ -38,6 +38,7 @@ async def with_ids(file: PolicyFile, workspace: Workspace) -> PolicyFile:
             resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
+    file = await _with_audit_channel(file, workspace)
     return dataclasses.replace(
         file, rulebook=Rulebook(resolved), webhooks=tuple(map(with_secret, file.webhooks))
     )
@@ -57,3 +58,13 @@ async def with_channel_id(rule: Rule, workspace: Workspace) -> Rule:
     ):  # It looks like a DM's id, which nothing can check.
         raise SetupError(f'Write the channel as "#{rule.channel.lower()}", or give a member id for a DM.')
     return dataclasses.replace(rule, channel=channel.id, channel_name=channel.name)
+
+
+async def _with_audit_channel(file: PolicyFile, workspace: Workspace) -> PolicyFile:
+    if file.audit.channel is None:
+        return file
+    try:
+        channel = await workspace.channel(file.audit.channel)
+    except SetupError as error:
+        raise SetupError(f"{file.path}, [audit]: {error}") from None
+    return dataclasses.replace(file, audit=dataclasses.replace(file.audit, channel=channel.id))

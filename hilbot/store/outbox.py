@@ -13,7 +13,10 @@ from .transaction import Tx
 
 # A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
 # A "tally" is posted once, and each "retally" redraws it. Their `request_id` is the tally's id.
-Kind = Literal["tally", "retally", "card", "line", "remark", "chase", "file", "text", "redraw", "delete"]
+# A "summary" is a tally or a checkpoint for the audit channel.
+Kind = Literal[
+    "tally", "retally", "card", "line", "remark", "chase", "file", "text", "summary", "redraw", "delete"
+]
 
 # A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
 _CARD_HEAD_START = 120.0

@@ -27,6 +27,7 @@ _TIER_3_PACE = (1.2, 20)
 _TALLY_PACE = (3.0, 3)  # For all tallies together, so that they leave room for the cards' redraws.
 _JOINED_BYTES = 7500
 _JOINED_LINES = 20
+_LINK_BYTES = 250  # What a copy for the audit channel adds.
 
 LineSize = Callable[[AuditEvent, str], int]  # How much of a message an audit line takes.
 
@@ -142,7 +143,7 @@ def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> Non
         job.items.append(item)
         found = audit_write.get(tx, item.payload["seq"])
         if found is not None:  # Otherwise it was cut from the chain, which `audit verify` reports.
-            room -= line_size(*found)
+            room -= line_size(*found) + ("link" in item.payload) * _LINK_BYTES
             if room < 0 and job.lines and not tag:
                 job.items.pop()
                 break

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...core.request import CardMark, Request
-from ...store import audit_write, inbox, outbox, requests, threads
+from ...store import audit_write, inbox, mirror, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
@@ -37,6 +37,11 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     outbox.remove(tx, items)
     outbox.note_posted(tx, tag, thread.id, ts)
     uploads.end_wait(tx, items[0])
+    if mirror.is_mirror(thread):
+        mirror.note_copies(
+            tx, [item.payload["seq"] for item in items if item.kind == "line"], thread.channel, ts
+        )
+        return
     # A file can be shared long after its thread has moved.
     if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.

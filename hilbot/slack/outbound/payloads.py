@@ -9,6 +9,7 @@ from ..render.audit_lines import draw_audit_line, line_attachment
 from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
+from ..render.mirror import as_copy, draw_summary
 from ..render.tally import draw_tally
 
 _MOST_TEXT = 3000
@@ -46,8 +47,14 @@ def _payloads(job: Job) -> Iterator[Payload]:
             yield Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
     elif item.kind == "line":
         lines = [draw_audit_line(event, hash) for event, hash in job.lines]
-        text = "\n".join(line.text for line in lines)[:_MOST_TEXT]
         files = {f"line {event.seq}": file for event, _ in job.lines if (file := line_attachment(event))}
+        if "link" in item.payload:  # Copies for the audit channel. Their files are in the thread.
+            links, files = {each.payload["seq"]: each.payload["link"] for each in job.items}, {}
+            events = (event for event, _ in job.lines)
+            lines = [
+                as_copy(line, event, links[event.seq]) for line, event in zip(lines, events, strict=True)
+            ]
+        text = "\n".join(line.text for line in lines)[:_MOST_TEXT]
         yield Payload(Drawn(text, [block for line in lines for block in line.blocks]), files)
         yield Payload(
             Drawn(text, [{**_bare(line), "block_id": line.blocks[0]["block_id"]} for line in lines]), files
@@ -63,6 +70,8 @@ def _other(job: Job) -> Payload:
     item = job.first
     if job.tally is not None:
         return Payload(draw_tally(job.tally, job.request))
+    if item.kind == "summary":
+        return Payload(draw_summary(item.payload))
     if item.kind == "remark":
         file = remark_attachment(item.payload["text"])
         return Payload(

@@ -1,0 +1,85 @@
+"""`[audit] channel`, for auditors who have only Slack."""
+
+import asyncio
+import re
+
+import pytest
+
+from hilbot import SetupError, SlackHandler, connect
+from tests.harness import Clock, audit, hilbot
+
+RULES = """
+[audit]
+channel = "#hil-audit"
+
+[[allow]]
+name = "reads"
+action = "read"
+"""
+
+
+@pytest.fixture(autouse=True)
+def rules(slack, tmp_path, monkeypatch):
+    (tmp_path / "hilbot.toml").write_text(RULES)
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
+    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+
+
+def copies(slack, channel):
+    return [message for message in slack.messages() if message.channel == channel]
+
+
+async def test_decisions_are_copied_once_with_links_a_tally_and_a_checkpoint(
+    slack, database_url, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+    channel, clock = slack.add_channel("hil-audit"), Clock()
+    async with connect(clock=clock) as connection:
+        human = SlackHandler("#approvals", connection=connection)
+        for _ in range(3):
+            await human.approve("read")
+        await slack.message("Daily checkpoint")
+        asking = [asyncio.create_task(human.approve(f"pay_{n}")) for n in range(4)]
+        for n in range(4):
+            await slack.alice.click(await slack.card(f"pay_{n}"), "Approve")
+        await asyncio.gather(*asking)
+        await slack.until(
+            lambda: "".join(m.text for m in copies(slack, channel)).count("Open the thread") == 4
+        )
+        clock.skipped = 86_400
+        await slack.message("3 allowed by the rule reads")
+        await slack.until(lambda: sum("Daily checkpoint" in m.text for m in copies(slack, channel)) == 2)
+
+    posted = copies(slack, channel)
+    said = "\n".join(message.text for message in posted)
+    decided = [event.seq for event in audit() if event.person]
+    assert [int(seq) for seq in re.findall(r"Audit record (\d+)", said)] == decided
+    assert all(message.thread_ts in (None, message.ts) for message in posted)
+    assert "/archives/C0APPROVALS/" in str([message.blocks for message in posted])
+    (tmp_path / "checkpoints").write_text("\n".join(re.findall(r"\{.*\}", said)))
+    code, out, _ = await hilbot("audit", "verify", "--slack", "--checkpoint", tmp_path / "checkpoints")
+    assert code == 0 and "checkpoint of" in out
+    assert channel not in (await hilbot("audit", "export", "--format", "csv"))[1]  # Links stay the thread's.
+
+
+async def test_decisions_that_pile_up_share_a_message(slack, monkeypatch):
+    channel = slack.add_channel("hil-audit")
+    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 3600)
+    async with connect() as connection:
+        human = SlackHandler("#approvals", connection=connection)
+        asking = [asyncio.create_task(human.approve(f"pay_{n}")) for n in range(3)]
+        for n in range(3):
+            await slack.alice.click(await slack.card(f"pay_{n}"), "Reject")
+        await asyncio.gather(*asking)
+
+    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    async with connect() as connection:
+        await SlackHandler("#approvals", connection=connection).say("Back")
+        await slack.message("Daily checkpoint")
+
+    assert [message.text.count("HIL_DECISION") for message in copies(slack, channel)] == [3, 0]
+
+
+async def test_a_channel_that_the_bot_cannot_use_stops_the_start(human):
+    with pytest.raises(SetupError, match=r"audit.*#hil-audit"):
+        await human.say("Hello")
