@@ -4,7 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
-from ..core.audit import AuditEvent, digest_of
+from ..core.audit import AuditEvent, canonical, digest_of
+from ..core.erasure import NO_SALT, blank, erased_by
 
 _SALT = re.compile(r"[0-9a-f]{32}")
 
@@ -22,7 +23,16 @@ class Record:
     is_omitted: bool = False  # From an export, by its filter.
 
     @property
+    def is_erased(self) -> bool:
+        """Whether it is blank. Only the chain can tell whether an erasure record accounts for that."""
+        if self.salt != NO_SALT or (event := self.event) is None or (erasure := erased_by(event)) is None:
+            return False
+        return self.body == canonical(blank(event.seq, event.at, event.type, event.kind, erasure))
+
+    @property
     def is_altered(self) -> bool:
+        if self.is_erased:
+            return False
         return not _SALT.fullmatch(self.salt) or digest_of(self.salt, self.body) != self.digest
 
 

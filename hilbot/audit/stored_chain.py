@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..store import audit_read
+from ..store import audit_read, audit_write
 from ..store.store import Store
 from .dates import now
 from .filters import Filter
@@ -24,6 +24,7 @@ class StoredChain:
         self.opened_at = now()
         self.extent = store.read(audit_read.extent)
         self.fault: Broken | None = None  # The first so far.
+        self.was_overtaken = False  # By an erasure, whose record is beyond `extent`.
         self._chain = Chain()
         self._last: int | None = None
         self._count = 0
@@ -44,6 +45,22 @@ class StoredChain:
             self.fault = Broken(
                 f"The table has {self.extent.rows} rows for {self._count} records. Two rows share a number."
             )
+        try:
+            self._account_for_late_erasures()
+        except Broken as fault:
+            self.fault = self.fault or fault
+
+    @property
+    def erased(self) -> int:
+        return self._chain.erased
+
+    def _account_for_late_erasures(self) -> None:
+        for seq in list(self._chain.unaccounted):
+            is_late = self.extent.seq < seq <= self.store.read(audit_write.head)[0]
+            rows = audit_read.rows(self.store, audit_read.between(seq - 1, seq)) if is_late else ()
+            whole = (record.event for record, _ in map(_split, rows) if not record.is_altered)
+            self._chain.account(seq, next(whole, None))
+            self.was_overtaken = True
 
     def links(self) -> Iterator[Link]:
         """Raises `Broken` at the first fault."""

@@ -10,11 +10,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, func, or_, select
 
 from ..core.audit import GENESIS
-from .schema import audit, outbox, requests
+from .schema import audit, facts, outbox, requests
 from .store import Store
 from .transaction import Tx
 
 PAGE = 250
+LAST_ERASURE = "last_erasure"  # A fact.
 
 Condition = ColumnElement[bool]
 
@@ -70,6 +71,10 @@ def rows(store: Store, conditions: Sequence[Condition]) -> Iterator[Any]:
 
 def has_any(tx: Tx, conditions: Sequence[Condition]) -> bool:
     return tx.run(select(audit.c.seq).where(*conditions).limit(1)).first() is not None
+
+
+def has_erasures(tx: Tx) -> bool:
+    return tx.run(select(facts.c.name).where(facts.c.name == LAST_ERASURE)).first() is not None
 
 
 def span(tx: Tx, conditions: Sequence[Condition]) -> range:

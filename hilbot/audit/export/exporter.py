@@ -5,6 +5,8 @@ from functools import partial
 
 from rich.progress import Progress
 
+from ...core.erasure import erased_by
+from ...core.errors import Unavailable
 from ...store import audit_read
 from ..filters import Filter
 from ..record import Record
@@ -19,12 +21,13 @@ def export(stored: StoredChain, format: str, wanted: Filter, progress: Progress)
     marked = with_card_links(stored.store, _mark_omitted(every, wanted, stretch))
     if format == "jsonl":
         header = jsonl.Header(
+            version=2 if stored.store.read(audit_read.has_erasures) else 1,
             exported_at=stored.opened_at,
             filter=wanted,
             last_seq=stored.extent.seq,
             last_hash=stored.extent.hash,
         )
-        return jsonl.write(header, marked)
+        return jsonl.write(header, _with_erasure_records(stored, marked))
     kept = (record for record in marked if not record.is_omitted)
     return csv.write(kept) if format == "csv" else html.write(stored, wanted, kept, progress)
 
@@ -35,6 +38,18 @@ def _mark_omitted(every: Iterable[Record], wanted: Filter, stretch: range) -> It
         # Nobody can say whether a changed record once matched, so it is never left out.
         record.is_omitted = not is_wanted and not record.is_altered
         yield record
+
+
+def _with_erasure_records(stored: StoredChain, marked: Iterable[Record]) -> Iterator[Record]:
+    """A blank record verifies only with the record of its erasure, so that is kept whatever the filter."""
+    needed: set[int | None] = set()
+    for record in marked:
+        record.is_omitted &= record.seq not in needed
+        if record.event and record.is_erased and not record.is_omitted:
+            needed.add(erased_by(record.event))
+        yield record
+    if stored.was_overtaken:
+        raise Unavailable("Records were erased during this export, so it would not verify. Export again.")
 
 
 def _stretch(stored: StoredChain, wanted: Filter) -> range:

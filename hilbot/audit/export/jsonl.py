@@ -1,4 +1,5 @@
 """The JSONL export, written and read. docs/auditing.md defines it, and version 1 can never change.
+Version 2 differs only in that a record may be erased, which a reader of version 1 would take for a forgery.
 
 A line is accepted only in the very form that is written here. So it can have no second key of the same
 name, and no other spelling of a value, that a reader would see and the hash would not.
@@ -24,7 +25,7 @@ _RECORD = re.compile(
     r'"salt":"(\w*)","digest":"(\w*)","previous":"(\w*)","hash":"(\w*)",'
     r'"permalink":(?:null|"(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*+"),"event":(.*)\}'
 )
-_NEWER = re.compile(r'\{"line":"header","format":"hilbot-audit","version":(?:[2-9]|[1-9][0-9]+),')
+_NEWER = re.compile(r'\{"line":"header","format":"hilbot-audit","version":(?:[3-9]|[1-9][0-9]+),')
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -39,7 +40,7 @@ class _Line(BaseModel):
 class Header(_Line):
     line: Literal["header"] = "header"
     format: Literal["hilbot-audit"] = "hilbot-audit"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     exported_at: Stamp
     filter: Filter
     last_seq: int
@@ -113,6 +114,10 @@ class Export:
         self._chain = Chain()
         self._is_past_the_dates = False
 
+    @property
+    def erased(self) -> int:
+        return self._chain.erased
+
     def links(self) -> Iterator[Link]:
         for number, text in self._lines:
             if found := _RECORD.fullmatch(text):
@@ -133,13 +138,14 @@ class Export:
     def _add_record(self, found: re.Match[str]) -> Link:
         seq, salt, digest, previous, hash, body = found.groups()
         event, wanted = read_event(body), self.header.filter
+        is_proof = int(seq) in self._chain.unaccounted  # An erasure record, which no filter leaves out.
         self._chain.add(Record(int(seq), body, salt, digest, previous, hash, None, event))
         assert event is not None
-        if self._is_past_the_dates:
+        if self._is_past_the_dates and not is_proof:
             raise Broken(
                 f"Record {event.seq - 1} was removed: a filter by date leaves no gap between records."
             )
-        if not wanted.is_only_dates and not wanted.matches(event):
+        if not (is_proof or wanted.is_only_dates or wanted.matches(event)):
             raise Broken(f"Record {seq} does not match the filter that the file claims ({wanted}).")
         self.kept += 1
         return Link(event.seq, hash, event)
@@ -173,6 +179,7 @@ class Export:
                 f"Records were removed or added: the file has {self.kept} in full and {self.omitted} left "
                 f"out, and its end line says {end.records} and {end.omitted}."
             )
+        self._chain.finish()
         for number, text in self._lines:
             if text:
                 raise Broken(f"Line {number} was added after record {seq} and the end of the export.")

@@ -4,8 +4,10 @@ import json
 from typing import NamedTuple
 
 from ...core.audit import GENESIS, AuditEvent, link
+from ...core.erasure import erased_by
 from ...core.errors import SetupError
 from ..record import Record
+from .erasures import Blanks
 
 _KNOWN_VERSION = 1
 
@@ -27,6 +29,9 @@ class Chain:
 
     def __init__(self) -> None:
         self.seq, self.hash = 0, GENESIS
+        self.erased = 0
+        self.unaccounted: dict[int, Blanks] = {}  # By the erasure record that is still to come.
+        self._has_omitted = False
 
     def add(self, record: Record) -> None:
         seq = record.seq
@@ -46,10 +51,25 @@ class Chain:
                 else "Record 1 is not the start of the chain. It was replaced."
             )
         self.seq, self.hash = seq, record.hash
+        if seq in self.unaccounted:
+            self.account(seq, record.event, are_all=not self._has_omitted)
+        if record.is_erased:
+            self.unaccounted.setdefault(erased_by(record.event) or 0, Blanks()).add(record.event)
+            self.erased += 1
+
+    def account(self, seq: int, erasure: AuditEvent | None, *, are_all: bool = False) -> None:
+        if fault := self.unaccounted.pop(seq).fault(erasure, are_all=are_all):
+            raise Broken(fault)
+
+    def finish(self) -> None:
+        """There are no more records, so none can account for a blank one."""
+        for seq in list(self.unaccounted):
+            self.account(seq, None)
 
     def add_omitted(self, seq: int, digest: str) -> None:
         self._expect(seq)
         self.seq, self.hash = seq, link(self.hash, digest)
+        self._has_omitted = True
 
     def _expect(self, seq: int) -> None:
         if seq > self.seq + 1:

@@ -11,6 +11,7 @@ from rich.progress import Progress
 
 from ...core.admin_events import is_admin_event
 from ...core.audit import AuditEvent
+from ...core.erasure import erased_by
 from ...slack.client.api import SlackApi
 from ...slack.client.identity import Identity
 from ..dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
@@ -108,6 +109,8 @@ class SlackComparison:
         return notes + self._limits
 
     def _is_posted(self, event: AuditEvent) -> bool:
+        if erased_by(event):  # Nothing is left to tell by. If it has a line, that is still compared.
+            return False
         if (event.type, event.kind) == ("HIL_DECISION", "refused"):  # Only a person's first on each request.
             key = ascii(event.request_id), ascii(event.person and event.person.id)
             return self._database.execute("INSERT OR IGNORE INTO refused VALUES (?, ?)", key).rowcount == 1

@@ -49,7 +49,7 @@ def verify_database(
         for last in stored.newer_links():  # The bot may have posted these while Slack was being read.
             slack.comparison.see(last, may_be_unsent=True)
         notes += slack.comparison.conclude(identity, unsent=unsent, exported_at=None)
-    return [_whole(last), *(notes or [_UNANCHORED])]
+    return [_whole(last), *_erased(stored.erased), *(notes or [_UNANCHORED])]
 
 
 def verify_export(
@@ -75,7 +75,7 @@ def verify_export(
         about.append(f"It matches the database, and its filter was kept. The database has {newer}.")
     elif export.omitted:
         about.append("The file cannot prove that those left out miss the filter. Add --database for that.")
-    return [_whole(last), *about, *(notes or [_UNANCHORED])]
+    return [_whole(last), *_erased(export.erased), *about, *(notes or [_UNANCHORED])]
 
 
 def _watchers(anchors: Anchors, slack: Slack | None) -> list[Callable[[Link], None]]:
@@ -112,6 +112,10 @@ def _originals(stored: StoredChain) -> Iterator[Link]:
         yield from stored.links()
     except Broken as fault:
         raise Broken(f"In the database: {fault}") from None
+
+
+def _erased(count: int) -> list[str]:
+    return [f"Erased, as its erasure records state: the content of {counted(count, 'record')}."] * bool(count)
 
 
 def _whole(last: Link) -> str:
