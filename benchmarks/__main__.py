@@ -8,13 +8,14 @@ import tempfile
 from pathlib import Path
 
 from . import machine
-from .measures import crowd, footprint, gateway, history, imports, latency, pacing, slack_calls
+from .measures import allowed, crowd, footprint, gateway, history, imports, latency, pacing, slack_calls
 from .plan import FULL, QUICK, Plan
 from .report import Row, table, tell
 
 # Measures that are named together share one scene.
 SCENES = {
     ("served", "embedded", "replicas", "peers"): latency.measure,
+    ("allowed",): allowed.measure,
     ("gateway",): gateway.measure,
     ("open",): crowd.measure,
     ("history", "audit"): history.measure,

@@ -67,11 +67,22 @@ async def replicas(folder: Path) -> AsyncIterator[Contestant]:
 @asynccontextmanager
 async def server_with_rules(folder: Path, rules: str) -> AsyncIterator[dict[str, str]]:
     """Gives the environment with which an agent reaches it."""
+    async with served_with_rules(folder, rules) as (_, remote):
+        yield remote
+
+
+@asynccontextmanager
+async def served_with_rules(folder: Path, rules: str) -> AsyncIterator[tuple[Contestant, dict[str, str]]]:
+    """Also gives the environment with which another agent reaches it."""
     (folder / "hilbot.toml").write_text(rules)
     with TimedSandbox() as slack:
         variables = slack.env | isolated_environment(folder) | {"HILBOT_CONFIG": str(folder / "hilbot.toml")}
-        async with _server(folder, variables, port := free_port()):
-            yield await _remote_variables(folder, variables, port)
+        port = free_port()
+        async with (
+            _server(folder, variables, port) as server,
+            _remote_agent(folder, variables, port) as agent,
+        ):
+            yield Contestant(slack, agent, server.usage), await _remote_variables(folder, variables, port)
 
 
 def opened_store(folder: Path) -> closing[Store]:

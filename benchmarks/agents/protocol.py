@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 
-PATIENCE_SECONDS = 3600  # For the peers that call_or_explain on a time-out.
+PATIENCE_SECONDS = 3600  # For the peers that insist on a time-out.
 
 
 async def take_orders(approve: Callable[[str], Awaitable[bool]]) -> None:
