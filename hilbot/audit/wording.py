@@ -42,6 +42,7 @@ _HEADLINES = {
         "succeeded": "The call succeeded",
         "failed": "The call failed",
         "unknown": "The call may have run",
+        "lapsed": "The approval lapsed unused",
         "voided": "A stop voided the approval",
     },
     "HIL_NOTE": {
@@ -137,6 +138,8 @@ def policy(rules: Mapping[str, JsonValue]) -> str:
     parts += [words for name, words in _POLICY_FLAGS.items() if rules.get(name)]
     if escalate_to := _names(rules.get("escalate_to")):
         parts.append(f"also {escalate_to} after {literal(rules.get('escalate_after'))} s")
+    for name, words in (("grant_for", "may be allowed for"), ("use_within", "to be used within")):
+        parts += [f"{words} {literal(rules[name])} s"] if rules.get(name) else []
     return "; ".join(parts)
 
 

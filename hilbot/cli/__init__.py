@@ -18,6 +18,7 @@ from . import (
     demo,
     doctor,
     gateway,
+    grants,
     hook,
     manifest,
     mcp,
@@ -64,6 +65,7 @@ app.command()(mcp.mcp)
 app.command()(gateway.gateway)
 app.command(cls=hook.HookCommand)(hook.hook)
 app.add_typer(audit.app, name="audit")
+app.add_typer(grants.app, name="grants")
 app.add_typer(policy.app, name="policy")
 app.add_typer(token.app, name="token")
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from .grants.terms import Terms
 from .people import Person
 from .policy.edits import EditReview
 
@@ -25,6 +26,7 @@ class Choose:
 class Approve:
     comment: str | None = None
     patch: dict[str, JsonValue] = field(default_factory=dict)
+    terms: Terms | None = None  # Of the grant that comes with it.
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,12 @@ class StopRun:
     """Stopping the run that the request belongs to."""
 
 
-Action = StopRun | Answer | Choose | Approve | Reject | Order | Begin | Confirm
+@dataclass(frozen=True)
+class Revoke:
+    """Ending the grant that came with the request's approval."""
+
+
+Action = StopRun | Revoke | Answer | Choose | Approve | Reject | Order | Begin | Confirm
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class Attempt:
 
     @property
     def approves(self) -> bool:
-        return isinstance(self.action, Approve) or self.action == Begin("edit")
+        return isinstance(self.action, Approve) or self.action in (Begin("edit"), Begin("grant"))
 
     @property
     def name(self) -> str:
@@ -83,8 +90,8 @@ class Attempt:
                 return text
             case Begin(verb):
                 return {"note": "reject", "fill": "input", "stop_note": "stop"}.get(verb, verb)
-            case Approve(patch=patch):
-                return "edit" if patch else "approve"
+            case Approve(patch=patch, terms=terms):
+                return "edit" if patch else "grant" if terms else "approve"
             case Reject():
                 return "reject"
         return "input"

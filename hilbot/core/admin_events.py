@@ -14,6 +14,8 @@ HEADLINES = {
     "stopped": "Stopped",
     "resumed": "Resumed",
     "told": "Left a note for the agent",
+    "granted": "Allowed for a while",
+    "grant_ended": "A grant ended",
     "control_refused": "Attempt refused",
 }
 

@@ -3,6 +3,7 @@
 from .actions import Attempt, Confirm
 from .change import Change
 from .confirming import as_meant, hold
+from .grants.offer import is_offered
 from .policy.access import refusal
 from .request import Request
 
@@ -20,7 +21,7 @@ def apply(change: Change, attempt: Attempt) -> None:
         change.notice = f"Card #{request.number} has already timed out, so that changed nothing."
     elif isinstance(attempt.action, Confirm):
         change.notice = NOT_HELD
-    elif not request.content.offers(attempt.action, request):
+    elif not (request.content.offers(attempt.action, request) and is_offered(attempt.action, request)):
         change.notice = NOT_OFFERED
     elif reason := refusal(request, attempt.person, approving=attempt.approves):
         change.refuse(attempt, reason)

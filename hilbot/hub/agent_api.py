@@ -9,6 +9,7 @@ from ..core import lifecycle, secret_answers
 from ..core.change import Change
 from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
+from ..core.lapses import has_lapsed
 from ..core.protocol import (
     Allowance,
     Changes,
@@ -31,9 +32,9 @@ from ..store.transaction import Tx
 from . import commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
+from .lapses import is_void, take_back_if_void
 from .missed_stops import write_after_read_back
 from .opening import NotAllowed, checked_run, open_request
-from .stopping import void_if_stopped, voiding_stop
 
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."
@@ -92,9 +93,10 @@ class Asker:
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         def work(tx: Tx) -> Request:
             now = self.hub.clock()
-            change = Change(void_if_stopped(tx, now, self._mine(requests.get(tx, request_id))), now)
-            # A stopped request's answer does not carry the token, and so no client makes the call.
-            if not was_stopped(change.request):
+            request = self._mine(requests.get(tx, request_id))
+            change = Change(take_back_if_void(tx, now, request, claiming=True), now)
+            # A stopped or lapsed request's answer does not carry the token, and so no client makes the call.
+            if not _was_taken_back(request):
                 lifecycle.claim(change, claim)
             if change.changed:
                 commit.commit(tx, change)
@@ -103,7 +105,9 @@ class Asker:
         def run_of(tx: Tx) -> tuple[str, str]:
             return self.owner, self._mine(requests.get(tx, request_id)).run_id
 
-        claimed = await write_after_read_back(self.hub, run_of, work, releases=lambda r: not was_stopped(r))
+        claimed = await write_after_read_back(
+            self.hub, run_of, work, releases=lambda r: not _was_taken_back(r)
+        )
         return claimed.state()
 
     async def check(self, check: Check) -> RunState:
@@ -180,12 +184,14 @@ class Asker:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
 
     async def _unless_void(self, request: Request) -> Request:
-        """For a stored request, whose run may have been stopped since it was approved."""
+        """For a stored request, whose approval may have lapsed, or whose run may have been stopped."""
         database = self.hub.database
-        if not is_unspent(request) or not await database.read(partial(voiding_stop, request=request)):
+        if not is_unspent(request) or not await database.read(
+            lambda tx: is_void(tx, self.hub.clock(), request)
+        ):
             return request
         return await database.write(
-            lambda tx: void_if_stopped(tx, self.hub.clock(), requests.get(tx, request.id) or request)
+            lambda tx: take_back_if_void(tx, self.hub.clock(), requests.get(tx, request.id) or request)
         )
 
     def _own(self, lease: str) -> str:
@@ -249,6 +255,10 @@ class Asker:
 
 def lease_name(owner: str, lease: str) -> str:
     return f"agent:{owner}:{lease}"
+
+
+def _was_taken_back(request: Request) -> bool:
+    return was_stopped(request) or has_lapsed(request)
 
 
 def _withdraw(change: Change) -> None:

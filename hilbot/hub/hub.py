@@ -1,10 +1,11 @@
 """What the hub's use cases share, and what they need to know of the workspace."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..core.people import Person
 from ..core.policy.file import PolicyFile
 from ..core.policy.model import Policy
 from ..store.database import Database
@@ -27,6 +28,11 @@ class Workspace(Protocol):
         """The `ts` of the root of the thread that holds this message."""
 
     async def member_id(self, name: str) -> str: ...
+
+    async def look_up(self, user_id: str, groups: Iterable[str]) -> Person: ...
+
+    async def can_read(self, person: Person, channel: Channel) -> bool | None:
+        """None if that cannot be learned just now."""
 
     async def with_ids(self, policy: Policy) -> Policy: ...
 

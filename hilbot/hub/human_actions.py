@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core import transitions
-from ..core.actions import Approve, Attempt, Order, StopRun
+from ..core.actions import Approve, Attempt, Order, Revoke, StopRun
 from ..core.change import Change
 from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
@@ -14,10 +14,11 @@ from ..core.parsing.steering import read_steering
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import HeldReply, Request
+from ..core.stops import is_unspent
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, edits
+from . import commit, edits, grants
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
@@ -117,11 +118,17 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
         return Response(None, UNKNOWN_CARD)
     if isinstance(attempt.action, StopRun):
         return Response(request, stop_by_click(tx, hub, request, attempt))
+    if isinstance(attempt.action, Revoke):
+        return Response(request, grants.revoke_by_click(tx, hub, request, attempt))
     if gap and request.is_open:
         raise NeedsReadBack(request.thread_id)
     # A click can arrive before its card's post returns.
     request.permalink = request.permalink or permalink
-    return _apply(tx, Change(request, hub.clock()), attempt)
+    was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
+    response = _apply(tx, Change(request, hub.clock()), attempt)
+    if terms and was_open and is_unspent(request):
+        return Response(request, grants.give(tx, hub, request, attempt, terms))
+    return response
 
 
 def _take_reply(

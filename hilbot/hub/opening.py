@@ -10,6 +10,7 @@ from typing import Any
 from ..core import lifecycle
 from ..core.change import Change
 from ..core.errors import Conflict, HilbotError, TooManyRequests
+from ..core.lapses import has_lapsed
 from ..core.policy.call import Call
 from ..core.policy.choice import choose, insists_on_people
 from ..core.policy.model import Policy
@@ -21,14 +22,15 @@ from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, repeats, tallies
+from . import commit, grants, repeats, tallies
 from .attachments import check_stored
+from .grant_search import GrantSearch
 from .hub import Channel, Hub
 from .keys import Identity, free_key
+from .lapses import take_back_if_void
 from .missed_stops import write_after_read_back
 from .policies import policies_for
 from .rulings import store_decided
-from .stopping import void_if_stopped
 
 _EDITED = "A person edited this call on an earlier card. As edited, it falls under another policy."
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
@@ -68,6 +70,7 @@ async def open_request(
             return found
         raise
     callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
+    search = GrantSearch(hub, channel)
 
     def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
         """With no `asking`, it goes only as far as it can with nobody to ask."""
@@ -79,12 +82,16 @@ async def open_request(
         earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
         earlier_use = earlier and lifecycle.earlier_use(earlier)
         stop = stops.in_force(tx, owner, given.id)
-        ruling = choose(
+        choice = partial(
+            choose,
             matches,
             new.policy,
             stop=stop.ruling(content) if stop else None,
             needs_person=new.edited or earlier_use is not None,
         )
+        # Nobody who gave a grant has seen this call's files.
+        grant = None if choice() or new.attachments else search.find(tx, call, matches, callers)
+        ruling = choice(grant=grant.next_ruling if grant else None)
         if only_if_allowed and (ruling is None or ruling.outcome != "approved"):
             raise NotAllowed
         if ruling is None and asking is None:
@@ -119,6 +126,8 @@ async def open_request(
         if ruling is not None:
             request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
             store_decided(tx, _opened(request, new), ruling, thread)
+            if grant and ruling.source == "grant":
+                grants.count_use(tx, now, grant)
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
             request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
@@ -126,11 +135,14 @@ async def open_request(
             _store_with_card(tx, hub, request, new, thread, lease)
         return request
 
+    async def attempt(asking: _Asking | None) -> Request | _Asking:
+        return await search.with_look_ups(lambda: write(partial(create, asking=asking)))
+
     # Slack is asked about approvers only once it is clear that a person is needed.
-    found = await write(create)
+    found = await attempt(None)
     while isinstance(found, _Asking):
         found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
-        found = await write(partial(create, asking=found))
+        found = await attempt(found)
     return found
 
 
@@ -200,11 +212,11 @@ def _rejoin(
                 f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
                 "channel or policy. Use a new key for a new request."
             )
-        request = request and void_if_stopped(tx, hub.clock(), request)
+        request = request and take_back_if_void(tx, hub.clock(), request)
         if request and (_gives_up_key(tx, request, new) or identity.would_release_other_values(request)):
             return None
     elif request is not None:
-        void_if_stopped(tx, hub.clock(), request)
+        take_back_if_void(tx, hub.clock(), request)
     if request is not None and request.claim_grace is not None and not new.will_claim:
         # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
         request.claim_grace = None
@@ -218,6 +230,8 @@ def _rejoin(
 def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
     if was_stopped(request):  # Nobody judged the request itself, so a resumed run may ask again.
         return stops.in_force(tx, request.owner, request.run_id) is None
+    if has_lapsed(request):
+        return True
     # Nobody saw an undelivered request, so asking again must reach a person.
     undelivered = request.ending is not None and request.ending.undelivered
     return undelivered or (request.id == new.replaces and request.use is not None)

@@ -4,6 +4,7 @@ import hashlib
 
 from ..core.audit import canonical
 from ..core.kinds import Approval
+from ..core.policy.call import Call
 from ..core.repeats import Rejection, Repeat
 from ..core.request import Request
 from ..store import rejections, requests
@@ -28,6 +29,13 @@ def recall(tx: Tx, request: Request) -> Repeat | None:
     return Repeat(count=rejections.count(tx, call), latest=latest, is_certain=not approval.unseen)
 
 
+def was_rejected(tx: Tx, call: Call) -> bool:
+    content = call.content
+    return isinstance(content, Approval) and bool(
+        rejections.count(tx, _hash(call.asker, call.run_id, call.channel, content))
+    )
+
+
 def remember(tx: Tx, request: Request) -> None:
     """For a request that has just ended."""
     approval, ending = request.content, request.ending
@@ -41,6 +49,10 @@ def remember(tx: Tx, request: Request) -> None:
 
 
 def _call(request: Request, approval: Approval) -> str:
+    return _hash(request.owner, request.run_id, request.channel, approval)
+
+
+def _hash(owner: str, run_id: str, channel: str, approval: Approval) -> str:
     # The agent's reason is left out, as a model words it anew each time. So are people's edits.
-    call = [request.owner, request.run_id, request.channel, approval.action, approval.arguments]
+    call = [owner, run_id, channel, approval.action, approval.arguments]
     return hashlib.sha256(canonical([*call, sorted(approval.unseen)]).encode()).hexdigest()

@@ -4,9 +4,10 @@ from ..core.admin_events import Actor
 from ..core.change import Change
 from ..core.request import Request
 from ..core.stops import Stop, end_open, is_unspent, scope_words, void
-from ..store import notes, requests, runs, stops, threads
+from ..store import grants, notes, requests, runs, stops, threads
 from ..store.transaction import Tx
 from . import admin_events, commit, tallies
+from .grants import end as end_grant
 
 
 def stop(tx: Tx, now: float, owner: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
@@ -27,6 +28,8 @@ def _end_what_was_allowed(tx: Tx, now: float, stop: Stop, waiting: list[Request]
         change = Change(request, now)
         end_open(change, stop)
         commit.commit(tx, change)
+    for grant in grants.unended(tx, stop.owner, stop.run_id):
+        end_grant(tx, now, grant, "stop", stop.by)
 
 
 def repeat(tx: Tx, stop: Stop, at: float) -> None:

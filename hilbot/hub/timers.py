@@ -13,6 +13,7 @@ from ..store import leases, requests, threads
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
 from .agent_api import end_lease, lease_name
+from .grants import Sweeper
 from .hub import Hub
 
 BOT_LEASES = "bot:"
@@ -27,6 +28,7 @@ class Timers:
         self._hub = hub
         self._catch_up = catch_up
         self._held: dict[str, tuple[float, float]] = {}  # Since when, and until the next try.
+        self._grants = Sweeper(hub)
         self._swept_at: float | None = None
 
     async def tick(self) -> None:
@@ -34,6 +36,7 @@ class Timers:
         await asyncio.sleep(0.2)
         try:
             await self._sweep_leases()
+            await self._grants.sweep()
             due = await self._hub.database.read(partial(requests.due, now=self._hub.clock()))
             for start in range(0, len(due), _AT_ONCE):
                 await asyncio.gather(*map(self._attend, due[start : start + _AT_ONCE]))

@@ -5,9 +5,10 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from ..core.grants.grant import Grant
 from ..core.outline import Outline
 from ..core.request import Request
-from ..store import paces, requests
+from ..store import grants, paces, requests
 from ..store.transaction import Tx
 from .hub import Hub
 
@@ -40,6 +41,9 @@ class Waiting:
         found = await self._database.read(partial(requests.among, ids=ids))
         listed = {each.id: each for each in found if each.is_open and each.first_shown is not None}
         return [listed[key] for key in ids if key in listed]
+
+    async def grants(self) -> list[Grant]:
+        return await self._database.read(grants.unended)
 
     async def spend(self, bucket: str, interval: float, burst: int) -> bool:
         """Take one call from a rate limit that all replicas share. False if it has none to give."""

@@ -230,3 +230,18 @@ webhook_outbox = Table(
     Column("failures", Integer, nullable=False),
     Index("hilbot_webhook_outbox_by_due", "webhook", "next_at", "seq"),
 )
+
+# What people have allowed for a while. `state` is the whole grant as JSON.
+grants = Table(
+    "hilbot_grants",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("request_id", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("due_at", Double),  # When it expires. Null once it has ended.
+    Column("state", Text, nullable=False),
+    Index("hilbot_grants_by_request", "request_id"),
+    Index("hilbot_grants_by_run", "run_id", "owner"),
+    Index("hilbot_grants_by_due", "due_at"),
+)

@@ -237,7 +237,7 @@ class SlackHandler(HumanInputHandler):
 
         claim = Claim(token=new_id())
         state = await self._client.claim(decision.request_id, claim)
-        if state.decision and state.decision.source == "stop":
+        if state.decision and state.decision.outcome != "approved":  # Its run was stopped, or it lapsed.
             return replace(decision_of(state, replayed=replayed), arguments=decision.arguments)
         use = state.use
         if use is None or use.token != claim.token:

@@ -77,7 +77,7 @@ class Approval(Kind):
                 )
             case Begin("edit"):
                 return self.editable
-            case Reject() | Begin("note"):
+            case Reject() | Begin("note" | "grant"):
                 return True
         return False
 

@@ -4,8 +4,8 @@ call ─▶ stopped? ─▶ deny rule? ─▶ policy that names it? ─no─▶ 
                                          └─yes──────────────────────────────────▲
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from ..change import Change
 from .model import Policy
@@ -20,6 +20,7 @@ class Ruling:
     source: Literal["rule", "grant", "stop"]
     rule: str | None = None  # A rule's name, or a grant's.
     comment: str | None = None
+    evidence: dict[str, Any] = field(default_factory=dict)  # For the audit record alone.
 
 
 def choose(
@@ -63,5 +64,6 @@ def decide(change: Change, ruling: Ruling, *, repeat: bool = False) -> None:
     kind = {"approved": "allow", "rejected": "deny", "withdrawn": "withdrawn"}[ruling.outcome]
     posted = (ruling.outcome, ruling.source, repeat) == ("rejected", "rule", False)
     details = {"source": ruling.source, "rule": ruling.rule, "comment": ruling.comment}
-    change.record("HIL_DECISION", kind, None, None, posted=posted, **details, final=True, repeat=repeat)
+    recorded = details | ruling.evidence
+    change.record("HIL_DECISION", kind, None, None, posted=posted, **recorded, final=True, repeat=repeat)
     change.end(ruling.outcome, slack_time=None, **details)

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...core.policy.access import breach, groups_in, is_group
 from ...core.policy.model import Policy
 from ...hub.hub import Channel
 from ..client.api import SlackApi, SlackFailure
-from ..client.retrying import call_or_explain
+from ..client.retrying import call_or_explain, call_within
 from .cache import Cache
 from .people import KEPT_SECONDS, People
 
@@ -31,6 +31,7 @@ class SlackWorkspace:
         self._channels = Cache(self._find_channel, 300)
         self._lists = Cache(self._list_channels, 2)  # Only so that many asks at once make one call.
         self._handles = Cache(self._list_groups, KEPT_SECONDS)
+        self._members = Cache(self._list_members, KEPT_SECONDS)
         self._direct = Cache(self._open_direct, 3600)
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
@@ -69,6 +70,18 @@ class SlackWorkspace:
         if self._people.profiles.last(user[1]) is None:  # A typo would let the real requester approve.
             await call_or_explain(partial(self._person, user[1]))
         return user[1]
+
+    async def look_up(self, user_id: str, groups: Iterable[str]) -> Person:
+        return await self._people.look_up(user_id, groups)
+
+    async def can_read(self, person: Person, channel: Channel) -> bool | None:
+        # A DM's members never change, and any full member can open a public channel.
+        if channel.id.startswith("D") or (not channel.private and person.standing == "member"):
+            return True
+        try:
+            return person.id in await call_within(partial(self._members.get, channel.id), 2)
+        except SlackFailure:
+            return None
 
     async def with_ids(self, policy: Policy) -> Policy:
         approvers = [await self._id_of(name) for name in policy.approvers]
@@ -146,6 +159,9 @@ class SlackWorkspace:
     async def _list_channels(self, method: str) -> dict[str, dict[str, Any]]:
         channels = await self._api.pages(method, "channels", types=_ROOMS, limit=999)
         return {channel["name"]: channel for channel in channels}
+
+    async def _list_members(self, channel_id: str) -> frozenset[str]:
+        return frozenset(await self._api.pages("conversations.members", "members", channel=channel_id))
 
     async def _list_groups(self, _: str) -> dict[str, str]:
         groups = (await self._api.get("usergroups.list"))["usergroups"]

@@ -13,6 +13,7 @@ from ...core.masking import mask
 from ..wire_text import escape
 from .arguments import arguments_text, changes_text, literal
 from .blocks import (
+    Block,
     Drawn,
     Fitted,
     TextFile,
@@ -28,6 +29,7 @@ from .blocks import (
     safe,
     size,
 )
+from .controls import revoke_button
 
 SHORT_HASH = 12
 
@@ -40,11 +42,13 @@ _EXECUTIONS = {
     "succeeded": "The call succeeded.",
     "failed": "The call failed.",
     "unknown": "The call may have run. Its result is not known.",
+    "lapsed": "The approval lapsed before the agent had claimed it.",
     "voided": "A stop voided the approval before the agent had claimed it.",
 }
 _EFFECTS = {
     "stopped": " The agent is refused from its next call on, and approvals that it has not claimed are void. "
     "A call that is running is not interrupted.",
+    "granted": " In this run, calls that match go through unasked, and each is recorded.",
     "resumed": " That stop is lifted.",
     "told": " It gets the note when it next checks, or with its next decision.",
 }
@@ -76,6 +80,7 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
         escape(f"{event.type} {kind}{about}: {gist} (record {event.seq}, {hash[:SHORT_HASH]})"),
         [
             {**rich_text(lines + details.elements), "block_id": f"audit:{event.seq}:{hash}"},
+            *_controls(event),
             {**context(plain(footer)), "block_id": f"audit-footer:{event.seq}"},
         ],
     )
@@ -96,6 +101,13 @@ def read_audit_marks(blocks: Sequence[Mapping[str, Any]] | None) -> list[tuple[i
     """The number and full hash of each audit line in a message."""
     marks = (_MARK.fullmatch(str(block.get("block_id"))) for block in blocks or ())
     return [(int(mark[1]), mark[2]) for mark in marks if mark]
+
+
+def _controls(event: AuditEvent) -> list[Block]:
+    if not (is_admin_event(event) and event.kind == "granted"):
+        return []
+    revoke = revoke_button(str(event.data["given_with"]))
+    return [{"type": "actions", "block_id": f"audit-controls:{event.seq}", "elements": [revoke]}]
 
 
 def _filename(event: AuditEvent) -> str:
@@ -130,6 +142,7 @@ def _account(event: AuditEvent) -> _Account:
         return _Account(sentence, {"Agent": data.get("agent_name"), **command})
     if is_admin_event(event):
         labelled = {name.replace("_", " ").capitalize(): value for name, value in data.items()}
+        labelled.pop("Given with", None)  # A request's id, for the button. People know it by its card.
         return _Account(f"{HEADLINES.get(event.kind, 'Recorded')}.{_EFFECTS.get(event.kind, '')}", labelled)
     if event.type == "HIL_EXECUTION":
         return _Account(_EXECUTIONS.get(event.kind, ""), {"Detail": data.get("detail")})

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject, StopRun
+from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject, Revoke, StopRun
 from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
 
@@ -33,6 +33,8 @@ CONTROLS = {
     "reject": Control("Reject", Reject(), style="danger"),
     "note": Control("Reject with note", modal=Modal("Reject with a note", "Reject")),
     "edit": Control("Edit", modal=Modal("Edit and approve", "Approve")),
+    "grant": Control("Allow for a while", modal=Modal("Allow for a while", "Allow")),
+    "revoke": Control("Revoke", Revoke(), style="danger"),
     "fill": Control("Fill in", modal=Modal("Fill in", "Submit"), style="primary"),
     "continue": Control("Continue", Order("continue"), style="primary"),
     "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
@@ -88,6 +90,12 @@ def button(request: Request, verb: str, *, label: str = "", index: int | None = 
     if control.style:
         element["style"] = control.style
     return element if control.modal else element | _confirmation(request, f"You chose “{label}”.")
+
+
+def revoke_button(request_id: str) -> Block:
+    """For the grant that came with this approval. No revision matters to it."""
+    control, action_id = CONTROLS["revoke"], f"hilbot:revoke:{request_id}:1"
+    return {"type": "button", "action_id": action_id, "text": plain(control.label), "style": control.style}
 
 
 def show_button(request: Request) -> Block:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from ...core.grants.grant import Grant
 from ...core.outline import has_split_vote
 from ...core.request import Request
 from .blocks import (
@@ -22,6 +23,7 @@ from .blocks import (
     size,
 )
 from .cards import kind_of, summary
+from .home_grants import draw_home_grants
 from .kinds import view_of
 
 # A row takes 3 of Home's 100 blocks, so this leaves about 30 for other sections.
@@ -41,10 +43,11 @@ class Page:
     number: int = 0
     size: int = PAGE_SIZE
     is_partial: bool = False  # A look-up failed, so there may be more than `total`.
+    grants: Sequence[Grant] = ()
 
 
 def draw_home(page: Page, now: float) -> Block:
-    sections = [_heading(page, now), _rows(page), _paging(page)]
+    sections = [_heading(page, now), _rows(page), _paging(page), draw_home_grants(page.grants)]
     return {"type": "home", "blocks": [block for section in sections for block in section]}
 
 

@@ -45,7 +45,22 @@ class HomeClicks:
         elif request_id := read_open(action):
             await self._open(body, request_id)
         elif click := read_click(action):
-            await self._decide(body, click)
+            await (self._revoke if click.verb == "revoke" else self._decide)(body, click)
+
+    async def _revoke(self, body: Payload, click: Click) -> None:
+        user = body["user"]["id"]
+        try:
+            await self._readable(user, click.request_id)
+            notice = (await take_action(self._intake, user, click, click.action, "button")).notice
+        except _Refused as refused:
+            notice = str(refused)
+        except (Unavailable, SlackFailure) as error:
+            notice = apology(error)
+        if notice is not None:
+            await self._intake.api.post(
+                "views.open", trigger_id=body["trigger_id"], view=draw_notice_modal(notice)
+            )
+        await self._publisher.show(user)
 
     async def _open(self, body: Payload, request_id: str) -> None:
         try:

@@ -5,8 +5,10 @@ import logging
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ....core.grants.grant import Grant
 from ....core.outline import Outline
 from ....core.people import Person
+from ....core.policy.access import NeedsLookup, groups_in
 from ....hub.waiting import Waiting
 from ...client.api import SlackFailure
 from ...client.retrying import call_within
@@ -24,11 +26,24 @@ class Listing:
     person: Person
     considered: list[Outline]  # What `concerning` gave, before channels were checked.
     page: Page
+    considered_grants: list[Grant]
 
 
 def concerning(person: Person, outlines: list[Outline]) -> list[Outline]:
     """Those that are not known to be none of the person's business. It makes no call to Slack."""
     return [outline for outline in outlines if outline.awaits(person) is not False]
+
+
+def revocable(person: Person, grants: list[Grant]) -> list[Grant]:
+    """Those that the person is not known to have no say in. It makes no call to Slack."""
+
+    def may_revoke(grant: Grant) -> bool:
+        try:
+            return grant.revoke_refusal(person) is None
+        except NeedsLookup:
+            return True
+
+    return list(filter(may_revoke, grants))
 
 
 class Lists:
@@ -42,11 +57,12 @@ class Lists:
 
         Groups that `earlier` looked up are not looked up again, as clicks need those few calls a minute.
         """
-        outlines = await self.waiting.outlines()
+        outlines, grants = await self.waiting.outlines(), await self.waiting.grants()
         known = (
             {g: is_in for g, is_in in earlier.person.groups.items() if is_in is not None} if earlier else {}
         )
         groups = {group for outline in outlines for group in outline.groups}
+        groups |= groups_in(policy for grant in grants for policy in grant.policies)
         person = await self._people.look_up(user, groups - known.keys())
         person = replace(person, groups={**known, **person.groups})
         considered = concerning(person, outlines)
@@ -63,7 +79,17 @@ class Lists:
                 is_partial = True
         number = min(number, max(len(listed) - 1, 0) // size)
         shown = await self.waiting.requests(listed[number * size : (number + 1) * size])
-        return Listing(person, considered, Page(shown, len(listed), number, size, is_partial))
+        grants = revocable(person, grants)
+        page = Page(shown, len(listed), number, size, is_partial, await self._readable(person, grants))
+        return Listing(person, considered, page, grants)
+
+    async def _readable(self, person: Person, grants: list[Grant]) -> list[Grant]:
+        """Their own come first. A channel that they have not joined counts only for those."""
+        places = list({(grant.channel, grant.by.id == person.id) for grant in grants})
+        checks = await asyncio.gather(*(self._can_read(person, *place) for place in places))
+        readable = dict(zip(places, checks, strict=True))
+        found = (grant for grant in grants if readable[grant.channel, grant.by.id == person.id])
+        return sorted(found, key=lambda grant: grant.by.id != person.id)
 
     async def can_open(self, user: str, channel: str) -> bool | None:
         """Whether the person could read a card in that channel. None if Slack cannot say."""

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ....core.errors import Unavailable
+from ....core.grants.grant import Grant
 from ....core.outline import Outline
 from ...client.api import SlackApi, SlackFailure
 from ...render.home import PAGE_SIZE, Page, draw_home
-from .lists import Listing, Lists, concerning
+from .lists import Listing, Lists, concerning, revocable
 
 log = logging.getLogger("hilbot")
 
@@ -34,11 +35,12 @@ class _Viewer:
     retry_seconds: float | None = None  # Set while what it shows is incomplete or unknown.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def is_stale(self, outlines: list[Outline]) -> bool:
+    def is_stale(self, outlines: list[Outline], grants: list[Grant]) -> bool:
         if self.retry_seconds is not None and time.monotonic() >= self.drawn_at + self.retry_seconds:
             return True
-        return (
-            self.listing is not None and concerning(self.listing.person, outlines) != self.listing.considered
+        return (listing := self.listing) is not None and (
+            concerning(listing.person, outlines) != listing.considered
+            or revocable(listing.person, grants) != listing.considered_grants
         )
 
 
@@ -71,10 +73,10 @@ class HomePublisher:
             del self._viewers[user]
         if not self._viewers:
             return
-        outlines = await waiting.outlines()
+        outlines, grants = await waiting.outlines(), await waiting.grants()
         for user, viewer in sorted(self._viewers.items(), key=lambda entry: entry[1].drawn_at):
             await asyncio.sleep(0)  # Sifting thousands of requests for each viewer must not hold up a click.
-            if viewer.turn.locked() or not viewer.is_stale(outlines):
+            if viewer.turn.locked() or not viewer.is_stale(outlines, grants):
                 continue
             if self._paced and not await waiting.spend("views.publish", *_PACE):
                 waiting.may_have_changed.set()

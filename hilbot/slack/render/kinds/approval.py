@@ -6,6 +6,7 @@ from functools import partial
 
 from ....core.actions import Action, Approve, Reject
 from ....core.forms.fields import Errors, Raw, edit_fields, read_edit
+from ....core.grants.offer import Offer
 from ....core.kinds import Approval, FormField
 from ....core.kinds.supervision import MOST_SHOWN
 from ....core.masking import mask_text, visible
@@ -33,6 +34,7 @@ from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
 from .base import Body, Dialog, PlannedFile, View, titled
+from .grant_dialog import GrantDialog
 
 _LONGEST_HEADER = 150
 
@@ -71,7 +73,8 @@ class ApprovalView(View[Approval]):
         if state == "wait":
             return body.controls
         edit = [button(self.request, "edit")] if edit_fields(self.request) else []
-        return [button(self.request, "approve"), *body.controls, *edit]
+        grant = [button(self.request, "grant")] if Offer.of(self.request) else []
+        return [button(self.request, "approve"), *body.controls, *edit, *grant]
 
     def whole_text(self) -> str:
         return self._text(without=())
@@ -120,6 +123,8 @@ class ApprovalView(View[Approval]):
         return f"{len(self.request.votes)} of {quorum} approvals" if quorum > 1 else None
 
     def dialog(self, verb: str) -> Dialog | None:
+        if verb == "grant" and (offer := Offer.of(self.request)):
+            return GrantDialog(offer)
         return {"note": _NoteDialog(self), "edit": _EditDialog(self)}.get(verb)
 
     def dialog_heading(self) -> Block:

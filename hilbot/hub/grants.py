@@ -1,0 +1,112 @@
+"""Giving, counting and ending grants. Each function is part of its caller's transaction."""
+
+import hashlib
+import secrets
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from ..core.actions import Attempt
+from ..core.admin_events import Actor
+from ..core.change import REFUSED
+from ..core.grants.grant import End, Grant
+from ..core.grants.offer import Offer
+from ..core.grants.terms import Terms
+from ..core.grants.wording import ENDINGS, length_words
+from ..core.request import Request
+from ..store import grants, threads
+from ..store.transaction import Tx
+from . import admin_events
+from .hub import Hub
+
+_NOBODY = Actor()
+
+
+def rules_hash(hub: Hub) -> str:
+    return hashlib.sha256(hub.policy_file.text.encode(errors="replace")).hexdigest()
+
+
+def give(tx: Tx, hub: Hub, request: Request, attempt: Attempt, terms: Terms) -> str | None:
+    """For a request that `attempt` has just approved. Returns what to tell the person."""
+    offer, now, who = Offer.of(request), hub.clock(), attempt.person.who
+    assert offer is not None
+    if unseen := offer.unseen_pins(terms):
+        return (
+            f"This call is approved, but the next will be asked: hilbot cannot see all of {unseen[0]}, "
+            "so it could never tell that it had stayed the same."
+        )
+    grant = Grant.given(f"g-{secrets.token_hex(6)}", request, terms, who, now, rules_hash(hub))
+    grants.save(tx, grant)
+    until = datetime.fromtimestamp(grant.expires_at, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    lasts = f"{length_words(terms.seconds)}, until {until}"
+    given = {"given_on_card": grant.card, "given_with": request.id}
+    by = Actor(who, attempt.via)
+    _record(tx, now, "granted", by, grant, allows=grant.scope, lasts=lasts, most_calls=terms.uses, **given)
+    return None
+
+
+def count_use(tx: Tx, now: float, grant: Grant) -> None:
+    """Writers go in single file, so no two replicas can take the same use."""
+    grant.uses += 1
+    if grant.uses == grant.max_uses:
+        end(tx, now, grant, "uses")
+    else:
+        grants.save(tx, grant)
+
+
+def end(tx: Tx, now: float, grant: Grant, why: End, by: Actor = _NOBODY) -> None:
+    grant.ended = why
+    grants.save(tx, grant)
+    _record(tx, now, "grant_ended", by, grant, why=ENDINGS[why], calls_allowed=grant.uses)
+
+
+def end_if_due(tx: Tx, hub: Hub, grant: Grant) -> bool:
+    now = hub.clock()
+    if grant.ended is None and (why := grant.due_end(now, rules_hash(hub))):
+        end(tx, now, grant, why)
+    return grant.ended is not None
+
+
+def revoke_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str | None:
+    """Returns what to tell the person."""
+    if (grant := grants.given_with(tx, request.id)) is None:
+        return "There is no such grant, so that changed nothing."
+    if end_if_due(tx, hub, grant):
+        return f"That grant has already ended. {ENDINGS[grant.ended or '']}"
+    now, by = hub.clock(), Actor(attempt.person.who, attempt.via)
+    if reason := grant.revoke_refusal(attempt.person):
+        details: dict[str, Any] = {"attempt": "revoke", "grant": grant.id, "reason": reason}
+        admin_events.record(tx, now, "control_refused", by, asker=grant.owner, run_id=grant.run_id, **details)
+        return f"{REFUSED} {reason}"
+    end(tx, now, grant, "revoked", by)
+    return None
+
+
+class Sweeper:
+    """Records the end of grants that no call has come for. A call never relies on it."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._rules: str | None = None
+        self._swept_at = float("-inf")
+
+    async def sweep(self) -> None:
+        if time.monotonic() - self._swept_at < 1:
+            return
+        hub, rules, self._swept_at = self._hub, rules_hash(self._hub), time.monotonic()
+
+        def due(tx: Tx) -> list[Grant]:
+            # Only when its own rules change, or two bots with different files would end all of each other's.
+            found = grants.expired(tx, hub.clock()) if rules == self._rules else grants.unended(tx)
+            return [grant for grant in found if grant.due_end(hub.clock(), rules)]
+
+        if await hub.database.read(due):
+            await hub.database.write(lambda tx: [end_if_due(tx, hub, grant) for grant in due(tx)])
+        self._rules = rules
+
+
+def _record(tx: Tx, now: float, kind: str, by: Actor, grant: Grant, /, **data: Any) -> None:
+    thread = threads.get(tx, grant.thread_id)
+    admin_events.record(
+        tx, now, kind, by, asker=grant.owner, run_id=grant.run_id, post_in=[thread], grant=grant.id, **data
+    )

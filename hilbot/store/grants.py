@@ -1,0 +1,48 @@
+"""Queries on grants. One that cannot be read is set aside, and so covers nothing."""
+
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import select
+
+from ..core.grants.grant import Grant
+from ..core.wire import describe
+from . import stored_json
+from .schema import grants
+from .transaction import Tx
+
+
+def get(tx: Tx, grant_id: str) -> Grant | None:
+    return next(iter(_where(tx, grants.c.id == grant_id)), None)
+
+
+def given_with(tx: Tx, request_id: str) -> Grant | None:
+    return next(iter(_where(tx, grants.c.request_id == request_id)), None)
+
+
+def unended(tx: Tx, owner: str | None = None, run_id: str | None = None) -> list[Grant]:
+    """Soonest to expire first. An empty owner or run id is any."""
+    scope = [column == name for column, name in ((grants.c.owner, owner), (grants.c.run_id, run_id)) if name]
+    return _where(tx, grants.c.due_at.is_not(None), *scope)
+
+
+def expired(tx: Tx, now: float) -> list[Grant]:
+    return _where(tx, grants.c.due_at <= now)
+
+
+def save(tx: Tx, grant: Grant) -> None:
+    values = {"due_at": None if grant.ended else grant.expires_at, "state": stored_json.dump(grant)}
+    names = grant.model_dump(include={"id", "request_id", "owner", "run_id"})
+    statement = tx.upsert(grants).values(**names, **values)
+    tx.run(statement.on_conflict_do_update(index_elements=["id"], set_=values))
+
+
+def _where(tx: Tx, *conditions: Any) -> list[Grant]:
+    query = select(grants.c.id, grants.c.state).where(*conditions).order_by(grants.c.due_at, grants.c.id)
+    found = []
+    for row in tx.run(tx.skip_set_aside(query, grants)).all():
+        try:
+            found.append(stored_json.load(Grant, row.state))
+        except ValidationError as error:
+            tx.set_aside(grants, row.id, describe(error))
+    return found
