@@ -1,38 +1,34 @@
-"""Agents that make allowed calls without pause. Each line of stdin says how many, and gets the calls so far.
+"""Agents that make allowed calls without pause, in one process, so that they take only one core.
 
-They speak plain HTTP from one process, so that the load itself takes little of a small machine.
+Each line of stdin says how many agents, and gets the number of calls so far.
 """
 
 import asyncio
-import os
 import sys
 
-import aiohttp
+from hilbot import SlackHandler
 
-calls = 0
+calls = wanted = 0
 
 
-async def agent(http: aiohttp.ClientSession, number: int) -> None:
+async def agent(number: int) -> None:
     global calls
-    body = {"run": {"id": f"run-{number}"}, "content": {"kind": "approval", "action": "read"}}
-    while True:
-        async with http.post("/v1/requests", json=body) as response:
-            if (await response.json())["decision"]["outcome"] != "approved":
-                sys.exit("A call was not allowed.")
+    human = SlackHandler(run_id=f"run-{number}")
+    while number < wanted:
+        if not await human.approve("read", {"path": "notes.txt"}):
+            sys.exit("A call was not allowed.")
         calls += 1
 
 
 async def main() -> None:
-    headers = {"Authorization": f"Bearer {os.environ['HILBOT_TOKEN']}"}
+    global wanted
     agents: list[asyncio.Task[None]] = []
-    async with aiohttp.ClientSession(os.environ["HILBOT_URL"], headers=headers) as http:
-        while line := await asyncio.to_thread(sys.stdin.readline):
-            for task in agents:
-                if task.done():
-                    task.result()
-                task.cancel()
-            agents = [asyncio.create_task(agent(http, number)) for number in range(int(line))]
-            print(calls, flush=True)
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        wanted = 0
+        await asyncio.gather(*agents)
+        wanted = int(line)
+        agents = [asyncio.create_task(agent(number)) for number in range(wanted)]
+        print(calls, flush=True)
 
 
 asyncio.run(main())

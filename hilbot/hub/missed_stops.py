@@ -50,9 +50,9 @@ async def write_after_read_back(
     for _ in range(_ATTEMPTS):
         await hub.replies.mark_gaps()
         try:
-            return await hub.database.write(partial(guarded, is_last=False))
+            return await hub.database.write_in_group(partial(guarded, is_last=False))
         except _Behind as behind:
             await hub.database.write(partial(threads.mark_if_behind, thread_ids=behind.thread_ids))
             if not all([await hub.replies.catch_up(each, only_with_gap=True) for each in behind.thread_ids]):
                 break
-    return await hub.database.write(partial(guarded, is_last=True))
+    return await hub.database.write_in_group(partial(guarded, is_last=True))

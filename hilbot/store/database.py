@@ -4,7 +4,8 @@ import asyncio
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from .transaction import Tx
 
 T = TypeVar("T")
 
+_LARGEST_GROUP = 16
+
 
 class Database:
     def __init__(self, url: str) -> None:
@@ -22,6 +25,8 @@ class Database:
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._ungrouped: deque[tuple[Callable[[Tx], Any], asyncio.Future[Any]]] = deque()
+        self._writes_asked = self._writes_begun = 0  # Each is counted by one thread alone.
         self._stopped = threading.Event()
         self._watching = self._closing = False
         threading.Thread(target=self._work, name="hilbot-store", daemon=True).start()
@@ -33,6 +38,8 @@ class Database:
 
     async def close(self) -> None:
         def stop() -> None:
+            while self._ungrouped:
+                self._write_group()
             self._stopped.set()
             self.store.close()
 
@@ -48,20 +55,69 @@ class Database:
         committed: list[Tx] = []
 
         def transact() -> T:
+            self._writes_begun += 1
             tx, result = self.store.write(lambda tx: (tx, work(tx)), exclusive=exclusive)
             committed.append(tx)
             return result
 
         def announce() -> None:
             for tx in committed:
-                for listener in self.on_commit:
-                    listener(tx)
+                self._announce(tx)
 
+        self._writes_asked += 1
         return await self._submit(transact, announce)
 
-    def _submit(self, job: Callable[[], T], then: Callable[[], None] | None = None) -> asyncio.Future[T]:
+    async def write_in_group(self, work: Callable[[Tx], T]) -> T:
+        """Like `write`, for agents' calls, which can come in floods.
+
+        Those that wait together share one commit, and any plain write, such as a click, goes before them.
+        """
+        self._check_open()
+        future: asyncio.Future[T] = self._loop.create_future()
+        self._ungrouped.append((work, future))
+        self._jobs.put(_wake)
+        return await future
+
+    def _write_group(self) -> None:
+        group = [self._ungrouped.popleft()]
+
+        def works() -> Iterator[Callable[[Tx], Any]]:
+            yield from [work for work, _ in group]  # More than one only if the transaction is run again.
+            while (
+                self._ungrouped and self._writes_begun == self._writes_asked and len(group) < _LARGEST_GROUP
+            ):
+                group.append(self._ungrouped.popleft())
+                yield group[-1][0]
+
+        try:
+            results = self.store.write_each(works)
+        except Exception as error:
+            results = [error] * len(group)
+        self._call(self._settle_group, [future for _, future in group], results)
+
+    def _settle_group(
+        self, futures: list[asyncio.Future[T]], results: list[tuple[Tx, T] | Exception]
+    ) -> None:
+        for future, result in zip(futures, results, strict=True):
+            if not isinstance(result, Exception):
+                self._announce(result[0])
+            if future.done():
+                continue
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result[1])
+
+    def _announce(self, tx: Tx) -> None:
+        for listener in self.on_commit:
+            listener(tx)
+
+    def _check_open(self) -> None:
         if self._closing:
             raise Unavailable("The database has been closed.")
+
+    def _submit(self, job: Callable[[], T], then: Callable[[], None] | None = None) -> asyncio.Future[T]:
+        self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
 
         def settle(resolve: Callable[[Any], None], value: object) -> None:
@@ -83,8 +139,11 @@ class Database:
     def _work(self) -> None:
         interval, polled = self.store.dialect.poll_seconds, 0.0
         while not self._stopped.is_set():
-            with suppress(queue.Empty):
-                self._jobs.get(timeout=interval)()
+            if self._ungrouped and self._jobs.empty():
+                self._write_group()
+            else:
+                with suppress(queue.Empty):
+                    self._jobs.get(timeout=interval)()
             if interval and self._watching and time.monotonic() - polled >= interval:
                 polled = time.monotonic()
                 with suppress(HilbotError):
@@ -98,3 +157,7 @@ class Database:
     def _call(self, function: Callable[..., None], *arguments: object) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(function, *arguments)
+
+
+def _wake() -> None:
+    """A job that does nothing, so that the worker looks for a group."""

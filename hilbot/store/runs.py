@@ -3,13 +3,19 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from ..core.protocol import Run
 from . import threads
 from .schema import runs
 from .threads import Thread
 from .transaction import Tx
+
+_OF_OWNER = (runs.c.owner == bindparam("owner")) & (runs.c.id == bindparam("id"))
+_IN_CHANNEL = select(runs.c.thread_id, runs.c.title, runs.c.requester).where(
+    _OF_OWNER, runs.c.channel == bindparam("channel")
+)
+_REQUESTER = select(runs.c.requester).where(_OF_OWNER, runs.c.requester.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,13 @@ class StoredRun:
 
 def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
     """The run's thread, made if need be, and the run with what earlier calls said of it."""
-    this_run = _is_run(owner, run, channel)
-    if known := tx.run(select(runs).where(this_run)).first():
-        details = {"title": run.title or known.title, "requester": run.requester or known.requester}
-        if details != {"title": known.title, "requester": known.requester}:
-            tx.run(update(runs).where(this_run).values(details))
-        return threads.get(tx, known.thread_id), run.model_copy(update=details)
+    for thread_id, title, requester in tx.direct(
+        _IN_CHANNEL, owner=owner, id=run.id, channel=channel
+    ).fetchall():
+        details = {"title": run.title or title, "requester": run.requester or requester}
+        if details != {"title": title, "requester": requester}:
+            tx.run(update(runs).where(_is_run(owner, run, channel)).values(details))
+        return threads.get(tx, thread_id), run.model_copy(update=details)
     thread = threads.at(tx, channel, run.thread_ts) if run.thread_ts else None
     if thread is None:
         thread = threads.add(tx, channel, run.thread_ts)
@@ -51,8 +58,7 @@ def is_known(tx: Tx, owner: str, run: Run, channel: str) -> bool:
 
 def requester(tx: Tx, owner: str, run_id: str) -> str | None:
     """Named once, a requester holds for the whole run."""
-    named = (runs.c.owner == owner) & (runs.c.id == run_id) & runs.c.requester.is_not(None)
-    return tx.run(select(runs.c.requester).where(named).limit(1)).scalar()
+    return next((name for (name,) in tx.direct(_REQUESTER, owner=owner, id=run_id).fetchall()), None)
 
 
 def in_thread(tx: Tx, thread_id: str) -> list[StoredRun]:

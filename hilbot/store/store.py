@@ -3,9 +3,9 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
@@ -60,6 +60,26 @@ class Store:
     def write(self, work: Callable[[Tx], T], *, exclusive: bool = True) -> T:
         """Run `work` in a transaction. It may be run twice, so it must change nothing but the database."""
         return self._run(work, begin=exclusive)
+
+    def write_each(self, works: Callable[[], Iterable[Callable[[Tx], T]]]) -> list[tuple[Tx, T] | Exception]:
+        """Run several in one transaction, with one sync to disk. One that raises is undone alone."""
+
+        def work_through(tx: Tx) -> list[tuple[Tx, T] | Exception]:
+            results: list[tuple[Tx, T] | Exception] = []
+            driver: Any = tx.connection.connection.driver_connection
+            for work in works():
+                driver.execute("SAVEPOINT work")
+                try:
+                    results.append((own := Tx(tx.connection, tx.unreadable), work(own)))
+                    tx.queued |= bool(own.changed or own.queued)
+                except self._errors:
+                    raise
+                except Exception as error:
+                    driver.execute("ROLLBACK TO work")
+                    results.append(error)
+            return results
+
+        return self.write(work_through)
 
     def others_committed(self) -> bool:
         return self.read(lambda tx: self.dialect.others_committed(tx.connection))

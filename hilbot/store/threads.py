@@ -46,7 +46,10 @@ _RECENT_SECONDS = 3600
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
-    return Thread(**tx.run(_BY_ID, id=thread_id).one()._asdict())
+    (row,) = tx.direct(_BY_ID, id=thread_id).fetchall()
+    thread = Thread(**dict(zip(threads.c.keys(), row, strict=True)))
+    thread.broken = bool(thread.broken)  # SQLite has only 0 and 1.
+    return thread
 
 
 def at(tx: Tx, channel: str, ts: str) -> Thread | None:
