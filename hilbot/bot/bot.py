@@ -33,6 +33,7 @@ from ..slack.inbound.catch_up import GapCloser
 from ..slack.inbound.home import Home
 from ..slack.inbound.intake import Intake
 from ..slack.outbound.sender import Sender
+from ..slack.render.batch_rows import fits_one_card
 from ..store import app_binding, leases
 from ..store.database import Database
 from ..store.dialects import Sqlite
@@ -72,6 +73,7 @@ class Bot:
             lease_seconds=settings.hilbot_lease_seconds,
             max_open=settings.hilbot_max_open,
             pepper=str(api.client.token).encode(),
+            fits_one_card=fits_one_card,
         )
         delivery = Delivery(self.hub)
         self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)

@@ -46,6 +46,7 @@ class NewRequest(Input):
     will_claim: bool = Field(
         default=False, description="The call runs only after a claim, so the card can say if it never ran."
     )
+    batch: bool = Field(default=False, description="It may share a card with approvals that open with it.")
     attachments: Attached = []
     accepts_files: bool = Field(
         default=False, description="The caller collects people's files. If not, whoever sends one is told."

@@ -63,6 +63,13 @@ class FirstCard(BaseModel):
     ts: str | None
 
 
+class SharedCard(BaseModel):
+    """Kept by the first of the calls that share a card."""
+
+    request_ids: list[str]  # Of the others.
+    ts: str | None = None
+
+
 class Request(BaseModel):
     id: str
     owner: str
@@ -113,6 +120,9 @@ class Request(BaseModel):
     unclaimed: bool = False  # That time has passed.
     not_accepted: str | None = None  # Why the agent's model refused a form's submission.
     first_card: FirstCard | None = None
+    gathers: bool = False  # Its card is held back a moment, so that other calls can join it.
+    batch_id: str | None = None  # While it is a row on a shared card, the id of that card's first call.
+    shared_card: SharedCard | None = None
 
     # These four are on Slack's clock, as they are compared with the times of replies.
     card_ts: str | None = None

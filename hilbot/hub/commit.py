@@ -13,18 +13,24 @@ from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import notes, repeats, tallies
+from . import batches, notes, repeats, tallies
 from .earlier_cards import ending_on_first, remember_first
 
 
-def commit(tx: Tx, change: Change) -> None:
-    request = change.request
-    items = [Item("line", request.id, {"seq": event.seq}) for event in append_entries(tx, change)]
+def commit(tx: Tx, change: Change, press_id: str | None = None) -> None:
+    """Changes to a shared card's calls that have the same `press_id` are posted as one message."""
+    request, lines = change.request, append_entries(tx, change)
+    if lines:
+        batches.stop_gathering(tx, request)
+    items = batches.leave(request) if request.batch_id and request.revision > 1 else []
+    if request.batch_id is None:
+        items += [Item("line", request.id, {"seq": event.seq}) for event in lines]
     reminders = change.reminders
     if reminders and outbox.of_request(tx, request.thread_id, request.id, "chase"):
         # Reminders do not pile up behind one that Slack has yet to take.
         reminders = [(kind, to) for kind, to in reminders if kind != "reminded"]
-    items += [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
+    chases = [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
+    items += batches.reminders_for(tx, request, chases) if request.batch_id and chases else chases
     notes.attach(tx, request)
     if change.changed:
         request.version += 1
@@ -36,18 +42,20 @@ def commit(tx: Tx, change: Change) -> None:
         remember_first(request, change.superseded)
         items += _replace_card(tx, change.superseded)
     elif change.changed and request.has_card:
-        items.insert(0, Item("redraw", request.id))  # First, so that spent buttons go soonest.
+        items.insert(0, batches.redraw_of(request))  # First, so that spent buttons go soonest.
     if change.changed:
         items += ending_on_first(request)
     outbox.add(tx, request.thread_id, request.channel, *items)
     requests.save(tx, request, announce=change.changed and request.has_card)
+    if request.batch_id:
+        batches.queue_lines(tx, request, lines, press_id)
 
 
 def redraw(tx: Tx, request: Request) -> None:
     """Store a change that shows on the card, and that is no event for the audit record."""
     request.version += 1
     if request.has_card:
-        outbox.add(tx, request.thread_id, request.channel, Item("redraw", request.id))
+        outbox.add(tx, request.thread_id, request.channel, batches.redraw_of(request))
     requests.save(tx, request, announce=True)
 
 

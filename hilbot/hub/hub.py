@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..core.batches import Batch
 from ..core.people import Person
 from ..core.policy.file import PolicyFile
 from ..core.policy.model import Policy
@@ -60,6 +61,7 @@ class Hub:
     lease_seconds: float = 60
     max_open: int = 10_000
     pepper: bytes = field(default=b"", repr=False)  # A secret that replicas share, and the database lacks.
+    fits_one_card: Callable[[Batch], bool] = lambda _: False  # Only what draws a card can tell.
     feed: Feed = field(init=False)
     replies: Replies = field(init=False)  # Set by the bot, since it is itself built on the hub.
     lease_renewals: dict[str, float] = field(default_factory=dict)

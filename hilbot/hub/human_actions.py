@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..core import transitions
 from ..core.actions import Approve, Attempt, Order, Revoke, StopRun
+from ..core.batches import Batch, Press, press, read_for_all
 from ..core.change import Change
 from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
@@ -15,10 +16,11 @@ from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import HeldReply, Request
 from ..core.stops import is_unspent
+from ..core.wire import new_id
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, edits, grants
+from . import batches, commit, edits, grants
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
@@ -72,6 +74,7 @@ class Response:
     notice: str | None = None
     refused: bool = False
     held: HeldReply | None = None
+    batch: Batch | None = None  # After a press on a shared card.
 
 
 class HumanActions:
@@ -92,6 +95,23 @@ class HumanActions:
         if patch and (request := await self.request(request_id)):
             attempt = replace(attempt, review=await edits.review(self._hub, request, patch))
         return await self._database.write(lambda tx: _act(tx, self._hub, request_id, attempt, permalink))
+
+    async def batch(self, batch_id: str) -> Batch | None:
+        return await self._database.read(lambda tx: batches.load(tx, batch_id))
+
+    async def press(self, pressed: Press, person: Person, permalink: str | None = None) -> Response:
+        """Apply a click on a shared card, or its submitted modal."""
+
+        def work(tx: Tx) -> Response:
+            if (batch := batches.load(tx, pressed.batch_id)) is None:
+                return Response(None, UNKNOWN_CARD)
+            if batch.waiting and threads.get(tx, batch.lead.thread_id).gap is not None:
+                raise NeedsReadBack(batch.lead.thread_id)
+            for call in batch.staying:
+                call.permalink = call.permalink or permalink
+            return _press(tx, self._clock(), batch, pressed, person)
+
+        return await self._database.write(work)
 
     async def take_reply(
         self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
@@ -131,6 +151,13 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     return response
 
 
+def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> Response:
+    result, press_id = press(batch, pressed, person, now), new_id()
+    for change in result.changes:
+        commit.commit(tx, change, press_id)
+    return Response(None, result.notice, result.refused, batch=batch)
+
+
 def _take_reply(
     tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
 ) -> Response:
@@ -143,6 +170,12 @@ def _take_reply(
         if reply.void:
             return Response(None, None if steering.verb == "hint" else reply.void)
         return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
+    for_all = None if reply.void or reply.files else read_for_all(reply.text, at, candidates, thread.cards)
+    if isinstance(for_all, str):
+        return Response(None, for_all)
+    if for_all and (batch := batches.load(tx, for_all.batch_id)):
+        inbox.link(tx, reply.channel, reply.ts, for_all.batch_id)
+        return _press(tx, now, batch, for_all, person)
     reading = read_reply(
         reply.text, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
     )

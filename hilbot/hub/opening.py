@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..core import lifecycle
+from ..core.batches import may_share
 from ..core.change import Change
 from ..core.errors import Conflict, HilbotError, TooManyRequests
 from ..core.lapses import has_lapsed
@@ -22,7 +23,7 @@ from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import commit, grants, repeats, tallies
+from . import batches, commit, grants, repeats, tallies
 from .attachments import check_stored
 from .grant_search import GrantSearch
 from .hub import Channel, Hub
@@ -180,11 +181,14 @@ def _store_with_card(
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
     commit.append_entries(tx, _opened(request, new))
     request.opened_seq = tx.events[-1].seq
-    requests.add(tx, request)
     # A broken channel is tried again at once, so that this caller hears how it stands now.
     retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
     threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
-    outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+    if new.batch and may_share(request):
+        batches.gather(tx, request, hub.fits_one_card)
+    else:
+        outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+    requests.add(tx, request)
     tallies.show(tx, request)
     if lease:
         leases.renew(tx, lease, time.time() + hub.lease_seconds)

@@ -14,9 +14,24 @@ from .transaction import Tx
 # A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
 # A "tally" is posted once, and each "retally" redraws it. Their `request_id` is the tally's id.
 # A "summary" is a tally or a checkpoint for the audit channel.
+# A "batch" is a shared card, and a "rebatch" redraws it. Their `request_id` is that of its first call.
 Kind = Literal[
-    "tally", "retally", "card", "line", "remark", "chase", "file", "text", "summary", "redraw", "delete"
+    "tally",
+    "retally",
+    "batch",
+    "rebatch",
+    "card",
+    "line",
+    "remark",
+    "chase",
+    "file",
+    "text",
+    "summary",
+    "redraw",
+    "delete",
 ]
+CARDS = ("card", "batch")
+_BUCKETS = {"redraw": "redraw", "rebatch": "redraw", "retally": "retally", "delete": "delete"}
 
 # A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
 _CARD_HEAD_START = 120.0
@@ -59,8 +74,8 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
             kind=item.kind,
             request_id=item.request_id,
             payload=json.dumps(item.payload),
-            bucket=item.kind if item.kind in ("redraw", "retally", "delete") else f"post:{channel}",
-            rank=now - (_CARD_HEAD_START if item.kind in ("card", "file") else 0),
+            bucket=item.bucket or _BUCKETS.get(item.kind, f"post:{channel}"),
+            rank=now - (_CARD_HEAD_START if item.kind in (*CARDS, "file") else 0),
         )
         tx.queued = True
 
@@ -100,6 +115,11 @@ def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Item
     return _where(tx, mine & (outbox.c.kind == kind))
 
 
+def held_cards(tx: Tx, thread_id: str, prefix: str) -> list[Item]:
+    is_card = (outbox.c.thread_id == thread_id) & outbox.c.kind.in_(CARDS)
+    return _where(tx, is_card & outbox.c.bucket.startswith(prefix))
+
+
 def has(tx: Tx, item: Item) -> bool:
     return tx.run(_ANY.where(outbox.c.id == item.id)).first() is not None
 
@@ -109,7 +129,7 @@ def tagged(tx: Tx, tag: str) -> list[Item]:
 
 
 def has_card_in_flight(tx: Tx, thread_id: str) -> bool:
-    tried = (outbox.c.kind == "card") & outbox.c.tried_at.is_not(None)
+    tried = outbox.c.kind.in_(CARDS) & outbox.c.tried_at.is_not(None)
     return bool(_where(tx, (outbox.c.thread_id == thread_id) & tried, limit=1))
 
 

@@ -61,6 +61,7 @@ class SlackHandler(HumanInputHandler):
         requester: The member id of who began the run. They cannot approve its calls.
         timeout: Seconds, or a timedelta, for calls that give none. By default they wait for good.
         connection: From `hilbot.connect`. By default, one that is made from the environment.
+        batch: Let approvals that the run opens together share a card, which then waits half a second.
         wait: With False, a call that is not yet decided raises `Pending`. It needs a key and a named run.
 
     Example:
@@ -80,6 +81,7 @@ class SlackHandler(HumanInputHandler):
         requester: str | None = None,
         timeout: Duration = None,
         connection: Connection | None = None,
+        batch: bool = False,
         wait: bool = True,
     ) -> None:
         if not isinstance(connection, Connection | None):
@@ -88,6 +90,9 @@ class SlackHandler(HumanInputHandler):
             raise InvalidRequest(
                 f"wait must be True or False, not {wait!r}. For a length of time, use timeout."
             )
+        if not isinstance(batch, bool):
+            raise InvalidRequest(f"batch must be True or False, not {batch!r}.")
+        self.batch = batch
         self.wait = wait
         self.policy = policy
         self.takes_notes = True  # False keeps people's notes out of decisions, and so for `check`.
@@ -453,6 +458,7 @@ def new_request(
         NewRequest,
         run=handler._current_run(),
         content=content,
+        batch=handler.batch,
         accepts_files=accepts_files.get(),
         takes_notes=handler.takes_notes and takes_notes.get() and content.kind != "supervision",
         key=key,

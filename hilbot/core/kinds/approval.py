@@ -75,6 +75,8 @@ class Approval(Kind):
                 return not patch or (
                     self.editable and patch.keys() <= self.arguments.keys() - set(self.locked)
                 )
+            case Begin("choose"):
+                return request.batch_id is not None
             case Begin("edit"):
                 return self.editable
             case Reject() | Begin("note" | "grant"):

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
+from ...core.batches import Batch
 from ...core.request import Request
 from ...core.tally import Tally
 from ...core.wire import new_id
-from ...store import audit_write, outbox, paces, requests, tallies, threads
+from ...store import audit_write, holds, outbox, paces, requests, tallies, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx, UnreadableRow
+from .. import batches
 
 # What reading or drawing raises for a row that is damaged, or that a newer hilbot wrote.
 UNREADABLE = (UnreadableRow, LookupError, TypeError, ValueError)
@@ -40,6 +42,7 @@ class Job:
     items: list[Item]
     request: Request | None = None
     tally: Tally | None = None  # With one, `request` is the latest that it counts.
+    batch: Batch | None = None
     lines: list[tuple[AuditEvent, str]] = field(default_factory=list)  # Each with its hash.
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
@@ -54,6 +57,11 @@ class Job:
     def superseded(self) -> bool:
         return "superseded" in self.first.payload
 
+    @property
+    def group(self) -> str | None:
+        """Set for the like audit lines of a shared card."""
+        return self.first.payload.get("group")
+
 
 def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | None:
     """A job, or else the time at which there may be one, or None if the outbox is empty."""
@@ -61,6 +69,9 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | Non
     if (ready := outbox.next_ready(tx, now)) is None:
         return outbox.next_chance(tx, now)
     thread_id, bucket = ready
+    if holds.is_hold(bucket):  # Its time is up.
+        holds.end(tx, thread_id, threads.get(tx, thread_id).channel, bucket)
+        return now
     items = outbox.in_thread(tx, thread_id, bucket)
     if not items:
         return now
@@ -112,7 +123,7 @@ def _first_job(thread: Thread, items: list[Item]) -> Job:
     first = next((item for item in items if item.tag), items[0])
     if thread.ts is None and first.tag is None and first.kind in ("line", "chase", "file", "text"):
         # The root was deleted. A card makes a better new one than what was said about it.
-        first = next((item for item in items if item.kind == "card"), first)
+        first = next((item for item in items if item.kind in outbox.CARDS), first)
     return Job(thread, [first])
 
 
@@ -124,11 +135,15 @@ def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
     elif first.request_id and first.kind in ("tally", "retally"):
         job.tally = tallies.get(tx, first.request_id)
         job.request = requests.get(tx, job.tally.latest) if job.tally and job.tally.latest else None
+    elif first.request_id and first.kind in ("batch", "rebatch"):
+        job.items = [item for item in items if (item.kind, item.request_id) == (first.kind, first.request_id)]
+        job.batch = batches.load(tx, first.request_id)
     elif job.superseded:
         job.request = Request.model_validate(first.payload["superseded"], extra="ignore")
     elif first.request_id and first.kind in ("card", "redraw", "chase"):
         if first.kind == "redraw":  # One drawing from the present state settles them all.
-            job.items = [item for item in items if item.request_id == first.request_id and not item.payload]
+            same = (item for item in items if (item.kind, item.request_id) == ("redraw", first.request_id))
+            job.items = [item for item in same if not item.payload]
         job.request = requests.get(tx, first.request_id)
 
 
@@ -136,18 +151,24 @@ def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> Non
     tag, room = job.first.tag, _JOINED_BYTES
     if tag:  # A second attempt must be the same message as the first.
         alike = [item for item in items if item.tag == tag]
+    elif job.group:
+        alike = [item for item in items if item.payload.get("group") == job.group]
     else:
-        alike = list(itertools.takewhile(lambda item: item.kind == "line", items[:_JOINED_LINES]))
+        alike = list(itertools.takewhile(_is_single_line, items[:_JOINED_LINES]))
     job.items = []
     for item in alike:
         job.items.append(item)
         found = audit_write.get(tx, item.payload["seq"])
         if found is not None:  # Otherwise it was cut from the chain, which `audit verify` reports.
             room -= line_size(*found) + ("link" in item.payload) * _LINK_BYTES
-            if room < 0 and job.lines and not tag:
+            if room < 0 and job.lines and not (tag or job.group):
                 job.items.pop()
                 break
             job.lines.append(found)
+
+
+def _is_single_line(item: Item) -> bool:
+    return item.kind == "line" and "group" not in item.payload
 
 
 def _is_outdated(job: Job) -> bool:
@@ -159,6 +180,10 @@ def _is_outdated(job: Job) -> bool:
             return request is None
         case "redraw":  # A card that is still to be posted will be drawn as things then stand.
             return request is None or request.card_ts is None
+        case "batch":
+            return job.batch is None
+        case "rebatch":
+            return job.batch is None or job.batch.ts is None
         case "tally" | "retally":
             return job.tally is None
         case "chase":

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...core.request import CardMark
-from ...store import files, inbox, outbox
+from ...store import files, holds, inbox, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import tallies
@@ -28,9 +28,14 @@ class Delivery:
     async def has_sendable(self) -> bool:
         return await self._database.read(outbox.has_sendable)
 
-    async def hurry_tallies(self) -> None:
-        """For a process that is about to exit, and so cannot wait for their turn."""
-        await self._database.write(outbox.hurry_tallies)
+    async def hurry(self) -> None:
+        """For a process that is about to exit, and so cannot wait for tallies and held posts."""
+
+        def work(tx: Tx) -> None:
+            outbox.hurry_tallies(tx)
+            holds.hurry(tx)
+
+        await self._database.write(work)
 
     async def claim(self, *, paced: bool, line_size: LineSize) -> Job | float | None:
         """A job, or else the time at which there may be one, or None if the outbox is empty."""
@@ -115,7 +120,7 @@ class Delivery:
     async def _finish(self, job: Job, settle: Callable[[Tx], None]) -> None:
         def work(tx: Tx) -> None:
             # First, as claims lock a thread before its rows, and the other order could deadlock.
-            if not claims.holds_claim(tx, job) and job.first.kind == "redraw":
+            if not claims.holds_claim(tx, job) and job.first.kind in ("redraw", "rebatch"):
                 failures.draw_again(tx, job)
             settle(tx)
             claims.release(tx, job)

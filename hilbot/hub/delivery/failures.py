@@ -11,7 +11,7 @@ from ...store import outbox, paces, requests, threads
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit, tallies
-from . import receipts, uploads
+from . import receipts, shared_cards, uploads
 from .claims import Job, holds_claim, release
 
 _LONGEST_PAUSE = 15.0
@@ -42,6 +42,8 @@ class Failure:
 
 def draw_again(tx: Tx, job: Job) -> None:
     """For a redraw that outlasted its claim, and so may have overwritten another sender's newer one."""
+    if job.batch:
+        return outbox.add(tx, job.thread.id, job.thread.channel, Item("rebatch", job.batch.lead.id))
     drawn = job.request
     assert drawn is not None
     current, payload = requests.get(tx, drawn.id), {}
@@ -56,7 +58,7 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     if bucket_pause is not None:
         paces.pause(tx, job.first.bucket, time.time() + bucket_pause)
     if not is_ours:  # The rows are another sender's now, which may have posted under their tag.
-        if job.first.kind == "redraw" and failure.uncertain:
+        if job.first.kind in ("redraw", "rebatch") and failure.uncertain:
             draw_again(tx, job)
         return
     if job.first.tried_at is None and not failure.uncertain:
@@ -88,6 +90,11 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
         same_card = request and job.request and request.card_ts == job.request.card_ts
         if request and same_card and (request.is_open or cause == "message_gone"):
             receipts.post_anew(tx, [request])
+    elif job.batch and cause == "bad_content":
+        shared_cards.split(tx, job.batch.lead.id)
+    elif job.batch and item.kind == "rebatch" and cause in ("message_gone", "cannot_update"):
+        if job.batch.waiting or cause == "message_gone":
+            shared_cards.post_anew(tx, job.batch.lead.id, job.batch.ts)
     elif job.tally and cause in ("message_gone", "cannot_update"):
         outbox.remove(tx, job.items)
         tallies.post_anew(tx, job.tally.id)

@@ -10,7 +10,7 @@ from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import tallies
 from ..earlier_cards import ending_on_first
-from . import uploads
+from . import shared_cards, uploads
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
         audit_write.note_posted(tx, [item.payload["seq"] for item in items], root, ts, permalink)
     elif items[0].kind == "tally" and items[0].request_id:
         tallies.note_drawn(tx, items[0].request_id, items[0].payload.get("version"), ts)
+    elif items[0].kind == "batch" and receipt.card:
+        shared_cards.note_posted(tx, receipt.card.request_id, receipt.card.version, ts, permalink)
     elif items[0].kind == "card" and receipt.card:
         _note_card(tx, items[0], receipt.card, receipt)
     else:
@@ -100,10 +102,12 @@ def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
 
 def post_anew(tx: Tx, lost: Sequence[Request]) -> None:
     for request in lost:
-        if request.card_ts is not None:
+        if request.card_ts is not None and request.batch_id is None:
             request.card_ts = None
             requests.save(tx, request)
             _enqueue(tx, request, Item("card", request.id))
+    for batch_id, ts in {each.batch_id: each.card_ts for each in lost if each.batch_id}.items():
+        shared_cards.post_anew(tx, batch_id, ts)
 
 
 def _enqueue(tx: Tx, request: Request, item: Item) -> None:

@@ -11,8 +11,10 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
-from ..render.controls import SHOW_ID
+from ..render import batch_modal
+from ..render.controls import BATCH_ID, SHOW_ID
 from ..render.modals import CALLBACK_ID
+from .batches import on_batch_click, on_batch_submit
 from .clicks import on_click, on_submit
 from .exact_text import on_show_all
 from .home import Home
@@ -58,6 +60,15 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
     async def show_all(ack: AsyncAck, body: dict[str, Any]) -> None:
         await on_show_all(intake, body)
         await ack()
+
+    @app.action(BATCH_ID)
+    async def batch_click(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await on_batch_click(intake, body)
+        await ack()
+
+    @app.view(batch_modal.CALLBACK_ID)
+    async def batch_submit(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(**await on_batch_submit(intake, body))
 
     @app.action(re.compile(""))
     async def click(ack: AsyncAck, body: dict[str, Any]) -> None:

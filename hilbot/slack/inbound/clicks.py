@@ -11,6 +11,7 @@ from ...core.errors import Unavailable
 from ...core.people import Person
 from ...hub.human_actions import Response
 from ..client.api import SlackFailure
+from ..render.blocks import Block
 from ..render.controls import CONTROLS, Click, read_click
 from ..render.modals import (
     Submission,
@@ -52,13 +53,24 @@ async def on_click(intake: Intake, body: Payload) -> None:
     if request is not None and notice is None and is_private:
         intake.notices.replace(body["response_url"], f"You chose “{CONTROLS[click.verb].label}”.")
     if request is not None and notice is None and isinstance(action, Begin):
-        try:
-            await intake.api.post(
-                "views.open", trigger_id=body["trigger_id"], view=draw_modal(click.verb, request, root)
-            )
-        except SlackFailure as failure:
-            log.warning("A modal did not open: %s", failure)
-            notice = NO_MODAL
+        notice = await open_modal(intake, body, draw_modal(click.verb, request, root))
+    await answer_click(intake, body, notice, is_recorded=request is not None)
+
+
+async def open_modal(intake: Intake, body: Payload, view: Block) -> str | None:
+    """Returns what to tell the person if it did not open."""
+    try:
+        await intake.api.post("views.open", trigger_id=body["trigger_id"], view=view)
+    except SlackFailure as failure:
+        log.warning("A modal did not open: %s", failure)
+        return NO_MODAL
+    return None
+
+
+async def answer_click(intake: Intake, body: Payload, notice: str | None, *, is_recorded: bool) -> None:
+    user, container = body["user"]["id"], body["container"]
+    channel, ts = container["channel_id"], container["message_ts"]
+    root = container.get("thread_ts") or ts
     in_channel = root == ts or body.get("message", {}).get("subtype") == "thread_broadcast"
     telling = intake.notices.tell(
         user, channel, None if in_channel else root, notice, body.get("response_url")
@@ -66,7 +78,7 @@ async def on_click(intake: Intake, body: Payload) -> None:
     if in_channel and container.get("thread_ts"):
         # The card shows in both places, Slack does not say where it was clicked, and a phone shows only one.
         intake.notices.tell(user, channel, root, notice)
-    if telling is not None and request is None:
+    if telling is not None and not is_recorded:
         await asyncio.wait([telling], timeout=1)
         if not (telling.done() and telling.result()):
             # Nothing is stored, so an ack would pass for success. Without one, Slack shows its own warning.

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
 from ...hub.delivery import UNREADABLE, Job
+from ..render.audit_groups import draw_audit_group, in_groups
 from ..render.audit_lines import draw_audit_line, line_attachment
+from ..render.batch_card import draw_batch
 from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
@@ -45,6 +47,12 @@ def _payloads(job: Job) -> Iterator[Payload]:
             is_attached = request.attached_revision == request.revision
             texts = [] if is_attached else attachments(request, compact=compact)
             yield Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
+    elif job.batch:
+        yield from (Payload(draw_batch(job.batch, compact=compact)) for compact in (False, True))
+    elif job.group and len(job.lines) > 1:
+        firsts = (group[0][0] for group in in_groups(job.lines))
+        files = {f"line {event.seq}": file for event in firsts if (file := line_attachment(event))}
+        yield from (Payload(draw_audit_group(job.lines, bare=bare), files) for bare in (False, True))
     elif item.kind == "line":
         lines = [draw_audit_line(event, hash) for event, hash in job.lines]
         files = {f"line {event.seq}": file for event, _ in job.lines if (file := line_attachment(event))}
@@ -80,7 +88,8 @@ def _other(job: Job) -> Payload:
         )
     if item.kind == "chase":
         assert job.request is not None
-        return Payload(draw_reminder(job.request, item.payload["kind"], item.payload["to"]))
+        numbers = item.payload.get("numbers", ())
+        return Payload(draw_reminder(job.request, item.payload["kind"], item.payload["to"], numbers))
     return Payload(Drawn(item.payload["text"], item.payload["blocks"]))
 
 

@@ -62,7 +62,7 @@ class Sender:
         with suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(seconds):
                 while len(self._sending) > 0 or await self._delivery.has_sendable():
-                    await self._delivery.hurry_tallies()
+                    await self._delivery.hurry()
                     await asyncio.sleep(0.02)
                 return True
         return False
@@ -112,8 +112,8 @@ class Sender:
                 )
             await self._keep_claim(job)
             try:
-                send = {"redraw": self._update, "retally": self._update_tally}.get(job.first.kind, self._post)
-                return await send(job, payload)
+                updates = {"redraw": self._update, "rebatch": self._update, "retally": self._update_tally}
+                return await updates.get(job.first.kind, self._post)(job, payload)
             except SlackFailure as failure:
                 refusal = failure
                 if failure.error not in BAD_CONTENT:
@@ -138,6 +138,8 @@ class Sender:
 
     def _goes_to_channel(self, job: Job) -> bool:
         request = job.request
+        if job.batch:
+            return self._broadcast and job.thread.ts is not None and bool(job.batch.waiting)
         if request is None or job.first.kind != "card" or job.thread.ts is None or job.superseded:
             return False
         if request.repeat and request.repeat.is_excessive:
@@ -153,8 +155,9 @@ class Sender:
 
     async def _update(self, job: Job, payload: Payload) -> None:
         card, mark = payload.message, read_card_mark(payload.message.blocks)
-        assert job.request is not None and mark is not None
-        place = {"channel": job.thread.channel, "ts": job.request.card_ts}
+        assert mark is not None
+        ts = job.batch.ts if job.batch else job.request and job.request.card_ts
+        place = {"channel": job.thread.channel, "ts": ts}
         await self._api.post("chat.update", **place, text=card.text, blocks=card.blocks, parse="none")
         await self._delivery.redrawn(job, mark, time.time())
 

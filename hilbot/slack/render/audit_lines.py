@@ -79,11 +79,22 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
     return Drawn(
         escape(f"{event.type} {kind}{about}: {gist} (record {event.seq}, {hash[:SHORT_HASH]})"),
         [
-            {**rich_text(lines + details.elements), "block_id": f"audit:{event.seq}:{hash}"},
+            {**rich_text(lines + details.elements), "block_id": mark_of(event, hash)},
             *_controls(event),
             {**context(plain(footer)), "block_id": f"audit-footer:{event.seq}"},
         ],
     )
+
+
+def mark_of(event: AuditEvent, hash: str) -> str:
+    return f"audit:{event.seq}:{hash}"
+
+
+def draw_details(event: AuditEvent) -> list[Block]:
+    """People's words in the event, without its heading."""
+    details = _draw_details(event, _account(event))
+    rest = paragraph(leaf(f"The full text is attached, as {_filename(event)}.", "italic"))
+    return details.elements + (rest if details.cut else [])
 
 
 def line_attachment(event: AuditEvent) -> TextFile | None:
@@ -114,11 +125,15 @@ def _filename(event: AuditEvent) -> str:
     return f"audit-{event.seq}.txt"
 
 
-def _about(event: AuditEvent) -> str:
-    about = ""
+def named_person(event: AuditEvent) -> str:
     is_nobodys = event.kind in ("timeout", "withdrawn") or event.data.get("timed_out")
     if event.person and not is_nobodys:
-        about += f" · {one_line(event.person.name, 60)} ({one_line(event.person.id, 30)})"
+        return f" · {one_line(event.person.name, 60)} ({one_line(event.person.id, 30)})"
+    return ""
+
+
+def _about(event: AuditEvent) -> str:
+    about = named_person(event)
     return about if event.card is None else f"{about} · card #{event.card}"
 
 
@@ -148,9 +163,9 @@ def _account(event: AuditEvent) -> _Account:
         return _Account(_EXECUTIONS.get(event.kind, ""), {"Detail": data.get("detail")})
     match event.kind:
         case "input":
-            return _Account(_tally(data).strip(), {"Answer": data.get("value")})
+            return _Account(vote_tally(data).strip(), {"Answer": data.get("value")})
         case "approve":
-            return _Account(f"Approved {action}.{_tally(data)}", {"Comment": data.get("comment")})
+            return _Account(f"Approved {action}.{vote_tally(data)}", {"Comment": data.get("comment")})
         case "reject":
             return _Account(f"Rejected {action}.", {"Comment": data.get("comment")})
         case "deny":
@@ -171,7 +186,7 @@ def _account(event: AuditEvent) -> _Account:
                 )
             if data.get("votes") == 0:
                 return _Account(f"Edited {action}. As edited, it still needs approval.", {_CHANGES: changes})
-            return _Account(f"Edited and approved {action}.{_tally(data)}", {_CHANGES: changes})
+            return _Account(f"Edited and approved {action}.{vote_tally(data)}", {_CHANGES: changes})
         case "refused":
             return _Account(
                 "Refused, so nothing changed.", {"Tried": data.get("attempt"), "Why": data.get("reason")}
@@ -189,7 +204,7 @@ def _account(event: AuditEvent) -> _Account:
     return _Account(" ".join(notes), command)
 
 
-def _tally(data: Mapping[str, JsonValue]) -> str:
+def vote_tally(data: Mapping[str, JsonValue]) -> str:
     votes, quorum = data.get("votes"), data.get("quorum")
     if not isinstance(quorum, int) or quorum < 2:
         return ""

@@ -28,10 +28,10 @@ _USES = {
 }
 
 
-def draw_terms(request: Request, state: CardState) -> list[Block]:
+def draw_terms(request: Request, state: CardState, typing_hint: str = "") -> list[Block]:
     """The small print of an open card."""
     view = view_of(request)
-    blocks = [context(mrkdwn(f"{_who_may_decide(request)}\n{view.typing_hint(state)}"))]
+    blocks = [context(mrkdwn(f"{_who_may_decide(request)}\n{typing_hint or view.typing_hint(state)}"))]
     if request.policy_names:
         label = "Policy" if len(request.policy_names) == 1 else "Policies"
         blocks.insert(0, context(plain(one_line(f"{label}: {', '.join(request.policy_names)}", 250))))

@@ -29,8 +29,8 @@ _BUDGET, _COMPACT_BUDGET = 5800, 1800
 def draw_card(request: Request, *, superseded: bool = False, compact: bool = False) -> Drawn:
     """`superseded` is a supervisor's earlier output. `compact` is for when Slack refuses the full card."""
     view, body = view_of(request), _body(request, compact)
-    state = _state(request, body, superseded)
-    blocks = [{**_heading(request), "block_id": card_block_id(request, state)}]
+    state, name = _state(request, body, superseded), f"#{request.number} {kind_of(request)}"
+    blocks = [{**draw_heading(request, name), "block_id": card_block_id(request, state)}]
     if request.repeat:
         blocks.append(draw_repeat(request.repeat))
     for warning in filter(None, (request.warning, request.doubt)):
@@ -92,13 +92,13 @@ def _state(request: Request, body: Body, superseded: bool) -> CardState:
     return "wait" if is_unreadable and request.content.must_be_read_in_full else "open"
 
 
-def _heading(request: Request) -> Block:
+def draw_heading(request: Request, name: str) -> Block:
     about = [one_line(request.title, 100)] if request.title else []
     about += view_of(request).heading_details()
     about.append(f"run {one_line(request.run_id, 80)}")
     if request.owner != LOCAL_OWNER:
         about.append(f"asked by {one_line(request.owner, 60)}")
-    elements = [mrkdwn(f"*#{request.number} {kind_of(request)}*"), plain(" · ".join(about))]
+    elements = [mrkdwn(f"*{name}*"), plain(" · ".join(about))]
     if request.requester:
         elements.append(mrkdwn(f"requested by {mention(request.requester)}"))
     return context(*elements)

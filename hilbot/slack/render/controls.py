@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject, Revoke, StopRun
+from ...core.batches import Batch
 from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
 
@@ -46,6 +47,11 @@ CONTROLS = {
     ),  # It only reads, so `inbound/exact_text.py` answers it without the hub's rules.
     "yes": Control("Yes", Answer(True)),
     "no": Control("No", Answer(False)),
+    # A shared card's. Their value names the calls that were waiting when it was drawn.
+    "batch_approve": Control("Approve all", Approve(), style="primary"),
+    "batch_reject": Control("Reject all", Reject(), style="danger"),
+    "batch_choose": Control("Choose…", modal=Modal("Choose calls", "Decide")),
+    "batch_open": Control("Open one call by itself"),
     # These answer the private question about a held reply, whose id is the button's value.
     "meant_approve": Control("Approve as shown"),
     "meant_reject": Control("Reject with my note", style="danger"),
@@ -58,6 +64,7 @@ CONTROLS = {
 _NUMBER = r"[0-9]{1,9}"
 _ACTION_ID = re.compile(rf"hilbot:({'|'.join(CONTROLS)}):([^:]+):({_NUMBER})(?::({_NUMBER}))?")
 SHOW_ID = re.compile("^hilbot:show:")
+BATCH_ID = re.compile("^hilbot:batch_")
 _CARD_ID = re.compile(rf"card:([^:]+):({_NUMBER}):({_NUMBER}):(open|closed|wait)")
 
 
@@ -76,6 +83,44 @@ class Click:
         return (
             Choose(self.index) if self.index is not None else CONTROLS[self.verb].action or Begin(self.verb)
         )
+
+
+@dataclass(frozen=True)
+class BatchClick:
+    verb: str
+    batch_id: str
+    numbers: list[int]
+
+    @property
+    def actions(self) -> dict[int, Action]:
+        if action := CONTROLS[self.verb].action:
+            return dict.fromkeys(self.numbers, action)
+        return dict.fromkeys(self.numbers[:1], Begin("choose"))  # One call shows whether they may decide.
+
+
+def batch_block_id(batch: Batch) -> str:
+    """No request has revision 0, so this is never taken for the first call's own card."""
+    return f"card:{batch.lead.id}:0:{batch.version}:{'open' if batch.waiting else 'closed'}"
+
+
+def batch_button(batch: Batch, verb: str) -> Block:
+    return button(batch.lead, verb) | {"value": ",".join(str(call.number) for call in batch.waiting)}
+
+
+def batch_menu(batch: Batch, options: list[Block]) -> Block:
+    return {
+        "type": "static_select",
+        "action_id": _action_id(batch.lead, "batch_open"),
+        "placeholder": plain(CONTROLS["batch_open"].label),
+        "options": options,
+    }
+
+
+def read_batch_click(action: Mapping[str, Any]) -> BatchClick | None:
+    click, value = read_click(action), str((action.get("selected_option") or action).get("value"))
+    if click is None or not re.fullmatch(rf"{_NUMBER}(,{_NUMBER})*", value):
+        return None
+    return BatchClick(click.verb, click.request_id, [int(number) for number in value.split(",")])
 
 
 def card_block_id(request: Request, state: CardState) -> str:

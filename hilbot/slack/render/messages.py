@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from ...core.batches import numbered
 from ...core.request import LOCAL_OWNER, Request
 from ..wire_text import escape
 from .blocks import (
@@ -73,16 +74,21 @@ def _fits_a_button(text: str) -> bool:
     return size(safe(text)) <= _LONGEST_VALUE
 
 
-def draw_reminder(request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str]) -> Drawn:
-    """A reminder or an escalation, which pings the people in `to`."""
+def draw_reminder(
+    request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str], numbers: Sequence[int] = ()
+) -> Drawn:
+    """A reminder or an escalation, which pings the people in `to`. `numbers` wait on its shared card."""
     card = f"{kind_of(request).lower()} #{request.number}"
+    others = f", and {len(numbers) - 1} more" if len(numbers) > 1 else ""
+    if others:
+        card = f"the card for approvals {numbered(numbers)}"
     people = mentions(to, 2500)
     if kind == "escalated":
         call = f"Escalated{people and ' to '}{people}: {card} has no decision yet."
     else:
         call = f"Reminder{people and ' for '}{people}: {card} is still waiting."
     closing = "" if request.deadline is None else f" It closes {local_time(request.deadline)}."
-    asked = summary(request, 200)
+    asked = summary(request, 200) + others
     return Drawn(
         f"{call} {escape(asked)}",
         [{"type": "section", "text": mrkdwn(call + closing)}, rich_text(quote(asked))],

@@ -1,0 +1,108 @@
+"""Gathering calls on a shared card, and what that card needs from the outbox as they change."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+from ..core.audit import AuditEvent, canonical
+from ..core.batches import Batch, may_join
+from ..core.request import Request, SharedCard
+from ..store import holds, outbox, requests
+from ..store.outbox import Item
+from ..store.transaction import Tx, UnreadableRow
+
+GATHER_SECONDS = 0.5  # A card is posted once no call has joined it for this long.
+
+
+def _may_yet_report(call: Request) -> bool:
+    if call.use is not None:
+        return call.use.status == "claimed"
+    return call.ending is not None and call.ending.outcome == "approved" and not call.unclaimed
+
+
+# Lines that come one call at a time: how long they wait for the next, and which calls may yet add one.
+_TRICKLING: dict[str, tuple[float, Callable[[Request], bool]]] = {
+    "succeeded": (5.0, _may_yet_report),
+    "failed": (1.0, _may_yet_report),
+    "unknown": (1.0, _may_yet_report),
+    "lapsed": (1.0, _may_yet_report),
+    "voided": (1.0, _may_yet_report),
+    "timeout": (1.0, lambda call: call.is_open),
+    "withdrawn": (1.0, lambda call: call.is_open),
+}
+
+
+def load(tx: Tx, batch_id: str) -> Batch | None:
+    if (lead := requests.get(tx, batch_id)) is None:
+        return None
+    others = lead.shared_card.request_ids if lead.shared_card else []
+    found = requests.among(tx, others)
+    if unreadable := set(others) & tx.unreadable.get("hilbot_requests", set()):
+        raise UnreadableRow(f"A shared card has a call that cannot be read: {min(unreadable)}.")
+    return Batch([lead, *sorted(found, key=lambda call: call.number)])
+
+
+def gather(tx: Tx, request: Request, fits: Callable[[Batch], bool]) -> None:
+    """Give a new request a row on a card that is still held back, or else a card that others may join."""
+    thread_id, channel = request.thread_id, request.channel
+    request.gathers = True
+    for item in holds.cards(tx, thread_id):
+        batch = load(tx, item.request_id or "")
+        if batch and may_join(batch, request) and fits(Batch([*batch.calls, request])):
+            lead = batch.lead
+            lead.shared_card = SharedCard(request_ids=[call.id for call in [*batch.calls[1:], request]])
+            request.batch_id = lead.batch_id = lead.id
+            requests.save(tx, lead)
+            outbox.change(tx, [item], kind="batch")
+            return holds.extend(tx, item, GATHER_SECONDS)
+    holds.add(tx, thread_id, channel, request.id, Item("card", request.id), GATHER_SECONDS)
+
+
+def redraw_of(request: Request) -> Item:
+    return Item("rebatch", request.batch_id) if request.batch_id else Item("redraw", request.id)
+
+
+def leave(request: Request) -> list[Item]:
+    """The call goes on with a card of its own."""
+    items = [redraw_of(request), Item("card", request.id)]
+    request.batch_id = request.card_ts = request.revision_shown = None
+    return items
+
+
+def stop_gathering(tx: Tx, request: Request) -> None:
+    """Something has happened to the call, and its card must come before any line about that."""
+    if request.gathers and request.first_shown is None:
+        holds.end(tx, request.thread_id, request.channel, request.batch_id or request.id)
+
+
+def queue_lines(tx: Tx, request: Request, events: Sequence[AuditEvent], press_id: str | None) -> None:
+    """Lines that share a `group` go out as one message. `request` has been saved."""
+    place = request.thread_id, request.channel
+    for event in events:
+        alike = [request.batch_id, event.kind, event.person and event.person.id, event.data]
+        group = press_id or hashlib.sha256(canonical(alike).encode()).hexdigest()[:32]
+        item = Item("line", request.id, {"seq": event.seq, "group": group})
+        if event.kind not in _TRICKLING:
+            outbox.add(tx, *place, item)
+            continue
+        seconds, may_add_one = _TRICKLING[event.kind]
+        holds.add(tx, *place, group, item, seconds)
+        if not any(map(may_add_one, _staying(tx, request))):
+            holds.end(tx, *place, group)
+
+
+def reminders_for(tx: Tx, request: Request, items: list[Item]) -> list[Item]:
+    """The first call that waits speaks for the card."""
+    waiting = [call for call in _staying(tx, request) if call.is_open]
+    if waiting and waiting[0].id != request.id:
+        return []
+    for item in items:
+        item.payload["numbers"] = [call.number for call in waiting]
+    return items
+
+
+def _staying(tx: Tx, request: Request) -> list[Request]:
+    """Those that can be read, since one call's change must not fail on account of another's row."""
+    found = requests.among(tx, [request.batch_id or ""])
+    if found and found[0].shared_card:
+        found += requests.among(tx, found[0].shared_card.request_ids)
+    return sorted((call for call in found if call.batch_id), key=lambda call: call.number)

@@ -1,0 +1,47 @@
+"""What Slack's taking, losing or refusing a shared card means for its calls."""
+
+from ...core.batches import Batch
+from ...store import audit_write, outbox, requests
+from ...store.outbox import Item
+from ...store.transaction import Tx
+from .. import batches
+
+
+def note_posted(tx: Tx, batch_id: str, version: int, ts: str, permalink: str) -> None:
+    if (batch := batches.load(tx, batch_id)) is None:
+        return
+    for call in batch.staying:
+        call.permalink = permalink
+        call.first_shown = call.first_shown or float(ts)
+        call.revision_shown = call.revision_shown or float(ts)
+        audit_write.note_card(tx, call.opened_seq, permalink)
+    _move(tx, batch, ts)
+    if version != batch.version:
+        _enqueue(tx, batch, Item("rebatch", batch_id))
+
+
+def post_anew(tx: Tx, batch_id: str, lost_ts: str | None) -> None:
+    if (batch := batches.load(tx, batch_id)) and batch.ts is not None and batch.ts == lost_ts:
+        _move(tx, batch, None)
+        _enqueue(tx, batch, Item("batch", batch_id))
+
+
+def split(tx: Tx, batch_id: str) -> None:
+    """Slack will not show the calls together, so each gets a card of its own."""
+    if batch := batches.load(tx, batch_id):
+        for call in batch.staying if batch.ts is None else batch.waiting:
+            _enqueue(tx, batch, *batches.leave(call))
+            requests.save(tx, call)
+
+
+def _move(tx: Tx, batch: Batch, ts: str | None) -> None:
+    assert batch.lead.shared_card is not None
+    batch.lead.shared_card.ts = ts
+    for call in batch.staying:
+        call.card_ts = ts
+    for call in batch.calls:
+        requests.save(tx, call)
+
+
+def _enqueue(tx: Tx, batch: Batch, *items: Item) -> None:
+    outbox.add(tx, batch.lead.thread_id, batch.lead.channel, *items)
