@@ -26,9 +26,9 @@ def is_erasure(event: AuditEvent) -> bool:
     return event.type == "HIL_NOTE" and event.kind in (ERASED, PRUNED) and "records" in event.data
 
 
-def remains(event: AuditEvent) -> bytes:
+def remains(seq: int, at: str, type: str, kind: str) -> bytes:
     """What an erasure record's `sha256` covers of each record that it erased."""
-    return canonical([event.seq, event.at, event.type, event.kind]).encode()
+    return canonical([seq, at, type, kind]).encode()
 
 
 def extend(ranges: list[list[int]], seq: int) -> None:

@@ -20,7 +20,7 @@ class Blanks:
             self._bounds[-1] = event.seq
         else:
             self._bounds.extend((event.seq, event.seq))
-        self._hash.update(remains(event))
+        self._hash.update(remains(event.seq, event.at, event.type, event.kind))
 
     @property
     def first(self) -> int:

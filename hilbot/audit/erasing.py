@@ -1,0 +1,161 @@
+"""An erasure from start to end, and what the operator is told of it."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from rich.progress import Progress
+
+from ..core.admin_events import Actor
+from ..core.errors import HilbotError
+from ..core.selection import Selection
+from ..hub.erasure.eraser import Eraser
+from ..hub.erasure.plan import Track, planned
+from ..hub.erasure.retention import pruning
+from ..slack.client.api import SlackApi, SlackFailure
+from ..slack.client.identity import Identity
+from ..slack.erasure.scrubber import Scrubber
+from ..store import app_binding
+from ..store.erasure import content
+from ..store.store import Store
+from .wording import counted
+
+OpenSlack = Callable[[], AbstractAsyncContextManager[tuple[SlackApi, Identity]]]
+
+_MOST_NAMED = 20
+_NOUNS = {
+    "requests": "request",
+    "records": "audit record",
+    "files": "stored file",
+    "rows": "other row",
+    "slack messages": "Slack message",
+    "slack files": "Slack file",
+}
+_OUT_OF_REACH = [
+    "Backups, exports, and what webhooks and agents were sent.",
+    "Slack's own history of edits and deletions, and notifications that it has sent.",
+]
+_UNSEARCHED = "Text inside images and compressed files, such as PDF and Office files, which is not searched."
+
+
+@dataclass
+class Outcome:
+    is_done: bool
+    counts: Counter[str] = field(default_factory=Counter)
+    erasure_records: list[int] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)  # What a later try could erase.
+    out_of_reach: list[str] = field(default_factory=list)
+    to_go_on: str = "Add --yes"
+
+    def lines(self) -> Iterator[str]:
+        found = [counted(self.counts[name], noun) for name, noun in _NOUNS.items() if self.counts[name]]
+        verb = "Erased" if self.is_done else "Would erase"
+        yield f"{verb}: {', '.join(found)}." if found else "Found nothing to erase."
+        if seqs := self.erasure_records:
+            rest = f" and {len(seqs) - 1:,} more" if len(seqs) > 1 else ""
+            yield f"The erasure is recorded in audit record {seqs[0]}{rest}."
+        for title, items in (("Left, for now", self.unfinished), ("Out of reach", self.out_of_reach)):
+            yield from [f"\n{title}:", *(f"  - {item}" for item in items)] if items else []
+        if found and not self.is_done:
+            yield f"\nNothing was changed. {self.to_go_on} to erase this, which cannot be undone."
+
+
+def erase_everywhere(
+    store: Store,
+    selection: Selection,
+    by: Actor,
+    reason: str,
+    slack: OpenSlack | None,
+    progress: Progress,
+    *,
+    yes: bool,
+) -> Outcome:
+    """The database goes first, so that the bot cannot draw the content again."""
+    track = partial(_track, progress)
+    with planned(store, selection, time.time(), track) as plan:
+        eraser = Eraser(plan, by, reason)
+        outcome = _in_database(eraser, track, yes=yes)
+        if yes:
+            outcome.out_of_reach += eraser.scrub()
+            eraser.wait_for_senders()
+        if slack is None:
+            outcome.unfinished.append("Slack was not read. Set SLACK_BOT_TOKEN, and run this again.")
+        else:
+            asyncio.run(_in_slack(slack, eraser, outcome, progress))
+    outcome.out_of_reach += _OUT_OF_REACH + [_UNSEARCHED] * bool(selection.text)
+    return outcome
+
+
+def prune_database(store: Store, keep: float, by: Actor, progress: Progress, *, yes: bool) -> Outcome:
+    track = partial(_track, progress)
+    with pruning(store, keep, by, time.time, track) as eraser:
+        outcome = _in_database(eraser, track, yes=yes)
+        if yes:
+            eraser.empty_log()
+    outcome.to_go_on = "Leave out --dry-run"
+    return outcome
+
+
+def _in_database(eraser: Eraser, track: Track, *, yes: bool) -> Outcome:
+    kept = eraser.plan.kept()
+    outcome = Outcome(yes, eraser.done, eraser.erasure_records, list(islice(kept, _MOST_NAMED)))
+    if more := sum(1 for _ in kept):
+        outcome.unfinished.append(f"And {more:,} more.")
+    if yes:
+        eraser.erase(track)
+    else:
+        records, requests, files = eraser.plan.counts()
+        rows = eraser.count_other_rows(track)
+        outcome.counts.update(records=records, requests=requests, files=files, rows=rows)
+    return outcome
+
+
+async def _in_slack(slack: OpenSlack, eraser: Eraser, outcome: Outcome, progress: Progress) -> None:
+    plan, scrubber = eraser.plan, None
+    try:
+        async with slack() as (api, identity):
+            if (app := plan.store.read(app_binding.bound_app)) not in (None, identity.app):
+                raise HilbotError(f"SLACK_BOT_TOKEN is not for this database's app ({app}).")
+            before_change = eraser.ensure_recorded if outcome.is_done else None
+            scrubber = Scrubber(api, identity, plan.selection, plan, before_change)
+            scrubber.on_thread = partial(progress.advance, progress.add_task("Reading Slack", total=None))
+            await _visit(scrubber, plan.store, plan.selection.run_id)
+    except (SlackFailure, HilbotError) as failure:
+        cause = failure.for_caller() if isinstance(failure, SlackFailure) else failure
+        outcome.unfinished.append(f"Slack was not finished. {cause} Then run this again.")
+    if scrubber is not None:
+        done = scrubber.done
+        outcome.counts.update({"slack messages": done["messages"], "slack files": done["files"]})
+        outcome.unfinished += _some(scrubber.failures, done["failures"])
+        if done["people"]:
+            title = f"{counted(done['people'], 'message')} by people, which they or a Slack admin can delete:"
+            outcome.out_of_reach.append("\n      ".join([title, *_some(scrubber.people, done["people"])]))
+
+
+async def _visit(scrubber: Scrubber, store: Store, run_id: str | None) -> None:
+    if run_id is None:
+        await scrubber.everywhere(store.read(content.channels))
+        return
+    for channel, ts, is_shared in store.read(partial(content.threads_of_run, run_id=run_id)):
+        await scrubber.thread(channel, ts, is_the_runs_own=not is_shared)
+    for channel, since in store.read(partial(content.channels_with_copies, run_id=run_id)).items():
+        await scrubber.channel(channel, since, with_threads=False)
+
+
+def _some(named: list[str], count: int) -> list[str]:
+    return named + [f"And {count - len(named):,} more."] * (count > len(named))
+
+
+def _track(progress: Progress, items: Iterable[Any], total: int | None, stage: str) -> Iterator[Any]:
+    task = progress.add_task(stage, total=total)
+    for count, item in enumerate(items):
+        if total is None or count % 100 == 0:
+            progress.update(task, completed=count)
+        yield item
+    progress.remove_task(task)

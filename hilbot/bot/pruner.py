@@ -1,0 +1,61 @@
+"""Pruning once a day, if `[audit] keep` is set. Replicas take turns."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any
+
+from ..core.admin_events import Actor
+from ..hub.erasure.retention import pruning
+from ..hub.hub import Hub
+from ..store import paces
+from ..store.store import Store
+
+log = logging.getLogger("hilbot")
+
+CHECK_SECONDS = 60.0  # Also the wait after a start, which spares a short-lived agent the work.
+_DAY = 86_400
+_BUCKET = "prune"
+
+
+class _Interrupted(Exception):
+    pass
+
+
+class Pruner:
+    def __init__(self, hub: Hub, database_url: str) -> None:
+        self._hub, self._url = hub, database_url
+
+    async def turn(self) -> None:
+        await asyncio.sleep(CHECK_SECONDS)
+        hub = self._hub
+        if (keep := hub.policy_file.audit.keep) is None:
+            return
+        # The turn is held for an hour, so that one cut short by a restart is not put off for a day.
+        if await hub.database.write(lambda tx: paces.spend(tx, _BUCKET, hub.clock(), 3600, 1)):
+            stopping = threading.Event()
+            try:
+                await asyncio.to_thread(self._prune, keep, stopping)
+            finally:
+                stopping.set()
+
+    def _prune(self, keep: float, stopping: threading.Event) -> None:
+        """On a connection of its own, so that no click queues behind its reading."""
+        clock, track = self._hub.clock, partial(_until, stopping)
+        with suppress(_Interrupted), closing(Store(self._url)) as store:
+            with pruning(store, keep, Actor(), clock, track) as eraser:
+                eraser.erase(track)
+            store.write(lambda tx: paces.pause(tx, _BUCKET, clock() + _DAY))
+            if eraser.erasure_records:
+                eraser.empty_log()
+                log.info("Pruned the content of %d audit records.", eraser.done["records"])
+
+
+def _until(stopping: threading.Event, items: Iterable[Any], total: int | None, stage: str) -> Iterator[Any]:
+    for item in items:
+        if stopping.is_set():
+            raise _Interrupted
+        yield item

@@ -1,0 +1,65 @@
+"""`hilbot audit erase` and `hilbot audit prune`."""
+
+from typing import Annotated
+
+import typer
+
+from ..core.errors import InvalidRequest, SetupError
+from . import terminal
+
+
+def erase(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It stays in the record for good.")],
+    runs: Annotated[
+        list[str] | None, typer.Option("--run", metavar="ID", help="Erase all of this run's content.")
+    ] = None,
+    texts: Annotated[
+        list[str] | None,
+        typer.Option("--containing", metavar="TEXT", help="Erase every request that holds this, in any case."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only show what would go.")] = False,
+) -> None:
+    """Erase content from the database and from the bot's messages. Exits 1 if some of it had to stay."""
+    from ..audit.erasing import erase_everywhere
+    from ..core.selection import Selection
+    from ..core.text_search import SearchText
+    from ..settings import load_settings
+    from .access import opened_store, slack_api
+    from .actor import this_operator
+
+    if len([*(runs or ()), *(texts or ())]) != 1 or (runs and not runs[0].strip()):
+        raise InvalidRequest("Say what to erase, with one --run ID or one --containing TEXT.")
+    selection = Selection(run_id=runs[0]) if runs else Selection(text=SearchText((texts or [""])[0]))
+    if not reason.strip():
+        raise InvalidRequest("--reason is empty. Say why, for example with a ticket's number.")
+    if selection.holds(reason):
+        raise InvalidRequest("--reason holds the text to be erased, and would keep it for good. Reword it.")
+    settings = load_settings()
+    slack = (lambda: slack_api(settings)) if settings.slack_bot_token else None
+    with opened_store(settings) as store, terminal.progress_bar() as progress:
+        outcome = erase_everywhere(store, selection, this_operator(), reason.strip(), slack, progress, yes=yes)
+    print("\n".join(outcome.lines()))
+    if yes and outcome.unfinished:
+        raise typer.Exit(1)
+
+
+def prune(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+) -> None:
+    """Erase from the database all that is older than `keep` in hilbot.toml. Slack is left alone."""
+    from ..audit.erasing import prune_database
+    from ..policy_file import load_policy_file
+    from ..settings import load_settings
+    from .access import opened_store
+    from .actor import this_operator
+
+    settings = load_settings()
+    file = load_policy_file(settings.hilbot_config)
+    if file.audit.keep is None:
+        raise SetupError(
+            f"Nothing says how long to keep records. In {file.path or 'hilbot.toml'}, add a line that reads "
+            '[audit], and under it one such as keep = "400d".'
+        )
+    with opened_store(settings) as store, terminal.progress_bar() as progress:
+        outcome = prune_database(store, file.audit.keep, this_operator(), progress, yes=not dry_run)
+    print("\n".join(outcome.lines()))

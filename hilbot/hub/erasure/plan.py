@@ -1,0 +1,215 @@
+"""Finding what an erasure takes. A request goes whole, with all its records, if any part of it is selected."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from ...core.audit import digest_of
+from ...core.erasure import ERASED, PRUNED
+from ...core.selection import RUNNING_SECONDS, Selection, why_kept
+from ...store import audit_write, erased_names, files, requests
+from ...store.erasure import content
+from ...store.erasure.tables import Scope
+from ...store.store import Store
+from ...store.temporary_database import temporary_database
+from ...store.transaction import Tx, UnreadableRow
+
+# Wraps the items of one stage, given their likely number and the stage's name, to show progress.
+Track = Callable[[Iterable[Any], int | None, str], Iterable[Any]]
+
+# A unit is a request's id, or "#" and the number of a record that has no request. No content is kept here.
+_SCHEMA = """
+CREATE TABLE parts (unit TEXT, seq INTEGER, at TEXT, type TEXT, kind TEXT, size INTEGER, is_selected INTEGER);
+CREATE TABLE units (unit TEXT PRIMARY KEY, first INTEGER) WITHOUT ROWID;
+CREATE TABLE spared (unit TEXT PRIMARY KEY, run_id TEXT, why TEXT) WITHOUT ROWID;
+CREATE TABLE uses (sha256 TEXT, unit TEXT, PRIMARY KEY (sha256, unit)) WITHOUT ROWID;
+CREATE TABLE files (owner TEXT, run_id TEXT, sha256 TEXT, is_selected INTEGER);
+CREATE VIEW taken AS SELECT * FROM units WHERE unit NOT IN (SELECT unit FROM spared);
+"""
+_FILE_HASH = re.compile(r'"sha256": ?"([0-9a-f]{64})"')
+
+
+class Part(NamedTuple):
+    """An audit record, or with no `seq`, the request's own row."""
+
+    unit: str
+    seq: int | None
+    at: str
+    type: str
+    kind: str
+    size: int
+
+
+@contextmanager
+def planned(store: Store, selection: Selection, now: float, track: Track) -> Iterator["Plan"]:
+    with temporary_database(_SCHEMA) as scratch:
+        plan = Plan(store, scratch, selection, now)
+        plan.find(track)
+        yield plan
+
+
+class Plan:
+    def __init__(self, store: Store, scratch: sqlite3.Connection, selection: Selection, now: float) -> None:
+        self.store, self.selection = store, selection
+        self.scope = Scope(selection, self._is_gone, self.is_kept, self._has_kept)
+        self.last_ending = 0.0
+        self._query, self._now = scratch.execute, now
+        self.read_through = 0
+
+    def find(self, track: Track) -> None:
+        store, run_id = self.store, self.selection.run_id
+        # The end is fixed first, so that every record up to it has its request among those that are read.
+        self.read_through = store.read(audit_write.head)[0]
+        total = None if run_id else store.read(content.count_requests)
+        for row in track(content.request_rows(store, run_id), total, "Reading requests"):
+            self._see_request(row)
+        found = content.records(store, run_id, 0, self.read_through)
+        for row in track(found, None if run_id else self.read_through, "Reading records"):
+            self._see_record(row)
+        self._query("CREATE INDEX by_unit ON parts (unit)")
+        self._query("CREATE INDEX by_seq ON parts (seq)")
+        self._query("CREATE INDEX by_run ON spared (run_id)")
+        self._find_files(track)
+
+    def newer_parts(self, through: int) -> list[Part]:
+        """Records that the requests to be erased have gained since the plan was made."""
+        rows = content.records(self.store, self.selection.run_id, self.read_through, through)
+        parts = (_part(row, _parsed(row.body)) for row in rows)
+        return [part for part in parts if self._takes(part.unit)]
+
+    def parts(self) -> Iterator[Part]:
+        """In each request, what was selected goes last, so that a second try selects the rest again."""
+        query = "SELECT unit, seq, at, type, kind, size FROM taken JOIN parts USING (unit)"
+        return map(Part._make, self._query(f"{query} ORDER BY first, unit, is_selected, seq IS NULL, seq"))
+
+    def files(self, *, selected: bool) -> Iterator[tuple[str, str, str]]:
+        return self._query("SELECT owner, run_id, sha256 FROM files WHERE is_selected = ?", (selected,))
+
+    def counts(self) -> tuple[int, int, int]:
+        """Of records, requests and files."""
+        records, parts = self._query("SELECT count(seq), count(*) FROM taken JOIN parts USING (unit)").fetchone()
+        return records, parts - records, self._query("SELECT count(*) FROM files").fetchone()[0]
+
+    def kept(self) -> Iterator[str]:
+        """What is selected and must stay, in words."""
+        return (why for (why,) in self._query("SELECT why FROM spared JOIN units USING (unit) WHERE why > ''"))
+
+    def is_kept(self, unit: str) -> bool:
+        return self._any("spared WHERE unit = ?", unit)
+
+    def fate_of_request(self, request_id: str) -> bool | None:
+        """True if this or an earlier erasure takes it, False if it must stay, and None if either will do."""
+        erased = partial(erased_names.was_erased_on_request, request_id=request_id)
+        if self.store.read(erased):
+            return True
+        request = self.store.read(lambda tx: _readable(tx, request_id))
+        if self.is_kept(request_id) or (request and request.is_open):
+            return False
+        return self._takes(request_id) or None
+
+    def fate_of_record(self, seq: int) -> bool | None:
+        for (unit,) in self._query("SELECT unit FROM parts WHERE seq = ?", (seq,)).fetchall():
+            return False if self.is_kept(unit) else self._takes(unit) or None
+        return self.store.read(partial(content.was_erased_on_request, seq=seq)) or None
+
+    def _see_request(self, row: Any) -> None:
+        is_selected = self.selection.takes(row.run_id, row.closed or self._now, row.state)
+        self._add(Part(row.id, None, "", "", "", len(row.state)), row.state, is_selected)
+        if row.closed is None or row.due_at or row.closed > self._now - 2 * RUNNING_SECONDS:
+            self._check_request(row.id)
+
+    def _check_request(self, request_id: str) -> None:
+        try:
+            request = self.store.read(partial(requests.get, request_id=request_id))
+        except UnreadableRow:
+            self._spare(request_id, "", f"Request {request_id} cannot be read by this version of hilbot.")
+            return
+        if request and (why := why_kept(request, self._now)):
+            self._spare(request.id, request.run_id, f"Request {request.id} {why}.")
+        elif request and request.ending:
+            self.last_ending = max(self.last_ending, request.ending.at)
+
+    def _see_record(self, row: Any) -> None:
+        event, selection = _parsed(row.body), self.selection
+        part = _part(row, event)
+        if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
+            if selection.holds(str(event.get("data", {}).get("reason")), row.run_id):
+                self._select(part)
+                self._spare(part.unit, "", f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
+            return
+        is_selected = selection.takes(row.run_id, _seconds(row.at) if selection.before else 0, row.body)
+        self._add(part, row.body, is_selected)
+        if digest_of(row.salt, row.body) != row.digest:
+            self._spare(part.unit, "", f"Record {row.seq} was tampered with, and erasing it would hide that.")
+        elif selection.before and not (is_selected and row.run_id):
+            # The last of its request's records sets its age. Changes of control have no run, and stay.
+            self._spare(part.unit, "", "")
+
+    def _find_files(self, track: Track) -> None:
+        selection = self.selection
+        for row in track(content.file_rows(self.store, selection.run_id), None, "Reading files"):
+            is_selected = row.stored_at < selection.before if selection.before else selection.text is None
+            if selection.text:
+                read = partial(files.get, owner=row.owner, run_id=row.run_id, sha256=row.sha256)
+                is_selected = selection.holds(row.run_id, row.owner)
+                if selection.text.is_in_bytes(self.store.read(read) or b""):
+                    is_selected = True
+                    users = "SELECT unit, 0 FROM uses WHERE sha256 = ?"
+                    self._query(f"INSERT OR IGNORE INTO units {users}", (row.sha256,))
+            self._query("INSERT INTO files VALUES (?, ?, ?, ?)", (row.owner, row.run_id, row.sha256, is_selected))
+        used = "sha256 IN (SELECT sha256 FROM uses WHERE unit {})"
+        needed = "IN (SELECT unit FROM spared)"
+        self._query(f"DELETE FROM files WHERE {used.format(needed)}")
+        by_taken, by_others = (used.format(f"{no} IN (SELECT unit FROM units)") for no in ("", "NOT"))
+        self._query(f"DELETE FROM files WHERE NOT is_selected AND (NOT {by_taken} OR {by_others})")
+
+    def _add(self, part: Part, stored: str, is_selected: bool) -> None:
+        self._query("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", (*part, is_selected))
+        if is_selected:
+            self._select(part)
+        for sha256 in _FILE_HASH.findall(stored):
+            self._query("INSERT OR IGNORE INTO uses VALUES (?, ?)", (sha256, part.unit))
+
+    def _select(self, part: Part) -> None:
+        keep_first = "ON CONFLICT (unit) DO UPDATE SET first = coalesce(first, excluded.first)"
+        self._query(f"INSERT INTO units VALUES (?, ?) {keep_first}", (part.unit, part.seq))
+
+    def _spare(self, unit: str, run_id: str, why: str) -> None:
+        self._query("INSERT OR IGNORE INTO spared VALUES (?, ?, ?)", (unit, run_id, why))
+
+    def _takes(self, unit: str) -> bool:
+        return self._any("taken WHERE unit = ?", unit)
+
+    def _is_gone(self, tx: Tx, request_id: str) -> bool:
+        return self._takes(request_id) or erased_names.has(tx, erased_names.of_id(request_id))
+
+    def _has_kept(self, run_id: str) -> bool:
+        return self._any("spared WHERE run_id = ?", run_id)
+
+    def _any(self, source: str, value: str) -> bool:
+        return self._query(f"SELECT 1 FROM {source} LIMIT 1", (value,)).fetchone() is not None
+
+
+def _readable(tx: Tx, request_id: str) -> Any:
+    return next(iter(requests.among(tx, [request_id])), None)
+
+
+def _parsed(body: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(body))
+    except (ValueError, TypeError):
+        return {}
+
+
+def _part(row: Any, event: dict[str, Any]) -> Part:
+    kind = ERASED if row.type == "HIL_REPORTED" else row.kind
+    return Part(str(event.get("request_id") or f"#{row.seq}"), row.seq, row.at, row.type, kind, len(row.body))
+
+
+def _seconds(at: str) -> float:
+    return datetime.fromisoformat(at).timestamp()

@@ -1,0 +1,17 @@
+"""Pruning by age, as the bot and the command both do it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ...core.admin_events import Actor
+from ...core.selection import Selection
+from ...store.store import Store
+from .eraser import Eraser
+from .plan import Track, planned
+
+
+@contextmanager
+def pruning(store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track) -> Iterator[Eraser]:
+    now = clock()
+    with planned(store, Selection(before=now - keep), now, track) as plan:
+        yield Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)

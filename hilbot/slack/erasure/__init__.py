@@ -1,0 +1,1 @@
+"""Taking erased content out of the bot's own messages and files."""

@@ -1,0 +1,116 @@
+"""Which of the bot's messages an erasure takes, and what is left of each."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
+
+from ...core.selection import Selection
+from ..render.audit_lines import SHORT_HASH, read_audit_marks
+from ..render.blocks import Block, Drawn, one_line
+from ..render.controls import read_card_mark
+from ..render.erased import CARD_MARK, ERASED, draw_erased
+
+Message = Mapping[str, Any]
+
+# How the bot's reminders, files and files sent as text name the card or the record that they belong to.
+_OF_CARD = re.compile(
+    r"(?:Reminder|Escalated)[^#]*#(\d+) |The agent attached this to card #(\d+)"
+    r"|(?:approval|question|form|review)-(\d+)[-.]"
+)
+_OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
+_CARD_NUMBER = re.compile(r"\*#(\d+) ")
+_TAG = "post:"
+
+
+class Fates(Protocol):
+    """True is for what is erased, False for what must stay, and None for the rest."""
+
+    def fate_of_request(self, request_id: str) -> bool | None: ...
+
+    def fate_of_record(self, seq: int) -> bool | None: ...
+
+
+class ThreadJudge:
+    """Takes one thread's messages, oldest first, so that a card comes before all that refers to it."""
+
+    def __init__(self, selection: Selection, fates: Fates, *, is_the_runs_own: bool) -> None:
+        self._selection, self._fates, self._is_the_runs_own = selection, fates, is_the_runs_own
+        self._cards: dict[int, bool | None] = {}
+
+    def rewritten(self, message: Message) -> Drawn | None:
+        """None if it stays as it is. Audit lines keep their hashes, and a post its tag."""
+        blocks = message.get("blocks") or []
+        tags = [block["block_id"] for block in blocks if str(block.get("block_id")).startswith(_TAG)]
+        tail = [{"type": "divider", "block_id": tag} for tag in tags]
+        if read_audit_marks(blocks):
+            return self._lines(blocks, tail)
+        first_id = str(blocks[0].get("block_id")) if blocks else ""
+        if first_id.startswith(CARD_MARK):
+            self._cards[int(first_id.removeprefix(CARD_MARK))] = True
+            return None
+        if message.get("text") == ERASED:
+            return None
+        if (mark := read_card_mark(blocks)) and (found := _CARD_NUMBER.search(words(blocks[0]))):
+            number, fate = int(found[1]), self._fates.fate_of_request(mark.request_id)
+            self._cards[number] = fate if fate is not None else self.selects(words(message)) or None
+            card = draw_erased(f"{CARD_MARK}{number}", f"#{number}")
+            return Drawn(ERASED, [card, *tail]) if self._cards[number] else None
+        fate = self.fate_by_name(message.get("text") or "")
+        is_taken = self.selects(words(message)) or self._is_tally_of_erased(blocks) if fate is None else fate
+        return Drawn(ERASED, [draw_erased(None), *tail]) if is_taken else None
+
+    def fate_by_name(self, name: str) -> bool | None:
+        if found := _OF_RECORD.match(name):
+            return self._fates.fate_of_record(int(found[1]))
+        found = _OF_CARD.match(name)
+        return self._cards.get(int(found[found.lastindex or 0])) if found else None
+
+    def selects(self, text: str) -> bool:
+        if (run_id := self._selection.run_id) is None:
+            return self._selection.holds(text)
+        names = "|".join(re.escape(one_line(run_id, limit)) for limit in (60, 80))
+        return self._is_the_runs_own or bool(re.search(rf"(?:^| · )run (?:{names})(?:$| · )", text, re.M))
+
+    def _is_tally_of_erased(self, blocks: list[Block]) -> bool:
+        """A tally's block id names its latest call, of which it shows the start."""
+        ids = (str(block.get("block_id")) for block in blocks)
+        return any(self._fates.fate_of_request(id.split(":")[1]) for id in ids if id.startswith("latest:"))
+
+    def _lines(self, blocks: list[Block], tail: list[Block]) -> Drawn | None:
+        """One message may hold several lines, of which only some go."""
+        lines: list[list[Block]] = []
+        for block in blocks:
+            if read_audit_marks([block]) or not lines:
+                lines.append([])
+            lines[-1].append(block)
+        drawn = [self._line(line) for line in lines]
+        if drawn == lines:
+            return None
+        kept = [block for line in drawn for block in line]
+        ids = {block.get("block_id") for block in kept}
+        return Drawn(ERASED, kept + [block for block in tail if block["block_id"] not in ids])
+
+    def _line(self, line: list[Block]) -> list[Block]:
+        for seq, hash in read_audit_marks(line):
+            label, fate = f"Audit record {seq} · {hash[:SHORT_HASH]}", self._fates.fate_of_record(seq)
+            is_erased = words(line[0]).strip() == f"{label} · {ERASED}"
+            if not is_erased and (self.selects(words(line)) if fate is None else fate):
+                return [draw_erased(line[0]["block_id"], label)]
+        return line
+
+
+def words(part: object) -> str:
+    """All the text of a message or a block. Spans in different styles are joined, as a reader sees them."""
+    return html.unescape("".join(_words(part)))
+
+
+def _words(part: object) -> Iterator[str]:
+    if isinstance(part, list):
+        for each in part:
+            yield from _words(each)
+    elif isinstance(part, Mapping):
+        for name in ("text", "value", "url", "elements", "fields", "rows", "accessory", "options", "blocks"):
+            value = part.get(name)
+            yield from [value] if isinstance(value, str) else _words(value)
+            yield "\n" * (name in part and part.get("type") != "text")

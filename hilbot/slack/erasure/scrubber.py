@@ -1,0 +1,123 @@
+"""Reading threads, and rewriting or deleting what the bot put there."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+from ...core.selection import Selection
+from ..client.api import SlackApi, SlackFailure
+from ..client.files import download
+from ..client.identity import Identity
+from ..client.reading import CLOSED_TO_THE_BOT, channels, each, patiently
+from ..outbound.tags import is_own
+from .messages import Fates, Message, ThreadJudge, words
+
+T = TypeVar("T")
+
+_GONE = ("message_not_found", "thread_not_found", "file_not_found", "file_deleted")
+_MOST_NAMED = 20
+
+
+class Scrubber:
+    """With no `before_change`, it only counts."""
+
+    def __init__(
+        self,
+        api: SlackApi,
+        identity: Identity,
+        selection: Selection,
+        fates: Fates,
+        before_change: Callable[[], None] | None,
+    ) -> None:
+        self._api, self._identity, self._selection, self._fates = api, identity, selection, fates
+        self._before_change = before_change
+        self.on_thread: Callable[[], None] = lambda: None
+        self.done: Counter[str] = Counter()  # Of messages, files, and those of `people` and `failures`.
+        self.people: list[str] = []  # Links to the first of people's own messages.
+        self.failures: list[str] = []
+
+    async def everywhere(self, known_channels: Iterable[str]) -> None:
+        """An agent's remarks are stored only in Slack, so the database has no say in which threads are read."""
+        for channel in await channels(self._api, self._identity, known_channels):
+            await self.channel(channel)
+
+    async def channel(self, channel: str, since: float = 0, *, with_threads: bool = True) -> None:
+        async for root in self._read("conversations.history", channel, oldest=f"{since:.6f}"):
+            if root.get("reply_count") and with_threads:
+                await self.thread(channel, root["ts"])
+            elif root.get("thread_ts", root["ts"]) == root["ts"] and is_own(root, self._identity):
+                await self._take(channel, root, self._judge(is_the_runs_own=False))
+
+    async def thread(self, channel: str, ts: str, *, is_the_runs_own: bool = False) -> None:
+        judge, has_bot, people, last = self._judge(is_the_runs_own=is_the_runs_own), False, [], 0.0
+        async for message in self._read("conversations.replies", channel, ts=ts):
+            if float(message["ts"]) <= last:  # Slack repeats the root on each page.
+                continue
+            last = float(message["ts"])
+            if is_own(message, self._identity):
+                has_bot = True
+                await self._take(channel, message, judge)
+            elif message.get("subtype") != "tombstone" and judge.selects(words(message)):
+                people.append(self._link(channel, message))
+        if has_bot:
+            self.done["people"] += len(people)
+            self.people += people[: _MOST_NAMED - len(self.people)]
+        self.on_thread()
+
+    def _judge(self, *, is_the_runs_own: bool) -> ThreadJudge:
+        return ThreadJudge(self._selection, self._fates, is_the_runs_own=is_the_runs_own)
+
+    async def _take(self, channel: str, message: Message, judge: ThreadJudge) -> None:
+        link, place = self._link(channel, message), {"channel": channel, "ts": message["ts"]}
+        if files := message.get("files"):
+            for file in files:
+                if file.get("mode") != "tombstone" and await self._is_taken(message, file, judge, link):
+                    await self._change("files", link, "files.delete", file=file["id"])
+        elif drawn := judge.rewritten(message):
+            content = {"text": drawn.text, "blocks": drawn.blocks, "parse": "none"}
+            await self._change("messages", link, "chat.update", **place, **content)
+
+    async def _is_taken(self, message: Message, file: Message, judge: ThreadJudge, link: str) -> bool:
+        # The comment comes first, as an agent chooses its own files' names.
+        name = str(file.get("name"))
+        if (fate := judge.fate_by_name(message.get("text") or name)) is not None:
+            return fate
+        if judge.selects(name) or (text := self._selection.text) is None:
+            return judge.selects(name)
+        content = await self._try(partial(download, self._api, file), f"Could not search the file at {link}")
+        return text.is_in_bytes(content or b"")
+
+    async def _change(self, what: str, link: str, method: str, **arguments: Any) -> None:
+        if self._before_change is not None:
+            self._before_change()
+            call = partial(self._api.post, method, **arguments)
+            if await self._try(call, f"Could not erase {link}") is None:
+                return
+        self.done[what] += 1
+
+    async def _try(self, call: Callable[[], Awaitable[T]], problem: str) -> T | None:
+        try:
+            return await patiently(call)
+        except SlackFailure as failure:
+            if failure.transient:
+                raise
+            self._note(failure, problem)
+            return None
+
+    async def _read(self, method: str, channel: str, **more: str) -> AsyncIterator[Message]:
+        try:
+            async for message in each(self._api, method, "messages", channel=channel, **more):
+                yield message
+        except SlackFailure as failure:
+            if failure.method != method or failure.error not in (*CLOSED_TO_THE_BOT, *_GONE):
+                raise
+            self._note(failure, f"Could not read the channel {channel}")
+
+    def _note(self, failure: SlackFailure, problem: str) -> None:
+        if failure.error not in _GONE:
+            self.done["failures"] += 1
+            self.failures += [f"{problem} ({failure})."][: _MOST_NAMED - len(self.failures)]
+
+    def _link(self, channel: str, message: Message) -> str:
+        return self._identity.permalink(channel, message["ts"], message.get("thread_ts") or message["ts"])

@@ -1,0 +1,116 @@
+"""Finding and removing the bulk of the content: audit records, requests and files."""
+
+import json
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, delete, func, select, update
+
+from ...core.erasure import NO_SALT, PRUNED
+from .. import audit_read, erased_names
+from ..requests import HIGHEST_ERASED_CHANGE, last_change
+from ..schema import audit, facts, files, outbox, requests, runs, threads
+from ..store import Store
+from ..transaction import Tx
+from .pages import pages
+
+_DAY = 86_400
+_BLANK = update(audit).where(audit.c.seq == bindparam("number"))
+
+
+def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Any]:
+    """Those that have content."""
+    of_run = [] if run_id is None else [audit.c.run_id == run_id]
+    return audit_read.rows(store, [*audit_read.between(after, through), audit.c.salt != NO_SALT, *of_run])
+
+
+def with_content(tx: Tx, seqs: Collection[int]) -> set[int]:
+    return set(tx.run(select(audit.c.seq).where(audit.c.seq.in_(seqs), audit.c.salt != NO_SALT)).scalars())
+
+
+def blank_records(tx: Tx, blanks: Sequence[Mapping[str, Any]], erasure: int) -> None:
+    """Each has the record's `number`, and its new `body` and `kind`."""
+    if blanks:
+        tx.connection.execute(_BLANK.values(salt=NO_SALT, run_id="", person_id=None), blanks)
+        _set_fact(tx, audit_read.LAST_ERASURE, erasure)
+
+
+def was_erased_on_request(tx: Tx, seq: int) -> bool:
+    body = tx.run(select(audit.c.body).where(audit.c.seq == seq, audit.c.salt == NO_SALT)).scalar()
+    if body is None:
+        return False
+    kind = tx.run(select(audit.c.kind).where(audit.c.seq == json.loads(body)["data"]["erased_by"])).scalar()
+    return kind != PRUNED
+
+
+def request_rows(store: Store, run_id: str | None) -> Iterator[Any]:
+    query = select(requests.c.id, requests.c.run_id, requests.c.closed, requests.c.due_at, requests.c.state)
+    for page in pages(store, requests, query if run_id is None else query.where(requests.c.run_id == run_id)):
+        yield from page
+
+
+def count_requests(tx: Tx) -> int:
+    return int(tx.run(select(func.count()).select_from(requests)).scalar_one())
+
+
+def remove_requests(tx: Tx, ids: Collection[str], *, pruned: bool) -> int:
+    """Their lines stay in the outbox, since Slack must still get those hashes."""
+    # Waiters keep a cursor on `change`, so it must not fall when the row with the highest goes.
+    _set_fact(tx, HIGHEST_ERASED_CHANGE, last_change(tx))
+    names = requests.c.id, requests.c.owner, requests.c.run_id, requests.c.key
+    ended = delete(requests).where(requests.c.id.in_(ids), func.coalesce(requests.c.closed, -1) != -1)
+    gone = tx.run(ended.returning(*names)).all()
+    hashes = [erased_names.of_id(row.id) for row in gone]
+    hashes += [erased_names.of_key(row.owner, row.run_id, row.key) for row in gone if row.key is not None]
+    erased_names.add(tx, hashes, pruned=pruned)
+    tx.run(delete(outbox).where(outbox.c.request_id.in_([row.id for row in gone]), outbox.c.kind != "line"))
+    return len(gone)
+
+
+def file_rows(store: Store, run_id: str | None) -> Iterator[Any]:
+    """Without their bytes."""
+    query = select(files.c.run_id, files.c.owner, files.c.sha256, files.c.stored_at)
+    for page in pages(store, files, query if run_id is None else query.where(files.c.run_id == run_id)):
+        yield from page
+
+
+def remove_file(tx: Tx, owner: str, run_id: str, sha256: str) -> int:
+    """Unless an open request has come to use it."""
+    uses = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.owner == owner)
+    if tx.run(uses.where(requests.c.run_id == run_id, requests.c.state.contains(sha256)).limit(1)).first():
+        return 0
+    this = files.c.run_id == run_id, files.c.owner == owner, files.c.sha256 == sha256
+    return tx.run(delete(files).where(*this)).rowcount
+
+
+def claims_held(tx: Tx) -> set[str]:
+    """Of the senders that have a call to Slack under way."""
+    held = threads.c.claim.is_not(None), threads.c.busy_until > time.time()
+    return set(tx.run(select(threads.c.claim).where(*held)).scalars())
+
+
+def channels(tx: Tx) -> list[str]:
+    return list(tx.run(select(threads.c.channel).distinct()).scalars())
+
+
+def threads_of_run(tx: Tx, run_id: str) -> Sequence[Any]:
+    """Each has `channel`, `ts`, and whether it is `shared` with another run."""
+    other = runs.alias()
+    shared = select(other.c.id).where(other.c.thread_id == threads.c.id, other.c.id != run_id).exists()
+    query = select(threads.c.channel, threads.c.ts, shared.label("shared")).where(threads.c.ts.is_not(None))
+    return tx.run(query.where(threads.c.id.in_(select(runs.c.thread_id).where(runs.c.id == run_id)))).all()
+
+
+def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
+    """Where a shared tally or the audit channel may show the run, and from when on."""
+    found = tx.run(select(runs.c.channel, runs.c.started_at).where(runs.c.id == run_id)).all()
+    mirrors = tx.run(select(threads.c.channel).where(threads.c.id.startswith("mirror:"))).scalars().all()
+    # The day's shared tally may have been posted before the run began.
+    since = max(min((row.started_at or 0 for row in found), default=0) - _DAY, 0)
+    return dict.fromkeys([*(row.channel for row in found), *mirrors], since) if found else {}
+
+
+def _set_fact(tx: Tx, name: str, value: int) -> None:
+    statement = tx.upsert(facts).values(name=name, value=str(value))
+    tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": str(value)}))
