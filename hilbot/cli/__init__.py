@@ -17,6 +17,7 @@ from . import (
     audit,
     demo,
     doctor,
+    erase,
     gateway,
     grants,
     hook,
@@ -64,6 +65,8 @@ app.command()(stop.resume)
 app.command()(mcp.mcp)
 app.command()(gateway.gateway)
 app.command(cls=hook.HookCommand)(hook.hook)
+audit.app.command()(erase.erase)
+audit.app.command()(erase.prune)
 app.add_typer(audit.app, name="audit")
 app.add_typer(grants.app, name="grants")
 app.add_typer(policy.app, name="policy")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .actions import Via
 from .audit import AuditEvent
+from .erasure import erased_by
 from .people import Who
 
 # By kind. Slack, the list and the report all use these words.
@@ -17,6 +18,8 @@ HEADLINES = {
     "granted": "Allowed for a while",
     "grant_ended": "A grant ended",
     "control_refused": "Attempt refused",
+    "erased": "Erased content",
+    "pruned": "Pruned old content",
 }
 
 
@@ -30,4 +33,4 @@ class Actor:
 
 
 def is_admin_event(event: AuditEvent) -> bool:
-    return event.type == "HIL_NOTE" and event.request_id is None
+    return event.type == "HIL_NOTE" and event.request_id is None and not erased_by(event)

@@ -8,6 +8,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from ..core.audit import AuditEvent
+from ..core.erasure import erased_by
 from ..store import audit_write, mirror, outbox, requests
 from ..store.mirror import Progress
 from ..store.outbox import Item
@@ -84,8 +85,9 @@ def _advance(tx: Tx, channel: str, now: float) -> bool:
 
 
 def _event(tx: Tx, seq: int) -> AuditEvent | None:
-    with suppress(ValidationError):  # It has been erased.
-        return found[0] if (found := audit_write.get(tx, seq)) else None
+    with suppress(ValidationError):  # It is damaged.
+        found = audit_write.get(tx, seq)
+        return found[0] if found and not erased_by(found[0]) else None
     return None
 
 

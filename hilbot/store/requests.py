@@ -5,17 +5,22 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
+from sqlalchemy import BigInteger, ColumnElement, bindparam, cast, func, insert, or_, select, union_all, update
 
 from ..core.lifecycle import due_at
 from ..core.request import Request
 from ..core.wire import describe
 from . import stored_json
-from .schema import requests, threads
+from .schema import facts, requests, threads
 from .transaction import Tx, UnreadableRow
 
 _STATES = select(requests.c.id, requests.c.state)
-_LAST_CHANGE = select(func.coalesce(func.max(requests.c.change), 0))
+HIGHEST_ERASED_CHANGE = "highest_erased_change"  # A fact.
+_CHANGES = union_all(
+    select(func.max(requests.c.change).label("change")).correlate(None),
+    select(cast(facts.c.value, BigInteger)).where(facts.c.name == HIGHEST_ERASED_CHANGE),
+).subquery()
+_LAST_CHANGE = select(func.coalesce(func.max(_CHANGES.c.change), 0))
 _WITH_GAP = (
     select(requests.c.state, threads.c.gap)
     .join(threads, threads.c.id == requests.c.thread_id)

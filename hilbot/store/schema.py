@@ -245,3 +245,11 @@ grants = Table(
     Index("hilbot_grants_by_run", "run_id", "owner"),
     Index("hilbot_grants_by_due", "due_at"),
 )
+
+# Hashes of the keys and ids of erased requests, so that none of them releases a call again.
+erased_names = Table(
+    "hilbot_erased_names",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("pruned", Boolean, nullable=False),  # By age, which leaves its card in Slack.
+)

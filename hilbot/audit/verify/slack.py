@@ -14,8 +14,8 @@ from ...core.audit import AuditEvent
 from ...core.erasure import erased_by
 from ...slack.client.api import SlackApi
 from ...slack.client.identity import Identity
+from ...store.temporary_database import temporary_database
 from ..dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
-from ..temporary_database import temporary_database
 from ..wording import counted
 from .chain import Broken, Link
 from .slack_reader import SlackReader, thread_of

@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import AsyncIterator, Iterable
-from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from ...core.errors import InvalidRequest
-from ...retry import Backoff, retry
 from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
+from ...slack.client.reading import CLOSED_TO_THE_BOT, channels, each
 from ...slack.outbound.tags import is_own
 from ...slack.render.audit_lines import read_audit_marks
 
-_CLOSED_TO_THE_BOT = ("channel_not_found", "not_in_channel", "missing_scope", "access_denied")
-_MOST_FAILURES = 5
-_MOST_WAITS = 30
 _MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9_]+)/p([0-9]+)([0-9]{6})/?$")
 
 
@@ -45,27 +41,23 @@ class SlackReader:
 
     async def channels(self, named: Iterable[str]) -> list[str]:
         """Those that the bot is in, and those that the record names."""
-        types = "public_channel,private_channel" + ",im" * self.can_list_dms
         try:
-            joined = [
-                found["id"] async for found in self._each("users.conversations", "channels", types=types)
-            ]
+            return await channels(self._api, self._identity, named)
         except SlackFailure as failure:
             raise failure.for_caller("the list of its channels") from None
-        return sorted({*joined, *named})
 
     async def marks(self, channel: str) -> AsyncIterator[Mark]:
         """A mark may come more than once."""
         try:
             # All of the history, as an old thread can have new replies.
-            async for root in self._each("conversations.history", "messages", channel=channel):
+            async for root in each(self._api, "conversations.history", "messages", channel=channel):
                 async for message in self._thread(channel, root):
                     ts = message["ts"]
                     if is_own(message, self._identity) and float(ts) >= self._since:
                         for seq, hash in read_audit_marks(message.get("blocks")):
                             yield Mark(seq, hash, channel, message.get("thread_ts") or ts, ts)
         except SlackFailure as failure:
-            if failure.error not in _CLOSED_TO_THE_BOT:
+            if failure.error not in CLOSED_TO_THE_BOT:
                 raise failure.for_caller(channel) from None
             self.unreadable[channel] = failure.error
 
@@ -73,30 +65,10 @@ class SlackReader:
         yield root
         if root.get("reply_count") and float(root.get("latest_reply", "inf")) >= self._since:
             try:
-                async for reply in self._each(
+                async for reply in each(self._api, 
                     "conversations.replies", "messages", channel=channel, ts=root["ts"]
                 ):
                     yield reply
             except SlackFailure as failure:
                 if failure.error != "thread_not_found":  # It was deleted a moment ago.
                     raise
-
-    async def _each(self, method: str, key: str, **parameters: Any) -> AsyncIterator[dict[str, Any]]:
-        cursor = None
-        while True:
-            page = await self._call_with_retries(method, cursor=cursor, limit=200, **parameters)
-            for item in page[key]:
-                yield item
-            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-                return
-
-    async def _call_with_retries(self, method: str, **parameters: Any) -> dict[str, Any]:
-        failures: list[SlackFailure] = []
-
-        def may_pass(error: Exception) -> bool:
-            if not isinstance(error, SlackFailure) or not error.transient:
-                return False
-            failures.append(error)
-            return len(failures) < _MOST_WAITS and sum(each.uncertain for each in failures) < _MOST_FAILURES
-
-        return await retry(partial(self._api.get, method, **parameters), may_pass, Backoff(first=0.2))

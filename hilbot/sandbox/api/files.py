@@ -55,6 +55,23 @@ class FilesApi:
     def info(self, arguments: Arguments) -> Json:
         return {"file": self._timeline.describe(self.readable(arguments.required("file")))}
 
+    def delete(self, arguments: Arguments) -> Json:
+        """Its message stays, with a tombstone in the file's place."""
+        file = self.readable(arguments.required("file"))
+        shares = [
+            post
+            for post in self._workspace.posts.values()
+            if any(each["id"] == file.id for each in post.wire.get("files", ()))
+        ]
+        if not all(post.by_bot for post in shares):
+            raise ApiError("cant_delete_file")
+        del self._workspace.files[file.id]
+        for post in shares:
+            tombstone = {"id": file.id, "mode": "tombstone"}
+            left = [tombstone if each["id"] == file.id else each for each in post.wire["files"]]
+            self._timeline.change(post, post.wire | {"files": left})
+        return {}
+
     def readable(self, file_id: str) -> File:
         file = self._workspace.files.get(file_id)
         if file is None or not file.completed:

@@ -63,6 +63,7 @@ class WebApi:
             "conversations.open": Method(directory.open_dm, "im:write"),
             "conversations.replies": Method(history.replies),
             "files.completeUploadExternal": Method(files.complete_upload, "files:write"),
+            "files.delete": Method(files.delete, "files:write"),
             "files.getUploadURLExternal": Method(files.get_upload_url, "files:write"),
             "files.info": Method(files.info, "files:read"),
             "usergroups.list": Method(directory.groups, "usergroups:read"),

@@ -10,6 +10,7 @@ from ..render.audit_lines import SHORT_HASH, read_audit_marks
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
 from ..render.erased import CARD_MARK, ERASED, draw_erased
+from ..render.tally import LATEST_MARK
 
 Message = Mapping[str, Any]
 
@@ -20,6 +21,8 @@ _OF_CARD = re.compile(
 )
 _OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
 _CARD_NUMBER = re.compile(r"\*#(\d+) ")
+# Times, record numbers, hashes and links, in which any short number turns up by chance.
+_GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
 _TAG = "post:"
 
 
@@ -75,7 +78,8 @@ class ThreadJudge:
     def _is_tally_of_erased(self, blocks: list[Block]) -> bool:
         """A tally's block id names its latest call, of which it shows the start."""
         ids = (str(block.get("block_id")) for block in blocks)
-        return any(self._fates.fate_of_request(id.split(":")[1]) for id in ids if id.startswith("latest:"))
+        latest = (id.removeprefix(LATEST_MARK) for id in ids if id.startswith(LATEST_MARK))
+        return any(map(self._fates.fate_of_request, latest))
 
     def _lines(self, blocks: list[Block], tail: list[Block]) -> Drawn | None:
         """One message may hold several lines, of which only some go."""
@@ -94,7 +98,7 @@ class ThreadJudge:
     def _line(self, line: list[Block]) -> list[Block]:
         for seq, hash in read_audit_marks(line):
             label, fate = f"Audit record {seq} · {hash[:SHORT_HASH]}", self._fates.fate_of_record(seq)
-            is_erased = words(line[0]).strip() == f"{label} · {ERASED}"
+            is_erased = words(line[0]).strip() == words({"text": f"{label} · {ERASED}"}).strip()
             if not is_erased and (self.selects(words(line)) if fate is None else fate):
                 return [draw_erased(line[0]["block_id"], label)]
         return line
@@ -102,7 +106,7 @@ class ThreadJudge:
 
 def words(part: object) -> str:
     """All the text of a message or a block. Spans in different styles are joined, as a reader sees them."""
-    return html.unescape("".join(_words(part)))
+    return html.unescape(_GENERATED.sub(" ", "".join(_words(part))))
 
 
 def _words(part: object) -> Iterator[str]:

@@ -19,6 +19,7 @@ from .blocks import (
 from .cards import summary
 from .controls import button
 
+LATEST_MARK = "latest:"  # So that an erasure can find the tally that shows a request.
 _MOST_ROWS = 8
 
 
@@ -34,7 +35,7 @@ def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
     about = _about(tally, latest)
     blocks = [
         context(mrkdwn("*Decided automatically*"), plain(about)),
-        rich_text(lines),
+        rich_text(lines) | ({"block_id": LATEST_MARK + latest.id} if latest else {}),
         context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is in the audit record.")),
     ]
     if tally.stopped:

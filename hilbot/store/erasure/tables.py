@@ -32,7 +32,7 @@ class Scope:
 
 
 def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
-    if row.kind in ("line", "tally", "retally", "delete") or scope.is_kept(row.request_id or ""):
+    if row.kind in ("line", "tally", "retally", "summary", "delete") or scope.is_kept(row.request_id or ""):
         return None
     if row.request_id:
         return "delete" if scope.is_gone(tx, row.request_id) else None
@@ -102,6 +102,14 @@ def _of_a_request(tx: Tx, scope: Scope, row: Any) -> Fate:
     return "delete" if scope.is_gone(tx, row.request_id) else None
 
 
+def _grant(tx: Tx, scope: Scope, row: Any) -> Fate:
+    """One that is in force ends with its row, so people are asked again."""
+    if scope.is_kept(row.request_id):
+        return None
+    is_named = scope.selection.text is not None and scope.selection.text.is_in_row(row.state)
+    return "delete" if is_named or scope.is_gone(tx, row.request_id) else None
+
+
 def _webhook_message(tx: Tx, scope: Scope, row: Any) -> Fate:
     is_gone = row.payload and scope.is_gone(tx, json.loads(row.payload)["data"]["request_id"])
     return "delete" if is_gone else None
@@ -126,6 +134,7 @@ SWEEPS: dict[Table, Callable[[Tx, Scope, Any], Fate]] = {
     schema.stops: _stop,
     schema.tallies: _tally,
     schema.rejections: _of_a_request,
+    schema.grants: _grant,
     schema.webhook_outbox: _webhook_message,
     schema.webhooks: _webhook,
     schema.inbox: _inbox,
