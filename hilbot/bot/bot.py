@@ -38,6 +38,7 @@ from ..store import app_binding, leases
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
+from .pruner import Pruner
 from .socket_lock import SocketLock
 from .webhook_sender import WebhookSender
 
@@ -175,6 +176,7 @@ class Bot:
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
         self._repeat(self._stay_alive)
+        self._repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
         self._repeat(Mirror(self.hub).turn)
         self._repeat(self._home.publisher.turn)
         self._repeat(Timers(self.hub, self.intake.catch_up).tick)

@@ -15,7 +15,9 @@ def erase(
     ] = None,
     texts: Annotated[
         list[str] | None,
-        typer.Option("--containing", metavar="TEXT", help="Erase every request that holds this, in any case."),
+        typer.Option(
+            "--containing", metavar="TEXT", help="Erase every request that holds this, in any case."
+        ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only show what would go.")] = False,
 ) -> None:
@@ -37,7 +39,9 @@ def erase(
     settings = load_settings()
     slack = (lambda: slack_api(settings)) if settings.slack_bot_token else None
     with opened_store(settings) as store, terminal.progress_bar() as progress:
-        outcome = erase_everywhere(store, selection, this_operator(), reason.strip(), slack, progress, yes=yes)
+        outcome = erase_everywhere(
+            store, selection, this_operator(), reason.strip(), slack, progress, yes=yes
+        )
     print("\n".join(outcome.lines()))
     if yes and outcome.unfinished:
         raise typer.Exit(1)

@@ -25,6 +25,7 @@ from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import batches, commit, grants, repeats, tallies
 from .attachments import check_stored
+from .erasure.names import refuse_erased
 from .grant_search import GrantSearch
 from .hub import Channel, Hub
 from .keys import Identity, free_key
@@ -221,6 +222,8 @@ def _rejoin(
             return None
     elif request is not None:
         take_back_if_void(tx, hub.clock(), request)
+    if request is None:
+        refuse_erased(tx, owner, new)
     if request is not None and request.claim_grace is not None and not new.will_claim:
         # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
         request.claim_grace = None

@@ -5,7 +5,18 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import BigInteger, ColumnElement, bindparam, cast, func, insert, or_, select, union_all, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    bindparam,
+    cast,
+    func,
+    insert,
+    or_,
+    select,
+    union_all,
+    update,
+)
 
 from ..core.lifecycle import due_at
 from ..core.request import Request

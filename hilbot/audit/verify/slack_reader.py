@@ -65,8 +65,8 @@ class SlackReader:
         yield root
         if root.get("reply_count") and float(root.get("latest_reply", "inf")) >= self._since:
             try:
-                async for reply in each(self._api, 
-                    "conversations.replies", "messages", channel=channel, ts=root["ts"]
+                async for reply in each(
+                    self._api, "conversations.replies", "messages", channel=channel, ts=root["ts"]
                 ):
                     yield reply
             except SlackFailure as failure:

@@ -84,7 +84,12 @@ class Eraser:
             left = content.with_content(tx, [part.seq or 0 for part in parts])  # Another may be erasing too.
             records = sorted({part for part in parts if part.seq in left}, key=lambda part: part.seq or 0)
             removed = content.remove_requests(tx, ids, pruned=self._selection.kind == erasure.PRUNED)
-            return self._record(tx, records, removed) if records or removed else None, len(records), removed, head
+            return (
+                self._record(tx, records, removed) if records or removed else None,
+                len(records),
+                removed,
+                head,
+            )
 
         # Most of the catching up is done before the lock is taken.
         through = self._store.read(audit_write.head)[0]
@@ -128,7 +133,9 @@ class Eraser:
         def selected(tx: Tx, table: Table, page: Sequence[Any]) -> list[Any]:
             return [row for row in page if tables.SWEEPS[table](tx, self.plan.scope, row)]
 
-        every = ((table, page) for table in tables.SWEEPS for page in pages(self._store, table, select(table)))
+        every = (
+            (table, page) for table in tables.SWEEPS for page in pages(self._store, table, select(table))
+        )
         for table, page in track(every, None, "Going through the other tables"):
             if rows := self._store.read(partial(selected, table=table, page=page)):
                 yield table, rows

@@ -1,4 +1,4 @@
-"""Finding what an erasure takes. A request goes whole, with all its records, if any part of it is selected."""
+"""Finding what an erasure takes. A request goes whole, with all its records, if any part is selected."""
 
 import json
 import re
@@ -92,12 +92,16 @@ class Plan:
 
     def counts(self) -> tuple[int, int, int]:
         """Of records, requests and files."""
-        records, parts = self._query("SELECT count(seq), count(*) FROM taken JOIN parts USING (unit)").fetchone()
+        records, parts = self._query(
+            "SELECT count(seq), count(*) FROM taken JOIN parts USING (unit)"
+        ).fetchone()
         return records, parts - records, self._query("SELECT count(*) FROM files").fetchone()[0]
 
     def kept(self) -> Iterator[str]:
         """What is selected and must stay, in words."""
-        return (why for (why,) in self._query("SELECT why FROM spared JOIN units USING (unit) WHERE why > ''"))
+        return (
+            why for (why,) in self._query("SELECT why FROM spared JOIN units USING (unit) WHERE why > ''")
+        )
 
     def is_kept(self, unit: str) -> bool:
         return self._any("spared WHERE unit = ?", unit)
@@ -140,7 +144,9 @@ class Plan:
         if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
             if selection.holds(str(event.get("data", {}).get("reason")), row.run_id):
                 self._select(part)
-                self._spare(part.unit, "", f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
+                self._spare(
+                    part.unit, "", f"Record {row.seq} is of an earlier erasure, and the chain needs it."
+                )
             return
         is_selected = selection.takes(row.run_id, _seconds(row.at) if selection.before else 0, row.body)
         self._add(part, row.body, is_selected)
@@ -161,7 +167,9 @@ class Plan:
                     is_selected = True
                     users = "SELECT unit, 0 FROM uses WHERE sha256 = ?"
                     self._query(f"INSERT OR IGNORE INTO units {users}", (row.sha256,))
-            self._query("INSERT INTO files VALUES (?, ?, ?, ?)", (row.owner, row.run_id, row.sha256, is_selected))
+            self._query(
+                "INSERT INTO files VALUES (?, ?, ?, ?)", (row.owner, row.run_id, row.sha256, is_selected)
+            )
         used = "sha256 IN (SELECT sha256 FROM uses WHERE unit {})"
         needed = "IN (SELECT unit FROM spared)"
         self._query(f"DELETE FROM files WHERE {used.format(needed)}")

@@ -11,7 +11,9 @@ from .plan import Track, planned
 
 
 @contextmanager
-def pruning(store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track) -> Iterator[Eraser]:
+def pruning(
+    store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track
+) -> Iterator[Eraser]:
     now = clock()
     with planned(store, Selection(before=now - keep), now, track) as plan:
         yield Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)

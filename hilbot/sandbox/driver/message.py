@@ -104,7 +104,9 @@ class Message:
         """The content of each attached file, by its name."""
         stored = self._server.workspace.files
         return {
-            file["name"]: stored[file["id"]].content or b"" for file in self._reading.wire.get("files", ()) if file["id"] in stored
+            file["name"]: stored[file["id"]].content or b""
+            for file in self._reading.wire.get("files", ())
+            if file["id"] in stored
         }
 
     @property

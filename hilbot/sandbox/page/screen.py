@@ -115,7 +115,11 @@ class Screen:
                 "edited": "edited" in wire,
                 "gist": " ".join(gist.split())[:GIST_LENGTH],
                 "blocks": displayed(shown_blocks(wire), workspace),
-                "files": [displayed_file(workspace.files[file["id"]]) for file in wire.get("files", ()) if file["id"] in workspace.files],
+                "files": [
+                    displayed_file(workspace.files[file["id"]])
+                    for file in wire.get("files", ())
+                    if file["id"] in workspace.files
+                ],
             }
             self._contents[source] = (wire, content)
         return self._contents[source][1]

@@ -38,7 +38,7 @@ class Scrubber:
         self.failures: list[str] = []
 
     async def everywhere(self, known_channels: Iterable[str]) -> None:
-        """An agent's remarks are stored only in Slack, so the database has no say in which threads are read."""
+        """An agent's remarks are stored only in Slack, so every thread is read."""
         for channel in await channels(self._api, self._identity, known_channels):
             await self.channel(channel)
 

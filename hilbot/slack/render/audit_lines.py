@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from ...core.admin_events import HEADLINES, is_admin_event
 from ...core.audit import AuditEvent
+from ...core.erasure import erased_by
 from ...core.masking import mask
 from ..wire_text import escape
 from .arguments import arguments_text, changes_text, literal
@@ -30,6 +31,7 @@ from .blocks import (
     size,
 )
 from .controls import revoke_button
+from .erased import ERASED, draw_erased
 
 SHORT_HASH = 12
 
@@ -63,6 +65,8 @@ class _Account:
 
 
 def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
+    if erased_by(event):  # It was erased while its line waited in the outbox.
+        return Drawn(ERASED, [draw_erased_line(event.seq, hash)])
     account = _with_files(_account(event), event)
     details = _draw_details(event, account)
     kind, about = one_line(event.kind, 40), _about(event)
@@ -95,6 +99,10 @@ def draw_details(event: AuditEvent) -> list[Block]:
     details = _draw_details(event, _account(event))
     rest = paragraph(leaf(f"The full text is attached, as {_filename(event)}.", "italic"))
     return details.elements + (rest if details.cut else [])
+
+
+def draw_erased_line(seq: int, hash: str) -> Block:
+    return draw_erased(f"audit:{seq}:{hash}", f"Audit record {seq} · {hash[:SHORT_HASH]}")
 
 
 def line_attachment(event: AuditEvent) -> TextFile | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...core.audit import AuditEvent
+from ...core.erasure import erased_by
 from ..wire_text import escape
 from .blocks import Drawn, box, context, leaf, local_time, mrkdwn, one_line, paragraph, plain, rich_text
 
@@ -18,6 +19,8 @@ _DONE = {
 
 def as_copy(line: Drawn, event: AuditEvent, link: str | None) -> Drawn:
     """An audit line, with the way back to its thread."""
+    if erased_by(event):
+        return line
     *blocks, footer = line.blocks
     place = f"<#{escape(event.channel)}>" + (f" · <{escape(link)}|Open the thread>" if link else "")
     return Drawn(line.text, [*blocks, {**footer, "elements": [mrkdwn(place), *footer["elements"]]}])

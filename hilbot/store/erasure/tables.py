@@ -40,7 +40,9 @@ def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
     run_id = payload.get("stored", payload).get("run_id")
     if run_id is None and scope.selection.run_id is not None:  # A long remark's file names no run.
         in_thread = select(schema.runs.c.id).where(schema.runs.c.thread_id == row.thread_id)
-        run_id = scope.selection.run_id if scope.selection.run_id in tx.run(in_thread).scalars().all() else None
+        run_id = (
+            scope.selection.run_id if scope.selection.run_id in tx.run(in_thread).scalars().all() else None
+        )
     return "delete" if scope.selection.takes(run_id, row.rank, row.payload) else None
 
 
