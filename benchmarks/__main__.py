@@ -8,7 +8,18 @@ import tempfile
 from pathlib import Path
 
 from . import machine
-from .measures import allowed, crowd, footprint, gateway, history, imports, latency, pacing, slack_calls
+from .measures import (
+    allowed,
+    crowd,
+    decisions,
+    footprint,
+    gateway,
+    history,
+    imports,
+    latency,
+    pacing,
+    slack_calls,
+)
 from .plan import FULL, QUICK, Plan
 from .report import Row, table, tell
 
@@ -16,6 +27,7 @@ from .report import Row, table, tell
 SCENES = {
     ("served", "embedded", "replicas", "peers"): latency.measure,
     ("allowed",): allowed.measure,
+    ("decisions",): decisions.measure,
     ("gateway",): gateway.measure,
     ("open",): crowd.measure,
     ("history", "audit"): history.measure,

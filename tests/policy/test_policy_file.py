@@ -125,7 +125,7 @@ def refund(expected, *amounts):
         ("coding-agent", call_of("Read", file_path="/app/main.py"), "approved"),
         ("coding-agent", call_of("Grep", pattern="TODO", path="src"), "approved"),
         ("coding-agent", call_of("Read", file_path="/home/me/.ssh/config"), "secrets"),
-        ("coding-agent", call_of("Edit", file_path="/app/main.py"), "asked"),
+        ("coding-agent", call_of("Edit", file_path="/app/main.py"), "edits"),
         *refund("approved", 1, 50, Decimal("49.99")),
         *refund("asked", 51, 1000),
         *refund("large", 1001, "5"),
