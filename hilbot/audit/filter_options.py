@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import get_args
+from typing import Literal, get_args
 
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
@@ -13,11 +13,20 @@ from ..core.people import Who
 from ..store import audit_read
 from ..store.store import Store
 from .dates import read_period
-from .filters import Filter
+from .history import EXCEPTIONS, OUTCOMES, RESULTS
+from .query import Query, compile_where
 from .record import read_event
 
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
 _MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")
+_SYNONYMS = {
+    "approve": "approved",
+    "reject": "rejected",
+    "denied": "rejected",
+    "timeout": "timed_out",
+    "pending": "open",
+    "result_unknown": "unknown",
+}
 
 Tell = Callable[[str], None]
 
@@ -31,22 +40,60 @@ def read_filter(
     kinds: Sequence[str] = (),
     since: str | None = None,
     until: str | None = None,
-) -> Filter:
-    for option, values in {"--run": runs, "--person": people, "--kind": kinds}.items():
+    actions: Sequence[str] = (),
+    outcomes: Sequence[str] = (),
+    where: str | None = None,
+    after: int | None = None,
+    by: Literal["record", "request"] | None = None,
+) -> Query:
+    for option, values in {"--run": runs, "--person": people, "--kind": kinds, "--action": actions}.items():
         if not all(value.strip() and value.isprintable() for value in values):
             raise InvalidRequest(f"{option} is empty or has a stray character. Give a name, or leave it out.")
     start = None if since is None else read_period(since, "--since")[0]
     end = None if until is None else read_period(until, "--until")[1]
     if start and end and start >= end:
         raise InvalidRequest(f"--since {since} is later than --until {until}. Swap them.")
+    if where is not None:
+        compile_where(where)  # So that a typo is an error before any record is read.
     everyone = cache(partial(_everyone, store))
-    return Filter(
+    query = Query(
         runs=list(runs),
         people=[_member_id(store, typed, everyone, tell) for typed in people],
         kinds=[_kind(store, typed.strip(), tell) for typed in kinds],
         since=start,
         before=end,
+        actions=[action.strip() for action in actions],
+        outcomes=[_outcome(typed) for given in outcomes for typed in given.split(",")],
+        where=where,
+        after=after,
+        by=by,
     )
+    _warn_of_other_approvals(store, query, tell)
+    return query
+
+
+def _outcome(typed: str) -> str:
+    name = "_".join(_words(typed))
+    name, known = _SYNONYMS.get(name, name), list(dict.fromkeys([*OUTCOMES, *RESULTS, *EXCEPTIONS]))
+    if name in known:
+        return name
+    hint = "".join(f"Did you mean {close}? " for close in difflib.get_close_matches(name, known, n=1))
+    raise InvalidRequest(f"--outcome cannot be {typed!r}. {hint}It takes: {', '.join(known)}.")
+
+
+def _warn_of_other_approvals(store: Store, query: Query, tell: Tell) -> None:
+    if "approve" not in query.kinds or "HIL_DECISION" in query.kinds:
+        return
+    others = {"edit": "edited and approved"} if query.by != "request" else {}
+    others["allow"] = "allowed by a rule or a grant"
+    same = query.model_dump(include={"runs", "people", "since", "before", "after"})
+    for kind, how in others.items():
+        conditions = audit_read.matching(**same, kinds=[kind])
+        if kind not in query.kinds and store.read(partial(audit_read.has_any, conditions=conditions)):
+            tell(
+                f"--kind approve leaves out calls that were {how}, and there are some. "
+                f"Add --kind {kind}, or use --by request --outcome approved."
+            )
 
 
 def _kind(store: Store, typed: str, tell: Tell) -> str:
@@ -86,7 +133,14 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
 def _everyone(store: Store) -> list[Who]:
     """List the people in the record, once for each name that they have had."""
     events = (read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person()))
-    return list({(e.person.id, e.person.name): e.person for e in events if e and e.person}.values())
+    named = {
+        (event.person.id, str(name)): None
+        for event in events
+        if event and event.person
+        for name in (event.person.name, event.data.get("full_name"))
+        if name
+    }
+    return [Who(id=id, name=name) for id, name in named]
 
 
 def _called(name: str, people: list[Who]) -> list[Who]:

@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..core.kinds.approval import Approval
-from ..core.policy.call import Call
 from ..core.policy.choice import Ruling, choose
 from ..core.policy.rulebook import Rulebook
 from . import wording
-from .record import Record
+from .record import Record, call_in
 
 TYPES = ["HIL_REQUEST", "HIL_DECISION"]
 
 _CLICKS = ("approve", "reject", "edit")
-_JUDGED = ("action", "arguments", "formats", "omitted", "masked")
 
 
 @dataclass(frozen=True)
@@ -62,12 +59,9 @@ class Replay:
         shown: dict[str, Any] = event.shown or {}
         if shown.get("kind", "approval") != "approval":
             return
-        if not isinstance(shown.get("action"), str) or not isinstance(shown.get("arguments"), dict):
+        if (call := call_in(event, shown)) is None:
             self.unreadable += 1
             return
-        # Not validated again, which would take longer than the rules do.
-        content = _BLANK.model_copy(update={name: shown[name] for name in _JUDGED if name in shown})
-        call = Call(content, event.channel, None, event.asker, event.run_id, event.requester)
         insists = bool(event.data.get("warning") or event.data.get("caller_insists"))
         ruling = choose(self.rulebook.match(call), needs_person=insists)
         is_allowed = ruling is not None and ruling.outcome == "approved"
@@ -94,6 +88,3 @@ class Replay:
             self.findings += 1
             yield Finding(ruling.rule or "", request.call, event, permalink)
             request.call = ""
-
-
-_BLANK = Approval.model_construct(action="")

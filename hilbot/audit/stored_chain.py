@@ -79,7 +79,8 @@ class StoredChain:
 
 def search(store: Store, wanted: Filter) -> Iterator[Record]:
     """Find matching records quickly, by trusting the filter columns and verifying nothing."""
-    return (_split(row)[0] for row in audit_read.rows(store, audit_read.matching(**wanted.model_dump())))
+    conditions = audit_read.matching(**wanted.model_dump(include={*Filter.model_fields, "after"}))
+    return (_split(row)[0] for row in audit_read.rows(store, conditions))
 
 
 def with_card_links(store: Store, found: Iterable[Record]) -> Iterator[Record]:

@@ -1,13 +1,15 @@
 """An event in words, for the list, the spreadsheet and the report. Nothing here escapes text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from ..core import admin_events
-from ..core.audit import AuditEvent
+from ..core.audit import PERSON_FACTS, AuditEvent
+from .dates import readable, seconds
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
 
@@ -67,6 +69,8 @@ _FIRST = (
     *("result", "reason"),
 )
 _IN_THE_HEADLINE = ("votes", "quorum", "final", "timed_out")
+_SHOWN_ELSEWHERE = (*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title")
+_LATE_SECONDS = 5
 _FIELD_BASICS = ("name", "label", "type", "many", "required")
 _POLICY_FLAGS = {
     "allow_self_approval": "the requester may approve",
@@ -105,8 +109,18 @@ def headline(event: AuditEvent) -> str:
     return text + " by default, on a time-out" * bool(data.get("timed_out"))
 
 
+def was_stored_late(event: AuditEvent) -> bool:
+    """Whether this is a reply that waited for the bot."""
+    if isinstance(typed := event.data.get("acted_at"), str):
+        with suppress(ValueError):
+            return seconds(event.at) - seconds(typed) > _LATE_SECONDS
+    return False
+
+
 def outcome_facts(event: AuditEvent) -> list[Fact]:
-    data = {name: value for name, value in event.data.items() if name not in _IN_THE_HEADLINE}
+    data = {name: value for name, value in event.data.items() if name not in _SHOWN_ELSEWHERE}
+    if was_stored_late(event):
+        data["typed"] = readable(str(event.data["acted_at"]))
     if data.get("status") == "succeeded":
         del data["status"]
     if event.type == "HIL_REQUEST":
@@ -114,29 +128,32 @@ def outcome_facts(event: AuditEvent) -> list[Fact]:
     return _facts(data)
 
 
-def shown_facts(event: AuditEvent) -> list[Fact]:
-    return _facts({name: value for name, value in (event.shown or {}).items() if name != "kind"})
+def shown_facts(shown: Mapping[str, JsonValue]) -> list[Fact]:
+    return _facts({name: value for name, value in shown.items() if name != "kind"})
 
 
 def subject(event: AuditEvent) -> str:
-    """Summarise what the person was shown."""
-    shown = event.shown or {}
+    return summary(event.shown or {})
+
+
+def summary(shown: Mapping[str, JsonValue]) -> str:
+    """What a person was shown, in a line."""
     if isinstance(arguments := shown.get("arguments"), dict):
         return f"{shown.get('action')}({_named(arguments)})"
-    return str(shown.get("prompt") or shown.get("output") or "")
+    return str(shown.get("action") or shown.get("prompt") or shown.get("output") or "")
 
 
 def outcome(event: AuditEvent) -> str:
-    details = (f"{label}: {_brief(value)}" for label, value in outcome_facts(event) if label != "Agent")
+    details = (f"{label}: {brief(value)}" for label, value in outcome_facts(event) if label != "Agent")
     return ". ".join([headline(event), *details])
 
 
-def policy(rules: Mapping[str, JsonValue]) -> str:
-    parts = [_names(rules.get("approvers")) or "Any full member"]
+def policy(rules: Mapping[str, JsonValue], label: Callable[[str], str] = str) -> str:
+    parts = [_names(rules.get("approvers"), label) or "Any full member"]
     if rules.get("quorum", 1) != 1:
         parts.append(f"quorum of {rules['quorum']}")
     parts += [words for name, words in _POLICY_FLAGS.items() if rules.get(name)]
-    if escalate_to := _names(rules.get("escalate_to")):
+    if escalate_to := _names(rules.get("escalate_to"), label):
         parts.append(f"also {escalate_to} after {literal(rules.get('escalate_after'))} s")
     for name, words in (("grant_for", "may be allowed for"), ("use_within", "to be used within")):
         parts += [f"{words} {literal(rules[name])} s"] if rules.get(name) else []
@@ -167,7 +184,7 @@ def _facts(values: Mapping[str, JsonValue]) -> list[Fact]:
     ]
 
 
-def _brief(value: JsonValue) -> str:
+def brief(value: JsonValue) -> str:
     return _named(value) if isinstance(value, dict) else literal(value)
 
 
@@ -177,5 +194,5 @@ def _named(values: Mapping[str, JsonValue]) -> str:
     )
 
 
-def _names(names: JsonValue) -> str:
-    return ", ".join(map(str, names)) if isinstance(names, list) else ""
+def _names(names: JsonValue, label: Callable[[str], str]) -> str:
+    return ", ".join(label(str(name)) for name in names) if isinstance(names, list) else ""

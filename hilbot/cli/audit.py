@@ -2,12 +2,12 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import typer
 
@@ -19,12 +19,14 @@ from .terminal import ERROR, print_table, progress_bar
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from ..audit.filters import Filter
+    from ..audit.query import Query
     from ..audit.verify.slack import SlackComparison
     from ..slack.client.identity import Identity
     from ..store.store import Store
 
 BROKEN = 1
+
+T = TypeVar("T")
 
 app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
 
@@ -45,6 +47,39 @@ Since = Annotated[
     ),
 ]
 Until = Annotated[str | None, typer.Option(metavar="DATE", help="To the end of this month, day or minute.")]
+Actions = Annotated[
+    list[str] | None,
+    typer.Option("--action", metavar="NAME", help="An action, or a pattern like 'drop_*'. Repeatable."),
+]
+Outcomes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--outcome",
+        metavar="HOW",
+        help="How a request ended (approved, rejected, timed_out), whether it ran (succeeded, failed, "
+        "unknown) or an exception (edited, self_approved). Repeatable.",
+    ),
+]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="CEL", help="A condition on the call as approved, such as 'args.amount > 1000'."),
+]
+After = Annotated[
+    int | None, typer.Option(metavar="SEQ", min=0, max=2**63 - 1, help="Only what came after this record.")
+]
+
+
+class View(StrEnum):
+    record = "record"
+    request = "request"
+
+
+By = Annotated[
+    View | None,
+    typer.Option(
+        case_sensitive=False, help="A row for each. Default: request in HTML, and otherwise record."
+    ),
+]
 
 
 class Format(StrEnum):
@@ -55,22 +90,79 @@ class Format(StrEnum):
 
 @app.command("list")
 def list_records(
-    runs: Runs = None, people: People = None, kinds: Kinds = None, since: Since = None, until: Until = None
+    runs: Runs = None,
+    people: People = None,
+    kinds: Kinds = None,
+    since: Since = None,
+    until: Until = None,
+    actions: Actions = None,
+    outcomes: Outcomes = None,
+    where: Where = None,
+    after: After = None,
+    by: By = None,
 ) -> None:
-    """List records, oldest first. Into a pipe, each is one line of tab-separated cells."""
+    """List records or requests, oldest first. Into a pipe, each is one line of tab-separated cells."""
     from ..audit import listing
+    from ..audit.history import History
+    from ..audit.ledger import loaded
+    from ..audit.query import Query
     from ..audit.stored_chain import search, with_card_links
+    from ..store import audit_read
 
-    with _store() as store, _writing(on_closed_pipe=0):
-        found = with_card_links(store, search(store, _filter(store, runs, people, kinds, since, until)))
-        if (first := next(found, None)) is None:
-            _tell("No records match.")
-        elif sys.stdout.isatty():
-            width = shutil.get_terminal_size().columns
-            for record in chain([first], found):
-                print(listing.paragraph(record, width))
+    with _store() as store, _writing(on_closed_pipe=0), ExitStack() as stack:
+        query = _query(
+            store,
+            by,
+            runs,
+            people,
+            kinds,
+            actions,
+            outcomes,
+            since=since,
+            until=until,
+            where=where,
+            after=after,
+        )
+        if by != View.request and not query.asks_about_requests:
+            found = listing.with_stored_context(store, with_card_links(store, search(store, query)))
+            return _print("records", found, listing.HEADINGS, listing.cells, listing.paragraph)
+        progress = stack.enter_context(progress_bar())
+        total = None if query.runs else store.read(audit_read.extent).rows
+        every = progress.track(search(store, Query(runs=query.runs)), total, description="Reading records")
+        ledger = stack.enter_context(loaded(store, with_card_links(store, every), query, progress))
+        if sys.stdout.isatty():
+            progress.stop()  # The rows now show the progress.
+        if by == View.request:
+            requests = (part for part in ledger.choose() if isinstance(part, History))
+            _print(
+                "requests",
+                requests,
+                listing.REQUEST_HEADINGS,
+                listing.request_cells,
+                listing.request_paragraph,
+            )
         else:
-            print_table(listing.HEADINGS, map(listing.cells, chain([first], found)))
+            found = (record for record in ledger.marked() if not record.is_omitted)
+            _print("records", found, listing.HEADINGS, listing.cells, listing.paragraph)
+        if warning := ledger.matcher.warning:
+            _tell(warning)
+
+
+def _print(
+    noun: str,
+    found: Iterator[T],
+    headings: Sequence[str],
+    cells: Callable[[T], list[str]],
+    paragraph: Callable[[T, int], str],
+) -> None:
+    if (first := next(found, None)) is None:
+        _tell(f"No {noun} match.")
+    elif sys.stdout.isatty():
+        width = shutil.get_terminal_size().columns
+        for each in chain([first], found):
+            print(paragraph(each, width))
+    else:
+        print_table(headings, map(cells, chain([first], found)))
 
 
 @app.command()
@@ -83,16 +175,40 @@ def export(
     kinds: Kinds = None,
     since: Since = None,
     until: Until = None,
+    actions: Actions = None,
+    outcomes: Outcomes = None,
+    where: Where = None,
+    after: After = None,
+    by: By = None,
 ) -> None:
     """Write the record to stdout. If the chain is broken, it is written all the same, and this exits 1."""
     from ..audit.export import exporter
     from ..audit.stored_chain import StoredChain
 
     with _store() as store:
-        wanted, stored = _filter(store, runs, people, kinds, since, until), StoredChain(store)
+        by = by or (View.request if format == Format.html else None)
+        query = _query(
+            store,
+            by,
+            runs,
+            people,
+            kinds,
+            actions,
+            outcomes,
+            since=since,
+            until=until,
+            where=where,
+            after=after,
+        )
+        if (format, by) == (Format.jsonl, View.request):
+            _tell(
+                "JSONL holds each request's records, so that it verifies. For a row each, use --format csv."
+            )
+        stored = StoredChain(store)
         with _writing(on_closed_pipe=ERROR), progress_bar(hidden=sys.stdout.isatty()) as progress:
             # As bytes, so that neither the locale nor the platform's line ends change the file.
-            sys.stdout.buffer.writelines(map(str.encode, exporter.export(stored, format, wanted, progress)))
+            pieces = exporter.export(stored, format, query, progress, _tell)
+            sys.stdout.buffer.writelines(map(str.encode, pieces))
     if stored.fault:
         _tell(f"FAILED: {stored.fault}\nThe export holds the record as it now is.")
         raise typer.Exit(BROKEN)
@@ -192,12 +308,21 @@ def _store() -> Iterator["Store"]:
         yield store
 
 
-def _filter(store: "Store", runs: Runs, people: People, kinds: Kinds, since: Since, until: Until) -> "Filter":
+def _query(
+    store: "Store",
+    by: By,
+    runs: Runs,
+    people: People,
+    kinds: Kinds,
+    actions: Actions,
+    outcomes: Outcomes,
+    **single: Any,
+) -> "Query":
     from ..audit.filter_options import read_filter
 
-    return read_filter(
-        store, _tell, runs=runs or (), people=people or (), kinds=kinds or (), since=since, until=until
-    )
+    repeated = {"runs": runs, "people": people, "kinds": kinds, "actions": actions, "outcomes": outcomes}
+    options = single | {name: values for name, values in repeated.items() if values}
+    return read_filter(store, _tell, by=by.value if by else None, **options)
 
 
 def _opened(path: Path) -> BinaryIO:

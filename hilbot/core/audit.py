@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from .people import Who
 
 GENESIS = "0" * 64
+PERSON_FACTS = ("full_name", "acted_at")
 
 EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION", "HIL_REPORTED", "HIL_NOTE"]
 
@@ -18,7 +20,7 @@ class AuditEvent(BaseModel):
 
     | type | kind | data |
     |---|---|---|
-    | HIL_REQUEST | opened | key, deadline, warning |
+    | HIL_REQUEST | opened | key, deadline, warning, title, names |
     | HIL_DECISION | input | value, votes, quorum, final |
     | | approve, reject | comment, votes, quorum, final |
     | | edit | before, after (the changed arguments), votes, quorum, final |
@@ -54,6 +56,17 @@ class AuditEvent(BaseModel):
     policies: list[dict[str, JsonValue]] = []
     shown: dict[str, JsonValue] | None = None  # The request's content as the person saw it.
     data: dict[str, JsonValue] = {}
+
+
+def stamp_of(seconds: float) -> str:
+    """A time as an event holds it."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
+
+
+def person_facts(full_name: str | None, typed_at: float | None) -> dict[str, str]:
+    """What `data` says of whoever acted. A reply can be stored long after it was typed, unlike a click."""
+    facts = {"full_name": full_name, "acted_at": typed_at and stamp_of(typed_at)}
+    return {name: value for name, value in facts.items() if value}
 
 
 def canonical(value: object) -> str:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -42,6 +43,7 @@ def matching(
     kinds: Collection[str] = (),
     since: str | None = None,
     before: str | None = None,
+    after: int | None = None,
 ) -> list[Condition]:
     wanted = [
         (runs, audit.c.run_id.in_(runs)),
@@ -49,6 +51,7 @@ def matching(
         (kinds, or_(audit.c.kind.in_(kinds), audit.c.type.in_(kinds))),
         (since, audit.c.at >= (since or "")),
         (before, audit.c.at < (before or "")),
+        (after, audit.c.seq > (after or 0)),
     ]
     return [condition for given, condition in wanted if given]
 
@@ -87,9 +90,18 @@ def kinds(tx: Tx) -> list[str]:
     return sorted(str(row.kind) for row in _fetch(tx, select(audit.c.kind).distinct()))
 
 
-def card_links(tx: Tx, request_ids: Collection[str]) -> dict[str, str | None]:
+def request_states(tx: Tx, request_ids: Collection[str]) -> dict[str, dict[str, Any]]:
+    """As stored, which is outside the chain. One that cannot be read is left out."""
     found = tx.run(select(requests.c.id, requests.c.state).where(requests.c.id.in_(request_ids)))
-    return {row.id: json.loads(row.state).get("permalink") for row in found}
+    states = {}
+    for row in found:
+        with suppress(ValueError, TypeError):
+            states[row.id] = dict(json.loads(row.state))
+    return states
+
+
+def card_links(tx: Tx, request_ids: Collection[str]) -> dict[str, str | None]:
+    return {id: state.get("permalink") for id, state in request_states(tx, request_ids).items()}
 
 
 def unsent(tx: Tx) -> list[int]:

@@ -5,19 +5,53 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
 from pydantic import JsonValue
 
 from ...core.masking import visible
-from .. import wording
+from .. import accounts, listing, wording
+from ..directory import Directory
+from ..history import History, acted_at, giver
+from ..ledger import Ledger, Part
 from ..record import Record
 
 COLUMNS = (
     *("seq", "at", "type", "kind", "run_id", "person_id", "person_name", "subject", "outcome", "permalink"),
     *("asker", "requester", "channel", "request_id", "card", "revision", "via"),
     *("shown", "data", "policies", "hash"),
+    *("action", "result", "acted_at"),
 )
+REQUEST_COLUMNS = (
+    *(
+        "seq",
+        "asked_at",
+        "run_id",
+        "run_title",
+        "kind",
+        "action",
+        "subject",
+        "outcome",
+        "source",
+        "decided_by",
+    ),
+    *("person_ids", "rule", "decided_at", "stored_at", "seconds_to_decide", "answer", "comment", "edits"),
+    *(
+        "result",
+        "result_detail",
+        "exceptions",
+        "asker",
+        "requester",
+        "requester_name",
+        "channel",
+        "channel_name",
+    ),
+    *("card", "request_id", "last_seq", "permalink", "arguments"),
+)
+_OF_THE_FIRST_EVENT = ("run_id", "asker", "requester", "channel", "card", "request_id")
+_MOST_ARGUMENTS = 200  # Columns. Their names are the agents' to choose, so there could be no end of them.
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 # Where Excel expects semicolons, it starts a cell after each one, whatever the quotes say.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*+[=+\-@＝＋－＠])')
@@ -27,10 +61,23 @@ _MOST_UNITS = 32_000
 _CUT = " [cut: the JSONL export has the rest]"
 
 
-def write(records: Iterable[Record]) -> Iterator[str]:
+class _Number(str):
+    """Text that is known to be a plain number, and so no formula even if it is negative."""
+
+
+def write(ledger: Ledger) -> Iterator[str]:
+    names = _argument_names(ledger.choose())
+    headings = [f"args.{name}" for name in names]
+    table: Iterator[Iterable[object]]
+    if ledger.query.by == "request":
+        rows = ((*_request_row(h, ledger.directory), *_arguments(h.shown, names)) for h in ledger.histories())
+        table = chain([(*REQUEST_COLUMNS, *headings)], rows)
+    else:
+        rows = ((*_row(record), *_arguments(_shown(record), names)) for record in ledger.records())
+        table = chain([(*COLUMNS, *headings)], rows)
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    for row in chain([COLUMNS], map(_row, records)):
+    for row in table:
         writer.writerow(map(cell, row))
         yield buffer.getvalue()
         buffer.seek(0)
@@ -38,7 +85,9 @@ def write(records: Iterable[Record]) -> Iterator[str]:
 
 
 def cell(value: object) -> str:
-    if not (text := "" if value is None else str(value)):
+    if not (text := "" if value is None else str(value)) or (
+        isinstance(value, _Number) and len(text) < _MOST_UNITS
+    ):
         return text
     if not (text.isascii() and text.isprintable()):
         text = visible(text).replace("\n", "\\n").replace("\t", "\\t")
@@ -56,7 +105,7 @@ def _row(record: Record) -> tuple[object, ...]:
     who = (event.person.id, event.person.name) if event.person else (None, None)
     return (
         *(record.seq, event.at, event.type, event.kind, event.run_id, *who),
-        *(wording.subject(event), wording.outcome(event), record.permalink),
+        *(listing.subject(record), listing.outcome(record), record.permalink),
         *(
             event.asker,
             event.requester,
@@ -67,7 +116,71 @@ def _row(record: Record) -> tuple[object, ...]:
             event.via,
         ),
         *(event.shown and _json(event.shown), _json(event.data), _json([*event.policies]), record.hash),
+        *(_shown(record).get("action"), record.context.result, event.person and acted_at(event)),
     )
+
+
+def _request_row(history: History, directory: Directory) -> Iterable[object]:
+    ending, seconds = history.ending, history.seconds_to_decide
+    people = (event.person.id if event.person else giver(event).get("id") for event in history.deciders)
+    cells = {
+        "seq": history.seq,
+        "asked_at": accounts.asked_at(history),
+        "run_title": history.title,
+        "kind": history.shown.get("kind"),
+        "action": history.action,
+        "subject": accounts.subject(history),
+        "outcome": history.outcome,
+        "source": history.source,
+        "decided_by": accounts.decided_by(history),
+        "person_ids": " ".join(str(id) for id in people if id),
+        "rule": ending and ending.data.get("rule"),
+        "decided_at": history.decided_at,
+        "stored_at": ending and ending.at,
+        "seconds_to_decide": None if seconds is None else f"{seconds:.3f}",
+        "answer": accounts.answer(history),
+        "comment": "; ".join(filter(None, map(accounts.remark, history.deciders))),
+        "edits": accounts.edits(history),
+        "result": history.result,
+        "result_detail": accounts.ran(history),
+        "exceptions": " ".join(history.exceptions),
+        "last_seq": history.records[-1].seq,
+        "permalink": history.link,
+        "arguments": history.action and _json(history.arguments),
+    }
+    for first in history.events[:1]:
+        cells |= {name: getattr(first, name) for name in _OF_THE_FIRST_EVENT}
+        cells["requester_name"] = directory.name(first.requester, first)
+        cells["channel_name"] = directory.name(first.channel, first)
+    return map(cells.get, REQUEST_COLUMNS)
+
+
+def _shown(record: Record) -> dict[str, Any]:
+    return (record.event and record.event.shown) or record.context.shown or {}
+
+
+def _argument_names(parts: Iterable[Part]) -> list[str]:
+    names: dict[str, Any] = {}
+    for part in parts:
+        arguments = part.arguments if isinstance(part, History) else _shown(part).get("arguments")
+        if isinstance(arguments, dict) and len(names) < _MOST_ARGUMENTS:
+            names |= dict.fromkeys(arguments)
+    return sorted(islice(names, _MOST_ARGUMENTS))
+
+
+def _arguments(shown: dict[str, Any], names: Iterable[str]) -> Iterator[str | None]:
+    arguments = shown["arguments"] if isinstance(shown.get("arguments"), dict) else {}
+    for name in names:
+        if name not in arguments:
+            yield None
+            continue
+        value = arguments[name]
+        text = value if isinstance(value, str) else _json(value)
+        formats = shown.get("formats")
+        is_number = not isinstance(value, str) or (
+            isinstance(formats, dict) and formats.get(name) == "decimal"
+        )
+        yield _Number(text) if is_number and _NUMBER.fullmatch(text) else text
 
 
 def _json(value: JsonValue) -> str:

@@ -8,28 +8,45 @@ from rich.progress import Progress
 from ...core.erasure import erased_by
 from ...core.errors import Unavailable
 from ...store import audit_read
+from ..filter_options import Tell
 from ..filters import Filter
+from ..ledger import loaded
+from ..query import Query
 from ..record import Record
 from ..stored_chain import StoredChain, with_card_links
 from . import csv, html, jsonl
 
 
-def export(stored: StoredChain, format: str, wanted: Filter, progress: Progress) -> Iterator[str]:
+def export(
+    stored: StoredChain, format: str, wanted: Filter, progress: Progress, warn: Tell = lambda _: None
+) -> Iterator[str]:
     """The text, in pieces. Once it has all been taken, `stored.fault` says whether the chain is whole."""
+    query = Query.of(wanted)
+    if format == "html" and query.by is None:
+        query = query.model_copy(update={"by": "request"})
     every = progress.track(stored.records(), stored.extent.rows, description="Reading records")
-    stretch = _stretch(stored, wanted) if format == "jsonl" else range(0)
-    marked = with_card_links(stored.store, _mark_omitted(every, wanted, stretch))
-    if format == "jsonl":
-        header = jsonl.Header(
-            version=2 if stored.store.read(audit_read.has_erasures) else 1,
-            exported_at=stored.opened_at,
-            filter=wanted,
-            last_seq=stored.extent.seq,
-            last_hash=stored.extent.hash,
-        )
-        return jsonl.write(header, _with_erasure_records(stored, marked))
-    kept = (record for record in marked if not record.is_omitted)
-    return csv.write(kept) if format == "csv" else html.write(stored, wanted, kept, progress)
+    if format == "jsonl" and not query.needs_histories:
+        marked = _mark_omitted(every, query, _stretch(stored, query))
+        yield from _jsonl(stored, query, with_card_links(stored.store, marked))
+        return
+    with loaded(stored.store, with_card_links(stored.store, every), query, progress) as ledger:
+        if format == "jsonl":
+            yield from _jsonl(stored, query, ledger.marked())
+        else:
+            yield from csv.write(ledger) if format == "csv" else html.write(stored, ledger)
+        if warning := ledger.matcher.warning:
+            warn(warning)
+
+
+def _jsonl(stored: StoredChain, query: Query, marked: Iterable[Record]) -> Iterator[str]:
+    header = jsonl.Header(
+        version=2 if stored.store.read(audit_read.has_erasures) else 1,
+        exported_at=stored.opened_at,
+        filter=query.for_header(),
+        last_seq=stored.extent.seq,
+        last_hash=stored.extent.hash,
+    )
+    return jsonl.write(header, _with_erasure_records(stored, marked))
 
 
 def _mark_omitted(every: Iterable[Record], wanted: Filter, stretch: range) -> Iterator[Record]:
@@ -52,9 +69,9 @@ def _with_erasure_records(stored: StoredChain, marked: Iterable[Record]) -> Iter
         raise Unavailable("Records were erased during this export, so it would not verify. Export again.")
 
 
-def _stretch(stored: StoredChain, wanted: Filter) -> range:
+def _stretch(stored: StoredChain, query: Query) -> range:
     """Dates alone keep one unbroken stretch even if a clock once stepped back, so any gap is a removal."""
-    if wanted.keeps_all or not wanted.is_only_dates:
+    if (wanted := query.for_header()).keeps_all or not wanted.is_only_dates:
         return range(0)
     conditions = audit_read.matching(**wanted.model_dump()) + audit_read.between(None, stored.extent.seq)
     return stored.store.read(partial(audit_read.span, conditions=conditions))

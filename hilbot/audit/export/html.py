@@ -1,131 +1,106 @@
-"""The HTML report: one file, with a timeline for each run."""
+"""The HTML report: one file, with a summary, and each run's requests or its timeline."""
 
-import json
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
-from rich.progress import Progress
 
 from ...core.audit import AuditEvent
 from ...core.masking import visible
-from .. import wording
-from ..dates import readable, stamp
-from ..filters import Filter
-from ..record import Record, read_event
+from .. import accounts, listing, wording
+from ..dates import readable
+from ..history import History, acted_at
+from ..ledger import Ledger, Part
+from ..record import Record
 from ..stored_chain import StoredChain
-from ..temporary_database import temporary_database
+from .summary import MOST_EXAMPLES, Summary
 
-# Runs interleave in the chain, so records are sorted into them on disk.
-_SCHEMA = """
-CREATE TABLE runs (id INTEGER PRIMARY KEY, name TEXT UNIQUE, first_at TEXT, last_at TEXT, count INTEGER);
-CREATE TABLE records (run INTEGER, seq INTEGER, body TEXT, hash TEXT, permalink TEXT, altered INTEGER);
-CREATE INDEX records_by_run ON records (run, seq);
-"""
+_MOST_IN_OVERVIEW = 1000  # A longer table is no overview. The CSV is the place for it.
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 _WEB_LINK = re.compile(r"https?://[!-~]+")
 _TONES = {
-    **dict.fromkeys(("approve", "edit", "input", "continue", "succeeded"), "good"),
-    **dict.fromkeys(("reject", "stop", "failed"), "bad"),
-    **dict.fromkeys(("refused", "timeout", "withdrawn", "unknown", "escalated"), "warn"),
+    **dict.fromkeys(("approve", "edit", "allow", "input", "continue"), "good"),
+    **dict.fromkeys(("approved", "answered", "succeeded"), "good"),
+    **dict.fromkeys(("reject", "deny", "stop", "stopped", "rejected", "failed", "unreadable"), "bad"),
+    **dict.fromkeys(("refused", "timeout", "timed_out", "withdrawn", "escalated", "voided"), "warn"),
+    **dict.fromkeys(("unknown", "never_ran"), "warn"),
+    "open": "asked",
 }
 
 
 @dataclass(frozen=True)
-class Run:
-    id: int
-    asker: str
-    name: str
-    first_at: str
-    last_at: str
-    count: int
-
-
-@dataclass(frozen=True)
 class Entry:
+    """A record in a timeline."""
+
+    record: Record
     event: AuditEvent
-    hash: str
-    link: str | None
-    is_altered: bool
     starts_day: bool
     shown_in: int | None  # The record above that shows the same, so that it is not printed twice.
 
     @property
     def tone(self) -> str:
-        if self.event.type == "HIL_REPORTED":  # Its kind is the agent's own word.
+        event = self.event
+        is_no_vote = self.record.context.is_void or event.data.get("votes") == 0
+        if (
+            is_no_vote or self.record.is_erased or event.type == "HIL_REPORTED"
+        ):  # Its kind is the agent's word.
             return "plain"
-        return "asked" if self.event.type == "HIL_REQUEST" else _TONES.get(self.event.kind, "plain")
-
-    @property
-    def deadline(self) -> str | None:
-        seconds = self.event.data.get("deadline")
-        return readable(stamp(datetime.fromtimestamp(seconds, UTC))) if isinstance(seconds, float) else None
+        return "asked" if event.type == "HIL_REQUEST" else _tone(event.kind)
 
 
-def write(
-    stored: StoredChain, wanted: Filter, records: Iterable[Record], progress: Progress
-) -> Iterator[str]:
-    with temporary_database(_SCHEMA) as database:
-        count = sum(_file(database, record) for record in records)
-        runs, first_at, last_at = database.execute(
-            "SELECT count(*), min(first_at), max(last_at) FROM runs"
-        ).fetchone()
-        timelines = ((run, _entries(database, run)) for run in _runs(database))
-        page = (
-            _environment()
-            .get_template("report.html.jinja")
-            .stream(
-                stored=stored,
-                wanted=wanted,
-                count=count,
-                run_count=runs,
-                first_at=first_at,
-                last_at=last_at,
-                contents=_runs(database),
-                timelines=progress.track(timelines, runs, description="Writing runs"),
-            )
-        )
-        page.enable_buffering(500)
-        yield from page
-
-
-def _file(database: sqlite3.Connection, record: Record) -> bool:
-    if (event := record.event) is None:
-        return False
-    name, at = json.dumps([event.asker, event.run_id]), visible(event.at)
-    (run,) = database.execute(
-        "INSERT INTO runs VALUES (NULL, ?, ?, ?, 1) "
-        "ON CONFLICT (name) DO UPDATE SET last_at = excluded.last_at, count = count + 1 RETURNING id",
-        (name, at, at),
+def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
+    summary = Summary(ledger.database)
+    for part in ledger.choose():
+        if isinstance(part, History):
+            summary.add(part)
+    run_count, first_at, last_at = ledger.database.execute(
+        "SELECT count(DISTINCT run), min(at), max(at) FROM chosen"
     ).fetchone()
-    link = record.permalink if _WEB_LINK.fullmatch(record.permalink or "") else None
-    row = (run, record.seq, record.body, record.hash, link, record.is_altered)
-    database.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", row)
-    return True
+    by_request = ledger.query.by == "request"
+    sections = ((run, _entries(ledger.parts_of(run))) for run in ledger.runs())
+    environment = _environment()
+    environment.globals.update(directory=ledger.directory, by_request=by_request)
+    page = environment.get_template("report.html.jinja").stream(
+        stored=stored,
+        wanted=ledger.query,
+        warning=ledger.matcher.warning,
+        summary=summary,
+        most_examples=MOST_EXAMPLES,
+        count=ledger.count,
+        run_count=run_count,
+        first_at=first_at,
+        last_at=last_at,
+        overview=ledger.histories() if by_request and 1 < summary.requests <= _MOST_IN_OVERVIEW else None,
+        contents=ledger.runs(),
+        sections=ledger.progress.track(sections, run_count, description="Writing runs"),
+    )
+    page.enable_buffering(100)
+    yield from page
 
 
-def _runs(database: sqlite3.Connection) -> Iterator[Run]:
-    for id, names, first_at, last_at, count in database.execute("SELECT * FROM runs ORDER BY id"):
-        asker, name = json.loads(names)
-        yield Run(id, asker, name, first_at, last_at, count)
-
-
-def _entries(database: sqlite3.Connection, run: Run) -> Iterator[Entry]:
+def _entries(parts: Iterable[Part]) -> Iterator[History | Entry]:
     day, printed = "", None
-    query = "SELECT body, hash, permalink, altered FROM records WHERE run = ? ORDER BY seq"
-    for body, hash, link, is_altered in database.execute(query, (run.id,)):
-        event = read_event(body)
-        assert event is not None
-        shown_in = printed.seq if printed and _shows_the_same(printed, event) else None
-        if event.shown and shown_in is None:
-            printed = event
-        yield Entry(event, hash, link, is_altered, event.at[:10] != day, shown_in)
-        day = event.at[:10]
+    for part in parts:
+        if isinstance(part, History):
+            day = ""
+            yield part
+        elif (event := part.event) is not None:
+            shown_in = printed.seq if printed and _shows_the_same(printed, event) else None
+            if event.shown and shown_in is None:
+                printed = event
+            yield Entry(part, event, event.at[:10] != day, shown_in)
+            day = event.at[:10]
+
+
+def _tone(name: str | None) -> str:
+    return _TONES.get(name or "", "plain")
+
+
+def _web_link(link: str | None) -> str | None:
+    return link if _WEB_LINK.fullmatch(link or "") else None
 
 
 def _shows_the_same(one: AuditEvent, other: AuditEvent) -> bool:
@@ -142,7 +117,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, readable=readable)
+    environment.globals.update(wording=wording, accounts=accounts, listing=listing, readable=readable)
+    environment.globals.update(tone=_tone, web_link=_web_link, entries_of=_entries, acted_at=acted_at)
+    environment.tests["request"] = lambda part: isinstance(part, History)
     return environment
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rich.progress import Progress
 
@@ -11,7 +12,9 @@ from ...slack.client.identity import Identity
 from ...store import app_binding, audit_read
 from ..dates import CLOCK_SKEW_SECONDS, readable, seconds
 from ..export.jsonl import Export
-from ..stored_chain import StoredChain
+from ..ledger import loaded
+from ..query import Query
+from ..stored_chain import StoredChain, search
 from ..wording import counted
 from .chain import Broken, Link
 from .checkpoints import Anchors, Checkpoint, checkpoint_of
@@ -60,16 +63,15 @@ def verify_export(
     progress: Progress,
 ) -> list[str]:
     header, anchors = export.header, Anchors(checkpoints)
-    links = export.links() if stored is None else _compared(export, stored)
+    wanted = Query.of(header.filter)
+    links = export.links() if stored is None else _compared(export, stored, wanted, progress)
     last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, header.exported_at)
     if slack:
         notes += slack.comparison.conclude(slack.read(), unsent=(), exported_at=header.exported_at)
     about = [f"The file says that it was exported at {readable(header.exported_at)}."]
     if not header.filter.keeps_all:
-        about.append(
-            f"It is filtered ({header.filter}): {export.kept:,} in full, {export.omitted:,} left out."
-        )
+        about.append(f"It is filtered ({wanted}): {export.kept:,} in full, {export.omitted:,} left out.")
     if stored is not None:
         newer = counted(stored.extent.seq - last.seq, "newer record")
         about.append(f"It matches the database, and its filter was kept. The database has {newer}.")
@@ -92,19 +94,29 @@ def _follow(
     return last
 
 
-def _compared(export: Export, stored: StoredChain) -> Iterator[Link]:
-    wanted, originals = export.header.filter, _originals(stored)
+def _compared(export: Export, stored: StoredChain, wanted: Query, progress: Progress) -> Iterator[Link]:
+    originals, chosen = _originals(stored), _chosen(stored, wanted, export.header.last_seq, progress)
     for link in export.links():
         if (original := next(originals, None)) is None:
             raise Broken(f"Record {link.seq} is in the file, and missing from the database.")
         if original.hash != link.hash:
             raise Broken(f"Record {link.seq} differs between the file and the database.")
-        if link.event is None and original.event is not None and wanted.matches(original.event):
+        is_wanted = original.event is not None and wanted.matches(original.event)
+        if wanted.needs_histories:
+            is_wanted = next(chosen, False)
+        if link.event is None and is_wanted:
             raise Broken(f"Record {link.seq} was removed: it is left out, and matches the filter ({wanted}).")
         yield link
     following = next(originals, Link(0, GENESIS)).event
     if following and seconds(following.at) < seconds(export.header.exported_at) - CLOCK_SKEW_SECONDS:
         raise Broken(f"Record {following.seq} is missing: the database had it before the export was made.")
+
+
+def _chosen(stored: StoredChain, wanted: Query, last_seq: int, progress: Progress) -> Iterator[bool]:
+    """For each record, whether the query kept it when the chain ended at `last_seq`."""
+    then = takewhile(lambda record: record.seq <= last_seq, search(stored.store, Query()))
+    with loaded(stored.store, then, wanted, progress) as ledger:
+        yield from (not (record.is_omitted or record.is_erased) for record in ledger.marked())
 
 
 def _originals(stored: StoredChain) -> Iterator[Link]:

@@ -1,0 +1,181 @@
+"""One request's records, folded into who decided what, when, and whether it ran."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.admin_events import is_admin_event
+from ..core.audit import AuditEvent
+from .dates import seconds
+from .record import Record
+
+OUTCOMES = ("approved", "rejected", "answered", "timed_out", "withdrawn", "open", "erased", "unreadable")
+RESULTS = ("succeeded", "failed", "unknown", "not_tracked", "never_ran")
+EXCEPTIONS = ("edited", "refused", "self_approved", "repeated", "unknown")
+
+_VOTES = {"approve": "approved", "edit": "approved", "input": "answered"}
+_ENDINGS = {
+    "allow": "approved",
+    "reject": "rejected",
+    "deny": "rejected",
+    "timeout": "timed_out",
+    "withdrawn": "withdrawn",
+}
+_ENDING_COMMANDS = {"continue": "answered", "stop": "rejected"}
+_RESULTS = {
+    "succeeded": "succeeded",
+    "failed": "failed",
+    **dict.fromkeys(("voided", "lapsed", "cancelled", "unclaimed"), "never_ran"),
+}
+
+
+def acted_at(event: AuditEvent) -> str:
+    """When the person acted, which for a reply may be long before the event was stored."""
+    typed = event.data.get("acted_at")
+    return typed if isinstance(typed, str) else event.at
+
+
+def giver(event: AuditEvent) -> dict[str, Any]:
+    """The `id` and `name` of the person whose grant allowed a call."""
+    who = event.data.get("granted_by")
+    return who if isinstance(who, dict) else {}
+
+
+def request_of(event: AuditEvent) -> str | None:
+    """An operator's cancellation or reassignment names its request in `data`."""
+    named = event.data.get("request") if is_admin_event(event) else event.request_id
+    return named if isinstance(named, str) else None
+
+
+@dataclass
+class History:
+    """A request, or a stretch of records that are erased or unreadable, and so have no known request."""
+
+    records: list[Record]
+    title: str | None = None  # The run's.
+    repeats: int | None = None  # The first record of a request for the same call that people had rejected.
+    may_have_ended: bool = False  # It looks open, and a later record cannot be read.
+
+    events: list[AuditEvent] = field(init=False)
+    shown: dict[str, Any] = field(default_factory=dict)  # As it last stood, so after any edit.
+    outcome: str = "open"
+    ending: AuditEvent | None = None
+    votes: list[AuditEvent] = field(default_factory=list)  # Those that still stood at the end.
+    void_votes: list[AuditEvent] = field(default_factory=list)
+    edits: list[AuditEvent] = field(default_factory=list)
+    refusals: list[AuditEvent] = field(default_factory=list)
+    commands: list[AuditEvent] = field(default_factory=list)  # A supervisor's, but for the last.
+    controls: list[AuditEvent] = field(default_factory=list)  # What an operator did to it.
+    execution: AuditEvent | None = None  # The latest word on whether the call ran.
+
+    def __post_init__(self) -> None:
+        self.events = [record.event for record in self.records if record.event and not record.is_erased]
+        if not self.events:
+            self.outcome = "erased" if self.records[0].is_erased else "unreadable"
+        for event in self.events:
+            self.shown = event.shown or self.shown
+            if event.type == "HIL_DECISION":
+                self._add_decision(event)
+            elif event.type == "HIL_EXECUTION" or (event.type, event.kind) == ("HIL_NOTE", "unclaimed"):
+                self.execution = event
+            elif is_admin_event(event):
+                self.controls.append(event)
+
+    def _add_decision(self, event: AuditEvent) -> None:
+        if event.kind == "refused":
+            self.refusals.append(event)
+        elif event.kind in _VOTES:
+            self._add_vote(event)
+        elif event.kind in _ENDINGS:
+            self.outcome, self.ending = _ENDINGS[event.kind], event
+        elif event.kind in _ENDING_COMMANDS and event.data.get("status") == "succeeded":
+            self.outcome, self.ending = _ENDING_COMMANDS[event.kind], event
+        else:
+            self.commands.append(event)
+
+    def _add_vote(self, event: AuditEvent) -> None:
+        is_edit, voter = event.kind == "edit", event.person and event.person.id
+        void = [vote for vote in self.votes if is_edit or (vote.person and vote.person.id) == voter]
+        self.void_votes += void
+        self.votes = [vote for vote in self.votes if vote not in void]
+        if is_edit:
+            self.edits.append(event)
+        if event.data.get("votes") != 0:
+            self.votes.append(event)
+        if event.data.get("final"):
+            self.outcome, self.ending = _VOTES[event.kind], event
+
+    @property
+    def seq(self) -> int:
+        return self.records[0].seq
+
+    @property
+    def opening(self) -> AuditEvent | None:
+        return self.events[0] if self.events and self.events[0].type == "HIL_REQUEST" else None
+
+    @property
+    def link(self) -> str | None:
+        return next((record.permalink for record in self.records if record.permalink), None)
+
+    @property
+    def action(self) -> str | None:
+        return str(self.shown["action"]) if "action" in self.shown else None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        arguments = self.shown.get("arguments")
+        return arguments if isinstance(arguments, dict) else {}
+
+    @property
+    def source(self) -> str | None:
+        """`person`, `rule`, `grant` or `stop`. None while it is open, or if nobody and nothing decided."""
+        if self.ending is None:
+            return None
+        return str(self.ending.data.get("source") or "") or ("person" if self.ending.person else None)
+
+    @property
+    def deciders(self) -> list[AuditEvent]:
+        """The events that carried the decision: a quorum's votes, or else the one that ended it."""
+        if (ending := self.ending) is None:
+            return []
+        if ending.kind not in _VOTES:
+            return [ending]
+        return [vote for vote in self.votes if vote.data.get("value") == ending.data.get("value")]
+
+    @property
+    def other_votes(self) -> list[AuditEvent]:
+        """Votes that stood, and did not carry it."""
+        carried = {event.seq for event in self.deciders}
+        return [vote for vote in self.votes if vote.seq not in carried]
+
+    @property
+    def decided_at(self) -> str | None:
+        return self.ending and acted_at(self.ending)
+
+    @property
+    def seconds_to_decide(self) -> float | None:
+        if self.opening is None or self.decided_at is None:
+            return None
+        try:
+            return max(seconds(self.decided_at) - seconds(self.opening.at), 0)  # Two clocks are compared.
+        except ValueError:
+            return None
+
+    @property
+    def result(self) -> str | None:
+        """One of `RESULTS`, for a call that was approved. Any kind of event not known here is `unknown`."""
+        if self.execution is not None:
+            return _RESULTS.get(self.execution.kind, "unknown")
+        return "not_tracked" if self.outcome == "approved" else None
+
+    @property
+    def is_self_approved(self) -> bool:
+        if self.outcome != "approved":
+            return False
+        approvers = ((e.requester, e.person.id if e.person else giver(e).get("id")) for e in self.deciders)
+        return any(requester is not None and requester == approver for requester, approver in approvers)
+
+    @property
+    def exceptions(self) -> list[str]:
+        is_repeat = self.repeats is not None or (self.opening and self.opening.data.get("rejected_before"))
+        found = (self.edits, self.refusals, self.is_self_approved, is_repeat, self.result == "unknown")
+        return [name for name, applies in zip(EXCEPTIONS, found, strict=True) if applies]
