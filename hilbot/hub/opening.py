@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core import lifecycle
 from ..core.batches import may_share
@@ -34,6 +35,8 @@ from .missed_stops import write_after_read_back
 from .policies import policies_for
 from .rulings import store_decided
 
+T = TypeVar("T")
+
 _EDITED = "A person edited this call on an earlier card. As edited, it falls under another policy."
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
 
@@ -56,7 +59,11 @@ async def open_request(
 ) -> Request:
     identity = await Identity.of(hub, owner, channel, new)
     content = identity.content
-    write = partial(write_after_read_back, hub, lambda _: (owner, new.run.id), releases=_releases_a_call)
+
+    async def write(work: Callable[[Tx], T]) -> T:
+        return await write_after_read_back(
+            hub, lambda _: (owner, new.run.id), work, releases=_releases_a_call
+        )
 
     def rejoin(tx: Tx) -> Request | None:
         found = _rejoin(tx, hub, owner, new, identity, lease)

@@ -35,7 +35,9 @@ class ReadBack:
             return thread, thread.gap is not None or (in_flight and outbox.has_card_in_flight(tx, thread.id))
 
         thread, behind = await self._database.read(work)
-        if thread and await self._database.read(partial(threads.is_unmarked, thread=thread)):
+        if thread is None:
+            return None, behind
+        if await self._database.read(partial(threads.is_unmarked, thread=thread)):
             await self._database.write(partial(threads.mark_if_behind, thread_ids=[thread.id]))
             return await self._database.read(work)
         return thread, behind

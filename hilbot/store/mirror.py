@@ -62,4 +62,5 @@ def note_copies(tx: Tx, seqs: Collection[int], channel: str, ts: str) -> None:
 def copies(tx: Tx, seqs: Collection[int]) -> list[tuple[int, str, str]]:
     """The number, channel and `ts` of each of these records that has a copy."""
     wanted = (inbox.c.source == "mirror") & inbox.c.id.in_([str(seq) for seq in seqs])
-    return [(int(row.id), *row.request_id.split()) for row in tx.run(select(inbox).where(wanted))]
+    places = {int(row.id): row.request_id.split() for row in tx.run(select(inbox).where(wanted))}
+    return [(seq, channel, ts) for seq, (channel, ts) in places.items()]
