@@ -1,4 +1,4 @@
-"""What adapters share: an install hint, runs and keys, a gated call, and the words that a model is told."""
+"""What adapters share: an install hint, runs and keys, and the words that a model is told."""
 
 import asyncio
 import copy
@@ -6,7 +6,6 @@ import hashlib
 import json
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -102,52 +101,13 @@ async def all_of(waits: Iterable[Awaitable[T]]) -> list[T]:
             task.cancel()
 
 
-@dataclass(frozen=True)
-class GatedCall:
-    """A tool call that waits for approval."""
-
-    handler: SlackHandler
-    action: str
-    arguments: dict[str, Any]
-    key: str | None
-    reason: str | None = None
-    editable: bool = False
-    schema: Mapping[str, Any] | None = None
-
-    async def decide(self) -> Decision[Any]:
-        """Wait without claiming, so that a crash while other calls are undecided spends nothing."""
-        with text_only():
-            decision = await self.handler.approve(
-                self.action,
-                self.arguments,
-                reason=self.reason,
-                editable=self.editable,
-                key=self.key,
-                schema=self.schema,
-                will_claim=True,
-            )
-        return unless_stopped(decision)
-
-    async def claim(self) -> Decision[Any] | ApprovalDenied:
-        """The claimed approval, or else a denial that is worded for the model."""
-        try:
-            with text_only():
-                decision = await self.handler.authorize(
-                    self.action,
-                    self.arguments,
-                    reason=self.reason,
-                    editable=self.editable,
-                    key=self.key,
-                    schema=self.schema,
-                )
-        except ApprovalDenied as denial:
-            return type(denial)(why_not_run(self.action, denial), denial.decision)
-        unless_stopped(decision)
-        return decision if decision.approved else ApprovalDenied(why_not_run(self.action, decision), decision)
-
-
 def with_defaults(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments, and the defaults that a tool with this JSON Schema will fill in."""
+    """The arguments, and the defaults that the tool will fill in, so that the card shows the whole call.
+
+    Args:
+        arguments: What the model gave.
+        schema: The tool's JSON Schema.
+    """
     left_out = {name: entry for name, entry in schema.get("properties", {}).items() if name not in arguments}
     defaults = {
         name: entry["default"]
@@ -174,7 +134,14 @@ def findings(error: ValidationError) -> str:
 
 
 async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str | None = None) -> str:
-    """The result of the `human_input` tool. A setup error is raised, since the model cannot fix it."""
+    """The result of a `human_input` tool. A stop or a setup error is raised, since no model can fix it.
+
+    Args:
+        handler: The handler that asks in Slack.
+        prompt: The question, as the model gave it. The model is told what is wrong with a bad one.
+        choices: The answers to pick from, or None.
+        key: Names the question in its run.
+    """
     try:
         with text_only():
             decision = await handler.ask(prompt, choices, key=key)

@@ -1,6 +1,7 @@
 """Pydantic AI: approve, deny or edit a deferred tool call in Slack."""
 
 import copy
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from hilbot import ApprovalDenied, Decision, HumanInputTool, Pending, SlackHandler
 
 from . import _shared as shared
+from .calls import ClaimedCall, GatedCall
 
 with shared.needs_extra("pydantic-ai", "pydantic-ai-slim"):
     from pydantic_ai import (
@@ -50,7 +52,7 @@ class SlackApprovals(AbstractCapability[Any]):
     handler: SlackHandler
     _: KW_ONLY
     editable: bool = False
-    _claims: dict[str, Decision[Any]] = field(default_factory=dict, init=False, repr=False)
+    _claims: dict[str, ClaimedCall] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         shared.check_handler(self.handler)
@@ -72,7 +74,7 @@ class SlackApprovals(AbstractCapability[Any]):
             return await handler()
         finally:
             while self._claims:
-                await self.handler.report(self._claims.popitem()[1], "The run ended without making the call.")
+                await self._claims.popitem()[1].report("The run ended without making the call.")
 
     async def handle_deferred_tool_calls(
         self, ctx: RunContext[Any], *, requests: DeferredToolRequests
@@ -101,20 +103,10 @@ class SlackApprovals(AbstractCapability[Any]):
         handler: WrapToolExecuteHandler,
     ) -> Any:
         """Run a tool and, if it was approved in Slack, report how it ended."""
-        decision = self._claims.pop(call.tool_call_id, None)
-        if decision is None:
+        async with self._claims.pop(call.tool_call_id, None) or nullcontext():
             return await handler(args)
-        try:
-            result = await handler(args)
-        except BaseException as error:
-            await self.handler.report(decision, error)
-            raise
-        await self.handler.report(decision)
-        return result
 
-    def _gated(
-        self, ctx: RunContext[Any], part: ToolCallPart, requests: DeferredToolRequests
-    ) -> shared.GatedCall:
+    def _gated(self, ctx: RunContext[Any], part: ToolCallPart, requests: DeferredToolRequests) -> GatedCall:
         tool = ctx.tool_manager and ctx.tool_manager.get_tool_def(part.tool_name)
         parameters = set(tool.parameters_json_schema.get("properties", {})) if tool else set()
         # As validated, they hold the defaults, and what a hook has rewritten.
@@ -123,7 +115,7 @@ class SlackApprovals(AbstractCapability[Any]):
             case [(name, dict(fields))] if name not in parameters:
                 shown = fields  # A tool whose one parameter is a model takes that model's fields.
         reason = requests.metadata.get(part.tool_call_id, {}).get("reason")
-        return shared.GatedCall(
+        return GatedCall(
             _handler_for(ctx, self.handler),
             part.tool_name,
             shown,
@@ -133,23 +125,21 @@ class SlackApprovals(AbstractCapability[Any]):
             schema=tool.parameters_json_schema if tool else None,
         )
 
-    async def _answer(
-        self, ctx: RunContext[Any], part: ToolCallPart, call: shared.GatedCall
-    ) -> DeferredToolResults:
-        while not isinstance(decision := await call.claim(), ApprovalDenied):
-            self._claims[part.tool_call_id] = decision
-            if not decision.edited:
-                if note := shared.approval_note(call.action, decision):
-                    ctx.enqueue(note)
-                return _results(part, ToolApproved(), decision)
-            edited = part.args_as_dict() | shared.changes(call.arguments, decision)
-            if (problem := await _problem_with(ctx, replace(part, args=edited))) is None:
-                # The history keeps the model's own arguments, so it has to be told.
-                ctx.enqueue(shared.approval_notice(call.action, call.arguments, decision))
-                return _results(part, ToolApproved(override_args=edited), decision)
-            # Pydantic AI would blame the model. After a failure, the next claim asks the person again.
-            await self.handler.report(self._claims.pop(part.tool_call_id), f"The edit was refused. {problem}")
-        return _results(part, ToolDenied(str(decision)), decision.decision)
+    async def _answer(self, ctx: RunContext[Any], part: ToolCallPart, call: GatedCall) -> DeferredToolResults:
+        def edited(claimed: ClaimedCall) -> dict[str, Any]:
+            return part.args_as_dict() | claimed.changes
+
+        try:  # Left to check an edit itself, Pydantic AI would blame the model.
+            claimed = await call.claim(
+                lambda claimed: _problem_with(ctx, replace(part, args=edited(claimed)))
+            )
+        except ApprovalDenied as denial:
+            return _results(part, ToolDenied(str(denial)), denial.decision)
+        self._claims[part.tool_call_id] = claimed
+        if claimed.notice:  # The history keeps the model's own arguments, so it has to be told.
+            ctx.enqueue(claimed.notice)
+        approval = ToolApproved(override_args=edited(claimed) if claimed.decision.edited else None)
+        return _results(part, approval, claimed.decision)
 
 
 def human_input_tool(handler: SlackHandler) -> Tool[Any]:

@@ -15,6 +15,7 @@ from hilbot import Conflict, Pending, SlackHandler
 
 from .._shared import findings
 from .gate import ToolGate
+from .inbox import Inbox, inbox_items
 from .questions import Question
 from .reviews import Review, proposals_in
 
@@ -35,7 +36,7 @@ class Driver:
         # After the first step the thread's head is wanted, even if the caller named a checkpoint.
         self._head = self._start.copy()
         self._head["configurable"] = {k: v for k, v in config["configurable"].items() if k != "checkpoint_id"}
-        self._pauses: dict[str, Question | Review] = {}
+        self._pauses: dict[str, Question | Review | Inbox] = {}
         self._waits: dict[str, asyncio.Task[None]] = {}
         nodes = [node.bound for node in graph.nodes.values() if isinstance(node.bound, ToolNode)]
         self._tools = {name: tool for node in nodes for name, tool in node.tools_by_name.items()}
@@ -132,7 +133,9 @@ class Driver:
                 for proposal in proposals_in(interrupt):
                     self._gate.ask_again_for(proposal.call_id, proposal.name)
 
-    def _pause(self, interrupt: Interrupt) -> Question | Review:
+    def _pause(self, interrupt: Interrupt) -> Question | Review | Inbox:
         if proposals_in(interrupt):
             return Review(interrupt, self._handler, self._gate, self._tools)
+        if inbox_items(interrupt):
+            return Inbox(interrupt, self._handler, self._gate)
         return Question.of(interrupt, self._handler)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from hilbot import ApprovalDenied, Decision, NotFound, SlackHandler, text_only
 
 from .. import _shared as shared
+from ..calls import GatedCall
 from .gate import ToolCall, ToolGate
 from .questions import read_question
 
@@ -94,17 +95,18 @@ class Review:
             with suppress(NotFound):
                 await self._handler.withdraw(str(call.key))
 
-    async def _decision(self, proposal: Proposal, call: shared.GatedCall) -> dict[str, Any]:
+    async def _decision(self, proposal: Proposal, call: GatedCall) -> dict[str, Any]:
         if not proposal.can_run:
             return await self._response(proposal, call)
-        decision = await call.claim()
-        if isinstance(decision, ApprovalDenied):
-            return self._refusal(proposal, decision)
-        arguments = proposal.arguments | shared.changes(call.arguments, decision)
+        try:
+            claimed = await call.claim()
+        except ApprovalDenied as denial:
+            return self._refusal(proposal, denial)
+        arguments = proposal.arguments | claimed.changes
         released = ToolCall(proposal.call_id, proposal.name, arguments)
         self._released.append(released)
-        self._gate.release(released, decision)
-        if decision.edited or "approve" not in proposal.allowed:
+        self._gate.release(released, claimed)
+        if claimed.decision.edited or "approve" not in proposal.allowed:
             return {"type": "edit", "edited_action": {"name": proposal.name, "args": arguments}}
         return {"type": "approve"}
 
@@ -119,7 +121,7 @@ class Review:
                 return {"type": kind, "message": str(denial)}
         raise denial
 
-    async def _response(self, proposal: Proposal, call: shared.GatedCall) -> dict[str, Any]:
+    async def _response(self, proposal: Proposal, call: GatedCall) -> dict[str, Any]:
         decision = await _ask(proposal, call)
         answered = decision.outcome == "answered"
         words = f"A person answers for {proposal.name}." if answered else shared.why_no_answer(decision)
@@ -131,7 +133,7 @@ class Review:
         }
 
 
-async def _ask(proposal: Proposal, call: shared.GatedCall) -> Decision[str]:
+async def _ask(proposal: Proposal, call: GatedCall) -> Decision[str]:
     """For a tool that is never run, since a person's reply is its result."""
     prompt, choices = read_question(call.arguments)
     prompt = "\n\n".join(filter(None, [proposal.reason, f"The agent calls `{proposal.name}`.", prompt]))
@@ -139,15 +141,13 @@ async def _ask(proposal: Proposal, call: shared.GatedCall) -> Decision[str]:
         return await shared.without_notes(call.handler).ask(prompt, list(map(str, choices)), key=call.key)
 
 
-def _gated(
-    handler: SlackHandler, proposal: Proposal, tools: Mapping[str, BaseTool], key: str
-) -> shared.GatedCall:
+def _gated(handler: SlackHandler, proposal: Proposal, tools: Mapping[str, BaseTool], key: str) -> GatedCall:
     tool = tools.get(proposal.name)
     schema = tool.tool_call_schema if tool else {}
     if not isinstance(schema, dict):
         schema = schema.model_json_schema() if issubclass(schema, BaseModel) else schema.schema()
     hint = _HOW_TO_RESPOND if "respond" in proposal.allowed else ""
-    return shared.GatedCall(
+    return GatedCall(
         handler,
         proposal.name,
         shared.with_defaults(proposal.arguments, schema),

@@ -2,13 +2,15 @@
 
 from datetime import timedelta
 
-from hilbot import HumanInputHandler, HumanInputTool, SlackHandler
+from hilbot import HumanInputHandler, HumanInputTool, RunStopped, SlackHandler
 
 from .._shared import needs_extra
+from ..calls import stoppable
 
 with needs_extra("lazybridge", "lazybridge"):
     from lazybridge import Tool
 
+    from . import stopping
     from .exporter import SlackExporter
     from .gate import SlackChannel, TieredGate
     from .supervisor import SupervisorEngine, supervisor_agent
@@ -41,6 +43,10 @@ def human_input_tool(
     tool = HumanInputTool(handler=handler or SlackHandler(), timeout=timeout)
 
     async def human_input(prompt: str, choices: list[str] | None = None) -> str:
-        return await tool.execute(prompt=prompt, choices=choices)
+        try:
+            with stoppable():
+                return await tool.execute(prompt=prompt, choices=choices)
+        except RunStopped as stop:
+            raise stopping.RunStopped(stop.reason) from None
 
     return Tool.from_schema(tool.name, tool.description, tool.parameters, human_input)

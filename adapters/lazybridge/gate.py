@@ -11,9 +11,10 @@ from typing import Any
 from lazybridge.engines.coding import ApprovalDecision, ApprovalRequest
 from lazybridge.ext import approval
 
-from hilbot import ApprovalDenied, RunStopped, SlackHandler, text_only
+from hilbot import ApprovalDenied, SlackHandler, text_only
 
-from .._shared import check_handler, name_from, unless_stopped, why_not_run, why_stopped, without_notes
+from .._shared import check_handler, name_from, why_not_run, why_stopped, without_notes
+from .stopping import RunStopped
 
 _PROMPT = re.compile(
     r"\[TieredGate\] agent asks to run \w+ '(?P<name>.*?)'(?P<grant> \([^\n]*\))?"
@@ -75,7 +76,9 @@ class SlackChannel:
             decision = await without_notes(self._handler).authorize(
                 action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
             )
-        if unless_stopped(decision).approved or (decision.outcome == "rejected" and whole is None):
+        if decision.source == "stop":
+            raise RunStopped(decision.comment or "")
+        if decision.approved or (decision.outcome == "rejected" and whole is None):
             return decision.approved
         raise ApprovalDenied(why_not_run(call.name, decision), decision)
 
@@ -103,6 +106,8 @@ class TieredGate(approval.TieredGate):
         try:
             return await super()._decide(request, rule)
         except RunStopped as stop:
+            if request.provider == "llm":  # Its tool loop takes a cancellation for one more denial.
+                raise
             return ApprovalDecision.cancel(why_stopped(stop)), SlackChannel.name
         except ApprovalDenied as denial:
             responder = SlackChannel.name if denial.decision.by else None

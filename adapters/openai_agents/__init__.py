@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, Pending, RunStopped, SlackHandler
+from hilbot import ApprovalDenied, HumanInputTool, InvalidRequest, Pending, SlackHandler
 
 from .. import _shared as shared
+from ..calls import GatedCall, stoppable
 
 with shared.needs_extra("openai-agents", "openai-agents"):
     from agents import Agent, FunctionTool, Runner, RunResult, RunState, ToolApprovalItem, TResponseInputItem
@@ -45,8 +46,8 @@ async def run(
         result = await run(agent, "Refund the damaged order.", handler=SlackHandler())
     """
     shared.check_handler(handler)
-    with shared.in_run(handler, _conversation(options)):
-        reporter = ResultReporter(handler, options.get("hooks"), options.get("run_config"))
+    with shared.in_run(handler, _conversation(options)), stoppable():
+        reporter = ResultReporter(options.get("hooks"), options.get("run_config"))
         options["hooks"] = reporter
         try:
             if isinstance(input, RunState):
@@ -64,8 +65,6 @@ async def run(
             if isinstance(error, Pending):
                 error.state = input
             await reporter.close(error)
-            if isinstance(error.__cause__, RunStopped):  # The SDK wraps what a tool raises.
-                raise error.__cause__ from None
             raise
         await reporter.close()
         return result
@@ -106,14 +105,15 @@ def _conversation(options: dict[str, Any]) -> object:
 async def _decide(
     state: RunState[Any], handler: SlackHandler, reporter: ResultReporter, *, saved: bool
 ) -> None:
-    async def settle(item: ToolApprovalItem, call: shared.GatedCall) -> None:
-        decision = await call.claim()
-        if isinstance(decision, ApprovalDenied):
-            state.reject(item, rejection_message=str(decision))
+    async def settle(item: ToolApprovalItem, call: GatedCall) -> None:
+        try:
+            claimed = await call.claim()
+        except ApprovalDenied as denial:
+            state.reject(item, rejection_message=str(denial))
         else:
-            reporter.expect(item, decision)
+            reporter.expect(item, claimed)
             state.approve(item)
-            if note := shared.approval_note(call.action, decision):
+            if note := claimed.notice:
                 with suppress(UserError):  # The SDK takes no input if the model may have no further turn.
                     state.add_input(note)
 
@@ -121,7 +121,7 @@ async def _decide(
     for item in state.get_interruptions():
         # Only a state that the caller holds can come back. With no key, a cancelled run withdraws its cards.
         key = shared.name_from("approval", item.agent.name, item.call_id) if saved else None
-        calls.append((item, shared.GatedCall(handler, item.qualified_name or "tool", _arguments(item), key)))
+        calls.append((item, GatedCall(handler, item.qualified_name or "tool", _arguments(item), key)))
     if saved:
         await shared.all_of(call.decide() for _, call in calls)
     await shared.all_of(settle(item, call) for item, call in calls)

@@ -11,7 +11,7 @@ from agents.tool import (
     resolve_function_tool_failure_error_function,
 )
 
-from hilbot import Decision, SlackHandler
+from ..calls import ClaimedCall
 
 _CallId = tuple[str, str | None]
 
@@ -24,18 +24,17 @@ def setting(run_config: object, name: str) -> Any:
 class ResultReporter(RunHooks[Any]):
     """Stands in for the caller's hooks, and passes every event on to them."""
 
-    def __init__(self, handler: SlackHandler, hooks: RunHooks[Any] | None, run_config: object) -> None:
-        self._handler = handler
+    def __init__(self, hooks: RunHooks[Any] | None, run_config: object) -> None:
         self._hooks = RunHooks[Any]() if hooks is None else hooks
         self._rewords_errors = setting(run_config, "tool_error_formatter") is not None
-        self._claims: dict[_CallId, Decision[Any]] = {}
+        self._claims: dict[_CallId, ClaimedCall] = {}
         self._running: set[_CallId] = set()
         for event in dir(self):
             if event.startswith("on_") and event not in vars(ResultReporter):
                 setattr(self, event, getattr(self._hooks, event))
 
-    def expect(self, item: ToolApprovalItem, decision: Decision[Any]) -> None:
-        self._claims[item.agent.name, item.call_id] = decision
+    def expect(self, item: ToolApprovalItem, claimed: ClaimedCall) -> None:
+        self._claims[item.agent.name, item.call_id] = claimed
 
     async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
         self._running.add(_call_id(context, agent))
@@ -46,19 +45,19 @@ class ResultReporter(RunHooks[Any]):
     ) -> None:
         call = _call_id(context, agent)
         self._running.discard(call)
-        if (decision := self._claims.pop(call, None)) is not None:
+        if (claimed := self._claims.pop(call, None)) is not None:
             error, unknown = self._error_in(context, tool, result)
-            await self._handler.report(decision, error, unknown=unknown)
+            await claimed.report(error, unknown=unknown)
         await self._hooks.on_tool_end(context, agent, tool, result)
 
     async def close(self, error: BaseException | None = None) -> None:
         """Account for the calls whose end was not seen. An error is a call's own only if it ran alone."""
         while self._claims:
-            call, decision = self._claims.popitem()
+            call, claimed = self._claims.popitem()
             if error is not None and self._running == {call}:
-                await self._handler.report(decision, error)
+                await claimed.report(error)
             else:
-                await self._handler.report(decision, "The SDK did not say how the call ended.", unknown=True)
+                await claimed.report("The SDK did not say how the call ended.", unknown=True)
         self._running.clear()
 
     def _error_in(
