@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     hilbot_broadcast: bool = True
     hilbot_pacing: bool = True
     hilbot_lease_seconds: float = Field(default=60, ge=1)
+    hilbot_revoke_grace_seconds: float = Field(default=300, ge=0)
     hilbot_max_open: int = Field(default=10_000, ge=1)
 
     @field_validator("*", mode="before")

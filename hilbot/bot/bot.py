@@ -18,6 +18,7 @@ from ..hub.human_actions import HumanActions
 from ..hub.mirror import Mirror
 from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
+from ..hub.tokens import withdraw_orphans
 from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
@@ -39,6 +40,7 @@ from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
 from .pruner import Pruner
+from .rules import Rules
 from .socket_lock import SocketLock
 from .webhook_sender import WebhookSender
 
@@ -76,6 +78,7 @@ class Bot:
             pepper=str(api.client.token).encode(),
             fits_one_card=fits_one_card,
         )
+        self.rules = Rules(self.hub)
         delivery = Delivery(self.hub)
         self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)
         self._home = Home(self.intake, Waiting(self.hub), paced=settings.hilbot_pacing)
@@ -115,7 +118,7 @@ class Bot:
             await database.start()
             await database.write(partial(app_binding.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
-            bot.hub.policy_file = await setup.with_ids(policy_file, bot.hub.workspace)
+            await bot.rules.start(policy_file)
             await bot._start(stack, socket_mode=socket_mode)
             try:
                 yield bot
@@ -149,9 +152,9 @@ class Bot:
             assert self.socket is not None
             await call_or_explain(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
             self._spawn(self._take_over(lock))
-        self._repeat(self.hub.feed.relay)
-        self._repeat(self._sender.turn)
-        self._repeat(self._webhooks.turn)
+        self.repeat(self.hub.feed.relay)
+        self.repeat(self._sender.turn)
+        self.repeat(self._webhooks.turn)
 
     async def _take_over(self, lock: SocketLock) -> None:
         def may_pass(error: Exception) -> bool:
@@ -169,18 +172,19 @@ class Bot:
             self.intake.suspect_gap()
         else:
             sockets = await call_or_explain(self.socket.connect)
-            self._repeat(self.socket.keep_open)
+            self.repeat(self.socket.keep_open)
             with suppress(Unavailable):
                 count = partial(leases.count, prefix=BOT_LEASES, now=time.time())
                 if sockets > (bots := await database.read(count)):
                     log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
         self._listening = True
-        self._repeat(self._stay_alive)
-        self._repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
-        self._repeat(Mirror(self.hub).turn)
-        self._repeat(self._home.publisher.turn)
-        self._repeat(Timers(self.hub, self.intake.catch_up).tick)
-        self._repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
+        self.repeat(self._stay_alive)
+        self.repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
+        self.repeat(Mirror(self.hub).turn)
+        self.repeat(self._home.publisher.turn)
+        self.repeat(Timers(self.hub, self.intake.catch_up).tick)
+        self.repeat(partial(withdraw_orphans, self.hub, self.settings.hilbot_revoke_grace_seconds))
+        self.repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
         with suppress(Unavailable):
             await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
 
@@ -200,6 +204,7 @@ class Bot:
         if self.socket is not None:
             await self.socket.close()
         await asyncio.gather(self._sender.close(), self._webhooks.close(), self.intake.notices.close())
+        await self.rules.leave()
         if self._listening:
             with suppress(Unavailable):
                 await self._renew_lease(0)
@@ -207,7 +212,9 @@ class Bot:
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.append(asyncio.create_task(work))
 
-    def _repeat(self, step: Callable[[], Awaitable[None]]) -> None:
+    def repeat(self, step: Callable[[], Awaitable[None]]) -> None:
+        """Take the step over and over, through failures, until the bot stops."""
+
         async def for_good() -> None:
             failing = False
             while True:

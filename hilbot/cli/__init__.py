@@ -15,6 +15,7 @@ from . import (
     approve,
     ask,
     audit,
+    cancel,
     demo,
     doctor,
     erase,
@@ -25,6 +26,7 @@ from . import (
     mcp,
     pending,
     policy,
+    reassign,
     sandbox,
     serve,
     stop,
@@ -60,6 +62,8 @@ app.command()(serve.serve)
 app.command()(ask.ask)
 app.command()(approve.approve)
 app.command()(pending.pending)
+app.command()(cancel.cancel)
+app.command()(reassign.reassign)
 app.command()(stop.stop)
 app.command()(stop.resume)
 app.command()(mcp.mcp)

@@ -1,22 +1,8 @@
 """Who is running this command, for the audit record."""
 
-import getpass
-import os
-import socket
-
 from ..core.admin_events import Actor
+from ..this_machine import user_at_host
 
 
 def this_operator() -> Actor:
-    return Actor(operator=f"{_user()}@{socket.gethostname()}")
-
-
-def _user() -> str:
-    try:
-        import pwd
-    except ImportError:  # Windows.
-        return getpass.getuser()
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name  # Not $USER, which anyone can set.
-    except KeyError:  # A container may run under an id that has no name.
-        return f"uid {os.getuid()}"
+    return Actor(operator=user_at_host())

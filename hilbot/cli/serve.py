@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 from typing import Annotated
 
 import typer
@@ -15,7 +16,10 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8470,
 ) -> None:
-    """Run the bot for remote agents, until SIGTERM or Ctrl-C."""
+    """Run the bot for remote agents, until SIGTERM or Ctrl-C. SIGHUP reloads hilbot.toml."""
+    hang_up = getattr(signal, "SIGHUP", None)  # Windows has none.
+    if hang_up:
+        signal.signal(hang_up, signal.SIG_IGN)  # Until there is a loop. The file has yet to be read.
     from ..server.serving import serving
     from ..settings import load_settings
 
@@ -24,13 +28,18 @@ def serve(
     log.setLevel(logging.INFO)
 
     async def until_stopped() -> None:
+        reload = asyncio.Event()
+        if hang_up:
+            asyncio.get_running_loop().add_signal_handler(hang_up, reload.set)
         async with serving(load_settings(), host, port) as (bot, url):
             mode = "Socket Mode" if bot.socket else "signed HTTP at /slack/events"
             database = bot.hub.database.store.dialect.name
             log.info("Serving at %s for %s, over %s, with %s", url, bot.identity.team, mode, database)
-            log.info("Operator's policies in force: %d", len(bot.hub.policy_file.rulebook.rules))
+            log.info("%s", bot.rules.describe())
             try:
-                await asyncio.Future()
+                while await reload.wait():
+                    reload.clear()
+                    await bot.rules.reload()
             finally:
                 log.info("Stopping")
 

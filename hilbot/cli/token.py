@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+import shlex
+import time
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,9 +29,10 @@ def create(
 ) -> None:
     """Make a token and print it. It is not shown again."""
     from ..core.request import LOCAL_OWNER
+    from ..hub import tokens
     from ..settings import load_settings
-    from ..store import tokens
     from .access import opened_store
+    from .actor import this_operator
 
     if not re.fullmatch(r"\w([\w .@-]{0,58}\w)?", name) or name.lower() == LOCAL_OWNER:
         raise InvalidRequest(
@@ -38,7 +41,9 @@ def create(
     settings = load_settings()
     channel_ids = asyncio.run(_ids_of(channels, settings)) if channels else []
     with opened_store(settings, create=True) as store:
-        token_id, secret = store.write(partial(tokens.create, owner=name, channels=channel_ids))
+        token_id, secret = store.write(
+            lambda tx: tokens.create(tx, time.time(), name, channel_ids, this_operator())
+        )
     print(secret, flush=True)
     tell(f"Made token {token_id} for {name}. Give it to the agent as HILBOT_TOKEN. It is not shown again.")
 
@@ -63,16 +68,27 @@ def list_tokens() -> None:
 
 @app.command()
 def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")]) -> None:
-    """Revoke a token. Its requests with keys stay open for another token of the same name."""
+    """Revoke a token at once. Once a name has had none for a while, its open requests are withdrawn."""
+    from ..hub.tokens import revoke
     from ..settings import load_settings
-    from ..store import tokens
+    from ..store import requests, tokens
     from .access import opened_store
+    from .actor import this_operator
 
-    with opened_store(load_settings()) as store:
-        count = store.write(partial(tokens.revoke, id_or_name=token))
-    if not count:
-        raise NotFound("No live token has that id or name. `hilbot token list` shows them.")
-    tell(f"Revoked {count} token{'s' * (count > 1)}.")
+    settings = load_settings()
+    with opened_store(settings) as store:
+        revoked = store.write(lambda tx: revoke(tx, time.time(), token, this_operator()))
+        if not revoked:
+            raise NotFound("No live token has that id or name. `hilbot token list` shows them.")
+        tell(f"Revoked {len(revoked)} token{'s' * (len(revoked) > 1)}.")
+        with_none = store.read(partial(tokens.names_with_none, since=time.time()))
+        for name in sorted({each.owner for each in revoked}.intersection(with_none)):
+            if count := store.read(partial(requests.count_open, owner=name)):
+                tell(
+                    f"{name} has no token left, and {count:,} open request{'s' * (count > 1)}. Unless it "
+                    f"gets a new token within {settings.hilbot_revoke_grace_seconds:g} seconds, the server "
+                    f"withdraws what is open. To do that now: hilbot cancel --asker {shlex.quote(name)}"
+                )
 
 
 async def _ids_of(channels: list[str], settings: "Settings") -> list[str]:

@@ -14,6 +14,8 @@ from .policy.access import refusal
 from .request import HeldReply, Request, Vote
 from .results import Ending
 
+Ping = Literal["reminded", "escalated", "reassigned"]
+
 REFUSED = "That was refused, and decided nothing."
 STALE = "The request has changed since you saw it, so that counted for nothing. Read the card again."
 
@@ -40,7 +42,7 @@ class Change:
     request: Request
     now: float
     entries: list[Entry] = field(default_factory=list)
-    reminders: list[tuple[Literal["reminded", "escalated"], list[str]]] = field(default_factory=list)
+    reminders: list[tuple[Ping, list[str]]] = field(default_factory=list)
     notice: str | None = None
     refused: bool = False
     held: HeldReply | None = None  # Its writer is to be asked what it meant.

@@ -1,6 +1,7 @@
 """An approval that was not claimed while it held."""
 
 from .change import Change
+from .decision import Outcome
 from .durations import seconds
 from .request import Request
 
@@ -17,7 +18,7 @@ def has_lapsed(request: Request) -> bool:
     return request.ending is not None and request.ending.lapsed
 
 
-def lapse(change: Change, why: str) -> None:
+def lapse(change: Change, why: str, outcome: Outcome = "timed_out") -> None:
     """The decision to approve stays in the record."""
     change.record("HIL_EXECUTION", "lapsed", detail=why)
-    change.end("timed_out", slack_time=change.request.closed, comment=why, lapsed=True)
+    change.end(outcome, slack_time=change.request.closed, comment=why, lapsed=True)

@@ -91,6 +91,7 @@ class Request(BaseModel):
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
     policies: list[Policy] = [Policy()]
     policy_names: list[str] = []  # Of the operator's, which come first in `policies`.
+    deputies: list[str] = []  # Those whom an operator has added to `policies`.
     repeat: Repeat | None = None  # That people rejected this call earlier in the run.
     doubt: str | None = None  # That a `deny` rule could not be checked.
 

@@ -28,7 +28,7 @@ class Mirror:
     async def register(self) -> None:
         """Before any decision can be made, as a new audit channel begins with the next one."""
         if channel := self._hub.policy_file.audit.channel:
-            await self._hub.database.write(partial(_progress, channel=channel))
+            await self._hub.database.write(partial(register, channel=channel))
 
     async def turn(self) -> None:
         await asyncio.sleep(TURN_SECONDS)
@@ -36,6 +36,10 @@ class Mirror:
         while channel and await database.read(partial(_has_work, channel=channel, now=self._hub.clock())):
             if not await database.write(partial(_advance, channel=channel, now=self._hub.clock())):
                 return
+
+
+def register(tx: Tx, channel: str) -> None:
+    _progress(tx, channel)
 
 
 def _progress(tx: Tx, channel: str) -> Progress:

@@ -1,34 +1,36 @@
 """Serving the agents' routes: the token, the limits on what is sent, and errors as JSON."""
 
 import logging
-from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
-from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
+from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge
 from ..core.files import MAX_FILE_BYTES, file_too_large
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..core.wire import describe
 from ..hub.agent_api import Asker
 from ..hub.hub import Hub
-from ..store import tokens
-from .routes import ROUTES, Route
+from .authentication import Authentication
+from .routes import ROUTES, Route, Waiting
 
 log = logging.getLogger("hilbot")
 
 
-def agent_routes(hub: Hub) -> list[web.RouteDef]:
+def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]:
     def handler_for(route: Route) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            asker = await _asker(hub, request)
-            try:
-                given = route.parameters.model_validate({**request.query, **request.match_info})
-                body = await _body(request, route)
-            except ValidationError as error:
-                raise InvalidRequest(describe(error)) from None
-            if (answer := await route.call(asker, given, body)) is None:
+            async with authentication.of(request) as token:
+                try:
+                    given = route.parameters.model_validate({**request.query, **request.match_info})
+                    body = await _body(request, route)
+                except ValidationError as error:
+                    raise InvalidRequest(describe(error)) from None
+                answer = await route.call(Asker(hub, token.owner, token.channels), given, body)
+            if isinstance(given, Waiting) and given.wait:
+                await authentication.check(request)  # Or it could hear of a decision made since a revocation.
+            if answer is None:
                 return web.Response(status=204)
             if isinstance(answer, bytes):
                 return web.Response(body=answer, content_type="application/octet-stream")
@@ -53,19 +55,6 @@ async def _read(request: web.Request, limit: int) -> bytes:
     if (request.content_length or 0) > limit:
         raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
     return await request.read()
-
-
-async def _asker(hub: Hub, request: web.Request) -> Asker:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    token = None
-    if scheme.lower() == "bearer":
-        token = await hub.database.read(partial(tokens.find, secret=secret.strip()))
-    if token is None:
-        raise Unauthorized(
-            "The token is missing, unknown or revoked. Make one with `hilbot token create NAME`, "
-            "and set HILBOT_TOKEN or send `Authorization: Bearer <token>`."
-        )
-    return Asker(hub, token.owner, token.channels)
 
 
 @web.middleware

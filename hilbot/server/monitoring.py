@@ -1,26 +1,19 @@
 """What operators watch: /healthz, /readyz and /metrics. None of them gives away what was asked."""
 
 import asyncio
+import time
 from contextlib import suppress
 from functools import partial
 
 from aiohttp import web
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    Counter,
-    Gauge,
-    ProcessCollector,
-    generate_latest,
-)
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from ..bot import Bot
 from ..core.errors import Unavailable
-from ..hub import webhooks
 from ..slack.client.api import SlackFailure
 from ..slack.directory.cache import Cache
-from ..store import audit_write, outbox, requests
-from ..store.transaction import Tx
+from ..store import audit_write, facts
+from .metrics import Metrics
 
 _PROBE_SECONDS = 2.0
 
@@ -28,31 +21,10 @@ _PROBE_SECONDS = 2.0
 class Monitoring:
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
-        self._slack_probe = Cache(self._slack_answers, 1)  # However often this open route is called.
-        registry = self._registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        self._decisions = Counter(
-            "hilbot_decisions", "HIL_DECISION events made here.", ["kind"], registry=registry
-        )
-        self._calls = Counter(
-            "hilbot_http_responses", "HTTP responses.", ["route", "status"], registry=registry
-        )
-        self._open = Gauge("hilbot_open_requests", "Requests that wait for a person.", registry=registry)
-        self._unsent = Gauge("hilbot_outbox_size", "Slack calls still to be made.", registry=registry)
-        unreadable = bot.hub.database.store.unreadable
-        Gauge(
-            "hilbot_unreadable_rows", "Stored rows that this process has set aside.", registry=registry
-        ).set_function(lambda: sum(map(len, list(unreadable.values()))))
-        self._up = Gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"], registry=registry)
-        self._webhooks = [
-            Gauge(f"hilbot_webhook_{name}", meaning, ["webhook"], registry=registry)
-            for name, meaning in [
-                ("backlog", "Messages that wait for a webhook."),
-                ("failing", "Whether its last try failed."),
-                ("given_up", "Messages that it never took."),
-            ]
-        ]
-        bot.hub.database.on_commit.append(self._count_decisions)
+        self._measures = Metrics(bot)
+        # Once a second, however often these open routes are called.
+        self._slack_probe = Cache(self._slack_answers, 1)
+        self._write_probe = Cache(self._write, 1)
 
     def attach(self, app: web.Application) -> None:
         app.add_routes(
@@ -72,26 +44,11 @@ class Monitoring:
         return web.json_response(reach, status=200 if all(reach.values()) else 503)
 
     async def _metrics(self, _: web.Request) -> web.Response:
-        for dependency, is_up in (await self._reach()).items():
-            self._up.labels(dependency).set(is_up)
+        reach = await self._reach()
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(_PROBE_SECONDS):
-                self._open.set(await self._bot.hub.database.read(requests.count_open))
-                self._unsent.set(await self._bot.hub.database.read(outbox.count))
-                await self._measure_webhooks()
-        return web.Response(
-            body=generate_latest(self._registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
-        )
-
-    async def _measure_webhooks(self) -> None:
-        hub = self._bot.hub
-        for gauge in self._webhooks:
-            gauge.clear()
-        for webhook in hub.policy_file.webhooks:
-            health = await hub.database.read(partial(webhooks.health, webhook=webhook))
-            values = (health.backlog, health.last_error is not None, health.dropped)
-            for gauge, value in zip(self._webhooks, values, strict=True):
-                gauge.labels(webhook.name).set(value)
+                await self._measures.measure()
+        return web.Response(body=self._measures.text(reach), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _reach(self) -> dict[str, bool]:
         database, slack = await asyncio.gather(self._database_answers(), self._slack_probe.get(""))
@@ -99,9 +56,16 @@ class Monitoring:
 
     async def _database_answers(self) -> bool:
         try:
-            await asyncio.wait_for(self._bot.hub.database.read(audit_write.head), _PROBE_SECONDS)
+            async with asyncio.timeout(_PROBE_SECONDS):
+                await self._bot.hub.database.read(audit_write.head)
+                return await self._write_probe.get("")
         except (Unavailable, TimeoutError):
             return False
+
+    async def _write(self, _: str) -> bool:
+        """A real commit of a new value, which a standby, a lost right or a full disk would refuse."""
+        write = partial(facts.put, name="last_probe", value=repr(time.time()))
+        await self._bot.hub.database.write(write, exclusive=False)
         return True
 
     async def _slack_answers(self, _: str) -> bool:
@@ -113,11 +77,6 @@ class Monitoring:
             return False
         return True
 
-    def _count_decisions(self, tx: Tx) -> None:
-        for event in tx.events:
-            if event.type == "HIL_DECISION":
-                self._decisions.labels(event.kind).inc()
-
     async def _count_response(self, request: web.Request, response: web.StreamResponse) -> None:
         resource = request.match_info.route.resource
-        self._calls.labels(resource.canonical if resource else "other", response.status).inc()
+        self._measures.responses.labels(resource.canonical if resource else "other", response.status).inc()

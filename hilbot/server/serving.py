@@ -11,6 +11,7 @@ from ..core.errors import SetupError
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..settings import Settings, reveal
 from .agents import agent_routes, errors_as_json
+from .authentication import Authentication
 from .monitoring import Monitoring
 from .openapi import document
 from .slack_events import slack_route
@@ -22,7 +23,9 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
     signing_secret = None if settings.slack_app_token else reveal(settings.slack_signing_secret)
     async with Bot.running(settings, socket_mode=signing_secret is None, flush_seconds=5) as bot:
         app = web.Application(middlewares=[errors_as_json], client_max_size=MAX_REQUEST_BYTES + 1)
-        app.add_routes([*agent_routes(bot.hub), web.get("/openapi.json", _openapi)])
+        authentication = Authentication(bot.hub.database)
+        bot.repeat(authentication.turn)
+        app.add_routes([*agent_routes(bot.hub, authentication), web.get("/openapi.json", _openapi)])
         if signing_secret:
             app.add_routes([slack_route(bot.app, signing_secret)])
         Monitoring(bot).attach(app)
@@ -36,6 +39,8 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
                 raise SetupError(
                     f"Cannot listen on {host}:{port}: {cause}. Change --host or --port."
                 ) from None
+            await bot.rules.start_serving()
+            bot.repeat(bot.rules.turn)
             if signing_secret:  # Until now, Slack had no port to call.
                 bot.intake.suspect_gap()
                 await bot.intake.mark_gaps()

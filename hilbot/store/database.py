@@ -51,13 +51,22 @@ class Database:
     async def read(self, work: Callable[[Tx], T]) -> T:
         return await self._submit(lambda: self.store.read(work))
 
-    async def write(self, work: Callable[[Tx], T], *, exclusive: bool = True) -> T:
+    async def write(
+        self,
+        work: Callable[[Tx], T],
+        *,
+        exclusive: bool = True,
+        before_next: Callable[[], None] | None = None,
+    ) -> T:
+        """`before_next` is called after the commit, and before this process begins another transaction."""
         committed: list[Tx] = []
 
         def transact() -> T:
             self._writes_begun += 1
             tx, result = self.store.write(lambda tx: (tx, work(tx)), exclusive=exclusive)
             committed.append(tx)
+            if before_next is not None:
+                before_next()
             return result
 
         def announce() -> None:

@@ -75,6 +75,7 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
             request_id=item.request_id,
             payload=json.dumps(item.payload),
             bucket=item.bucket or _BUCKETS.get(item.kind, f"post:{channel}"),
+            queued_at=now,
             rank=now - (_CARD_HEAD_START if item.kind in (*CARDS, "file") else 0),
         )
         tx.queued = True
@@ -146,6 +147,10 @@ def has_post_in_flight(tx: Tx, channel: str) -> bool:
 def count(tx: Tx, thread_id: str | None = None) -> int:
     query = select(func.count()).select_from(outbox)
     return int(tx.run(query.where(outbox.c.thread_id == thread_id) if thread_id else query).scalar_one())
+
+
+def waiting_since(tx: Tx) -> float | None:
+    return tx.run(select(func.min(outbox.c.queued_at))).scalar()
 
 
 def has_sendable(tx: Tx) -> bool:

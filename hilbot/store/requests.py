@@ -1,6 +1,6 @@
 """Queries on requests. One that cannot be read is left out of lists, and raises `UnreadableRow` by itself."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -89,6 +89,30 @@ def open_changes(tx: Tx) -> dict[str, int]:
     """Each open request's last announced change, by id. No state is read."""
     query = select(requests.c.id, requests.c.change).where(requests.c.closed.is_(None))
     return {row.id: row.change for row in tx.run(tx.skip_set_aside(query, requests))}
+
+
+def open_ids(tx: Tx, owners: Collection[str], limit: int) -> list[str]:
+    if not owners:
+        return []
+    query = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.owner.in_(owners))
+    return list(tx.run(tx.skip_set_aside(query, requests).limit(limit)).scalars())
+
+
+def ids_starting_with(tx: Tx, start: str) -> list[str]:
+    """At most two, which is enough to tell whether it names one request."""
+    starts_so = func.substr(requests.c.id, 1, len(start)) == start
+    return list(tx.run(select(requests.c.id).where(starts_so).limit(2)).scalars())
+
+
+def maybe_unclaimed(tx: Tx) -> list[Request]:
+    """Every approval that awaits a claim, and a few others. A search of the text spares parsing the rest."""
+
+    def holds(name: str, *values: str) -> ColumnElement[bool]:
+        marks = (f'"{name}":{space}{value}' for space in ("", " ") for value in values)
+        return or_(*(requests.c.state.contains(mark, autoescape=True) for mark in marks))
+
+    promised = holds("claim_grace", *"0123456789")
+    return _where(tx, holds("use", "null"), holds("outcome", '"approved"'), promised)
 
 
 def among(tx: Tx, ids: Iterable[str]) -> list[Request]:

@@ -85,6 +85,7 @@ outbox = Table(
     Column("rank", Double, nullable=False),
     Column("tag", Text),  # Given at the first attempt. Rows that go out as one message share it.
     Column("tried_at", Double),  # Set while an attempt may have reached Slack.
+    Column("queued_at", Double),
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
     Index("hilbot_outbox_by_rank", "rank"),
     Index("hilbot_outbox_by_tag", "tag"),

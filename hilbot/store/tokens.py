@@ -4,10 +4,11 @@ import hashlib
 import json
 import secrets
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, bindparam, insert, select, update
+from sqlalchemy import Row, bindparam, func, insert, select, update
 
 from .schema import tokens
 from .transaction import Tx
@@ -46,6 +47,18 @@ def revoke(tx: Tx, id_or_name: str) -> int:
     return tx.run(
         update(tokens).where(named, tokens.c.revoked_at.is_(None)).values(revoked_at=time.time())
     ).rowcount
+
+
+def revoked_among(tx: Tx, ids: Collection[str]) -> set[str]:
+    query = select(tokens.c.id).where(tokens.c.id.in_(ids), tokens.c.revoked_at.is_not(None))
+    return set(tx.run(query).scalars())
+
+
+def names_with_none(tx: Tx, since: float) -> list[str]:
+    """The names whose last token was revoked by then."""
+    revoked_at = tokens.c.revoked_at
+    all_revoked = (func.count() == func.count(revoked_at), func.max(revoked_at) <= since)
+    return list(tx.run(select(tokens.c.owner).group_by(tokens.c.owner).having(*all_revoked)).scalars())
 
 
 def _hash(secret: str) -> str:

@@ -26,8 +26,8 @@ class Offer:
         lengths = [seconds(policy.grant_for) or 0 for policy in request.policies]
         if not isinstance(request.content, Approval) or not all(lengths) or request.quorum > 1:
             return None
-        # No later call could be like one that has files, an edit or a doubt about a `deny`.
-        if request.attachments or request.patch or request.doubt:
+        # No later call could be like one that has files, an edit, a deputy or a doubt about a `deny`.
+        if request.attachments or request.patch or request.deputies or request.doubt:
             return None
         call = Call.of(request, {})
         return cls(min(lengths), call) if len(names_in(call)) <= _MOST_ARGUMENTS else None

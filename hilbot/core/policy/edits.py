@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .deputies import as_in_force
 from .model import Policy
 
 if TYPE_CHECKING:
@@ -35,9 +36,10 @@ def review_edit(request: Request, matches: Matches) -> EditReview:
     for rule in matches.policies:
         if rule.require_requester and request.requester is None:
             return EditReview(f"As edited, it falls under “{rule.name}”, which needs a run with a requester.")
-    if all(rule.policy in request.policies for rule in matches.policies):
+    operators = [as_in_force(rule.policy, request) for rule in matches.policies]
+    if all(policy in request.policies for policy in operators):
         return EditReview(doubt=matches.warning)
     # The policies that the call would have had if it had been made like this. The caller's stays.
     callers = request.policies[len(request.policy_names) :]
-    policies = [*(rule.policy for rule in matches.policies), *callers]
+    policies = [*operators, *callers]
     return EditReview(None, policies, [rule.name for rule in matches.policies], matches.warning)

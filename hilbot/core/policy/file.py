@@ -1,6 +1,8 @@
 """The operator's `hilbot.toml`, once it has been read."""
 
+import hashlib
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..webhook import Webhook
 from .rulebook import Rulebook
@@ -22,3 +24,7 @@ class PolicyFile:
     warnings: tuple[str, ...] = ()
     webhooks: tuple[Webhook, ...] = ()
     audit: AuditSettings = AuditSettings()
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from ...core.batches import numbered
+from ...core.change import Ping
 from ...core.request import LOCAL_OWNER, Request
 from ..wire_text import escape
 from .blocks import (
@@ -74,9 +74,7 @@ def _fits_a_button(text: str) -> bool:
     return size(safe(text)) <= _LONGEST_VALUE
 
 
-def draw_reminder(
-    request: Request, kind: Literal["reminded", "escalated"], to: Sequence[str], numbers: Sequence[int] = ()
-) -> Drawn:
+def draw_reminder(request: Request, kind: Ping, to: Sequence[str], numbers: Sequence[int] = ()) -> Drawn:
     """A reminder or an escalation, which pings the people in `to`. `numbers` wait on its shared card."""
     card = f"{kind_of(request).lower()} #{request.number}"
     others = f", and {len(numbers) - 1} more" if len(numbers) > 1 else ""
@@ -85,6 +83,8 @@ def draw_reminder(
     people = mentions(to, 2500)
     if kind == "escalated":
         call = f"Escalated{people and ' to '}{people}: {card} has no decision yet."
+    elif kind == "reassigned":
+        call = f"{people}, you may now decide {card}, as a deputy."
     else:
         call = f"Reminder{people and ' for '}{people}: {card} is still waiting."
     closing = "" if request.deadline is None else f" It closes {local_time(request.deadline)}."

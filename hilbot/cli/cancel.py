@@ -1,0 +1,63 @@
+"""`hilbot cancel`: withdraw requests as the operator."""
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..core.errors import InvalidRequest, NotFound
+from .request_ids import Ids, Reason, describe, find_request, typed_reason
+from .terminal import ERROR, tell
+
+if TYPE_CHECKING:
+    from ..store.transaction import Tx
+
+
+def cancel(
+    ids: Ids = None,
+    asker: Annotated[
+        str | None, typer.Option("--asker", "--token", help="In place of ids: all that this name has open.")
+    ] = None,
+    reason: Reason = None,
+) -> None:
+    """Withdraw open requests, or approvals that have not been used."""
+    from ..settings import load_settings
+    from .access import opened_store
+
+    # An empty name, as from an unset shell variable, would stand for all.
+    if bool(ids) == (asker is not None) or (asker is not None and not (asker and asker.isprintable())):
+        raise InvalidRequest("Give ids from `hilbot pending`, or --asker with a token's name.")
+    failed = False
+    with opened_store(load_settings()) as store:
+        for request_id in store.read(partial(_chosen, ids=ids or [], asker=asker)):
+            try:
+                tell(store.write(partial(_cancel, request_id=request_id, reason=typed_reason(reason))))
+            except InvalidRequest as error:
+                tell(f"hilbot: {error}")
+                failed = True
+    if failed:
+        raise typer.Exit(ERROR)
+
+
+def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
+    from ..store import requests
+
+    found = requests.open_of(tx, asker, "") if asker else [find_request(tx, each) for each in ids]
+    if not found:
+        raise NotFound(f"{asker!r} has no open request. `hilbot pending` shows the askers' names.")
+    return list(dict.fromkeys(request.id for request in found))
+
+
+def _cancel(tx: "Tx", request_id: str, reason: str | None) -> str:
+    from ..hub import operating
+    from .actor import this_operator
+
+    request = find_request(tx, request_id)
+    if request.ending and not operating.is_unused(tx, time.time(), request):
+        how = request.ending.outcome.replace("_", " ")
+        if how == "approved" and (request.use or request.claim_grace is None):
+            how += ", and its call may have run"
+        raise InvalidRequest(f"{describe(request)} was not cancelled. It has already ended: {how}.")
+    operating.cancel(tx, time.time(), request, this_operator(), reason)
+    return f"Cancelled {describe(request)}."

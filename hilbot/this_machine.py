@@ -1,0 +1,20 @@
+"""Who is running this process, for the audit record."""
+
+import getpass
+import os
+import socket
+
+
+def user_at_host() -> str:
+    return f"{_user()}@{socket.gethostname()}"
+
+
+def _user() -> str:
+    try:
+        import pwd
+    except ImportError:  # Windows.
+        return getpass.getuser()
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name  # Not $USER, which anyone can set.
+    except KeyError:  # A container may run under an id that has no name.
+        return f"uid {os.getuid()}"
