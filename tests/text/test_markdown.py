@@ -15,7 +15,7 @@ def drawn(text, **options):
     [
         ("**a**", {"bold"}),
         ("# a", {"bold"}),
-        ("*a*", {"italic"}),
+        ("*`a`*", {"italic", "code"}),
         ("~~a~~", {"strike"}),
         ("`a`", {"code"}),
         ("***`a`***", {"bold", "italic", "code"}),

@@ -24,7 +24,13 @@ _AROUND = 8  # Characters that are looked at.
 _WORD = r"(?:[^\W_]|[-'’,!?:;%$€£()“”\"])+"
 _PROSE = re.compile(rf"{_WORD}|[A-Z][a-z]+\.|{_WORD}\.?\s(?:.*\s)?{_WORD}\.?", re.DOTALL)
 _LEADS_TO_A_PATTERN = re.compile(
-    r"(?:(?<!\S)--?[a-z-]+|\b(?:ls|rm|cp|mv|cat|grep|glob|pattern|match|matches|matching|named):?) \Z"
+    r"(?:(?<!\S)--?[a-z-]+|\b(?:ls|rm|cp|mv|cat|grep|globs?|patterns?|match|matches|matching|named):?) \Z",
+    re.IGNORECASE,
+)
+_STRESSED = re.compile(
+    r"(?:not|no|never|none|all|any|every|only|both|always|must|cannot|can|will|do|does|did|is|are|was|very|so"
+    r"|really|now|before|after|without|this|that|these|your?|please|\w+n['’]t|permanently|immediately)\b(?!-)",
+    re.IGNORECASE,
 )
 _BESIDE_CJK = re.compile(f"[{_CJK}]")
 
@@ -75,6 +81,11 @@ def is_styling(mark: str, inside: str, before: str, after: str) -> bool:
     )
 
 
-def may_be_a_product(mark: str, before: str, after: str) -> bool:
-    """`长*宽*高` cannot be told from emphasis, as it has no spaces. It gets both the style and the marks."""
-    return mark in ("*", "_") and before[-1:].isalnum() and after[:1].isalnum()
+def may_carry_meaning(mark: str, inside: str, before: str, after: str) -> bool:
+    """`*backup*`, `_id to id_` and `长*宽*高` cannot be told from emphasis, so they get style and marks."""
+    if mark not in ("*", "_"):
+        return False
+    if before[-1:].isalnum() and after[:1].isalnum():
+        return True
+    is_phrase = " " in inside and (mark == "*" or inside[0].isupper())
+    return not is_phrase and not _STRESSED.match(inside)

@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from ...core.masking import mask_text
 from .blocks import READ_PAST_A_CUT, Block, Fitted, box, fit, leaf, listing, one_line, paragraph, safe
-from .emphasis import is_styling, may_be_a_product
+from .emphasis import is_styling, may_carry_meaning
 from .markdown_parser import PARSER
 from .tables import MOST_COLUMNS, MOST_ROWS, table
 
@@ -175,9 +175,9 @@ def _emphasis(node: SyntaxTreeNode, styles: tuple[str, ...], before: str, after:
     inside = list(_leaves(node, styles))
     words = "".join("code" if "code" in each.get("style", ()) else each["text"] for each in inside)
     is_styled = is_styling(node.markup, words, before, after)
-    marks = (
-        [] if is_styled and not may_be_a_product(node.markup, before, after) else [leaf(node.markup, *styles)]
-    )
+    is_bare = any(child.type == "text" and child.content for child in node.children)
+    keeps_marks = not is_styled or (is_bare and may_carry_meaning(node.markup, words, before, after))
+    marks = [leaf(node.markup, *styles)] if keeps_marks else []
     if is_styled:
         inside = [leaf(each["text"], *each.get("style", ()), _STYLES[node.type]) for each in inside]
     yield from [*marks, *inside, *marks]
