@@ -8,6 +8,7 @@ _QUOTED = r"""'[^'\n]*+'|"[^"\n]*+\""""
 _REST_OF_COMMAND = rf"(?:{_QUOTED}|\\\n|[^;|&\n])*+"
 _SETTING = r"[\w./:@-]{0,120}(?i:secret_access_key|token|password|secret|api[_-]?key)"
 _USER = r"""["']?[\w.@+$\\-]{0,128}+"""
+_NAME = r"""["']?[\w.@+-]{1,128}+["']?"""
 
 # For each program, what comes just before the secret.
 _LEADS = {
@@ -16,7 +17,14 @@ _LEADS = {
     r"mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login": r"-p ",
     r"sshpass(?= -p)": r"(?<=sshpass )-p ?",
     r"redis-cli": r"(?:-a|--pass) ",
-    r"sqlcmd|bcp|unzip|zip": r"-P ",
+    r"sqlcmd|bcp|unzip|zip|ipmitool|mosquitto_[ps]ub": r"-P ",
+    r"7za?|unrar|rar": r"-p",
+    r"sqlplus|expdp|impdp": r"\w{1,128}+/(?=[^\s/.]++(?:\s|\Z)|[^\s/@]++@)",
+    r"htpasswd": rf"-(?=[A-Za-z]{{0,6}}b)(?:(?=[A-Za-z]{{0,6}}n)\w++|\w++ [\w./~-]++) {_NAME} ",
+    r"rabbitmqctl": rf"(?:add_user|change_password) {_NAME} ",
+    r"vault(?= login)": r"login (?=[sb]\.\w)",
+    r"lftp": rf"-u {_USER},",
+    r"nmcli": r"(?:password|wifi-sec\.psk) ",
     r"ldap(?:search|add|modify|delete)": r"-w ",
     r"smbclient": rf"-U ?{_USER}%",
     r"openssl": r"-pass(?:in|out)? pass:",
@@ -24,6 +32,7 @@ _LEADS = {
     r"gh secret set": r"(?:-b|--body)[ =]",
     r"aws configure set|(?:npm|yarn|pnpm) config set|git config": rf"{_SETTING} ",
 }
+_BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must stay readable.
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
 _ANY_PROGRAM = re.compile(rf"(?:{'|'.join(_LEADS)}) ")
@@ -31,9 +40,10 @@ _PROGRAMS = [
     (
         re.compile(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
         # Quoted text is passed over, as it is an argument and holds no flags: `mysql -e "SELECT -price"`.
-        re.compile(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){WORD}|(?<=\s)(?:{_QUOTED})"""),
+        re.compile(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){word}|(?<=\s)(?:{_QUOTED})"""),
     )
     for program, lead in _LEADS.items()
+    for word in [_BEFORE_A_HOST if program.startswith("sqlplus") else WORD]
 ]
 _SINGLE_WORD = re.compile(r"""[^\s'";|&]++""")
 

@@ -7,7 +7,9 @@ _SECRET_WORD = re.compile(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secret)s?|credentials?|authorization|cookies?|jwt|cv[vc]"
     r"|(?:api|auth|access|refresh|bot|session|id)?token|(?:api|auth|access|refresh)_tokens"
     r"|(?:api|access|secret|private|signing|encryption|master|account|hmac|subscription|open_?ai|anthropic"
-    r"|stripe)_?keys?|(?:db|user|admin|smtp|mysql|redis)_(?:pass|pwd)|mnemonic|seed_phrase)"
+    r"|stripe|sendgrid|mailgun|twilio|datadog|dd_app|gemini|groq|mistral|cohere|license|service_role)_?keys?"
+    r"|(?:db|database|user|admin|root|default|auth|proxy|smtp|e?mail|s?ftp|ssh|ldap|mysql|pg|postgres|mongo|redis"
+    r"|rabbitmq|mqtt|keystore)_(?:pass|pwd?)|mnemonic|seed_phrase)"
     r"(?:_(?:value|string|hash|base|b64|base64|pem|confirm|confirmation))?_?\d*$"
 )
 # These are about a secret, or are a place in a list.
@@ -17,7 +19,7 @@ _NOT_SECRET = re.compile(
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 _FLAG = re.compile(r"--[\w.-]++")
 _SECRET_HINT = re.compile(
-    r"pass|pwd|secret|credential|authorization|cookie|jwt|cv[vc]|token|key|mnemonic|seed"
+    r"pass|pw|secret|credential|authorization|cookie|jwt|cv[vc]|token|key|mnemonic|seed"
 )
 # These names hold a secret only if the value looks like one: `pin` may be a chip's, and `pwd` a folder.
 _SECRET_IF = {

@@ -30,6 +30,11 @@ _TOKEN = re.compile(
 )
 _GAP = r"(?:\s|\\[rn])"
 _NOT_A_COMMAND = r"(?=[a-z/]*+[A-Z0-9+=])"
+_USER = r"""(?:"[^"\n]{1,128}+"|'[^'\n]{1,128}+'|[\w.]{1,64}+)"""
+_NOT_PROSE = r"(?=[A-Za-z][A-Za-z_#@!*-]{0,40}+\d)"
+_READS_A_PASSWORD = (
+    r"(?:sudo )?(?:(?:docker|podman|helm registry) login [^;|&\n]{0,200}?--password-stdin|passwd --stdin)"
+)
 # In each of these, the first group stays and the rest is the secret.
 _AFTER_A_LEAD = [
     re.compile(
@@ -47,8 +52,17 @@ _AFTER_A_LEAD = [
     re.compile(r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"),
     re.compile(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
     re.compile(rf"(<[Pp]assword>){WORD}(?=</)"),
+    # Where only its place marks a password: after a user, in a directive, or in a pipe that takes one.
+    re.compile(rf"""((?:\bauth ?= ?|Auth|\.login)\({_USER}, ?["']){WORD}(?=["']\))"""),
+    re.compile(
+        rf"""((?:(?m:^)[ \t]{{0,8}}+|--|(?i:config set ))(?:requirepass|masterauth) ["']?)(?!-){WORD}"""
+    ),
+    re.compile(rf"(\blogin \S{{1,128}}+\s{{1,9}}+password ){_NOT_PROSE}{WORD}"),
+    re.compile(rf"""((?i:\bpassword is:? )["'`]?){_NOT_PROSE}{WORD}"""),
+    re.compile(rf"""(\becho ["']?[\w.-]{{1,64}}+:){WORD}(?=["']? ?\| ?(?:sudo )?chpasswd\b)"""),
+    re.compile(rf"""(\becho (?:-n )?+["']?){WORD}(?=["']? ?\| ?{_READS_A_PASSWORD})"""),
 ]
-_HAS_LEAD = re.compile(r"-----begin |hooks\.slack|earer |uthorization|://|password[ >]|identified by")
+_HAS_LEAD = re.compile(r"-----begin |hooks\.slack|earer |auth|://|passw|identified by|requirepass|\.login\(")
 
 
 def mask_shapes(text: str) -> str:
