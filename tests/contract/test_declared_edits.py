@@ -3,6 +3,7 @@
 import asyncio
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from typing import Annotated, Literal
 
 import pytest
@@ -30,6 +31,35 @@ async def test_an_edit_follows_the_functions_annotations(slack, anyone):
     assert set(await modal.submit({"to": None})) == {"to"}
     assert await modal.submit({"to": "Bob ", "amount": "99.5", "env": "prod", "ref": "12345"}) == {}
     assert await paying == ("Bob", 99.5, "prod", "12345")
+
+
+class Env(Enum):
+    TEST = "test"
+    STAGING = "staging"
+    PROD = "prod"
+
+
+async def test_an_enum_is_edited_among_the_members_that_are_declared(slack, anyone):
+    @require_approval(anyone, editable=True)
+    async def pay(env: Env, copy: Literal[Env.TEST, Env.STAGING], backup: Env | None, plain):
+        return env, copy, backup, plain
+
+    paying = asyncio.create_task(pay(Env.TEST, Env.TEST, Env.TEST, Env.TEST))
+    modal = await opened(slack, slack.alice)
+
+    with pytest.raises(Exception, match="no option"):
+        await modal.submit({"copy": "Env.PROD"})
+    edits = {"env": "Env.PROD", "copy": "Env.STAGING", "backup": "null", "plain": "Env.PROD"}
+    assert await modal.submit(edits) == {}
+    assert await paying == (Env.PROD, Env.STAGING, None, Env.PROD)
+
+
+async def test_an_enum_needs_no_schema(slack, human):
+    asking = asyncio.create_task(human.approve("pay", {"env": Env.TEST, "n": 1}, editable=True))
+
+    assert await (await opened(slack, slack.alice)).submit({"env": "Env.PROD", "n": 2}) == {}
+
+    assert (await asking).arguments == {"env": Env.PROD, "n": 2}
 
 
 async def test_edited_values_arrive_as_their_declared_types(slack, human):

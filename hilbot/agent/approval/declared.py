@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from enum import Enum
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Annotated, Any, get_type_hints
@@ -19,6 +20,7 @@ from ...core.forms.constraints import schema_fault
 from ...core.forms.shapes import DECIMAL, Schema
 from ...core.kinds.approval import Approval
 from ...core.wire import checked, describe
+from .enums import is_member, with_menus
 from .parameters import innermost
 
 log = logging.getLogger("hilbot")
@@ -26,19 +28,24 @@ log = logging.getLogger("hilbot")
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
 
-def with_schema(approval: Approval, schema: Mapping[str, Any] | None) -> Approval:
+def with_schema(
+    approval: Approval, schema: Mapping[str, Any] | None, members: Mapping[str, Enum]
+) -> Approval:
     """Only edits need the schema, so it is not sent where there can be none."""
     if not isinstance(schema, Mapping | None):
         raise InvalidRequest("schema must be a JSON Schema as a dict, such as Model.model_json_schema().")
-    if schema is None or not approval.editable:
+    if not approval.editable:
         return approval
-    if fault := schema_fault(dict(schema)):
+    if schema is not None and (fault := schema_fault(dict(schema))):
         # It is often someone else's tool, and the call can still be judged and run.
         log.warning(
             "Edits of %s keep each value's type, as its schema is invalid: %s", approval.action, fault
         )
+        schema = None
+    menus = {name: member for name, member in members.items() if name in approval.arguments}
+    if schema is None and not menus:
         return approval
-    return checked(Approval, **{**dict(approval), "argument_schema": dict(schema)})
+    return checked(Approval, **{**dict(approval), "argument_schema": with_menus(dict(schema or {}), menus)})
 
 
 class InputSchema(GenerateJsonSchema):
@@ -128,6 +135,9 @@ class DeclaredTypes:
 
 def _read(adapter: TypeAdapter[Any], edit: JsonValue, held: object) -> object:
     """The type is there to convert and to refuse. If it only rewrites the value, what was shown runs."""
+    if is_member(held):
+        adapter.validate_python(held)
+        return held
     value = adapter.validate_json(json.dumps(edit))
     if isinstance(value, dict) and isinstance(held, dict) and len(value) != len(held):
         return held

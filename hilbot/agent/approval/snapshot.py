@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from pydantic import JsonValue
@@ -14,6 +15,7 @@ from ...core.kinds.approval import Approval
 from ...core.masking import mask_arguments, mask_text, names_of_secrets
 from ...core.wire import checked
 from .contexts import is_context
+from .enums import is_member, members_beside
 from .parameters import Arguments, Names, check_names, names_in
 from .values import json_form
 
@@ -59,6 +61,10 @@ class Snapshot:
             revealed=sorted(revealed),
         )
 
+    def members(self) -> dict[str, Enum]:
+        """The arguments that are members of an enumeration."""
+        return {name: value for name in self._forms if is_member(value := self._values[name])}
+
     def real_forms(self) -> dict[str, JsonValue]:
         """All that masks hide, too. A `SecretStr` stays hidden, so that it can be rotated under one key."""
         forms = dict(self._forms)
@@ -74,7 +80,9 @@ class Snapshot:
             return False
         if isinstance(value, Decimal) and not value.is_finite():
             return False
-        return type(value) in FORMATS or _same(list(value) if type(value) is tuple else value, shown)
+        if is_member(value) or type(value) in FORMATS:
+            return True
+        return _same(list(value) if type(value) is tuple else value, shown)
 
     def refusal(self, action: str) -> str | None:
         """Why `action` must not run, if a live object no longer looks as it was shown."""
@@ -118,6 +126,8 @@ def _same(value: object, shown: JsonValue) -> bool:
 
 
 def _like(original: object, edit: JsonValue) -> object:
+    if isinstance(edit, str) and is_member(original):
+        return members_beside(original)[edit]
     if isinstance(edit, str) and isinstance(original, datetime):
         moment = datetime.fromisoformat(edit)
         return moment.astimezone(original.tzinfo) if original.tzinfo else moment

@@ -150,7 +150,7 @@ class SlackHandler(HumanInputHandler):
             key: Names the request in its run. Asking again with it rejoins the card or returns its decision.
             policy: Who may decide, in place of the handler's.
             yes_no: Beside free text, offer Yes and No buttons, whose `value` is True or False. Text that
-                reads as a refusal is then passed on only if its writer confirms it.
+                might mean no is then passed on only if its writer confirms it.
             attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
 
         Example:
@@ -197,7 +197,7 @@ class SlackHandler(HumanInputHandler):
                 refund(**decision.arguments)
         """
         snapshot = Snapshot(arguments, reveal)
-        approval = with_schema(snapshot.approval(action, reason, editable), schema)
+        approval = with_schema(snapshot.approval(action, reason, editable), schema, snapshot.members())
         new = new_request(self, approval, timeout, key, policy)
         new = await with_digest(new.model_copy(update={"will_claim": will_claim}), snapshot)
         return await self._decide(await self._attach(new, attachments), snapshot)
@@ -228,7 +228,7 @@ class SlackHandler(HumanInputHandler):
                 await human.report(decision)
         """
         snapshot = Snapshot(arguments, reveal)
-        approval = with_schema(snapshot.approval(action, reason, editable), schema)
+        approval = with_schema(snapshot.approval(action, reason, editable), schema, snapshot.members())
         tiers, policy = (policy, policy.policy_after({})) if isinstance(policy, Tiers) else (None, policy)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
         new = await self._attach(await with_digest(new, snapshot), attachments)
