@@ -4,6 +4,7 @@ lazybridge's own prints to stdout and gives `ainput_fn` a bare cue, so it cannot
 """
 
 import asyncio
+import hashlib
 import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
@@ -18,7 +19,7 @@ from lazybridge.engines.base import resolve_agent_name
 from lazybridge.envelope import EnvelopeMetadata
 from lazybridge.tools import build_tool_map
 
-from hilbot import HumanInputHandler, InvalidRequest, SlackHandler, Supervisor
+from hilbot import HumanInputHandler, InvalidRequest, SlackHandler, Supervisor, mask_secrets
 
 from .._shared import digest, name_from
 from .exporter import decided_in_slack
@@ -148,7 +149,7 @@ class SupervisorEngine:
             if env.context:
                 output += f"\n\nContext:\n{env.context}"
             shown = output + _attachments_note(env)
-            key = None if self._key is None else name_from(self._key, name, digest(shown))
+            key = None if self._key is None else await _key_for(shown, self._key, name)
             final = await supervisor.supervise(shown, task=output, key=key)
         except Exception as error:
             emit(EventType.AGENT_FINISH, error=str(error))
@@ -273,6 +274,15 @@ def _unwrapped(result: object, metadata: EnvelopeMetadata) -> object:
     if result.error is not None:  # It may still hold the text that a guard blocked.
         raise AgentError(f"{result.error.type}: {result.error.message}")
     return result.text()
+
+
+async def _key_for(output: str, *names: str) -> str:
+    """A key stands in the audit, where a quick hash would let a masked password be guessed."""
+    if mask_secrets(output) == output:
+        return name_from(*names, digest(output))
+    salt = digest(*names).encode()
+    slow = await asyncio.to_thread(hashlib.scrypt, digest(output).encode(), salt=salt, n=2**14, r=8, p=1)
+    return name_from(*names, slow.hex()[:24])
 
 
 def _attachments_note(env: Envelope[Any]) -> str:

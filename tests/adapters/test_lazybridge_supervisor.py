@@ -6,6 +6,7 @@ from lazybridge.core.types import ImageContent
 from lazybridge.testing import MockAgent, scripted_inputs
 
 from hilbot import InvalidRequest, SlackHandler, SupervisionStopped, run_context
+from hilbot.adapters._shared import digest
 from hilbot.adapters.lazybridge import SupervisorEngine, supervisor_agent
 from tests.adapters.examples import example
 from tests.harness import audit, kinds
@@ -226,6 +227,19 @@ async def test_with_a_key_a_restarted_pipeline_rejoins_its_card(slack):
     other = start("another draft")
     await slack.alice.click(await slack.card("another draft"), "Continue")
     assert (await other).text() == "another draft"
+
+
+async def test_a_key_holds_no_quick_hash_of_a_secret_and_still_tells_outputs_apart(slack):
+    def start(output):
+        supervisor = supervisor_agent(handler=SlackHandler(run_id="report-7"), key="review")
+        return asyncio.create_task(supervisor.run(output))
+
+    for number, output in enumerate(["password=hunter2", "password=hunter3"], 1):
+        running = start(output)
+        await slack.alice.click(await slack.card(f"#{number} "), "Continue")
+
+        assert (await running).text() == (await start(output)).text() == output
+        assert digest(output) not in str(audit(None))
 
 
 async def test_context_goes_on_as_in_lazybridge_and_attachments_are_named(slack, human):
