@@ -23,7 +23,7 @@ async def test_a_typed_refusal_does_not_run_the_approved_branch(slack, human):
     running = start(graph_of(deploy), human)
     card = await slack.card("Deploy?")
 
-    for text in ("no", "reject", "false"):
+    for text in ("no", "reject", "false", "later", "off"):
         await slack.alice.reply(card, text)
         question = await slack.alice.private_message()
         assert question.buttons == ["No", "Send as text"]

@@ -81,9 +81,51 @@ def test_a_refusal_is_held_only_where_text_could_pass_for_yes(text):
     assert (fate(YES_NO, text), fate(FREE_TEXT, text)) == ("held", "answered")
 
 
-@pytest.mark.parametrize("text", ["yes", "Norway", "10"])
-def test_other_text_is_an_answer(text):
-    assert fate(YES_NO, text) == "answered"
+@pytest.mark.parametrize(
+    "text", ["later", "off", "hayır", "やめて", "🤷", "yes but staging first", "thanks", "go on?"]
+)
+def test_so_is_all_that_is_not_known_to_mean_yes(text):
+    assert fate(YES_NO, text) == "held"
+
+
+@pytest.mark.parametrize("text", ["yes", "Yes please", "OK!", "oui", "👍", "Send", "send it"])
+def test_a_plain_yes_is_an_answer(text):
+    assert fate(Question(prompt="Send the mail?", yes_no=True), text) == "answered"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "expected"),
+    [
+        ("Which country?", "Norway", "answered"),
+        ("**Your name:**", "Ada", "answered"),
+        ("Please enter the amount", "10", "answered"),
+        ("Which country?", "ｎｏ", "held"),
+        ("Change the name?", "Ada", "held"),
+        ("What do you think?", "meh", "held"),
+        ("Who owns it? Shall I drop it?", "meh", "held"),
+        ("Enter yes to wipe it", "meh", "held"),
+    ],
+)
+def test_other_text_passes_only_where_the_prompt_asks_for_a_value(prompt, text, expected):
+    assert fate(Question(prompt=prompt, yes_no=True), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "expected"),
+    [
+        (APPROVAL, "ａｐｐｒｏｖｅ", "approved"),
+        (APPROVAL, "ｒｅｊｅｃｔ：高すぎる", "rejected"),
+        (APPROVAL, "ａｐｐｒｏｖｅ：半分", "held"),
+        (Question(prompt="Where?", choices=["EU-1", "US"]), "ＥＵ－１", "answered"),
+    ],
+)
+def test_full_width_letters_are_read(content, text, expected):
+    assert fate(content, text) == expected
+
+
+@pytest.mark.parametrize("remark", ["sieht gut aus", "c'est parfait", "没问题可以继续了", "whatever works"])
+def test_a_remark_that_is_longer_than_the_output_is_held(remark):
+    assert fate(REVIEW.model_copy(update={"output": "42"}), f"continue {remark}") == "held"
 
 
 def test_only_a_yes_no_question_takes_a_boolean():

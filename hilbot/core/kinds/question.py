@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ..actions import Action, Answer, Attempt, Choose
-from ..parsing.grammar import read_choice, read_position
-from ..parsing.remarks import reads_as_refusal
+from ..parsing.grammar import read_choice, read_position, read_verdict
+from ..parsing.prompts import asks_for_a_value
+from ..parsing.remarks import is_consent, reads_as_refusal
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Question(Kind):
-    doubt_question: ClassVar[str] = "The agent may take any text for a yes. Did you mean No?"
+    doubt_question: ClassVar[str] = "The agent may take any text for a yes. Answer No, or send your words?"
 
     kind: Literal["question"] = "question"
     prompt: Prompt
@@ -96,7 +97,13 @@ class Question(Kind):
 
     def doubtful_words(self, action: Action) -> str | None:
         assert isinstance(action, Answer)
-        return str(action.value) if self.yes_no and reads_as_refusal(str(action.value)) else None
+        if not self.yes_no:
+            return None
+        words = str(action.value)
+        verdict = read_verdict(words)
+        is_yes = (verdict and verdict.approved) or is_consent(words, self.prompt)
+        is_value = asks_for_a_value(self.prompt) and not reads_as_refusal(words)
+        return None if is_yes or is_value else words
 
     def meanings(self, words: str) -> dict[str, Action]:
         return {"meant_no": Answer(False), "meant_text": Answer(words)}

@@ -47,6 +47,8 @@ _CALL = re.compile(r"([^()（）\n]{1,300}+)[(（](.*)[)）][.。]?", re.S)
 _CARD_NUMBER = re.compile(r"\s*+[#＃]([0-9０-９]{1,9})(?:[:,.]?(?:\s++|\Z)|:|[：，、。]\s*+)")
 _POSITION = re.compile(r"([0-9０-９]{1,3})[.)。．）]?")
 _TALK = re.compile(r"\s*+(?://|／／|[*_`]*+aside[*_`]*+ ?[:：])", re.I)
+_WIDE_WORD = re.compile(r"\A[Ａ-Ｚａ-ｚ]++")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 
@@ -221,7 +223,7 @@ def _unstyled(text: str) -> str:
     for _ in range(3):
         if styled := _STYLED.match(text):
             text = (styled[2] + text[styled.end() :]).strip()
-    return text
+    return _WIDE_WORD.sub(lambda word: word[0].translate(_NARROW), text)  # As an East Asian keyboard types.
 
 
 def _without_please(text: str) -> str:
@@ -253,7 +255,9 @@ def _is_unsure(text: str) -> bool:
 
 def _folded(text: str) -> str:
     text = with_glyphs(text).replace("\ufe0f", "")  # The selector only asks for an emoji's colours.
-    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).casefold().split())
+    return " ".join(
+        unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES | _NARROW).casefold().split()
+    )
 
 
 def _only_match(text: str, candidates: Iterable[str], fold: Callable[[str], str]) -> str | None:

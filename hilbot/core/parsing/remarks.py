@@ -1,6 +1,7 @@
-"""What free words are likely to mean. Only `is_praise` lets anything through: the rest lead to a question."""
+"""What free words are likely to mean. Only `is_praise` and `is_consent` let anything through."""
 
 import re
+import unicodedata
 
 from .emojis import FRIENDLY
 
@@ -12,14 +13,24 @@ _PRAISE = (
 )
 # An ellipsis is hesitation, so it is not among the separators.
 _ONLY_PRAISE = re.compile(rf"(?:(?:{_PRAISE})\b|{FRIENDLY}|[\s,!，！、–—-]|[.。](?!\s*+[.。]))*+", re.I)
+_YES = re.compile(
+    r"yeah|sure|true|ok|okay|lgtm|do it|go ahead|ship it|proceed|confirm(?:ed)?|looks good(?: to me)?"
+    r"|ja|oui|s[ií]|sim|да|はい|是的?|好的?|네|[👍✅]"
+)
+_ORDERED = re.compile(r"\W*+(send|deploy|publish|run|merge|ship|post|apply|pay|delete)\b", re.I)
+_PRAISE_ABROAD = (
+    r"\b(?:gut|passt|danke|parfait|merci|bien|bon|gracias|perfe[ci]?t?t[oa]|vale|grazie|bene|obrigad[oa]|bom"
+    r"|goed|prima|super|хорошо|отлично|спасибо)\b|没问题|沒問題|可以|很好|谢谢|大丈夫|問題な|そのまま|お願い|좋|괜찮"
+)
 _ABOUT_THE_OUTPUT = re.compile(
     r"^\s*+(?:[-–—(（]|(?:as|with|and|then|to|from|on|anyway|i|it|this|that|we|you|all|yes)\b)"
-    rf"|\b(?:{_PRAISE}|looks?|sounds|seems|approved?|as[ -]is|unchanged|please|pls)\b|{FRIENDLY}",
+    rf"|\b(?:{_PRAISE}|looks?|sounds|seems|approved?|as[ -]is|unchanged|please|pls|whatever)\b"
+    rf"|{FRIENDLY}|{_PRAISE_ABROAD}",
     re.I,
 )
 _REFUSAL = re.compile(
     r"\b(?:no+|nope|nah|nay|n|not|never|none|null|false|negative|dont|cannot|reject\w*|den(?:y|ied)|declin\w+"
-    r"|refus\w+|disapprov\w+|disagree|veto\w*|cancel\w*|abort|stop|halt|skip|wait|hold|wrong"
+    r"|refus\w+|disapprov\w+|disagree|veto\w*|cancel\w*|abort|stop|halt|skip|wait|hold|wrong|later|off"
     r"|non|nein|nicht|nee|nej|nie|não|nao|нет|ні)\b|n['’]t\b|^\W*(?:0|-1)\W*$"
     r"|[👎❌✖❎🚫⛔🛑🙅不否]|:(?:-1|x|thumbsdown):|いいえ|拒|だめ|ダメ|아니",
     re.I,
@@ -36,6 +47,14 @@ def is_praise(note: str) -> bool:
     return bool(_ONLY_PRAISE.fullmatch(note)) and not note.rstrip().endswith(("-", "–", "—"))
 
 
+def is_consent(text: str, prompt: str) -> bool:
+    """Whether this is known to mean yes: a plain word for it, or "Send" to the prompt "Send it?"."""
+    word = text.strip().rstrip("!！").casefold()
+    ordered = _ORDERED.match(prompt)
+    is_echo = bool(ordered and word.removesuffix(" it") == ordered[1].lower())
+    return is_echo or bool(_YES.fullmatch(word))
+
+
 def reads_as_remark(text: str) -> bool:
     """Whether this may be said about an output, and not be meant as a new one."""
     return bool(_ABOUT_THE_OUTPUT.search(text[:_OPENING]))
@@ -43,7 +62,7 @@ def reads_as_remark(text: str) -> bool:
 
 def reads_as_refusal(text: str) -> bool:
     """Whether this may mean no."""
-    return bool(_REFUSAL.search(text[:_OPENING].replace("_", " ")))
+    return bool(_REFUSAL.search(unicodedata.normalize("NFKC", text[:_OPENING]).replace("_", " ")))
 
 
 def goes_on_from_a_number(text: str) -> bool:

@@ -1,0 +1,27 @@
+"""Whether a prompt is known to ask for a value. Any other may be asking for a yes or a no."""
+
+import re
+
+_THING = (
+    r"name|address|e-?mail|number|id|url|path|title|date|time|age|size|colou?r|amount|city|country|region"
+    r"|language|details|description|feedback|comments|reason"
+)
+_ASKS_FOR_A_VALUE = re.compile(
+    r"(?:(?:to|in|on|at|for|from|by|with) )?"
+    r"(?:what|which|who|whom|whose|where|why|how (?:many|much|long|old))\b"
+    r"|(?:please )?(?:enter|provide|describe|specify|tell me)\b"
+    rf"|(?:your )?(?:(?:first|last|full|user|phone|order|e-?mail) )?(?:{_THING})\s*+(?:[?:]|\Z)",
+    re.I,
+)
+_ASKS_FOR_CONSENT = re.compile(
+    r"\b(?:approv|confirm|proceed|continu|permi|allow|accept|agree|deci|verdict)"
+    r"|\b(?:yes|y/n|ok|okay|go ahead|think|say|about|if|whether|not)\b|\?.*\?",
+    re.I | re.S,
+)
+_LONGEST = 500  # A longer prompt may hold a second question.
+
+
+def asks_for_a_value(prompt: str) -> bool:
+    """As "Which region?" and "Name?" do, and "Deploy?" and "What do you think?" do not."""
+    opening = _ASKS_FOR_A_VALUE.match(prompt.lstrip(" \n*_#"))
+    return bool(opening) and len(prompt) <= _LONGEST and not _ASKS_FOR_CONSENT.search(prompt)
