@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from .audit import person_facts
 from .grants.terms import Terms
 from .people import Person
 from .policy.edits import EditReview
@@ -77,6 +78,11 @@ class Attempt:
     revision: int | None  # The revision that the person saw. None for a reply typed before it was shown.
     at: float  # On Slack's clock.
     review: EditReview = field(default_factory=EditReview)  # Of an edit.
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """For the audit record."""
+        return person_facts(self.person.full_name, self.at if self.via == "reply" else None)
 
     @property
     def approves(self) -> bool:

@@ -3,7 +3,7 @@
 They are of type `HIL_NOTE`, and add no field, so that every reader of export format 1 verifies them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .actions import Via
 from .audit import AuditEvent
@@ -36,6 +36,7 @@ class Actor:
     person: Who | None = None
     via: Via | None = None
     operator: str | None = None  # As `user@host`, on the word of that machine.
+    facts: dict[str, str] = field(default_factory=dict)  # The person's, from `person_facts`.
 
 
 def is_admin_event(event: AuditEvent) -> bool:

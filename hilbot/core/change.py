@@ -48,6 +48,7 @@ class Change:
     held: HeldReply | None = None  # Its writer is to be asked what it meant.
     changed: bool = False  # The card and the waiting agent are out of date.
     superseded: Request | None = None  # A supervisor's earlier output, whose card gives way to a new one.
+    attempt: Attempt | None = None  # What a person did to bring it about.
 
     def record(
         self,
@@ -63,10 +64,13 @@ class Change:
         shown = self.request.content.for_audit(self.request) if shows else None
         if shown is not None and self.request.attachments:
             shown["attachments"] = [file.model_dump() for file in self.request.attachments]
+        if self.attempt and via and person == self.attempt.person.who:
+            data |= self.attempt.facts
         posted = posted and type in _POSTED_TYPES
         self.entries.append(Entry(type, kind, data, posted, self.request.revision, person, via, shown))
 
     def refuse(self, attempt: Attempt, reason: str) -> None:
+        self.attempt = attempt
         first = attempt.person.id not in self.request.refused
         if first:
             self.request.refused.append(attempt.person.id)

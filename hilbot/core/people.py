@@ -21,6 +21,7 @@ class Person:
     standing: Standing
     # Group id to membership. None means that the look-up failed, and a missing id that none was made.
     groups: Mapping[str, bool | None] = field(default_factory=dict)
+    full_name: str | None = None  # Where `name` is a display name that differs from it.
 
     @property
     def who(self) -> Who:

@@ -1,5 +1,7 @@
 """A stop, and what it does to requests."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from .admin_events import Actor
@@ -53,10 +55,13 @@ def end_open(change: Change, stop: Stop) -> None:
     """End an open request at once. A review's waiting commands are dropped."""
     change.request.content.abandon(change)
     person, via = stop.by.person, stop.by.via
+    facts: dict[str, Any] = {"source": "stop", **stop.by.facts}
+    if stop.by.operator:
+        facts["operator"] = stop.by.operator
     if isinstance(change.request.content, Approval):
-        change.record("HIL_DECISION", "reject", person, via, source="stop", comment=stop.reason, final=True)
+        change.record("HIL_DECISION", "reject", person, via, comment=stop.reason, final=True, **facts)
     else:
-        change.record("HIL_DECISION", "withdrawn", person, via, source="stop", reason=stop.reason)
+        change.record("HIL_DECISION", "withdrawn", person, via, reason=stop.reason, **facts)
     _end(change, stop)
 
 

@@ -14,7 +14,7 @@ UNSEEN_FILES = "The agent's files are still on their way to the thread. Look at 
 
 def apply(change: Change, attempt: Attempt) -> None:
     request = change.request
-    attempt = as_meant(request, attempt)
+    attempt = change.attempt = as_meant(request, attempt)
     if not request.is_open:
         change.notice = already_ended(request)
     elif request.deadline is not None and _time_of(attempt, change.now) > request.deadline:

@@ -34,7 +34,7 @@ def record(
         channel=post_in[0].channel if post_in else "",
         person=by.person,
         via=by.via,
-        data=data | ({"operator": by.operator} if by.operator else {}),
+        data=data | by.facts | ({"operator": by.operator} if by.operator else {}),
     )
     for thread in post_in:
         outbox.add(tx, thread.id, thread.channel, Item("line", payload={"seq": event.seq}))

@@ -2,10 +2,9 @@
 
 import dataclasses
 from collections.abc import Collection
-from datetime import UTC, datetime
 from typing import Any
 
-from ..core.audit import AuditEvent
+from ..core.audit import AuditEvent, stamp_of
 from ..core.change import Change
 from ..core.kinds import Approval
 from ..core.masking import mask_record
@@ -94,8 +93,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
 def append(
     tx: Tx, now: float, *, data: dict[str, Any], revealed: Collection[str] = (), **fields: Any
 ) -> AuditEvent:
-    at = datetime.fromtimestamp(now, UTC).isoformat(timespec="microseconds")
-    return audit_write.append(tx, at=at, data=mask_record(data, revealed), **fields)
+    return audit_write.append(tx, at=stamp_of(now), data=mask_record(data, revealed), **fields)
 
 
 def _plain(policy: Any) -> dict[str, Any]:

@@ -37,6 +37,9 @@ class Workspace(Protocol):
 
     async def with_ids(self, policy: Policy) -> Policy: ...
 
+    def known_names(self, ids: Iterable[str]) -> dict[str, str]:
+        """The names of those people and groups that have been looked up. It never calls Slack."""
+
     async def count_deciders(
         self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
     ) -> int:

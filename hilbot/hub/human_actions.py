@@ -153,6 +153,9 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
 
 def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> Response:
     result, press_id = press(batch, pressed, person, now), new_id()
+    votes = [e for change in result.changes for e in change.entries if e.kind in ("approve", "reject")]
+    for vote in votes:
+        vote.data["batch"] = len(votes)  # How many calls this one press decided.
     for change in result.changes:
         commit.commit(tx, change, press_id)
     return Response(None, result.notice, result.refused, batch=batch)

@@ -32,6 +32,7 @@ from .hub import Channel, Hub
 from .keys import Identity, free_key
 from .lapses import take_back_if_void
 from .missed_stops import write_after_read_back
+from .names import names_in
 from .policies import policies_for
 from .rulings import store_decided
 
@@ -134,7 +135,7 @@ async def open_request(
         )
         if ruling is not None:
             request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
-            store_decided(tx, _opened(request, new), ruling, thread)
+            store_decided(tx, _opened(hub, request, new), ruling, thread)
             if grant and ruling.source == "grant":
                 grants.count_use(tx, now, grant)
         elif asking is not None:
@@ -167,11 +168,12 @@ async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:
     return policy
 
 
-def _opened(request: Request, new: NewRequest) -> Change:
+def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
     change = Change(request, request.opened_at)
     details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
     named: dict[str, Any] = {"policy_names": request.policy_names, "doubt": request.doubt}
     named["rejected_before"] = request.repeat and request.repeat.count
+    named |= {"title": request.title, "names": names_in(hub, request)}
     named["caller_insists"] = insists_on_people(new.policy)
     details |= {name: value for name, value in named.items() if value}
     change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
@@ -187,7 +189,7 @@ def _store_with_card(
             "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
         )
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
-    commit.append_entries(tx, _opened(request, new))
+    commit.append_entries(tx, _opened(hub, request, new))
     request.opened_seq = tx.events[-1].seq
     # A broken channel is tried again at once, so that this caller hears how it stands now.
     retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}

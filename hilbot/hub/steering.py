@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..core.actions import Attempt, Via
 from ..core.admin_events import Actor
+from ..core.audit import person_facts
 from ..core.change import REFUSED
 from ..core.kinds.question import Question
 from ..core.parsing.steering import Steering
@@ -29,7 +30,8 @@ def steer(
         return steering.text if targets else None
     deciders = [_deciders(tx, hub, run) for run in targets]
     require_lookup(person, [each for of_run in deciders for each in of_run])
-    now, by, notices = hub.clock(), Actor(person.who, via), []
+    by = Actor(person.who, via, facts=person_facts(person.full_name, at if via == "reply" else None))
+    now, notices = hub.clock(), []
     for run, of_run in zip(targets, deciders, strict=True):
         requester = runs.requester(tx, run.owner, run.id)
         notice: str | None

@@ -60,7 +60,8 @@ class People:
             standing = "guest"
         profile = user.get("profile") or {}
         name = profile.get("display_name") or profile.get("real_name") or user.get("name") or user_id
-        return Person(user_id, name, standing)
+        full_name = profile.get("real_name") or name
+        return Person(user_id, name, standing, full_name=full_name if full_name != name else None)
 
     async def _members(self, group_id: str) -> frozenset[str]:
         return frozenset((await self._api.get("usergroups.users.list", usergroup=group_id))["users"])

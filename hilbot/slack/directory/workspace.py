@@ -88,6 +88,16 @@ class SlackWorkspace:
         escalate_to = [await self._id_of(name) for name in policy.escalate_to]
         return dataclasses.replace(policy, approvers=approvers, escalate_to=escalate_to)
 
+    def known_names(self, ids: Iterable[str]) -> dict[str, str]:
+        groups = {group: f"@{handle}" for handle, group in (self._handles.last("") or {}).items()}
+        names = {}
+        for slack_id in ids:
+            if person := self._people.profiles.last(slack_id):
+                names[slack_id] = person.full_name or person.name
+            elif slack_id in groups:
+                names[slack_id] = groups[slack_id]
+        return names
+
     async def count_deciders(
         self, policies: Sequence[Policy], channel: Channel, barred: str | None, enough: int
     ) -> int:

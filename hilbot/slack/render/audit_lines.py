@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from ...core.admin_events import HEADLINES, is_admin_event
-from ...core.audit import AuditEvent
+from ...core.audit import PERSON_FACTS, AuditEvent
 from ...core.erasure import erased_by
 from ...core.masking import mask
 from ..wire_text import escape
@@ -164,7 +164,8 @@ def _account(event: AuditEvent) -> _Account:
         sentence = "The agent reported this. hilbot did not witness it."
         return _Account(sentence, {"Agent": data.get("agent_name"), **command})
     if is_admin_event(event):
-        labelled = {name.replace("_", " ").capitalize(): value for name, value in data.items()}
+        told = (name for name in data if name not in PERSON_FACTS)
+        labelled = {name.replace("_", " ").capitalize(): data[name] for name in told}
         labelled.pop("Given with", None)  # A request's id, for the button. People know it by its card.
         return _Account(f"{HEADLINES.get(event.kind, 'Recorded')}.{_EFFECTS.get(event.kind, '')}", labelled)
     if event.type == "HIL_EXECUTION":
