@@ -12,9 +12,10 @@ from hilbot.core.grants.prefixes import prefixes_of
 from hilbot.core.grants.terms import Terms
 from hilbot.core.grants.wording import length_words
 from hilbot.core.kinds import Approval, Question
-from hilbot.core.people import Who
+from hilbot.core.people import Person, Who
 from hilbot.core.policy.call import Call
 from hilbot.core.request import Request
+from hilbot.slack.render.kinds.grant_dialog import GrantDialog
 
 OPEN = Policy(grant_for=900)
 PLACE = {"id": "r", "owner": "agent", "run_id": "job", "channel": "C1", "thread_id": "t", "number": 3}
@@ -158,6 +159,23 @@ def test_an_agents_text_cannot_add_a_line_to_the_scope():
         '"a\\nb is anything" is "x\\ny\\u202e"',
         "long is exactly as on card #3",
     ]
+
+
+def test_the_dialog_shows_each_value_and_unpins_only_what_was_unticked():
+    dialog = GrantDialog(Offer.of(request_for({f"a{n}": n for n in range(12)})))
+    groups = [block["element"]["options"] for block in dialog.blocks() if "pins" in block.get("block_id", "")]
+    assert [option["description"]["text"] for group in groups for option in group] == [*map(str, range(12))]
+    assert dialog.read({"pins:1": ["0"], "length": "300"}) == (
+        Approve(terms=Terms(300, frozenset({"a11"}))),
+        {},
+    )
+    assert dialog.read({"length": "901", "uses": "0"})[1].keys() == {"length", "uses"}
+
+
+def test_a_giver_can_revoke_even_after_losing_the_right_to_approve():
+    grant = granted(request_for({}, policies=[Policy(approvers=["U2"], grant_for=60)]))
+    refusals = [grant.revoke_refusal(Person(name, name, "member")) for name in ("U1", "U2", "U3")]
+    assert [refusal is None for refusal in refusals] == [True, True, False]
 
 
 def test_lengths_are_exact():

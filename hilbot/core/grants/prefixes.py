@@ -48,7 +48,7 @@ def starts_with(command: object, prefix: Words) -> bool:
 
 
 def _reads_plainly(words: Words) -> bool:
-    return len(" ".join(words)) <= _LONGEST and all(map(_BARE_WORD.fullmatch, words))
+    return len(" ".join(words)) <= _LONGEST and words[-1] != "--" and all(map(_BARE_WORD.fullmatch, words))
 
 
 def _says_what_runs(words: Words) -> bool:

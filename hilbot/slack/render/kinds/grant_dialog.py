@@ -13,7 +13,6 @@ from ....core.kinds import FormField
 from ..arguments import literal, shown_name
 from ..blocks import (
     Block,
-    context,
     leaf,
     one_line,
     option,
@@ -31,10 +30,6 @@ _OPTION = 75
 _LENGTHS = (60, 300, 900, 1800, 3600, 7200, 14_400, 28_800, 86_400, 604_800)
 _EXACT = "0"
 _UNSEEN = "Hidden. While this is ticked, no later call can match."
-_EFFECT = (
-    "Allow approves this call. Until the time is up, this run's calls that match go through unasked. "
-    "You can revoke that in the thread."
-)
 
 
 @dataclass
@@ -48,14 +43,14 @@ class GrantDialog(Dialog):
 
     def blocks(self) -> list[Block]:
         action = leaf(one_line(self.offer.call.action or "", 255), "bold", "code")
+        effect = " in this run go through unasked. You can revoke that in the thread."
         uses_hint = "Not counting this one. Leave it empty for no limit."
         return [
-            rich_text(paragraph("Allow more calls of ", action, " in this run.")),
+            rich_text(paragraph("Approve this call, and let matching calls of ", action, effect)),
             *map(self._command, self.offer.shell_arguments),
             *(self._pins(number, group) for number, group in enumerate(self._groups())),
             self._length(),
             input_block("grant:uses", "Most calls", text_box(), required=False, hint=uses_hint),
-            context(plain(_EFFECT)),
         ]
 
     def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
