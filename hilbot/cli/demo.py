@@ -18,17 +18,19 @@ def demo(
         bool, typer.Option("--slack", help="Run in the real workspace that your tokens are for.")
     ] = False,
     channel: Annotated[str | None, typer.Option(help="Default: HILBOT_CHANNEL.")] = None,
-    quorum: Annotated[int, typer.Option(min=1, help="How many people must approve the last step.")] = 2,
+    quorum: Annotated[int, typer.Option(min=1, help="How many people must approve the third step.")] = 2,
     port: Port = 0,
     browser: Browser = True,
 ) -> None:
-    """Supervise a small pipeline, answer a question and approve an action. It needs no token or model key."""
+    """Try a review, a question, an approval, rules, a grant, a batch and a stop, with no token or model."""
     from ..settings import load_settings
+    from .demo_chores import RULES, run_chores
     from .demo_pipeline import run_pipeline
 
     async def play(connection: Connection) -> None:
         async with connection:
-            await run_pipeline(connection, quorum)
+            if await run_pipeline(connection, quorum):
+                await run_chores(connection)
             if not slack:
                 tell("The demo is over, and the thread is its record. Ctrl-C stops the sandbox.")
                 await asyncio.Future()
@@ -43,12 +45,12 @@ def demo(
             settings = load_settings(
                 hilbot_channel=channel,
                 hilbot_database_url=f"sqlite:///{folder}/demo.db",
-                hilbot_config=os.devnull,
+                hilbot_config=RULES,
             )
             settings.hilbot_url = None  # Always an embedded bot, which checks the tokens when it starts.
             connection = connect_with(settings)
         else:
-            os.environ.update(stack.enter_context(running_sandbox(port, browser)))
+            os.environ.update(stack.enter_context(running_sandbox(port, browser)), HILBOT_CONFIG=str(RULES))
             os.environ.pop("HILBOT_URL", None)
             connection = connect(channel=channel)
         run(play(connection), on_signal=0)

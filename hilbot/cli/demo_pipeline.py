@@ -69,7 +69,8 @@ def _cannot(feedback: str, understood: bool, known: str) -> str:
     return f"\n\n_I am a plain function, and know only: {known}._" if feedback and not understood else ""
 
 
-async def run_pipeline(connection: Connection, quorum: int) -> None:
+async def run_pipeline(connection: Connection, quorum: int) -> bool:
+    """Returns False if the person stopped it."""
     human = SlackHandler(run_id="demo", title="Write up the cache rollout", connection=connection)
     tell("The agents here are plain functions that respond to feedback. No model is called.\n")
     tell("1. Review the researcher's notes. In the card's thread, try these, then `continue`:")
@@ -79,7 +80,7 @@ async def run_pipeline(connection: Connection, quorum: int) -> None:
         reviewed = await supervisor.supervise(researcher("the cache rollout"))
     except SupervisionStopped as stop:
         tell(f"\n{stop}")
-        return
+        return False
     update = reviewed if reviewed.startswith(HEADING) else writer(reviewed)
 
     tell("2. Answer the question with a button.")
@@ -101,3 +102,4 @@ async def run_pipeline(connection: Connection, quorum: int) -> None:
         outcome = f"Nothing was published. {denial}"
     await human.say(outcome)
     print(f"\n{update}\n\n{outcome}\n", flush=True)
+    return True

@@ -7,6 +7,12 @@ from tests.browser import DESKTOP, PHONE, visit
 from tests.harness import hilbot
 from tests.processes import START_SECONDS
 
+WITHOUT_THE_RULES_EXTRA = """
+import runpy, sys
+sys.modules.update(dict.fromkeys(["cel_expr_python", "tree_sitter", "tree_sitter_bash"]))
+runpy.run_module("hilbot", run_name="__main__")
+"""
+
 
 async def picture(page, name):
     if folder := os.environ.get("HILBOT_SCREENSHOTS"):
@@ -16,7 +22,9 @@ async def picture(page, name):
 
 
 async def test_the_demo_from_start_to_end(slack, processes, page):
-    demo = await processes.python("-m", "hilbot", "demo", SLACK_BOT_TOKEN="", HILBOT_URL="http://127.0.0.1:1")
+    demo = await processes.python(
+        "-c", WITHOUT_THE_RULES_EXTRA, "demo", SLACK_BOT_TOKEN="", HILBOT_URL="http://127.0.0.1:1"
+    )
     visitor = await visit(page, (await demo.line()).split()[-1])
     await demo.says("plain functions")
 
@@ -50,6 +58,22 @@ async def test_the_demo_from_start_to_end(slack, processes, page):
 
     await visitor.sees("to Engineering, pinned for 7 days", within=visitor.thread)
     await picture(page, "end")
+
+    await visitor.sees("A rule denied drop_table", within=visitor.thread)
+    await visitor.sees("3 allowed by the rule reading is safe", within=visitor.thread)
+    await visitor.click("Allow for a while")
+    await visitor.dialog.get_by_role("checkbox", name="region").uncheck()
+    await visitor.press("Allow")
+    await visitor.sees("Warmed 3 of 3 regions, 2 under a grant", within=visitor.thread)
+    await visitor.click("Choose…")
+    await visitor.dialog.get_by_role("checkbox", name="amount: 900").check()
+    await visitor.fill({"Decision": ["Reject ticked, approve the rest"]})
+    await picture(page, "choosing")
+    await visitor.press("Decide")
+    await visitor.sees("Credited 54 EUR", within=visitor.thread)
+    await visitor.click("Stop run")
+    await visitor.sees("I was stopped", within=visitor.thread)
+    await picture(page, "stopped")
     await demo.says("The demo is over")
     assert await demo.stop() == 0
     assert slack.calls == []
