@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import hashlib
 import json
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,9 +21,11 @@ from hilbot import (
     text_only,
 )
 
-T = TypeVar("T")
+from ._plain import digest as digest
+from ._plain import name_from as name_from
+from ._plain import with_people_notes
 
-_LONGEST_NAME = 255
+T = TypeVar("T")
 
 
 @contextmanager
@@ -38,19 +39,6 @@ def needs_extra(extra: str, *packages: str) -> Iterator[None]:
             f"hilbot checkout, or `pip install --upgrade {' '.join(packages)}`.",
             name=error.name,
         ) from error
-
-
-def name_from(*ids: object) -> str:
-    """A framework's ids as a key or a run id. They can be any text, and those must be one short line."""
-    name = "/".join(map(str, ids))
-    if len(name) <= _LONGEST_NAME and name.isprintable() and name.strip():
-        return name
-    return digest(name)
-
-
-def digest(*values: object) -> str:
-    """A short name for JSON values, which is the same in every process."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def check_handler(handler: object) -> None:
@@ -156,8 +144,7 @@ async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str
 
 def with_notes(text: str, decision: Decision[Any]) -> str:
     """`text`, and then what people have told the run with `tell:`."""
-    notes = [f"A person left this note for you: {note}" for note in decision.notes]
-    return "\n".join(filter(None, [text, *notes]))
+    return with_people_notes(text, decision.notes)
 
 
 def why_stopped(stop: RunStopped) -> str:

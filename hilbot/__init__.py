@@ -1,69 +1,24 @@
 """The way an AI agent asks a person, in Slack."""
 
-from .agent.approval.decorator import require_approval
-from .agent.attachment import Attachment
-from .agent.connection.connection import Connection, connect
-from .agent.context import run_context
-from .agent.files import text_only
-from .agent.handlers.base import HumanInputHandler, WebUIHandler
-from .agent.handlers.console import ConsoleHandler
-from .agent.handlers.slack import SlackHandler
-from .agent.supervisor.supervisor import Supervisor
-from .agent.tool import HumanInputTool
-from .core.audit import AuditEvent
-from .core.decision import Decision
-from .core.errors import (
-    ApprovalDenied,
-    ApprovalUsed,
-    Conflict,
-    HilbotError,
-    InputTimeout,
-    InvalidRequest,
-    NotDelivered,
-    NotFound,
-    Pending,
-    RequestWithdrawn,
-    RunStopped,
-    SetupError,
-    SupervisionStopped,
-    ToolError,
-    TooManyRequests,
-    Unavailable,
-)
-from .core.masking import mask as mask_secrets
-from .core.policy.model import Policy
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ApprovalDenied",
-    "ApprovalUsed",
-    "Attachment",
-    "AuditEvent",
-    "Conflict",
-    "Connection",
-    "ConsoleHandler",
-    "Decision",
-    "HilbotError",
-    "HumanInputHandler",
-    "HumanInputTool",
-    "InputTimeout",
-    "InvalidRequest",
-    "NotDelivered",
-    "NotFound",
-    "Pending",
-    "Policy",
-    "RequestWithdrawn",
-    "RunStopped",
-    "SetupError",
-    "SlackHandler",
-    "SupervisionStopped",
-    "Supervisor",
-    "TooManyRequests",
-    "ToolError",
-    "Unavailable",
-    "WebUIHandler",
-    "connect",
-    "mask_secrets",
-    "require_approval",
-    "run_context",
-    "text_only",
-]
+if TYPE_CHECKING:
+    from ._public import *  # noqa: F403
+else:
+    # Loaded on first use, because `hilbot hook` runs before every tool call and needs none of them.
+
+    def _load() -> None:
+        public = import_module("._public", __name__)
+        globals().update({name: getattr(public, name) for name in public.__all__}, __all__=public.__all__)
+
+    def __getattr__(name: str) -> object:
+        if "__all__" not in globals():
+            _load()
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        _load()
+        return list(globals())

@@ -1,3 +1,22 @@
-from .cli import main
+"""The `hilbot` program. A hook gets its first try before the slow imports."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not sys.stdin.isatty():
+        from .hook.quick import answer_quickly, deny_for
+
+        try:
+            if (code := answer_quickly(sys.argv[2:])) is not None:
+                sys.exit(code)
+            from . import cli
+        except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.
+            sys.exit(deny_for(error, sys.argv[2:]))
+    from . import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

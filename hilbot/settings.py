@@ -1,20 +1,16 @@
 """Settings, from arguments, then the environment, then a `.env` file in the current folder."""
 
-import io
 import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .core.errors import SetupError
 from .core.wire import describe
-from .textfile import read_text
-
-LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")  # Never reached through a proxy.
+from .environment import env_file, trimmed
 
 
 class Settings(BaseSettings):
@@ -40,7 +36,7 @@ class Settings(BaseSettings):
     @field_validator("*", mode="before")
     @classmethod
     def _trim(cls, value: Any) -> Any:
-        return _trimmed(value) if isinstance(value, str) else value
+        return trimmed(value) if isinstance(value, str) else value
 
     @field_validator("slack_bot_token", "slack_app_token", "hilbot_token")
     @classmethod
@@ -88,27 +84,9 @@ def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
-def environment_value(name: str) -> str:
-    """Any variable, from where settings come from. It is "" if unset."""
-    return _trimmed(os.environ.get(name) or _env_file().get(name) or "")
-
-
-def _trimmed(text: str) -> str:
-    # `docker --env-file` keeps quotes, and mounted secrets end in a newline.
-    return text.strip().strip("\"'“”")
-
-
 def _dotenv() -> dict[str, Any]:
     return {
         name.lower(): value
-        for name, value in _env_file().items()
+        for name, value in env_file().items()
         if value and name.lower() in Settings.model_fields
     }
-
-
-def _env_file() -> dict[str, str | None]:
-    named = os.environ.get("HILBOT_ENV_FILE")
-    path = Path(named or ".env")
-    if not named and not path.is_file():  # Some people call their virtual environment `.env`.
-        return {}
-    return dotenv_values(stream=io.StringIO(read_text(path)))

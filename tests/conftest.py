@@ -12,6 +12,15 @@ def pytest_collection_finish():
     gc.freeze()  # A sweep through all that the frameworks import would eat into Slack's 3 seconds.
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_agent_files(tmp_path_factory):
+    """The hook leaves receipts, and the doctor reads the user's coding agents' settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("agents")))
+        yield
+
+
 @pytest.fixture
 def server(slack):
     with ServerInThread() as running:

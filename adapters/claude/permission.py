@@ -1,10 +1,9 @@
-"""Whether a call of Claude's may run, and that verdict as a hook's reply. None of this needs the SDK."""
+"""Whether a call of Claude's may run. None of this needs the SDK."""
 
 import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from hilbot import (
@@ -20,32 +19,18 @@ from hilbot import (
 
 from .._shared import (
     approval_notice,
-    digest,
     name_from,
     unless_stopped,
     why_not_run,
     why_stopped,
     without_notes,
 )
+from .protocol import QUESTION_TOOL, Verdict, failure, key_for, problem_with, reason_for, takes_notes
 from .questions import answers_to
 
 log = logging.getLogger("hilbot")
 
-HOOK_EVENTS = ("PreToolUse", "PermissionRequest")
 _WITHDRAWAL_SECONDS = 5
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`input` is what the tool is to run with, and None denies the call. `message` is for the model."""
-
-    input: dict[str, Any] | None
-    message: str = ""
-    ends_run: bool = False
-
-
-def failure(problem: object) -> Verdict:
-    return Verdict(None, f"The call did not run, as hilbot could not get a decision. {problem}")
 
 
 async def decide(
@@ -59,12 +44,9 @@ async def decide(
 ) -> Verdict:
     """Any error is a denial, since Claude Code carries on when a hook merely fails."""
     try:
-        if tool_name == "AskUserQuestion":
+        if tool_name == QUESTION_TOOL:
             return Verdict({**tool_input, "answers": await answers_to(without_notes(handler), tool_input)})
-        # Another hook may have changed the call since it was last asked about under this id.
-        # The key is stored, so it is made from masked values: a hash of a weak password gives it away.
-        call = digest(tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
-        key = name_from(tool_use_id, call) if tool_use_id else None
+        key = key_for(tool_use_id, tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
         try:
             with text_only():
                 decision = await handler.authorize(
@@ -75,7 +57,8 @@ async def decide(
             raise
         if not unless_stopped(decision).approved:
             return Verdict(None, why_not_run(tool_name, decision))
-        return Verdict(decision.arguments or {}, approval_notice(tool_name, tool_input, decision))
+        notice = approval_notice(tool_name, tool_input, decision)
+        return Verdict(decision.arguments or {}, notice, approval=decision)
     except ApprovalDenied as denial:
         return Verdict(None, why_not_run(tool_name, denial))
     except RunStopped as stop:
@@ -98,34 +81,15 @@ async def _withdraw(handler: SlackHandler, key: str | None) -> None:
 
 async def decide_hook(handler: SlackHandler, event: Mapping[str, Any], *, editable: bool) -> Verdict:
     """`event` is a hook's input. Its session is the run, unless the handler names one."""
-    for field, kind in {"session_id": str, "tool_name": str, "tool_input": dict}.items():
-        if not isinstance(event.get(field), kind):
-            return failure(f"The hook's input needs {field}, of type {kind.__name__}.")
-    if event.get("hook_event_name") == "PermissionRequest":
+    if problem := problem_with(event):
+        return failure(problem)
+    if not takes_notes(event):
         handler = without_notes(handler)
     return await decide(
         handler.for_run(name_from(event["session_id"])),
         event["tool_name"],
         event["tool_input"],
         tool_use_id=event.get("tool_use_id"),
-        reason=f"Folder: `{event['cwd']}`" if event.get("cwd") else None,
+        reason=reason_for(event),
         editable=editable,
     )
-
-
-def hook_reply(event_name: str, verdict: Verdict) -> dict[str, Any]:
-    reply: dict[str, Any]
-    if event_name == "PermissionRequest" and verdict.input is None:
-        reply = {"decision": {"behavior": "deny", "message": verdict.message}}
-        if verdict.ends_run:
-            reply["decision"]["interrupt"] = True
-    elif event_name == "PermissionRequest":
-        reply = {"decision": {"behavior": "allow", "updatedInput": verdict.input}}
-    elif verdict.input is None:
-        reply = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}
-    else:
-        reply = {"permissionDecision": "allow", "updatedInput": verdict.input}
-        if verdict.message:  # The model sees a reason only on a denial.
-            reply["additionalContext"] = verdict.message
-    ending = {"continue": False, "stopReason": verdict.message} if verdict.ends_run else {}
-    return {**ending, "hookSpecificOutput": {"hookEventName": event_name, **reply}}

@@ -8,7 +8,8 @@ from typing import Any
 from hilbot import HumanInputHandler, HumanInputTool, SlackHandler, ToolError
 
 from .._shared import check_handler, needs_extra, without_notes
-from .permission import decide, decide_hook, hook_reply
+from .permission import decide, decide_hook
+from .protocol import hook_reply
 
 with needs_extra("claude", "claude-agent-sdk"):
     from claude_agent_sdk import (  # type: ignore[import-not-found, unused-ignore]

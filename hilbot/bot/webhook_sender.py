@@ -12,10 +12,10 @@ import aiohttp
 
 from ..core.errors import Unavailable
 from ..core.webhook import Webhook
+from ..environment import LOOPBACK_HOSTS
 from ..hub import webhooks
 from ..hub.hub import Hub
 from ..hub.webhooks import Batch, Delivery, Refusal
-from ..settings import LOOPBACK_HOSTS
 from ..store.transaction import Tx
 
 log = logging.getLogger("hilbot")

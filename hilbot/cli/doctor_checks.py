@@ -43,9 +43,9 @@ class Checks:
             try:
                 api, identity = await stack.enter_async_context(slack_api(self._settings))
             except HilbotError as error:
-                self._print("FAIL", "Bot token", str(error))
+                self.report("FAIL", "Bot token", str(error))
                 return
-            self._print("ok", "Bot token", f"{identity.user_id} in {identity.team}")
+            self.report("ok", "Bot token", f"{identity.user_id} in {identity.team}")
             workspace = SlackWorkspace(api, People(api, identity))
             await self._check("Scopes", self._scopes(identity))
             await self._check("Channel", self._channel(workspace))
@@ -60,9 +60,9 @@ class Checks:
             verdict, finding = await check
         except HilbotError as error:
             verdict, finding = "FAIL", str(error)
-        self._print(verdict, name, finding)
+        self.report(verdict, name, finding)
 
-    def _print(self, verdict: str, name: str, finding: str) -> None:
+    def report(self, verdict: str, name: str, finding: str) -> None:
         self.failed |= verdict == "FAIL"
         print(f"{verdict:<5}{name:<10} {finding}", flush=True)
 

@@ -1,132 +1,187 @@
-"""`hilbot hook`: Claude Code's permission hooks, decided in Slack."""
+"""`hilbot hook`: a coding agent's tool calls, decided in Slack. `hook.quick` has had the first try."""
 
 import asyncio
-import json
-import os
+import re
 import sys
-import threading
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperGroup
 
-from ..agent.connection.connection import connect
+from ..agent.connection.connection import Connection, client_of, connect
 from ..agent.handlers.slack import SlackHandler
+from ..agent.outcomes import ClaimedDecision, report_quietly
 from ..core.durations import read_duration
 from ..core.errors import HilbotError, InvalidRequest
+from ..core.policy.model import Policy
+from ..core.results import Result
+from ..hook import receipts
+from ..hook.agents import AGENTS
+from ..hook.exchange import GRACE_SECONDS, TOO_LATE, Exchange
+from ..hook.options import Options
 from .adapter_import import import_adapter
 from .options import Approvers, Channel, Editable, Quorum, Requester, SessionRunId, handler_from
 from .terminal import ERROR, run, tell
 
-HOOK_GRACE_SECONDS = 20.0  # Past --timeout, for starting up and for telling Slack.
-_TOO_LATE = "The request timed out, and no answer came before the hook's deadline."
+HOOK_GRACE_SECONDS = GRACE_SECONDS
 
 
-class _HookRun:
-    """Reads one event and prints one reply, whatever happens.
-
-    Claude Code lets a call go on when its hook crashes or overruns, and for PermissionRequest even when
-    it exits with 2. So every failure has to end in a printed denial.
-    """
-
-    def __init__(self) -> None:
-        self.adapter = import_adapter("claude.permission")
-        self._event_name: str | None = None
-        self._replying = threading.Lock()
-        self._exit_code: int | None = None
-        self._watchdog: threading.Timer | None = None
-        self.end_within(HOOK_GRACE_SECONDS)
-
-    def end_within(self, seconds: float) -> None:
-        """This also bounds a blocked read, a server that never answers, and the last posts to Slack."""
-        self.close()
-        self._watchdog = threading.Timer(seconds, lambda: os._exit(self.deny(_TOO_LATE)))
-        self._watchdog.daemon = True
-        self._watchdog.start()
-
-    def close(self) -> None:
-        if self._watchdog:
-            self._watchdog.cancel()
-
-    def read(self) -> dict[str, Any]:
-        try:
-            event = json.loads(sys.stdin.buffer.read())
-        except (ValueError, RecursionError):
-            raise InvalidRequest("The hook's input is not JSON. Claude Code gives it on stdin.") from None
-        if not isinstance(event, dict) or event.get("hook_event_name") not in self.adapter.HOOK_EVENTS:
-            raise InvalidRequest("This hook is for PreToolUse and PermissionRequest. Remove it from others.")
-        self._event_name = event["hook_event_name"]
-        return event
-
-    def reply(self, verdict: Any) -> int:
-        """Only the first reply counts. Returns the exit code that goes with it."""
-        with self._replying:
-            if self._exit_code is None:
-                line = json.dumps(self.adapter.hook_reply(self._event_name or "PreToolUse", verdict))
-                # With the event unknown the reply may not be the right shape, and 2 is the other way to deny.
-                self._exit_code = 0 if self._event_name else ERROR
-                print(line, flush=True)
-                if verdict.input is None:
-                    tell(f"hilbot: {verdict.message}")
-            return self._exit_code
-
-    def deny(self, problem: str) -> int:
-        return self.reply(self.adapter.failure(problem))
+class AgentName(StrEnum):
+    claude = "claude"
+    codex = "codex"
+    gemini = "gemini"
 
 
-class HookCommand(TyperCommand):
+GrantFor = Annotated[str | None, typer.Option(help="Offer “Allow for a while”, for up to a time such as 1h.")]
+
+
+class _HookGroup(TyperGroup):
     """Bad usage denies the call, as any other error does."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        try:
+        ctx.meta["hook words"] = " ".join(args)
+        with _denying_bad_usage(ctx):
             return super().parse_args(ctx, args)
-        except Exception as error:
-            if isinstance(error, typer.Exit) or sys.stdin.isatty():  # --help, or a person trying it out.
-                raise
-            words = getattr(error, "format_message", error.__str__)()
-            with closing(_HookRun()) as hook_run:
-                with suppress(Exception):  # It is read only to learn which shape the denial takes.
-                    hook_run.read()
-                raise typer.Exit(hook_run.deny(f"Fix the `hilbot hook` command. {words}")) from None
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        with _denying_bad_usage(ctx):
+            if args[0] == "install" and not ctx.meta["hook words"].startswith("install"):
+                raise typer.BadParameter("Put the options after `install`.")
+            return super().resolve_command(ctx, args)
 
 
+@contextmanager
+def _denying_bad_usage(ctx: Any) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, typer.Exit) or sys.stdin.isatty():  # --help, or a person trying it out.
+            raise
+        words = getattr(error, "format_message", error.__str__)()
+        named = re.search(r"--agent[ =](\w+)", ctx.meta["hook words"])
+        with closing(Exchange(named[1] if named else None, HOOK_GRACE_SECONDS)) as exchange:
+            with suppress(Exception):  # It is read only to learn which shape the denial takes.
+                exchange.read(sys.stdin.buffer.read())
+            raise typer.Exit(exchange.fail(f"Fix the `hilbot hook` command. {words}")) from None
+
+
+app = typer.Typer(cls=_HookGroup)
+
+
+@app.callback(invoke_without_command=True)
 def hook(
+    context: typer.Context,
+    agent: Annotated[AgentName | None, typer.Option(help="Default: whichever the event looks like.")] = None,
     timeout: Annotated[
-        str, typer.Option(help="Seconds, or a time such as 30m. Give Claude Code's hook 30 seconds more.")
-    ] = "9m",
+        str | None,
+        typer.Option(help="Default: 9m, or 30s for Gemini CLI. Give the agent's own limit 30 seconds more."),
+    ] = None,
     editable: Editable = False,
     channel: Channel = None,
     run_id: SessionRunId = None,
     requester: Requester = None,
     approvers: Approvers = None,
     quorum: Quorum = 1,
+    grant_for: GrantFor = None,
 ) -> None:
-    """Decide a Claude Code PreToolUse or PermissionRequest hook in Slack.
+    """Decide the tool calls of Claude Code, Codex or Gemini CLI in Slack.
 
-    Reads the hook's JSON on stdin and prints the decision. An error or a time-out denies the call.
+    Reads a PreToolUse, PermissionRequest or BeforeTool event on stdin and prints the decision.
+    An error or a time-out denies the call. After a call, it records how the call ended.
     """
+    if context.invoked_subcommand:
+        return
+    people = tuple(approvers or ())
+    options = Options(agent, timeout, editable, channel, run_id, requester, people, quorum, grant_for)
+    with closing(Exchange(agent, HOOK_GRACE_SECONDS)) as exchange, ExitStack() as after_the_reply:
+        try:
+            exchange.read(sys.stdin.buffer.read())
+            connection = after_the_reply.enter_context(connect())
+            if exchange.is_after_call:
+                code = _report(exchange, connection)
+            else:
+                code = _decide(exchange, options, connection)
+        except HilbotError as error:
+            code = exchange.fail(str(error))
+        except (typer.Exit, KeyboardInterrupt):
+            code = exchange.fail("The hook was stopped while it waited.")
+        except Exception as error:
+            code = exchange.fail(f"The hook failed with {type(error).__name__}.")
+    raise typer.Exit(code)
 
-    async def decide(event: dict[str, Any], human: SlackHandler, seconds: float) -> Any:
+
+def _handler_for(options: Options, connection: Connection | None = None) -> SlackHandler:
+    channel, run_id, approvers = options.channel, options.run_id, list(options.approvers)
+    human = handler_from(
+        channel, run_id, options.timeout, options.requester, approvers, options.quorum, connection
+    )
+    if options.grant_for is not None:
+        grant_for = read_duration(options.grant_for, "--grant-for")
+        human.policy = replace(human.policy or Policy(), grant_for=grant_for)
+    return human
+
+
+def _decide(exchange: Exchange, options: Options, connection: Connection) -> int:
+    adapter = import_adapter("claude.permission")
+    timeout = exchange.agent.default_timeout if options.timeout is None else options.timeout
+    human = _handler_for(options._replace(timeout=timeout), connection)
+    seconds = read_duration(timeout, "--timeout")
+
+    async def decide() -> Any:
         try:
             # Sooner than the watchdog, which could not close the card.
             async with asyncio.timeout(seconds + HOOK_GRACE_SECONDS / 2):
-                return await hook_run.adapter.decide_hook(human, event, editable=editable)
+                return await adapter.decide_hook(human, exchange.event, editable=options.editable)
         except TimeoutError:
-            return hook_run.adapter.failure(_TOO_LATE)
+            return adapter.failure(TOO_LATE)
 
-    with closing(_HookRun()) as hook_run, ExitStack() as after_the_reply:
-        try:
-            event = hook_run.read()
-            seconds = read_duration(timeout, "--timeout")
-            connection = after_the_reply.enter_context(connect())
-            human = handler_from(channel, run_id, timeout, requester, approvers, quorum, connection)
-            hook_run.end_within(seconds + HOOK_GRACE_SECONDS)
-            code = hook_run.reply(run(decide(event, human, seconds)))
-        except HilbotError as error:
-            code = hook_run.deny(str(error))
-        except (typer.Exit, KeyboardInterrupt):
-            code = hook_run.deny("The hook was stopped while it waited.")
-        except Exception as error:
-            code = hook_run.deny(f"The hook failed with {type(error).__name__}.")
-    raise typer.Exit(code)
+    exchange.end_within(seconds + HOOK_GRACE_SECONDS)
+    verdict = run(decide())
+    if isinstance(approval := verdict.approval, ClaimedDecision):
+        receipt = receipts.Receipt(approval.request_id, approval.token, verdict.message)
+        receipts.leave(exchange.event | {"tool_input": verdict.input}, receipt)
+    return exchange.reply(verdict)
+
+
+def _report(exchange: Exchange, connection: Connection) -> int:
+    if (receipt := receipts.find(exchange.event)) is None:
+        return exchange.end(None)
+    result = Result(**receipt.result(exchange.agent.ending(exchange.event)))
+    run(report_quietly(client_of(connection), receipt.request_id, result))
+    receipts.discard(exchange.event)
+    return exchange.end(exchange.agent.after_reply(receipt.notice))
+
+
+@app.command()
+def install(
+    agent: Annotated[AgentName, typer.Option()] = AgentName.claude,
+    user: Annotated[bool, typer.Option("--user", help="For all your projects, not just this one.")] = False,
+    matcher: Annotated[
+        str | None, typer.Option(help="Tool names, such as 'Bash|Edit'. Default: all.")
+    ] = None,
+    timeout: Annotated[str | None, typer.Option(help="How long a person has. Default: 9m.")] = None,
+    editable: Editable = False,
+    channel: Channel = None,
+    requester: Requester = None,
+    approvers: Approvers = None,
+    quorum: Quorum = 1,
+    grant_for: GrantFor = None,
+) -> None:
+    """Add the hook to an agent's settings, or repair it. All else in them stays."""
+    from ..hook import inspection
+    from ..hook.install import install as install_hook
+
+    people = tuple(approvers or ())
+    options = Options(agent.value, timeout, editable, channel, None, requester, people, quorum, grant_for)
+    _handler_for(options)  # A wrong option is refused now, and not at each call.
+    if not inspection.is_matcher(matcher or ""):
+        raise InvalidRequest(f"--matcher is {matcher!r}. Write a regular expression, such as 'Bash|Edit'.")
+    changed = install_hook(AGENTS[agent], options, matcher=matcher, for_user=user)
+    print("\n".join(f"Wrote {path}" for path in changed) or "It is installed already.")
+    if failures := [text for verdict, text in inspection.inspect_hooks(AGENTS[agent]) if verdict == "FAIL"]:
+        tell("\n".join(failures))
+        raise typer.Exit(ERROR)

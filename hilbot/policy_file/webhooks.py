@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from ..core.errors import SetupError
 from ..core.webhook import Events, Webhook
-from ..settings import environment_value
+from ..environment import environment_value
 from .tables import Table, refuse_unknown, tables_of, text_at
 
 _EVENTS: dict[str, Events] = {"decided": "decided", "audit": "audit"}

@@ -7,7 +7,8 @@ import pytest
 from pydantic_ai import Agent, Tool
 
 from hilbot import RunStopped, SlackHandler
-from hilbot.adapters.claude.permission import decide_hook, hook_reply
+from hilbot.adapters.claude.permission import decide_hook
+from hilbot.adapters.claude.protocol import hook_reply
 from hilbot.adapters.pydantic_ai import SlackApprovals
 from tests.adapters.test_claude_hook import EVENTS, event
 from tests.adapters.test_pydantic_ai import Shop, call, offline, scripted  # noqa: F401

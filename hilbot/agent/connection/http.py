@@ -23,7 +23,7 @@ from ...core.protocol import (
     Withdrawal,
 )
 from ...core.results import Claim, Result
-from ...settings import LOOPBACK_HOSTS
+from ...environment import LOOPBACK_HOSTS
 
 _BYTES = "application/octet-stream"
 _CALL_SECONDS = 30

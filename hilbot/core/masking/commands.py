@@ -2,6 +2,7 @@
 
 import re
 
+from .lazy_pattern import lazy_pattern
 from .shapes import MASK, WORD
 
 _QUOTED = r"""'[^'\n]*+'|"[^"\n]*+\""""
@@ -35,17 +36,17 @@ _LEADS = {
 _BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must stay readable.
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
-_ANY_PROGRAM = re.compile(rf"(?:{'|'.join(_LEADS)}) ")
+_ANY_PROGRAM = lazy_pattern(rf"(?:{'|'.join(_LEADS)}) ")
 _PROGRAMS = [
     (
-        re.compile(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
+        lazy_pattern(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
         # Quoted text is passed over, as it is an argument and holds no flags: `mysql -e "SELECT -price"`.
-        re.compile(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){word}|(?<=\s)(?:{_QUOTED})"""),
+        lazy_pattern(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){word}|(?<=\s)(?:{_QUOTED})"""),
     )
     for program, lead in _LEADS.items()
     for word in [_BEFORE_A_HOST if program.startswith("sqlplus") else WORD]
 ]
-_SINGLE_WORD = re.compile(r"""[^\s'";|&]++""")
+_SINGLE_WORD = lazy_pattern(r"""[^\s'";|&]++""")
 
 
 def mask_commands(text: str) -> str:

@@ -1,17 +1,20 @@
 """Masks secrets in JSON values. Each part is visited once."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection, Mapping
 from itertools import count, pairwise
-from typing import cast
-
-from pydantic import JsonValue
+from typing import TYPE_CHECKING, cast
 
 from .commands import mask_command_words
 from .names import is_secret_name, is_secret_pair
 from .shapes import MASK
 from .text import is_flag_value, mask_text
 from .weighing import describes_a_secret, is_public
+
+if TYPE_CHECKING:
+    from pydantic import JsonValue
 
 _ARGUMENT_PARTS = ("arguments", "before", "after")
 _LABEL_KEYS = ("name", "Name", "key", "Key")

@@ -2,9 +2,11 @@
 
 import re
 
-_NOT_PLAIN = re.compile(r"[^\n\t -~]")
+from .lazy_pattern import lazy_pattern
+
+_NOT_PLAIN = lazy_pattern(r"[^\n\t -~]")
 # Unicode counts these as printable, though they leave no mark.
-_BLANK = re.compile(
+_BLANK = lazy_pattern(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
     "\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
 )

@@ -1,9 +1,10 @@
 """What a name says of the value under it."""
 
-import re
 from functools import lru_cache
 
-_SECRET_WORD = re.compile(
+from .lazy_pattern import lazy_pattern
+
+_SECRET_WORD = lazy_pattern(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secret)s?|credentials?|authorization|cookies?|jwt|cv[vc]"
     r"|(?:api|auth|access|refresh|bot|session|id)?token|(?:api|auth|access|refresh)_tokens"
     r"|(?:api|access|secret|private|signing|encryption|master|account|hmac|subscription|open_?ai|anthropic"
@@ -13,19 +14,19 @@ _SECRET_WORD = re.compile(
     r"(?:_(?:value|string|hash|base|b64|base64|pem|confirm|confirmation))?_?\d*$"
 )
 # These are about a secret, or are a place in a list.
-_NOT_SECRET = re.compile(
+_NOT_SECRET = lazy_pattern(
     r"^(?:max|min|num|is|has|no|use)_|(?:^|_)(?:page|next|continuation|stop|eos|bos|pad|per)_token$"
 )
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
-_FLAG = re.compile(r"--[\w.-]++")
-_SECRET_HINT = re.compile(
+_WORD_BREAK = lazy_pattern(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+_FLAG = lazy_pattern(r"--[\w.-]++")
+_SECRET_HINT = lazy_pattern(
     r"pass|pw|secret|credential|authorization|cookie|jwt|cv[vc]|token|key|mnemonic|seed"
 )
 # These names hold a secret only if the value looks like one: `pin` may be a chip's, and `pwd` a folder.
 _SECRET_IF = {
-    "pin": re.compile(r"\d{4,8}"),
-    "otp": re.compile(r"\d{4,8}"),
-    "pwd": re.compile(r"(?![/~.]|[A-Za-z]:).+"),
+    "pin": lazy_pattern(r"\d{4,8}"),
+    "otp": lazy_pattern(r"\d{4,8}"),
+    "pwd": lazy_pattern(r"(?![/~.]|[A-Za-z]:).+"),
 }
 
 

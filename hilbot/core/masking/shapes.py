@@ -2,6 +2,8 @@
 
 import re
 
+from .lazy_pattern import lazy_pattern
+
 MASK = "[masked]"
 # The most that one mask covers in free text. It is no variable, path or substitution.
 WORD = (
@@ -12,7 +14,7 @@ WORD = (
 # An escape ends in a letter or digit, and still ends a word: \n in JSON, %3D in a URL, a terminal's colour.
 _AFTER_AN_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)"
 # Quantifiers are possessive and starts are anchored, so that no input is scanned twice over.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"(?=[xgsrwAyhnpSed])(?:(?<![A-Za-z0-9])|{_AFTER_AN_ESCAPE})"
     r"""(?:
         (?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}+
@@ -37,32 +39,34 @@ _READS_A_PASSWORD = (
 )
 # In each of these, the first group stays and the rest is the secret.
 _AFTER_A_LEAD = [
-    re.compile(
+    lazy_pattern(
         rf"(-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----{_GAP}*+"
         rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{{0,80}}+{_GAP}++){{0,3}}+)"
         rf"(?:{_GAP}*+{_NOT_A_COMMAND}[A-Za-z0-9+/=]{{16,}}+)++"
         rf"(?:(?:{_GAP}++{_NOT_A_COMMAND}[A-Za-z0-9+/=]++){{1,2}}(?={_GAP}*+-----END))?"
     ),
-    re.compile(r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[A-Za-z0-9/]{20,}+"),
-    re.compile(
+    lazy_pattern(r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[A-Za-z0-9/]{20,}+"),
+    lazy_pattern(
         r"(\b[Bb]earer |\b[Aa]uthorization[\"']?: ?[\"']?(?:Basic|[Tt]oken) )"
         r"(?=[a-z_./-]{0,40}+[A-Z0-9])[A-Za-z0-9._~+/=-]{8,}+"
     ),
-    re.compile(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
-    re.compile(r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"),
-    re.compile(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
-    re.compile(rf"(<[Pp]assword>){WORD}(?=</)"),
+    lazy_pattern(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
+    lazy_pattern(r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"),
+    lazy_pattern(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
+    lazy_pattern(rf"(<[Pp]assword>){WORD}(?=</)"),
     # Where only its place marks a password: after a user, in a directive, or in a pipe that takes one.
-    re.compile(rf"""((?:\bauth ?= ?|Auth|\.login)\({_USER}, ?["']){WORD}(?=["']\))"""),
-    re.compile(
+    lazy_pattern(rf"""((?:\bauth ?= ?|Auth|\.login)\({_USER}, ?["']){WORD}(?=["']\))"""),
+    lazy_pattern(
         rf"""((?:(?m:^)[ \t]{{0,8}}+|--|(?i:config set ))(?:requirepass|masterauth) ["']?)(?!-){WORD}"""
     ),
-    re.compile(rf"(\blogin \S{{1,128}}+\s{{1,9}}+password ){_NOT_PROSE}{WORD}"),
-    re.compile(rf"""((?i:\bpassword is:? )["'`]?){_NOT_PROSE}{WORD}"""),
-    re.compile(rf"""(\becho ["']?[\w.-]{{1,64}}+:){WORD}(?=["']? ?\| ?(?:sudo )?chpasswd\b)"""),
-    re.compile(rf"""(\becho (?:-n )?+["']?){WORD}(?=["']? ?\| ?{_READS_A_PASSWORD})"""),
+    lazy_pattern(rf"(\blogin \S{{1,128}}+\s{{1,9}}+password ){_NOT_PROSE}{WORD}"),
+    lazy_pattern(rf"""((?i:\bpassword is:? )["'`]?){_NOT_PROSE}{WORD}"""),
+    lazy_pattern(rf"""(\becho ["']?[\w.-]{{1,64}}+:){WORD}(?=["']? ?\| ?(?:sudo )?chpasswd\b)"""),
+    lazy_pattern(rf"""(\becho (?:-n )?+["']?){WORD}(?=["']? ?\| ?{_READS_A_PASSWORD})"""),
 ]
-_HAS_LEAD = re.compile(r"-----begin |hooks\.slack|earer |auth|://|passw|identified by|requirepass|\.login\(")
+_HAS_LEAD = lazy_pattern(
+    r"-----begin |hooks\.slack|earer |auth|://|passw|identified by|requirepass|\.login\("
+)
 
 
 def mask_shapes(text: str) -> str:

@@ -3,18 +3,19 @@
 import re
 
 from .commands import mask_commands
+from .lazy_pattern import lazy_pattern
 from .names import is_secret_flag, is_secret_name, is_secret_pair, may_name_a_secret
 from .shapes import MASK, WORD, mask_shapes
 from .weighing import is_code, is_public
 
-_PAIR = re.compile(
+_PAIR = lazy_pattern(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
     # In `password= rm`, the value is empty and rm runs, so a space after = needs one before it.
     r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:(?:\*\*)?[ \t]{0,8}+|[ ])"
     r"(?P<quote>\\?[\"']|(?<=[:*] )`)?"
 )
-_VALUE = re.compile(WORD)
-_LINE_END = re.compile(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
+_VALUE = lazy_pattern(WORD)
+_LINE_END = lazy_pattern(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
 _SETTINGS = {"true", "false", "null", "none", "yes", "no"}
 _SHORTEST = len("jwt=x")
 

@@ -1,16 +1,21 @@
 """Values that are no secrets, though their name says so. Any value that is not known here stays masked."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from pydantic import JsonValue
-
+from .lazy_pattern import lazy_pattern
 from .names import is_secret_name, snake_case
 
+if TYPE_CHECKING:
+    from pydantic import JsonValue
+
 _LONGEST = 300
-_PASSWORD = re.compile(r"pass|pwd|cv[vc]|mnemonic|seed|pin$|otp$")
+_PASSWORD = lazy_pattern(r"pass|pwd|cv[vc]|mnemonic|seed|pin$|otp$")
 # Where a secret is kept, or a blank that one will fill.
-_REFERENCE = re.compile(
+_REFERENCE = lazy_pattern(
     r"""\$\{[A-Za-z_][\w.]*\} | \$[A-Z]+(?:_[A-Z0-9]+)+ | \$?\{\{\ ?[A-Za-z_][\w.]*\ ?\}\}
       | <[a-z]+(?:[ _-][a-z]+)*> | \*
       | arn:aws[a-z-]*:[a-z0-9-]+:[\w*:/.+=@-]* | op://[\w/-]+ | alias/[a-z0-9/_-]+
@@ -30,26 +35,26 @@ _STATES = {
     "same-origin",
 }
 
-_TRADED = re.compile(
+_TRADED = lazy_pattern(
     r"(?:(?:from|to|input|output|buy|sell|base|quote|src|dst|source|target|dest|payment|fee|reward)_)?token"
 )
-_CURRENCY = re.compile(r"(?:st|wst|cb|[wr])?[A-Z]{2,5}(?:\.e)?|0x[0-9a-fA-F]{40}")
+_CURRENCY = lazy_pattern(r"(?:st|wst|cb|[wr])?[A-Z]{2,5}(?:\.e)?|0x[0-9a-fA-F]{40}")
 
-_HOLDS_A_NAME = re.compile(r"(?:(?:existing|image_pull|tls|source|target)_)?secrets?")
+_HOLDS_A_NAME = lazy_pattern(r"(?:(?:existing|image_pull|tls|source|target)_)?secrets?")
 _NAME_PART = r"(?:[a-z]{1,16}\d{0,2}|[A-Z]{1,16}\d{0,2}|[A-Z][a-z]{1,15}|k8s|\d{1,4})"
-_NAME = re.compile(rf"{_NAME_PART}(?:[/_.-]{_NAME_PART})*")
+_NAME = lazy_pattern(rf"{_NAME_PART}(?:[/_.-]{_NAME_PART})*")
 # People also make passwords of plain words, but seldom of these.
-_DEPLOYMENT_WORD = re.compile(
+_DEPLOYMENT_WORD = lazy_pattern(
     r"(?:^|_)(?:prod|production|staging|live|legacy|db|database|postgres|api|tls|smtp|credentials|projects)(?:_|$)"
 )
 _DESCRIBES = {"name", "namespace", "type", "username", "region"}
-_NEEDS_NO_VALUE = re.compile(r"(?:^|_)(?:delete|remove|destroy|purge|restore|describe|get|read)_secrets?$")
+_NEEDS_NO_VALUE = lazy_pattern(r"(?:^|_)(?:delete|remove|destroy|purge|restore|describe|get|read)_secrets?$")
 
-_IN_AN_ARN = re.compile(r"arn:[\w*${}:-]*:\Z")
-_IN_A_QUERY = re.compile(r"\b(?:where|and|or|on|set) \Z", re.IGNORECASE)
-_SYNTAX = re.compile(r"\?|%s|str|string|String|bytes|SecretStr|await|new")
-_VARIABLE = re.compile(r"@?[A-Za-z_]+(?:\.[A-Za-z_]+)*")
-_LOOKUP = re.compile(r"(?:self|this|settings|config|args|process\.env)\.")
+_IN_AN_ARN = lazy_pattern(r"arn:[\w*${}:-]*:\Z")
+_IN_A_QUERY = lazy_pattern(r"\b(?:where|and|or|on|set) \Z", re.IGNORECASE)
+_SYNTAX = lazy_pattern(r"\?|%s|str|string|String|bytes|SecretStr|await|new")
+_VARIABLE = lazy_pattern(r"@?[A-Za-z_]+(?:\.[A-Za-z_]+)*")
+_LOOKUP = lazy_pattern(r"(?:self|this|settings|config|args|process\.env)\.")
 
 
 def is_public(name: str, value: str) -> bool:

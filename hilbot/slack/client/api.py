@@ -13,7 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from ...core.errors import HilbotError, SetupError, Unavailable
-from ...settings import LOOPBACK_HOSTS
+from ...environment import LOOPBACK_HOSTS
 
 CALL_SECONDS = 10.0
 

@@ -1,0 +1,69 @@
+"""The names that `hilbot` exports."""
+
+from .agent.approval.decorator import require_approval
+from .agent.attachment import Attachment
+from .agent.connection.connection import Connection, connect
+from .agent.context import run_context
+from .agent.files import text_only
+from .agent.handlers.base import HumanInputHandler, WebUIHandler
+from .agent.handlers.console import ConsoleHandler
+from .agent.handlers.slack import SlackHandler
+from .agent.supervisor.supervisor import Supervisor
+from .agent.tool import HumanInputTool
+from .core.audit import AuditEvent
+from .core.decision import Decision
+from .core.errors import (
+    ApprovalDenied,
+    ApprovalUsed,
+    Conflict,
+    HilbotError,
+    InputTimeout,
+    InvalidRequest,
+    NotDelivered,
+    NotFound,
+    Pending,
+    RequestWithdrawn,
+    RunStopped,
+    SetupError,
+    SupervisionStopped,
+    ToolError,
+    TooManyRequests,
+    Unavailable,
+)
+from .core.masking import mask as mask_secrets
+from .core.policy.model import Policy
+
+__all__ = [
+    "ApprovalDenied",
+    "ApprovalUsed",
+    "Attachment",
+    "AuditEvent",
+    "Conflict",
+    "Connection",
+    "ConsoleHandler",
+    "Decision",
+    "HilbotError",
+    "HumanInputHandler",
+    "HumanInputTool",
+    "InputTimeout",
+    "InvalidRequest",
+    "NotDelivered",
+    "NotFound",
+    "Pending",
+    "Policy",
+    "RequestWithdrawn",
+    "RunStopped",
+    "SetupError",
+    "SlackHandler",
+    "SupervisionStopped",
+    "Supervisor",
+    "TooManyRequests",
+    "ToolError",
+    "Unavailable",
+    "WebUIHandler",
+    "connect",
+    "mask_secrets",
+    "require_approval",
+    "run_context",
+    "text_only",
+]

@@ -1,0 +1,1 @@
+"""`hilbot hook`, short of asking a person. It runs before every tool call, so it imports little."""

@@ -1,0 +1,120 @@
+"""Where each agent keeps its hooks, and finding hilbot's among them."""
+
+import os
+import re
+import shlex
+import shutil
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import SetupError
+from ..textfile import read_text
+from . import json_file
+from .agents import Agent
+from .options import Options, read_options
+
+MARGIN_SECONDS = 30  # The hook has denied and gone by this long after its --timeout.
+# Codex and Gemini CLI block on exit code 2, and only if there is a reason on stderr.
+FALLBACK = "|| { echo 'hilbot hook failed, so the call did not run.' >&2; exit 2; }"
+_COMMAND = re.compile(
+    r"""(?P<program>.*?\bhilbot['"]?)\s+hook\b"""
+    r"""(?P<options>(?:'[^']*'|"[^"\\]*"|\\.|(?!\s\d>)[^|;&<>'"\\])*)(?P<rest>.*)""",
+    re.DOTALL,
+)
+_ASSIGNMENTS = re.compile(r"""(?:(?:env|\w+=(?:'[^']*'|"[^"]*"|\S)*)\s+)*""")
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: str
+    home_variable: str  # It moves the user's folder.
+    files: tuple[str, ...]  # `install` writes the first.
+    ticks_a_second: int = 1
+    default_limit: int = 600
+
+    def user_folder(self) -> Path:
+        moved = os.environ.get(self.home_variable)
+        if moved and self.folder != ".gemini":  # Gemini CLI's variable stands for the home folder itself.
+            return Path(moved)
+        return Path(moved or Path.home(), self.folder)
+
+    def paths(self) -> list[Path]:
+        """The user's files, and then the project's, which outrank them."""
+        folders = dict.fromkeys([self.user_folder(), Path.cwd() / self.folder])
+        return [folder / name for folder in folders for name in self.files]
+
+
+LAYOUTS = {
+    "claude": Layout(".claude", "CLAUDE_CONFIG_DIR", ("settings.json", "settings.local.json")),
+    "codex": Layout(".codex", "CODEX_HOME", ("config.toml", "hooks.json")),
+    "gemini": Layout(".gemini", "GEMINI_CLI_HOME", ("settings.json",), 1000, 60_000),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A `hilbot hook` command in an agent's settings. `group` and `handler` are those settings' own parts."""
+
+    event: str
+    position: tuple[int, int]
+    group: dict[str, Any]
+    handler: dict[str, Any]
+    command: re.Match[str]
+
+    @property
+    def options(self) -> Options | None:
+        return read_options(shlex.split(self.command["options"]))
+
+    @property
+    def assignments(self) -> str:
+        """The variables that are set before the program, as written."""
+        found = _ASSIGNMENTS.match(self.command["program"])
+        return found[0] if found else ""
+
+    @property
+    def missing_program(self) -> str | None:
+        first = self.command["program"].removeprefix(self.assignments)
+        try:
+            program = os.path.expanduser(os.path.expandvars(shlex.split(first)[0]))
+        except (ValueError, IndexError):
+            return None
+        # A variable that only the agent sets, or a builtin of the shell, cannot be looked for.
+        return None if "$" in program or program in ("cd", "exec") or shutil.which(program) else program
+
+
+def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator[Entry]:
+    """With `agent`, only those under events that the hook takes from it."""
+    for event, groups in section(settings, "hooks").items():
+        if agent and event not in agent.before_events + agent.after_events:
+            continue
+        for group_number, group in _objects(groups):
+            for number, handler in _objects(group.get("hooks")):
+                if command := _COMMAND.fullmatch(str(handler.get("command"))):
+                    yield Entry(event, (group_number, number), group, handler, command)
+
+
+def section(settings: dict[str, Any], *names: str) -> dict[str, Any]:
+    """The table at this path, or an empty one."""
+    for name in names:
+        found = settings.get(name)
+        settings = found if isinstance(found, dict) else {}
+    return settings
+
+
+def text_of(path: Path) -> str:
+    return read_text(path) if path.exists() else ""
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text_of(path)) if path.suffix == ".toml" else json_file.parse(text_of(path))
+    except ValueError as error:
+        raise SetupError(f"{path} cannot be read: {error}. Correct it, and try again.") from None
+
+
+def _objects(items: object) -> list[tuple[int, dict[str, Any]]]:
+    numbered = enumerate(items) if isinstance(items, list) else ()
+    return [(number, item) for number, item in numbered if isinstance(item, dict)]

@@ -1,0 +1,90 @@
+"""One event in and one reply out, whatever happens.
+
+Every agent lets a call go on when its hook crashes or overruns, and Claude Code's PermissionRequest does
+even when it exits with 2. So every failure has to end in a printed denial.
+"""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from typing import Any
+
+from ..core.errors import InvalidRequest
+from .agents import Event, sender_of
+from .claude_protocol import protocol
+
+GRACE_SECONDS = 20.0  # Past --timeout, for starting up and for telling Slack.
+TOO_LATE = "The request timed out, and no answer came before the hook's deadline."
+_BLOCK = 2
+
+
+class Exchange:
+    def __init__(self, agent_name: str | None, seconds: float) -> None:
+        self._agent_name = agent_name
+        self.agent = sender_of({}, agent_name)
+        self.event: Event = {}
+        self._replying = threading.Lock()
+        self._exit_code: int | None = None
+        self._watchdog: threading.Timer | None = None
+        self.end_within(seconds)
+
+    @property
+    def is_after_call(self) -> bool:
+        return self.event.get("hook_event_name") in self.agent.after_events
+
+    def end_within(self, seconds: float) -> None:
+        """This also bounds a blocked read, a server that never answers, and the last posts to Slack."""
+        self.close()
+        self._watchdog = threading.Timer(seconds, lambda: os._exit(self.fail(TOO_LATE)))
+        self._watchdog.daemon = True
+        self._watchdog.start()
+
+    def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+
+    def read(self, text: bytes) -> None:
+        try:
+            event = json.loads(text)
+        except (ValueError, RecursionError):
+            raise InvalidRequest("The hook's input is not JSON. The agent gives it on stdin.") from None
+        if not isinstance(event, dict):
+            raise InvalidRequest("The hook's input is not a JSON object.")
+        self.agent = sender_of(event, self._agent_name)
+        known = self.agent.before_events + self.agent.after_events
+        if event.get("hook_event_name") not in known:
+            raise InvalidRequest(
+                f"For {self.agent.title}, this hook takes {', '.join(known)}. "
+                "Check --agent, or remove the hook from other events."
+            )
+        self.event = event
+        if problem := protocol.problem_with(event):
+            raise InvalidRequest(problem)
+
+    def reply(self, verdict: Any) -> int:
+        """Answer an event that comes before a call."""
+        reply = self.agent.reply(self.event, verdict)
+        if not self.event:
+            # The sender is unknown too. Gemini CLI goes by this field if stdout is JSON, whatever the code.
+            reply = {"decision": "block", "reason": verdict.message, **(reply or {})}
+        return self.end(reply, verdict.message if verdict.input is None else "")
+
+    def fail(self, problem: str) -> int:
+        """Deny the call. If it has run, there is nothing to deny, and its result must reach the model."""
+        if self.is_after_call:
+            return self.end(None, f"How the call ended was not recorded. {problem}")
+        return self.reply(protocol.failure(problem))
+
+    def end(self, reply: dict[str, Any] | None, complaint: str = "") -> int:
+        """Only the first reply counts. Returns the exit code that goes with it."""
+        with self._replying:
+            if self._exit_code is None:
+                # With the event unknown the reply may not be the right shape, and 2 is the other way to deny.
+                self._exit_code = 0 if self.event else _BLOCK
+                if reply is not None:
+                    print(json.dumps(reply), flush=True)
+                if complaint:
+                    with suppress(OSError):  # Unbuffered, so that a closed stderr changes no exit code.
+                        os.write(2, f"hilbot: {complaint}\n".encode(errors="replace"))
+            return self._exit_code

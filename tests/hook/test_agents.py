@@ -1,0 +1,222 @@
+"""`hilbot hook` with each agent's events, by the short way and the long."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from hilbot.cli import app
+from hilbot.hook.agents import AGENTS as DIALECTS
+from hilbot.hook.claude_protocol import protocol
+from hilbot.hook.options import Options, read_options
+from hilbot.store import requests
+from tests.harness import ServerInThread, audit, free_port, hilbot, kinds, opened_store
+from tests.hook.events import AGENTS, denial, event, quickly
+
+STARTER = Path(__file__).parents[2] / "examples/policies/coding-agent.toml"
+SECRET = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def served(slack, monkeypatch):
+    monkeypatch.setenv("HILBOT_CONFIG", str(STARTER))
+    with ServerInThread() as server:
+        monkeypatch.setenv("HILBOT_URL", server.url)
+        monkeypatch.setenv("HILBOT_TOKEN", server.token("laptop"))
+        yield server
+
+
+def fully(stdin, *words):
+    result = CliRunner().invoke(app, ["hook", *words], input=stdin)
+    return result.exit_code, result.stdout
+
+
+def stored(event):
+    with opened_store() as store:
+        return store.read(lambda tx: requests.get(tx, event.request_id))
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_both_ways_make_the_same_request_and_reply(served, capsys, agent):
+    words = ["--agent", agent, "--editable", "--approver", "UBOB", "--grant-for=1h", "--requester", "UALICE"]
+
+    assert quickly(event(agent, "git status"), *words, "--run", "short") == 0
+    assert fully(event(agent, "git status"), *words, "--run", "long") == (0, capsys.readouterr().out)
+
+    same = {
+        "key",
+        "fingerprint",
+        "content",
+        "requester",
+        "channel",
+        "would_ask",
+        "takes_notes",
+        "claim_grace",
+    }
+    short, long = (stored(it).model_dump(include=same) for it in audit())
+    assert short == long and set(short) == same
+    assert (kinds(), kinds("HIL_EXECUTION")) == (["allow"] * 2, ["claimed"] * 2)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_the_starter_rules_judge_each_agents_shell(served, capsys, agent):
+    assert quickly(event(agent, "git status && git push")) is None
+    assert quickly(event(agent, "git push -f")) is None
+    assert (capsys.readouterr().out, audit()) == ("", [])
+
+    code, out = fully(event(agent, "git push -f"))
+    assert code == 0 and "shared history" in denial(agent, out)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"tool_input": {"command": f"echo {SECRET}"}}, {"tool_input": {"password": "x"}}, {"cwd": f"/{SECRET}"}],
+)
+def test_the_short_way_sends_nothing_of_a_call_with_a_secret(served, monkeypatch, changes):
+    sent = []
+    monkeypatch.setattr("hilbot.hook.quick._post", lambda *call: sent.append(call))
+
+    assert quickly(event("claude", "ls", **changes)) is None and sent == []
+    assert quickly(event("claude", "ls")) is None and len(sent) == 1
+
+
+def test_an_allowed_call_imports_nothing_heavy(served):
+    command = [sys.executable, "-X", "importtime", "-m", "hilbot", "hook"]
+    done = subprocess.run(command, input=event("claude", "ls"), capture_output=True, check=True)
+
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert b'"allow"' in done.stdout and "hilbot.hook.quick" in imported
+    assert imported.isdisjoint({"pydantic", "asyncio", "typer", "aiohttp", "dotenv", "dataclasses"})
+
+
+def test_a_broken_installation_denies(slack):
+    source = "import sys; sys.modules['typer'] = None; from hilbot.__main__ import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", source, "hook"], input=event("codex", "ls"), capture_output=True
+    )
+
+    assert done.returncode == 0 and "typer" in denial("codex", done.stdout)
+
+
+@pytest.mark.parametrize("report", [quickly, fully])
+def test_the_end_of_a_call_is_recorded_once_and_masked(served, report):
+    error = f"Cannot log in with {SECRET}\nthe tool's output"
+    ended = event("claude", "ls", hook_event_name="PostToolUseFailure", error=error)
+    quickly(event("claude", "ls"))
+
+    report(ended)
+    report(ended)
+
+    assert kinds("HIL_EXECUTION") == ["claimed", "failed"]
+    detail = audit("HIL_EXECUTION")[1].data["detail"]
+    assert detail.startswith("Cannot log in with") and SECRET not in detail and "output" not in detail
+
+
+async def test_gemini_hears_of_an_edit_after_the_call_and_the_thread_hears_of_its_end(slack):
+    asking = asyncio.create_task(hilbot("hook", "--editable", stdin=event("gemini", "make deploy")))
+    card = await slack.card("make deploy", timeout=20)
+    await slack.connected()
+    await slack.bob.click(card, "Edit")
+    await (await slack.bob.modal()).submit({"command": "make stage"})
+    assert json.loads((await asking)[1])["hookSpecificOutput"]["tool_input"] == {"command": "make stage"}
+
+    response = {"llmContent": "Output: oops\nExit Code: 2"}
+    _, out, _ = await hilbot("hook", stdin=event("gemini", "make stage", after=True, tool_response=response))
+
+    assert "edited" in json.loads(out)["hookSpecificOutput"]["additionalContext"]
+    assert await slack.message("Exit Code: 2") in slack.thread(card)
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini"])
+@pytest.mark.parametrize(
+    ("words", "environment", "cause"),
+    [
+        (["--agent", "codx"], {}, "codx"),
+        (["--grant-for", "long"], {}, "--grant-for"),
+        (["--timeout", "0.2"], {}, "in time|timed out"),
+        ([], {"HILBOT_URL": "nowhere"}, "HILBOT_URL"),
+        ([], {"HILBOT_URL": f"http://127.0.0.1:{free_port()}", "HILBOT_TOKEN": "x"}, "out of reach"),
+    ],
+)
+def test_what_goes_wrong_denies(slack, monkeypatch, agent, words, environment, cause):
+    monkeypatch.setattr("hilbot.agent.connection.retrying.FIRST_CONTACT_SECONDS", 0)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+
+    assert quickly(event(agent, "ls"), *words) is None
+    code, out = fully(event(agent, "ls"), *words)
+
+    assert code == 0 and any(it in denial(agent, out) for it in cause.split("|"))
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_unreadable_input_denies_every_way(slack, capfd, agent):
+    code, out = fully(b"{", "--agent", agent)
+
+    assert code == 2 and "not JSON" in denial(agent, out) and "not JSON" in capfd.readouterr().err
+    assert json.loads(out)["decision"] in ("deny", "block")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_fault_after_a_call_hides_no_result(slack, agent):
+    assert fully(event(agent, "ls", after=True), "--chanel") == (0, "")
+
+
+def test_codex_gets_only_what_it_supports():
+    def reply(*verdict):
+        return DIALECTS["codex"].reply({"tool_input": {"n": 1}}, protocol.Verdict(*verdict))
+
+    assert reply({"n": 1}) is None
+    assert reply({"n": True})["hookSpecificOutput"]["permissionDecision"] == "allow"
+    assert set(reply({"n": 1}, "A note")["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
+    assert set(reply(None, "Stopped", True)) == {"hookSpecificOutput"}
+
+
+@pytest.mark.parametrize(
+    ("agent", "response", "status"),
+    [
+        ("claude", {"stdout": ""}, "succeeded"),
+        ("claude", {"interrupted": True}, "unknown"),
+        ("claude", {"backgroundTaskId": "b1"}, "unknown"),
+        ("codex", {"content": [], "isError": True}, "failed"),
+        ("codex", {"content": []}, "succeeded"),
+        ("codex", "some output", "unknown"),
+        ("gemini", {"llmContent": "Output: hi"}, "succeeded"),
+        ("gemini", {"llmContent": "Output: \nSignal: 9"}, "failed"),
+        ("gemini", {"llmContent": "Command was cancelled"}, "unknown"),
+        ("gemini", {"error": {"message": "No such folder"}}, "failed"),
+    ],
+)
+def test_how_a_call_ended(agent, response, status):
+    assert (
+        DIALECTS[agent].ending(json.loads(event(agent, "ls", after=True, tool_response=response)))[0]
+        == status
+    )
+
+
+def test_codexs_transcript_says_how_a_command_ended(tmp_path):
+    items = [{"id": "call-1", "status": "failed", "exit_code": 3}, {"id": "call-2", "status": "completed"}]
+    lines = [json.dumps({"payload": {"type": "item_completed", "item": item}}) for item in items]
+    (tmp_path / "transcript").write_text("\n".join([*lines, lines[0][:-9]]))
+    ended = json.loads(event("codex", "ls", after=True, transcript_path=str(tmp_path / "transcript")))
+
+    assert DIALECTS["codex"].ending(ended) == ("failed", "Exit code 3")
+    assert DIALECTS["codex"].ending(ended | {"tool_use_id": "call-2"}) == ("succeeded", "")
+
+
+def test_the_short_way_reads_every_option_as_typer_does():
+    command = typer.main.get_command(app).commands["hook"]
+    options = Options("codex", "5m", True, "#a b", "r", "U1", ("U2", "@x"), 2, "1h")
+
+    assert command.make_context("hook", options.words()).params == options._asdict() | {
+        "approvers": ["U2", "@x"]
+    }
+    assert read_options(options.words()) == options
+    assert (
+        read_options(["--quorum", "two"]) is read_options(["--channel"]) is read_options(["install"]) is None
+    )

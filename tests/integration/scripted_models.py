@@ -1,0 +1,76 @@
+"""A model on loopback that calls the shell tool once for each command, in each vendor's protocol."""
+
+import json
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+
+class ScriptedModel:
+    def __init__(self, commands):
+        self._commands = commands
+        self.url = ""
+        self.heard = ""  # The last conversation that the agent sent with its tools.
+
+    def _next(self, body, conversation, result_marker):
+        """The call's number, and its command. That is None once all are made, or with no tools on offer."""
+        if not body.get("tools"):
+            return 0, None
+        self.heard = json.dumps(body[conversation], ensure_ascii=False)
+        number = self.heard.count(f'"{result_marker}"')
+        return number, self._commands[number] if number < len(self._commands) else None
+
+    async def anthropic(self, request):
+        number, command = self._next(await request.json(), "messages", "tool_result")
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+        if command:
+            block = {"type": "tool_use", "id": f"toolu_{number}", "name": "Bash", "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted"}
+        ending = {"stop_reason": "tool_use" if command else "end_turn"}
+        return _stream(
+            {"type": "message_start", "message": message | {"content": [], "usage": usage}},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": ending, "usage": usage},
+            {"type": "message_stop"},
+        )
+
+    async def openai(self, request):
+        number, command = self._next(await request.json(), "input", "function_call_output")
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+        if command:
+            item = {"type": "function_call", "call_id": f"call_{number}", "name": "exec_command"}
+            item["arguments"] = json.dumps({"cmd": command})
+        return _stream(
+            {"type": "response.created", "response": {"id": f"r{number}"}},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": f"r{number}"}},
+        )
+
+    async def google(self, request):
+        _, command = self._next(await request.json(), "contents", "functionResponse")
+        call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+        content = {"role": "model", "parts": [call if command else {"text": "Done."}]}
+        answer = {"candidates": [{"content": content, "finishReason": "STOP"}]}
+        return _stream(answer) if "stream" in request.path else web.json_response(answer)
+
+
+def _stream(*events):
+    lines = (f"event: {it['type']}\n" if "type" in it else "" for it in events)
+    text = "".join(f"{name}data: {json.dumps(it)}\n\n" for name, it in zip(lines, events, strict=True))
+    return web.Response(text=text, content_type="text/event-stream")
+
+
+@asynccontextmanager
+async def scripted_model(*commands):
+    model, application = ScriptedModel(commands), web.Application(client_max_size=10**8)
+    application.router.add_post("/v1/messages", model.anthropic)
+    application.router.add_post("/v1/responses", model.openai)
+    application.router.add_post("/v1beta/models/{call}", model.google)
+    async with TestServer(application) as server:
+        model.url = str(server.make_url("")).rstrip("/")
+        yield model
