@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from ..hilbot_setups import drained, served
 from ..plan import Plan
 from ..report import Row
+from . import batches
 
 _DECISIONS = 10
 
@@ -30,3 +31,5 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
         "≤ 2 posts and 1 update",
         posts <= 2 and updates <= 1 and not most,
     )
+    async for row in batches.measure(plan):
+        yield row
