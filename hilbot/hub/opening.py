@@ -76,8 +76,8 @@ async def open_request(
         given = await checked_run(hub, owner, new.run, channel)
     except HilbotError:
         # A decision stands even if its requester can no longer be looked up.
-        if found := await write(rejoin):
-            return found
+        if rejoined := await write(rejoin):
+            return rejoined
         raise
     callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
     search = GrantSearch(hub, channel)

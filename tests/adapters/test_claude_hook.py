@@ -96,7 +96,7 @@ async def test_a_time_out_denies_and_closes_the_card(slack):
 
     assert code == 0 and "timed out" in denial("PreToolUse", out)
     assert kinds() == ["timeout"]
-    assert (await slack.message("make deploy")).buttons == []
+    assert (await slack.message("make deploy")).buttons == ["Show all"]
 
 
 async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
@@ -106,7 +106,7 @@ async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
         hook.terminate()
 
         assert "stopped" in denial("PreToolUse", await hook.stdout.read())
-        assert (await hook.wait(), kinds(), card.buttons) == (0, ["withdrawn"], [])
+        assert (await hook.wait(), kinds(), card.buttons) == (0, ["withdrawn"], ["Show all"])
 
 
 async def test_a_hook_that_was_killed_comes_back_to_the_same_card(slack):
