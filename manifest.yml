@@ -25,7 +25,8 @@ oauth_config:
       - im:write          # opening a DM
       - users:read        # telling members from guests, outsiders and bots
       - usergroups:read   # groups in policies
-      - files:write       # text that is too long for a card
+      - files:write       # attachments, and text that is too long for a card
+      - files:read        # optional: passing people's files on to the agent
       - commands          # /hilbot
 settings:
   socket_mode_enabled: true

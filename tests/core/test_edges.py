@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from hilbot import ApprovalDenied, Decision, InvalidRequest
+from hilbot import ApprovalDenied, Decision, InvalidRequest, Pending
 from hilbot.core import lifecycle
 from hilbot.core.actions import Answer
 from hilbot.core.change import STALE
@@ -14,10 +14,13 @@ from hilbot.core.forms.fields import edit_fields, read_values
 from hilbot.core.kinds import Approval, Form, FormField, Question
 from hilbot.core.masking import mask_text
 from hilbot.core.parsing.replies import Reading, read_reply
+from hilbot.core.policy.call import Call
+from hilbot.core.policy.edits import review_edit
 from hilbot.core.protocol import NewRequest
 from hilbot.core.results import Claim, Result
 from hilbot.core.wire import checked
-from tests.core.scene import ANN, CHOICE, FORM, OPENED, act, outcome, run, shown
+from hilbot.policy_file import read_policy_file
+from tests.core.scene import ANN, APPROVAL, CHOICE, FORM, OPENED, act, outcome, run, shown
 
 
 def decision(kind, **details):
@@ -92,3 +95,22 @@ def test_a_setting_is_no_secret():
 def test_a_request_is_limited_in_all():
     with pytest.raises(InvalidRequest, match="over 4 MB"):
         checked(NewRequest, content=Question(prompt="Which?", choices=[c * 900_000 for c in "abcde"]))
+
+
+def test_an_edit_cannot_move_a_call_under_a_policy_that_needs_a_requester():
+    rules = read_policy_file('[[policy]]\nname = "large"\nrequire_requester = true').rulebook
+    request = shown(APPROVAL)
+    matches = rules.match(Call(APPROVAL, "C1", None, "local", "run-1", None))
+
+    assert "needs a run with a requester" in review_edit(request, matches).refusal
+
+
+def test_a_whole_or_fractional_number_is_edited_as_a_number():
+    schema = {"properties": {"days": {"anyOf": [{"type": "integer"}, {"type": "number"}]}}}
+    request = shown(APPROVAL.model_copy(update={"argument_schema": schema}))
+
+    assert [field.type for field in edit_fields(request)] == ["text", "number"]
+
+
+def test_errors_say_what_to_do():
+    assert "request r1 yet. Make the same call again" in str(Pending("r1"))

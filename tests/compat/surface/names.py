@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import sys
+from functools import partial
 from inspect import Parameter
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def _of_class(name, cls, exported):
     if cls.__name__ not in HANDED_OUT and (
         inspect.isfunction(cls.__init__) or cls.__init__ is object.__init__
     ):
-        yield from _of_parameters(name, inspect.signature(cls).parameters.values())
+        # A model's own signature changes when it is first used.
+        maker = partial(cls.__init__, None) if issubclass(cls, BaseModel) else cls
+        yield from _of_parameters(name, inspect.signature(maker).parameters.values())
     yield from (f"{name} requires an override of {m}" for m in getattr(cls, "__abstractmethods__", ()))
     for member in _members(cls):
         yield f"{name}.{member}"
