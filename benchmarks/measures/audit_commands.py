@@ -1,4 +1,4 @@
-"""The time and peak memory of `hilbot audit verify` and `export`, run as at a terminal."""
+"""The time and peak memory of `hilbot audit verify`, `export` and `list`, run as at a terminal."""
 
 import asyncio
 import os
@@ -18,9 +18,16 @@ from ..hilbot_setups import HILBOT
 from ..processes import MIB, Child, NotMeasured, running
 from ..report import Row, tell
 
-COMMANDS = {"verify": ["verify"], "export": ["export", "--format=jsonl"]}
+COMMANDS = {
+    "verify": ["verify"],
+    "export": ["export", "--format=jsonl"],
+    "list --by request": ["list", "--by=request"],
+    "export --by request --format csv": ["export", "--by=request", "--format=csv"],
+    "export --by request --format html": ["export", "--by=request", "--format=html"],
+}
 # How much more each event may cost in a log ten times as long, and the whole command may hold.
 LINEAR, FLAT = 1.25, 1.1
+_MOST_EVENTS_A_REQUEST = 5
 _BAR = re.compile("[━╸╺█]{5}")
 
 
@@ -83,7 +90,8 @@ async def _read_log(name: str, folder: Path, events: int) -> Reading:
     if child.process.returncode:
         last_words = " ".join(re.sub(r"\x1b\[[\d;?]*\w|[─-╿]", "", shown).split())[-120:]
         raise NotMeasured(f"It exited with {child.process.returncode}: {last_words}")
-    if name == "export" and lines < events:
+    least = events if name == "export" else 0 if name == "verify" else events // _MOST_EVENTS_A_REQUEST
+    if lines < least:
         raise NotMeasured(f"It wrote {lines:,} lines for {events:,} events.")
     return Reading(events, seconds, peak, bool(_BAR.search(shown)))
 

@@ -42,6 +42,7 @@ FROM {{}} LEFT JOIN records s ON s.place = c.shown_in
 """
 _CHOSEN = _WITH_CONTEXT.format("chosen c CROSS JOIN records r ON r.place = c.place")
 _EVERY = _WITH_CONTEXT.format("records r LEFT JOIN chosen c ON r.place = c.place")
+NO_RUN = json.dumps(["", ""])  # As an asker and a run id.
 _LONGEST_GAP = 1000  # Records that one row stands for, as a row's records are in memory together.
 
 Part = History | Record  # A record stands alone if it belongs to no request.
@@ -81,7 +82,7 @@ class Ledger:
                     state = "erased" if record.is_erased else "unreadable"
                     goes_on = (gap[0], self._last_gap) == (state, place - 1) and place - gap[1] < _LONGEST_GAP
                     gap, self._last_gap = gap if goes_on else (state, place), place
-                    part, run, title = str(gap[1]), '["", ""]', None
+                    part, run, title = str(gap[1]), NO_RUN, None
                 else:
                     self.directory.learn(event)
                     part = ascii(request) if (request := request_of(event)) else str(place)
@@ -128,7 +129,8 @@ class Ledger:
         self.database.execute("CREATE INDEX IF NOT EXISTS chosen_by_run ON chosen (run, first)")
         for id, key, title, *rest in self.database.execute(
             "SELECT min(place), run, max(title), min(at), max(at), count(*) "
-            "FROM chosen GROUP BY run ORDER BY 1"
+            "FROM chosen GROUP BY run ORDER BY run = ?, 1",
+            (NO_RUN,),
         ):
             asker, name = json.loads(key)
             yield Run(id, key, asker, name, title and json.loads(title), *rest)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import tempfile
 from contextlib import ExitStack
 from typing import Annotated
@@ -32,7 +33,13 @@ def demo(
             if await run_pipeline(connection, quorum):
                 await run_chores(connection)
             if not slack:
-                tell("The demo is over, and the thread is its record. Ctrl-C stops the sandbox.")
+                database = shlex.quote(os.environ["HILBOT_DATABASE_URL"])
+                tell(
+                    "The demo is over, and the thread is its record. For its audit report, run this in "
+                    "another terminal, and open the file:\n\n"
+                    f"  HILBOT_DATABASE_URL={database} hilbot audit export --format html > report.html\n\n"
+                    "Ctrl-C stops the sandbox and deletes its database."
+                )
                 await asyncio.Future()
 
     with ExitStack() as stack:

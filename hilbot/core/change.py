@@ -110,7 +110,7 @@ class Change:
         has_unread_warning = review.doubt not in (None, request.doubt)
         review.apply_to(request)
         if review.policies:
-            details["policy_names"] = [*review.policy_names]
+            details |= {"policy_names": [*review.policy_names], "names": {**review.names}}
         if not has_unread_warning and refusal(request, attempt.person, approving=True) is None:
             return True
         tally = {"votes": 0, "quorum": request.quorum, "final": False}

@@ -1,11 +1,14 @@
 """Putting an edit to the operator's rules, before the transaction that applies it."""
 
+from dataclasses import replace
+
 from pydantic import JsonValue
 
 from ..core.policy.call import Call
 from ..core.policy.edits import EditReview, review_edit
 from ..core.request import Request
 from .hub import Hub
+from .names import names_of_deciders
 from .policies import count_deciders
 
 
@@ -21,4 +24,5 @@ async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> Edi
                 f"As edited, it falls under {names}. It would take {quorum} to approve, and only {able} meet "
                 "every policy here. Reject it with a note instead."
             )
+        return replace(found, names=names_of_deciders(hub, found.policies))
     return found

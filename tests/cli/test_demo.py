@@ -74,7 +74,10 @@ async def test_the_demo_from_start_to_end(slack, processes, page):
     await visitor.click("Stop run")
     await visitor.sees("I was stopped", within=visitor.thread)
     await picture(page, "stopped")
-    await demo.says("The demo is over")
+    await demo.says("> report.html")
+    [command] = (shlex.split(line) for line in demo.errors.splitlines() if "report.html" in line)
+    code, report, _ = await hilbot(*command[2:-2], **dict([command[0].split("=", 1)]))
+    assert code == 0 and "pin_for_days: " in report and "The agent reported success" in report
     assert await demo.stop() == 0
     assert slack.calls == []
 

@@ -13,7 +13,7 @@ from ...core.masking import visible
 from .. import accounts, listing, wording
 from ..dates import readable
 from ..history import History, acted_at
-from ..ledger import Ledger, Part
+from ..ledger import NO_RUN, Ledger, Part
 from ..record import Record
 from ..stored_chain import StoredChain
 from .summary import MOST_EXAMPLES, Summary
@@ -56,8 +56,8 @@ def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
     for part in ledger.choose():
         if isinstance(part, History):
             summary.add(part)
-    run_count, first_at, last_at = ledger.database.execute(
-        "SELECT count(DISTINCT run), min(at), max(at) FROM chosen"
+    run_count, named_runs, first_at, last_at = ledger.database.execute(
+        "SELECT count(DISTINCT run), count(DISTINCT nullif(run, ?)), min(at), max(at) FROM chosen", (NO_RUN,)
     ).fetchone()
     by_request = ledger.query.by == "request"
     sections = ((run, _entries(ledger.parts_of(run))) for run in ledger.runs())
@@ -71,6 +71,7 @@ def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
         most_examples=MOST_EXAMPLES,
         count=ledger.count,
         run_count=run_count,
+        named_runs=named_runs,
         first_at=first_at,
         last_at=last_at,
         overview=ledger.histories() if by_request and 1 < summary.requests <= _MOST_IN_OVERVIEW else None,

@@ -21,6 +21,7 @@ class EditReview:
     policies: list[Policy] = field(default_factory=list)  # Empty if no more of them match than before.
     policy_names: list[str] = field(default_factory=list)
     doubt: str | None = None
+    names: dict[str, str] = field(default_factory=dict)  # Of those whom `policies` name, by id.
 
     def apply_to(self, request: Request) -> None:
         request.doubt = self.doubt
