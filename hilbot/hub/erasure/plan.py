@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...core.audit import digest_of
 from ...core.erasure import ERASED, PRUNED
+from ...core.request import Request
 from ...core.selection import RUNNING_SECONDS, Selection, why_kept
 from ...store import audit_write, erased_names, files, requests
 from ...store.erasure import content
@@ -111,10 +112,21 @@ class Plan:
         erased = partial(erased_names.was_erased_on_request, request_id=request_id)
         if self.store.read(erased):
             return True
-        request = self.store.read(lambda tx: _readable(tx, request_id))
+        request = self._request(request_id)
         if self.is_kept(request_id) or (request and request.is_open):
             return False
         return self._takes(request_id) or None
+
+    def fate_of_shared_card(self, first_id: str) -> bool | None:
+        fates = {self.fate_of_request(request_id) for request_id in self._sharing_card(first_id)}
+        return False if False in fates else True if True in fates else None
+
+    def _sharing_card(self, first_id: str) -> list[str]:
+        first = self._request(first_id)
+        return [first_id, *(first.shared_card.request_ids if first and first.shared_card else ())]
+
+    def _request(self, request_id: str) -> Request | None:
+        return next(iter(self.store.read(partial(requests.among, ids=[request_id]))), None)
 
     def fate_of_record(self, seq: int) -> bool | None:
         for (unit,) in self._query("SELECT unit FROM parts WHERE seq = ?", (seq,)).fetchall():
@@ -135,6 +147,10 @@ class Plan:
             return
         if request and (why := why_kept(request, self._now)):
             self._spare(request.id, request.run_id, f"Request {request.id} {why}.")
+            others = self._sharing_card(request.batch_id) if request.batch_id else []
+            for other in self.store.read(partial(requests.among, ids=others)):
+                if not why_kept(other, self._now):  # The card is drawn from all of them.
+                    self._spare(other.id, other.run_id, f"Request {other.id} shares a card that is in use.")
         elif request and request.ending:
             self.last_ending = max(self.last_ending, request.ending.at)
 
@@ -201,10 +217,6 @@ class Plan:
 
     def _any(self, source: str, value: str) -> bool:
         return self._query(f"SELECT 1 FROM {source} LIMIT 1", (value,)).fetchone() is not None
-
-
-def _readable(tx: Tx, request_id: str) -> Any:
-    return next(iter(requests.among(tx, [request_id])), None)
 
 
 def _parsed(body: str) -> dict[str, Any]:

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 from ...core.selection import Selection
-from ..render.audit_lines import SHORT_HASH, read_audit_marks
+from ..render.audit_lines import draw_erased_line, read_audit_marks
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
 from ..render.erased import CARD_MARK, ERASED, draw_erased
@@ -16,11 +16,11 @@ Message = Mapping[str, Any]
 
 # How the bot's reminders, files and files sent as text name the card or the record that they belong to.
 _OF_CARD = re.compile(
-    r"(?:Reminder|Escalated)[^#]*#(\d+) |The agent attached this to card #(\d+)"
+    r"(?:Reminder|Escalated)[^#]*#(\d+)|The agent attached this to card #(\d+)"
     r"|(?:approval|question|form|review)-(\d+)[-.]"
 )
 _OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
-_CARD_NUMBER = re.compile(r"\*#(\d+) ")
+_CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 # Times, record numbers, hashes and links, in which any short number turns up by chance.
 _GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
 _TAG = "post:"
@@ -30,6 +30,8 @@ class Fates(Protocol):
     """True is for what is erased, False for what must stay, and None for the rest."""
 
     def fate_of_request(self, request_id: str) -> bool | None: ...
+
+    def fate_of_shared_card(self, first_id: str) -> bool | None: ...
 
     def fate_of_record(self, seq: int) -> bool | None: ...
 
@@ -50,15 +52,19 @@ class ThreadJudge:
             return self._lines(blocks, tail)
         first_id = str(blocks[0].get("block_id")) if blocks else ""
         if first_id.startswith(CARD_MARK):
-            self._cards[int(first_id.removeprefix(CARD_MARK))] = True
+            self._cards |= dict.fromkeys(_numbers(first_id), True)
             return None
         if message.get("text") == ERASED:
             return None
-        if (mark := read_card_mark(blocks)) and (found := _CARD_NUMBER.search(words(blocks[0]))):
-            number, fate = int(found[1]), self._fates.fate_of_request(mark.request_id)
-            self._cards[number] = fate if fate is not None else self.selects(words(message)) or None
-            card = draw_erased(f"{CARD_MARK}{number}", f"#{number}")
-            return Drawn(ERASED, [card, *tail]) if self._cards[number] else None
+        if (mark := read_card_mark(blocks)) and (found := _CARD_NUMBERS.search(words(blocks[0]))):
+            is_shared = mark.revision == 0
+            fate_of = self._fates.fate_of_shared_card if is_shared else self._fates.fate_of_request
+            if (fate := fate_of(mark.request_id)) is None:
+                fate = self.selects(words(message)) or None
+            numbers = _numbers(found[1])
+            self._cards |= dict.fromkeys(numbers, fate)
+            card = draw_erased(f"{CARD_MARK}{numbers[0]}-{numbers[-1]}", found[1].strip())
+            return Drawn(ERASED, [card, *tail]) if fate else None
         fate = self.fate_by_name(message.get("text") or "")
         is_taken = self.selects(words(message)) or self._is_tally_of_erased(blocks) if fate is None else fate
         return Drawn(ERASED, [draw_erased(None), *tail]) if is_taken else None
@@ -83,25 +89,43 @@ class ThreadJudge:
 
     def _lines(self, blocks: list[Block], tail: list[Block]) -> Drawn | None:
         """One message may hold several lines, of which only some go."""
-        lines: list[list[Block]] = []
-        for block in blocks:
-            if read_audit_marks([block]) or not lines:
-                lines.append([])
-            lines[-1].append(block)
-        drawn = [self._line(line) for line in lines]
-        if drawn == lines:
+        if read_audit_marks(blocks[:1]):
+            lines = _split(blocks, lambda block: bool(read_audit_marks([block])))
+            kept = [block for line in lines for block in self._line(line)]
+        else:  # A shared card's: a heading with people's words, and then a block for each record.
+            groups = _split(blocks, lambda block: block["type"] == "rich_text" and not read_audit_marks([block]))
+            kept = [block for group in groups for block in self._group(*group)]
+        if kept == blocks:
             return None
-        kept = [block for line in drawn for block in line]
         ids = {block.get("block_id") for block in kept}
         return Drawn(ERASED, kept + [block for block in tail if block["block_id"] not in ids])
 
     def _line(self, line: list[Block]) -> list[Block]:
         for seq, hash in read_audit_marks(line):
-            label, fate = f"Audit record {seq} · {hash[:SHORT_HASH]}", self._fates.fate_of_record(seq)
-            is_erased = words(line[0]).strip() == words({"text": f"{label} · {ERASED}"}).strip()
-            if not is_erased and (self.selects(words(line)) if fate is None else fate):
-                return [draw_erased(line[0]["block_id"], label)]
+            erased, fate = draw_erased_line(seq, hash), self._fates.fate_of_record(seq)
+            if words(line[0]) != words(erased) and (self.selects(words(line)) if fate is None else fate):
+                return [erased]
         return line
+
+    def _group(self, heading: Block, *records: Block) -> list[Block]:
+        kept = [block for record in records for block in self._line([record])]
+        fates = {self._fates.fate_of_record(seq) for seq, _ in read_audit_marks(records)}
+        is_taken = kept != list(records) or (False not in fates and self.selects(words(heading)))
+        return [draw_erased(None) if is_taken and words(heading).strip() != ERASED else heading, *kept]
+
+
+def _split(blocks: list[Block], starts: Callable[[Block], bool]) -> list[list[Block]]:
+    parts: list[list[Block]] = []
+    for block in blocks:
+        if starts(block) or not parts:
+            parts.append([])
+        parts[-1].append(block)
+    return parts
+
+
+def _numbers(text: str) -> range:
+    named = [int(number) for number in re.findall(r"\d+", text)]
+    return range(min(named), max(named) + 1)
 
 
 def words(part: object) -> str:
