@@ -64,7 +64,9 @@ def test_a_check_that_an_erasure_overtakes_finds_no_fault(stored, audit):
         assert len(list(chain.links())) == 7 and chain.was_overtaken
 
 
-def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(stored_anywhere, audit, monkeypatch):
+def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
+    stored_anywhere, audit, monkeypatch
+):
     append(*(event(request_id="r", data={"note": "Müller" if n == 0 else "Fallout"}) for n in range(9)))
     monkeypatch.setattr(eraser, "_MOST_PARTS", 1)
     blank_records, calls = content.blank_records, []

@@ -93,7 +93,9 @@ class ThreadJudge:
             lines = _split(blocks, lambda block: bool(read_audit_marks([block])))
             kept = [block for line in lines for block in self._line(line)]
         else:  # A shared card's: a heading with people's words, and then a block for each record.
-            groups = _split(blocks, lambda block: block["type"] == "rich_text" and not read_audit_marks([block]))
+            groups = _split(
+                blocks, lambda block: block["type"] == "rich_text" and not read_audit_marks([block])
+            )
             kept = [block for group in groups for block in self._group(*group)]
         if kept == blocks:
             return None
