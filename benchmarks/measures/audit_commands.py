@@ -59,24 +59,36 @@ class Readings:
         for name, taken in self._taken.items():
             if name in self._errors:
                 yield Row.failed(f"`audit {name}`", self._errors[name])
-                continue
-            start, short, long = taken
-            title = f"`audit {name}`, {short.events:,} then {long.events:,} events"
-            each = [(run.seconds - start.seconds) / (run.events - start.events) for run in (short, long)]
-            seconds = f"{short.seconds:.1f} s, {long.seconds:.1f} s"
-            if min(each) > 0:
-                yield Row.compared(f"{title}: time", seconds, each[1] / each[0], LINEAR, "for each event")
             else:
-                yield Row.failed(f"{title}: time", NotMeasured(f"{seconds}: lost in the noise of starting."))
-            memory = f"{short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB"
-            yield Row.compared(f"{title}: memory", memory, long.peak_mib / short.peak_mib, FLAT, "at peak")
-            bar = long.drew_a_bar
-            yield Row.judged(f"`audit {name}`: progress bar", "drawn" if bar else "none", "drawn", bar)
+                yield from rows_of(name, taken)
+
+
+def rows_of(name: str, taken: list[Reading]) -> Iterator[Row]:
+    start, short, long = taken
+    title = f"`audit {name}`, {short.events:,} then {long.events:,} events"
+    each = [(run.seconds - start.seconds) / (run.events - start.events) for run in (short, long)]
+    seconds = f"{short.seconds:.1f} s, {long.seconds:.1f} s"
+    if min(each) > 0:
+        yield Row.compared(f"{title}: time", seconds, each[1] / each[0], LINEAR, "for each event")
+    else:
+        yield Row.failed(f"{title}: time", NotMeasured(f"{seconds}: lost in the noise of starting."))
+    memory = f"{short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB"
+    yield Row.compared(f"{title}: memory", memory, long.peak_mib / short.peak_mib, FLAT, "at peak")
+    bar = long.drew_a_bar
+    yield Row.judged(f"`audit {name}`: progress bar", "drawn" if bar else "none", "drawn", bar)
 
 
 async def _read_log(name: str, folder: Path, events: int) -> Reading:
-    command = [*HILBOT, "audit", *COMMANDS[name]]
-    variables = isolated_environment(folder) | {"TERM": "xterm", "LANG": "C.UTF-8"}
+    least = events if name == "export" else 0 if name == "verify" else events // _MOST_EVENTS_A_REQUEST
+    return await run_at_a_terminal(COMMANDS[name], folder, events, least=least)
+
+
+async def run_at_a_terminal(
+    arguments: list[str], folder: Path, events: int, code: int = 0, *, least: int = 0, **settings: str
+) -> Reading:
+    """It must exit with `code`, and write at least `least` lines."""
+    name, command = arguments[0], [*HILBOT, "audit", *arguments]
+    variables = isolated_environment(folder) | {"TERM": "xterm", "LANG": "C.UTF-8"} | settings
     screen, terminal = pty.openpty()
     watching = asyncio.create_task(asyncio.to_thread(_all_shown_on, screen))
     began = time.monotonic()
@@ -87,10 +99,9 @@ async def _read_log(name: str, folder: Path, events: int) -> Reading:
     finally:
         os.close(terminal)
         shown = await watching
-    if child.process.returncode:
+    if child.process.returncode != code:
         last_words = " ".join(re.sub(r"\x1b\[[\d;?]*\w|[─-╿]", "", shown).split())[-120:]
         raise NotMeasured(f"It exited with {child.process.returncode}: {last_words}")
-    least = events if name == "export" else 0 if name == "verify" else events // _MOST_EVENTS_A_REQUEST
     if lines < least:
         raise NotMeasured(f"It wrote {lines:,} lines for {events:,} events.")
     return Reading(events, seconds, peak, bool(_BAR.search(shown)))
