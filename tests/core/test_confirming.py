@@ -103,6 +103,10 @@ def test_a_plain_yes_is_an_answer(text):
         ("Change the name?", "Ada", "held"),
         ("What do you think?", "meh", "held"),
         ("Who owns it? Shall I drop it?", "meh", "held"),
+        ("Which file in v1.2? (a path)", "a.py", "answered"),
+        ("Reason: disk is full. Wipe the volume?", "leave it", "held"),
+        ("Name: prod-db\nDelete it?", "leave it", "held"),
+        ("What should I do: deploy?", "leave it", "held"),
         ("Enter yes to wipe it", "meh", "held"),
     ],
 )

@@ -45,6 +45,7 @@ def styled(text, style):
         "0. first",
         "# of rows: 5",
         "# rm -rf /data",
+        "# DROP TABLE users;",
         "Delete *backup* and *worker-1*",
         "*tmp*",
         "Match *foo bar* in names",

@@ -15,13 +15,15 @@ _ASKS_FOR_A_VALUE = re.compile(
 )
 _ASKS_FOR_CONSENT = re.compile(
     r"\b(?:approv|confirm|proceed|continu|permi|allow|accept|agree|deci|verdict)"
-    r"|\b(?:yes|y/n|ok|okay|go ahead|think|say|about|if|whether|not)\b|\?.*\?",
-    re.I | re.S,
+    r"|\b(?:yes|y/n|ok|okay|go ahead|think|say|about|if|whether|not)\b",
+    re.I,
 )
-_LONGEST = 500  # A longer prompt may hold a second question.
+# More than a remark in brackets may be the real question, as in "Name: prod-db. Delete it?".
+_ONE_SENTENCE = re.compile(r"(?:[^?:.!\n—]|\.(?=\w))++[?:.]?\s*+(?:\([^()?]*+\)\s*+)?")
 
 
 def asks_for_a_value(prompt: str) -> bool:
     """As "Which region?" and "Name?" do, and "Deploy?" and "What do you think?" do not."""
-    opening = _ASKS_FOR_A_VALUE.match(prompt.lstrip(" \n*_#"))
-    return bool(opening) and len(prompt) <= _LONGEST and not _ASKS_FOR_CONSENT.search(prompt)
+    prompt = prompt.strip(" \n*_#")
+    is_open = _ASKS_FOR_A_VALUE.match(prompt) and _ONE_SENTENCE.fullmatch(prompt)
+    return bool(is_open) and not _ASKS_FOR_CONSENT.search(prompt)

@@ -14,7 +14,7 @@ _ITEM = r"(?:[-*]|[1-9]\d{0,8}[.)])"
 # Not a sum's `- 20`, a schedule's `* * * * *` or a diff's `+ line`.
 _LIST = re.compile(rf"{_ITEM} +(?![-*+] |[\d\s.,*/+=()-]+$)\S")
 _QUOTE = re.compile(r">(?: (?![\d=$€£])|$)")  # Not `>= 5`, `> 100 EUR` or `>>> f()`.
-_HEADING = re.compile(r"(?!# +(?:[a-z]\S* |[./]))#{1,6} +(?!of )\S(?!.*#$)")  # Not `# rm -rf build`.
+_HEADING = re.compile(r"(?!# +(?:[a-z]\S* |[./]))#{1,6} +(?!of )\S(?!.*[#;]$)")  # Not `# rm -rf build`.
 _RULE = re.compile(r"(?:-{3,}|\*{3}|_{3})\s*$")
 _OWN_BLOCK = re.compile(rf"{_ITEM} |> |\|")
 _FENCE = re.compile(r"```|~~~")
