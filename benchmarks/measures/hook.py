@@ -16,7 +16,7 @@ _RULES = '[[allow]]\nname = "status"\naction = "Bash"\ncommand = ["git status"]\
 _BARE = """
 import json, os, sys, urllib.request
 json.load(sys.stdin)
-print(urllib.request.urlopen(os.environ["HILBOT_URL"] + "/healthz").read())
+print(urllib.request.urlopen(os.environ["HILBOT_URL"] + "/healthz").status)
 """
 _HOOK = [sys.executable, "-P", "-m", "hilbot", "hook"]
 _CALL = {"session_id": "s", "cwd": "/srv/app", "tool_name": "Bash", "tool_input": {"command": "git status"}}
@@ -26,7 +26,7 @@ _CALLS_A_ROUND = 5
 async def measure(plan: Plan) -> AsyncIterator[Row]:
     folder = plan.new_folder()
     turns = {
-        "bare": ([sys.executable, "-c", _BARE], "PreToolUse", b"ok"),
+        "bare": ([sys.executable, "-c", _BARE], "PreToolUse", b"200"),
         "before": (_HOOK, "PreToolUse", b'"allow"'),
         "after": (_HOOK, "PostToolUse", b""),
     }
