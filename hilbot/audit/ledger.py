@@ -16,11 +16,11 @@ from rich.progress import Progress
 
 from ..store import audit_read
 from ..store.store import Store
+from ..store.temporary_database import temporary_database
 from .directory import Directory
 from .history import History, request_of
 from .query import Matcher, Query
 from .record import Context, Record, read_event
-from .temporary_database import temporary_database
 
 # `place` is a record's position, since the numbers of a broken chain can repeat.
 _SCHEMA = """

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from ..core import admin_events
 from ..core.audit import PERSON_FACTS, AuditEvent
+from ..core.erasure import is_erasure
 from .dates import readable, seconds
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
@@ -119,6 +120,9 @@ def was_stored_late(event: AuditEvent) -> bool:
 
 def outcome_facts(event: AuditEvent) -> list[Fact]:
     data = {name: value for name, value in event.data.items() if name not in _SHOWN_ELSEWHERE}
+    if is_erasure(event):  # These are for the verifier.
+        del data["records"]
+        data.pop("sha256", None)
     if was_stored_late(event):
         data["typed"] = readable(str(event.data["acted_at"]))
     if data.get("status") == "succeeded":
