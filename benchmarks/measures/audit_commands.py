@@ -4,7 +4,6 @@ import asyncio
 import os
 import pty
 import re
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,13 +17,15 @@ from ..hilbot_setups import HILBOT
 from ..processes import MIB, Child, NotMeasured, running
 from ..report import Row, tell
 
-COMMANDS = {
-    "verify": ["verify"],
-    "export": ["export", "--format=jsonl"],
-    "list --by request": ["list", "--by=request"],
-    "export --by request --format csv": ["export", "--by=request", "--format=csv"],
-    "export --by request --format html": ["export", "--by=request", "--format=html"],
-}
+COMMANDS = [
+    "audit verify",
+    "audit export",
+    "audit list --by request",
+    "audit export --by request --format csv",
+    "audit export --by request --format html",
+    "policy replay",
+]
+_DRAFT = '[[allow]]\nname = "deploys"\naction = "deploy-*"\nwhen = "args.region == \'eu\'"\n'
 # How much more each event may cost in a log ten times as long, and the whole command may hold.
 LINEAR, FLAT = 1.25, 1.1
 _MOST_EVENTS_A_REQUEST = 5
@@ -50,7 +51,7 @@ class Readings:
     async def take(self, events: int) -> None:
         for name in COMMANDS:
             try:
-                tell(f"hilbot audit {name}")
+                tell(f"hilbot {name}")
                 self._taken[name].append(await _read_log(name, self._folder, events))
             except NotMeasured as error:
                 self._errors[name] = error
@@ -58,44 +59,46 @@ class Readings:
     def rows(self) -> Iterator[Row]:
         for name, taken in self._taken.items():
             if name in self._errors:
-                yield Row.failed(f"`audit {name}`", self._errors[name])
+                yield Row.failed(f"`{name}`", self._errors[name])
             else:
                 yield from rows_of(name, taken)
 
 
 def rows_of(name: str, taken: list[Reading]) -> Iterator[Row]:
     start, short, long = taken
-    title = f"`audit {name}`, {short.events:,} then {long.events:,} events"
+    title = f"`{name}`, {short.events:,} then {long.events:,} events"
     each = [(run.seconds - start.seconds) / (run.events - start.events) for run in (short, long)]
     seconds = f"{short.seconds:.1f} s, {long.seconds:.1f} s"
     if min(each) > 0:
-        yield Row.compared(f"{title}: time", seconds, each[1] / each[0], LINEAR, "for each event")
+        yield Row.compared(f"{title}: processor time", seconds, each[1] / each[0], LINEAR, "for each event")
     else:
-        yield Row.failed(f"{title}: time", NotMeasured(f"{seconds}: lost in the noise of starting."))
+        yield Row.failed(
+            f"{title}: processor time", NotMeasured(f"{seconds}: lost in the noise of starting.")
+        )
     memory = f"{short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB"
     yield Row.compared(f"{title}: memory", memory, long.peak_mib / short.peak_mib, FLAT, "at peak")
     bar = long.drew_a_bar
-    yield Row.judged(f"`audit {name}`: progress bar", "drawn" if bar else "none", "drawn", bar)
+    yield Row.judged(f"`{name}`: progress bar", "drawn" if bar else "none", "drawn", bar)
 
 
 async def _read_log(name: str, folder: Path, events: int) -> Reading:
-    least = events if name == "export" else 0 if name == "verify" else events // _MOST_EVENTS_A_REQUEST
-    return await run_at_a_terminal(COMMANDS[name], folder, events, least=least)
+    (draft := folder / "draft.toml").write_text(_DRAFT)
+    extra = {"audit export": ["--format=jsonl"], "policy replay": [str(draft)]}.get(name, [])
+    least = events if name == "audit export" else events // _MOST_EVENTS_A_REQUEST if "--by" in name else 0
+    return await run_at_a_terminal([*name.split(), *extra], folder, events, least=least)
 
 
 async def run_at_a_terminal(
     arguments: list[str], folder: Path, events: int, code: int = 0, *, least: int = 0, **settings: str
 ) -> Reading:
     """It must exit with `code`, and write at least `least` lines."""
-    name, command = arguments[0], [*HILBOT, "audit", *arguments]
+    name, command = " ".join(arguments[:2]), [*HILBOT, *arguments]
     variables = isolated_environment(folder) | {"TERM": "xterm", "LANG": "C.UTF-8"} | settings
     screen, terminal = pty.openpty()
     watching = asyncio.create_task(asyncio.to_thread(_all_shown_on, screen))
-    began = time.monotonic()
     try:
-        async with running(f"hilbot audit {name}", command, folder, variables, stderr=terminal) as child:
-            peak, lines = await asyncio.gather(_peak_mib(child), _count_lines(child))
-            seconds = time.monotonic() - began
+        async with running(f"hilbot {name}", command, folder, variables, stderr=terminal) as child:
+            (seconds, peak), lines = await asyncio.gather(_usage(child), _count_lines(child))
     finally:
         os.close(terminal)
         shown = await watching
@@ -107,16 +110,16 @@ async def run_at_a_terminal(
     return Reading(events, seconds, peak, bool(_BAR.search(shown)))
 
 
-async def _peak_mib(child: Child) -> float:
-    """Sampled, because on Linux a child's `ru_maxrss` starts from its parent's."""
-    peak = 0
+async def _usage(child: Child) -> tuple[float, float]:
+    """Processor seconds and peak MiB. Sampled, as on Linux a child inherits its parent's `ru_maxrss`."""
+    seconds = peak = 0
     with suppress(psutil.NoSuchProcess):
         usage = child.usage
         while child.process.returncode is None:
-            peak = max(peak, usage.memory_info().rss)
+            seconds, peak = sum(usage.cpu_times()[:2]), max(peak, usage.memory_info().rss)
             await asyncio.sleep(0.01)
     await child.process.wait()
-    return peak / MIB
+    return seconds, peak / MIB
 
 
 async def _count_lines(child: Child) -> int:

@@ -19,8 +19,8 @@ from .audit_commands import Reading, rows_of, run_at_a_terminal
 
 # Each with its exit code. Every record names its channel, and an erasure that reads no Slack exits 1.
 _COMMANDS = {
-    "erase": (["erase", "--containing=C0APPROVALS", "--reason=Benchmark", "--yes"], 1),
-    "prune": (["prune"], 0),
+    "erase": (["audit", "erase", "--containing=C0APPROVALS", "--reason=Benchmark", "--yes"], 1),
+    "prune": (["audit", "prune"], 0),
 }
 _TINY = 100
 _AGEING = 100_000  # Events that never come, which make the newest of the rest older than `keep`.
@@ -46,7 +46,7 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
             held[name] = max(held[name], longest)
             shutil.rmtree(copy)
     for name, longest in held.items():
-        for row in rows_of(name, readings[name]):
+        for row in rows_of(f"audit {name}", readings[name]):
             yield row
         title = f"`audit {name}`: longest wait for the writers' lock"
         yield Row.judged(title, milliseconds(longest), "≤ 500 ms", longest <= _LONGEST_HOLD)
