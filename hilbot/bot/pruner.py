@@ -45,10 +45,11 @@ class Pruner:
     def _prune(self, keep: float, stopping: threading.Event) -> None:
         """On a connection of its own, so that no click queues behind its reading."""
         clock, track = self._hub.clock, partial(_until, stopping)
+        tomorrow = clock() + _DAY
         with suppress(_Interrupted), closing(Store(self._url)) as store:
             with pruning(store, keep, Actor(), clock, track) as eraser:
                 eraser.erase(track)
-            store.write(lambda tx: paces.pause(tx, _BUCKET, clock() + _DAY))
+            store.write(lambda tx: paces.pause(tx, _BUCKET, tomorrow))
             if eraser.erasure_records:
                 eraser.empty_log()
                 log.info("Pruned the content of %d audit records.", eraser.done["records"])

@@ -32,12 +32,12 @@ def anywhere(cli, database_url, monkeypatch):
     monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
 
 
-async def decided(slack, asking, shown, reply="approve"):
+async def decided(slack, asking, shown, reply=None):
     asking = asyncio.ensure_future(asking)
     card = await slack.card(shown)
     await slack.until(lambda: "Approve" in card.buttons)
-    await slack.alice.reply(card, reply)
-    await asking
+    await (slack.alice.reply(card, reply) if reply else slack.alice.click(card, "Approve"))
+    await asyncio.wait_for(asking, 10)
     return card
 
 
@@ -47,8 +47,8 @@ async def a_customers_case(slack, connection):
     letter = Attachment("letter.txt", f"Dear {NAME}".encode())
     card = await decided(slack, human.approve("refund", {"to": NAME}, key=f"refund {NAME}"), "refund")
     await decided(slack, human.approve("mail", attachments=[letter]), "mail")
-    await decided(slack, human.approve("close"), "close", f"reject: {NAME} objects")
-    await decided(slack, human.approve("report", {"text": "line\n" * 3000 + NAME}), "report")
+    await decided(slack, human.approve("archive"), "archive", f"reject: {NAME} objects")
+    await decided(slack, human.approve("publish", {"text": "line\n" * 3000 + NAME}), "publish")
     await human.approve(f"read {NAME}")
     await human.say(f"I have written to {NAME}.")
     await human.say("word " * 3000 + NAME)
@@ -107,7 +107,7 @@ async def test_an_open_request_is_left_and_its_waiter_still_hears(anywhere, slac
         asking = asyncio.create_task(human.approve("refund", {"to": NAME}, attachments=[note]))
         card = await slack.card("refund")
         await all_posted(slack)
-        await decided(slack, human.approve("mail", {"to": NAME}), "mail", "#2 approve")
+        await decided(slack, human.approve("mail", {"to": NAME}), "mail")
         with opened_store() as store:
             cursor = store.read(requests.last_change)
 
@@ -125,7 +125,7 @@ async def test_an_open_request_is_left_and_its_waiter_still_hears(anywhere, slac
 async def test_a_shared_card_waits_for_all_its_calls_and_only_the_named_one_goes(slack, cli):
     erase = ("erase", "--containing", NAME, "--reason", "Asked", "--yes")
     async with connect() as connection:
-        human = SlackHandler("#approvals", run_id="payroll", connection=connection)
+        human = SlackHandler("#approvals", run_id="payroll", batch=True, connection=connection)
         asking = asyncio.gather(*(human.approve("pay", {"to": to}) for to in ("Yusuf", NAME, "Xavier")))
         card = await slack.card("3 × pay")
         await slack.alice.reply(card, "#2 reject")
