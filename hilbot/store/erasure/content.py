@@ -22,7 +22,9 @@ _BLANK = update(audit).where(audit.c.seq == bindparam("number"))
 def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Any]:
     """Those that have content."""
     of_run = [] if run_id is None else [audit.c.run_id == run_id]
-    return audit_read.rows(store, [*audit_read.between(after, through), audit.c.salt != NO_SALT, *of_run])
+    # With two lower bounds, SQLite would start every page from the first.
+    span = audit_read.between(after or None, through)
+    return audit_read.rows(store, [*span, audit.c.salt != NO_SALT, *of_run])
 
 
 def with_content(tx: Tx, seqs: Collection[int]) -> set[int]:
