@@ -44,7 +44,7 @@ def subject(history: History) -> str:
 def asked_at(history: History) -> str | None:
     """An erased record keeps its time."""
     first = history.records[0].event
-    return first and first.at
+    return first.at if first else None
 
 
 def content(history: History) -> list[wording.Fact]:

@@ -149,7 +149,7 @@ class History:
 
     @property
     def decided_at(self) -> str | None:
-        return self.ending and acted_at(self.ending)
+        return acted_at(self.ending) if self.ending else None
 
     @property
     def seconds_to_decide(self) -> float | None:

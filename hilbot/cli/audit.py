@@ -321,7 +321,7 @@ def _query(
     from ..audit.filter_options import read_filter
 
     repeated = {"runs": runs, "people": people, "kinds": kinds, "actions": actions, "outcomes": outcomes}
-    options = single | {name: values for name, values in repeated.items() if values}
+    options: dict[str, Any] = single | {name: values for name, values in repeated.items() if values}
     return read_filter(store, _tell, by=by.value if by else None, **options)
 
 
