@@ -1,6 +1,5 @@
 """Giving, counting and ending grants. Each function is part of its caller's transaction."""
 
-import hashlib
 import secrets
 import time
 from datetime import UTC, datetime
@@ -22,10 +21,6 @@ from .hub import Hub
 _NOBODY = Actor()
 
 
-def rules_hash(hub: Hub) -> str:
-    return hashlib.sha256(hub.policy_file.text.encode(errors="replace")).hexdigest()
-
-
 def give(tx: Tx, hub: Hub, request: Request, attempt: Attempt, terms: Terms) -> str | None:
     """For a request that `attempt` has just approved. Returns what to tell the person."""
     offer, now, who = Offer.of(request), hub.clock(), attempt.person.who
@@ -35,7 +30,7 @@ def give(tx: Tx, hub: Hub, request: Request, attempt: Attempt, terms: Terms) -> 
             f"This call is approved, but the next will be asked: hilbot cannot see all of {unseen[0]}, "
             "so it could never tell that it had stayed the same."
         )
-    grant = Grant.given(f"g-{secrets.token_hex(6)}", request, terms, who, now, rules_hash(hub))
+    grant = Grant.given(f"g-{secrets.token_hex(6)}", request, terms, who, now, hub.policy_file.sha256)
     grants.save(tx, grant)
     until = datetime.fromtimestamp(grant.expires_at, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
     lasts = f"{length_words(terms.seconds)}, until {until}"
@@ -62,7 +57,7 @@ def end(tx: Tx, now: float, grant: Grant, why: End, by: Actor = _NOBODY) -> None
 
 def end_if_due(tx: Tx, hub: Hub, grant: Grant) -> bool:
     now = hub.clock()
-    if grant.ended is None and (why := grant.due_end(now, rules_hash(hub))):
+    if grant.ended is None and (why := grant.due_end(now, hub.policy_file.sha256)):
         end(tx, now, grant, why)
     return grant.ended is not None
 
@@ -93,7 +88,7 @@ class Sweeper:
     async def sweep(self) -> None:
         if time.monotonic() - self._swept_at < 1:
             return
-        hub, rules, self._swept_at = self._hub, rules_hash(self._hub), time.monotonic()
+        hub, rules, self._swept_at = self._hub, self._hub.policy_file.sha256, time.monotonic()
 
         def due(tx: Tx) -> list[Grant]:
             # Only when its own rules change, or two bots with different files would end all of each other's.
