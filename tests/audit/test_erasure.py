@@ -10,7 +10,7 @@ from hilbot import Attachment, Conflict, Policy, SlackHandler, connect
 from hilbot.store import audit_read, requests
 from tests.audit.erasing import beside, bots_messages_holding, configure, files_holding, tables_holding
 from tests.audit.making import all_posted, sql
-from tests.harness import Clock, opened_store
+from tests.harness import Clock, hilbot, opened_store
 
 NAME = 'Zoë "Z" Müller'
 RULES = '[audit]\nkeep = "30d"\nchannel = "#hil-audit"\n[[allow]]\nname = "reads"\naction = "read*"\n'
@@ -30,6 +30,12 @@ def cli(audit, slack, tmp_path, monkeypatch):
 @pytest.fixture
 def anywhere(cli, database_url, monkeypatch):
     monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+
+
+async def verified_against_slack(*arguments):
+    code, out, err = await hilbot("audit", "verify", "--slack", *arguments)
+    assert code == 0 and "Slack confirms" in out and "Unverifiable" not in out, out + err
+    return out
 
 
 async def decided(slack, asking, shown, reply=None):
@@ -69,7 +75,7 @@ async def test_nothing_is_left_anywhere_and_all_still_verifies(anywhere, slack, 
         await a_customers_case(slack, connection)
         checkpoint = saved((await cli("checkpoint")).out, "checkpoints")
         earlier = saved((await cli("export")).out, "earlier")
-        lines = re.search(r"with \d+ lines", (await cli("verify", "--slack")).out)[0]
+        lines = re.search(r"with \d+ lines", await verified_against_slack())[0]
         erase = ("erase", *what, "--reason", "Ticket 88")
 
         preview = await cli(*erase)
@@ -91,8 +97,7 @@ async def test_nothing_is_left_anywhere_and_all_still_verifies(anywhere, slack, 
             await human.approve("read", key=f"refund {NAME}")
         assert (await human.approve("read")).source == "stop"
 
-    code, out, _ = await cli("verify", "--slack", "--checkpoint", checkpoint)
-    assert code == 0 and lines in out and "Unverifiable" not in out, out
+    assert lines in await verified_against_slack("--checkpoint", str(checkpoint))
     assert (await cli("verify", earlier, "--database")).code == 0
     assert (await cli("verify", saved((await cli("export")).out))).code == 0
     assert "Ticket 88" in (await cli("list", "--kind", "erased")).out
@@ -139,7 +144,7 @@ async def test_a_shared_card_waits_for_all_its_calls_and_only_the_named_one_goes
         assert not bots_messages_holding(slack, "Müller") and "requests" in tables_holding("Xavier")
         assert (await cli("erase", "--run", "payroll", "--reason", "Asked", "--yes")).code == 0
         assert "Found nothing" in (await cli("erase", "--run", "payroll", "--reason", "Asked")).out
-    assert "Unverifiable" not in (await cli("verify", "--slack")).out
+    await verified_against_slack()
 
 
 async def test_a_grant_goes_with_its_request(slack, cli):
@@ -193,7 +198,7 @@ async def test_pruning_takes_what_is_old_and_leaves_slack_alone(anywhere, slack,
             await SlackHandler("#approvals", run_id="case-1", connection=connection).approve(
                 "read", key=f"refund {NAME}"
             )
-    assert (await cli("verify", "--slack")).code == 0
+    await verified_against_slack()
     assert (await cli("erase", "--containing", NAME, "--reason", "Asked", "--yes")).code == 0
     assert not bots_messages_holding(slack, "Müller") and bots_messages_holding(slack, "Yusuf")
 
