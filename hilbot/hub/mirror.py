@@ -33,7 +33,9 @@ class Mirror:
     async def turn(self) -> None:
         await asyncio.sleep(TURN_SECONDS)
         database, channel = self._hub.database, self._hub.policy_file.audit.channel
-        while channel and await database.read(partial(_has_work, channel=channel, now=self._hub.clock())):
+        if channel is None:
+            return
+        while await database.read(partial(_has_work, channel=channel, now=self._hub.clock())):
             if not await database.write(partial(_advance, channel=channel, now=self._hub.clock())):
                 return
 

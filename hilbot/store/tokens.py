@@ -4,16 +4,17 @@ import hashlib
 import json
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, bindparam, func, insert, select, update
+from sqlalchemy import bindparam, func, insert, select, update
 
 from .schema import tokens
 from .transaction import Tx
 
-_LIVE = select(tokens).where(tokens.c.hash == bindparam("hash"), tokens.c.revoked_at.is_(None))
+_TOKENS = select(tokens.c.id, tokens.c.owner, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at)
+_LIVE = _TOKENS.where(tokens.c.hash == bindparam("hash"), tokens.c.revoked_at.is_(None))
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,11 @@ def create(tx: Tx, owner: str, channels: list[str]) -> tuple[str, str]:
 
 
 def find(tx: Tx, secret: str) -> Token | None:
-    row = tx.run(_LIVE, hash=_hash(secret)).first()
-    return _token(row) if row else None
+    return next(map(_token, tx.direct(_LIVE, hash=_hash(secret)).fetchall()), None)
 
 
 def every(tx: Tx) -> list[Token]:
-    return [_token(row) for row in tx.run(select(tokens).order_by(tokens.c.created_at))]
+    return [_token(row) for row in tx.run(_TOKENS.order_by(tokens.c.created_at))]
 
 
 def revoke(tx: Tx, id_or_name: str) -> int:
@@ -66,5 +66,6 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _token(row: Row[Any]) -> Token:
-    return Token(row.id, row.owner, tuple(json.loads(row.channels)), row.created_at, row.revoked_at)
+def _token(row: Sequence[Any]) -> Token:
+    token_id, owner, channels, created_at, revoked_at = row
+    return Token(token_id, owner, tuple(json.loads(channels)), created_at, revoked_at)
