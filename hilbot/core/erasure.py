@@ -7,7 +7,9 @@ from .audit import AuditEvent, canonical
 ERASED, PRUNED = "erased", "pruned"  # The kinds of an erasure record.
 NO_SALT = ""  # The salt goes with the content, so that nobody can test a guess against the digest.
 
-_BLANK = AuditEvent.model_construct(asker="", run_id="", channel="").model_dump()
+_BLANK = {
+    name: "" if field.is_required() else field.default for name, field in AuditEvent.model_fields.items()
+}
 
 
 def blank(seq: int, at: str, type: str, kind: str, erasure: int) -> dict[str, Any]:
