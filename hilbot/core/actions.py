@@ -16,6 +16,7 @@ Via = Literal["button", "modal", "reply"]
 @dataclass(frozen=True)
 class Answer:
     value: JsonValue  # Free text, a choice, or a form's checked values.
+    may_name_card: bool = False  # Its opening `#1` may be the card's number, or belong to the answer.
 
 
 @dataclass(frozen=True)

@@ -149,8 +149,9 @@ async def test_such_a_yes_approves_in_the_bots_own_thread(slack, human):
         (DRAFT, "continue Back at 10:30", "Replace it", "Back at 10:30"),
         (DRAFT, "continue: as is", None, "as is"),
         ("Hi", "continue Dear customer", None, "Dear customer"),
+        ("Hi", "continue chef's kiss", "Keep the output", "Hi"),
     ],
-    ids=["remark", "long remark", "short", "colon", "longer"],
+    ids=["remark", "long remark", "short", "colon", "letter", "unusual remark"],
 )
 async def test_words_after_continue_replace_the_output_only_when_meant(
     slack, human, output, text, button, final
@@ -198,6 +199,18 @@ async def test_the_agent_gets_what_the_person_typed(slack, human):
         await slack.alice.reply(card, text)
         assert await asking == text
         await slack.message(f"card #{texts.index(text) + 1}", thread=card)
+
+
+@pytest.mark.parametrize(
+    ("button", "answer"),
+    [("Send all of it", "#1 priority is speed"), ("Leave the number out", "priority is speed")],
+)
+async def test_its_writer_says_whether_a_number_names_the_card(slack, human, button, answer):
+    asking, card = await asked(slack, human.get_input("What matters?"))
+
+    await slack.alice.click(await doubted(slack.alice, card, "#1 priority is speed"), button)
+
+    assert await asking == answer
 
 
 async def test_a_mention_that_slack_cannot_name_keeps_its_id(slack, human):

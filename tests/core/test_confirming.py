@@ -127,9 +127,32 @@ def test_full_width_letters_are_read(content, text, expected):
     assert fate(content, text) == expected
 
 
-@pytest.mark.parametrize("remark", ["sieht gut aus", "c'est parfait", "没问题可以继续了", "whatever works"])
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "sieht gut aus",
+        "没问题可以继续了",
+        "whatever works",
+        "chef's kiss",
+        "42 checks out",
+        "+1",
+        "Dear me what a result",
+    ],
+)
 def test_a_remark_that_is_longer_than_the_output_is_held(remark):
     assert fate(REVIEW.model_copy(update={"output": "42"}), f"continue {remark}") == "held"
+
+
+@pytest.mark.parametrize("text", ["43.5", "Dear Ms Okafor,\nit is 43.", '{"total": 43}', "```x = 43```"])
+def test_only_what_is_known_to_be_an_output_replaces_at_once(text):
+    assert fate(REVIEW.model_copy(update={"output": "42"}), f"continue {text}") == "answered"
+    assert fate(REVIEW.model_copy(update={"output": "4" * 50}), f"continue {text}") == "held"
+
+
+@pytest.mark.parametrize("text", ["#1 priority is speed", "#1 priority", "#1, #2 and #3", "＃1 优先"])
+def test_a_number_that_may_belong_to_the_answer_is_asked_about(text):
+    assert fate(FREE_TEXT, text) == fate(YES_NO, text) == "held"
+    assert YES_NO.meanings(text)["meant_rest"] == FREE_TEXT.meanings(text)["meant_rest"] != Answer(text)
 
 
 def test_only_a_yes_no_question_takes_a_boolean():
@@ -155,6 +178,7 @@ def test_a_note_on_what_was_not_seen_is_refused_and_not_held():
 
 def test_a_kind_with_no_doubts_and_no_numbers_offers_none():
     assert (FORM.doubtful_words(Answer({})), FORM.meanings("x"), FORM.read_position("1")) == (None, {}, None)
+    assert FORM.doubt_question() == ""
 
 
 @pytest.mark.parametrize(

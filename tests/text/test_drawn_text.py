@@ -40,6 +40,8 @@ def styled(text, style):
         "> 100 EUR",
         ">>> f()",
         "100\n- 20\n+ 5\n===",
+        *["- 5 EUR fee", "- $5 fee", "- EUR 5", "- .5 points", "* 3 nights", "> ¥500", "> -5 degrees"],
+        "100 EUR\n- 5 EUR fee\n- 2 EUR tax",
         "-old\n+new",
         "- old\n+ new",
         "0. first",

@@ -40,6 +40,25 @@ def test_a_token_is_found_after_punctuation_and_escapes(before):
         ("Authorization: Basic {}", "dXNlcjpwYXNz"),
         ("https://hooks.slack.com/services/{}", f"T1/B1/{BODY}"),
         ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", f"{BODY}\n{BODY}\nAb=="),
+        *[
+            (command, "Tr0ub4dor!")
+            for command in [
+                "net user bob {} /add",
+                'NET USER "Bob B" {}',
+                r"net use Z: \\srv\share /user:CORP\bob {} /persistent:no",
+                r"net use \\srv\share {} /user:bob",
+                "snmpwalk -v2c -c {} 10.0.0.1 system",
+                "snmpget -v3 -a SHA -A {0} -x AES -X {0} sw1",
+                "cqlsh db1 -u cassandra -p {} -e 'DROP TABLE t'",
+                "ssh-keygen -p -P {0} -N '{0}' -f id_rsa",
+                "plink -pw {} bob@host",
+                "cmdkey /add:srv /user:bob /pass:{}",
+                "ConvertTo-SecureString '{}' -AsPlainText",
+                "security unlock-keychain -p {} login.keychain",
+                "wpa_passphrase Office {}",
+                "http -a bob:{} DELETE a.example/x",
+            ]
+        ],
         # The approver must still see what runs after the secret.
         ("password={};rm -rf /", "x"),
         ("password={} rm -rf /", "x"),
@@ -121,6 +140,11 @@ def test_masking_again_changes_nothing_and_the_wide_masks_cover_the_usual():
     [
         'mysql -e "SELECT 1 -price"',
         "mysql shop; ls -pla",
+        "net user bob /delete",
+        "net user bob * /add",
+        r"net use \\srv\share /delete",
+        "ssh-keygen -N '' -f id_rsa",
+        "psexec -u bob cmd -p 80",
         "find / -name mysql -print",
         "curl -u a:$(reboot) x",
     ],

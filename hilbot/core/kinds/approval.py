@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 
 
 class Approval(Kind):
-    doubt_question: ClassVar[str] = (
-        "A note does not change the call or hold it back. Approve exactly what the card shows?"
-    )
-
     kind: Literal["approval"] = "approval"
     action: Name
     arguments: dict[str, Json] = {}
@@ -103,6 +99,9 @@ class Approval(Kind):
 
     def doubtful_words(self, action: Action) -> str | None:
         return action.comment if isinstance(action, Approve) and not is_praise(action.comment or "") else None
+
+    def doubt_question(self) -> str:
+        return "A note does not change the call or hold it back. Approve exactly what the card shows?"
 
     def meanings(self, words: str) -> dict[str, Action]:
         return {"meant_approve": Approve(words), "meant_reject": Reject(words)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import JsonValue
 
@@ -24,8 +24,6 @@ NOT_CLAIMED = "This token has not claimed the approval. Claim it before the call
 
 class Kind(Input, ABC):
     """A request's content, with the rules that differ from kind to kind."""
-
-    doubt_question: ClassVar[str] = ""  # What the writer of `doubtful_words` is asked.
 
     @abstractmethod
     def offers(self, action: Action, request: Request) -> bool:
@@ -87,6 +85,10 @@ class Kind(Input, ABC):
     def doubtful_words(self, action: Action) -> str | None:
         """The words of a typed action that could mean something else, so that their writer is asked."""
         return None
+
+    def doubt_question(self) -> str:
+        """What the writer of doubtful words is asked."""
+        return ""
 
     def meanings(self, words: str) -> dict[str, Action]:
         """What doubtful words could mean, by the verb of the button that says so."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ..actions import Action, Answer, Attempt, Choose
-from ..parsing.grammar import read_choice, read_position, read_verdict
+from ..parsing.grammar import read_choice, read_position, read_verdict, split_card_number
 from ..parsing.prompts import asks_for_a_value
 from ..parsing.remarks import is_consent, reads_as_refusal
 from ..wire import MAX_CHOICES, Prompt, Text
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 
 class Question(Kind):
-    doubt_question: ClassVar[str] = "The agent may take any text for a yes. Answer No, or send your words?"
-
     kind: Literal["question"] = "question"
     prompt: Prompt
     choices: list[Prompt] = Field(
@@ -97,16 +95,27 @@ class Question(Kind):
 
     def doubtful_words(self, action: Action) -> str | None:
         assert isinstance(action, Answer)
+        words = str(action.value)
+        if action.may_name_card:
+            return words
         if not self.yes_no:
             return None
-        words = str(action.value)
         verdict = read_verdict(words)
         is_yes = (verdict and verdict.approved) or is_consent(words, self.prompt)
         is_value = asks_for_a_value(self.prompt) and not reads_as_refusal(words)
         return None if is_yes or is_value else words
 
+    def doubt_question(self) -> str:
+        if self.yes_no:
+            return "The agent may take any text for a yes. Answer No, or send your words?"
+        return "Is the number at the start part of your answer, or does it only name the card?"
+
     def meanings(self, words: str) -> dict[str, Action]:
-        return {"meant_no": Answer(False), "meant_text": Answer(words)}
+        number, rest = split_card_number(words)
+        shorter: dict[str, Action] = {"meant_rest": Answer(rest)} if number is not None and rest else {}
+        if self.yes_no:
+            return {"meant_no": Answer(False), "meant_text": Answer(words), **shorter}
+        return {"meant_whole": Answer(words), **shorter}
 
     def reply_hint(self, number: int) -> str:
         if self.choices:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from ..actions import Action, Attempt, Begin, Order, Via
 from ..decision import Outcome
 from ..errors import InvalidRequest
 from ..parsing.grammar import HOW_TO_TALK, help_text, read_command
-from ..parsing.remarks import reads_as_remark
+from ..parsing.remarks import is_replacement
 from ..people import Who
 from ..results import Claim, CommandEntry, Result
 from ..wire import Name, Text
@@ -29,8 +29,6 @@ UNSEEN_OUTPUT = "You had not been shown the current output yet. Read it, then co
 
 
 class Supervision(Kind):
-    doubt_question: ClassVar[str] = "Keep the output as it is, or replace all of it with your words?"
-
     kind: Literal["supervision"] = "supervision"
     name: Name = "supervisor"
     output: Text
@@ -61,8 +59,10 @@ class Supervision(Kind):
         assert isinstance(action, Order)
         command = read_command(action.text, self.tools)
         words = command.text or ""
-        is_doubtful = command.lacks_colon and (len(words) < len(self.output) or reads_as_remark(words))
-        return words if is_doubtful else None
+        return words if command.lacks_colon and not is_replacement(words, self.output) else None
+
+    def doubt_question(self) -> str:
+        return "Keep the output as it is, or replace all of it with your words?"
 
     def meanings(self, words: str) -> dict[str, Action]:
         return {"meant_keep": Order("continue"), "meant_replace": Order(f"continue: {words}")}

@@ -10,6 +10,8 @@ _REST_OF_COMMAND = rf"(?:{_QUOTED}|\\\n|[^;|&\n])*+"
 _SETTING = r"[\w./:@-]{0,120}(?i:secret_access_key|token|password|secret|api[_-]?key)"
 _USER = r"""["']?[\w.@+$\\-]{0,128}+"""
 _NAME = r"""["']?[\w.@+-]{1,128}+["']?"""
+_ACCOUNT = rf"(?:{_QUOTED}|[\w.@$\\-]{{1,128}}+)"
+_NO_SWITCH = r"(?![/*])"  # `/delete` must stay readable, and `*` asks for the password.
 
 # For each program, what comes just before the secret.
 _LEADS = {
@@ -28,8 +30,34 @@ _LEADS = {
     r"nmcli": r"(?:password|wifi-sec\.psk) ",
     r"ldap(?:search|add|modify|delete)": r"-w ",
     r"smbclient": rf"-U ?{_USER}%",
-    r"openssl": r"-pass(?:in|out)? pass:",
+    r"openssl": r"(?:-pass(?:in|out|word)? pass:|-k )",
     r"keytool|jarsigner": r"-(?:src|dest)?(?:store|key)pass ",
+    r"(?i:net(?:\.exe)?(?= user ))": rf"(?<=(?i:net|exe) )(?i:user) {_ACCOUNT} {_NO_SWITCH}",
+    r"(?i:net(?:\.exe)?(?= use ))": rf"(?:\\\\\S++(?: /(?i:u|user):\S++)?|/(?i:u|user):\S++) {_NO_SWITCH}",
+    r"(?i:cmdkey)": r"/(?i:pass):",
+    r"(?i:schtasks)": r"/(?i:r?p) ",
+    r"(?i:signtool)": r"/p ",
+    r"(?i:psexec(?:64)?(?:\.exe)?)": r"-u \S++ -p ",
+    r"(?i:ConvertTo-SecureString)": r"(?:-String |(?<=SecureString ))",
+    r"[wx]freerdp3?": r"/p:",
+    r"snmp(?:bulk)?(?:walk|get|getnext|set|table|trap|inform|status)": r"-[cAX] ?",
+    r"cqlsh|cypher-shell|beeline|rdesktop|rabbitmqadmin|couchbase-cli|useradd|usermod|evil-winrm"
+    r"|(?:cf|skopeo|buildah|nerdctl|oras|crane) login|twine upload|racadm": r"-p ",
+    r"ssh-keygen": r"-[NP] ?",
+    r"nodetool": r"-pw ",
+    r"plink|pscp|psftp|putty": r"-pw ",
+    r"osql|isql|tsql|zipcloak": r"-P ?",
+    r"(?:valkey|keydb)-cli": r"(?:-a|--pass) ",
+    r"ldap(?:passwd|whoami|compare|modrdn)|slappasswd": r"-[was] ",
+    r"security(?= (?:add-\w+-password))": r"-w ",
+    r"security(?= (?:unlock|create)-keychain)": r"-p ",
+    r"security(?= import)": r"-P ",
+    r"rpcclient|smbget|smbcacls": rf"-U ?{_USER}%",
+    r"wpa_passphrase": rf"(?<=wpa_passphrase ){_ACCOUNT} ",
+    r"mosquitto_passwd": rf"-b [\w./~-]++ {_NAME} ",
+    r"mysqladmin": r"password ",
+    r"neo4j-admin": r"set-initial-password ",
+    r"https?(?= -)": rf"(?:-a |--auth[ =]){_USER}:",
     r"gh secret set": r"(?:-b|--body)[ =]",
     r"aws configure set|(?:npm|yarn|pnpm) config set|git config": rf"{_SETTING} ",
 }

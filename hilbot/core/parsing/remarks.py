@@ -1,4 +1,4 @@
-"""What free words are likely to mean. Only `is_praise` and `is_consent` let anything through."""
+"""What free words are likely to mean. Only the functions named `is_…` let anything through."""
 
 import re
 import unicodedata
@@ -18,15 +18,10 @@ _YES = re.compile(
     r"|ja|oui|s[ií]|sim|да|はい|是的?|好的?|네|[👍✅]"
 )
 _ORDERED = re.compile(r"\W*+(send|deploy|publish|run|merge|ship|post|apply|pay|delete)\b", re.I)
-_PRAISE_ABROAD = (
-    r"\b(?:gut|passt|danke|parfait|merci|bien|bon|gracias|perfe[ci]?t?t[oa]|vale|grazie|bene|obrigad[oa]|bom"
-    r"|goed|prima|super|хорошо|отлично|спасибо)\b|没问题|沒問題|可以|很好|谢谢|大丈夫|問題な|そのまま|お願い|좋|괜찮"
-)
-_ABOUT_THE_OUTPUT = re.compile(
-    r"^\s*+(?:[-–—(（]|(?:as|with|and|then|to|from|on|anyway|i|it|this|that|we|you|all|yes)\b)"
-    rf"|\b(?:{_PRAISE}|looks?|sounds|seems|approved?|as[ -]is|unchanged|please|pls|whatever)\b"
-    rf"|{FRIENDLY}|{_PRAISE_ABROAD}",
-    re.I,
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*+")
+# A letter's opening, a block of code, or JSON.
+_DOCUMENT = re.compile(
+    r'Dear [^\W\d]++(?:\.? [A-Z]\w*+){0,3}(?:\Z|,?\n|, )|```.*```\Z|\[?\s*+\{\s*+".*[}\]]\Z', re.S
 )
 _REFUSAL = re.compile(
     r"\b(?:no+|nope|nah|nay|n|not|never|none|null|false|negative|dont|cannot|reject\w*|den(?:y|ied)|declin\w+"
@@ -38,7 +33,7 @@ _REFUSAL = re.compile(
 _GOES_ON = re.compile(
     r"(?:on|in|of|from|at|for|and|or|but|is|was|has|had|seems|looks|needs|should|would|because)\b|\Z", re.I
 )
-_OPENING = 200  # A remark or a refusal shows itself this early, and a long text would hold one by chance.
+_OPENING = 200  # A refusal shows itself this early, and a long text would hold one by chance.
 
 
 def is_praise(note: str) -> bool:
@@ -55,9 +50,10 @@ def is_consent(text: str, prompt: str) -> bool:
     return is_echo or bool(_YES.fullmatch(word))
 
 
-def reads_as_remark(text: str) -> bool:
-    """Whether this may be said about an output, and not be meant as a new one."""
-    return bool(_ABOUT_THE_OUTPUT.search(text[:_OPENING]))
+def is_replacement(text: str, output: str) -> bool:
+    """Whether this is known to be a new output. Any other text may be a remark on the old one."""
+    is_new_number = _NUMBER.fullmatch(output.strip()) and _NUMBER.fullmatch(text) and text != "+1"
+    return len(text) >= len(output) and bool(is_new_number or _DOCUMENT.match(text))
 
 
 def reads_as_refusal(text: str) -> bool:

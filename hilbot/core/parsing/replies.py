@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..actions import Action, Approve
+from ..actions import Action, Answer, Approve
 from ..request import Request
 from .grammar import HOW_TO_TALK, split_card_number
 from .remarks import goes_on_from_a_number
@@ -37,6 +37,8 @@ def read_reply(
     number, rest = split_card_number(text)
     if number is not None and not (len(open_then) == 1 and _is_all_answer(text, open_then[0], cards)):
         named = next((request for request in shown if request.number == number), None)
+        if named is not None and open_then == [named] and _may_need_its_number(text, named, cards):
+            return Reading(named, Answer(text.strip(), may_name_card=True))
         if named is not None and (named in open_then or open_then or named.content.is_meant_to_decide(rest)):
             return (
                 _read(named, rest, numbers_choices)
@@ -74,6 +76,14 @@ def _is_all_answer(text: str, request: Request, cards: int) -> bool:
     names_another = number != request.number and 1 <= number <= cards
     is_sentence = goes_on_from_a_number(rest) and not is_set_off and not names_another
     return request.content.is_option(text) or (request.content.takes_any_text and is_sentence)
+
+
+def _may_need_its_number(text: str, request: Request, cards: int) -> bool:
+    """As "#1 priority is speed" does. A colon, or one word in a thread of several cards, is known not to."""
+    rest = split_card_number(text)[1]
+    has_colon = text.removesuffix(rest).strip().endswith((":", "："))
+    words = len(rest.split())
+    return request.content.takes_any_text and words > 0 and not has_colon and (cards == 1 or words > 1)
 
 
 def _read(request: Request, text: str, numbers_choices: Callable[[Request], bool]) -> Reading:

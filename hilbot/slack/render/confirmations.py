@@ -10,7 +10,7 @@ _BUDGET = 2500
 
 
 def draw_confirmation(request: Request, held: HeldReply) -> Drawn:
-    question = f"That decided nothing yet. {request.content.doubt_question}"
+    question = f"That decided nothing yet. {request.content.doubt_question()}"
     card = f"{kind_of(request)} #{request.number}: {summary(request, 200)}"
     words = fit(held.words, _BUDGET, quote).elements
     buttons = [button(request, verb) | {"value": held.id} for verb in request.content.meanings(held.words)]

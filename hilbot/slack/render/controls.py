@@ -59,6 +59,8 @@ CONTROLS = {
     "meant_replace": Control("Replace it"),
     "meant_no": Control("No", style="primary"),
     "meant_text": Control("Send as text"),
+    "meant_whole": Control("Send all of it", style="primary"),
+    "meant_rest": Control("Leave the number out"),
 }
 
 _NUMBER = r"[0-9]{1,9}"

@@ -11,9 +11,10 @@ from .emphasis import read_backslash, read_marks
 _BlockRule = Callable[[StateBlock, int, int, bool], bool]
 
 _ITEM = r"(?:[-*]|[1-9]\d{0,8}[.)])"
-# Not a sum's `- 20`, a schedule's `* * * * *` or a diff's `+ line`.
-_LIST = re.compile(rf"{_ITEM} +(?![-*+] |[\d\s.,*/+=()-]+$)\S")
-_QUOTE = re.compile(r">(?: (?![\d=$€£])|$)")  # Not `>= 5`, `> 100 EUR` or `>>> f()`.
+_AMOUNT = r"[-+~(]?(?:[A-Z]{0,3}[$¢-¥\u20a0-\u20c0]|(?:[A-Z]{3} ?)?[.,]?\d)"
+# Not a sum's `- 5 EUR fee`, a schedule's `* * * * *` or a diff's `+ line`.
+_LIST = re.compile(rf"(?![-*] +{_AMOUNT}){_ITEM} +(?![-*+] |[\d\s.,*/+=()-]+$)\S")
+_QUOTE = re.compile(rf">(?: (?!=|{_AMOUNT})|$)")  # Not `>= 5`, `> 100 EUR` or `>>> f()`.
 _HEADING = re.compile(r"(?!# +(?:[a-z]\S* |[./]))#{1,6} +(?!of )\S(?!.*[#;]$)")  # Not `# rm -rf build`.
 _RULE = re.compile(r"(?:-{3,}|\*{3}|_{3})\s*$")
 _OWN_BLOCK = re.compile(rf"{_ITEM} |> |\|")
