@@ -13,7 +13,8 @@ from tests.harness import opened_store
 
 def forms(words):
     escaped = json.dumps(words)[1:-1]
-    return [words.encode(), escaped.encode(), json.dumps(escaped)[1:-1].encode()]
+    others = json.dumps(escaped)[1:-1], json.dumps(words, ensure_ascii=False)[1:-1]
+    return [form.encode() for form in (words, escaped, *others)]
 
 
 def tables_holding(words):
