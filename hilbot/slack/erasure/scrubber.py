@@ -36,6 +36,7 @@ class Scrubber:
         self.done: Counter[str] = Counter()  # Of messages, files, and those of `people` and `failures`.
         self.people: list[str] = []  # Links to the first of people's own messages.
         self.failures: list[str] = []
+        self._runs_threads: set[tuple[str, str]] = set()  # So that their roots are not counted twice.
 
     async def everywhere(self, known_channels: Iterable[str]) -> None:
         """An agent's remarks are stored only in Slack, so every thread is read."""
@@ -44,6 +45,8 @@ class Scrubber:
 
     async def channel(self, channel: str, since: float = 0, *, with_threads: bool = True) -> None:
         async for root in self._read("conversations.history", channel, oldest=f"{since:.6f}"):
+            if (channel, root["ts"]) in self._runs_threads:
+                continue
             if root.get("reply_count") and with_threads:
                 await self.thread(channel, root["ts"])
             elif root.get("thread_ts", root["ts"]) == root["ts"] and is_own(root, self._identity):
@@ -63,6 +66,8 @@ class Scrubber:
         if has_bot:
             self.done["people"] += len(people)
             self.people += people[: _MOST_NAMED - len(self.people)]
+        if self._selection.run_id is not None:
+            self._runs_threads.add((channel, ts))
         self.on_thread()
 
     def _judge(self, *, is_the_runs_own: bool) -> ThreadJudge:
