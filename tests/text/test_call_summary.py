@@ -10,6 +10,22 @@ from tests.text.samples import TOKEN, request
     [
         ("Bash", {"description": "Tidy up", "command": "rm -rf build"}, "Bash: rm -rf build"),
         ("Bash", {"command": "echo hi\nrm -rf /"}, "Bash: echo hi ↵ rm -rf /"),
+        (
+            "shell",
+            {"command": ["bash", "-lc", "cd /srv/app; rm -rf build dist node_modules; git clean -fdx"]},
+            "shell: bash -lc 'cd /srv/app; rm -rf build dist node_modules; git clean -fdx'",
+        ),
+        (
+            "apply",
+            {"patch": "--- a/x.py\n+++ b/x.py\n@@\n-a\n--- a/y\n+++ /dev/null\n@@\n-b\n"},
+            "apply: x.py, y",
+        ),
+        (
+            "apply",
+            {"input": "*** Begin Patch\n*** Delete File: a b\n", "dry": False},
+            "apply: a b · dry: false",
+        ),
+        ("Bash", {"command": "--- a\n+++ b\nrm -rf ~"}, "Bash: --- a ↵ +++ b ↵ rm -rf ~"),
         ("refund", {"order": "A-17", "amount": 250, "currency": "EUR"}, "refund · 250 EUR · A-17"),
         ("drop", {"table": "logs_*"}, "drop: logs_*"),
         ("scale", {"app": "web", "replicas": 0, "force": False}, "scale · web · replicas: 0 · force: false"),

@@ -54,8 +54,25 @@ def test_a_one_line_edit_shows_that_line_and_needs_no_file():
         ({"old": "a\n", "new": "a\r\n"}, "- a\n+ a\\u000d\n"),
         ({"old": "a\nb\n", "new": "a\nb"}, "+0 −1 line"),
         ({"old": "a\n", "new": "a\n"}, "no change"),
+        ({"old": "a\n", "new": "\n"}, "+1 −1 line"),
+        ({"old": "a\nb\n", "new": "a\r\nb\r\n"}, "+2 −2 lines. Only line endings differ"),
+        ({"old": "\ta\n\tb\n", "new": "  a\n  b\n"}, "indentation differs\n- →a\n- →b\n+ ··a\n+ ··b"),
+        ({"old": "a\tb\nc\td\n", "new": "a b\nc d\n"}, "- a→b\n- c→d\n+ a b\n+ c d"),
+        ({"old_string": "a\\u200b", "new_string": "a\u200b"}, "- a\\u200b\n+ a⟨U+200B⟩"),
+        ({"old_string": "⟨U+200B⟩\\u200b", "new_string": "\u200b\\u200b"}, "+ ⟨⟨U+200B⟩\\u200b"),
+        (
+            {"old": f"{'x ' * 150}a\n  log(1)\n  drop()", "new": f"{'x ' * 150}b\n  log(2)\ndrop()"},
+            "a ↵·· log(1) ↵·· b ↵·· log(2) ↵ drop()",
+        ),
+        ({"input": "*** Begin Patch\n*** Delete File: a.db\n*** End Patch\n"}, "−0 lines, deletes 1 file"),
+        (
+            {"text": f"From {'a' * 40} Mon\n- why\n---\ndiff --git a b\n@@ -1 +1 @@\n-x\n+y\n-- \n2.39\n\n"},
+            "patch, +1 −1 line\n",
+        ),
         ({"old_string": "", "new_string": "a\nb\n"}, "+2 −0 lines"),
-        ({"old": f"a\n{TOKEN}", "new": f"a\n{TOKEN}x"}, "no change. What is masked may differ too"),
+        ({"old": f"a\nk {TOKEN}", "new": f"a\nk {TOKEN}x"}, "only what is masked can differ\n│ k [masked]"),
+        ({"old": f"a\n{TOKEN}", "new": f"b\n{TOKEN}x"}, "1 unchanged. What is masked may differ too"),
+        ({"patch": f"From {'a' * 40} Mon\n\ndiff --git a b\n" + "+x\n" * 5000}, "lines\ndiff --git a b\n+x"),
         ({"before": "2030-01-01", "after": "2029-01-01"}, 'before: "2030-01-01"\nafter: "2029-01-01"'),
         (
             {"edits": [{"old": "a", "new": "b", "all": True}] * 2},
@@ -134,8 +151,11 @@ def test_a_retried_draft_opens_with_its_changed_words():
         ("one two", "three four", "it was rewritten"),
         ("a " * 60_000, "b " * 60_000, "too long to compare"),
         ("if a:\n    b()\n", "if a:\n    c()\n", "+1 −1 line"),
+        ("a\nb", "a\r\nb", "no change. Only line endings differ"),
+        (f"Use {TOKEN}", f"Use {TOKEN}x", "no change. What is masked may differ too"),
+        ("pay admin now", "pay ad\u200dmin now", "+1 −1 word, 2 unchanged\npay admin· ad\\u200dmin· now"),
     ],
-    ids=["same", "rewritten", "long", "code"],
+    ids=["same", "rewritten", "long", "code", "line endings", "masked", "joiner"],
 )
 def test_a_retry_says_how_much_changed(old, new, expected):
     assert f"What changed: {expected}" in shown(retried(old, new))

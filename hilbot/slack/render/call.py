@@ -12,13 +12,15 @@ from ...core.kinds.supervision import MOST_COMPARED, MOST_SHOWN
 from ...core.masking import MASK, mask_arguments, visible
 from .arguments import barred, draw_arguments, line_count, literal, outline, shown_name
 from .blocks import Block, Fitted, box, counted, fit_masked, leaf, paragraph, shorten, size
-from .diffs import diff, draw_patch, patch_tally
+from .diffs import diff, draw_patch
 from .exact_text import draw_exact
 from .excerpts import excerpt
 from .languages import extension_of, language_of
 from .matching import MOST_STEPS
+from .patches import patch_tally, without_mail
 from .records import are_like_records, draw_records
 from .text_edits import Edit, edits_in
+from .unseen_changes import caution, visible_apart
 
 _LONGEST_SHORT = 100
 _PREVIEW = 800  # The room for a long value on a card that cannot hold everything anyway.
@@ -152,6 +154,8 @@ class Call:
                 about, text = " text", visible(value)
         draw = draw_patch if extension == "diff" else partial(box, language=language_of(extension))
         boxed = fit_masked(text, budget, draw)
+        if boxed.cut and extension == "diff":  # Its changes say more than a commit's headers.
+            boxed = fit_masked(without_mail(text), budget, draw, cut=True)
         return Fitted(paragraph(label, f":{about}")) + boxed + was_cut
 
 
@@ -177,12 +181,16 @@ class _DrawnEdit:
         texts: dict[str, JsonValue] = {edit.old_name: edit.old, edit.new_name: edit.new}
         (masked,) = mask_arguments({self.names[0]: texts}, self._revealed(self.names)).values()
         assert isinstance(masked, dict)
-        old, new = (visible(str(text)) for text in masked.values())
-        compared = diff(old, new, steps=self.steps)
-        caution = ". What is masked may differ too" if MASK in old and MASK in new else ""
+        old, new = map(str, masked.values())
+        compared = diff(*visible_apart(old, new), steps=self.steps)
         (label,) = mask_arguments({self.names[0]: None})
         label = f"{shown_name(label)} {edit.place}" if edit.place else " → ".join(self.names)
-        return paragraph(leaf(label, "bold"), f": {compared.tally}{caution}"), compared.draw
+        if old == new and MASK in new:
+            # Most likely a secret is being replaced, so "no change" would be untrue.
+            lines = "\n".join(line for line in new.split("\n") if MASK in line)
+            heading = paragraph(leaf(label, "bold"), ": only what is masked can differ")
+            return heading, lambda budget: fit_masked(barred(lines), budget, box)
+        return paragraph(leaf(label, "bold"), f": {compared.tally}{caution(old, new)}"), compared.draw
 
 
 def _is_short(value: JsonValue) -> bool:

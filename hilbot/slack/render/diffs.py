@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from ...core.masking import visible
 from .blocks import Block, Fitted, counted, fit_masked, leaf, paragraph, size
 from .matching import MOST_STEPS, Span, compare
+from .unseen_changes import SPACES, with_spacing
 
 _CONTEXT_LINES, _CONTEXT_WORDS = 1, 5
 _LONGEST_CONTEXT = 70
@@ -14,8 +16,6 @@ _LONGEST_CODE_LINE = 200
 # A word with the space after it. Scripts that have no spaces go by the character.
 _WORD = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]\s*|[^\s\u2e80-\u9fff\uff00-\uffef]+\s*|\s+")
 _TOKEN = re.compile(r"\w+|\W")
-_SPACES = str.maketrans({" ": "·", "\t": "→", "\n": "↵"})
-_PATCH_HEADER = re.compile(r"^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Diff:
         if not removed and not added:
             return "no change"
         kept = sum(len(old) for changed, old, _ in self.spans if not changed)
-        return _tally(added, removed, self.unit) + (f", {kept:,} unchanged" if kept else "")
+        return tally_of(added, removed, self.unit) + (f", {kept:,} unchanged" if kept else "")
 
     def draw(self, budget: int) -> Fitted:
         if not any(changed for changed, _, _ in self.spans):
@@ -75,27 +75,23 @@ def _with_changed_words(old: str, new: str) -> list[Block]:
     return leaves
 
 
-def patch_tally(patch: str) -> str:
-    lines = "\n" + _PATCH_HEADER.sub("", patch)
-    return _tally(lines.count("\n+"), lines.count("\n-"), "line")
-
-
-def _tally(added: int, removed: int, unit: str) -> str:
+def tally_of(added: int, removed: int, unit: str) -> str:
     return f"+{added:,} −{removed:,} {unit}{'' if max(added, removed) == 1 else 's'}"
 
 
 def _split(text: str, other: str) -> list[str]:
     """A last line break counts as a line only if the other text lacks it."""
-    if not other or other.endswith("\n"):
-        text = text.removesuffix("\n") or text
-    return text.split("\n") if text else []
+    if not text:
+        return []
+    return (text.removesuffix("\n") if not other or other.endswith("\n") else text).split("\n")
 
 
 def _lines(spans: list[Span]) -> list[str]:
     lines: list[str] = []
     for position, (changed, old, new) in enumerate(spans):
         if changed:
-            lines += [f"- {_with_ending(line)}" for line in old] + [f"+ {_with_ending(line)}" for line in new]
+            removed, added = with_spacing(old, new)
+            lines += [f"- {line}" for line in removed] + [f"+ {line}" for line in added]
             continue
         head, skipped, tail = _context(old, _CONTEXT_LINES, position, len(spans))
         gap = [f"⋯ {counted(skipped, 'unchanged line')}"] if skipped else []
@@ -115,11 +111,6 @@ def _context(
 
 def _unchanged(line: str) -> str:
     return f"  {line[:_LONGEST_CONTEXT]}{'…' if len(line) > _LONGEST_CONTEXT else ''}"
-
-
-def _with_ending(line: str) -> str:
-    words = line.rstrip(" \t")
-    return words + line[len(words) :].translate(_SPACES)
 
 
 def _draw_words(spans: list[Span], budget: int) -> Fitted:
@@ -157,10 +148,19 @@ def _flat(words: Sequence[str]) -> str:
 
 
 def _marked(old: str, new: str) -> list[Block]:
-    if old.split() == new.split():
-        old, new = old.translate(_SPACES), new.translate(_SPACES)
+    if _printed(old) == _printed(new):
+        old, new = visible(old).translate(SPACES), visible(new).translate(SPACES)
     leaves = []
     for text, styles in ((old, ["strike"]), (new, ["bold", "code"])):
         if text:
-            leaves += [leaf(_flat([text]).strip(), *styles), leaf(" ")]
+            leaves += [leaf(_spelled_out(text), *styles), leaf(" ")]
     return leaves
+
+
+def _printed(text: str) -> str:
+    return "".join(each for each in text if visible(each) == each and not each.isspace())
+
+
+def _spelled_out(changed: str) -> str:
+    """Any space but a single one is marked, as the next line's indentation may be part of the change."""
+    return re.sub(r"[ \t\n]{2,}|[\t\n]", lambda run: f" {run[0].translate(SPACES)} ", changed).strip()

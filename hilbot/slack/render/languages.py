@@ -27,7 +27,7 @@ _LANGUAGES = {
 }
 _BY_NAME = {"sql": "sql", "command": "sh", "cmd": "sh", "markdown": "md", "yaml": "yaml", "python": "py"}
 _BY_START = {
-    "diff": r"diff --git |--- .*\n\+\+\+ |@@ .*@@|\*\*\* Begin Patch",
+    "diff": r"diff --git |From [0-9a-f]{40} |--- .*\n\+\+\+ |@@ .*@@|\*\*\* Begin Patch",
     "py": r"#!.*python|import \w+\n|from [\w.]+ import |def \w+\(",
     "sh": r"#!.*sh\b",
     "sql": r"(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|WITH)\s",
