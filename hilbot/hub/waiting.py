@@ -1,6 +1,7 @@
 """The open requests, for lists. Each is read whole only when it has changed, or is on the page shown."""
 
 import asyncio
+import json
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -8,11 +9,12 @@ from functools import partial
 from ..core.grants.grant import Grant
 from ..core.outline import Outline
 from ..core.request import Request
-from ..store import grants, paces, requests
+from ..store import facts, grants, paces, requests
 from ..store.transaction import Tx
 from .hub import Hub
 
 _AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
+_VIEWER = "home_viewer:"
 
 
 class Waiting:
@@ -44,6 +46,26 @@ class Waiting:
 
     async def grants(self) -> list[Grant]:
         return await self._database.read(grants.unended)
+
+    async def note_viewer(self, user: str, page: int) -> None:
+        """Keep the page that a person has in front of them, for the next start."""
+        note = partial(facts.put, name=_VIEWER + user, value=json.dumps([page, time.time()]))
+        await self._database.write(note, exclusive=False)
+
+    async def recent_viewers(self, seconds: float) -> dict[str, tuple[int, float]]:
+        """Each one's page, and how many seconds ago they asked for it. Earlier viewers are forgotten."""
+
+        def work(tx: Tx) -> dict[str, tuple[int, float]]:
+            recent = {}
+            for name, value in facts.starting_with(tx, _VIEWER).items():
+                page, at = json.loads(value)
+                if (age := time.time() - at) < seconds:
+                    recent[name.removeprefix(_VIEWER)] = page, age
+                else:
+                    facts.remove(tx, name)
+            return recent
+
+        return await self._database.write(work)
 
     async def spend(self, bucket: str, interval: float, burst: int) -> bool:
         """Take one call from a rate limit that all replicas share. False if it has none to give."""

@@ -51,6 +51,7 @@ class HomePublisher:
         self._paced = paced
         self._viewers: dict[str, _Viewer] = {}
         self._blocked_until = 0.0
+        self._has_recalled = False
 
     async def show(self, user: str, page: int = 0) -> None:
         """The person has asked for this page. If it cannot be published now, `turn` does it later."""
@@ -59,6 +60,8 @@ class HomePublisher:
             viewer.page, viewer.used_at = page, time.monotonic()
             viewer.listing = viewer.hash = viewer.retry_seconds = None
             await self._publish(user, viewer)
+            with suppress(Unavailable):
+                await self._lists.waiting.note_viewer(user, viewer.page)
 
     async def turn(self) -> None:
         """Wait for a change, then redraw the Homes that it has outdated, the longest waiting first."""
@@ -67,6 +70,8 @@ class HomePublisher:
             async with asyncio.timeout(_POLL_SECONDS):
                 await waiting.may_have_changed.wait()
         await asyncio.sleep(max(_GATHER_SECONDS, self._blocked_until - time.monotonic()))
+        if not self._has_recalled:
+            await self._recall_viewers()
         waiting.may_have_changed.clear()
         oldest = time.monotonic() - WATCHED_SECONDS
         for user in [user for user, each in self._viewers.items() if each.used_at < oldest]:
@@ -83,6 +88,12 @@ class HomePublisher:
                 return
             async with viewer.turn:
                 await self._publish(user, viewer)
+
+    async def _recall_viewers(self) -> None:
+        """What they were shown before this process started is unknown, so it counts as stale."""
+        for user, (page, age) in (await self._lists.waiting.recent_viewers(WATCHED_SECONDS)).items():
+            self._viewers.setdefault(user, _Viewer(page, time.monotonic() - age, retry_seconds=0))
+        self._has_recalled = True
 
     async def _publish(self, user: str, viewer: _Viewer) -> None:
         earlier, viewer.listing, viewer.drawn_at = viewer.listing, None, time.monotonic()
