@@ -46,7 +46,8 @@ def is_open_card(wire: Json) -> bool:
     blocks = wire.get("blocks", [])
     if blocks and blocks[0]["block_id"].startswith("card:"):
         return bool(blocks[0]["block_id"].endswith(":open"))
-    return any(controls_of(blocks))
+    # hilbot marks each of its cards. Its buttons elsewhere, as on a tally or a remark, wait for nobody.
+    return any(not each.element.get("action_id", "").startswith("hilbot:") for each in controls_of(blocks))
 
 
 def rich_text_of(text_object: Json, workspace: Workspace) -> list[Json]:
