@@ -18,7 +18,7 @@ from hilbot import (
     RunStopped,
     SlackHandler,
     run_context,
-    text_only,
+    with_files,
 )
 
 from ._plain import digest as digest
@@ -131,15 +131,15 @@ async def human_input(handler: SlackHandler, prompt: Any, choices: Any, key: str
         key: Names the question in its run.
     """
     try:
-        with text_only():
-            decision = await handler.ask(prompt, choices, key=key)
+        decision = await handler.ask(prompt, choices, key=key)
     except InvalidRequest as error:
         return f"Nobody was asked. {error}"
-    return (
-        with_notes(str(decision.value), decision)
-        if decision.outcome == "answered"
-        else why_no_answer(decision)
-    )
+    return await answer_for_model(decision) if decision.outcome == "answered" else why_no_answer(decision)
+
+
+async def answer_for_model(decision: Decision[Any]) -> str:
+    """A question's answer, with the files and notes that came with it."""
+    return with_notes(await with_files(str(decision.value), decision.attachments), decision)
 
 
 def with_notes(text: str, decision: Decision[Any]) -> str:

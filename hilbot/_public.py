@@ -4,7 +4,7 @@ from .agent.approval.decorator import require_approval
 from .agent.attachment import Attachment
 from .agent.connection.connection import Connection, connect
 from .agent.context import run_context
-from .agent.files import text_only
+from .agent.files import text_only, with_files
 from .agent.handlers.base import HumanInputHandler, WebUIHandler
 from .agent.handlers.console import ConsoleHandler
 from .agent.handlers.slack import SlackHandler
@@ -66,4 +66,5 @@ __all__ = [
     "require_approval",
     "run_context",
     "text_only",
+    "with_files",
 ]

@@ -18,7 +18,16 @@ from hilbot import (
     SlackHandler,
 )
 
-from .._shared import check_handler, digest, needs_extra, why_no_answer, why_not_run, why_stopped, with_notes
+from .._shared import (
+    answer_for_model,
+    check_handler,
+    digest,
+    needs_extra,
+    why_no_answer,
+    why_not_run,
+    why_stopped,
+    with_notes,
+)
 from .waiting import WaitingRoom
 
 with needs_extra("mcp", "mcp"):
@@ -97,10 +106,11 @@ def create_server(
                 digest("question", prompt, choices or []),
                 key,
                 context.report_progress,
+                takes_files=True,
             )
         if decision is None or decision.outcome != "answered":
             raise ToolError(_PENDING if decision is None else why_no_answer(decision))
-        return with_notes(str(decision.value), decision)
+        return await answer_for_model(decision)
 
     @server.tool(description=f"{_APPROVAL} {_COME_BACK}")
     async def request_approval(

@@ -5,7 +5,7 @@ import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,8 +45,14 @@ class WaitingRoom:
         self._wait = wait
         self._pending: dict[str, _Pending] = {}
 
-    async def decision(self, ask: Ask, content: str, key: str, progress: Progress) -> Decision[Any] | None:
+    async def decision(
+        self, ask: Ask, content: str, key: str, progress: Progress, *, takes_files: bool = False
+    ) -> Decision[Any] | None:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
+        with nullcontext() if takes_files else text_only():
+            return await self._decision(ask, content, key, progress)
+
+    async def _decision(self, ask: Ask, content: str, key: str, progress: Progress) -> Decision[Any] | None:
         limit = asyncio.timeout(self._wait)
         if key:
             return await _wait_for(ask, key, progress, limit)
@@ -87,8 +93,7 @@ async def _wait_for(ask: Ask, key: str, progress: Progress, limit: asyncio.Timeo
     reporting = asyncio.create_task(_report(progress))
     try:
         async with limit:
-            with text_only():
-                return await ask(key)
+            return await ask(key)
     except TimeoutError:
         return None
     finally:

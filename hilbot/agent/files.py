@@ -70,7 +70,18 @@ def takes_attachments(function: Callable[..., object]) -> bool:
 
 
 async def with_files(text: str, files: Sequence[File]) -> str:
-    """For a reader of text alone. Short text files are quoted whole, and the rest are saved and named."""
+    """Put a person's files into a text for a model. Short text files are quoted whole.
+
+    The rest are named by path, each in a new private temporary folder, which hilbot never deletes.
+
+    Args:
+        text: What the person wrote.
+        files: The files that came with it.
+
+    Example:
+        decision = await human.ask("Which accounts?")
+        answer = await with_files(decision.value, decision.attachments)
+    """
     parts, room = [text] if text else [], _MOST_INLINE_BYTES
     for file in files:
         if (content := readable_text(file.content, room)) is not None:
