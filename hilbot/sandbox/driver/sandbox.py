@@ -253,7 +253,7 @@ class Sandbox:
             timeout: Seconds to wait before raising `AssertionError`.
 
         Example:
-            await slack.until(lambda: card.buttons == [])
+            await slack.until(lambda: "Approve" not in card.buttons)
         """
         loop, changed = asyncio.get_running_loop(), asyncio.Event()
         deadline = loop.time() + timeout
