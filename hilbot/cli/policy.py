@@ -77,6 +77,8 @@ def check(
     for line in explain(rulebook, call):
         print(visible(line))
     print(visible(f"The call was read as {action} {json.dumps(content.arguments, ensure_ascii=False)}"))
+    if retyped := [_typed(pair) for pair in arguments or [] if _typed(pair) != pair]:
+        print(visible(f"`hilbot approve` sends name=value as text. There, write {' '.join(retyped)}"))
 
 
 @app.command()

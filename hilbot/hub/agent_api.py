@@ -230,9 +230,12 @@ class Asker:
         def work(tx: Tx) -> Request:
             change = Change(self._mine(find(tx)), self.hub.clock())
             rule(change)
+            request = change.request
             if change.changed:
                 commit.commit(tx, change)
-            return change.request
+                if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
+                    notes.give_back(tx, request.owner, request.run_id, request.id)
+            return request
 
         return (await self.hub.database.write(work)).state()
 

@@ -31,6 +31,7 @@ UNKNOWN_CARD = (
     "may be sharing this Slack app. Try again, and tell whoever runs the bot."
 )
 EDITED_REPLY = "Your reply was edited before the bot read it, so it decided nothing. Send it as a new reply."
+EDIT_STEERS_NOTHING = "An edit does not stop, resume or tell a run anything. Send it as a new reply."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
 
 
@@ -81,7 +82,6 @@ class HumanActions:
     """Acting may raise `NeedsLookup` or `NeedsReadBack`. Nothing is stored then, so try again."""
 
     def __init__(self, hub: Hub) -> None:
-        self._hub = hub
         self._hub = hub
         self._database = hub.database
         self._clock = hub.clock
@@ -207,14 +207,18 @@ def _take_reply(
 
 def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
     ts, after = edit.ts, edit.after
+    # These need no open card, as when a hurried "stpo run" is corrected.
+    steers = after is not None and read_steering(after, now, ()) is not None
+    is_awaited = steers or (after is not None and bool(requests.open_in(tx, thread.id)))
     if inbox.take(tx, thread.channel, ts):
         # The change overtook the reply itself, which now will not be applied.
-        return EDITED_REPLY if after is not None and requests.open_in(tx, thread.id) else None
+        return EDITED_REPLY if is_awaited else None
     request_id = inbox.request_of(tx, thread.channel, ts)
     request = requests.get(tx, request_id) if request_id else None
     if request is None:
-        edited_in_vain = after is not None and bool(requests.open_in(tx, thread.id))
-        return "An edit decides nothing. To answer, send a new reply." if edited_in_vain else None
+        if steers:
+            return EDIT_STEERS_NOTHING
+        return "An edit decides nothing. To answer, send a new reply." if is_awaited else None
     if not inbox.take(tx, thread.channel, f"{ts} changed at {edit.edited_at}"):
         return None
     change = Change(request, now)

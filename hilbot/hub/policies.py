@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..core.errors import InvalidRequest
 from ..core.policy.call import Call
+from ..core.policy.conditions import Doubt
 from ..core.policy.model import Policy
 from ..core.policy.rules import Rule
 from ..core.request import quorum_of
@@ -31,10 +32,15 @@ async def policies_for(
         sources = (
             f" together with the operator's ({'; '.join(rule.place for rule in rules)})" if rules else ""
         )
+        doubts = [
+            f" “{rule.name}” applies only because it could not be checked: {found.why}."
+            for rule in rules
+            if isinstance(found := rule.test(call), Doubt)
+        ]
         raise InvalidRequest(
             f"This policy{sources} can never be met: it takes {quorum} to decide, and {able} can. Guests, "
             "outsiders, bots, those who cannot see the channel and an approval's requester do not count. "
-            "Add approvers, or lower the quorum."
+            f"Add approvers, or lower the quorum.{''.join(doubts)}"
         )
     return policies
 

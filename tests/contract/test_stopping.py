@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from pydantic import BaseModel, field_validator
 
 from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, require_approval
 from tests.harness import audit, kinds
@@ -104,6 +105,39 @@ async def test_a_note_is_given_once_and_only_to_a_caller_who_can_read_it(slack, 
     decision = await asking
     assert (decision.value, decision.notes) == ("Ada", ("keep it short", "and plain"))
     assert await anyone.check() == []
+
+
+async def test_a_note_outlives_a_submission_that_the_model_refuses(slack, anyone):
+    class Host(BaseModel):
+        name: str
+
+        @field_validator("name")
+        @classmethod
+        def known(cls, name):
+            if name != "db1":
+                raise ValueError("no such host")
+            return name
+
+    asking = asyncio.create_task(anyone.form("Which host?", Host))
+    await slack.alice.reply(await slack.card("Which host?"), "tell: be gentle")
+    await slack.message("Left a note")
+    for shown, name in (("Which host?", "db0"), ("no such host", "db1")):
+        card = await slack.card(shown)
+        await slack.alice.click(card, card.buttons[0])
+        await (await slack.alice.modal()).submit({"Name": name})
+
+    assert ((await asking).notes, await anyone.check()) == (("be gentle",), [])
+
+
+async def test_words_that_stop_nothing_are_not_met_with_silence(slack, human):
+    thread = await started(slack, human)
+
+    await slack.alice.reply(thread, "wait, stop!")
+    assert "stopped nothing" in await slack.alice.private_notice()
+    await slack.alice.edit(await slack.alice.reply(thread, "stpo run"), "stop run")
+    assert "new reply" in await slack.alice.private_notice()
+
+    assert await human.check() == []
 
 
 async def test_a_stop_skips_a_supervisors_queue(slack, anyone):

@@ -60,6 +60,11 @@ def read(text, *requests):
         *[(text, "hint") for text in ["resume run?", "resume run: once Bob agrees", "resume run..."]],
         *[(text, None) for text in ["stopped", "don't stop", "~stop run~", "tell Bob: hi", "#2 stop", ""]],
         ("resume looks fine", None),
+        *[
+            (text, "hint")
+            for text in ["wait stop", "whoa, stop the run!", "HALT", "abort", "/stop", "kill it"]
+        ],
+        ("I think that we should stop using this table one day", None),
     ],
 )
 def test_what_is_typed(text, expected):
@@ -77,6 +82,8 @@ def test_what_is_typed(text, expected):
         (request(Question(prompt="?")), "stop run", True),
         (request(Question(prompt="?"), closed=4), "stop", True),
         (request(Question(prompt="?"), first_shown=6), "stop", True),
+        (request(Question(prompt="?")), "cancel the order", False),
+        (request(Question(prompt="?", choices=["go", "abort"]), closed=4), "abort", False),
         (request(Supervision(output="x")), "stop: bad", False),
         (request(Supervision(output="x")), "stop run: bad", True),
     ],

@@ -51,6 +51,7 @@ def check(*arguments):
     [
         (["refund", "amount=20", "--channel", "Approvals"], "Allowed by “small refunds”", "> 1000 is false"),
         (["refund", "amount=20", "--channel", "#general"], "A person", "it is for the channel #approvals"),
+        (["refund", "amount=2000", "order=A1"], "A person", "as text. There, write amount:=2000\n"),
         (["refund", "amount:=2000"], "A person", "@oncall may decide, and 2 must agree"),
         (["refund", "amount=lots"], "A person", "cannot be checked, so it applies"),
         (["Bash", "command=true"], "Allowed by “safe commands”", '{"command": "true"}'),
@@ -119,3 +120,18 @@ async def test_the_approve_command_names_the_rule(slack, draft):
     assert (allowed[0], allowed[2].strip()) == (0, "Approved by the rule “small refunds”.")
     assert (denied[0], denied[2].strip()) == (1, "Rejected by the rule “no drops”. Open a ticket.")
     await slack.message("1 call allowed")
+
+
+async def test_tiers_that_clash_over_an_unreadable_argument_say_so(slack, tmp_path):
+    tiers = tmp_path / "tiers.toml"
+    tiers.write_text(
+        '[[policy]]\nname = "small"\nwhen = "args.amount <= 100"\napprovers = ["UALICE"]\n'
+        '[[policy]]\nname = "large"\nwhen = "args.amount > 100"\napprovers = ["UBOB"]\n'
+    )
+
+    code, _, said = await hilbot(
+        "approve", "--channel", "#approvals", "refund", "amount=20", HILBOT_CONFIG=str(tiers)
+    )
+
+    assert code == 2
+    assert "“large” applies only because it could not be checked" in " ".join(said.split())

@@ -326,7 +326,7 @@ class SlackHandler(HumanInputHandler):
             )
             remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
             if remaining is not None and remaining <= 0:
-                return replace(decision, outcome="timed_out", value=None, by=(), comment=findings)
+                return replace(decision, outcome="timed_out", value=None, by=(), comment=findings, notes=())
             attempt += 1
             as_released = f"{prompt}\n\nThat was not accepted. {findings}"
             new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)

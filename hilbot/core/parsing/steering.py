@@ -24,6 +24,8 @@ _OPENING = re.compile(
 _COURTESIES = re.compile(rf"(?:[\s,!.]|(?:please|pls|thanks|now|right now|immediately)\b|{_EMOJI})*+", re.I)
 _URGING = re.compile(r"(?:[ \t,]++(?:please|pls|now|right now|immediately)\b)*+", re.I)
 _SEPARATOR = re.compile(r"[ \t]*+(?:[:,;\n–—]|[!.]++(?=\s|[^\x00-\x7f])|!++|-(?=\s))\s*+")
+_ALARM = re.compile(r"(?<!n't )(?<!n’t )(?<!not )\b(?:stop|halt|abort|cancel|kill|pause)\b", re.I)
+_MOST_ALARM_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,17 @@ class Steering:
 def read_steering(text: str, at: float, requests: Sequence[Request]) -> Steering | None:
     """None leaves the reply to the cards. `requests` holds at least those that were open at the time `at`."""
     narrow = text.translate(_NARROW)
-    if not (opening := _OPENING.match(narrow)):
-        return None
     cards = [
         request.content
         for request in requests
         if request.first_shown is not None and request.first_shown < at < (request.closed or at + 1)
     ]
+    if not (opening := _OPENING.match(narrow)):
+        # An open card answers whatever is typed, and so does an ended one that the words were meant for.
+        is_unanswered = not cards and _sounds_like_a_stop(narrow)
+        if is_unanswered and not any(request.content.is_meant_to_decide(text) for request in requests):
+            return Steering("hint", HOW_TO_STOP)
+        return None
     verb, names_run = (opening["verb"] or "tell").lower(), bool(opening["run"])
     if any(card.is_option(text) for card in cards):
         return None
@@ -66,3 +72,9 @@ def read_steering(text: str, at: float, requests: Sequence[Request]) -> Steering
         return Steering("stop", text[opening.end() + separator.end() : end].strip())
     # Someone who meant it must not be left to think that it worked.
     return Steering("hint", HOW_TO_STOP)
+
+
+def _sounds_like_a_stop(text: str) -> bool:
+    """As "wait, stop!" and "abort" do. They stop nothing, and silence would pass for success."""
+    is_short = len(text.split(maxsplit=_MOST_ALARM_WORDS)) <= _MOST_ALARM_WORDS
+    return is_short and not text.startswith(("#", "~")) and _ALARM.search(text) is not None

@@ -16,6 +16,10 @@ _COMPARISONS = (
     re.compile(rf"{_ARGUMENT}\s*(?:[=!]=|in\s*\[)\s*{_LITERAL}"),
     re.compile(rf"""(?:["']|\d|\btrue|\bfalse)\s*[=!]=\s*{_ARGUMENT}(?!\s*[.\[\w])"""),
 )
+_NULL_TESTS = (
+    re.compile(rf"{_ARGUMENT}\s*(?:[=!]=\s*|in\s*\[[^\]]*)\bnull\b"),
+    re.compile(rf"\bnull\s*[=!]=\s*{_ARGUMENT}"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,9 @@ class Condition:
         names = [dotted or quoted for dotted, quoted in re.findall(_ARGUMENT, text)]
         self.reads = frozenset(names) if all(names) else None  # None is all of them.
         self._compared = _compared_with_literals(text)
+        self._expects_null = {
+            dotted or quoted for form in _NULL_TESTS for dotted, quoted in form.findall(text)
+        }
 
     def test(self, call: Call) -> bool | Doubt:
         try:
@@ -49,8 +56,11 @@ class Condition:
         except Unreadable as error:
             return Doubt(str(error))
         # To CEL, ["prod"] != "prod" and "true" != true. The tool may well take them for the same.
+        # So is null != "prod", where the tool may take null for its default.
         for name, kinds in self._compared.items():
-            if args.get(name) is not None and _kind(args[name]) not in kinds:
+            if name not in args or (args[name] is None and name in self._expects_null):
+                continue
+            if _kind(args[name]) not in kinds:
                 return Doubt(f"args.{name} is not {' or '.join(sorted(kinds))}")
         data = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
         # With no requester the name is left unbound, so that `requester != "U1"` allows nothing.
