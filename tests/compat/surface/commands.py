@@ -1,17 +1,14 @@
 """Facts about the command line and the environment: commands, flags, arguments and settings."""
 
-import importlib
 from enum import Enum
-from importlib.metadata import entry_points
 
 import typer
 from pydantic_settings import BaseSettings
 
+from hilbot.cli import app
+
 
 def facts():
-    (script,) = entry_points(group="console_scripts", name="hilbot")
-    module = importlib.import_module(script.module)
-    (app,) = (value for value in vars(module).values() if isinstance(value, typer.Typer))
     yield from _of_command("$ hilbot", typer.main.get_command(app))
     for settings in BaseSettings.__subclasses__():
         if settings.__module__.startswith("hilbot."):
