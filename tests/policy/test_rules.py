@@ -148,6 +148,18 @@ async def test_an_edit_into_another_policy_stands_and_waits_for_those_whom_it_na
     assert kinds() == ["edit", "refused", "approve"]
 
 
+async def test_an_edit_crosses_tiers_that_name_different_groups(slack, rules):
+    slack.add_group("support", [slack.carol])
+    rules.write_text(f'{RULES}[[policy]]\nwhen = "args.amount <= 1000"\napprovers = ["@support"]\n')
+    asking = asyncio.create_task(SlackHandler("#approvals").approve("refund", {"amount": 90}, editable=True))
+
+    _, errors = await edit(slack.carol, await slack.card("refund"), 9000)
+    assert errors == {}
+    await slack.alice.click(await slack.card("Policy: large refunds"), "Approve")
+
+    assert ((await asking).arguments, (await asking).by) == ({"amount": 9000}, (slack.alice.id,))
+
+
 async def test_an_edit_is_refused_in_the_modal_if_it_is_denied_or_nobody_could_approve_it(slack, human):
     only_carol = Policy([slack.carol.id])
     asking = asyncio.create_task(human.approve("refund", {"amount": 90}, editable=True, policy=only_carol))

@@ -86,7 +86,9 @@ class Intake:
             try:
                 return await work(person)
             except NeedsLookup as need:
-                person = await self.people.look_up(user_id, need.groups, can_wait=can_wait)
+                # One action can meet several sets of policies, as an edit into another tier does.
+                groups = {*person.groups, *need.groups}
+                person = await self.people.look_up(user_id, groups, can_wait=can_wait)
             except NeedsReadBack as need:
                 await self.read_back(await self.threads.thread(need.thread_id))
         raise Unavailable("The connection to Slack keeps dropping.")
