@@ -14,14 +14,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.chaos.checker import RULES, check
+from tests.chaos.checker import RULES, check, happenings
 from tests.chaos.evidence import Evidence
+from tests.chaos.jobs import FEWEST_JOBS
 from tests.chaos.run import Plan, run
 from tests.chaos.sabotage import GUARDS
 from tests.postgres import find_programs
 
 _DATABASES = ("postgresql", "sqlite")
-_FEWEST_REQUESTS = 40
 _BREACHES_SHOWN = 5
 
 
@@ -34,8 +34,8 @@ def main() -> int:
     parser.add_argument("--keep", action="store_true", help="keep the logs and evidence of a run that passes")
     options = parser.parse_args()
     databases = [options.database] if options.database else _DATABASES
-    if options.requests < _FEWEST_REQUESTS:
-        parser.error(f"Every fault needs its turn. Give --requests {_FEWEST_REQUESTS} or more.")
+    if options.requests < FEWEST_JOBS:
+        parser.error(f"Every fault and kind of job needs its turn. Give --requests {FEWEST_JOBS} or more.")
     if "postgresql" in databases and not find_programs():
         parser.error("Install PostgreSQL (on Debian: apt-get install postgresql), or give --database sqlite.")
     plans = [Plan(database, options.seed, options.requests, options.without) for database in databases]
@@ -66,12 +66,14 @@ def _run_and_report(plan: Plan, *, keep: bool) -> bool:
 
 def _describe(evidence: Evidence) -> None:
     endings = [request["ending"] for request in evidence.requests.values()]
+    acts = {act.person: act for act in evidence.acts + evidence.steering}.values()
     tallies = {
         f"{len(endings)} requests": Counter(ending["outcome"] if ending else "open" for ending in endings),
-        f"{len(evidence.acts)} actions": Counter(
+        f"{len(acts)} actions": Counter(
             f"{'replies' if act.typed else 'clicks'} {'' if act.acknowledged else 'un'}acknowledged"
-            for act in evidence.acts
+            for act in acts
         ),
+        "rules, grants, batches and stops": happenings(evidence),
         "agents' journals": Counter(entry["entry"] for entry in evidence.journal),
         "faults injected": evidence.injected,
     }

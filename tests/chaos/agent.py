@@ -6,9 +6,11 @@ import json
 import os
 import sys
 import time
+from collections.abc import Awaitable
 from pathlib import Path
 
 import hilbot
+from tests.chaos import refunds
 from tests.chaos.jobs import CHOICES, Job, make_jobs
 
 READY = "The agent is at work."
@@ -36,11 +38,11 @@ class Agent:
             self._note("finished", job=job.number)
 
     async def _do(self, job: Job, label: str) -> None:
-        policy = hilbot.Policy(quorum=job.quorum)
-        human = hilbot.SlackHandler(f"#{job.channel}", run_id=job.run, policy=policy, timeout=job.timeout)
-        key = label if job.keyed else None
+        human, key = refunds.handler_for(job), label if job.keyed else None
         try:
-            if job.kind == "guarded":
+            if job.kind in refunds.JOBS:
+                await refunds.JOBS[job.kind](refunds.Refunds(job, label, self._refund))
+            elif job.kind == "guarded":
                 # Under a key, two callers want the one use of the same approval.
                 await asyncio.gather(*(self._call_guarded(human, label, key) for _ in range(1 + job.keyed)))
             elif job.kind == "supervision":
@@ -61,8 +63,19 @@ class Agent:
         async def pay(invoice: str) -> None:
             await self._side_effect("paid", label=invoice)
 
+        await self._attempt(label, pay(label))
+
+    async def _refund(self, job: Job, label: str, amount: int | str) -> None:
+        @hilbot.require_approval(refunds.handler_for(job), key=label if job.keyed else None)
+        async def refund(invoice: str, amount: int | str) -> None:
+            await self._side_effect("paid", label=invoice)
+
+        self._note("asked", label=label)
+        await self._attempt(label, refund(label, amount))
+
+    async def _attempt(self, label: str, call: Awaitable[None]) -> None:
         try:
-            await pay(label)
+            await call
         except hilbot.ApprovalDenied as denial:
             self._received(label, denial.decision)
         except hilbot.NotDelivered:

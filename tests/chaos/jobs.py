@@ -1,5 +1,6 @@
 """The seeded workload. The run and its agents each make it from the seed."""
 
+import itertools
 import random
 import re
 from dataclasses import dataclass
@@ -8,13 +9,20 @@ AGENTS = 3
 CHANNELS = ("chaos-a", "chaos-b", "chaos-c", "chaos-d")
 CHOICES = ("red", "green", "blue")
 
-_SHARES = {"choice": 5, "text": 3, "approval": 5, "guarded": 5, "supervision": 1, "ignored": 1}
-_LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)")
+LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)(?:-call-(\d+))?")
+# Amounts of refunds, by what rules.toml makes of them. It cannot compare the last, which is text.
+ALLOWED, ASKED, DENIED, UNLUCKY, DOUBTFUL = 50, 51, 1001, 13, "20"
+GRANT_USES = 2
+
+_ONE_REQUEST = {"choice": 4, "text": 3, "approval": 4, "guarded": 4, "supervision": 1, "ignored": 1}
+_SEVERAL_CALLS = {"ruled": 2, "granted": 2, "batch": 2, "stopped": 1}
+_GRANT_ENDS = ("uses", "revoke", "time", "stop")
+FEWEST_JOBS = 48  # Two decks, which have every end of a grant.
 
 
 @dataclass(frozen=True)
 class Job:
-    """One thing that an agent asks."""
+    """One thing that an agent asks, or several calls that belong together."""
 
     number: int
     kind: str
@@ -24,6 +32,15 @@ class Job:
     keyed: bool = False
     quorum: int = 1
     timeout: float | None = None
+    grant_end: str | None = None  # What is to end its grant.
+
+    @property
+    def grant_seconds(self) -> int | None:
+        return None if self.grant_end is None else 1 if self.grant_end == "time" else 3600
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.kind == "stopped" or self.grant_end == "stop"
 
     def label(self, life: int, attempt: int) -> str:
         """Shown on the card. Without a key each attempt is a new request, so it has a label of its own."""
@@ -35,26 +52,31 @@ class Label:
     text: str
     job: int
     life: int | None  # Which start of its agent asked, for a request with no key.
+    call: int | None  # Which of the job's calls, if it has several.
 
 
 def label_in(text: str) -> Label:
-    found = _LABEL.search(text)
+    found = LABEL.search(text)
     assert found, f"No job is named in {text!r}."
-    return Label(found[0], int(found[1]), int(found[2]) if found[2] else None)
+    return Label(found[0], int(found[1]), *(int(part) if part else None for part in found.groups()[1:]))
 
 
 def make_jobs(seed: int, count: int) -> list[Job]:
     dice = random.Random(seed)
-    deck = [kind for kind, share in _SHARES.items() for _ in range(share)]
+    deck = [kind for kind, share in (_ONE_REQUEST | _SEVERAL_CALLS).items() for _ in range(share)]
+    grant_ends = itertools.cycle(_GRANT_ENDS)
     jobs: list[Job] = []
     for number in range(count):
         if number % len(deck) == 0:  # Dealt, not rolled, so that a short run has every kind.
             dice.shuffle(deck)
         kind = deck[number % len(deck)]
         run, channel = f"run-{number}", dice.choice(CHANNELS)
-        if number >= AGENTS and dice.random() < 0.3:  # Several cards in one thread.
+        grant_end = next(grant_ends) if kind == "granted" else None
+        steered = ("granted", "stopped")  # A stop would end the other jobs of its run.
+        may_share = number >= AGENTS and kind not in steered and jobs[-AGENTS].kind not in steered
+        if may_share and dice.random() < 0.4:  # Several cards in one thread.
             run, channel = jobs[-AGENTS].run, jobs[-AGENTS].channel
-        races_a_deadline = kind != "supervision" and dice.random() < 0.08
+        races_a_deadline = kind not in ("supervision", *steered) and dice.random() < 0.08
         jobs.append(
             Job(
                 number,
@@ -62,9 +84,10 @@ def make_jobs(seed: int, count: int) -> list[Job]:
                 agent=number % AGENTS,
                 run=run,
                 channel=channel,
-                keyed=dice.random() < 0.6,
-                quorum=2 if kind in ("approval", "guarded") and dice.random() < 0.3 else 1,
+                keyed=kind == "stopped" or dice.random() < 0.6,
+                quorum=2 if kind in ("approval", "guarded", "batch") and dice.random() < 0.3 else 1,
                 timeout=round(dice.uniform(0.5, 3), 2) if kind == "ignored" or races_a_deadline else None,
+                grant_end=grant_end,
             )
         )
     return jobs

@@ -21,6 +21,7 @@ from tests.harness import make_token
 from tests.postgres import Postgres
 
 _STALL_SECONDS = 2 * evidence.PATIENCE_SECONDS
+_RULES = Path(__file__).with_name("rules.toml")
 _SERVING = r"Serving at http://127\.0\.0\.1:(?P<port>\d+)"
 
 
@@ -62,7 +63,11 @@ class _Run:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("SLACK_", "HILBOT_"))}
         self._clean_env = inherited | {"HILBOT_ENV_FILE": os.devnull}
         self._bot_env = self._clean_env | slack.env | isolated_environment(folder)
-        self._bot_env |= {"HILBOT_DATABASE_URL": url, "HILBOT_LEASE_SECONDS": "10"}
+        self._bot_env |= {
+            "HILBOT_DATABASE_URL": url,
+            "HILBOT_LEASE_SECONDS": "10",
+            "HILBOT_CONFIG": str(_RULES),
+        }
         program = ["tests.chaos.sabotage", plan.without] if plan.without else ["hilbot"]
         self.bots = [
             Process(
@@ -84,6 +89,7 @@ class _Run:
                 await faults.inject(self._plan.seed, self._plan.requests, lambda: self._finished)
                 await until(lambda: all(process.finished for process in self._agents))
                 self._slack.faults.clear()
+                await self._people.finish_steering()
                 while await asyncio.to_thread(self._is_unsettled):
                     await asyncio.sleep(0.2)
                 for task in tasks:
@@ -99,12 +105,14 @@ class _Run:
             if count := process.log.read_text(errors="replace").count("Traceback (most recent"):
                 self._mishaps.append(f"{process.log} has {count} tracebacks")
         commands = ("hilbot audit verify", "hilbot audit verify --slack")
+        requests, hands = evidence.stored_requests(self._url), self._people.hands
         return evidence.Evidence(
             jobs=self._jobs,
-            acts=[self._with_answers(act) for act in self._people.acts],
+            acts=[self._with_answers(act, requests) for act in hands.acts],
+            steering=[self._with_answers(act, requests) for act in hands.steering],
             journal=[entry for path in self._journals for entry in agent.read_journal(path)],
             posts=[evidence.post_of(m) for m in self._slack.messages() if m.user == BOT_USER_ID],
-            requests=evidence.stored_requests(self._url),
+            requests=requests,
             events=evidence.stored_events(self._url),
             outbox=evidence.outbox_size(self._url),
             verifications=dict(zip(commands, await asyncio.gather(*map(self._call, commands)), strict=True)),
@@ -129,9 +137,11 @@ class _Run:
     def _is_unsettled(self) -> bool:
         return bool(evidence.open_requests(self._url) or evidence.outbox_size(self._url))
 
-    def _with_answers(self, act: evidence.Act) -> evidence.Act:
+    def _with_answers(self, act: evidence.Act, requests: dict[str, dict]) -> evidence.Act:
         acknowledged = self._tap.acknowledged.get(act.person)
-        return replace(act, acknowledged=acknowledged, notices=self._tap.notices(act.person))
+        request = evidence.request_in(act.row, requests) if act.row else act.request
+        notices = act.notices + self._tap.notices(act.person)
+        return replace(act, request=request, acknowledged=acknowledged, notices=notices)
 
     async def _call(self, command: str) -> tuple[int, str]:
         pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}

@@ -47,7 +47,27 @@ def already_ended() -> None:
     transitions.apply = apply_regardless
 
 
-GUARDS = {"one-use": one_use, "look-before-resend": look_before_resend, "already-ended": already_ended}
+def grant_limit() -> None:
+    """A grant's uses are never counted."""
+    from hilbot.hub import grants
+
+    grants.count_use = lambda tx, now, grant: None
+
+
+def stop_voids() -> None:
+    """An approval that was given before a stop can be claimed after it."""
+    from hilbot.hub import lapses, stopping
+
+    stopping.voiding_stop = lapses.voiding_stop = lambda tx, request: None
+
+
+GUARDS = {
+    "one-use": one_use,
+    "look-before-resend": look_before_resend,
+    "already-ended": already_ended,
+    "grant-limit": grant_limit,
+    "stop-voids": stop_voids,
+}
 
 if __name__ == "__main__":
     from hilbot.cli import main

@@ -27,7 +27,7 @@ class Tap:
     def sockets(self) -> int:
         return len(self._server.sockets.live)
 
-    def open_cards(self) -> list[Message]:
+    def with_buttons(self) -> list[Message]:
         return [Message(self._server, post) for post in self._server.workspace.cards.copy().values()]
 
     def notices(self, person_id: str) -> list[str]:

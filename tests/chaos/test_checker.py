@@ -5,12 +5,14 @@ import copy
 import pytest
 
 from tests.chaos.checker import RULES, check
-from tests.chaos.evidence import Act, CardMark, Evidence, Post
-from tests.chaos.jobs import Job, make_jobs
+from tests.chaos.evidence import Act, CardMark, Evidence, Post, Row, Terms
+from tests.chaos.jobs import FEWEST_JOBS, Job, make_jobs
+from tests.chaos.story import Story
 
 LABEL = "job-0-keyed"
 ANN = {"id": "UANN", "name": "ann"}
-LOST, DOUBLED, INVENTED, RECEIVED, CALLS, CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = RULES
+LOST, DOUBLED, INVENTED, RECEIVED, CALLS, RULED, GRANTS, PRESSES, STOPS, STOPPED = list(RULES)[:10]
+CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = list(RULES)[10:]
 
 
 @pytest.fixture
@@ -20,6 +22,7 @@ def evidence():
     request = {
         "id": "r",
         "run_id": "run",
+        "number": 1,
         "content": {"kind": "approval", "arguments": {"invoice": LABEL}},
         "revision": 1,
         "version": 4,
@@ -41,7 +44,7 @@ def evidence():
             Post("1.0", "HIL_DECISION approve", records=[(1, "aa")]),
         ],
         requests={"r": request},
-        events=[event | {"person": ANN, "data": {"final": True}}],
+        events=[event | {"run_id": "run", "person": ANN, "data": {"final": True}}],
         outbox=0,
         verifications={"hilbot audit verify": (0, "OK")},
         mishaps=[],
@@ -89,6 +92,7 @@ BREACHES = {
     "a call run twice": (CALLS, lambda e: e.journal.append(e.journal[0])),
     "a call run before its approval": (CALLS, assign(lambda e: e.journal[0], at=9)),
     "a rejected call that ran": (CALLS, assign(lambda e: e.requests["r"]["ending"], outcome="rejected")),
+    "a call run with no claim": (CALLS, assign(lambda e: e.requests["r"], use=None)),
     "a success that never ran": (CALLS, lambda e: e.journal.pop(0)),
     "a command run twice": (CALLS, lambda e: e.journal.extend([{"entry": "commanded", "person": "UA"}] * 2)),
     "a second card": (CARDS, lambda e: e.posts.append(copy.copy(e.posts[0]))),
@@ -136,8 +140,182 @@ def test_what_breaks_no_promise_passes(evidence, happening):
     assert check(evidence) == {}
 
 
+def granted(story, uses=2):
+    story.grant(story.ask(51), Terms(seconds=60, uses=uses))
+    return story
+
+
+def use(story, amount=51, **place):
+    return story.rule("allow", amount, source="grant", **place)
+
+
+def stopped(story, **seen):
+    story.stop(story.approve(story.ask(51)), **seen)
+    return story
+
+
+def allow_again_by_rule(story):
+    story.claim(story.rule("allow", 50, key="k"))
+    story.rule("allow", 50, key="k")
+
+
+def ask_again_by_card(story):
+    story.claim(story.rule("allow", 50, key="k"))
+    story.approve(story.ask(50, key="k"))
+
+
+def claim_after_end(why):
+    def happen(story):
+        call = use(granted(story, uses=1))
+        story.end_grant(why)
+        story.claim(call)
+
+    return happen
+
+
+def revoke(*, ends, **seen):
+    def happen(story):
+        granted(story).steer("r0", "revoke", **seen)
+        if ends:
+            story.end_grant("It was revoked.")
+
+    return happen
+
+
+def press(shown, decided, ended_before=()):
+    def happen(story):
+        calls = story.share([story.ask(51) for _ in range(3)])
+        for row in ended_before:
+            story.approve(calls[row])
+        story.press([calls[row] for row in shown], [calls[row] for row in decided])
+
+    return happen
+
+
+def claim_after_stop(story):
+    call = story.approve(story.ask(51))
+    story.stop(call)
+    story.claim(call)
+
+
+def lose_stop(**seen):
+    return lambda story: story.steer(story.approve(story.ask(51)), "stop run", **seen)
+
+
+def stop_at_second_try(story):
+    lose_stop(typed=True)(story)
+    story.now += 61
+    story.stop("r0")
+
+
+def unposted(happen):
+    return lambda story: (happen(story), story.evidence.posts.pop())
+
+
+def with_lines_swapped(story):
+    press([0, 1, 2], [0, 1, 2])(story)
+    _, first, _, third = story.evidence.posts
+    first.records.append(third.records.pop())
+
+
+def with_extra_row(story):
+    press([0, 1, 2], [0, 1, 2])(story)
+    story.evidence.posts[0].rows.append(Row(9, LABEL))
+
+
+# Each gives the rule that must notice, and some of its words.
+BAD_STORIES = {
+    "allowed above the rule's limit": (RULED, "say ask", lambda s: s.rule("allow", 51)),
+    "allowed against a deny": (RULED, "say deny", lambda s: s.rule("allow", 1001)),
+    "allowed against a policy": (RULED, "say ask", lambda s: s.rule("allow", 13)),
+    "allowed in doubt": (RULED, "say ask", lambda s: s.rule("allow", "20")),
+    "allowed after it may have run": (RULED, "say ask", allow_again_by_rule),
+    "denied with no rule for it": (RULED, "got deny", lambda s: s.rule("deny", 50)),
+    "asked in spite of a deny": (RULED, "say deny", lambda s: s.approve(s.ask(1001))),
+    "granted in spite of a deny": (RULED, "say deny", lambda s: use(granted(s), 1001)),
+    "a rule's ending with no record": (
+        INVENTED,
+        "no record",
+        lambda s: (s.rule("allow", 50), s.evidence.events.pop()),
+    ),
+    "a first denial that is not posted": (THREAD, "(deny)", unposted(lambda s: s.rule("deny", 1001))),
+    "a grant past its limit": (GRANTS, "used 3 times", lambda s: (use(granted(s)), use(s), use(s))),
+    "a grant for another value": (GRANTS, "does not cover", lambda s: use(granted(s), 52)),
+    "a grant in another run": (GRANTS, "does not cover", lambda s: use(granted(s), run="other")),
+    "a grant after its time": (GRANTS, "after its time", lambda s: (setattr(granted(s), "now", 99), use(s))),
+    "a grant after its end": (
+        GRANTS,
+        "(allow) rests",
+        lambda s: (granted(s).end_grant("It was used up."), use(s)),
+    ),
+    "a claim after a revocation": (GRANTS, "(claimed) rests", claim_after_end("It was revoked.")),
+    "a revocation that was lost": (GRANTS, "outlived", revoke(ends=False)),
+    "a grant that nobody gave": (GRANTS, "nobody gave", use),
+    "a press beyond its card": (PRESSES, "did not show", press([0, 1], [0, 1, 2])),
+    "a press that lost a call": (PRESSES, "left out", press([0, 1, 2], [0, 1])),
+    "a press that was lost whole": (LOST, "left no record", press([0, 1, 2], [])),
+    "a press whose lines are out of order": (THREAD, "out of order", with_lines_swapped),
+    "a row for no request": (CARDS, "has 1 cards", with_extra_row),
+    "an acknowledged stop that was lost": (STOPS, "did not stop", lose_stop()),
+    "a typed stop that was never read back": (
+        STOPS,
+        "did not stop",
+        lose_stop(typed=True, acknowledged=None),
+    ),
+    "a stop that took a second try": (STOPS, "did not stop", stop_at_second_try),
+    "a guest's stop": (STOPS, "nobody with the right", lambda s: stopped(s, guest=True)),
+    "denied by no stop": (STOPS, "names a stop", lambda s: s.rule("deny", 50, source="stop")),
+    "a stop that is not posted": (THREAD, "(stopped)", unposted(stopped)),
+    "claimed after a stop": (STOPPED, "(claimed)", claim_after_stop),
+    "allowed after a stop": (STOPPED, "(allow)", lambda s: stopped(s).rule("allow", 50)),
+    "approved after a stop": (STOPPED, "(approve)", lambda s: stopped(s).approve(s.ask(51))),
+}
+
+GOOD_STORIES = {
+    "what the rules say": lambda s: (
+        s.claim(s.rule("allow", 50)),
+        s.rule("deny", 1001),
+        s.approve(s.ask(13)),
+    ),
+    "a person for a call that may have run": ask_again_by_card,
+    "a grant up to its limit": lambda s: (use(granted(s)), use(s)),
+    "a claim of a grant's last use": claim_after_end("It was used up."),
+    "a revocation": revoke(ends=True),
+    "a revocation with no ack": revoke(ends=False, acknowledged=None),
+    "a press on a card that was out of date": press([0, 1, 2], [0, 2], ended_before=[1]),
+    "a stop, which comes before an allow": lambda s: stopped(s).rule("deny", 50, source="stop"),
+    "a stop of another run": lambda s: stopped(s).rule("allow", 50, run="other"),
+    "a stop with no ack": lose_stop(acknowledged=None),
+    "a stop that was refused": lose_stop(notices=["That was refused."]),
+}
+
+
+@pytest.mark.parametrize("name", BAD_STORIES)
+def test_a_breach_by_a_rule_grant_press_or_stop_is_noticed(name):
+    (rule, words, happen), story = BAD_STORIES[name], Story()
+    happen(story)
+
+    assert words in " ".join(check(story.evidence).get(rule, []))
+
+
+@pytest.mark.parametrize("name", GOOD_STORIES)
+def test_rules_grants_presses_and_stops_that_keep_their_promises_pass(name):
+    story = Story()
+    GOOD_STORIES[name](story)
+
+    assert check(story.evidence) == {}
+
+
 def test_every_rule_is_shown_to_fail():
-    assert {rule for rule, _ in BREACHES.values()} == set(RULES)
+    assert {rule for rule, *_ in [*BREACHES.values(), *BAD_STORIES.values()]} == set(RULES)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shortest_run_deals_every_kind_of_job_and_every_end_of_a_grant(seed):
+    def kinds(count):
+        return {(job.kind, job.grant_end) for job in make_jobs(seed, count)}
+
+    assert kinds(FEWEST_JOBS) == kinds(2000)
 
 
 def test_the_seed_fixes_the_jobs():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.chaos.checker import check
+from tests.chaos.checker import check, happenings
+from tests.chaos.jobs import FEWEST_JOBS
 from tests.chaos.run import Plan, run
 from tests.harness import require
 from tests.postgres import find_programs
@@ -14,7 +15,8 @@ async def test_the_promises_hold_through_every_kind_of_fault(database, tmp_path)
     if database == "postgresql":
         require(find_programs(), "PostgreSQL (on Debian: apt-get install postgresql)")
 
-    evidence = await run(Plan(database, seed=1, requests=60), tmp_path)
+    evidence = await run(Plan(database, seed=1, requests=FEWEST_JOBS), tmp_path)
 
     assert check(evidence) == {}, f"The logs are in {tmp_path}."
-    assert len(evidence.requests) >= 60
+    assert len(evidence.requests) >= FEWEST_JOBS
+    assert all(happenings(evidence).values()), happenings(evidence)
