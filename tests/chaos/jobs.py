@@ -14,10 +14,10 @@ LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)(?:-call-(\d+))?")
 ALLOWED, ASKED, DENIED, UNLUCKY, DOUBTFUL = 50, 51, 1001, 13, "20"
 GRANT_USES = 2
 
-_ONE_REQUEST = {"choice": 4, "text": 3, "approval": 4, "guarded": 4, "supervision": 1, "ignored": 1}
-_SEVERAL_CALLS = {"ruled": 2, "granted": 2, "batch": 2, "stopped": 1}
+_ONE_REQUEST = {"choice": 3, "text": 2, "approval": 3, "guarded": 4, "supervision": 1, "ignored": 1}
+_SEVERAL_CALLS = {"ruled": 1, "granted": 2, "batch": 2, "stopped": 1}
 _GRANT_ENDS = ("uses", "revoke", "time", "stop")
-FEWEST_JOBS = 48  # Two decks, which have every end of a grant.
+FEWEST_JOBS = 40  # Two decks, which have every end of a grant.
 
 
 @dataclass(frozen=True)

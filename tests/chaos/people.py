@@ -70,7 +70,10 @@ class People:
             await self._answer_part(card, dice)
         # Only a missing ack or a refusal makes anyone try again soon, or that would paper over a loss.
         standing: list[Act] = []
-        while _is_open(card) and job.kind != "ignored" and not self._is_left_to_lapse(job, label):
+        labels = [label_in(row.label) for row in rows_of(card)] or [
+            label
+        ]  # Jobs of one run can share a card.
+        while _is_open(card) and job.kind != "ignored" and not all(map(self._is_left_to_lapse, labels)):
             standing = [act for act in standing if self.hands.may_yet_count(act)]
             if len(standing) < job.quorum:
                 gives_grant = job.grant_end and label.call == 0 and "approved before" not in card.text
@@ -81,8 +84,9 @@ class People:
         if job.is_stopped:
             self._begin_stop(card, job, label)
 
-    def _is_left_to_lapse(self, job: Job, label: Label) -> bool:
+    def _is_left_to_lapse(self, label: Label) -> bool:
         """Half of a dead agent's cards with no key are left for the bot to withdraw."""
+        job = self._jobs[label.job]
         return job.number % 2 == 0 and label.life not in (None, self._agents[job.agent].life)
 
     async def _race(self, card: Message, job: Job, dice: random.Random) -> list[Act]:

@@ -23,7 +23,7 @@ class Refunds:
     make_call: Callable[[Job, str, int | str], Awaitable[None]]  # Takes the call's label and its amount.
 
     async def ruled(self) -> None:
-        amounts = [ALLOWED, DENIED, DENIED, (ASKED, UNLUCKY, DOUBTFUL)[self.job.number % 3]]
+        amounts = [ALLOWED, DENIED, DENIED, UNLUCKY, DOUBTFUL]
         # Under a key, two callers want the one use of what a rule allowed.
         twin = [self._call(0, ALLOWED)] if self.job.keyed else []
         await _all([*twin, *(self._call(number, amount) for number, amount in enumerate(amounts))])
@@ -37,7 +37,7 @@ class Refunds:
 
     async def granted(self) -> None:
         """The grant is given on call 0. More calls then race for it than its limit lets through."""
-        await self._call(0, ASKED)
+        await self._ask()  # With no call to make first, so that the grant's uses race its end.
         covered = [self._call(3 + number, ASKED) for number in range(GRANT_USES + 1)]
         elsewhere = replace(self.job, run=f"{self.job.run}-other")
         outside = self._call(1, ASKED + 1) if self.job.number % 2 else self._call(1, ASKED, job=elsewhere)
@@ -51,12 +51,15 @@ class Refunds:
 
     async def stopped(self) -> None:
         """Allowed calls go on as the stop comes, and an approval is claimed only after it."""
-        label = self._label(0)
-        arguments = {"invoice": label, "amount": ASKED}
-        asking = handler_for(self.job).approve("refund", arguments, key=label, will_claim=True)
+        asking = self._ask(will_claim=True)
         await _all([asking, *(self._call(number, ALLOWED, after=number / 3) for number in range(1, 5))])
         await self._until_stopped()
         await _all([self._call(0, ASKED), self._call(5, ALLOWED)])
+
+    async def _ask(self, *, will_claim: bool = False) -> None:
+        label, human = self._label(0), handler_for(self.job)
+        key = label if self.job.keyed else None
+        await human.approve("refund", {"invoice": label, "amount": ASKED}, key=key, will_claim=will_claim)
 
     async def _until_stopped(self) -> None:
         with suppress(hilbot.RunStopped):

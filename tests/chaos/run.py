@@ -122,7 +122,7 @@ class _Run:
 
     def _agent(self, share: int, env: dict[str, str]) -> Process:
         plan = self._plan
-        at_once = min(max(plan.requests // 12, 1), 20)
+        at_once = min(max(plan.requests // 8, 1), 20)
         command = ["tests.chaos.agent", self._journals[share], plan.seed, plan.requests, share, at_once]
         return Process(self._folder / f"agent-{share}.log", lambda life: [*command, life], env, agent.READY)
 

@@ -74,7 +74,7 @@ class Story:
 
     def _open(self, amount: int | str, run: str = "run", key: str | None = None) -> dict:
         number = len(self.evidence.requests)
-        arguments = {"invoice": f"job-0-keyed-call-{number}", "amount": amount}
+        arguments = {"invoice": key or f"job-0-keyed-call-{number}", "amount": amount}
         request = {"id": f"r{number}", "run_id": run, "key": key, "opened_seq": len(self.evidence.events)}
         request |= {"content": {"kind": "approval", "action": "refund", "arguments": arguments}}
         request |= {"number": 0, "revision": 1, "version": 1, "deadline": None, "ending": None, "use": None}

@@ -155,13 +155,13 @@ def stopped(story, **seen):
 
 
 def allow_again_by_rule(story):
-    story.claim(story.rule("allow", 50, key="k"))
-    story.rule("allow", 50, key="k")
+    story.claim(story.rule("allow", 50, key=LABEL))
+    story.rule("allow", 50, key=LABEL)
 
 
 def ask_again_by_card(story):
-    story.claim(story.rule("allow", 50, key="k"))
-    story.approve(story.ask(50, key="k"))
+    story.claim(story.rule("allow", 50, key=LABEL))
+    story.approve(story.ask(50, key=LABEL))
 
 
 def claim_after_end(why):

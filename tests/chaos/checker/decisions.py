@@ -56,6 +56,8 @@ def _came_too_late(act: Act, request: dict, acts: dict[str, Act]) -> bool:
     if ending["outcome"] == "timed_out" and not ending["undelivered"]:
         # A reply counts from when it was typed. A second covers its way to the sandbox.
         return deadline <= (act.began + 1 if act.typed else handled_by)
+    if act.typed and ending.get("source") == "stop" and ending["at"] <= act.began + PATIENCE_SECONDS:
+        return True  # The Stop run button does not wait for replies to be read back.
     deciders = [acts[person["id"]] for person in ending["by"] if person["id"] in acts]
     if act.typed and deciders and all(decider.began < act.began + 1 for decider in deciders):
         return True  # Replies that are read back late still count in the order in which they were typed.
@@ -68,7 +70,7 @@ def none_doubled(evidence: Evidence) -> Breaches:
         yield f"one action of {person} counted more than once for request {request}"
     for request in repeated(event["request_id"] for event in counted if is_final(event)):
         yield f"request {request} was decided more than once"
-    # Asking again under a key opens a new request only if the earlier one was used, lapsed or was never shown.
+    # Asking again under a key opens a new request only if the last was used, lapsed or never shown.
     unused = [request for request in evidence.requests.values() if not request["use"]]
     live = [r for r in unused if not ending_of(r, "undelivered") and not ending_of(r, "lapsed")]
     for label in repeated(map(label_of, live)):

@@ -37,11 +37,13 @@ def _due(request: dict) -> str:
 
 
 def _ran_before(request: dict, evidence: Evidence) -> bool:
-    """Whether an earlier request under its key was claimed."""
-    return bool(request["key"]) and any(
-        other["key"] == request["key"] and other["use"] and other["opened_seq"] < request["opened_seq"]
-        for other in evidence.requests.values()
+    """Whether an earlier request for the same call was claimed. That one has given up its key."""
+    same = (
+        r
+        for r in evidence.requests.values()
+        if r["use"] and r["content"].get("arguments") == request["content"]["arguments"]
     )
+    return bool(request["key"]) and any(other["opened_seq"] < request["opened_seq"] for other in same)
 
 
 def grants_kept_to(evidence: Evidence) -> Breaches:
