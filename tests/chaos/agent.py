@@ -41,7 +41,7 @@ class Agent:
         human, key = refunds.handler_for(job), label if job.keyed else None
         try:
             if job.kind in refunds.JOBS:
-                await refunds.JOBS[job.kind](refunds.Refunds(job, label, self._refund))
+                await refunds.JOBS[job.kind](refunds.Refunds(job, label, self._refund, self._note))
             elif job.kind == "guarded":
                 # Under a key, two callers want the one use of the same approval.
                 await asyncio.gather(*(self._call_guarded(human, label, key) for _ in range(1 + job.keyed)))
@@ -70,7 +70,6 @@ class Agent:
         async def refund(invoice: str, amount: int | str) -> None:
             await self._side_effect("paid", label=invoice)
 
-        self._note("asked", label=label)
         await self._attempt(label, refund(label, amount))
 
     async def _attempt(self, label: str, call: Awaitable[None]) -> None:

@@ -21,6 +21,7 @@ class Refunds:
     job: Job
     label: str
     make_call: Callable[[Job, str, int | str], Awaitable[None]]  # Takes the call's label and its amount.
+    note: Callable[..., None]  # Writes in the agent's journal.
 
     async def ruled(self) -> None:
         amounts = [ALLOWED, DENIED, DENIED, UNLUCKY, DOUBTFUL]
@@ -59,6 +60,7 @@ class Refunds:
     async def _ask(self, *, will_claim: bool = False) -> None:
         label, human = self._label(0), handler_for(self.job)
         key = label if self.job.keyed else None
+        self.note("asked", label=label)
         await human.approve("refund", {"invoice": label, "amount": ASKED}, key=key, will_claim=will_claim)
 
     async def _until_stopped(self) -> None:
@@ -69,6 +71,7 @@ class Refunds:
 
     async def _call(self, number: int, amount: int | str, after: float = 0, job: Job | None = None) -> None:
         await asyncio.sleep(after)
+        self.note("asked", label=self._label(number))
         await self.make_call(job or self.job, self._label(number), amount)
 
     def _label(self, number: int) -> str:
