@@ -12,7 +12,7 @@ from hilbot.sandbox.driver.modal import Modal
 from hilbot.sandbox.driver.person import Person
 from hilbot.sandbox.state.errors import Impossible
 from tests.chaos.evidence import PATIENCE_SECONDS, Act, Row, Terms, card_mark, rows_of, turns_away
-from tests.chaos.jobs import CHOICES
+from tests.chaos.jobs import CHOICES, FREE_TEXT
 from tests.chaos.tap import Tap
 
 
@@ -44,7 +44,9 @@ class Hands:
         self.acts += acts
         if typed:
             number = f"#{acts[0].row.number}" if is_shared else re.match(r"#[0-9]+", seen.text)[0]
-            await person.reply(card, f"{number} {words}")
+            # Before free text, only a colon tells the bot that the number is no part of the answer.
+            colon = ":" if wish == FREE_TEXT.format(person.id) else ""
+            await person.reply(card, f"{number}{colon} {words}")
         else:
             label = words if words in CHOICES else words.capitalize()
             await asyncio.gather(*(person.click(card, label) for _ in range(clicks)))

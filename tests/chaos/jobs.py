@@ -8,6 +8,7 @@ from dataclasses import dataclass
 AGENTS = 3
 CHANNELS = ("chaos-a", "chaos-b", "chaos-c", "chaos-d")
 CHOICES = ("red", "green", "blue")
+FREE_TEXT = "as {} says"  # With the id of its writer.
 
 LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)(?:-call-(\d+))?")
 # Amounts of refunds, by what rules.toml makes of them. It cannot compare the last, which is text.

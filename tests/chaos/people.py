@@ -11,7 +11,7 @@ from hilbot.sandbox import Sandbox
 from hilbot.sandbox.driver.message import Message
 from tests.chaos.evidence import Act, Terms, card_mark, rows_of
 from tests.chaos.hands import Hands
-from tests.chaos.jobs import CHOICES, GRANT_USES, Job, Label, label_in
+from tests.chaos.jobs import CHOICES, FREE_TEXT, GRANT_USES, Job, Label, label_in
 from tests.chaos.processes import Process
 from tests.chaos.tap import Tap
 
@@ -108,7 +108,7 @@ class People:
 
     def _wish(self, card: Message, job: Job, dice: random.Random) -> str:
         if job.kind == "text":
-            return "as {} says"
+            return FREE_TEXT
         if job.kind == "choice":
             return dice.choice(CHOICES)
         if job.kind == "supervision":
