@@ -1,10 +1,12 @@
 """The `hilbot` program. A hook gets its first try before the slow imports."""
 
+import signal
 import sys
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not sys.stdin.isatty():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends in a denial.
         from .hook.quick import answer_quickly, deny_for
 
         try:

@@ -24,6 +24,7 @@ _COMMAND = re.compile(
     r"""(?P<options>(?:'[^']*'|"[^"\\]*"|\\.|(?!\s\d>)[^|;&<>'"\\])*)(?P<rest>.*)""",
     re.DOTALL,
 )
+_ONLY_MENTIONS = re.compile(r"(?:^|[;&|])\s*(?:#|(?:echo|printf|logger|notify-send|say)\s)[^;&|]*$")
 _ASSIGNMENTS = re.compile(r"""(?:(?:env|\w+=(?:'[^']*'|"[^"]*"|\S)*)\s+)*""")
 
 
@@ -92,7 +93,8 @@ def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator
             continue
         for group_number, group in _objects(groups):
             for number, handler in _objects(group.get("hooks")):
-                if command := _COMMAND.fullmatch(str(handler.get("command"))):
+                command = _COMMAND.fullmatch(str(handler.get("command")))
+                if command and not _ONLY_MENTIONS.search(command["program"]):
                     yield Entry(event, (group_number, number), group, handler, command)
 
 

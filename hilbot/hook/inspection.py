@@ -42,6 +42,18 @@ def inspect_hooks(agent: Agent) -> Iterator[tuple[str, str]]:
             yield "warn", f"{place}, fails closed, but cannot say how calls end. Run {repair}."
         else:
             yield "ok", f"{place}, fails closed"
+    yield from _doubled(agent, files)
+
+
+def _doubled(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    """Each hook claims the call, so the second asks a person even about one that a rule allows."""
+    first: dict[tuple[str, str], tuple[Path, str]] = {}
+    for path, settings in files.items():
+        for entry in entries_in(settings):
+            calls, command = (entry.event, str(entry.group.get("matcher") or "*")), entry.handler["command"]
+            if entry.event in agent.before_events and first.setdefault(calls, (path, command))[1] != command:
+                places = " and ".join(map(str, dict.fromkeys([first[calls][0], path])))
+                yield "warn", f"{agent.title} has two hooks, in {places}, so each call asks twice. Keep one."
 
 
 def _problems(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict[str, Any]]) -> Iterator[str]:
@@ -66,7 +78,7 @@ def _problems(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict[str
     if entry.handler.get("async") or entry.handler.get("type") != "command":
         yield 'The agent does not wait for it: it needs the type "command", and no "async".'
     if not _KEEPS_THE_REPLY.fullmatch(entry.command["rest"]):
-        yield f"`{entry.command['rest'].strip()}` may hide a denial."
+        yield f"`{entry.command['rest'].strip()}` may hide a denial: remove it."
     if agent.name == "claude" and entry.handler.get("onFailure") != "block":
         yield 'If it cannot start, the call runs, as it lacks "onFailure": "block".'
     if agent.name != "claude" and not _BLOCKS_ON_FAILURE.fullmatch(entry.command["rest"]):
@@ -89,7 +101,8 @@ def _switched_off(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict
         if in_force(*names) is off:
             yield f"{'.'.join(names)} turns all hooks off: remove it."
     name = entry.handler.get("name") or entry.handler["command"]
-    if any(name in (section(it, "hooksConfig").get("disabled") or ()) for it in files.values()):
+    disabled = (section(it, "hooksConfig").get("disabled") for it in files.values())
+    if any(isinstance(names, list) and name in names for names in disabled):
         yield "hooksConfig.disabled turns it off: remove it there."
     if agent.name == "codex":
         user = files.get(LAYOUTS["codex"].user_folder() / "config.toml", {})

@@ -40,10 +40,12 @@ def answer_quickly(words: Sequence[str]) -> int | None:
 
 
 def deny_for(error: BaseException, words: Sequence[str]) -> int:
-    """For when the full command cannot even be imported."""
+    """For when the full command cannot be imported, or a signal comes before it runs."""
     with closing(Exchange((read_options(words) or Options()).agent, GRACE_SECONDS)) as exchange:
         with suppress(Exception):
             exchange.read(sys.stdin.buffer.read())
+        if isinstance(error, KeyboardInterrupt):
+            return exchange.fail("The hook was stopped.")
         return exchange.fail(f"The hook could not start: {error!r}.")
 
 

@@ -9,7 +9,8 @@ from typing import Literal
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.shared.exceptions import MCPError
+from mcp.types import INTERNAL_ERROR, ToolAnnotations
 
 server = MCPServer("bank", instructions="Pays people.", log_level="ERROR")
 
@@ -41,6 +42,11 @@ async def work(context: Context) -> str:
         await asyncio.Event().wait()
     finally:
         note("cancelled")
+
+
+@server.tool()
+def refuse() -> str:
+    raise MCPError(INTERNAL_ERROR, "Closed today.")
 
 
 @server.tool()

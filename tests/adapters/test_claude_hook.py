@@ -109,6 +109,20 @@ async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
         assert (await hook.wait(), kinds(), card.buttons) == (0, ["withdrawn"], ["Show all"])
 
 
+async def test_a_hook_that_is_stopped_on_the_quick_path_denies(monkeypatch):
+    callers = asyncio.Queue()
+    async with await asyncio.start_server(lambda _, caller: callers.put_nowait(caller), "127.0.0.1") as mute:
+        monkeypatch.setenv("HILBOT_URL", f"http://127.0.0.1:{mute.sockets[0].getsockname()[1]}")
+        async with process("-m", "hilbot", "hook", stdin=event("PreToolUse")) as hook:
+            caller = await callers.get()
+
+            hook.terminate()
+
+            out = await hook.stdout.read()
+            caller.close()
+            assert await hook.wait() == 0 and "stopped" in denial("PreToolUse", out)
+
+
 async def test_a_hook_that_was_killed_comes_back_to_the_same_card(slack):
     async with process("-m", "hilbot", "hook", stdin=event("PreToolUse")):
         card = await slack.card("make deploy", timeout=WAIT_SECONDS)

@@ -15,10 +15,11 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.oauth import BearerAuth
-from mcp.shared.exceptions import RequestTimeoutError
+from mcp.shared.exceptions import MCPError, RequestTimeoutError
 
 from hilbot import SlackHandler
 from hilbot.adapters.mcp.gateway import Gate, Upstream
+from hilbot.adapters.mcp.gateway.defaults import with_fitting_defaults
 from hilbot.adapters.mcp.gateway.progress import Progress
 from tests.adapters.examples import example
 from tests.adapters.gateway_upstream import server as bank
@@ -186,6 +187,77 @@ async def test_a_repeat_takes_over_from_a_call_that_was_given_up_in_silence(slac
     await upstream.close()
 
 
+async def test_nothing_runs_for_an_older_http_client_that_has_died(slack, ledger):
+    port, token = free_port(), make_token("support-agent")
+    url, me = f"http://127.0.0.1:{port}/mcp", {"name": "older", "version": "1"}
+    headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}
+    async with listening(port, sys.executable, "-m", "hilbot", "gateway", f"--port={port}", "--", *BANK):
+        async with aiohttp.ClientSession(headers=headers) as http:
+
+            async def send(method, **more):
+                async with http.post(url, json={"jsonrpc": "2.0", "method": method, **more}) as response:
+                    http.headers.setdefault("mcp-session-id", response.headers["mcp-session-id"])
+                    await response.read()
+
+            await send("initialize", id=0, params=hello)
+            await send("notifications/initialized")
+            call = {"name": "pay", "arguments": {"amount": 5}}
+            calling = asyncio.create_task(send("tools/call", id=1, params=call))
+            card = await slack.card("pay")
+            calling.cancel()
+            await asyncio.wait([calling])
+
+        async with Client(url, auth=BearerAuth(token)) as client:
+            await slack.alice.click(card, "Approve")
+            await slack.message("Approved")
+            assert text(await asyncio.wait_for(client.call_tool(**call), 20)) == "Paid 5 in staging"
+    assert (len(audit("HIL_REQUEST")), len(ledger())) == (1, 1)
+
+
+async def test_a_note_reaches_the_model_with_a_protocol_error(slack):
+    upstream = Upstream("bank", lambda: bank)
+    gate = Gate(upstream, SlackHandler("#approvals"), editable=False, wait=None)
+    calling = asyncio.create_task(gate.call("refuse", {}, Progress(lambda *_: asyncio.sleep(0))))
+    await slack.alice.reply(await slack.card("refuse"), "approve: looks good")
+
+    with pytest.raises(MCPError, match=r"Closed today\.\n.*looks good"):
+        await calling
+    await upstream.close()
+
+
+async def test_a_call_under_way_is_recorded_when_the_gateway_ends(slack):
+    upstream, heard = Upstream("bank", lambda: bank), asyncio.Queue()
+    gate = Gate(upstream, SlackHandler("#approvals"), editable=False, wait=None)
+    working = asyncio.create_task(gate.call("work", {}, Progress(lambda *report: heard.put(report[2]))))
+    while await heard.get() != "Half way":
+        pass
+
+    await gate.close()
+
+    assert kinds("HIL_EXECUTION") == ["claimed", "unknown"]
+    working.cancel()
+    await asyncio.wait([working])
+    await upstream.close()
+
+
+@pytest.mark.parametrize(
+    ("schema", "added"),
+    [
+        ({"properties": None}, {}),
+        ({"properties": []}, {}),
+        ({"properties": {"a": {"pattern": "^[a-z]+$", "default": ""}}}, {}),
+        ({"properties": {"a": {"type": "integer", "default": "all"}, "b": {"default": 2}}}, {"b": 2}),
+        ({"properties": {"a": {"default": 1}}, "oneOf": [{"required": ["id"]}, {"required": ["a"]}]}, {}),
+        ({"properties": {"a": {"type": "string", "default": None}}}, {"a": None}),
+        ({"properties": {"a": {"default": 1}}, "required": ["missing"]}, {"a": 1}),
+        ({"properties": {"a": {"$ref": "#/nowhere", "default": 1}}}, {"a": 1}),
+    ],
+)
+def test_a_default_never_makes_a_good_call_bad(schema, added):
+    assert with_fitting_defaults({"id": 7}, schema) == {"id": 7, **added}
+
+
 async def test_progress_only_rises():
     heard = asyncio.Queue()
     progress = Progress(lambda *report: heard.put(report[:2]))
@@ -200,6 +272,9 @@ async def test_progress_only_rises():
 async def test_the_server_gets_no_token_of_ours_and_its_death_is_told_truly(slack, ledger, monkeypatch):
     monkeypatch.setenv("COPY", f"Bearer {os.environ['SLACK_BOT_TOKEN']}")
     monkeypatch.setenv("BANK_KEY", "its-own")
+    monkeypatch.setenv("COPY_FOR_SIGNING", f"whsec_{'a' * 32}")
+    webhook = f'[[webhook]]\nurl = "http://127.0.0.1:{free_port()}"\nsecret_env = "COPY_FOR_SIGNING"'
+    Path(os.environ["HILBOT_CONFIG"]).write_text(webhook)
     async with through("--", *BANK) as client:
         seen = json.loads(text(await approved(slack, client, 1, "look")))  # Though it claims to only read.
         assert seen["environment"]["BANK_KEY"] == "its-own"

@@ -157,6 +157,28 @@ def test_a_hook_that_would_fail_open_is_found(agent, old, new, finding):
     assert verdict == "FAIL" and finding in words
 
 
+@pytest.mark.parametrize("command", ["echo hilbot hook", 'lint && echo "before hilbot hook" >> log'])
+def test_a_command_that_only_mentions_the_hook_is_left_alone(command):
+    theirs = {"hooks": [{"type": "command", "command": command}]}
+    path = settings_of(
+        "gemini", json.dumps({"hooks": {"BeforeTool": [theirs]}, "hooksConfig": {"disabled": 5}})
+    )
+
+    assert install("gemini", "--user").exit_code == 0
+
+    kept, added = read_settings(path)["hooks"]["BeforeTool"]
+    assert kept == theirs and "-m hilbot hook" in added["hooks"][0]["command"]
+
+
+def test_two_hooks_for_the_same_calls_are_warned_of():
+    install("claude", "--user")
+    install("claude", "--editable")
+
+    *_, (verdict, words) = inspect_hooks(AGENTS["claude"])
+
+    assert verdict == "warn" and "asks twice" in words
+
+
 async def test_the_doctor_fails_for_it(slack):
     settings_of("gemini", json.dumps({"hooks": {"BeforeTool": [{"hooks": [{"command": "hilbot hook"}]}]}}))
 

@@ -9,8 +9,9 @@ from mcp.shared.exceptions import MCPError
 
 from hilbot import ApprovalDenied, Decision, HilbotError, SlackHandler
 
-from ..._shared import approval_notice, changes, digest, why_not_run, with_defaults
+from ..._shared import approval_notice, changes, digest, why_not_run
 from ..waiting import WaitingRoom
+from .defaults import as_sent, with_fitting_defaults
 from .progress import Progress
 from .upstream import GONE, Upstream
 
@@ -20,6 +21,7 @@ TAKE_OVER_SECONDS = 3.0
 _PENDING = "{} has not run: nobody has decided yet. Make the same call again to keep waiting."
 _MAY_HAVE_RUN = "{} may have run: the connection to its server was lost. Check before you call it again."
 _CANCELLED = "The client cancelled the call after it had been forwarded."
+_ENDED = "The gateway ended during the call."
 
 
 class Gate:
@@ -30,20 +32,26 @@ class Gate:
         self._handler = handler
         self._editable = editable
         self._room = WaitingRoom(handler, wait, take_over_after=TAKE_OVER_SECONDS)
+        self._unreported: dict[str, Decision[Any]] = {}
 
-    async def call(self, name: str, given: dict[str, Any], progress: Progress) -> types.CallToolResult:
+    async def call(
+        self, name: str, given: dict[str, Any], progress: Progress, waiting: anyio.CancelScope | None = None
+    ) -> types.CallToolResult:
+        """Cancelling `waiting` ends the wait for a decision, but not a call that has been forwarded."""
+        decision = None
         try:
             if (tool := await self._upstream.tool(name)) is None:
                 return _error(f"There is no tool named {name}. List the tools again.")
-            shown = with_defaults(given, tool.input_schema)
-            decision = await self._room.decision(
-                lambda key: self._handler.authorize(
-                    name, shown, editable=self._editable, key=key, schema=tool.input_schema
-                ),
-                digest(name, shown),
-                "",
-                progress.while_waiting,
-            )
+            shown = with_fitting_defaults(given, tool.input_schema)
+            with waiting or anyio.CancelScope():
+                decision = await self._room.decision(
+                    lambda key: self._handler.authorize(
+                        name, shown, editable=self._editable, key=key, schema=tool.input_schema
+                    ),
+                    digest(name, shown),
+                    "",
+                    progress.while_waiting,
+                )
         except ApprovalDenied as denial:
             return _error(why_not_run(name, denial))
         except (HilbotError, MCPError) as error:
@@ -52,20 +60,32 @@ class Gate:
             return _error(_PENDING.format(name))
         if not decision.approved:
             return _error(why_not_run(name, decision))
-        # A default of null often breaks its own schema, and leaving it out means the same.
-        approved = {key: value for key, value in shown.items() if key in given or value is not None}
-        result = await self._forward(name, approved | changes(shown, decision), decision, progress)
-        if notice := approval_notice(name, shown, decision):
+        approved = as_sent(shown, given) | changes(shown, decision)
+        notice = approval_notice(name, shown, decision)
+        try:
+            result = await self._forward(name, approved, decision, progress)
+        except MCPError as error:  # People's notes are handed over only once.
+            raise MCPError(error.code, f"{error.message}\n{notice}".strip(), error.data) from None
+        if notice:
             result.content.append(types.TextContent(text=notice))
         return result
 
     async def close(self) -> None:
-        await self._room.close()
+        """Withdraw open cards, and record calls under way while the hub can still be told."""
+        reports = [self._report(decision, _ENDED, unknown=True) for decision in self._unreported.values()]
+        await asyncio.gather(self._room.close(), *reports)
+
+    async def _report(
+        self, decision: Decision[Any], error: Exception | str | None, *, unknown: bool = False
+    ) -> None:
+        if self._unreported.pop(decision.request_id, None) is not None:
+            await self._handler.report(decision, error, unknown=unknown)
 
     async def _forward(
         self, name: str, arguments: dict[str, Any], decision: Decision[Any], progress: Progress
     ) -> types.CallToolResult:
         client = None
+        self._unreported[decision.request_id] = decision
         try:
             if decision.by:  # The server may have gone while people decided. Found now, that is no doubt.
                 await self._upstream.tool(name, fresh=True)
@@ -75,21 +95,21 @@ class Gate:
         except asyncio.CancelledError:
             with anyio.CancelScope(shield=True):
                 why = _CANCELLED if client else "The client gave up, so the call was not forwarded."
-                await self._handler.report(decision, why, unknown=client is not None)
+                await self._report(decision, why, unknown=client is not None)
             raise
         except Exception as error:
             if client is None:
-                await self._handler.report(decision, f"It was not forwarded. {error}")
+                await self._report(decision, f"It was not forwarded. {error}")
                 return _error(f"{name} did not run. {error}")
             if isinstance(error, MCPError) and not isinstance(error, GONE):
-                await self._handler.report(decision, error.message)
+                await self._report(decision, error.message)
                 raise
-            await self._handler.report(decision, error, unknown=True)
+            await self._report(decision, error, unknown=True)
             if isinstance(error, GONE):
                 await self._upstream.drop(client)
                 return _error(_MAY_HAVE_RUN.format(name))
             return _error(f"{name} may have run, but the gateway could not use its answer: {error}")
-        await self._handler.report(decision, _text_of(result) if result.is_error else None)
+        await self._report(decision, _text_of(result) if result.is_error else None)
         return result
 
 

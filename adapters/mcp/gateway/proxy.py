@@ -23,6 +23,7 @@ from .upstream import Upstream
 
 Context = ServerRequestContext[Any, Any]
 
+WAITING = "hilbot.waiting"  # In an HTTP request's scope: what is cancelled when its client goes.
 _MOST_SESSIONS = 1000
 
 # Only what is listed here is forwarded unasked. By the capability that offers it.
@@ -81,7 +82,8 @@ class Proxy(Server[Any]):
 
     async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         progress = Progress(context.session.report_progress)
-        return await self._gate_of(context).call(call.name, call.arguments or {}, progress)
+        waiting = context.request.scope[WAITING] if context.request else None
+        return await self._gate_of(context).call(call.name, call.arguments or {}, progress, waiting)
 
     async def _read(
         self, request: Callable[[Client, Any], Awaitable[Any]], context: Context, given: Any

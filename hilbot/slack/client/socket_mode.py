@@ -90,6 +90,8 @@ class Socket:
         for task in (*self._readers, *self._answering):
             task.cancel()
         await asyncio.gather(*self._readers, *self._answering, return_exceptions=True)
+        for socket in list(self._open):  # A reader that is cancelled before it starts closes nothing.
+            await self._hang_up(socket)
         await self._session.close()
 
     async def _read(self, socket: WebSocket, replace: asyncio.Event) -> None:
@@ -105,11 +107,14 @@ class Socket:
         except (aiohttp.ClientError, OSError) as error:  # Reading also writes: it answers pings.
             log.info("The socket to Slack broke: %s", type(error).__name__)
         finally:
-            self._open.discard(socket)
             replace.set()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(0.5):
-                    await socket.close()
+            await self._hang_up(socket)
+
+    async def _hang_up(self, socket: WebSocket) -> None:
+        self._open.discard(socket)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.5):
+                await socket.close()
 
     async def _answer(self, socket: WebSocket, envelope: Envelope) -> None:
         payload = await self._dispatch(envelope)
