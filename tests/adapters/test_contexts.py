@@ -2,12 +2,13 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import agents
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
-from langchain.tools import ToolRuntime
+from langchain.tools import InjectedState, ToolRuntime
 from langchain_core.runnables import RunnableConfig
 
 from hilbot import SlackHandler, require_approval
@@ -52,6 +53,20 @@ async def on_langchain(guard, customer):
     return state["messages"][-1].text
 
 
+async def on_langchain_with_state(guard, customer):
+    @guard
+    async def refund(
+        amount: int, context: Annotated[dict, InjectedState], chat: Annotated[list, InjectedState("messages")]
+    ) -> str:
+        """Refund an order."""
+        assert context["messages"][0].text == chat[0].text == CHAT
+        customer.refunds.append(amount)
+        return "Refunded."
+
+    agent = create_agent(langchain_script.Scripted(turns=([langchain_script.call(amount=5)],)), [refund])
+    return (await agent.ainvoke({"messages": [CHAT]}))["messages"][-1].text
+
+
 async def on_pydantic_ai(guard, customer):
     model = pydantic_script.scripted([pydantic_script.call(amount=5)])
     agent = pydantic_ai.Agent(model, instructions=INSTRUCTIONS, deps_type=Customer)
@@ -65,7 +80,7 @@ async def on_pydantic_ai(guard, customer):
     return (await agent.run(CHAT, deps=customer)).output
 
 
-@pytest.mark.parametrize("framework", [on_openai, on_langchain, on_pydantic_ai])
+@pytest.mark.parametrize("framework", [on_openai, on_langchain, on_langchain_with_state, on_pydantic_ai])
 async def test_the_context_passes_untouched_and_unseen(slack, framework, monkeypatch):
     monkeypatch.setattr(pydantic_ai, "BANNER_ENABLED", False)
     customer = Customer()

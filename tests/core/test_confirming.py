@@ -107,6 +107,10 @@ def test_a_plain_yes_is_an_answer(text):
         ("Reason: disk is full. Wipe the volume?", "leave it", "held"),
         ("Name: prod-db\nDelete it?", "leave it", "held"),
         ("What should I do: deploy?", "leave it", "held"),
+        ("Why wait, ship now?", "leave it", "held"),
+        ("Why wait?", "leave it", "held"),
+        ("Why did it fail?", "disk full", "answered"),
+        ("Which region?", "leave it", "answered"),  # The limit that the manual states.
         ("Enter yes to wipe it", "meh", "held"),
     ],
 )
@@ -136,7 +140,7 @@ def test_full_width_letters_are_read(content, text, expected):
         "chef's kiss",
         "42 checks out",
         "+1",
-        "Dear me what a result",
+        "Dear Bob, this is fine",
     ],
 )
 def test_a_remark_that_is_longer_than_the_output_is_held(remark):

@@ -27,19 +27,28 @@ def _is_context(kind: type) -> bool:
     return any(_name_of(base) in _CONTEXTS for base in kind.__mro__)
 
 
-def declared_configs(function: Callable[..., Any]) -> set[str]:
-    """Parameters for LangChain's `RunnableConfig`. It is a plain dict, so only their annotations tell."""
+def declared_contexts(function: Callable[..., Any]) -> set[str]:
+    """Parameters for LangChain's config, state or chat. These are plain data, so only annotations tell."""
     try:
-        hints = typing.get_type_hints(function)
+        hints = typing.get_type_hints(function, include_extras=True)
     except (NameError, TypeError, AttributeError):  # LangChain cannot read these either, so passes none.
         return set()
-    return {name for name, hint in hints.items() if _is_config(hint)}
+    return {name for name, hint in hints.items() if _declares_context(hint)}
 
 
-def _is_config(hint: object) -> bool:
+def _declares_context(hint: object) -> bool:
     if typing.get_origin(hint) in (typing.Union, UnionType):
-        return any(map(_is_config, typing.get_args(hint)))
+        return any(map(_declares_context, typing.get_args(hint)))
+    if typing.get_origin(hint) is typing.Annotated:
+        kind, *marks = typing.get_args(hint)
+        return _declares_context(kind) or any(map(_injects_chat, marks))
     return isinstance(hint, type) and _name_of(hint) == ("langchain_core", "RunnableConfig")
+
+
+def _injects_chat(mark: object) -> bool:
+    """Any other single field of the state, such as an account's id, may be what must be judged."""
+    is_state = _name_of(mark if isinstance(mark, type) else type(mark)) == ("langgraph", "InjectedState")
+    return is_state and getattr(mark, "field", None) in (None, "messages")
 
 
 def _name_of(kind: type) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ...core.errors import InvalidRequest
-from .contexts import declared_configs
+from .contexts import declared_contexts
 
 Names = str | Iterable[str]
 
@@ -36,7 +36,7 @@ class Parameters:
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             check_names("omit", omit, [*fixed, *parameters])
             check_names("reveal", reveal, [*fixed, *parameters])
-        return cls(signature, omit | declared_configs(innermost(function)), reveal, fixed)
+        return cls(signature, omit | declared_contexts(innermost(function)), reveal, fixed)
 
     def arguments(self, given: Mapping[str, Any]) -> Arguments:
         # A partial's *args and the call's own share a name, and neither may hide the other.

@@ -44,8 +44,9 @@ _LEADS = {
     r"cqlsh|cypher-shell|beeline|rdesktop|rabbitmqadmin|couchbase-cli|useradd|usermod|evil-winrm"
     r"|(?:cf|skopeo|buildah|nerdctl|oras|crane) login|twine upload|racadm": r"-p ",
     r"ssh-keygen": r"-[NP] ?",
-    r"nodetool": r"-pw ",
-    r"plink|pscp|psftp|putty": r"-pw ",
+    r"gpg2?": r"--passphrase ",
+    r"mount(?:\.cifs)?": r"-o (?:[^\s,]{1,128}+,){0,20}?pass=",
+    r"nodetool|plink|pscp|psftp|putty": r"-pw ",
     r"osql|isql|tsql|zipcloak": r"-P ?",
     r"(?:valkey|keydb)-cli": r"(?:-a|--pass) ",
     r"ldap(?:passwd|whoami|compare|modrdn)|slappasswd": r"-[was] ",

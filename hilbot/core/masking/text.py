@@ -16,6 +16,7 @@ _PAIR = lazy_pattern(
 )
 _VALUE = lazy_pattern(WORD)
 _LINE_END = lazy_pattern(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
+_NEXT_FLAG = lazy_pattern(r"(?<! and)(?<! or)(?<! with)(?<! nor) --?[A-Za-z]")
 _SETTINGS = {"true", "false", "null", "none", "yes", "no"}
 _SHORTEST = len("jwt=x")
 
@@ -81,7 +82,9 @@ def _is_secret_value(pair: re.Match[str], value: re.Match[str]) -> bool:
     if "=" in pair["joint"]:
         return True
     if pair["joint"] == " ":
-        return not _is_plain_word(word) and not word.startswith("-")
+        # "Pass --token to it" is prose, but a word between two flags is a value.
+        is_between_flags = bool(_NEXT_FLAG.match(text, value.end()))
+        return (is_between_flags or not _is_plain_word(word)) and not word.startswith("-")
     # "The token: which one?" is prose, and "password: swordfish" is not.
     return not _is_plain_word(word) or bool(_LINE_END.match(text, value.end()))
 

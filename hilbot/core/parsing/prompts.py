@@ -8,7 +8,7 @@ _THING = (
 )
 _ASKS_FOR_A_VALUE = re.compile(
     r"(?:(?:to|in|on|at|for|from|by|with) )?"
-    r"(?:what|which|who|whom|whose|where|why|how (?:many|much|long|old))\b"
+    r"(?:what|which|who|whom|whose|where|why (?:is|are|was|were|do|does|did)|how (?:many|much|long|old))\b"
     r"|(?:please )?(?:enter|provide|describe|specify|tell me)\b"
     rf"|(?:your )?(?:(?:first|last|full|user|phone|order|e-?mail) )?(?:{_THING})\s*+(?:[?:]|\Z)",
     re.I,
@@ -19,7 +19,7 @@ _ASKS_FOR_CONSENT = re.compile(
     re.I,
 )
 # More than a remark in brackets may be the real question, as in "Name: prod-db. Delete it?".
-_ONE_SENTENCE = re.compile(r"(?:[^?:.!\n—]|\.(?=\w))++[?:.]?\s*+(?:\([^()?]*+\)\s*+)?")
+_ONE_SENTENCE = re.compile(r"(?:[^?:.!,;\n—–]|\.(?=\w))++[?:.]?\s*+(?:\([^()?]*+\)\s*+)?")
 
 
 def asks_for_a_value(prompt: str) -> bool:

@@ -21,7 +21,7 @@ _ORDERED = re.compile(r"\W*+(send|deploy|publish|run|merge|ship|post|apply|pay|d
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*+")
 # A letter's opening, a block of code, or JSON.
 _DOCUMENT = re.compile(
-    r'Dear [^\W\d]++(?:\.? [A-Z]\w*+){0,3}(?:\Z|,?\n|, )|```.*```\Z|\[?\s*+\{\s*+".*[}\]]\Z', re.S
+    r'Dear [^\W\d]++(?:\.? [A-Z]\w*+){0,3}(?:\Z|,\n)|```.*```\Z|\[?\s*+\{\s*+".*[}\]]\Z', re.S
 )
 _REFUSAL = re.compile(
     r"\b(?:no+|nope|nah|nay|n|not|never|none|null|false|negative|dont|cannot|reject\w*|den(?:y|ied)|declin\w+"

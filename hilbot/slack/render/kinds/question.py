@@ -69,8 +69,8 @@ class QuestionView(View[Question]):
         if self.content.choices:
             return f"You can also reply in the thread: `#{self.request.number} your choice`."
         if self.content.yes_no:
-            return f"To answer in words, reply in the thread: `#{self.request.number} your answer`."
-        return f"Reply in the thread to answer: `#{self.request.number} your answer`."
+            return f"To answer in words, reply in the thread: `#{self.request.number}: your answer`."
+        return f"Reply in the thread to answer: `#{self.request.number}: your answer`."
 
     def after_deadline(self) -> str | None:
         return name_default(self.content.default)
