@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from rich.progress import Progress
@@ -21,9 +22,10 @@ from ..hub.erasure.retention import pruning
 from ..slack.client.api import SlackApi, SlackFailure
 from ..slack.client.identity import Identity
 from ..slack.erasure.scrubber import Scrubber
-from ..store import app_binding
+from ..store import app_binding, stops, tokens
 from ..store.erasure import content
 from ..store.store import Store
+from ..store.transaction import Tx
 from .wording import counted
 
 OpenSlack = Callable[[], AbstractAsyncContextManager[tuple[SlackApi, Identity]]]
@@ -74,6 +76,7 @@ def erase_everywhere(
     slack: OpenSlack | None,
     progress: Progress,
     *,
+    rules: Path,
     yes: bool,
 ) -> Outcome:
     """The database goes first, so that the bot cannot draw the content again."""
@@ -81,6 +84,9 @@ def erase_everywhere(
     with planned(store, selection, time.time(), track) as plan:
         eraser = Eraser(plan, by, reason)
         outcome = _in_database(eraser, track, yes=yes)
+        outcome.unfinished += store.read(partial(_stops_named, selection=selection))
+        outcome.unfinished += _rules_named(rules, selection)
+        outcome.out_of_reach += store.read(partial(_tokens_named, selection=selection))
         if yes:
             outcome.out_of_reach += eraser.scrub()
             eraser.wait_for_senders()
@@ -114,6 +120,26 @@ def _in_database(eraser: Eraser, track: Track, *, yes: bool) -> Outcome:
         rows = eraser.count_other_rows(track)
         outcome.counts.update(records=records, requests=requests, files=files, rows=rows)
     return outcome
+
+
+def _stops_named(tx: Tx, selection: Selection) -> list[str]:
+    held = sum(selection.holds(stop.run_id, stop.owner) for stop in stops.all_in_force(tx))
+    left = f"{counted(held, 'stop')} in force, of a run or an agent whose name holds the text."
+    return [f"{left} Lift each with `hilbot resume`, and run this again."] * bool(held)
+
+
+def _rules_named(path: Path, selection: Selection) -> list[str]:
+    try:
+        is_held = selection.text is not None and selection.text.is_in_bytes(path.read_bytes())
+    except OSError:
+        return []
+    left = f"{path} holds the text, so the next start or reload would put it back in the record."
+    return [f"{left} Take it out, reload, and run this again."] * is_held
+
+
+def _tokens_named(tx: Tx, selection: Selection) -> list[str]:
+    named = [token.id for token in tokens.every(tx) if selection.holds(token.owner)]
+    return [f"The names of these tokens, which hold the text: {', '.join(named)}."] * bool(named)
 
 
 async def _in_slack(slack: OpenSlack, eraser: Eraser, outcome: Outcome, progress: Progress) -> None:

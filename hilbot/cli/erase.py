@@ -1,5 +1,6 @@
 """`hilbot audit erase` and `hilbot audit prune`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -38,9 +39,10 @@ def erase(
         raise InvalidRequest("--reason holds the text to be erased, and would keep it for good. Reword it.")
     settings = load_settings()
     slack = (lambda: slack_api(settings)) if settings.slack_bot_token else None
+    rules = settings.hilbot_config or Path("hilbot.toml")
     with opened_store(settings) as store, terminal.progress_bar() as progress:
         outcome = erase_everywhere(
-            store, selection, this_operator(), reason.strip(), slack, progress, yes=yes
+            store, selection, this_operator(), reason.strip(), slack, progress, rules=rules, yes=yes
         )
     print("\n".join(outcome.lines()))
     if yes and outcome.unfinished:

@@ -228,7 +228,14 @@ def _parsed(body: str) -> dict[str, Any]:
 
 def _part(row: Any, event: dict[str, Any]) -> Part:
     kind = ERASED if row.type == "HIL_REPORTED" else row.kind
-    return Part(str(event.get("request_id") or f"#{row.seq}"), row.seq, row.at, row.type, kind, len(row.body))
+    unit = event.get("request_id") or (row.type == "HIL_NOTE" and _request_named(event)) or f"#{row.seq}"
+    return Part(str(unit), row.seq, row.at, row.type, kind, len(row.body))
+
+
+def _request_named(note: dict[str, Any]) -> object:
+    """A cancellation, a reassignment and a grant tell of one request, and name it in their data."""
+    data = note.get("data")
+    return isinstance(data, dict) and (data.get("request") or data.get("given_with"))
 
 
 def _seconds(at: str) -> float:

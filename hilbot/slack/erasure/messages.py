@@ -10,14 +10,15 @@ from ..render.audit_lines import draw_erased_line, read_audit_marks
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
 from ..render.erased import CARD_MARK, ERASED, draw_erased
+from ..render.mirror import CHECKPOINT_TITLE
 from ..render.tally import LATEST_MARK
 
 Message = Mapping[str, Any]
 
-# How the bot's reminders, files and files sent as text name the card or the record that they belong to.
+# How the bot's reminders, calls to deputies, files and files sent as text name their card or record.
 _OF_CARD = re.compile(
     r"(?:Reminder|Escalated)[^#]*#(\d+)|The agent attached this to card #(\d+)"
-    r"|(?:approval|question|form|review)-(\d+)[-.]"
+    r"|(?:approval|question|form|review)-(\d+)[-.]|<[@!][^#]*, you may now decide [^#]*#(\d+)"
 )
 _OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
 _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
@@ -48,6 +49,8 @@ class ThreadJudge:
         blocks = message.get("blocks") or []
         tags = [block["block_id"] for block in blocks if str(block.get("block_id")).startswith(_TAG)]
         tail = [{"type": "divider", "block_id": tag} for tag in tags]
+        if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
+            return None  # It has its record's mark, and none of that record's content.
         if read_audit_marks(blocks):
             return self._lines(blocks, tail)
         first_id = str(blocks[0].get("block_id")) if blocks else ""

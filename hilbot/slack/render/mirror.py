@@ -9,6 +9,8 @@ from ...core.erasure import erased_by
 from ..wire_text import escape
 from .blocks import Drawn, box, context, leaf, local_time, mrkdwn, one_line, paragraph, plain, rich_text
 
+CHECKPOINT_TITLE = "Daily checkpoint: record "
+
 _MOST_RULES = 40
 _DONE = {
     "allow rule": "allowed by the rule",
@@ -45,7 +47,7 @@ def draw_summary(summary: Mapping[str, Any]) -> Drawn:
 
 
 def _checkpoint(anchor: Mapping[str, Any]) -> Drawn:
-    title = f"Daily checkpoint: record {anchor['seq']}"
+    title = f"{CHECKPOINT_TITLE}{anchor['seq']}"
     line = json.dumps({"format": "hilbot-audit-checkpoint", "version": 1, **anchor})
     # With an audit line's mark, so that `audit verify --slack` holds the chain to it.
     marked = rich_text(paragraph(leaf(title, "bold")) + box(line)) | {
