@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime
 
+from ..core import erasure
 from ..core.audit import AuditEvent
 from . import wording
 from .dates import readable, stamp
+from .directory import Directory
 from .history import History, acted_at, giver
 
 EXCEPTIONS = {
@@ -39,6 +41,12 @@ def subject(history: History) -> str:
         first, last = history.seq, history.records[-1].seq
         return f"Record {first}" if first == last else f"Records {first} to {last}"
     return wording.summary(history.shown) or "(erased)"
+
+
+def erased_by(history: History) -> str:
+    """One stretch of erased records may be the work of several erasures."""
+    seqs = sorted({erasure.erased_by(record.event) or 0 for record in history.records if record.event})
+    return f"(erased, see record{'s' * (len(seqs) > 1)} {', '.join(map(str, seqs))})"
 
 
 def asked_at(history: History) -> str | None:
@@ -80,6 +88,16 @@ def decided_by(history: History) -> str:
     if cancellations and history.outcome == "withdrawn":
         return decider(cancellations[-1])
     return " and ".join(map(decider, history.deciders))
+
+
+def control(event: AuditEvent) -> str:
+    """What an operator did to a request, and why."""
+    done = words(event.kind)
+    if deputies := event.data.get("deputies"):
+        names = Directory()
+        names.learn(event)
+        done = f"Added as a deputy: {', '.join(map(names.label, str(deputies).split(', ')))}"
+    return done + f" ({remark(event)})" * bool(remark(event))
 
 
 def how(history: History, event: AuditEvent) -> str:

@@ -65,6 +65,9 @@ def request_cells(history: History) -> list[str]:
     asked, decided = accounts.asked_at(history), history.decided_at
     notes = [accounts.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
     notes += [accounts.answer(history), *map(accounts.remark, history.deciders)]
+    # A withdrawal's own remark already tells of its cancellation.
+    told = "cancelled" if history.outcome == "withdrawn" else None
+    notes += [accounts.control(event) for event in history.controls if event.kind != told]
     return [
         *(
             str(history.seq),

@@ -71,7 +71,8 @@ async def _add(
     """Say what became of one request. False if it is left without the deputies."""
     try:
         await _check(workspace, request, deputies)
-        added = store.write(partial(_store, checked=request, deputies=deputies, reason=reason))
+        named = {deputy: deputy for deputy in deputies} | workspace.known_names(deputies)
+        added = store.write(partial(_store, checked=request, deputies=named, reason=reason))
     except (InvalidRequest, SetupError) as error:
         tell(f"hilbot: {describe(request)} was not reassigned. {error}")
         return False
@@ -97,7 +98,7 @@ async def _check(workspace: "Workspace", request: "Request", deputies: list[str]
             )
 
 
-def _store(tx: "Tx", checked: "Request", deputies: list[str], reason: str | None) -> bool:
+def _store(tx: "Tx", checked: "Request", deputies: dict[str, str], reason: str | None) -> bool:
     from ..hub import operating
     from .actor import this_operator
 
@@ -108,7 +109,7 @@ def _store(tx: "Tx", checked: "Request", deputies: list[str], reason: str | None
         raise InvalidRequest("It has just changed. Look at its card, and try again.")
     if (
         set(deputies) <= set(request.deputies)
-        and with_deputies(request.policies, deputies) == request.policies
+        and with_deputies(request.policies, list(deputies)) == request.policies
     ):
         return False
     operating.reassign(tx, time.time(), request, deputies, this_operator(), reason)

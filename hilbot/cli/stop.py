@@ -124,7 +124,7 @@ def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
     """A name that is not known is refused, since a typo would pass for a stop."""
     from ..core.request import LOCAL_OWNER
     from ..core.stops import ALL
-    from ..store import runs, tokens
+    from ..store import runs, stops, tokens
 
     if asker is not None:
         by_name_or_id = {LOCAL_OWNER: LOCAL_OWNER}
@@ -133,7 +133,11 @@ def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
             raise NotFound("No token has that name: see `hilbot token list`. Embedded agents are local.")
     if run is None:
         return asker or ALL, ALL
-    owners = sorted({found.owner for found in runs.named(tx, run, asker)})
+    # An erasure may have taken the row of a run that is still stopped.
+    stopped = {
+        stop.owner for stop in stops.all_in_force(tx) if stop.run_id == run and asker in (None, stop.owner)
+    }
+    owners = sorted({found.owner for found in runs.named(tx, run, asker)} | stopped)
     if not owners:
         raise NotFound(f"There is no run {run!r}. `hilbot pending` and `hilbot audit list` show runs' ids.")
     if len(owners) > 1:

@@ -1,6 +1,7 @@
 """What an operator does to single requests. Each function is part of its caller's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
 from ..core import lapses, lifecycle
 from ..core.admin_events import Actor
@@ -32,20 +33,21 @@ def cancel(tx: Tx, now: float, request: Request, by: Actor, reason: str | None) 
 
 
 def reassign(
-    tx: Tx, now: float, request: Request, deputies: Sequence[str], by: Actor, reason: str | None
+    tx: Tx, now: float, request: Request, deputies: Mapping[str, str], by: Actor, reason: str | None
 ) -> None:
-    """Let these people and groups decide an open request too. Votes, quorum and all other terms stay."""
+    """Let these people and groups, by id with their names, decide too. Votes and all other terms stay."""
     batches.stop_gathering(tx, request)
     if request.batch_id:  # A shared card names one set of approvers.
         outbox.add(tx, request.thread_id, request.channel, *batches.leave(request))
-    _record(tx, now, "reassigned", by, request, posted=True, deputies=", ".join(deputies), reason=reason)
-    request.policies = with_deputies(request.policies, deputies)
+    told = {"deputies": ", ".join(deputies), "names": dict(deputies), "reason": reason}
+    _record(tx, now, "reassigned", by, request, posted=True, **told)
+    request.policies = with_deputies(request.policies, list(deputies))
     request.deputies = list(dict.fromkeys([*request.deputies, *deputies]))
     commit.commit(tx, Change(request, now, reminders=[("reassigned", list(deputies))], changed=True))
 
 
 def _record(
-    tx: Tx, now: float, kind: str, by: Actor, request: Request, *, posted: bool = False, **data: str | None
+    tx: Tx, now: float, kind: str, by: Actor, request: Request, *, posted: bool = False, **data: Any
 ) -> None:
     admin_events.record(
         tx,

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from hilbot import Policy, SlackHandler, connect
+from hilbot import Attachment, Policy, SlackHandler, connect
 from tests.audit.erasing import beside, bots_messages_holding, configure, tables_holding
 from tests.audit.making import all_posted
-from tests.harness import make_token
+from tests.harness import hilbot, make_token
 from tests.operating.tools import command, pending
 
 EMAIL = "priya@example.org"
@@ -96,3 +96,36 @@ async def test_rules_stops_and_tokens_that_hold_the_text_are_named(slack, cli):
     code, out, _ = await cli(*erase)
     assert code == 0 and "names of these tokens" in out
     assert tables_holding("priya") == {"tokens"}
+
+
+async def test_the_views_name_a_deputy_and_every_erasure_of_a_stretch(slack, cli):
+    assert (await command("token", "create", "crm"))[0] == 0
+    async with connect() as connection:
+        for run in ("first", "second"):
+            human = SlackHandler("#approvals", run_id=run, connection=connection, policy=Policy(["UCAROL"]))
+            asking = asyncio.create_task(human.approve(f"pay_{run}"))
+            card = await slack.card(f"pay_{run}")
+            (row,) = await pending()
+            await command("reassign", row["Id"], "--to", "@oncall", "--reason", "On leave")
+            await slack.until(lambda card=card: "oncall" in card.text)
+            await slack.bob.click(card, "Approve")
+            await asking
+        await all_posted(slack)
+
+    report = (await cli("export", "--format", "html")).out
+    for view in ((await cli("list", "--by", "request")).out, report):
+        assert view.count("Added as a deputy: @oncall (S0ONCALL) (On leave)") == 2
+    assert "7 records in 2 runs" in report
+
+    for run in ("first", "second"):
+        assert (await cli("erase", "--run", run, "--reason", "Asked", "--yes")).code == 0
+    assert "(erased, see records 8, 9)" in (await cli("export", "--format", "html")).out
+
+
+async def test_a_remarks_files_are_not_taken_for_a_line_that_slack_has_lost(slack, human):
+    await human.say("See this.", attachments=[Attachment("scan.txt", "A scan")])
+    await all_posted(slack)
+
+    code, out, _ = await hilbot("audit", "verify", "--slack")
+
+    assert code == 0 and "chain of 1 record" in out and "Unverifiable" not in out

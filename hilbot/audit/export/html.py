@@ -13,7 +13,7 @@ from ...core.masking import visible
 from .. import accounts, listing, wording
 from ..dates import readable
 from ..history import History, acted_at
-from ..ledger import NO_RUN, Ledger, Part
+from ..ledger import Ledger, Part
 from ..record import Record
 from ..stored_chain import StoredChain
 from .summary import MOST_EXAMPLES, Summary
@@ -57,7 +57,9 @@ def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
         if isinstance(part, History):
             summary.add(part)
     run_count, named_runs, first_at, last_at = ledger.database.execute(
-        "SELECT count(DISTINCT run), count(DISTINCT nullif(run, ?)), min(at), max(at) FROM chosen", (NO_RUN,)
+        "SELECT count(DISTINCT run), count(DISTINCT CASE WHEN run NOT LIKE ? THEN run END), "
+        "min(at), max(at) FROM chosen",
+        ('%, ""]',),  # A token's record has an asker, and no run.
     ).fetchone()
     by_request = ledger.query.by == "request"
     sections = ((run, _entries(ledger.parts_of(run))) for run in ledger.runs())

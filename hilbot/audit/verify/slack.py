@@ -115,7 +115,7 @@ class SlackComparison:
             key = ascii(event.request_id), ascii(event.person and event.person.id)
             return self._database.execute("INSERT OR IGNORE INTO refused VALUES (?, ?)", key).rowcount == 1
         if is_admin_event(event):
-            return bool(event.channel)
+            return bool(event.channel) and event.kind != "attached"  # A remark's files have no line.
         if event.request_id is not None and event.card is None:  # The rest of these are only tallied.
             return (event.kind, event.data.get("source"), event.data.get("repeat")) == ("deny", "rule", False)
         if event.type == "HIL_EXECUTION":

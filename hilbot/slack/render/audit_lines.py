@@ -164,7 +164,7 @@ def _account(event: AuditEvent) -> _Account:
         sentence = "The agent reported this. hilbot did not witness it."
         return _Account(sentence, {"Agent": data.get("agent_name"), **command})
     if is_admin_event(event):
-        told = (name for name in data if name not in PERSON_FACTS)
+        told = (name for name in data if name not in (*PERSON_FACTS, "names"))
         labelled = {name.replace("_", " ").capitalize(): data[name] for name in told}
         labelled.pop("Given with", None)  # A request's id, for the button. People know it by its card.
         return _Account(f"{HEADLINES.get(event.kind, 'Recorded')}.{_EFFECTS.get(event.kind, '')}", labelled)
