@@ -96,7 +96,8 @@ def with_defaults(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> di
         arguments: What the model gave.
         schema: The tool's JSON Schema.
     """
-    left_out = {name: entry for name, entry in schema.get("properties", {}).items() if name not in arguments}
+    properties = schema.get("properties") or {}
+    left_out = {name: entry for name, entry in properties.items() if name not in arguments}
     defaults = {
         name: entry["default"]
         for name, entry in left_out.items()

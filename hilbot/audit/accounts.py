@@ -57,7 +57,15 @@ def asked_at(history: History) -> str | None:
 
 def content(history: History) -> list[wording.Fact]:
     """What was asked, but for the action and edited arguments, which the report shows apart."""
-    apart = ("action", "editable", "locked", "formats", "masked", *["arguments"] * bool(history.edits))
+    apart = (
+        "action",
+        "editable",
+        "locked",
+        "formats",
+        "masked",
+        "described",
+        *["arguments"] * bool(history.edits),
+    )
     opening = history.opening.data if history.opening else {}
     cautions = {name: opening.get(name) for name in ("warning", "doubt")}
     return wording.shown_facts({k: v for k, v in history.shown.items() if k not in apart} | cautions)

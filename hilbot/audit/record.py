@@ -11,7 +11,7 @@ from ..core.kinds.approval import Approval
 from ..core.policy.call import Call
 
 _SALT = re.compile(r"[0-9a-f]{32}")
-_JUDGED = ("action", "arguments", "formats", "omitted", "masked")
+_JUDGED = ("action", "arguments", "formats", "omitted", "masked", "described")
 _BLANK = Approval.model_construct(action="")
 
 

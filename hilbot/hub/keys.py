@@ -24,6 +24,7 @@ _NOT_IDENTITY: dict[str, Any] = {
     "store_keys": True,
     "yes_no": True,  # Adapters now set it on questions that a release stored without it.
     "masked": True,  # It follows from the arguments.
+    "described": True,  # So does this.
     "digest": True,  # It is compared by itself, as a difference there is no conflict.
     "argument_schema": True,
     "correction": True,

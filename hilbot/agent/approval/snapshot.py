@@ -17,7 +17,7 @@ from ...core.wire import checked
 from .contexts import is_context
 from .enums import is_member, members_beside
 from .parameters import Arguments, Names, check_names, names_in
-from .values import json_form
+from .values import is_described, json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}
 
@@ -57,6 +57,7 @@ class Snapshot:
             editable=editable,
             locked=[name for name in shown if name not in types],
             formats={name: FORMATS[kind] for name, kind in types.items() if kind in FORMATS},
+            described=[name for name, form in self._forms.items() if is_described(self._values[name], form)],
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
         )

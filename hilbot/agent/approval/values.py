@@ -75,6 +75,12 @@ def json_form(
     return valid_unicode(_ADDRESS.sub("", repr(value)))
 
 
+def is_described(value: object, form: JsonValue) -> bool:
+    """Whether `form` is text about the value, such as `Env.PROD` or `b'prod'`, and not the value's own."""
+    has_own_text = isinstance(value, str | Decimal | PurePath | UUID | timedelta | date | time)
+    return isinstance(form, str) and (isinstance(value, Enum) or not has_own_text)
+
+
 def _entries(value: object, with_hidden: bool = False) -> Mapping[object, object] | None:
     """A mapping's or a record's contents. `repr=False` is how a field is marked as secret."""
     if isinstance(value, dict):

@@ -33,6 +33,10 @@ class Approval(Kind):
     omitted: list[Name] = Field(default=[], description="Parameters that the call gets, with values unseen.")
     revealed: list[str] = Field(default=[], description="Arguments that are no secrets, so are never masked.")
     masked: list[str] = Field(default=[], description="Arguments of which some part is hidden.")
+    described: list[str] = Field(
+        default=[],
+        description="Arguments whose text only describes their value, so no condition can read them.",
+    )
     digest: str | None = Field(
         default=None,
         pattern=r"^[a-z0-9:]{16,128}$",

@@ -64,6 +64,9 @@ class Call:
         """These arguments, or all, for a condition. A `Decimal` is a number. Raises `Unreadable`."""
         if unseen := sorted(self.unseen if names is None else self.unseen & names):
             raise Unreadable(f"args.{unseen[0]} is masked, omitted or holds NUL")
+        described = self.content.described if isinstance(self.content, Approval) else []
+        if unread := [name for name in described if names is None or name in names]:
+            raise Unreadable(f"args.{unread[0]} is an Enum, bytes or an object, and no plain value")
         formats = self.content.formats if isinstance(self.content, Approval) else {}
         return {
             name: _number(name, value) if formats.get(name) == "decimal" else _in_range(name, value)
