@@ -148,7 +148,7 @@ async def test_such_a_yes_approves_in_the_bots_own_thread(slack, human):
         ("Hi", "continue as is", "Keep the output", "Hi"),
         (DRAFT, "continue Back at 10:30", "Replace it", "Back at 10:30"),
         (DRAFT, "continue: as is", None, "as is"),
-        ("Hi", "continue Dear customer", None, "Dear customer"),
+        ("Hi", "continue Dear customer,\nhello.", None, "Dear customer,\nhello."),
         ("Hi", "continue chef's kiss", "Keep the output", "Hi"),
     ],
     ids=["remark", "long remark", "short", "colon", "letter", "unusual remark"],

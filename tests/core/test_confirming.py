@@ -109,6 +109,12 @@ def test_a_plain_yes_is_an_answer(text):
         ("What should I do: deploy?", "leave it", "held"),
         ("Why wait, ship now?", "leave it", "held"),
         ("Why wait?", "leave it", "held"),
+        ("Who cares - drop it?", "leave it", "held"),
+        ("What a mess so shall I wipe it?", "leave it", "held"),
+        ("Which should I do (wipe it)", "leave it", "held"),
+        ("Which file (shall I wipe it)", "leave it", "held"),
+        ("Enter to wipe the disk", "leave it", "held"),
+        ("What's your first name?", "Ada", "answered"),
         ("Why did it fail?", "disk full", "answered"),
         ("Which region?", "leave it", "answered"),  # The limit that the manual states.
         ("Enter yes to wipe it", "meh", "held"),
@@ -141,6 +147,7 @@ def test_full_width_letters_are_read(content, text, expected):
         "42 checks out",
         "+1",
         "Dear Bob, this is fine",
+        "Dear God",
     ],
 )
 def test_a_remark_that_is_longer_than_the_output_is_held(remark):

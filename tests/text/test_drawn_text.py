@@ -41,7 +41,7 @@ def styled(text, style):
         ">>> f()",
         "100\n- 20\n+ 5\n===",
         *["- 5 EUR fee", "- $5 fee", "- EUR 5", "- .5 points", "* 3 nights", "> ¥500", "> -5 degrees"],
-        "100 EUR\n- 5 EUR fee\n- 2 EUR tax",
+        *["100 EUR\n- 5 EUR fee\n- 2 EUR tax", "- ½ day", "- x + y = 3"],
         "-old\n+new",
         "- old\n+ new",
         "0. first",

@@ -47,6 +47,9 @@ def test_a_token_is_found_after_punctuation_and_escapes(before):
             (command, "Tr0ub4dor!")
             for command in [
                 "net user bob {} /add",
+                "net user /add bob {}",
+                "dsadd user CN=bob -pwd {}",
+                "vncpasswd <<< {}",
                 'NET USER "Bob B" {}',
                 r"net use Z: \\srv\share /user:CORP\bob {} /persistent:no",
                 r"net use \\srv\share {} /user:bob",

@@ -20,9 +20,7 @@ _YES = re.compile(
 _ORDERED = re.compile(r"\W*+(send|deploy|publish|run|merge|ship|post|apply|pay|delete)\b", re.I)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*+")
 # A letter's opening, a block of code, or JSON.
-_DOCUMENT = re.compile(
-    r'Dear [^\W\d]++(?:\.? [A-Z]\w*+){0,3}(?:\Z|,\n)|```.*```\Z|\[?\s*+\{\s*+".*[}\]]\Z', re.S
-)
+_DOCUMENT = re.compile(r'Dear [^\W\d]++(?:\.? [A-Z]\w*+){0,3},\n|```.*```\Z|\[?\s*+\{\s*+".*[}\]]\Z', re.S)
 _REFUSAL = re.compile(
     r"\b(?:no+|nope|nah|nay|n|not|never|none|null|false|negative|dont|cannot|reject\w*|den(?:y|ied)|declin\w+"
     r"|refus\w+|disapprov\w+|disagree|veto\w*|cancel\w*|abort|stop|halt|skip|wait|hold|wrong|later|off"

@@ -11,7 +11,7 @@ from .emphasis import read_backslash, read_marks
 _BlockRule = Callable[[StateBlock, int, int, bool], bool]
 
 _ITEM = r"(?:[-*]|[1-9]\d{0,8}[.)])"
-_AMOUNT = r"[-+~(]?(?:[A-Z]{0,3}[$¢-¥\u20a0-\u20c0]|(?:[A-Z]{3} ?)?[.,]?\d)"
+_AMOUNT = r"[-+~(]?(?:[A-Z]{0,3}[$¢-¥\u20a0-\u20c0]|(?:[A-Z]{3} ?)?[.,]?[\d¼-¾⅐-⅞]|[a-z] ?[+*/=^] )"
 # Not a sum's `- 5 EUR fee`, a schedule's `* * * * *` or a diff's `+ line`.
 _LIST = re.compile(rf"(?![-*] +{_AMOUNT}){_ITEM} +(?![-*+] |[\d\s.,*/+=()-]+$)\S")
 _QUOTE = re.compile(rf">(?: (?!=|{_AMOUNT})|$)")  # Not `>= 5`, `> 100 EUR` or `>>> f()`.
