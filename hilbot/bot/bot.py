@@ -16,9 +16,9 @@ from ..hub.delivery import Delivery
 from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
 from ..hub.mirror import Mirror
+from ..hub.operator.tokens import withdraw_orphans
 from ..hub.read_back import ReadBack
 from ..hub.timers import BOT_LEASES, Timers
-from ..hub.tokens import withdraw_orphans
 from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
@@ -34,7 +34,7 @@ from ..slack.inbound.catch_up import GapCloser
 from ..slack.inbound.home import Home
 from ..slack.inbound.intake import Intake
 from ..slack.outbound.sender import Sender
-from ..slack.render.batch_rows import fits_one_card
+from ..slack.render.batches.batch_rows import fits_one_card
 from ..store import app_binding, leases
 from ..store.database import Database
 from ..store.dialects import Sqlite

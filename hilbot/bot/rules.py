@@ -12,9 +12,10 @@ from ..core.admin_events import Actor
 from ..core.errors import HilbotError, Unavailable
 from ..core.policy.file import PolicyFile
 from ..core.wire import new_id
-from ..hub import mirror, rules_in_force, webhooks
+from ..hub import mirror, webhooks
 from ..hub.hub import Hub
-from ..hub.rules_in_force import Occasion, Server
+from ..hub.operator import rules_in_force
+from ..hub.operator.rules_in_force import Occasion, Server
 from ..policy_file import load_policy_file
 from ..store.transaction import Tx
 from ..this_machine import user_at_host

@@ -50,7 +50,7 @@ def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
 
 
 def _cancel(tx: "Tx", request_id: str, reason: str | None) -> str:
-    from ..hub import operating
+    from ..hub.operator import operating
     from .actor import this_operator
 
     request = find_request(tx, request_id)

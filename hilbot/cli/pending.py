@@ -37,7 +37,7 @@ def pending(
 
 
 def _unused(tx: "Tx") -> list["Request"]:
-    from ..hub.operating import is_unused
+    from ..hub.operator.operating import is_unused
     from ..store import requests
 
     found = (request for request in requests.maybe_unclaimed(tx) if is_unused(tx, time.time(), request))

@@ -99,7 +99,7 @@ async def _check(workspace: "Workspace", request: "Request", deputies: list[str]
 
 
 def _store(tx: "Tx", checked: "Request", deputies: dict[str, str], reason: str | None) -> bool:
-    from ..hub import operating
+    from ..hub.operator import operating
     from .actor import this_operator
 
     request = find_request(tx, checked.id)

@@ -37,7 +37,7 @@ def stop(
     show: Annotated[bool, typer.Option("--list", help="List the stops in force, and stop nothing.")] = False,
 ) -> None:
     """Stop a run, a token's runs, or everything. A call that is running is not interrupted."""
-    from ..hub import stopping
+    from ..hub.stops import stopping
     from ..settings import load_settings
     from ..store import stops
     from .access import opened_store
@@ -67,7 +67,7 @@ def resume(
     run: RunArgument = None, run_id: RunOption = None, asker: Asker = None, everything: Everything = False
 ) -> None:
     """Lift the stop that was made with the same arguments. Any other stays in force."""
-    from ..hub import stopping
+    from ..hub.stops import stopping
     from ..settings import load_settings
     from ..store import stops
     from .access import opened_store

@@ -29,7 +29,7 @@ def create(
 ) -> None:
     """Make a token and print it. It is not shown again."""
     from ..core.request import LOCAL_OWNER
-    from ..hub import tokens
+    from ..hub.operator import tokens
     from ..settings import load_settings
     from .access import opened_store
     from .actor import this_operator
@@ -69,7 +69,7 @@ def list_tokens() -> None:
 @app.command()
 def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")]) -> None:
     """Revoke a token at once. Once a name has had none for a while, its open requests are withdrawn."""
-    from ..hub.tokens import revoke
+    from ..hub.operator.tokens import revoke
     from ..settings import load_settings
     from ..store import requests, tokens
     from .access import opened_store

@@ -33,8 +33,8 @@ from . import commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
 from .lapses import is_void, take_back_if_void
-from .missed_stops import write_after_read_back
-from .opening import NotAllowed, checked_run, open_request
+from .opening.opening import NotAllowed, checked_run, open_request
+from .stops.missed_stops import write_after_read_back
 
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."

@@ -8,8 +8,8 @@ from ..core.policy.call import Call
 from ..core.policy.edits import EditReview, review_edit
 from ..core.request import Request
 from .hub import Hub
-from .names import names_of_deciders
-from .policies import count_deciders
+from .opening.names import names_of_deciders
+from .opening.policies import count_deciders
 
 
 async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> EditReview:

@@ -24,7 +24,7 @@ from . import batches, commit, edits, grants
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
-from .steering import steer_by_reply, stop_by_click
+from .stops.steering import steer_by_reply, stop_by_click
 
 UNKNOWN_CARD = (
     "This hilbot has no record of that card, so nothing was decided. Another hilbot with its own database "

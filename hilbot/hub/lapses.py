@@ -7,7 +7,7 @@ from ..core.stops import is_unspent
 from ..store import grants, notes
 from ..store.transaction import Tx
 from . import commit
-from .stopping import void_if_stopped, voiding_stop
+from .stops.stopping import void_if_stopped, voiding_stop
 
 
 def is_void(tx: Tx, now: float, request: Request) -> bool:

@@ -56,7 +56,8 @@ def grant_limit() -> None:
 
 def stop_voids() -> None:
     """An approval that was given before a stop can be claimed after it."""
-    from hilbot.hub import lapses, stopping
+    from hilbot.hub import lapses
+    from hilbot.hub.stops import stopping
 
     stopping.voiding_stop = lapses.voiding_stop = lambda tx, request: None
 

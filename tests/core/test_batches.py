@@ -9,10 +9,10 @@ from hilbot.core.kinds.approval import Approval
 from hilbot.core.policy.model import Policy
 from hilbot.core.results import Use
 from hilbot.sandbox.api.content import message_blocks
-from hilbot.slack.render.audit_groups import draw_audit_group
-from hilbot.slack.render.audit_lines import read_audit_marks
-from hilbot.slack.render.batch_card import draw_batch
-from hilbot.slack.render.batch_rows import Rows, fits_one_card
+from hilbot.slack.render.batches.batch_card import draw_batch
+from hilbot.slack.render.batches.batch_rows import Rows, fits_one_card
+from hilbot.slack.render.record.audit_groups import draw_audit_group
+from hilbot.slack.render.record.audit_lines import read_audit_marks
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, OPENED, act, outcome, shown
 
 

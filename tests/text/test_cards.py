@@ -10,7 +10,7 @@ from hilbot.core.results import CommandEntry, Ending
 from hilbot.slack.render.cards import attachments, draw_card
 from hilbot.slack.render.choices import label_choices
 from hilbot.slack.render.controls import Click, read_card_mark, read_click
-from hilbot.slack.render.home import Page, draw_home, draw_waiting
+from hilbot.slack.render.inbox.home import Page, draw_home, draw_waiting
 from tests.text.inspection import buttons, nodes, words
 from tests.text.samples import ALICE, BOB, NOW, TOKEN, request
 

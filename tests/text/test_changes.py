@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.slack.render.cards import attachments, draw_card
+from hilbot.slack.render.differences.matching import compare
 from hilbot.slack.render.exact_text import draw_exact_modal
 from hilbot.slack.render.kinds import view_of
-from hilbot.slack.render.matching import compare
 from tests.text import strategies as any_
 from tests.text.inspection import assert_sound_message, assert_sound_view, buttons, nodes, words
 from tests.text.samples import TOKEN, request

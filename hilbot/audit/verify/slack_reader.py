@@ -10,7 +10,7 @@ from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
 from ...slack.client.reading import CLOSED_TO_THE_BOT, channels, each
 from ...slack.outbound.tags import is_own
-from ...slack.render.audit_lines import read_audit_marks
+from ...slack.render.record.audit_lines import read_audit_marks
 
 _MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9_]+)/p([0-9]+)([0-9]{6})/?$")
 

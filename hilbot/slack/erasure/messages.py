@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
 from ...core.selection import Selection
-from ..render.audit_lines import draw_erased_line, read_audit_marks
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
-from ..render.erased import CARD_MARK, ERASED, draw_erased
-from ..render.mirror import CHECKPOINT_TITLE
-from ..render.tally import LATEST_MARK
+from ..render.record.audit_lines import draw_erased_line, read_audit_marks
+from ..render.record.erased import CARD_MARK, ERASED, draw_erased
+from ..render.record.mirror import CHECKPOINT_TITLE
+from ..render.record.tally import LATEST_MARK
 
 Message = Mapping[str, Any]
 

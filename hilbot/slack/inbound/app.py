@@ -11,7 +11,7 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
-from ..render import batch_modal
+from ..render.batches import batch_modal
 from ..render.controls import BATCH_ID, SHOW_ID
 from ..render.modals import CALLBACK_ID
 from .batches import on_batch_click, on_batch_submit

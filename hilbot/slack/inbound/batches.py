@@ -8,9 +8,9 @@ from ...core.batches import Press
 from ...core.errors import Unavailable
 from ...hub.human_actions import UNKNOWN_CARD, Response
 from ..client.api import SlackFailure
-from ..render.batch_modal import VERDICT, draw_batch_modal, read_chosen
-from ..render.card_modal import draw_card_modal
+from ..render.batches.batch_modal import VERDICT, draw_batch_modal, read_chosen
 from ..render.controls import BatchClick, read_batch_click
+from ..render.inbox.card_modal import draw_card_modal
 from ..render.modals import draw_notice_modal
 from .clicks import Payload, answer_click, apology, open_modal
 from .intake import Intake

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
 from ...hub.delivery import UNREADABLE, Job
-from ..render.audit_groups import draw_audit_group, in_groups
-from ..render.audit_lines import draw_audit_line, line_attachment
-from ..render.batch_card import draw_batch
+from ..render.batches.batch_card import draw_batch
 from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
-from ..render.mirror import as_copy, draw_summary
-from ..render.tally import draw_tally
+from ..render.record.audit_groups import draw_audit_group, in_groups
+from ..render.record.audit_lines import draw_audit_line, line_attachment
+from ..render.record.mirror import as_copy, draw_summary
+from ..render.record.tally import draw_tally
 
 _MOST_TEXT = 3000
 

@@ -15,12 +15,12 @@ from .blocks import (
     plain,
     rich_text,
 )
+from .calls.repeats import draw_repeat
 from .card_status import draw_ending, draw_later_ending, draw_terms
 from .controls import card_block_id, show_button
 from .files import draw_attachments
 from .kinds import view_of
 from .kinds.base import Body, PlannedFile
-from .repeats import draw_repeat
 from .tables import as_blocks, without_tables
 
 _BUDGET, _COMPACT_BUDGET = 5800, 1800

@@ -30,7 +30,7 @@ from .blocks import (
 from .cards import kind_of, summary
 from .controls import show_text_button
 from .exact_text import parts_of
-from .markdown import draw_markdown, plain_words
+from .prose.markdown import draw_markdown, plain_words
 from .tables import as_blocks
 
 _BUDGET = 6500

@@ -10,9 +10,9 @@ from ....core.request import Request
 from ....hub.human_actions import UNKNOWN_CARD
 from ...client.api import SlackFailure
 from ...render.blocks import Block
-from ...render.card_modal import READ_IN_THREAD, draw_card_modal, is_offered
 from ...render.controls import Click, read_click
-from ...render.home import read_open, read_page
+from ...render.inbox.card_modal import READ_IN_THREAD, draw_card_modal, is_offered
+from ...render.inbox.home import read_open, read_page
 from ...render.modals import draw_modal, draw_notice_modal
 from ..clicks import NO_MODAL, apology, take_action
 from ..intake import Intake

@@ -14,7 +14,7 @@ from ...client.api import SlackFailure
 from ...client.retrying import call_within
 from ...directory.people import People
 from ...directory.visibility import Visibility
-from ...render.home import Page
+from ...render.inbox.home import Page
 
 log = logging.getLogger("hilbot")
 

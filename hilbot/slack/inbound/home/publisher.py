@@ -10,7 +10,7 @@ from ....core.errors import Unavailable
 from ....core.grants.grant import Grant
 from ....core.outline import Outline
 from ...client.api import SlackApi, SlackFailure
-from ...render.home import PAGE_SIZE, Page, draw_home
+from ...render.inbox.home import PAGE_SIZE, Page, draw_home
 from .lists import Listing, Lists, concerning, revocable
 
 log = logging.getLogger("hilbot")

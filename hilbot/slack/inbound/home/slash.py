@@ -5,8 +5,8 @@ from typing import Any
 
 from ....core.errors import Unavailable
 from ...render.blocks import Drawn
-from ...render.help import draw_help
-from ...render.home import MESSAGE_SIZE, Page, draw_waiting
+from ...render.inbox.help import draw_help
+from ...render.inbox.home import MESSAGE_SIZE, Page, draw_waiting
 from .lists import Lists
 
 _LIST_WORDS = ("", "list", "pending", "inbox")

@@ -26,13 +26,13 @@ from ..blocks import (
     size,
     width,
 )
-from ..call import Call
-from ..call_summary import call_summary
+from ..calls.call import Call
+from ..calls.call_summary import call_summary
+from ..calls.edits import describe_edits, draw_edits
 from ..controls import button
-from ..edits import describe_edits, draw_edits
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
-from ..markdown import draw_markdown, plain_words
+from ..prose.markdown import draw_markdown, plain_words
 from .base import Body, Dialog, PlannedFile, View, titled
 from .grant_dialog import GrantDialog
 

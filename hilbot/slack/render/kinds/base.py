@@ -17,7 +17,7 @@ from ..blocks import (
     one_line,
     paragraph,
 )
-from ..markdown import draw_markdown
+from ..prose.markdown import draw_markdown
 
 C = TypeVar("C", bound=Content)
 

@@ -13,7 +13,7 @@ from ..blocks import Block, Fitted, fit, leaf, one_line, paragraph, quote, rich_
 from ..controls import button
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_fields, number_fields
-from ..markdown import draw_markdown, plain_words
+from ..prose.markdown import draw_markdown, plain_words
 from .base import Body, Dialog, View, draw_prompt
 
 _RETYPE = "Type this again, as a secret is never shown"

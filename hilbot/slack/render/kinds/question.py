@@ -9,7 +9,7 @@ from ..blocks import Block, Fitted, leaf, listing, names, one_line, paragraph, r
 from ..choices import Labels, in_full, label_choices
 from ..controls import button, menu
 from ..exact_text import draw_exact_prose
-from ..markdown import plain_words
+from ..prose.markdown import plain_words
 from .base import Body, View, draw_prompt, name_default, titled
 
 _LEAST_BUDGET = 700

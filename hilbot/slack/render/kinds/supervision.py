@@ -11,10 +11,10 @@ from ....core.results import Ending
 from ..arguments import draw_value
 from ..blocks import Block, Fitted, fit, leaf, names, one_line, paragraph, rich_text, safe, size
 from ..controls import button
+from ..differences.revisions import draw_changes
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
-from ..markdown import draw_markdown, plain_words
-from ..revisions import draw_changes
+from ..prose.markdown import draw_markdown, plain_words
 from .base import Body, Dialog, View, name_default, titled
 
 _MOST_COMMANDS = 3

@@ -1,0 +1,253 @@
+"""Opening a request, or rejoining the one that its id or key already names."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from ...core import lifecycle
+from ...core.batches import may_share
+from ...core.change import Change
+from ...core.errors import Conflict, HilbotError, TooManyRequests
+from ...core.lapses import has_lapsed
+from ...core.policy.call import Call
+from ...core.policy.choice import choose, insists_on_people
+from ...core.policy.model import Policy
+from ...core.policy.rulebook import Matches
+from ...core.protocol import NewRequest, Run
+from ...core.request import NO_CARD, Request
+from ...core.stops import is_unspent, was_stopped
+from ...store import leases, outbox, requests, runs, stops, threads
+from ...store.outbox import Item
+from ...store.threads import Thread
+from ...store.transaction import Tx
+from .. import batches, commit, grants, repeats, tallies
+from ..attachments import check_stored
+from ..erasure.names import refuse_erased
+from ..hub import Channel, Hub
+from ..lapses import take_back_if_void
+from ..stops.missed_stops import write_after_read_back
+from .grant_search import GrantSearch
+from .keys import Identity, free_key
+from .names import names_in
+from .policies import policies_for
+from .rulings import store_decided
+
+T = TypeVar("T")
+
+_EDITED = "A person edited this call on an earlier card. As edited, it falls under another policy."
+_LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
+
+
+@dataclass
+class _Asking:
+    """A call that needs a person."""
+
+    call: Call
+    matches: Matches
+    policies: list[Policy] = field(default_factory=list)
+
+
+class NotAllowed(Exception):
+    """No rule or grant approves the call, or its key names an earlier request. Nothing was stored."""
+
+
+async def open_request(
+    hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
+) -> Request:
+    identity = await Identity.of(hub, owner, channel, new)
+    content = identity.content
+
+    async def write(work: Callable[[Tx], T]) -> T:
+        return await write_after_read_back(
+            hub, lambda _: (owner, new.run.id), work, releases=_releases_a_call
+        )
+
+    def rejoin(tx: Tx) -> Request | None:
+        found = _rejoin(tx, hub, owner, new, identity, lease)
+        if only_if_allowed and found and (found.id != new.id or found.has_card):
+            raise NotAllowed
+        return found
+
+    try:
+        given = await checked_run(hub, owner, new.run, channel)
+    except HilbotError:
+        # A decision stands even if its requester can no longer be looked up.
+        if rejoined := await write(rejoin):
+            return rejoined
+        raise
+    callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
+    search = GrantSearch(hub, channel)
+
+    def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
+        """With no `asking`, it goes only as far as it can with nobody to ask."""
+        if found := rejoin(tx):
+            return found
+        requester = given.requester or runs.requester(tx, owner, given.id)
+        call = Call(content, channel.id, channel.name, owner, given.id, requester)
+        matches = asking.matches if asking else hub.policy_file.rulebook.match(call)
+        earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
+        earlier_use = earlier and lifecycle.earlier_use(earlier)
+        stop = stops.in_force(tx, owner, given.id)
+        choice = partial(
+            choose,
+            matches,
+            new.policy,
+            stop=stop.ruling(content) if stop else None,
+            needs_person=new.edited or earlier_use is not None,
+        )
+        # Nobody who gave a grant has seen this call's files.
+        grant = None if choice() or new.attachments else search.find(tx, call, matches, callers)
+        ruling = choice(grant=grant.next_ruling if grant else None)
+        if only_if_allowed and (ruling is None or ruling.outcome != "approved"):
+            raise NotAllowed
+        if ruling is None and asking is None:
+            return _Asking(call, matches)
+        check_stored(tx, owner, given.id, new.attachments)
+        warning = earlier and identity.warning(earlier)
+        if earlier is not None:
+            free_key(tx, earlier, hub.clock())
+        thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
+        now = hub.clock()
+        request = Request(
+            id=new.id,
+            owner=owner,
+            run_id=run.id,
+            title=run.title,
+            requester=run.requester,
+            key=new.key,
+            fingerprint=identity.fingerprint,
+            channel=channel.id,
+            channel_name=channel.name,
+            thread_id=thread.id,
+            number=NO_CARD,
+            content=content,
+            attachments=new.attachments,
+            accepts_files=new.accepts_files,
+            warning=warning or (_EDITED if new.edited else None),
+            policies=[],
+            claim_grace=hub.lease_seconds if new.will_claim else None,
+            takes_notes=new.takes_notes,
+            opened_at=now,
+        )
+        if ruling is not None:
+            request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
+            store_decided(tx, _opened(hub, request, new), ruling, thread)
+            if grant and ruling.source == "grant":
+                grants.count_use(tx, now, grant)
+        elif asking is not None:
+            request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
+            request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
+            request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
+            _store_with_card(tx, hub, request, new, thread, lease)
+        return request
+
+    async def attempt(asking: _Asking | None) -> Request | _Asking:
+        return await search.with_look_ups(lambda: write(partial(create, asking=asking)))
+
+    # Slack is asked about approvers only once it is clear that a person is needed.
+    found = await attempt(None)
+    while isinstance(found, _Asking):
+        found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
+        found = await attempt(found)
+    return found
+
+
+def _releases_a_call(result: object) -> bool:
+    return isinstance(result, Request) and is_unspent(result)
+
+
+async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:
+    """A name that cannot be looked up matches nobody. It is an error only once a person is needed."""
+    with suppress(HilbotError, TimeoutError):
+        async with asyncio.timeout(2):  # An allowed call does not wait out an outage of Slack's for this.
+            return await hub.workspace.with_ids(policy)
+    return policy
+
+
+def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
+    change = Change(request, request.opened_at)
+    details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
+    named: dict[str, Any] = {"policy_names": request.policy_names, "doubt": request.doubt}
+    named["rejected_before"] = request.repeat and request.repeat.count
+    named |= {"title": request.title, "names": names_in(hub, request)}
+    named["caller_insists"] = insists_on_people(new.policy)
+    details |= {name: value for name, value in named.items() if value}
+    change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
+    return change
+
+
+def _store_with_card(
+    tx: Tx, hub: Hub, request: Request, new: NewRequest, thread: Thread, lease: str | None
+) -> None:
+    if requests.count_open(tx, request.owner) >= hub.max_open:
+        raise TooManyRequests(
+            f"{request.owner} already has {hub.max_open:,} open requests, which is the limit. "
+            "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
+        )
+    request.number, request.leases = thread.cards + 1, [lease] if lease else []
+    commit.append_entries(tx, _opened(hub, request, new))
+    request.opened_seq = tx.events[-1].seq
+    # A broken channel is tried again at once, so that this caller hears how it stands now.
+    retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
+    threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
+    if new.batch and may_share(request):
+        batches.gather(tx, request, hub.fits_one_card)
+    else:
+        outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+    requests.add(tx, request)
+    tallies.show(tx, request)
+    if lease:
+        leases.renew(tx, lease, time.time() + hub.lease_seconds)
+
+
+async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
+    root = run.thread_ts
+    if root and not await hub.database.read(lambda tx: runs.is_known(tx, owner, run, channel.id)):
+        # A reply's ts would give one Slack thread two records, and so two cards numbered 1.
+        root = await hub.workspace.thread_root(channel.id, root)
+    requester = run.requester and await hub.workspace.member_id(run.requester)
+    return run.model_copy(update={"thread_ts": root, "requester": requester})
+
+
+def _rejoin(
+    tx: Tx, hub: Hub, owner: str, new: NewRequest, identity: Identity, lease: str | None
+) -> Request | None:
+    request = requests.get(tx, new.id)
+    if request is not None and (request.owner, request.fingerprint) != (owner, identity.fingerprint):
+        raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
+    if request is None and new.key is not None:
+        request = requests.by_key(tx, owner, new.run.id, new.key)
+        if request is not None and not identity.shows_the_same(request):
+            raise Conflict(
+                f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
+                "channel or policy. Use a new key for a new request."
+            )
+        request = request and take_back_if_void(tx, hub.clock(), request)
+        if request and (_gives_up_key(tx, request, new) or identity.would_release_other_values(request)):
+            return None
+    elif request is not None:
+        take_back_if_void(tx, hub.clock(), request)
+    if request is None:
+        refuse_erased(tx, owner, new)
+    if request is not None and request.claim_grace is not None and not new.will_claim:
+        # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
+        request.claim_grace = None
+        commit.redraw(tx, request)
+    if request is not None and request.is_open and lease and lease not in request.leases:
+        request.leases = [*request.leases[-_LEASES_KEPT:], lease]
+        requests.save(tx, request)
+    return request
+
+
+def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
+    if was_stopped(request):  # Nobody judged the request itself, so a resumed run may ask again.
+        return stops.in_force(tx, request.owner, request.run_id) is None
+    if has_lapsed(request):
+        return True
+    # Nobody saw an undelivered request, so asking again must reach a person.
+    undelivered = request.ending is not None and request.ending.undelivered
+    return undelivered or (request.id == new.replaces and request.use is not None)

@@ -1,0 +1,1 @@
+"""What an operator does: to requests, to tokens and to the rules in force."""

@@ -1,0 +1,51 @@
+"""Making and revoking agents' tokens, and withdrawing the requests of a name that has none left."""
+
+import asyncio
+import time
+
+from ...core import lifecycle
+from ...core.admin_events import Actor
+from ...core.change import Change
+from ...store import requests, tokens
+from ...store.tokens import Token
+from ...store.transaction import Tx
+from .. import admin_events, commit
+from ..hub import Hub
+
+BATCH = 100  # Small enough that a click waits little behind it.
+_REVOKED = "The agent's token was revoked."
+
+
+def create(tx: Tx, now: float, owner: str, channels: list[str], by: Actor) -> tuple[str, str]:
+    """The new token's id and its secret."""
+    token_id, secret = tokens.create(tx, owner, channels)
+    admin_events.record(tx, now, "token_created", by, asker=owner, name=owner, id=token_id, channels=channels)
+    return token_id, secret
+
+
+def revoke(tx: Tx, now: float, id_or_name: str, by: Actor) -> list[Token]:
+    """The tokens that were live until now."""
+    live = [
+        each for each in tokens.every(tx) if each.revoked_at is None and id_or_name in (each.id, each.owner)
+    ]
+    tokens.revoke(tx, id_or_name)
+    for token in live:
+        admin_events.record(tx, now, "token_revoked", by, asker=token.owner, name=token.owner, id=token.id)
+    return live
+
+
+async def withdraw_orphans(hub: Hub, grace: float) -> None:
+    """One turn of the bot's loop. `grace` is how long a name may be without a token."""
+
+    def orphans(tx: Tx) -> list[str]:
+        return requests.open_ids(tx, tokens.names_with_none(tx, since=time.time() - grace), BATCH)
+
+    def withdraw(tx: Tx) -> None:
+        for request in requests.among(tx, orphans(tx)):
+            change = Change(request, hub.clock())
+            lifecycle.withdraw(change, _REVOKED)
+            commit.commit(tx, change)
+
+    await asyncio.sleep(1)
+    while await hub.database.read(orphans):
+        await hub.database.write(withdraw)

@@ -1,0 +1,1 @@
+"""Stopping, resuming and steering whole runs."""

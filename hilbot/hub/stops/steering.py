@@ -1,0 +1,105 @@
+"""What a person in Slack does to a whole run: stop it, resume it, or leave it a note."""
+
+from collections.abc import Sequence
+
+from ...core.actions import Attempt, Via
+from ...core.admin_events import Actor
+from ...core.audit import person_facts
+from ...core.change import REFUSED
+from ...core.kinds.question import Question
+from ...core.parsing.steering import Steering
+from ...core.people import Person
+from ...core.policy.call import Call
+from ...core.policy.model import Policy
+from ...core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from ...core.request import Request
+from ...store import notes, requests, runs, stops, threads
+from ...store.runs import StoredRun
+from ...store.transaction import Tx
+from .. import admin_events
+from ..hub import Hub
+from . import stopping
+
+MAX_WAITING_NOTES = 100
+
+
+def steer(
+    tx: Tx, hub: Hub, targets: Sequence[StoredRun], steering: Steering, person: Person, via: Via, at: float
+) -> str | None:
+    """Runs can share a thread, and each is judged by itself. Returns what to tell the person."""
+    if steering.verb == "hint":
+        return steering.text if targets else None
+    deciders = [_deciders(tx, hub, run) for run in targets]
+    require_lookup(person, [each for of_run in deciders for each in of_run])
+    by = Actor(person.who, via, facts=person_facts(person.full_name, at if via == "reply" else None))
+    now, notices = hub.clock(), []
+    for run, of_run in zip(targets, deciders, strict=True):
+        requester = runs.requester(tx, run.owner, run.id)
+        notice: str | None
+        if reason := run_refusal(person, of_run, requester, resuming=steering.verb == "resume"):
+            details = {"asker": run.owner, "run_id": run.id}
+            tried = "tell" if steering.verb == "tell" else f"{steering.verb} run"
+            admin_events.record(
+                tx, now, "control_refused", by, post_in=(), **details, attempt=tried, reason=reason
+            )
+            notice = f"{REFUSED} {reason}"
+        else:
+            notice = _VERBS[steering.verb](tx, now, run, by, steering.text, at)
+        if notice:
+            notices.append(notice if len(targets) == 1 else f"Run {run.id}: {notice}")
+    return "\n".join(notices[:10]) or None
+
+
+def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
+    if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id)):
+        return found
+    # It has only posted lines so far. These are the people who could answer its first question.
+    call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)
+    rules = hub.policy_file.rulebook.match(call).policies
+    return [Deciders(tuple(rule.policy for rule in rules) or (Policy(),))]
+
+
+def _stop(tx: Tx, now: float, run: StoredRun, by: Actor, reason: str, at: float) -> str | None:
+    if earlier := stops.of_scope(tx, run.owner, run.id):
+        stopping.repeat(tx, earlier, at)
+        return f"This run was already stopped by {earlier.who}. `resume run` lets it ask again."
+    stopping.stop(tx, now, run.owner, run.id, by, reason or None, at)
+    return None
+
+
+def _resume(tx: Tx, now: float, run: StoredRun, by: Actor, _: str, at: float) -> str | None:
+    if own := stops.of_scope(tx, run.owner, run.id):
+        if at < own.at:
+            return "This run was stopped again after you typed that, so it stays stopped."
+        stopping.resume(tx, now, own, by)
+    if wider := stops.in_force(tx, run.owner, run.id):
+        return f"This run stays stopped: {wider.who} stopped {wider.scope}. `hilbot resume` lifts that."
+    return None if own else "This run is not stopped, so that changed nothing."
+
+
+def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) -> str | None:
+    if notes.count_waiting(tx, run.owner, run.id) >= MAX_WAITING_NOTES:
+        return f"That note was not kept, as {MAX_WAITING_NOTES} already wait for the agent to collect them."
+    thread = threads.get(tx, run.thread_id)
+    event = admin_events.record(
+        tx, now, "told", by, asker=run.owner, run_id=run.id, post_in=[thread], note=note
+    )
+    notes.add(tx, run.owner, run.id, event.seq, note)
+    stopped = stops.in_force(tx, run.owner, run.id)
+    return "This run is stopped, so the agent gets your note only once it is resumed." if stopped else None
+
+
+_VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}
+
+
+def steer_by_reply(
+    tx: Tx, hub: Hub, thread_id: str, steering: Steering, person: Person, at: float, *, joined: bool
+) -> str | None:
+    """In a thread that people began, what they said before a run joined it was not said to that run."""
+    targets = [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+    return steer(tx, hub, targets, steering, person, "reply", at)
+
+
+def stop_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str | None:
+    targets = [run for run in runs.named(tx, request.run_id, request.owner) if run.channel == request.channel]
+    return steer(tx, hub, targets, Steering("stop"), attempt.person, attempt.via, attempt.at)

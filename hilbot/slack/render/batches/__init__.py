@@ -1,0 +1,1 @@
+"""The card that several calls share, and its modal."""

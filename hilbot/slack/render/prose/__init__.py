@@ -1,0 +1,1 @@
+"""Agents' Markdown, drawn so that no character that carries meaning is lost."""
