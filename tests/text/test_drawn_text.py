@@ -57,6 +57,8 @@ def styled(text, style):
         "def f(x):\n    if x:\n        return 2 * x\n\n    # *note*\n    return _a_",
         "# settings\nretries = 3",
         "server:\n  port: 80\n  hosts:\n    - a",
+        "steps:\n  - run: make\n    env:\n      X: y\n  - run: deploy\nnext: 1",
+        "name: ci\nallow:\n- admin\ndeny:\n- guest",
     ],
 )
 def test_text_that_only_looks_like_markup_stays_whole(text):

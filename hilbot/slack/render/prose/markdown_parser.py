@@ -23,6 +23,7 @@ _CODE_LINE = re.compile(
     r"#!/|#include |(?:async )?def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+)?$|from [\w.]+ import "
     r"|[A-Za-z_][\w.]* [-+*]?= \S|@@ |\$ \w|.*(?:[{}]|\);| \\)$"
 )
+_YAML_KEY = re.compile(r"[a-z_][a-z\d_.-]*:$", re.ASCII)
 _ADDRESS = re.compile(r"(?:https?://|mailto:)\S", re.IGNORECASE)
 _LOOKAHEAD = 12  # Lines. Each block's start looks this far for a sign of code.
 
@@ -72,9 +73,10 @@ def _is_code(state: StateBlock, numbers: range) -> bool:
         return True
     if lines[0][1] >= 4:
         return True
-    for line, indent in lines:
+    for position, (line, indent) in enumerate(lines):
         if _OWN_BLOCK.match(line):
-            break
+            # Drawn as a list, YAML would have its next key folded into the last item.
+            return position > 0 and line.startswith("- ") and bool(_YAML_KEY.match(lines[position - 1][0]))
         if len(lines) > 1 and (indent > 1 or _CODE_LINE.match(line)):
             return True
     return False
