@@ -3,9 +3,11 @@
 import pytest
 
 from hilbot import InvalidRequest, Policy
-from hilbot.core import lifecycle
+from hilbot.core import lifecycle, stops
 from hilbot.core.actions import Answer, Approve, Reject
-from hilbot.core.results import Result
+from hilbot.core.admin_events import Actor
+from hilbot.core.results import Claim, Result
+from hilbot.core.selection import RUNNING_SECONDS, why_kept
 from tests.core.scene import ANN, APPROVAL, BOB, FORM, OPENED, act, decisions, run, shown
 
 
@@ -47,3 +49,22 @@ def test_edits_that_the_release_stored_are_credited_only_if_there_was_one(revisi
         (first, {"days": 2}),
         (BOB.who, {"name": "tmp"}),
     ]
+
+
+def test_a_call_that_is_about_to_run_or_may_be_running_is_not_erased():
+    request = shown(APPROVAL, claim_grace=60)
+    act(request, ANN, Approve())
+    assert "about to make the call" in why_kept(request, OPENED + 2)
+
+    run(lifecycle.claim, request, Claim(token="a-token-1"))
+
+    assert "may still be running" in why_kept(request, OPENED + 2)
+    assert why_kept(request, OPENED + RUNNING_SECONDS + 2) is None
+
+
+def test_an_operators_stop_names_them_on_the_request_that_it_ends():
+    stop = stops.Stop(owner="local", run_id="run-1", seq=1, at=OPENED, by=Actor(operator="root@db"))
+
+    (entry,) = run(stops.end_open, shown(APPROVAL), stop).entries
+
+    assert (entry.kind, entry.data["operator"]) == ("reject", "root@db")

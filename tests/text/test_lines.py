@@ -90,7 +90,8 @@ def test_an_escalation_pings_its_people_and_not_the_prompts():
     ("markdown", "plain"),
     [
         ("Unused since **May**, says `du`", "Unused since May, says du"),
-        ("# Plan\n\n- one\n- _two_\n\n3. three", "Plan • one • two 3. three"),
+        ("# Plan\n\n- one\n- **two**\n\n3. three", "Plan • one • two 3. three"),
+        ("Drop _backup_", "Drop _backup_"),
         ("[Your bank](https://a.example/x)", "Your bank (https://a.example/x)"),
         ("2 * 3 * 4 in my_table_name", "2 * 3 * 4 in my_table_name"),
         (f"{TOKEN[:10]}**{TOKEN[10:]}**", "[masked]"),
