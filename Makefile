@@ -21,7 +21,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict hilbot adapters
 	$(BIN)/lint-imports
 
-wheel: $(VENV)/.dev
+wheel: $(BIN)/python
 	$(BIN)/python -m tests.packaging
 
 # HILBOT_RELEASED_VENV says where the release is installed. The default is .venv-released.

@@ -171,7 +171,7 @@ async def test_a_resume_shows_the_saved_question_though_the_node_would_reword_it
 
     def node():
         starts.append(1)
-        return [interrupt(f"Name? (start {len(starts)})")]
+        return [interrupt(f"Which name for start {len(starts)}?")]
 
     graph = graph_of(node)
     stopped = start(graph, human)
