@@ -1,6 +1,7 @@
 """Approvals that open together and share a card."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 
 import pytest
@@ -262,3 +263,16 @@ async def test_a_card_outlives_its_server_and_a_reply_typed_meanwhile_comes_firs
 def test_batch_is_a_switch():
     with pytest.raises(InvalidRequest, match="True or False"):
         SlackHandler(batch=25)
+
+
+async def test_decisions_keep_their_order_in_a_thread_that_has_fallen_behind(slack, batcher):
+    async with refunds(slack, batcher, 4) as (card, tasks):
+        slack.faults.rate_limit("chat.postMessage", times=None)
+        for number, (person, task) in enumerate(zip([slack.alice, slack.bob] * 2, tasks, strict=True), 1):
+            await person.reply(card, f"#{number} approve")
+            await task
+        slack.faults.clear()
+        await settled(slack)
+
+    lines = "\n".join(message.text for message in slack.thread(card) if "HIL_DECISION" in message.text)
+    assert re.findall(r"#(\d)", lines) == ["1", "2", "3", "4"]

@@ -151,8 +151,11 @@ def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> Non
     tag, room = job.first.tag, _JOINED_BYTES
     if tag:  # A second attempt must be the same message as the first.
         alike = [item for item in items if item.tag == tag]
-    elif job.group:
+    elif job.group and "trickles" in job.first.payload:
         alike = [item for item in items if item.payload.get("group") == job.group]
+    elif job.group:  # A person's decision never passes a line that came before it.
+        lines = (item for item in items if item.kind == "line")
+        alike = list(itertools.takewhile(lambda item: item.payload.get("group") == job.group, lines))
     else:
         alike = list(itertools.takewhile(_is_single_line, items[:_JOINED_LINES]))
     job.items = []

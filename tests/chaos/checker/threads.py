@@ -61,7 +61,8 @@ def decisions_in_threads(evidence: Evidence) -> Breaches:
     run_homes = {r["run_id"]: homes[name] for name, r in evidence.requests.items() if name in homes}
     # A shared card's result may join a like one that is held back, and so pass what came between them.
     on_shared_cards = {name for post in evidence.posts if post.rows for name in _on(post, evidence)}
-    joining = {e["seq"] for e in evidence.events if e["request_id"] in on_shared_cards and not e["person"]}
+    results = (e for e in evidence.events if not e["person"] or e["kind"] in ("withdrawn", "voided"))
+    joining = {e["seq"] for e in results if e["request_id"] in on_shared_cards}
     found = defaultdict(list)
     for thread, posts in grouped(evidence.posts, lambda post: post.thread).items():
         records = [record for post in posts for record in post.records]
