@@ -85,7 +85,6 @@ def queue_lines(tx: Tx, request: Request, events: Sequence[AuditEvent], press_id
             outbox.add(tx, *place, item)
             continue
         seconds, may_add_one = _TRICKLING[event.kind]
-        item.payload["trickles"] = True
         holds.add(tx, *place, group, item, seconds)
         if not any(map(may_add_one, _staying(tx, request))):
             holds.end(tx, *place, group)

@@ -2,13 +2,19 @@
 
 import time
 
-from sqlalchemy import delete, update
+from sqlalchemy import bindparam, delete, select, update
 
 from . import outbox, paces, schema
 from .outbox import Item
 from .transaction import Tx
 
 _HELD = "held:"
+_LINES_AHEAD = (
+    select(schema.outbox.c.bucket)
+    .where(schema.outbox.c.thread_id == bindparam("thread_id"), schema.outbox.c.id < bindparam("id"))
+    .where(schema.outbox.c.kind == "line", schema.outbox.c.bucket.startswith(_HELD))
+    .distinct()
+)
 
 
 def is_hold(bucket: str) -> bool:
@@ -40,6 +46,14 @@ def end(tx: Tx, thread_id: str, channel: str, name: str) -> None:
     if tx.run(held.values(bucket=f"post:{channel}")).rowcount:
         tx.queued = True
     paces.remove(tx, bucket)
+
+
+def end_those_ahead(tx: Tx, thread_id: str, channel: str, line: Item) -> bool:
+    """Held audit lines wait no longer once a later one is due. Returns whether there were any."""
+    buckets = tx.run(_LINES_AHEAD, thread_id=thread_id, id=line.id).scalars().all()
+    for bucket in buckets:
+        end(tx, thread_id, channel, bucket)
+    return bool(buckets)
 
 
 def hurry(tx: Tx) -> None:

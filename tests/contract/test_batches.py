@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from hilbot import Attachment, InvalidRequest, Pending, Policy, SlackHandler, connect, require_approval
+from hilbot.hub import batches
 from tests.harness import Clock, ServerInThread, audit, hilbot, kinds, outbox_size
 
 BUTTONS = ["Approve all", "Reject all", "Choose…"]
@@ -275,4 +276,18 @@ async def test_decisions_keep_their_order_in_a_thread_that_has_fallen_behind(sla
         await settled(slack)
 
     lines = "\n".join(message.text for message in slack.thread(card) if "HIL_DECISION" in message.text)
-    assert re.findall(r"#(\d)", lines) == ["1", "2", "3", "4"]
+    assert list(dict.fromkeys(re.findall(r"#(\d)", lines))) == ["1", "2", "3", "4"]
+
+
+async def test_a_decision_does_not_pass_a_withdrawal_that_waits_for_others_like_it(
+    slack, batcher, monkeypatch
+):
+    monkeypatch.setitem(batches._TRICKLING, "withdrawn", (3600, lambda call: call.is_open))
+    async with refunds(slack, batcher) as (card, tasks):
+        tasks[0].cancel()
+        await slack.until(lambda: kinds() == ["withdrawn"])
+        await slack.alice.reply(card, "#2 approve")
+        await slack.message("HIL_DECISION approve")
+
+        lines = "\n".join(message.text for message in slack.thread(card))
+        assert re.findall(r"HIL_DECISION (\w+)", lines) == ["withdrawn", "approve"]

@@ -11,7 +11,7 @@ from hilbot.core.results import Use
 from hilbot.sandbox.api.content import message_blocks
 from hilbot.slack.render.batches.batch_card import draw_batch
 from hilbot.slack.render.batches.batch_rows import Rows, fits_one_card
-from hilbot.slack.render.record.audit_groups import draw_audit_group
+from hilbot.slack.render.record.audit_groups import draw_audit_groups
 from hilbot.slack.render.record.audit_lines import read_audit_marks
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, OPENED, act, outcome, shown
 
@@ -124,7 +124,7 @@ def test_the_longest_lines_of_one_press_fit_one_message_and_keep_their_marks():
         for seq in range(10**9, 10**9 + MOST_CALLS)
     ]
 
-    blocks = message_blocks(draw_audit_group(lines).blocks)
+    blocks = message_blocks(draw_audit_groups([lines]).blocks)
 
     assert sorted(read_audit_marks(blocks)) == [(event.seq, hash) for event, hash in lines]
 

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
@@ -30,7 +30,9 @@ _TALLY_PACE = (3.0, 3)  # For all tallies together, so that they leave room for 
 _JOINED_BYTES = 7500
 _JOINED_LINES = 20
 _LINK_BYTES = 250  # What a copy for the audit channel adds.
+_MARK_BYTES = 200  # What each further line of a group adds.
 
+Line = tuple[AuditEvent, str]  # With its hash.
 LineSize = Callable[[AuditEvent, str], int]  # How much of a message an audit line takes.
 
 
@@ -43,7 +45,7 @@ class Job:
     request: Request | None = None
     tally: Tally | None = None  # With one, `request` is the latest that it counts.
     batch: Batch | None = None
-    lines: list[tuple[AuditEvent, str]] = field(default_factory=list)  # Each with its hash.
+    groups: list[list[Line]] = field(default_factory=list)  # Only a shared card's have more than one line.
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
     tag: str = ""
@@ -58,9 +60,13 @@ class Job:
         return "superseded" in self.first.payload
 
     @property
-    def group(self) -> str | None:
-        """Set for the like audit lines of a shared card."""
-        return self.first.payload.get("group")
+    def lines(self) -> list[Line]:
+        return [line for group in self.groups for line in group]
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether these are the audit lines of a shared card."""
+        return "group" in self.first.payload
 
 
 def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | None:
@@ -80,6 +86,9 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | Non
         _load(tx, job, items, line_size)
     except UNREADABLE as error:
         outbox.set_aside(tx, job.items[-1], error)
+        return now
+    is_new_line = job.first.kind == "line" and not job.first.tag
+    if is_new_line and holds.end_those_ahead(tx, thread_id, job.thread.channel, job.items[-1]):
         return now
     if _is_outdated(job):
         outbox.remove(tx, job.items)
@@ -148,30 +157,26 @@ def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
 
 
 def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
-    tag, room = job.first.tag, _JOINED_BYTES
+    """As many of the next lines as fit. None passes another, and a group is never split."""
+    tag, is_shared, room = job.first.tag, job.is_shared, _JOINED_BYTES
     if tag:  # A second attempt must be the same message as the first.
-        alike = [item for item in items if item.tag == tag]
-    elif job.group and "trickles" in job.first.payload:
-        alike = [item for item in items if item.payload.get("group") == job.group]
-    elif job.group:  # A person's decision never passes a line that came before it.
-        lines = (item for item in items if item.kind == "line")
-        alike = list(itertools.takewhile(lambda item: item.payload.get("group") == job.group, lines))
+        alike: Iterable[Item] = (item for item in items if item.tag == tag)
     else:
-        alike = list(itertools.takewhile(_is_single_line, items[:_JOINED_LINES]))
+        alike = itertools.takewhile(lambda i: i.kind == "line" and ("group" in i.payload) == is_shared, items)
     job.items = []
-    for item in alike:
-        job.items.append(item)
-        found = audit_write.get(tx, item.payload["seq"])
-        if found is not None:  # Otherwise it was cut from the chain, which `audit verify` reports.
-            room -= line_size(*found) + ("link" in item.payload) * _LINK_BYTES
-            if room < 0 and job.lines and not (tag or job.group):
-                job.items.pop()
-                break
-            job.lines.append(found)
-
-
-def _is_single_line(item: Item) -> bool:
-    return item.kind == "line" and "group" not in item.payload
+    for _, group in itertools.groupby(alike, lambda item: item.payload.get("group", item.id)):
+        taken, lines = len(job.items), []
+        for item in group:
+            job.items.append(item)
+            # One that is not found was cut from the chain, which `audit verify` reports.
+            if found := audit_write.get(tx, item.payload["seq"]):
+                room -= _MARK_BYTES if lines else line_size(*found) + ("link" in item.payload) * _LINK_BYTES
+                lines.append(found)
+        if job.groups and not tag and (room < 0 or len(job.groups) == _JOINED_LINES):
+            del job.items[taken:]
+            break
+        if lines:
+            job.groups.append(lines)
 
 
 def _is_outdated(job: Job) -> bool:

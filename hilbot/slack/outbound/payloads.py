@@ -9,7 +9,7 @@ from ..render.batches.batch_card import draw_batch
 from ..render.blocks import Block, Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
-from ..render.record.audit_groups import draw_audit_group, in_groups
+from ..render.record.audit_groups import by_kind, draw_audit_groups
 from ..render.record.audit_lines import draw_audit_line, line_attachment
 from ..render.record.mirror import as_copy, draw_summary
 from ..render.record.tally import draw_tally
@@ -49,10 +49,10 @@ def _payloads(job: Job) -> Iterator[Payload]:
             yield Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
     elif job.batch:
         yield from (Payload(draw_batch(job.batch, compact=compact)) for compact in (False, True))
-    elif job.group and len(job.lines) > 1:
-        firsts = (group[0][0] for group in in_groups(job.lines))
+    elif job.is_shared and len(job.lines) > 1:
+        firsts = (group[0][0] for group in by_kind(job.groups))
         files = {f"line {event.seq}": file for event in firsts if (file := line_attachment(event))}
-        yield from (Payload(draw_audit_group(job.lines, bare=bare), files) for bare in (False, True))
+        yield from (Payload(draw_audit_groups(job.groups, bare=bare), files) for bare in (False, True))
     elif item.kind == "line":
         lines = [draw_audit_line(event, hash) for event, hash in job.lines]
         files = {f"line {event.seq}": file for event, _ in job.lines if (file := line_attachment(event))}

@@ -59,18 +59,13 @@ def _words_on_card(request: dict) -> list[str]:
 def decisions_in_threads(evidence: Evidence) -> Breaches:
     homes = {name: post.thread for post in evidence.posts for name in _on(post, evidence)}
     run_homes = {r["run_id"]: homes[name] for name, r in evidence.requests.items() if name in homes}
-    # A shared card's result may join a like one that is held back, and so pass what came between them.
-    on_shared_cards = {name for post in evidence.posts if post.rows for name in _on(post, evidence)}
-    results = (e for e in evidence.events if not e["person"] or e["kind"] in ("withdrawn", "voided"))
-    joining = {e["seq"] for e in results if e["request_id"] in on_shared_cards}
     found = defaultdict(list)
     for thread, posts in grouped(evidence.posts, lambda post: post.thread).items():
         records = [record for post in posts for record in post.records]
         for seq, digest in records:
             found[seq].append((thread, digest))
-        order = [
-            seq for post in posts for n, (seq, _) in enumerate(post.records) if not (n and seq in joining)
-        ]
+        # One press may approve some calls and reject others, and its message lists each kind together.
+        order = [seq for post in posts for seq, _ in sorted(post.records)]
         if order != sorted(order):
             yield f"thread {thread} has its records out of order: {order}"
     refused = set()

@@ -24,19 +24,20 @@ _SENTENCES = {
 }
 
 
-def in_groups(lines: Sequence[Line]) -> list[list[Line]]:
-    """Those of a kind were made by one press, or have the same data. So the first speaks for the rest."""
-    groups: dict[str, list[Line]] = {}
-    for line in lines:
-        groups.setdefault(line[0].kind, []).append(line)
-    return list(groups.values())
+def by_kind(groups: Sequence[Sequence[Line]]) -> list[list[Line]]:
+    """A group was made by one press, or has the same data. So the first of each kind speaks for the rest."""
+    parts: dict[tuple[int, str], list[Line]] = {}
+    for number, group in enumerate(groups):
+        for line in group:
+            parts.setdefault((number, line[0].kind), []).append(line)
+    return list(parts.values())
 
 
-def draw_audit_group(lines: Sequence[Line], *, bare: bool = False) -> Drawn:
+def draw_audit_groups(groups: Sequence[Sequence[Line]], *, bare: bool = False) -> Drawn:
     """`bare` leaves out people's words, for when Slack refuses the message."""
     texts: list[str] = []
     blocks: list[Block] = []
-    for group in in_groups(lines):
+    for group in by_kind(groups):
         first = group[0][0]
         about = f"{named_person(first)} · {numbered(event.card or 0 for event, _ in group)}"
         sentence = _SENTENCES.get(first.kind, "{}.").format(counted(len(group), "call"))
@@ -44,7 +45,7 @@ def draw_audit_group(lines: Sequence[Line], *, bare: bool = False) -> Drawn:
         blocks.append(rich_text(heading + ([] if bare else draw_details(first))))
         blocks += [_draw_record(*line) for line in group]
         texts.append(f"{first.type} {first.kind}{about}: {sentence}")
-    last, last_hash = lines[-1]
+    last, last_hash = groups[-1][-1]
     return Drawn(escape("\n".join(texts) + f" (up to record {last.seq}, {last_hash[:SHORT_HASH]})"), blocks)
 
 
