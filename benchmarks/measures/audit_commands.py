@@ -4,9 +4,10 @@ import asyncio
 import os
 import pty
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -28,6 +29,7 @@ COMMANDS = [
 _DRAFT = '[[allow]]\nname = "deploys"\naction = "deploy-*"\nwhen = "args.region == \'eu\'"\n'
 # How much more each event may cost in a log ten times as long, and the whole command may hold.
 LINEAR, FLAT = 1.25, 1.1
+_RUNS = 3
 _MOST_EVENTS_A_REQUEST = 5
 _BAR = re.compile("[━╸╺█]{5}")
 
@@ -52,7 +54,7 @@ class Readings:
         for name in COMMANDS:
             try:
                 tell(f"hilbot {name}")
-                self._taken[name].append(await _read_log(name, self._folder, events))
+                await add_best(self._taken[name], partial(_read_log, name, self._folder, events))
             except NotMeasured as error:
                 self._errors[name] = error
 
@@ -64,10 +66,27 @@ class Readings:
                 yield from rows_of(name, taken)
 
 
+async def add_best(taken: list[Reading], run: Callable[[], Awaitable[Reading]]) -> None:
+    """Noise only adds time, so the quickest of several runs counts.
+
+    The long log is not read again once its time is linear, as a quicker run could not change that.
+    """
+    taken.append(await run())
+    for _ in range(_RUNS - 1):
+        if len(taken) == 3 and (each := _each_event(taken))[1] <= LINEAR * each[0]:
+            return
+        taken[-1] = min(taken[-1], await run(), key=lambda reading: reading.seconds)
+
+
+def _each_event(taken: list[Reading]) -> list[float]:
+    start, *longer = taken
+    return [(run.seconds - start.seconds) / (run.events - start.events) for run in longer]
+
+
 def rows_of(name: str, taken: list[Reading]) -> Iterator[Row]:
-    start, short, long = taken
+    _, short, long = taken
     title = f"`{name}`, {short.events:,} then {long.events:,} events"
-    each = [(run.seconds - start.seconds) / (run.events - start.events) for run in (short, long)]
+    each = _each_event(taken)
     seconds = f"{short.seconds:.1f} s, {long.seconds:.1f} s"
     if min(each) > 0:
         yield Row.compared(f"{title}: processor time", seconds, each[1] / each[0], LINEAR, "for each event")
@@ -107,6 +126,7 @@ async def run_at_a_terminal(
         raise NotMeasured(f"It exited with {child.process.returncode}: {last_words}")
     if lines < least:
         raise NotMeasured(f"It wrote {lines:,} lines for {events:,} events.")
+    tell(f"{seconds:.1f} s of processor time, and {peak:.0f} MiB")
     return Reading(events, seconds, peak, bool(_BAR.search(shown)))
 
 

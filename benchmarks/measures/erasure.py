@@ -1,10 +1,12 @@
 """`hilbot audit erase` and `prune` when every record goes: time, memory, and how long a writer is held."""
 
 import asyncio
+import os
 import shutil
 import threading
 import time
 from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 
 from hilbot.core.errors import HilbotError
@@ -15,7 +17,7 @@ from ..plan import Plan
 from ..processes import NotMeasured
 from ..report import Row, milliseconds, tell
 from ..timed_sandbox import TimedSandbox
-from .audit_commands import Reading, rows_of, run_at_a_terminal
+from .audit_commands import Reading, add_best, rows_of, run_at_a_terminal
 
 # Each with its exit code. Every record names its channel, and an erasure that reads no Slack exits 1.
 _COMMANDS = {
@@ -36,15 +38,21 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
     backfill = Backfill(sample_folder, folder, events + _AGEING)
     readings: dict[str, list[Reading]] = {name: [] for name in _COMMANDS}
     held = dict.fromkeys(_COMMANDS, 0.0)
+
+    async def on_a_copy(name: str, size: int) -> Reading:
+        tell(f"hilbot audit {name}, on {size:,} events")
+        copy = Path(shutil.copytree(folder, plan.new_folder(), dirs_exist_ok=True))
+        os.sync()  # Or the first commit would wait for the whole copy to be written.
+        reading, longest = await _erase(name, copy, size)
+        tell(f"A writer waited up to {milliseconds(longest)}")
+        held[name] = max(held[name], longest)
+        shutil.rmtree(copy)
+        return reading
+
     for size in (_TINY, events // 10, events):
         await backfill.fill_to(size)
         for name in _COMMANDS:
-            tell(f"hilbot audit {name}, on {size:,} events")
-            copy = Path(shutil.copytree(folder, plan.new_folder(), dirs_exist_ok=True))
-            reading, longest = await _erase(name, copy, size)
-            readings[name].append(reading)
-            held[name] = max(held[name], longest)
-            shutil.rmtree(copy)
+            await add_best(readings[name], partial(on_a_copy, name, size))
     for name, longest in held.items():
         for row in rows_of(f"audit {name}", readings[name]):
             yield row
