@@ -60,11 +60,11 @@ class Arguments:
             raise ApiError("invalid_cursor")
         return place
 
-    def page(self, name: str, items: Sequence[T]) -> Json:
+    def page(self, name: str, items: Sequence[T], most: int) -> Json:
         place = self.cursor() or "0"
         if not place.isdecimal():
             raise ApiError("invalid_cursor")
-        end = int(place) + self.limit(100, 1000)
+        end = int(place) + self.limit(100, most)
         return {name: items[int(place) : end], **continuing_at(str(end) if end < len(items) else None)}
 
 

@@ -1,12 +1,13 @@
 """The Web API methods that describe the bot, people, groups and channels."""
 
 from ..state.errors import ApiError
-from ..state.model import BOT_ID, BOT_NAME, BOT_USER_ID, TEAM_ID, Channel, Json, User
+from ..state.model import BOT_ID, BOT_NAME, BOT_USER_ID, ENTERPRISE_ID, TEAM_ID, Channel, Json, User
 from ..state.workspace import Workspace
 from .arguments import Arguments
 
 _TYPES = {"public_channel": "channel", "private_channel": "group", "im": "im", "mpim": "mpim"}
 _READ_SCOPES = {"channel": "channels:read", "group": "groups:read", "im": "im:read", "mpim": "mpim:read"}
+_MOST_CHANNELS, _MOST_MEMBERS = 999, 200  # On one page.
 
 
 class DirectoryApi:
@@ -14,6 +15,11 @@ class DirectoryApi:
         self._workspace = workspace
 
     def auth_test(self, _: Arguments) -> Json:
+        organisation = {
+            "team_id": ENTERPRISE_ID,
+            "enterprise_id": ENTERPRISE_ID,
+            "is_enterprise_install": True,
+        }
         return {
             "url": self._workspace.url,
             "team": "Sandbox",
@@ -22,31 +28,35 @@ class DirectoryApi:
             "user_id": BOT_USER_ID,
             "bot_id": BOT_ID,
             "is_enterprise_install": False,
+            **(organisation if self._workspace.is_org_wide else {}),
         }
 
     def user_info(self, arguments: Arguments) -> Json:
         user = self._user(arguments.required("user"))
-        described = {
+        described: Json = {
             "id": user.id,
             "team_id": user.team_id,
             "name": user.name,
             "real_name": user.real_name,
-            "deleted": False,
+            "deleted": user.deactivated,
             "is_bot": user.bot,
             "is_app_user": False,
             "is_restricted": user.guest,
             "is_ultra_restricted": False,
             "profile": {"real_name": user.real_name, "display_name": user.name, "team": user.team_id},
         }
+        if self._workspace.is_org_wide and not user.external:
+            described["enterprise_user"] = {"id": user.id, "enterprise_id": ENTERPRISE_ID, "teams": [TEAM_ID]}
         # Slack sends `is_stranger` only sometimes, so it is left out. `team_id` marks an outsider.
         return {"user": described}
 
     def user_conversations(self, arguments: Arguments) -> Json:
         user = self._user(arguments.text("user") or BOT_USER_ID)
         channels = [channel for channel in self._listed(arguments) if channel.includes(user.id)]
-        return arguments.page("channels", [self._describe(channel) for channel in channels])
+        return self._page_of(channels, arguments)
 
     def groups(self, arguments: Arguments) -> Json:
+        self._require_groups(arguments)
         described = [
             {
                 "id": group.id,
@@ -61,6 +71,7 @@ class DirectoryApi:
         return {"usergroups": described}
 
     def group_members(self, arguments: Arguments) -> Json:
+        self._require_groups(arguments)
         if group := self._workspace.groups.get(arguments.required("usergroup")):
             return {"users": group.members}
         raise ApiError("no_such_subteam")
@@ -72,17 +83,33 @@ class DirectoryApi:
         user = self._user(user_ids)
         if user.bot:
             raise ApiError("cannot_dm_bot")
+        if user.deactivated:
+            raise ApiError("user_disabled")
         return {"channel": self._describe(self._workspace.dm(user))}
 
     def channel_info(self, arguments: Arguments) -> Json:
         return {"channel": self._describe(self._channel(arguments))}
 
     def channels(self, arguments: Arguments) -> Json:
-        return arguments.page("channels", [self._describe(channel) for channel in self._listed(arguments)])
+        return self._page_of(self._listed(arguments), arguments)
 
     def channel_members(self, arguments: Arguments) -> Json:
         channel = self._channel(arguments)
-        return arguments.page("members", list(filter(channel.includes, list(self._workspace.users))))
+        members = list(filter(channel.includes, list(self._workspace.users)))
+        return arguments.page("members", members, _MOST_MEMBERS)
+
+    def _require_team(self, arguments: Arguments) -> None:
+        if self._workspace.is_org_wide and not arguments.text("team_id"):
+            raise ApiError("missing_argument", arg="team_id")
+
+    def _require_groups(self, arguments: Arguments) -> None:
+        self._require_team(arguments)
+        if self._workspace.is_free:
+            raise ApiError("plan_upgrade_required")
+
+    def _page_of(self, channels: list[Channel], arguments: Arguments) -> Json:
+        page = arguments.page("channels", channels, _MOST_CHANNELS)
+        return page | {"channels": [self._describe(channel) for channel in page["channels"]]}
 
     def _user(self, user_id: str) -> User:
         if user := self._workspace.users.get(user_id):
@@ -95,6 +122,7 @@ class DirectoryApi:
         return channel
 
     def _listed(self, arguments: Arguments) -> list[Channel]:
+        self._require_team(arguments)
         types = [name.strip() for name in (arguments.text("types") or "public_channel").split(",")]
         if not set(types) <= _TYPES.keys():
             raise ApiError("invalid_types")

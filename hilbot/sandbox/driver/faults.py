@@ -96,6 +96,10 @@ class Faults:
             raise ValueError("posts_per_second must be above 0, and burst at least 1.")
         self._plan.pace = (posts_per_second, burst)
 
+    def limit_by_tier(self) -> None:
+        """Answer with HTTP 429 when a method is called more often in a minute than its tier allows."""
+        self._plan.has_tiers = True
+
     def randomly(
         self,
         seed: int,

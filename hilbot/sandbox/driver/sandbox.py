@@ -98,6 +98,16 @@ class Sandbox:
         """Every Web API call so far, oldest first. The list is live, and may be cleared."""
         return self._server.api.calls
 
+    def configure(self, *, free_plan: bool = False, org_wide: bool = False) -> None:
+        """Set what kind of workspace this is. Call it before the bot starts.
+
+        Args:
+            free_plan: Whether it is on the free plan, which has no user groups.
+            org_wide: Whether the app is installed in a whole organisation, so that calls which list
+                channels or groups must name a workspace.
+        """
+        self._workspace.is_free, self._workspace.is_org_wide = free_plan, org_wide
+
     def add_person(
         self,
         name: str,
@@ -106,6 +116,7 @@ class Sandbox:
         guest: bool = False,
         external: bool = False,
         bot: bool = False,
+        deactivated: bool = False,
     ) -> Person:
         """Add a person, who is in every channel that was not given a list of members.
 
@@ -115,9 +126,10 @@ class Sandbox:
             guest: Whether they are a guest.
             external: Whether they belong to another organisation.
             bot: Whether they are a bot user.
+            deactivated: Whether their account has been deactivated.
         """
         user_id = _new_id("U", name, self._workspace.users)
-        user = User(user_id, name, real_name or name.title(), guest, external, bot)
+        user = User(user_id, name, real_name or name.title(), guest, external, bot, deactivated)
         self._workspace.users[user_id] = user
         self._server.announce()
         return Person(self._server, user)

@@ -5,9 +5,12 @@ import math
 import random
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import dataclass
+
+from .tiers import CALLS_A_MINUTE
 
 SHARE = "share"  # Stands in a method's place for the sharing of an upload, which no call makes.
 
@@ -57,6 +60,8 @@ class Plan:
             self.drops_events = False
             self.pace: tuple[float, int] | None = None
             self.allowances: dict[str, tuple[float, float]] = {}
+            self.has_tiers = False
+            self.recent_calls: defaultdict[str, deque[float]] = defaultdict(deque)
             self.random = random.Random()
             self.chances: list[tuple[float, Failure]] = []
             self.random_methods: Collection[str] | None = None
@@ -75,7 +80,7 @@ class Plan:
                         return failure
             if self.pace and channel and method == "chat.postMessage":
                 return self._paced(channel, *self.pace)
-            return None
+            return self._over_tier(method) if self.has_tiers and method in CALLS_A_MINUTE else None
 
     def drops(self, method: str) -> bool:
         with self.lock:
@@ -98,6 +103,15 @@ class Plan:
             if rule.method == method and rule.channel in (None, channel) and rule.times != 0:
                 rule.times = None if rule.times is None else rule.times - 1
                 return rule.failure
+        return None
+
+    def _over_tier(self, method: str) -> Failure | None:
+        now, recent = time.monotonic(), self.recent_calls[method]
+        while recent and recent[0] <= now - 60:
+            recent.popleft()
+        if len(recent) >= CALLS_A_MINUTE[method]:
+            return Failure(429, "ratelimited", math.ceil(recent[0] + 60 - now))
+        recent.append(now)
         return None
 
     def _paced(self, channel: str, rate: float, burst: int) -> Failure | None:

@@ -7,6 +7,7 @@ Json = dict[str, Any]
 
 TEAM_ID = "T0SANDBOX"
 OUTSIDE_TEAM_ID = "T0OUTSIDE"
+ENTERPRISE_ID = "E0SANDBOX"
 APP_ID = "A0HILBOT"
 BOT_ID = "B0HILBOT"
 BOT_USER_ID = "UBOT"
@@ -24,6 +25,7 @@ class User:
     guest: bool = False
     external: bool = False
     bot: bool = False
+    deactivated: bool = False
 
     @property
     def team_id(self) -> str:

@@ -43,6 +43,8 @@ class Workspace:
         self.url = ""
         self.changes = Changes()
         self.scopes = set(DEFAULT_SCOPES)
+        self.is_free = False
+        self.is_org_wide = False
         self.users = {BOT_USER_ID: User(BOT_USER_ID, BOT_NAME, BOT_NAME, bot=True)}
         self.groups: dict[str, Group] = {}
         self.channels: dict[str, Channel] = {}
