@@ -20,9 +20,11 @@ def serve(
     hang_up = getattr(signal, "SIGHUP", None)  # Windows has none.
     if hang_up:
         signal.signal(hang_up, signal.SIG_IGN)  # Until there is a loop. The file has yet to be read.
+    from ..server.connections import raise_descriptor_limit
     from ..server.serving import serving
     from ..settings import load_settings
 
+    raise_descriptor_limit()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger("hilbot")
     log.setLevel(logging.INFO)

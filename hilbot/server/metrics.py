@@ -11,6 +11,7 @@ from ..bot import Bot
 from ..hub import webhooks
 from ..store import outbox, requests
 from ..store.transaction import Tx
+from .connections import Connections
 
 _AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
 _DECISION_SECONDS = (5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 12 * 3600, 86_400, 3 * 86_400, 7 * 86_400)
@@ -26,7 +27,7 @@ _USUAL_ENDINGS = {
 
 
 class Metrics:
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, connections: Connections) -> None:
         self._hub, self._rules = bot.hub, bot.rules
         self._opened_at: dict[str, float] = {}
         registry = self._registry = CollectorRegistry()
@@ -57,6 +58,8 @@ class Metrics:
         gauge("hilbot_rules_reload_failed", "Whether the last reload failed.").set_function(
             lambda: bot.rules.reload_failed
         )
+        gauge("hilbot_connections", "Open HTTP connections.").set_function(lambda: len(connections))
+        gauge("hilbot_connections_limit", "How many there can be.").set(connections.most)
         self._differing = gauge("hilbot_replicas_with_other_rules", "Servers whose hilbot.toml differs.")
         self._up = gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"])
         self._webhooks = [

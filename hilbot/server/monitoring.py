@@ -13,15 +13,16 @@ from ..core.errors import Unavailable
 from ..slack.client.api import SlackFailure
 from ..slack.directory.cache import Cache
 from ..store import audit_write, facts
+from .connections import Connections
 from .metrics import Metrics
 
 _PROBE_SECONDS = 2.0
 
 
 class Monitoring:
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, connections: Connections) -> None:
         self._bot = bot
-        self._measures = Metrics(bot)
+        self._measures = Metrics(bot, connections)
         # Once a second, however often these open routes are called.
         self._slack_probe = Cache(self._slack_answers, 1)
         self._write_probe = Cache(self._write, 1)

@@ -12,6 +12,7 @@ from ..core.protocol import MAX_REQUEST_BYTES
 from ..settings import Settings, reveal
 from .agents import agent_routes, errors_as_json
 from .authentication import Authentication
+from .connections import Connections, http_log
 from .monitoring import Monitoring
 from .openapi import document
 from .slack_events import slack_route
@@ -22,18 +23,23 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
     """Gives the bot, and the address at which it listens."""
     signing_secret = None if settings.slack_app_token else reveal(settings.slack_signing_secret)
     async with Bot.running(settings, socket_mode=signing_secret is None, flush_seconds=5) as bot:
-        app = web.Application(middlewares=[errors_as_json], client_max_size=MAX_REQUEST_BYTES + 1)
         authentication = Authentication(bot.hub.database)
         bot.repeat(authentication.turn)
-        app.add_routes([*agent_routes(bot.hub, authentication), web.get("/openapi.json", _openapi)])
-        if signing_secret:
-            app.add_routes([slack_route(bot.app, signing_secret)])
-        Monitoring(bot).attach(app)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
+        for_agents = agent_routes(bot.hub, authentication)
+        for_slack = [slack_route(bot.app, signing_secret)] if signing_secret else []
+        connections = Connections()
+        bot.repeat(connections.turn)
+        watch = connections.middleware(_handlers(for_agents), _handlers(for_slack))
+        app = web.Application(middlewares=[watch, errors_as_json], client_max_size=MAX_REQUEST_BYTES + 1)
+        app.add_routes([*for_agents, *for_slack, web.get("/openapi.json", _openapi)])
+        Monitoring(bot, connections).attach(app)
+        runner = web.AppRunner(app, access_log=None, logger=http_log, shutdown_timeout=5)
         await runner.setup()
+        assert runner.server is not None
+        listener = None
         try:
             try:
-                await web.TCPSite(runner, host, port, backlog=1024).start()
+                listener = await connections.listen(runner.server, host, port)
             except OSError as error:
                 cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
                 raise SetupError(
@@ -44,10 +50,16 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
             if signing_secret:  # Until now, Slack had no port to call.
                 bot.intake.suspect_gap()
                 await bot.intake.mark_gaps()
-            yield bot, f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+            yield bot, f"http://{f'[{host}]' if ':' in host else host}:{listener.sockets[0].getsockname()[1]}"
         finally:
+            if listener is not None:
+                listener.close()
             bot.hub.feed.close()
             await runner.cleanup()
+
+
+def _handlers(routes: list[web.RouteDef]) -> set[object]:
+    return {route.handler for route in routes}
 
 
 async def _openapi(_: web.Request) -> web.Response:
