@@ -1,21 +1,67 @@
 """`hilbot doctor`."""
 
+import asyncio
+import signal
+from typing import Annotated
+
 import typer
 
-from .terminal import ERROR, run
+from ..core.durations import read_duration
+from ..core.errors import InvalidRequest
+from .terminal import ERROR, run, tell
 
 
-def doctor() -> None:
-    """Check the tokens, scopes, channel, policies, database, socket and hooks. It posts nothing."""
+def doctor(
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="Instead, post sample cards for you to answer, and then delete them."),
+    ] = False,
+    channel: Annotated[str | None, typer.Option(help="Default: HILBOT_CHANNEL.")] = None,
+    timeout: Annotated[
+        str | None, typer.Option(help="With --live, the time for each step. Default: 90s.")
+    ] = None,
+) -> None:
+    """Check the tokens, scopes, channel, policies, database, socket and hooks. Only --live posts anything."""
+    if live:
+        if not run(_check_live(channel, read_duration(timeout or "90", "--timeout"))):
+            raise typer.Exit(ERROR)
+        return
+    if timeout is not None:
+        raise InvalidRequest("--timeout is the time for each step of the live check. Give --live with it.")
+
     from ..hook.agents import AGENTS
     from ..hook.inspection import inspect_hooks
     from ..settings import load_settings
     from .doctor_checks import Checks
 
-    checks = Checks(load_settings())
+    checks = Checks(load_settings(hilbot_channel=channel))
     for agent in AGENTS.values():
         for verdict, finding in inspect_hooks(agent):
             checks.report(verdict, "Hook", finding)
     run(checks.run())
     if checks.failed:
         raise typer.Exit(ERROR)
+
+
+async def _check_live(channel: str | None, wait: float) -> bool:
+    """Prints the report, and says whether nothing failed."""
+    from importlib.metadata import version
+
+    from ..settings import load_settings
+    from .live import Finding, check_live
+
+    settings, task = load_settings(hilbot_channel=channel), asyncio.current_task()
+    if task and hasattr(signal, "SIGHUP"):  # A terminal that is closed must not leave the samples behind.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, task.cancel)
+    findings: list[Finding] = []
+    try:
+        await check_live(settings, findings.append, tell, wait)
+    finally:
+        tell("")
+        print(f"hilbot {version('hilbot')}, live check")
+        for verdict, check, text in findings:
+            if verdict != "skip":
+                print(f"{verdict:<5}{check:<10} {text}")
+        if skipped := [finding.check for finding in findings if finding.verdict == "skip"]:
+            print(f"Not tried: {', '.join(skipped)}")
+    return all(finding.verdict != "FAIL" for finding in findings)

@@ -71,7 +71,7 @@ async def test_a_view_limit(api, name):
     most, view = VIEW_LIMITS[name]
 
     assert (await validate(api, view(most)))["ok"]
-    assert (await refusal(validate(api, view(most + 1))))["error"] == "invalid_arguments"
+    assert (await refusal(validate(api, view(most + 1))))["error"] == "invalid_view"
 
 
 @pytest.mark.parametrize("problem", MALFORMED)

@@ -9,7 +9,7 @@ from ..state.errors import ApiError
 from ..state.model import Channel, Json, Post
 from ..state.workspace import Workspace
 from .arguments import Arguments
-from .content import message_blocks, message_content, metadata_of, view_content
+from .content import message_content, metadata_of
 
 MOST_UPDATED_TEXT = 4000
 
@@ -60,15 +60,6 @@ class ChatApi:
     def get_permalink(self, arguments: Arguments) -> Json:
         post = self._find(arguments, "message_ts")
         return {"channel": post.channel.id, "permalink": self._workspace.permalink(post)}
-
-    def validate_blocks(self, arguments: Arguments) -> Json:
-        if view := arguments.structure("view"):
-            view_content(view, "home" if isinstance(view, dict) and view.get("type") == "home" else "modal")
-        elif isinstance(message := arguments.structure("message"), dict):
-            message_content(Arguments(message), self._workspace)
-        else:
-            message_blocks(arguments.structure("blocks", "invalid_blocks_format"))
-        return {}
 
     def respond(self, key: str, arguments: Arguments) -> Json:
         """A post to a `response_url`."""

@@ -19,6 +19,7 @@ from .chat import ChatApi
 from .directory import DirectoryApi
 from .files import FilesApi
 from .history import HistoryApi
+from .validation import validate_blocks
 from .views import ViewsApi
 
 _AS_A_DOWNLOAD = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
@@ -50,7 +51,7 @@ class WebApi:
         self.methods = {
             "apps.connections.open": Method(lambda _: {"url": sockets.new_url()}, token=APP_TOKEN),
             "auth.test": Method(directory.auth_test),
-            "blocks.validate": Method(chat.validate_blocks, token=None),
+            "blocks.validate": Method(validate_blocks, token=None),
             "chat.delete": Method(chat.delete, "chat:write"),
             "chat.getPermalink": Method(chat.get_permalink),
             "chat.postEphemeral": Method(chat.post_ephemeral, "chat:write"),

@@ -1,0 +1,95 @@
+"""The checks that need no person: posting each sample, and finding how large a message Slack takes."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from ...core.wire import new_id
+from ...slack.client.api import SlackApi, SlackFailure
+from ...slack.client.reading import patiently
+from ...slack.outbound.tags import tagged
+from ...slack.render.blocks import Drawn, box, rich_text, size
+from ...slack.render.messages import draw_plain
+from .findings import Finding
+from .samples import Samples
+
+_SIZES = (8_000, 10_000, 12_000, 14_000, 20_000, 40_000)  # hilbot aims to keep its messages under the first.
+_TOO_LARGE = ("msg_blocks_too_long", "msg_too_long", "invalid_blocks")
+_SECONDS_APART = 2.0  # Half of the channel's rate, so that the person's cards are not held up.
+
+
+class Gallery:
+    """A thread of its own, beside the one in which the person works."""
+
+    def __init__(self, api: SlackApi, channel: str, run_id: str, *, paced: bool) -> None:
+        self._api, self._channel, self._run_id, self._paced = api, channel, run_id, paced
+        self._root: str | None = None
+        self.posts: dict[str, str] = {}  # Each post's thread, by the post's ts.
+
+    async def open(self) -> None:
+        words = f"Samples from `hilbot doctor --live`, run {self._run_id}. There is nothing to do here."
+        self._root = await self._post(draw_plain(words))
+
+    async def post_samples(self, samples: Samples) -> Finding:
+        refused = []
+        for name, drawn in samples.messages.items():
+            try:
+                await self._post(drawn)
+            except SlackFailure as failure:
+                refused.append(f"{name} ({failure})")
+                if failure.transient:
+                    break
+        if refused:
+            return Finding("FAIL", "Posts", f"Slack did not take: {'; '.join(refused)}")
+        return Finding("ok", "Posts", f"Slack took one of each of {len(samples.messages)} messages")
+
+    async def find_size_cap(self) -> Finding:
+        """Slack publishes no figure, and does not say whether it counts characters or bytes."""
+        try:
+            taken = 0
+            for limit in _SIZES:
+                if not await self._takes(limit, "x"):
+                    break
+                taken = limit
+            takes_wide_text = bool(taken) and await self._takes(_SIZES[0], "語")
+        except SlackFailure as failure:
+            return Finding("FAIL", "Size", f"It was not measured ({failure}).")
+        found = f"Slack took {taken:,} characters of blocks" if taken else "Slack took no test message"
+        found += f", and refused {limit:,}" if limit != taken else ""
+        if takes_wide_text:
+            return Finding("ok", "Size", f"{found}. It took {_SIZES[0]:,} in Japanese too")
+        found += f". It refused {_SIZES[0]:,} in Japanese" if taken else ""
+        return Finding("warn", "Size", f"{found}. The longest cards may come in their short form.")
+
+    async def _takes(self, characters: int, letter: str) -> bool:
+        """Both in a post and in an update, as a card needs."""
+        filled = Drawn("A test of size", [rich_text(box(letter * (characters - size([rich_text(box(""))]))))])
+        try:
+            ts = await self._post(filled)
+            await self._call("chat.update", ts=ts, text=filled.text, blocks=filled.blocks)
+        except SlackFailure as failure:
+            if failure.error not in _TOO_LARGE:
+                raise
+            return False
+        return True
+
+    async def _post(self, drawn: Drawn) -> str:
+        if self._paced and self._root:
+            await asyncio.sleep(_SECONDS_APART)
+        message = tagged(drawn, new_id()) | {"parse": "none", "unfurl_links": False, "unfurl_media": False}
+        ts = str((await self._call("chat.postMessage", thread_ts=self._root, **message))["ts"])
+        self.posts[ts] = self._root or ts
+        return ts
+
+    async def _call(self, method: str, **body: Any) -> dict[str, Any]:
+        # A retry may post twice. The clean-up reads the thread, and so finds both.
+        return await patiently(partial(self._post_to_the_end, method, body))
+
+    async def _post_to_the_end(self, method: str, body: dict[str, Any]) -> dict[str, Any]:
+        """A post that was abandoned halfway could arrive after the clean-up."""
+        posting = asyncio.ensure_future(self._api.post(method, channel=self._channel, **body))
+        try:
+            return await asyncio.shield(posting)
+        except asyncio.CancelledError:
+            await asyncio.gather(posting, return_exceptions=True)
+            raise
