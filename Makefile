@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test coverage lint wheel compat integration chaos bench
+.PHONY: demo test coverage lint wheel compat integration live chaos bench
 
 demo: $(VENV)/.base
 	$(BIN)/hilbot demo
@@ -32,6 +32,10 @@ compat: $(VENV)/.dev
 # HILBOT_INTEGRATION_DIR says where the agents and frameworks are installed. The default is .integration.
 integration: $(VENV)/.dev
 	$(BIN)/python -m tests.integration $(ARGS)
+
+# This posts in the workspace that your tokens are for, and needs a person.
+live: $(VENV)/.dev
+	$(BIN)/pytest tests/live/check_workspace.py $(ARGS)
 
 chaos: $(VENV)/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
