@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ...core import lifecycle
 from ...core.change import Change
+from ...core.request import Request
 from ...store import outbox, paces, requests, threads
 from ...store.outbox import Item
 from ...store.transaction import Tx
@@ -17,6 +18,7 @@ from .claims import Job, holds_claim, release
 _LONGEST_PAUSE = 15.0
 _BROKEN_PAUSE = 60.0
 _UPLOAD_TRIES = 4
+_CHANGES = ("redraw", "rebatch", "retally", "delete")  # Of a message that is in Slack already.
 
 Cause = Literal[
     "rate_limited",  # The job's own rate limit is used up.
@@ -38,6 +40,7 @@ class Failure:
     retry_after: float | None = None
     as_messages: Sequence[dict[str, Any]] = ()  # A file's text, for when it cannot be uploaded.
     is_whole: bool = True  # False if those messages only say that the file is missing.
+    explanation: str = ""  # What Slack said beyond its one word.
 
 
 def draw_again(tx: Tx, job: Job) -> None:
@@ -71,14 +74,24 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
         _work_around(tx, job, failure, now)
         release(tx, job)
     elif failure.cause == "transient":
-        pause = failure.retry_after or min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE)
-        release(tx, job, until=time.time() + pause, failures=failures)
+        _try_again_soon(tx, job, failure, failures)
     elif _work_around(tx, job, failure, now):
         release(tx, job)
+    elif job.first.kind in _CHANGES and _unseen(tx, job):  # It says nothing of whether a card can be posted.
+        _try_again_soon(tx, job, failure, failures)
     else:
         _give_up_on_unseen(tx, job, failure, now)
         outbox.put_last(tx, job.thread.id)  # Redraws share one rate limit, which its retries must not use up.
         release(tx, job, until=time.time() + _BROKEN_PAUSE, failures=failures, broken=True)
+
+
+def _try_again_soon(tx: Tx, job: Job, failure: Failure, failures: int) -> None:
+    if job.first.kind in _CHANGES and outbox.count(tx, job.thread.id) > len(job.items):
+        # The fault may be this one message's, so the rest of the thread goes first.
+        outbox.remove(tx, job.items)
+        outbox.add(tx, job.thread.id, job.thread.channel, job.first)
+    pause = failure.retry_after or min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE)
+    release(tx, job, until=time.time() + pause, failures=failures)
 
 
 def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
@@ -104,13 +117,18 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
     elif item.kind == "card" and cause == "bad_content":
         if item.request_id and not job.superseded and (request := requests.get(tx, item.request_id)):
             change = Change(request, now)
-            reason = f"Slack refused the card ({failure.error}). Send less text."
-            lifecycle.withdraw(change, reason, undelivered=True)
+            lifecycle.withdraw(change, _why_refused(failure), undelivered=True)
             commit.commit(tx, change)
     elif item.kind != "delete":
         return False
     outbox.remove(tx, job.items)
     return True
+
+
+def _why_refused(failure: Failure) -> str:
+    if failure.explanation:
+        return f"Slack refused the card ({failure.error}), and said: {failure.explanation}"
+    return f"Slack refused the card ({failure.error}). Send less text."
 
 
 def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
@@ -130,8 +148,11 @@ def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
 
 def _give_up_on_unseen(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     """Those who wait on a card that cannot be posted hear why. Everything else waits for the fix."""
-    for request in requests.open_in(tx, job.thread.id):
-        if request.first_shown is None:
-            change = Change(request, now)
-            lifecycle.withdraw(change, failure.advice, undelivered=True)
-            commit.commit(tx, change)
+    for request in _unseen(tx, job):
+        change = Change(request, now)
+        lifecycle.withdraw(change, failure.advice, undelivered=True)
+        commit.commit(tx, change)
+
+
+def _unseen(tx: Tx, job: Job) -> list[Request]:
+    return [request for request in requests.open_in(tx, job.thread.id) if request.first_shown is None]

@@ -1,6 +1,7 @@
 """Slack's Web API, with every way that a call can fail turned into one error."""
 
 import copy
+import math
 import time
 from collections.abc import Awaitable
 from typing import Any
@@ -14,20 +15,22 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from ...core.errors import HilbotError, SetupError, Unavailable
 from ...environment import LOOPBACK_HOSTS
+from .advice import advice_for
 
 CALL_SECONDS = 10.0
 
 _RATE_LIMITED = ("ratelimited", "rate_limited", "message_limit_exceeded")
 # These can come after the call has taken effect.
 _UNCERTAIN = ("no_response", "internal_error", "fatal_error", "request_timeout", "service_unavailable")
-_BAD_TOKEN = ("invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired")
-_FIXES = {
-    "not_in_channel": "The bot is not in {channel}. Type `/invite @hilbot` there.",
-    "channel_not_found": "There is no channel {channel} that the bot can see. Check the name. "
-    "If it is private, type `/invite @hilbot` there.",
-    "is_archived": "The channel {channel} is archived. Unarchive it, or use another.",
-    "messages_tab_disabled": "The app's Messages tab is off. Turn it on in its settings, under App Home.",
-}
+# Slack did nothing, and its pages say that the cause is internal, or a move that is under way.
+_PASSING = (
+    "update_failed",
+    "fetch_members_failed",
+    "external_channel_migrating",
+    "team_added_to_org",
+    "org_login_required",
+)
+_LONGEST_EXPLANATION = 500
 
 
 class SlackFailure(Exception):
@@ -41,25 +44,19 @@ class SlackFailure(Exception):
 
     @property
     def transient(self) -> bool:
-        return self.uncertain or self.retry_after is not None
+        return self.uncertain or self.error in _PASSING or self.retry_after is not None
 
     def for_caller(self, channel: str = "the channel") -> HilbotError:
-        if self.transient:
+        if self.retry_after is not None:
+            wait = math.ceil(self.retry_after)
+            return Unavailable(f"Slack is limiting the rate of {self.method}. Try again in {wait} s.")
+        if self.uncertain:
             return Unavailable(f"Slack is out of reach ({self}). Check the network and SLACK_API_URL.")
-        if self.method == "apps.connections.open":
-            return SetupError(
-                f"Slack refused SLACK_APP_TOKEN ({self.error}). Make one with the scope connections:write "
-                "under Basic Information > App-Level Tokens, and check that Socket Mode is on."
-            )
-        if self.error in _BAD_TOKEN:
-            return SetupError(
-                f"Slack refused SLACK_BOT_TOKEN ({self.error}). "
-                "Copy the Bot User OAuth Token from OAuth & Permissions in the app's settings."
-            )
+        if self.transient:
+            return Unavailable(f"Slack cannot do that just now ({self}). Try again in a few minutes.")
         if self.error == "missing_scope":
             return missing_scopes([self.detail])
-        fix = _FIXES.get(self.error, "Slack refused {method} for {channel}. Check the channel's settings.")
-        return SetupError(f"{fix.format(channel=channel, method=self.method)} (Slack said {self.error}.)")
+        return SetupError(f"{advice_for(self.method, self.error, channel)} {self.detail}".strip())
 
 
 def missing_scopes(scopes: list[str]) -> SetupError:
@@ -101,13 +98,19 @@ class SlackApi:
     async def post(self, method: str, **body: Any) -> dict[str, Any]:
         return _body(await self.guard(method, self.client.api_call(method, json=_given(body))))
 
+    async def page(
+        self, method: str, key: str, cursor: str | None, **parameters: Any
+    ) -> tuple[list[Any], str | None]:
+        """One page's items, and the cursor of the next if there is one."""
+        page = await self.get(method, cursor=cursor, **{"limit": 200, **parameters})
+        return page[key], page.get("response_metadata", {}).get("next_cursor") or None
+
     async def pages(self, method: str, key: str, **parameters: Any) -> list[Any]:
-        found, cursor = [], None
-        while True:
-            page = await self.get(method, cursor=cursor, **{"limit": 200, **parameters})
-            found += page[key]
-            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-                return found
+        found, cursor = await self.page(method, key, None, **parameters)
+        while cursor:
+            more, cursor = await self.page(method, key, cursor, **parameters)
+            found += more
+        return found
 
     async def guard(self, method: str, call: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
         try:
@@ -140,4 +143,10 @@ def _failure(method: str, response: Any) -> SlackFailure:
         )
     if status >= 500 or not error.replace("_", "").isalnum():
         return SlackFailure(method, "no_response", f"HTTP {status}")
-    return SlackFailure(method, error, str(data.get("needed", "")))
+    return SlackFailure(method, error, str(data.get("needed") or _explanation(data)))
+
+
+def _explanation(refusal: dict[str, Any]) -> str:
+    """Slack's own account of a bad payload, which points to the block at fault."""
+    messages = (refusal.get("response_metadata") or {}).get("messages") or ()
+    return "; ".join(str(message).removeprefix("[ERROR] ") for message in messages)[:_LONGEST_EXPLANATION]

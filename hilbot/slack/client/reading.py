@@ -25,10 +25,10 @@ async def channels(api: SlackApi, identity: Identity, named: Iterable[str]) -> l
 async def each(api: SlackApi, method: str, key: str, **parameters: Any) -> AsyncIterator[dict[str, Any]]:
     cursor = None
     while True:
-        page = await patiently(partial(api.get, method, cursor=cursor, limit=200, **parameters))
-        for item in page[key]:
+        items, cursor = await patiently(partial(api.page, method, key, cursor, **parameters))
+        for item in items:
             yield item
-        if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+        if cursor is None:
             return
 
 
@@ -40,6 +40,7 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
         if not isinstance(error, SlackFailure) or not error.transient:
             return False
         failures.append(error)
-        return len(failures) < _MOST_WAITS and sum(one.uncertain for one in failures) < _MOST_FAILURES
+        faults = sum(one.retry_after is None for one in failures)
+        return len(failures) < _MOST_WAITS and faults < _MOST_FAILURES
 
     return await retry(call, may_pass, Backoff(first=0.2))

@@ -62,4 +62,4 @@ async def _described(api: SlackApi, file: Mapping[str, Any]) -> Mapping[str, Any
 
 
 def _may_pass(error: Exception) -> bool:
-    return isinstance(error, SlackFailure) and error.uncertain
+    return isinstance(error, SlackFailure) and error.transient and error.retry_after is None

@@ -31,6 +31,7 @@ def failure_of(job: Job, error: SlackFailure) -> Failure:
         retry_after=error.retry_after,
         as_messages=[{"text": part.text, "blocks": part.blocks} for part in parts],
         is_whole=is_whole,
+        explanation=error.detail,
     )
 
 

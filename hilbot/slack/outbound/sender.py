@@ -118,6 +118,7 @@ class Sender:
                 refusal = failure
                 if failure.error not in BAD_CONTENT:
                     break
+                log.info("In %s, a drawing was refused: %s", job.thread.channel, failure)
         assert refusal is not None
         raise refusal
 

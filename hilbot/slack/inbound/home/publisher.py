@@ -119,7 +119,7 @@ class HomePublisher:
     def _note_failure(self, user: str, viewer: _Viewer, failure: SlackFailure) -> None:
         if failure.retry_after is not None:
             self._blocked_until = time.monotonic() + failure.retry_after
-        elif failure.uncertain:
+        elif failure.transient:
             viewer.hash = None  # It may have been published, with a hash that never arrived.
         else:
             # With a conflict, another replica has served this person since, and knows their page.
