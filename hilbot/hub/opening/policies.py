@@ -1,8 +1,10 @@
 """The policies under which people decide a request, checked against the workspace."""
 
+import asyncio
 from collections.abc import Sequence
 
 from ...core.errors import InvalidRequest
+from ...core.policy.access import is_group
 from ...core.policy.call import Call
 from ...core.policy.conditions import Doubt
 from ...core.policy.model import Policy
@@ -39,10 +41,19 @@ async def policies_for(
         ]
         raise InvalidRequest(
             f"This policy{sources} can never be met: it takes {quorum} to decide, and {able} can. Guests, "
-            "outsiders, bots, those who cannot see the channel and an approval's requester do not count. "
+            "outsiders, bots, deactivated accounts, those who cannot see the channel and an approval's "
+            f"requester do not count.{await _name_deactivated(hub, policies)} "
             f"Add approvers, or lower the quorum.{''.join(doubts)}"
         )
     return policies
+
+
+async def _name_deactivated(hub: Hub, policies: Sequence[Policy]) -> str:
+    named = {name for policy in policies for name in policy.approvers if not is_group(name)}
+    people = await asyncio.gather(*(hub.workspace.look_up(name, ()) for name in sorted(named)))
+    return "".join(
+        f" {one.name} ({one.id}) is deactivated." for one in people if one.standing == "deactivated"
+    )
 
 
 async def count_deciders(

@@ -1,5 +1,6 @@
 """Which channels a person can read. What a card holds is shown elsewhere only to those."""
 
+from functools import partial
 from typing import Literal
 
 from ...core.people import Person
@@ -11,10 +12,23 @@ from .people import KEPT_SECONDS
 Access = Literal["joined", "public", "none"]
 
 
+async def channels_joined_by(api: SlackApi, user_id: str) -> frozenset[str]:
+    """Of private channels, Slack lists only those that the bot is in too."""
+    channels = await api.pages(
+        "users.conversations",
+        "channels",
+        user=user_id,
+        types="public_channel,private_channel",
+        exclude_archived=1,
+        limit=999,
+    )
+    return frozenset(channel["id"] for channel in channels)
+
+
 class Visibility:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
-        self._joined = Cache(self._list_joined, KEPT_SECONDS)
+        self._joined = Cache(partial(channels_joined_by, api), KEPT_SECONDS)
         self._is_public = Cache(self._check_public, KEPT_SECONDS)
         self._direct: dict[str, str] = {}
 
@@ -34,17 +48,6 @@ class Visibility:
         # Guests and outsiders can read only the channels that they are in.
         is_open_to_them = or_public and person.standing == "member" and await self._is_public.get(channel)
         return "public" if is_open_to_them else "none"
-
-    async def _list_joined(self, user_id: str) -> frozenset[str]:
-        channels = await self._api.pages(
-            "users.conversations",
-            "channels",
-            user=user_id,
-            types="public_channel,private_channel",
-            exclude_archived=1,
-            limit=999,
-        )
-        return frozenset(channel["id"] for channel in channels)
 
     async def _check_public(self, channel: str) -> bool:
         try:

@@ -3,35 +3,36 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from contextlib import aclosing
 from functools import partial
-from typing import Any
 
-from ...core.errors import InvalidRequest, SetupError, Unavailable
+from ...core.errors import InvalidRequest, SetupError
 from ...core.people import Person
 from ...core.policy.access import breach, groups_in, is_group
 from ...core.policy.model import Policy
 from ...hub.hub import Channel
+from ..client.advice import FIND_ID
 from ..client.api import SlackApi, SlackFailure
 from ..client.retrying import call_or_explain, call_within
 from .cache import Cache
+from .channels import Channels
+from .members import Members
 from .people import KEPT_SECONDS, People
 
 _USER = re.compile(r"(?:<?@)?([UW][A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
 _GROUP = re.compile(r"(?:<!subteam\^|@)?(S[A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
-_CHANNEL = re.compile(r"(?:<#|https://\S+/archives/)?([CGD][A-Z0-9_]{1,20})(?:\|[^>]*)?[>/]?")
-_ROOMS = "public_channel,private_channel"
-_FIND_ID = "In Slack, open the person's profile and choose More > Copy member ID."
+# Where anyone in a channel may decide, the most look-ups spent in vain. Clicks need the rest.
+_MOST_UNABLE = 25
 
 
 class SlackWorkspace:
     def __init__(self, api: SlackApi, people: People) -> None:
         self._api = api
         self._people = people
-        self._channels = Cache(self._find_channel, 300)
-        self._lists = Cache(self._list_channels, 2)  # Only so that many asks at once make one call.
+        self._channels = Channels(api)
         self._handles = Cache(self._list_groups, KEPT_SECONDS)
-        self._members = Cache(self._list_members, KEPT_SECONDS)
+        self._members = Members(api, people)
         self._direct = Cache(self._open_direct, 3600)
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
@@ -39,22 +40,8 @@ class SlackWorkspace:
         if user := _USER.fullmatch(reference):
             return await call_or_explain(partial(self._direct.get, user[1]), f"a DM with {user[1]}")
         if reference.startswith("@"):
-            raise SetupError(f"For a DM, give the member id and not {reference}. {_FIND_ID}")
-        try:
-            found = await call_or_explain(partial(self._channels.get, reference), reference)
-        except Unavailable:
-            # The outbox can hold a card until Slack is back.
-            if (kept := self._channels.last(reference)) is None:
-                raise
-            found = kept
-        problem = (
-            "is_archived" if found.get("is_archived") else None if found["is_member"] else "not_in_channel"
-        )
-        if problem:
-            self._channels.forget(reference)
-            if joined:
-                raise SlackFailure("conversations.info", problem).for_caller(reference)
-        return Channel(found["id"], found.get("name"), private=bool(found.get("is_private")))
+            raise SetupError(f"For a DM, give the member id and not {reference}. {FIND_ID}")
+        return await self._channels.find(reference, joined=joined)
 
     async def thread_root(self, channel: str, ts: str) -> str:
         read = partial(self._api.get, "conversations.replies", channel=channel, ts=ts, limit=1)
@@ -66,7 +53,7 @@ class SlackWorkspace:
 
     async def member_id(self, name: str) -> str:
         if not (user := _USER.fullmatch(name.strip())):
-            raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {_FIND_ID}")
+            raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {FIND_ID}")
         if self._people.profiles.last(user[1]) is None:  # A typo would let the real requester approve.
             await call_or_explain(partial(self._person, user[1]))
         return user[1]
@@ -79,7 +66,7 @@ class SlackWorkspace:
         if channel.id.startswith("D") or (not channel.private and person.standing == "member"):
             return True
         try:
-            return person.id in await call_within(partial(self._members.get, channel.id), 2)
+            return await call_within(partial(self._is_member, person.id, channel.id), 2)
         except SlackFailure:
             return None
 
@@ -114,25 +101,35 @@ class SlackWorkspace:
         ]
         if channel.direct_with:
             pools.append({channel.direct_with})
-        elif channel.private and (pools or barred or enough > 1) and not channel.id.startswith("D"):
-            pools.append(set(await self._api.pages("conversations.members", "members", channel=channel.id)))
-        if not pools:
+        named = set.intersection(*pools) if pools else None
+        if channel.private and not channel.id.startswith("D") and (pools or barred or enough > 1):
+            candidates = self._members.among(channel.id, named)
+        elif named is not None:
+            candidates = _each(named)
+        else:
             return enough  # Anyone in the workspace can open a public channel.
-        able = 0
-        for user in sorted(set.intersection(*pools)):
-            groups = {group: user in users for group, users in members.items()}
-            person = dataclasses.replace(await self._person(user), groups=groups)
-            able += not any(breach(policy, person, barred, escalated=True) for policy in policies)
-            if able == enough:
-                break
+        able = unable = 0
+        async with aclosing(candidates):
+            async for user in candidates:
+                groups = {group: user in users for group, users in members.items()}
+                person = dataclasses.replace(await self._person(user), groups=groups)
+                is_able = not any(breach(policy, person, barred, escalated=True) for policy in policies)
+                able, unable = able + is_able, unable + (not is_able)
+                # This count only warns early of a hopeless card. Each click is checked by itself.
+                if able == enough or (named is None and unable == _MOST_UNABLE):
+                    return enough
         return able
+
+    async def _is_member(self, user_id: str, channel_id: str) -> bool:
+        async with aclosing(self._members.among(channel_id, {user_id})) as found:
+            return await anext(found, None) is not None
 
     async def _person(self, user_id: str) -> Person:
         try:
             return await self._people.profiles.get(user_id)
         except SlackFailure as failure:
             if failure.error == "user_not_found":
-                raise InvalidRequest(f"Nobody in this workspace has the id {user_id}. {_FIND_ID}") from None
+                raise InvalidRequest(f"Nobody in this workspace has the id {user_id}. {FIND_ID}") from None
             raise
 
     async def _id_of(self, name: str) -> str:
@@ -143,35 +140,9 @@ class SlackWorkspace:
         found = group[1] if group and group[1] in handles.values() else handles.get(name.lstrip("@").lower())
         if found is None or not is_group(found):
             close = difflib.get_close_matches(name.lstrip("@").lower(), handles, n=1)
-            fix = f"Did you mean @{close[0]}?" if close else f"Name a person by member id. {_FIND_ID}"
+            fix = f"Did you mean @{close[0]}?" if close else f"Name a person by member id. {FIND_ID}"
             raise InvalidRequest(f"There is no user group {name}. {fix}")
         return found
-
-    async def _find_channel(self, reference: str) -> dict[str, Any]:
-        if channel := _CHANNEL.fullmatch(reference):
-            if channel[1].startswith("D"):  # Asking about a DM would take one more scope.
-                return {"id": channel[1], "is_member": True, "is_private": True}
-            return {
-                "is_member": False,
-                **(await self._api.get("conversations.info", channel=channel[1]))["channel"],
-            }
-        name = reference.removeprefix("#").lower()
-        # The bot's own channels are a short list. All of them are read only to explain a miss.
-        if joined := (await self._lists.get("users.conversations")).get(name):
-            return {**joined, "is_member": True}
-        self._lists.forget("users.conversations")
-        other = (await self._lists.get("conversations.list")).get(name)
-        self._lists.forget("conversations.list")
-        if other is None:
-            raise SlackFailure("conversations.list", "channel_not_found")
-        return {"is_member": False, **other}
-
-    async def _list_channels(self, method: str) -> dict[str, dict[str, Any]]:
-        channels = await self._api.pages(method, "channels", types=_ROOMS, limit=999)
-        return {channel["name"]: channel for channel in channels}
-
-    async def _list_members(self, channel_id: str) -> frozenset[str]:
-        return frozenset(await self._api.pages("conversations.members", "members", channel=channel_id))
 
     async def _list_groups(self, _: str) -> dict[str, str]:
         groups = (await self._api.get("usergroups.list"))["usergroups"]
@@ -180,3 +151,8 @@ class SlackWorkspace:
     async def _open_direct(self, user_id: str) -> Channel:
         opened = await self._api.post("conversations.open", users=user_id)
         return Channel(opened["channel"]["id"], private=True, direct_with=user_id)
+
+
+async def _each(users: Iterable[str]) -> AsyncGenerator[str, None]:
+    for user in sorted(users):
+        yield user
