@@ -3,6 +3,7 @@
 import re
 
 from .lazy_pattern import lazy_pattern
+from .scanning import STRETCH, matches, occurs, replaced
 from .shapes import MASK, WORD
 
 _QUOTED = r"""'[^'\n]*+'|"[^"\n]*+\""""
@@ -67,7 +68,8 @@ _LEADS = {
 _BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must stay readable.
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
-_ANY_PROGRAM = lazy_pattern(rf"(?:{'|'.join(_LEADS)}) ")
+_ANY_PROGRAM = lazy_pattern(rf"(?<![\w.-])(?=(?:{'|'.join(_LEADS)}) ).")
+_NAMES = [lazy_pattern(rf"(?:{program}) ") for program in _LEADS]
 _PROGRAMS = [
     (
         lazy_pattern(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
@@ -81,14 +83,22 @@ _SINGLE_WORD = lazy_pattern(r"""[^\s'";|&]++""")
 
 
 def mask_commands(text: str) -> str:
-    if _ANY_PROGRAM.search(text):
-        for command, secret in _PROGRAMS:
-            text = _mask_in(text, command, secret)
+    if occurs(_ANY_PROGRAM, text):
+        for position in range(len(_PROGRAMS)) if len(text) <= STRETCH else _named_in(text):
+            text = _mask_in(text, *_PROGRAMS[position])
     return text
 
 
+def _named_in(text: str) -> list[int]:
+    """The positions of the programs that are worth a search of a long text."""
+    named: set[int] = set()
+    for found in matches(_ANY_PROGRAM, text):
+        named.update(position for position, name in enumerate(_NAMES) if name.match(text, found.start()))
+    return sorted(named)
+
+
 def _mask_in(text: str, command: re.Pattern[str], secret: re.Pattern[str]) -> str:
-    return command.sub(lambda line: secret.sub(_after_lead, line[0]), text)
+    return replaced(command, lambda line: replaced(secret, _after_lead, line[0]), text)
 
 
 def _after_lead(found: re.Match[str]) -> str:

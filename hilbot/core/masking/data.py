@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 from collections.abc import Collection, Mapping
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, cast
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _ARGUMENT_PARTS = ("arguments", "before", "after")
 _LABEL_KEYS = ("name", "Name", "key", "Key")
 _VALUE_KEYS = ("value", "Value")
+_MOST_REMEMBERED = 4096
 
 
 def mask(value: JsonValue) -> JsonValue:
@@ -27,7 +29,7 @@ def mask(value: JsonValue) -> JsonValue:
     Args:
         value: Text, or any other JSON value.
     """
-    return _Masker(weigh=True).value(value, None)
+    return _Masker(weigh=True, copies=True).value(value, None)
 
 
 def mask_widely(value: JsonValue) -> JsonValue:
@@ -38,8 +40,10 @@ def mask_widely(value: JsonValue) -> JsonValue:
 def mask_arguments(
     arguments: Mapping[str, JsonValue], revealed: Collection[str] = ()
 ) -> dict[str, JsonValue]:
-    """Like `mask`, but the `revealed` arguments stay as they are."""
+    """Like `mask`, but the `revealed` arguments stay as they are. Parts with no secret are not copied."""
     masked, spared = _Masker(weigh=True).members(arguments, None), set(revealed)
+    if not spared:
+        return masked
     pairs = zip(arguments.items(), masked.items(), strict=True)
     return dict(given if given[0] in spared else shown for given, shown in pairs)
 
@@ -63,8 +67,9 @@ def holds_mask(value: JsonValue) -> bool:
 class _Masker:
     """In its methods, `under` is the secret's name that the value stands under, if there is one."""
 
-    def __init__(self, *, weigh: bool) -> None:
+    def __init__(self, *, weigh: bool, copies: bool = False) -> None:
         self._weigh = weigh
+        self._copies = copies
         self._texts: dict[str, str] = {}  # Records repeat their names, and many of their values.
 
     def value(self, value: JsonValue, under: str | None) -> JsonValue:
@@ -72,9 +77,12 @@ class _Masker:
             is_open = under is None or not value or (self._weigh and is_public(under, value))
             return self._text(value) if is_open else MASK
         if isinstance(value, dict):
-            return self.members(value, under)
+            masked = self.members(value, under)
+            is_same = list(masked) == list(value) and all(map(operator.is_, masked.values(), value.values()))
+            return value if is_same and not self._copies else masked
         if isinstance(value, list):
-            return self._items(value, under)
+            items = self._items(value, under) if value else []
+            return value if not self._copies and all(map(operator.is_, items, value)) else items
         return value if under is None or value is None or isinstance(value, bool) else MASK
 
     def members(self, members: Mapping[str, JsonValue], under: str | None) -> dict[str, JsonValue]:
@@ -94,14 +102,18 @@ class _Masker:
         if len(items) > 1 and all(isinstance(item, str) for item in items):
             items = [*mask_command_words(cast(list[str], items))]
         return [
-            self.value(item, under or (str(before) if is_flag_value(before, item) else None))
+            self.value(
+                item, under or (before if isinstance(before, str) and is_flag_value(before, item) else None)
+            )
             for before, item in pairwise([None, *items])
         ]
 
     def _text(self, text: str) -> str:
         if (masked := self._texts.get(text)) is None:
+            if len(self._texts) == _MOST_REMEMBERED:
+                self._texts.clear()
             masked = self._texts[text] = mask_text(text, weigh=self._weigh)
-        return masked
+        return text if masked == text else masked
 
 
 def _secret_name(name: str, masked_name: str, members: Mapping[str, JsonValue]) -> str | None:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from .lazy_pattern import lazy_pattern
+from .scanning import occurs
 
 _SECRET_WORD = lazy_pattern(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secret)s?|credentials?|authorization|cookies?|jwt|cv[vc]"
@@ -32,7 +33,7 @@ _SECRET_IF = {
 
 def may_name_a_secret(text: str) -> bool:
     """A quick test, which spares most text the slower ones."""
-    return bool(_SECRET_HINT.search(text.lower()))
+    return occurs(_SECRET_HINT, text.lower())
 
 
 def is_secret_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from .lazy_pattern import lazy_pattern
+from .scanning import occurs, replaced
 
 MASK = "[masked]"
 # The most that one mask covers in free text. It is no variable, path or substitution.
@@ -70,7 +71,7 @@ _HAS_LEAD = lazy_pattern(
 
 
 def mask_shapes(text: str) -> str:
-    if _HAS_LEAD.search(text.lower()):  # Spares most text those scans.
+    if occurs(_HAS_LEAD, text.lower()):  # Spares most text those scans.
         for pattern in _AFTER_A_LEAD:
-            text = pattern.sub(rf"\1{MASK}", text)
-    return _TOKEN.sub(MASK, text)
+            text = replaced(pattern, lambda found: found[1] + MASK, text)
+    return replaced(_TOKEN, lambda _: MASK, text)

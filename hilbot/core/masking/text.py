@@ -1,10 +1,12 @@
 """Masks secrets in free text."""
 
+import hashlib
 import re
 
 from .commands import mask_commands
 from .lazy_pattern import lazy_pattern
 from .names import is_secret_flag, is_secret_name, is_secret_pair, may_name_a_secret
+from .scanning import STRETCH, matches
 from .shapes import MASK, WORD, mask_shapes
 from .weighing import is_code, is_public
 
@@ -19,6 +21,9 @@ _LINE_END = lazy_pattern(r"[ \t]{0,8}+(?:[\r\n]|\Z)")
 _NEXT_FLAG = lazy_pattern(r"(?<! and)(?<! or)(?<! with)(?<! nor) --?[A-Za-z]")
 _SETTINGS = {"true", "false", "null", "none", "yes", "no"}
 _SHORTEST = len("jwt=x")
+# A long text is masked for the store, the audit record and a file. These are hashes of ones with no secret.
+_found_clean: set[tuple[bytes, bool]] = set()
+_MOST_REMEMBERED = 4096
 
 
 def mask_text(text: str, *, weigh: bool = True) -> str:
@@ -28,6 +33,18 @@ def mask_text(text: str, *, weigh: bool = True) -> str:
     """
     if len(text) < _SHORTEST:
         return text
+    if len(text) <= STRETCH:
+        return _masked(text, weigh)
+    key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), weigh
+    if key not in _found_clean and (masked := _masked(text, weigh)) != text:
+        return masked
+    if len(_found_clean) >= _MOST_REMEMBERED:
+        _found_clean.clear()
+    _found_clean.add(key)
+    return text
+
+
+def _masked(text: str, weigh: bool) -> str:
     return _mask_pairs(mask_commands(mask_shapes(text)), weigh)
 
 
@@ -42,7 +59,7 @@ def _mask_pairs(text: str, weigh: bool) -> str:
     if not may_name_a_secret(text):
         return text
     kept, copied, read = [], 0, 0
-    for pair in _PAIR.finditer(text):
+    for pair in matches(_PAIR, text):
         if pair.end() <= read or not _names_a_secret(pair):
             continue
         if value := _VALUE.match(text, pair.end()):

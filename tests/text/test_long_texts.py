@@ -1,0 +1,52 @@
+"""Long text is searched a stretch at a time, and is masked just as short text is."""
+
+import pytest
+
+from hilbot.core.masking import MASK, data, mask, mask_arguments, mask_text, text
+from hilbot.core.masking.scanning import STRETCH
+
+SECRETS = [
+    "xoxb-" + "1234567890-abcdefghij",
+    "-----BEGIN PRIVATE KEY-----\n" + ("QUJD" * 16 + "\n") * 3 + "-----END PRIVATE KEY-----",
+    "postgres://app:hunter22@db/prod",
+    "db_password = 'hunter22'",
+    "mysql -u root \\\n -phunter22 shop",
+    "curl -u bob:hunter22 https://example.com; redis-cli -a hunter23",
+    "security add-generic-password -w hunter22",
+    "requirepass hunter22",
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_a_secret_is_masked_wherever_a_stretch_ends(secret):
+    assert MASK in (masked := mask_text(secret))
+    for before in (0, 1, 2, 7, len(secret) - 1, len(secret)):
+        start, end = "\n" * (STRETCH - before), "\n" * len(secret) * 2 + "done"
+        assert mask_text(start + secret + end) == start + masked + end
+
+
+def test_a_long_text_with_no_secret_is_searched_once(monkeypatch):
+    searched, search = [], text._masked
+    monkeypatch.setattr(text, "_masked", lambda *given: searched.append(given) or search(*given))
+    monkeypatch.setattr(text, "_found_clean", set())
+    monkeypatch.setattr(text, "_MOST_REMEMBERED", 2)
+    clean = [f"{word} " * STRETCH for word in ("one", "two", "three")]
+
+    for each in clean:
+        assert mask_text(each) == mask_text(each) == each
+    for _ in range(2):
+        assert mask_text(clean[0] + "token=hunter22").endswith(MASK)
+
+    assert len(searched) == 5
+    assert len(text._found_clean) <= 2
+
+
+def test_only_the_parts_of_arguments_that_hold_a_secret_are_copied(monkeypatch):
+    monkeypatch.setattr(data, "_MOST_REMEMBERED", 2)
+    arguments = {"rows": [{"id": 1, "tags": []}], "login": [{"password": 1234}]}
+
+    masked = mask_arguments(arguments)
+
+    assert masked["rows"] is arguments["rows"]
+    assert (masked["login"], arguments["login"]) == ([{"password": MASK}], [{"password": 1234}])
+    assert mask(arguments)["rows"] is not arguments["rows"]
