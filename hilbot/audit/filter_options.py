@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
+from ..core.one_line import odd_character
 from ..core.people import Who
 from ..store import audit_read
 from ..store.store import Store
@@ -47,7 +48,7 @@ def read_filter(
     by: Literal["record", "request"] | None = None,
 ) -> Query:
     for option, values in {"--run": runs, "--person": people, "--kind": kinds, "--action": actions}.items():
-        if not all(value.strip() and value.isprintable() for value in values):
+        if not all(value.strip() and not odd_character(value, title=True) for value in values):
             raise InvalidRequest(f"{option} is empty or has a stray character. Give a name, or leave it out.")
     start = None if since is None else read_period(since, "--since")[0]
     end = None if until is None else read_period(until, "--until")[1]

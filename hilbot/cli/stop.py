@@ -7,6 +7,7 @@ import typer
 
 from ..core.errors import InvalidRequest, NotFound
 from ..core.masking import visible
+from ..core.one_line import odd_character
 from ..core.wire import MAX_TEXT_BYTES
 from .terminal import moment, print_table, tell
 
@@ -113,7 +114,7 @@ def _list() -> None:
 
 def _chosen_run(run: str | None, run_id: str | None, asker: str | None, everything: bool) -> str | None:
     # An unset shell variable must not widen `--asker bot "$RUN"` to all of that asker's runs.
-    if not all(name.strip() and name.isprintable() for name in (run, run_id, asker) if name is not None):
+    if not all(name.strip() and not odd_character(name) for name in (run, run_id, asker) if name is not None):
         raise InvalidRequest("The run or the asker is empty or has a stray character, so nothing changed.")
     if (run and run_id) or everything == bool(run or run_id or asker):
         raise InvalidRequest("Give a run's id, --asker NAME, or both. Or give --all by itself.")

@@ -10,7 +10,7 @@ from .files import MAX_FILES, FileInfo
 from .kinds import Content
 from .policy.model import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
-from .wire import Id, Input, Name, Output, Prompt, Text, new_id
+from .wire import Id, Input, Name, Output, Prompt, Text, Title, new_id
 
 MAX_REQUEST_BYTES = 4_000_000
 
@@ -26,7 +26,7 @@ class Run(Input):
     id: Name = Field(default_factory=lambda: new_id()[-12:])
     channel: Name | None = Field(default=None, description="A name, an id, or a user id for a DM.")
     thread_ts: str | None = Field(default=None, pattern=r"^\d{1,12}\.\d{6}$")
-    title: Name | None = None
+    title: Title | None = None
     requester: Name | None = Field(default=None, description="The Slack member id of who began the run.")
 
 

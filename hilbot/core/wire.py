@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from .errors import InvalidRequest
+from .one_line import odd_character
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -31,10 +32,17 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _one_line(text: str) -> str:
-    if len(text) > 255 or not text.isprintable():
-        raise ValueError("must be one line of at most 255 printable characters")
+def _one_line(text: str, *, title: bool = False) -> str:
+    rule = "must be one line of at most 255 printable characters"
+    if len(text) > 255:
+        raise ValueError(rule)
+    if odd := odd_character(text, title=title):
+        raise ValueError(f"{rule}. Remove or replace its U+{ord(odd):04X}")
     return text
+
+
+def _title(text: str) -> str:
+    return _one_line(text, title=True)
 
 
 def _plain_json(value: JsonValue) -> JsonValue:
@@ -56,6 +64,7 @@ Json = Annotated[JsonValue, AfterValidator(_plain_json)]
 Text = Annotated[str, AfterValidator(_within_limit)]
 Prompt = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[Prompt, AfterValidator(_one_line)]
+Title = Annotated[Prompt, AfterValidator(_title)]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from ..core.durations import read_duration
 from ..core.errors import InvalidRequest, SetupError
+from ..core.one_line import odd_character
 from ..core.policy import shell
 from ..core.policy.conditions import VARIABLES, Condition
 from ..core.policy.model import DURATIONS, Policy
@@ -81,7 +82,7 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
 def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
     names = texts_at(table, key, place)
     for name in names:
-        if not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", name) or not name.isprintable():
+        if not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", name) or odd_character(name):
             raise SetupError(f'{place}: {key} must be {wanted}, not {name!r}. For several, write ["a", "b"].')
         if key == "asker" and "*" in name:
             raise SetupError(f"{place}: asker takes no pattern. List the tokens' names, or leave it out.")

@@ -10,7 +10,7 @@ from ..actions import Action, Answer, Attempt, Begin
 from ..errors import InvalidRequest
 from ..masking import MASK, is_secret_name
 from ..results import Result
-from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text
+from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text, Title
 from .base import Kind
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ MAX_FIELDS = 50
 
 class FormField(Input):
     name: Name
-    label: Name
+    label: Title
     type: Literal["text", "integer", "number", "decimal", "boolean", "date", "datetime", "choice", "json"]
     many: bool = Field(default=False, description="A list of values of this type.")
     required: bool = True
