@@ -41,16 +41,11 @@ from ..store.dialects import Sqlite
 from . import setup
 from .pruner import Pruner
 from .rules import Rules
+from .socket_count import SocketCount
 from .socket_lock import SocketLock
 from .webhook_sender import WebhookSender
 
 log = logging.getLogger("hilbot")
-
-SHARED_APP = (
-    "Slack counts {sockets} open sockets for this app, and this database knows of {bots}. Another process "
-    "with its own database shares the Slack app, and the two will take each other's clicks and replies. "
-    "Stop it, give it its own Slack app, or point both at one database."
-)
 
 
 class Bot:
@@ -66,6 +61,7 @@ class Bot:
         self.api = api
         self.identity = identity
         self.socket: Socket | None = None
+        self.socket_count = SocketCount(database)
         people = People(api, identity)
         workspace = SlackWorkspace(api, people)
         self.hub = Hub(
@@ -146,6 +142,7 @@ class Bot:
             self.socket = Socket(
                 self.api, app_token, partial(dispatch_envelope, self.app), self.intake.suspect_gap
             )
+        self.repeat(lock.beat)
         if lock.try_to_take():
             await self._listen()
         else:
@@ -166,17 +163,12 @@ class Bot:
         await retry(self._listen, may_pass, Backoff(first=2, longest=2))
 
     async def _listen(self) -> None:
-        database = self.hub.database
         await self._renew_lease()
         if self.socket is None:
             self.intake.suspect_gap()
         else:
-            sockets = await call_or_explain(self.socket.connect)
-            self.repeat(self.socket.keep_open)
-            with suppress(Unavailable):
-                count = partial(leases.count, prefix=BOT_LEASES, now=time.time())
-                if sockets > (bots := await database.read(count)):
-                    log.warning(SHARED_APP.format(sockets=sockets, bots=bots))
+            await self.socket_count.compare(await call_or_explain(self.socket.connect))
+            self.repeat(partial(self._keep_open, self.socket))
         self._listening = True
         self.repeat(self._stay_alive)
         self.repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
@@ -187,6 +179,9 @@ class Bot:
         self.repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
         with suppress(Unavailable):
             await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
+
+    async def _keep_open(self, socket: Socket) -> None:
+        await self.socket_count.compare(await socket.reconnect())
 
     async def _renew_lease(self, seconds: float | None = None) -> None:
         until = time.time() + (self.hub.lease_seconds if seconds is None else seconds)

@@ -1,16 +1,25 @@
 """Of the processes that share a SQLite file, one at a time holds the socket. Slack allows an app only ten."""
 
+import asyncio
 import os
 import sys
+import time
 from pathlib import Path
 from weakref import WeakSet
 
+BEAT_SECONDS = 0.5
+STALLED_SECONDS = 3.0
+_PLACES = 5  # The holder's, and those of its stand-ins.
+
 
 class SocketLock:
+    """A suspended process keeps its lock. So holders touch theirs, and a stand-in takes the next one."""
+
     def __init__(self, database: Path | None) -> None:
         """With no file, every process holds a socket of its own."""
         self._path = None if database is None else Path(f"{database.resolve()}.socket-lock")
         self._descriptor: int | None = None
+        self._touches: dict[int, tuple[int, float]] = {}  # Each place's last touch, and when it was seen.
         _locks.add(self)
 
     def try_to_take(self) -> bool:
@@ -18,13 +27,30 @@ class SocketLock:
             return True
         import fcntl
 
-        if self._descriptor is None:
-            self._descriptor = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
+        for place in range(_PLACES):
+            self._descriptor = os.open(f"{self._path}{place or ''}", os.O_CREAT | os.O_RDWR, 0o600)
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                touched = os.fstat(self._descriptor).st_mtime_ns
+                self.close()
+                if not self._has_stalled(place, touched):
+                    return False
+            else:
+                os.utime(self._descriptor)
+                return True
+        return False
+
+    async def beat(self) -> None:
+        await asyncio.sleep(BEAT_SECONDS)
+        if self._descriptor is not None:
+            os.utime(self._descriptor)
+
+    def _has_stalled(self, place: int, touched: int) -> bool:
+        """By this process's own watch, as the file's time misleads after the machine has slept."""
+        if place not in self._touches or self._touches[place][0] != touched:
+            self._touches[place] = touched, time.monotonic()
+        return time.monotonic() - self._touches[place][1] > STALLED_SECONDS
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, None

@@ -7,7 +7,6 @@ from functools import partial
 
 from ..agent.connection.http import Remote
 from ..bot import setup
-from ..bot.bot import SHARED_APP
 from ..core.errors import HilbotError, Unavailable
 from ..core.webhook import Webhook
 from ..core.wire import new_id
@@ -19,6 +18,7 @@ from ..slack.client.api import SlackApi, missing_scopes
 from ..slack.client.identity import Identity, check_tokens
 from ..slack.client.manifest import SCOPES
 from ..slack.client.retrying import call_or_explain
+from ..slack.client.socket_failures import UNEXPLAINED
 from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
@@ -126,8 +126,9 @@ class Checks:
         socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
         try:
             others = await call_or_explain(socket.connect) - 1
+            await socket.check()
         finally:
             await socket.close()
         if others > self._bots:
-            return "warn", SHARED_APP.format(sockets=others, bots=self._bots)
+            return "warn", UNEXPLAINED.format(sockets=others, bots=self._bots)
         return "ok", "Socket Mode connects"

@@ -35,7 +35,7 @@ class Server:
     def __init__(self) -> None:
         self.workspace = Workspace()
         self.plan = Plan()
-        self.sockets = Sockets(self.workspace)
+        self.sockets = Sockets(self.workspace, self.plan)
         self.delivery = Delivery(self.workspace, self.sockets, self.plan)
         timeline = Timeline(self.workspace, self.delivery)
         chat, views = ChatApi(self.workspace, timeline), ViewsApi(self.workspace)

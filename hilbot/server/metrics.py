@@ -60,6 +60,9 @@ class Metrics:
         )
         gauge("hilbot_connections", "Open HTTP connections.").set_function(lambda: len(connections))
         gauge("hilbot_connections_limit", "How many there can be.").set(connections.most)
+        gauge("hilbot_unexplained_sockets", "Sockets that no live bot held, at the last hello.").set_function(
+            lambda: bot.socket_count.unexplained
+        )
         self._differing = gauge("hilbot_replicas_with_other_rules", "Servers whose hilbot.toml differs.")
         self._up = gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"])
         self._webhooks = [

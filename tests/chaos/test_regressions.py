@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 
 from hilbot import Policy, SlackHandler, Supervisor
 from hilbot.slack.client.api import SlackApi
-from hilbot.slack.client.socket_mode import Socket
+from hilbot.slack.client.socket_link import Link
 from hilbot.slack.outbound import sender
 from hilbot.store import outbox, schema, threads
 from tests.harness import opened_store
@@ -148,7 +148,7 @@ async def test_a_quiet_thread_is_read_back_however_often_gaps_open(slack, monkey
     await slack.alice.reply(card, "yes")
 
     monkeypatch.setattr(threads, "close_gap", lambda tx, thread, cursor: threads.mark_gaps(tx))
-    await slack.faults.disconnect()
+    await slack.faults.disconnect(None)
 
     await slack.until(quiet.done)
     assert quiet.result().value == "yes"
@@ -156,15 +156,15 @@ async def test_a_quiet_thread_is_read_back_however_often_gaps_open(slack, monkey
 
 
 async def test_a_socket_that_dies_under_a_pong_is_replaced_with_no_traceback(slack, human, monkeypatch):
-    endings, read_socket = [], Socket._read
+    endings, read_socket = [], Link.read
     deaths = [AsyncMock(side_effect=aiohttp.ClientConnectionResetError)]
 
-    async def die_once(socket, frames, replace):
+    async def die_once(link):
         if deaths:
-            frames.receive = deaths.pop()
-        endings.extend(await asyncio.gather(read_socket(socket, frames, replace), return_exceptions=True))
+            link._frames.receive = deaths.pop()
+        endings.extend(await asyncio.gather(read_socket(link), return_exceptions=True))
 
-    monkeypatch.setattr(Socket, "_read", die_once)
+    monkeypatch.setattr(Link, "read", die_once)
     await human.say("Started.")
     await slack.until(lambda: sum(call.method == "apps.connections.open" for call in slack.calls) > 1)
 

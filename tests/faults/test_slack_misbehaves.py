@@ -107,7 +107,7 @@ async def test_a_deletion_that_the_bot_missed_is_found_later(slack, remote):
     await slack.alice.delete(card)
 
     slack.faults.drop_events(False)
-    await slack.faults.disconnect()
+    await slack.faults.disconnect(None)
     await slack.alice.reply(await slack.card("Go?"), "go")
 
     assert await asking == "go"
@@ -124,7 +124,7 @@ async def test_a_wedged_socket_is_replaced(slack, remote):
     assert await asking == "typed into the silence"
 
 
-@pytest.mark.parametrize("reason", ["warning", "refresh_requested", None])
+@pytest.mark.parametrize("reason", ["warning", "too_many_websockets", None])
 async def test_the_socket_comes_back(slack, human, reason):
     asking = asyncio.create_task(human.get_input("Go?", ["go"]))
     card = await slack.card("Go?")
@@ -143,7 +143,7 @@ async def test_a_click_waits_for_a_thread_that_cannot_be_read_back(slack, human)
     slack.faults.drop_events()
     await slack.alice.reply(card, "reject: wait")
     slack.faults.http_error("conversations.replies", times=None)
-    await slack.faults.disconnect()
+    await slack.faults.disconnect(None)
     await slack.connected()
 
     await slack.bob.click(card, "Approve")
@@ -250,7 +250,7 @@ async def test_a_missed_rejection_outlasts_a_failed_look_up(slack, human):
     await slack.alice.reply(card, "reject: wait")
     slack.faults.http_error("users.info", times=6)
 
-    await slack.faults.disconnect()
+    await slack.faults.disconnect(None)
 
     assert (await asking).comment == "wait" and kinds() == ["reject"]
 

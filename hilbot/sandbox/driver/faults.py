@@ -1,7 +1,8 @@
 """Making Slack misbehave on purpose."""
 
 import random
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 
 from ..server import Server
 from ..state.errors import Impossible
@@ -147,6 +148,36 @@ class Faults:
             reason: The reason in the `disconnect` frame. With None, the sockets drop with no frame.
         """
         await self._server.run(self._server.sockets.disconnect(reason))
+
+    @asynccontextmanager
+    async def refresh(self, *, warning: bool = True) -> AsyncIterator[None]:
+        """Tell the open sockets that they will end. They go on working until the block ends.
+
+        Args:
+            warning: False sends `refresh_requested` with no `warning` before it.
+        """
+        sockets = self._server.sockets
+        ending = await self._server.run(sockets.announce_end("warning" if warning else "refresh_requested"))
+        try:
+            yield
+        finally:
+            await self._server.run(sockets.end(ending))
+
+    def end_new_sockets(self, reason: str = "link_disabled") -> None:
+        """Follow each new socket's `hello` with a `disconnect`, until `clear()`.
+
+        Args:
+            reason: The reason in the `disconnect` frame.
+        """
+        self._plan.ends_sockets = reason
+
+    def ghost_sockets(self, count: int = 1) -> None:
+        """Keep dead sockets registered. `hello` counts them, and each takes its share of what is sent.
+
+        Args:
+            count: How many there are. With 10, a new socket gets `too_many_websockets`.
+        """
+        self._plan.ghost_sockets = count
 
     async def wedge(self) -> None:
         """The sockets that are open now go silent, and stay open. New ones work."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import WSMsgType, web
 
+from ..state.fault_plan import Plan
 from ..state.model import APP_ID, Json
 from ..state.workspace import Workspace
 
@@ -32,8 +33,9 @@ class _Socket:
 
 
 class Sockets:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, plan: Plan) -> None:
         self._workspace = workspace
+        self._plan = plan
         self._tickets: set[str] = set()
         self._open: list[_Socket] = []
         self._turns = itertools.count()
@@ -41,6 +43,10 @@ class Sockets:
     @property
     def live(self) -> list[_Socket]:
         return [socket for socket in self._open if not socket.silent]
+
+    @property
+    def _registered(self) -> int:
+        return len(self._open) + self._plan.ghost_sockets
 
     def new_url(self) -> str:
         ticket = str(uuid.uuid4())
@@ -55,14 +61,19 @@ class Sockets:
         # Pongs are sent by hand, so that a wedged socket can withhold them.
         socket = _Socket(request, web.WebSocketResponse(autoping=False, compress=False))
         await socket.frames.prepare(request)
-        if len(self._open) >= MOST_SOCKETS:
+        if self._registered >= MOST_SOCKETS:
             await socket.frames.send_json({"type": "disconnect", "reason": "too_many_websockets"})
+            return socket.frames
+        if reason := self._plan.ends_sockets:
+            with suppress(ConnectionError):
+                await socket.frames.send_json(self._hello(self._registered + 1))
+                await socket.frames.send_json({"type": "disconnect", "reason": reason})
             return socket.frames
         self._open.append(socket)
         pinging = asyncio.create_task(self._ping(socket))
         try:
             with suppress(ConnectionError):
-                await socket.frames.send_json(self._hello())
+                await socket.frames.send_json(self._hello(self._registered))
                 self._workspace.changes.announce()
                 await self._listen(socket)
         finally:
@@ -79,7 +90,9 @@ class Sockets:
         """Give the envelope to one socket. Returns the ack's payload, or None if no ack can come."""
         if not (live := self.live):
             return None
-        socket = live[next(self._turns) % len(live)]
+        if (turn := next(self._turns) % (len(live) + self._plan.ghost_sockets)) >= len(live):
+            return None
+        socket = live[turn]
         envelope_id = str(uuid.uuid4())
         ack: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
         socket.awaited[envelope_id] = ack
@@ -93,6 +106,16 @@ class Sockets:
 
     async def disconnect(self, reason: str | None) -> None:
         await asyncio.gather(*(self._part(socket, reason) for socket in self._open))
+
+    async def announce_end(self, reason: str) -> list[_Socket]:
+        """The sockets are told that they will end, and work on until `end`."""
+        for socket in (ending := self.live):
+            with suppress(ConnectionError):
+                await socket.frames.send_json({"type": "disconnect", "reason": reason})
+        return ending
+
+    async def end(self, sockets: list[_Socket]) -> None:
+        await asyncio.gather(*(self._part(socket, None) for socket in sockets))
 
     async def wedge(self) -> None:
         for socket in self._open:
@@ -108,10 +131,10 @@ class Sockets:
         socket.drop()
         await socket.closed.wait()
 
-    def _hello(self) -> Json:
+    def _hello(self, connections: int) -> Json:
         return {
             "type": "hello",
-            "num_connections": len(self._open),
+            "num_connections": connections,
             "connection_info": {"app_id": APP_ID},
             "debug_info": {"host": "sandbox", "approximate_connection_time": 3600},
         }

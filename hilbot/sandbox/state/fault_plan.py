@@ -58,6 +58,8 @@ class Plan:
         with self.lock:
             self.rules: list[Rule] = []
             self.drops_events = False
+            self.ghost_sockets = 0
+            self.ends_sockets: str | None = None
             self.pace: tuple[float, int] | None = None
             self.allowances: dict[str, tuple[float, float]] = {}
             self.has_tiers = False

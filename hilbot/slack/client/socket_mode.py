@@ -1,124 +1,126 @@
 """Socket Mode: https://docs.slack.dev/apis/events-api/using-socket-mode
 
-slack_sdk's client retries a spent ticket for ever, and does not tell when events may have been missed.
+slack_sdk's client retries a spent ticket for ever, closes a socket before it opens the next, and does not
+tell when events may have been missed.
 """
 
 import asyncio
-import json
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any
+import time
+from collections.abc import Callable
 
 import aiohttp
 
 from ...retry import Backoff, retry
 from ..tasks import track
 from .api import CALL_SECONDS, SlackApi, SlackFailure
+from .socket_failures import ADVICE, SocketEnded
+from .socket_link import Dispatch, Link
 
 log = logging.getLogger("hilbot")
 
-Envelope = dict[str, Any]
-WebSocket = aiohttp.ClientWebSocketResponse
-
 HEARTBEAT_SECONDS = 5.0
+STEADY_SECONDS = 5.0  # A socket that ends sooner counts as a failure to connect.
+# Slack ends a replaced socket in about 10 seconds. To close it first would lose whatever is on its way.
+_RETIREMENT_SECONDS = 30
+_AFTER_BRIEF_SOCKETS = Backoff(first=0.25, longest=30)
+_BRIEF_BEFORE_WARNING = 3
 
 
 class Socket:
-    def __init__(
-        self,
-        api: SlackApi,
-        app_token: str,
-        dispatch: Callable[[Envelope], Awaitable[Envelope | None]],
-        on_gap: Callable[[], None],
-    ) -> None:
+    def __init__(self, api: SlackApi, app_token: str, dispatch: Dispatch, on_gap: Callable[[], None]) -> None:
         """`dispatch` returns the ack's payload, or None to withhold the ack."""
         self._api = api
         self._app_token = app_token
         self._dispatch = dispatch
         self._on_gap = on_gap
-        self._open: set[WebSocket] = set()
-        self._readers: set[asyncio.Task[None]] = set()
-        self._answering: set[asyncio.Task[None]] = set()
-        self._replace = asyncio.Event()
+        self._links: list[Link] = []  # The newest is last.
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._brief_in_a_row = 0
+        self._pause = 0.0
+        self._warned: set[str] = set()
         self._session = aiohttp.ClientSession(trust_env=api.client.trust_env_in_session)
 
     @property
     def connected(self) -> bool:
-        return bool(self._open)
+        return any(link.is_open for link in self._links)
 
     async def new_url(self) -> str:
         call = self._api.client.apps_connections_open(app_token=self._app_token)
         return str((await self._api.guard("apps.connections.open", call))["url"])
 
     async def connect(self) -> int:
-        """Open a socket. Returns how many the app now has, in all processes."""
-        url = await self.new_url()
-        client = self._api.client
-        try:
-            async with asyncio.timeout(CALL_SECONDS):
-                socket = await self._session.ws_connect(
-                    url, heartbeat=HEARTBEAT_SECONDS, proxy=client.proxy, ssl=client.ssl or True
-                )
-                hello = await socket.receive_json()
-        except (aiohttp.ClientError, OSError, ValueError, TypeError) as error:
-            raise SlackFailure("the socket", "no_response", type(error).__name__) from None
-        if hello.get("type") != "hello":
-            await socket.close()
-            raise SlackFailure("the socket", "no_response", str(hello.get("reason")))
-        if not self._open:
+        """Open a socket. Returns how many the app has in all processes, less those that this replaces."""
+        link, sockets = await self._open()
+        old = self._links[-1] if self._links else None
+        sockets -= sum(each.is_open for each in self._links)
+        self._links = [*(each for each in self._links if not each.is_spent), link]
+        # The new one is read only after this, so that no click on it overtakes a reply that was missed.
+        overlaps = old is not None and await old.answers()
+        if not overlaps:
             self._on_gap()
-        self._replace = asyncio.Event()
-        self._open.add(socket)
-        track(self._readers, self._read(socket, self._replace))
-        return int(hello.get("num_connections", 1))
+        track(self._tasks, link.read())
+        if old is not None:
+            track(self._tasks, old.retire(_RETIREMENT_SECONDS if overlaps else 0))
+        return sockets
 
-    async def keep_open(self) -> None:
-        """Wait until the socket ends, or Slack warns that it will, and open another."""
-        await self._replace.wait()
+    async def check(self) -> None:
+        """Raises a `HilbotError` if Slack has followed its `hello` with a `disconnect`."""
+        link = self._links[-1]
+        if not await link.answers():
+            raise SocketEnded(link.reason or "no answer to a ping").for_caller()
+
+    async def reconnect(self) -> int:
+        """Wait until the socket ends, or Slack says that it will, and `connect` again."""
+        link = self._links[-1]
+        await link.ending.wait()
+        if time.monotonic() - link.opened_at >= STEADY_SECONDS:
+            self._brief_in_a_row, self._pause = 0, 0
+            self._warned.clear()
+        else:
+            self._brief_in_a_row += 1
+        if link.reason in ADVICE or self._brief_in_a_row >= _BRIEF_BEFORE_WARNING:
+            self._warn(SocketEnded(link.reason or "no reason given"))
+        await asyncio.sleep(self._pause)
+        self._pause = min(self._pause * 2 or _AFTER_BRIEF_SOCKETS.first, _AFTER_BRIEF_SOCKETS.longest)
 
         def is_slacks(error: Exception) -> bool:
             if isinstance(error, SlackFailure):
-                log.warning("The socket to Slack is down, and will be tried again: %s", error)
+                self._warn(error)
             return isinstance(error, SlackFailure)
 
-        await retry(self.connect, is_slacks, Backoff())
+        return await retry(self.connect, is_slacks, Backoff())
 
     async def close(self) -> None:
-        if self._answering:
-            await asyncio.wait(self._answering, timeout=3)
-        for task in (*self._readers, *self._answering):
+        await asyncio.gather(*(link.close() for link in self._links))
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._readers, *self._answering, return_exceptions=True)
-        for socket in list(self._open):  # A reader that is cancelled before it starts closes nothing.
-            await self._hang_up(socket)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._session.close()
 
-    async def _read(self, socket: WebSocket, replace: asyncio.Event) -> None:
+    async def _open(self) -> tuple[Link, int]:
+        url, client = await self.new_url(), self._api.client
         try:
-            async for frame in socket:
-                envelope = json.loads(frame.data) if frame.type is aiohttp.WSMsgType.TEXT else {}
-                if envelope.get("type") == "disconnect":
-                    if envelope.get("reason") != "warning":
-                        break
-                    replace.set()  # This one works a little longer, so there need be no gap.
-                elif "envelope_id" in envelope:
-                    track(self._answering, self._answer(socket, envelope))
-        except (aiohttp.ClientError, OSError) as error:  # Reading also writes: it answers pings.
-            log.info("The socket to Slack broke: %s", type(error).__name__)
-        finally:
-            replace.set()
-            await self._hang_up(socket)
+            async with asyncio.timeout(CALL_SECONDS):
+                frames = await self._session.ws_connect(
+                    url,
+                    heartbeat=HEARTBEAT_SECONDS,
+                    autoping=False,  # Or aiohttp would keep pongs to itself.
+                    proxy=client.proxy,
+                    ssl=client.ssl or True,
+                )
+                while (frame := await frames.receive()).type is aiohttp.WSMsgType.PING:
+                    await frames.pong(frame.data)
+                hello = frame.json()
+        except (aiohttp.ClientError, OSError, ValueError, TypeError) as error:
+            raise SlackFailure("the socket", "no_response", type(error).__name__) from None
+        if hello.get("type") != "hello":
+            await frames.close()
+            raise SocketEnded(str(hello.get("reason")))
+        return Link(frames, self._dispatch), int(hello.get("num_connections", 1))
 
-    async def _hang_up(self, socket: WebSocket) -> None:
-        self._open.discard(socket)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(0.5):
-                await socket.close()
-
-    async def _answer(self, socket: WebSocket, envelope: Envelope) -> None:
-        payload = await self._dispatch(envelope)
-        if payload is not None:
-            with suppress(aiohttp.ClientError, OSError):  # Slack sends it again, and the inbox knows it.
-                ack = {"envelope_id": envelope["envelope_id"]}
-                await socket.send_json(ack | ({"payload": payload} if payload else {}))
+    def _warn(self, failure: SlackFailure) -> None:
+        """Once for each cause, until a socket has lasted."""
+        if (advice := str(failure.for_caller())) not in self._warned:
+            self._warned.add(advice)
+            log.warning("The socket to Slack is down, and will be tried again. %s", advice)
