@@ -1,8 +1,10 @@
 """`hilbot serve`: the bot as a server for remote agents."""
 
 import asyncio
+import gc
 import logging
 import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -29,11 +31,15 @@ def serve(
     log = logging.getLogger("hilbot")
     log.setLevel(logging.INFO)
 
+    # The store's thread gives up the interpreter at each statement, and by default waits 5 ms to get it back.
+    sys.setswitchinterval(0.0005)
+
     async def until_stopped() -> None:
         reload = asyncio.Event()
         if hang_up:
             asyncio.get_running_loop().add_signal_handler(hang_up, reload.set)
         async with serving(load_settings(), host, port) as (bot, url):
+            gc.freeze()  # A full collection would go through all that was imported, while a click waits.
             mode = "Socket Mode" if bot.socket else "signed HTTP at /slack/events"
             database = bot.hub.database.store.dialect.name
             log.info("Serving at %s for %s, over %s, with %s", url, bot.identity.team, mode, database)

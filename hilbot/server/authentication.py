@@ -44,7 +44,7 @@ class Authentication:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         token = None
         if scheme.lower() == "bearer":
-            token = await self._database.read(partial(tokens.find, secret=secret.strip()))
+            token = await self._database.look_up(partial(tokens.find, secret=secret.strip()))
         if token is None:
             raise Unauthorized(_REFUSED)
         return token

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..core.errors import HilbotError, Unavailable
+from .dialects import Sqlite
 from .store import Store
 from .transaction import Tx
 
@@ -21,6 +22,7 @@ _LARGEST_GROUP = 16
 class Database:
     def __init__(self, url: str) -> None:
         self.store = Store(url)
+        self._side_store = Store(url) if isinstance(self.store.dialect, Sqlite) else None
         self.on_commit: list[Callable[[Tx], None]] = []
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
@@ -46,10 +48,17 @@ class Database:
         if not self._closing:
             stopping = self._submit(stop)
             self._closing = True  # The worker ends with that job, and would never reach a later one.
+            if self._side_store is not None:
+                self._side_store.close()
             await stopping
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         return await self._submit(lambda: self.store.read(work))
+
+    async def look_up(self, work: Callable[[Tx], T]) -> T:
+        """Read one row by an index. SQLite's readers wait for nobody, so there it is done on the spot."""
+        self._check_open()
+        return self._side_store.read(work) if self._side_store else await self.read(work)
 
     async def write(
         self,
@@ -153,6 +162,9 @@ class Database:
             else:
                 with suppress(queue.Empty):
                     self._jobs.get(timeout=interval)()
+            if self._jobs.empty() and not self._ungrouped:
+                with suppress(HilbotError):
+                    self.store.tidy()
             if interval and self._watching and time.monotonic() - polled >= interval:
                 polled = time.monotonic()
                 with suppress(HilbotError):

@@ -15,6 +15,7 @@ from ..core.errors import SetupError
 from ..core.wire import new_id
 
 _LOCK_SECONDS = 10
+_COMMITS_A_CHECKPOINT = 60  # Fewer than fill the 1,000 pages at which a commit makes its own.
 _ADVISORY_LOCK = int.from_bytes(b"hilbot")
 
 
@@ -34,6 +35,7 @@ class Sqlite:
             connect_args={"timeout": _LOCK_SECONDS, "check_same_thread": False},
         )
         self._data_version: int | None = None
+        self._commits = 0
 
     def connect(self) -> Connection:
         if not self.path.exists():
@@ -67,6 +69,15 @@ class Sqlite:
 
     def commit(self, connection: Connection, *, announce: bool) -> None:
         _driver(connection).execute("COMMIT")
+        self._commits += 1
+
+    @property
+    def is_due_a_checkpoint(self) -> bool:
+        return self._commits >= _COMMITS_A_CHECKPOINT
+
+    def checkpoint(self, connection: Connection) -> None:
+        self._commits = 0
+        _driver(connection).execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def others_committed(self, connection: Connection) -> bool:
         before = self._data_version

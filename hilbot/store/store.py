@@ -84,6 +84,11 @@ class Store:
     def others_committed(self) -> bool:
         return self.read(lambda tx: self.dialect.others_committed(tx.connection))
 
+    def tidy(self) -> None:
+        """Do now what a later commit would otherwise have to do while someone waits for it."""
+        if isinstance(dialect := self.dialect, Sqlite) and dialect.is_due_a_checkpoint and self._connection:
+            self.read(lambda tx: dialect.checkpoint(tx.connection))
+
     def close(self) -> None:
         with self._lock:
             connection, self._connection = self._connection, None

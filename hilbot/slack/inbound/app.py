@@ -48,35 +48,32 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
         process_before_response=True,  # No ack until the transaction has committed.
         ignoring_self_events_enabled=False,  # The echo of a post confirms it when its response is lost.
         request_verification_enabled=False,  # The HTTP route checks signatures before it parses anything.
+        attaching_function_token_enabled=False,  # For workflow steps, of which hilbot has none.
         raise_error_for_unhandled_request=False,
     )
+
+    # Bolt tries its listeners in turn, and so the one that an agent waits for comes first.
+    @app.action(re.compile(""))
+    async def click(ack: AsyncAck, body: dict[str, Any]) -> None:
+        action_id = body["actions"][0]["action_id"]
+        if SHOW_ID.match(action_id):
+            await on_show_all(intake, body)
+        elif BATCH_ID.match(action_id):
+            await on_batch_click(intake, body)
+        elif body["container"]["type"] == "view":
+            await home.on_click(body)
+        else:
+            await on_click(intake, body)
+        await ack()
 
     @app.event("message")
     async def message(event: dict[str, Any], request: AsyncBoltRequest) -> None:
         is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
         await on_message(intake, event, is_retry=is_retry)
 
-    @app.action(SHOW_ID)
-    async def show_all(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await on_show_all(intake, body)
-        await ack()
-
-    @app.action(BATCH_ID)
-    async def batch_click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        await on_batch_click(intake, body)
-        await ack()
-
     @app.view(batch_modal.CALLBACK_ID)
     async def batch_submit(ack: AsyncAck, body: dict[str, Any]) -> None:
         await ack(**await on_batch_submit(intake, body))
-
-    @app.action(re.compile(""))
-    async def click(ack: AsyncAck, body: dict[str, Any]) -> None:
-        if body["container"]["type"] == "view":
-            await home.on_click(body)
-        else:
-            await on_click(intake, body)
-        await ack()
 
     @app.view(CALLBACK_ID)
     async def submit(ack: AsyncAck, body: dict[str, Any]) -> None:
