@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -112,7 +113,7 @@ def health(tx: Tx, webhook: Webhook) -> Health:
 
 
 def _queue_next_page(tx: Tx, webhook: Webhook, cursor: int, now: float) -> None:
-    records, announced = webhooks.records_after(tx, cursor, _PAGE), set()
+    records, announced = _next_page(tx, cursor), set()
     for record in records:
         if webhook.in_order:
             # With no copy of the record, so that one erased meanwhile is sent as erased.
@@ -124,6 +125,17 @@ def _queue_next_page(tx: Tx, webhook: Webhook, cursor: int, now: float) -> None:
                 webhooks.add(tx, webhook.id, Message(record.seq, payload, now, now))
     if records:
         webhooks.change(tx, webhook.id, cursor=records[-1].seq)
+
+
+def _next_page(tx: Tx, cursor: int) -> list[Any]:
+    """It never ends among records of one time, or an ending could be announced twice, under two ids."""
+    page = list(webhooks.records_after(tx, cursor, _PAGE))
+    while len(page) >= _PAGE:
+        following = webhooks.records_after(tx, page[-1].seq, 1)
+        if not following or following[0].at != page[-1].at:
+            break
+        page += following
+    return page
 
 
 def _decided(tx: Tx, seq: int, asker: str | None) -> str | None:

@@ -43,7 +43,7 @@ def change(tx: Tx, webhook: str, **values: Any) -> None:
 
 
 def records_after(tx: Tx, cursor: int, limit: int) -> Sequence[Any]:
-    columns = select(audit.c.seq, audit.c.type)
+    columns = select(audit.c.seq, audit.c.at, audit.c.type)
     return tx.run(columns.where(audit.c.seq > cursor).order_by(audit.c.seq).limit(limit)).all()
 
 

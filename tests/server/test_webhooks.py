@@ -9,9 +9,10 @@ import pytest
 from aiohttp import web
 from standardwebhooks import Webhook as Verifier
 
-from hilbot import Policy, SetupError, SlackHandler, connect
+from hilbot import Policy, SetupError, SlackHandler, Supervisor, connect
 from hilbot.core.audit import GENESIS, digest_of, link
 from hilbot.core.webhook import GIVE_UP_SECONDS, Webhook
+from hilbot.hub import webhooks
 from hilbot.policy_file import read_policy_file
 from hilbot.policy_file.webhooks import with_secret
 from tests.harness import Clock, ServerInThread, audit, hilbot
@@ -84,6 +85,27 @@ async def test_a_decision_is_announced_once_with_ids_alone(slack, receiver, data
         "kind": "approval",
         "outcome": "approved",
     }
+
+
+async def test_an_ending_whose_records_cross_a_page_is_announced_once(slack, receiver, monkeypatch):
+    async def writer(task):
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(webhooks, "_PAGE", 1)
+    receiver.configure(worker="")
+    async with connect() as connection:
+        supervisor = Supervisor(agents=[writer], handler=SlackHandler(run_id="review", connection=connection))
+        reviewing = asyncio.create_task(supervisor.supervise("First draft"))
+        card = await slack.card("First draft")
+        for task in ("shorter", "kinder"):  # Each command that is left has a record of its own.
+            await slack.alice.reply(card, f"retry writer: {task}")
+        await slack.until(lambda: len(audit("HIL_COMMAND")) == 2)
+        reviewing.cancel()
+        await slack.message("withdrawn")
+        await decide(slack, connection)
+        await slack.until(lambda: len({payload["data"]["run_id"] for payload in receiver.taken}) == 2)
+
+    assert sorted(payload["data"]["run_id"] for payload in receiver.taken) == ["refund", "review"]
 
 
 async def test_a_failing_endpoint_is_tried_again_after_a_restart_and_shows(slack, receiver):
