@@ -20,7 +20,9 @@ def find_programs():
 
 
 class Postgres:
-    def __init__(self, programs=None):
+    def __init__(self, programs=None, settings=""):
+        """`settings` are more lines for postgresql.conf."""
+        self._settings = settings
         self._programs = programs or find_programs()
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         self.port = free_port()
@@ -32,6 +34,7 @@ class Postgres:
         self._run("initdb", "--username=hilbot", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
         with (self._folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"port={self.port}\nlisten_addresses='127.0.0.1'\nunix_socket_directories=''\n")
+            settings.write(f"{self._settings}\n")
         self.start()
         return self
 

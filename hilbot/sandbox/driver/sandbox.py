@@ -131,6 +131,8 @@ class Sandbox:
         user_id = _new_id("U", name, self._workspace.users)
         user = User(user_id, name, real_name or name.title(), guest, external, bot, deactivated)
         self._workspace.users[user_id] = user
+        if external:
+            self._workspace.outsiders.append(user)
         self._server.announce()
         return Person(self._server, user)
 

@@ -46,6 +46,7 @@ class Workspace:
         self.is_free = False
         self.is_org_wide = False
         self.users = {BOT_USER_ID: User(BOT_USER_ID, BOT_NAME, BOT_NAME, bot=True)}
+        self.outsiders: list[User] = []  # Each event looks at these, so it must not go through all users.
         self.groups: dict[str, Group] = {}
         self.channels: dict[str, Channel] = {}
         self.posts: dict[str, Post] = {}  # By `ts`, which is unique across channels here.
@@ -94,7 +95,7 @@ class Workspace:
         return self.channels.setdefault(channel.id, channel)
 
     def is_shared(self, channel: Channel) -> bool:
-        return any(user.external and channel.includes(user.id) for user in list(self.users.values()))
+        return any(channel.includes(user.id) for user in self.outsiders)
 
     def name_of(self, some_id: str) -> str:
         if group := self.groups.get(some_id):
