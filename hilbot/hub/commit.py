@@ -35,6 +35,8 @@ def commit(tx: Tx, change: Change, press_id: str | None = None) -> None:
         request.version += 1
     if request.ending and request.ending.at == change.now:
         repeats.remember(tx, request)
+        if request.has_card and request.first_shown is None:
+            outbox.demote_card(tx, request.thread_id, request.id)
     if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
         tallies.count_failure(tx, request)
     if change.superseded is not None:

@@ -4,11 +4,12 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Literal, get_args
 
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
-from .schema import outbox, paces, posts, threads
+from .schema import outbox, paces, posts, runs, threads
 from .transaction import Tx
 
 # A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
@@ -32,9 +33,16 @@ Kind = Literal[
 ]
 CARDS = ("card", "batch")
 _BUCKETS = {"redraw": "redraw", "rebatch": "redraw", "retally": "retally", "delete": "delete"}
+_FEW = 10  # A run is quiet while it has no card waiting, and at most this many other posts.
+NO_ASKER = "-"  # For the audit channel, and a tally of many runs.
 
-# A card goes ahead of anything less than this much older, so nothing waits for good behind new cards.
-_CARD_HEAD_START = 120.0
+
+class Lane(IntEnum):
+    """How urgent a row makes its thread. The thread's own posts still go in order. These are stored."""
+
+    REST = 0
+    CARDS = 1  # A busy run's cards, and the files that cards wait for.
+    QUIET = 2  # A quiet run's card.
 
 
 @dataclass
@@ -49,17 +57,17 @@ class Item:
     bucket: str = ""
     tag: str | None = None
     tried_at: float | None = None
+    lane: int = Lane.REST
+    queued_at: float = 0
 
 
-_INSERT = insert(outbox).inline()
-_NEXT = (
-    select(outbox.c.thread_id, outbox.c.bucket)
-    .join(threads, threads.c.id == outbox.c.thread_id)
-    .where(threads.c.busy_until <= bindparam("now"))
-    .where(outbox.c.bucket.not_in(select(paces.c.bucket).where(paces.c.next_at > bindparam("now"))))
-    .order_by(outbox.c.rank, outbox.c.id)
-    .limit(1)
-    .with_for_update(of=threads, skip_locked=True)
+# Found within the insert, so that it costs a click no statement.
+_ASKER = select(runs.c.owner).where(runs.c.thread_id == bindparam("thread")).limit(1).scalar_subquery()
+_INSERT = insert(outbox).values(thread_id=bindparam("thread"), asker=func.coalesce(_ASKER, NO_ASKER)).inline()
+_POSTS_AHEAD = (
+    select(outbox.c.kind, outbox.c.lane)
+    .where(outbox.c.thread_id == bindparam("thread_id"), *(outbox.c.kind != kind for kind in _BUCKETS))
+    .limit(_FEW + 1)
 )
 _CLAIM = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for_update()
 _ANY = select(outbox.c.id).limit(1)
@@ -70,21 +78,41 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
     for item in items:
         tx.direct(
             _INSERT,
-            thread_id=thread_id,
+            thread=thread_id,
+            channel=channel,
+            lane=_lane(tx, thread_id, item).value,
             kind=item.kind,
             request_id=item.request_id,
             payload=json.dumps(item.payload),
             bucket=item.bucket or _BUCKETS.get(item.kind, f"post:{channel}"),
             queued_at=now,
-            rank=now - (_CARD_HEAD_START if item.kind in (*CARDS, "file") else 0),
+            rank=now,
         )
         tx.queued = True
 
 
-def next_ready(tx: Tx, now: float) -> tuple[str, str] | None:
-    """The thread and bucket most in need that no sender holds and no rate limit blocks."""
-    row = tx.run(tx.skip_set_aside(_NEXT, outbox), now=now).first()
-    return (row.thread_id, row.bucket) if row else None
+def _lane(tx: Tx, thread_id: str, item: Item) -> Lane:
+    if item.kind not in CARDS:
+        return Lane.CARDS if item.request_id and item.kind in ("file", "text") else Lane.REST
+    ahead = tx.direct(_POSTS_AHEAD, thread_id=thread_id).fetchall()
+    is_busy = len(ahead) > _FEW or any(kind in CARDS and lane != Lane.REST for kind, lane in ahead)
+    return Lane.CARDS if is_busy else Lane.QUIET
+
+
+def demote_card(tx: Tx, thread_id: str, request_id: str) -> None:
+    """For a card that is no longer urgent, as nobody can answer it."""
+    claim_on(tx, thread_id)  # First, as senders lock a thread before its rows.
+    its_card = outbox.c.thread_id == thread_id, outbox.c.request_id == request_id, outbox.c.kind == "card"
+    tx.run(update(outbox).where(*its_card).values(lane=Lane.REST.value))
+
+
+def is_post(bucket: str) -> bool:
+    return bucket.startswith("post:")
+
+
+def is_rate_limit(bucket: str) -> bool:
+    """Whether it is one of Slack's, which many threads share."""
+    return is_post(bucket) or bucket in _BUCKETS.values()
 
 
 def claim_on(tx: Tx, thread_id: str) -> str | None:
@@ -98,8 +126,7 @@ def next_chance(tx: Tx, now: float) -> float | None:
     if is_empty(tx):
         return None
     paced = select(func.min(paces.c.next_at)).where(paces.c.next_at > now)
-    pending = threads.c.id.in_(select(outbox.c.thread_id))
-    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now, pending)
+    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now)
     return min((at for query in (paced, held) if (at := tx.run(query).scalar())), default=now)
 
 
@@ -140,8 +167,9 @@ def first_try(tx: Tx, thread_id: str) -> float | None:
 
 
 def has_post_in_flight(tx: Tx, channel: str) -> bool:
-    tried = outbox.c.tag.is_not(None) & (outbox.c.bucket == f"post:{channel}")
-    return bool(_where(tx, tried, limit=1))
+    # Few rows have a tag, and this form keeps the planner on that index.
+    tried = tx.skip_set_aside(select(outbox.c.bucket).where(outbox.c.tag > ""), outbox)
+    return f"post:{channel}" in tx.run(tried).scalars().all()
 
 
 def count(tx: Tx, thread_id: str | None = None) -> int:
@@ -170,10 +198,6 @@ def hurry_tallies(tx: Tx) -> None:
         tx.queued = True
 
 
-def put_last(tx: Tx, thread_id: str) -> None:
-    tx.run(update(outbox).where(outbox.c.thread_id == thread_id).values(rank=time.time() + 86_400))
-
-
 def remove(tx: Tx, items: Sequence[Item]) -> None:
     tx.run(delete(outbox).where(outbox.c.id.in_([item.id for item in items])))
 
@@ -198,6 +222,7 @@ def _where(tx: Tx, condition: ColumnElement[bool], limit: int | None = None) -> 
     items = []
     for row in tx.run(query).all():
         item = Item(row.kind, row.request_id, {}, row.id, row.thread_id, row.bucket, row.tag, row.tried_at)
+        item.lane, item.queued_at = row.lane, row.rank
         try:
             item.payload = dict(json.loads(row.payload))
             if item.kind not in get_args(Kind):

@@ -1,9 +1,11 @@
 """Rate limits, which all processes on the database share."""
 
-from sqlalchemy import case
+from sqlalchemy import bindparam, case, select
 
 from .schema import paces
 from .transaction import Tx
+
+_NEXT_AT = select(paces.c.next_at).where(paces.c.bucket == bindparam("bucket"))
 
 
 def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
@@ -24,6 +26,11 @@ def pause(tx: Tx, bucket: str, until: float) -> None:
             index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
         )
     )
+
+
+def next_at(tx: Tx, bucket: str) -> float:
+    """When the limit next allows a call, or last began to."""
+    return next((at for (at,) in tx.direct(_NEXT_AT, bucket=bucket).fetchall()), 0.0)
 
 
 def remove(tx: Tx, bucket: str) -> None:

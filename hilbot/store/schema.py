@@ -1,6 +1,18 @@
 """The tables as they are today. Change them only together with a migration."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
 metadata = MetaData()
 
@@ -34,6 +46,7 @@ threads = Table(
     Column("last_gap", Text),  # The latest gap that it was marked for, or that came before it began.
     Index("hilbot_threads_by_ts", "channel", "ts"),
     Index("hilbot_threads_by_gap", "gap"),
+    Index("hilbot_threads_by_busy", "busy_until"),
 )
 
 runs = Table(
@@ -72,6 +85,8 @@ requests = Table(
     Index("hilbot_requests_by_change", "change"),
 )
 
+_IS_QUIET = text("lane = 2")
+
 # Slack calls that are still to be made.
 outbox = Table(
     "hilbot_outbox",
@@ -82,14 +97,30 @@ outbox = Table(
     Column("request_id", Text),
     Column("payload", Text, nullable=False),
     Column("bucket", Text, nullable=False),  # The rate limit that it spends.
-    Column("rank", Double, nullable=False),
+    Column("rank", Double, nullable=False),  # When it was queued. Unlike `queued_at`, it is never null.
     Column("tag", Text),  # Given at the first attempt. Rows that go out as one message share it.
     Column("tried_at", Double),  # Set while an attempt may have reached Slack.
     Column("queued_at", Double),
+    # By these three and the thread, `turns` shares out the bucket.
+    Column("channel", Text, nullable=False, server_default="-"),
+    Column("asker", Text, nullable=False, server_default="-"),
+    Column("lane", Integer, nullable=False, server_default="0"),
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
-    Index("hilbot_outbox_by_rank", "rank"),
+    Index("hilbot_outbox_by_turn", "bucket", "channel", "asker", "lane", "thread_id"),
+    Index("hilbot_outbox_by_lane", "bucket", "lane", "rank"),
+    Index(
+        "hilbot_outbox_quiet", "bucket", "asker", "rank", sqlite_where=_IS_QUIET, postgresql_where=_IS_QUIET
+    ),
     Index("hilbot_outbox_by_tag", "tag"),
     sqlite_autoincrement=True,
+)
+
+# Whose turn it last was in each rate limit, as JSON. Losing a row loses only a place in a round.
+turns = Table(
+    "hilbot_turns",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("state", Text, nullable=False),
 )
 
 # The bot's own messages, so that a second one with the same tag is known to be a duplicate.

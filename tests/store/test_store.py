@@ -17,7 +17,8 @@ from hilbot.hub import commit
 from hilbot.hub.delivery.claims import CLAIM_SECONDS, Job, claim_next
 from hilbot.hub.feed import Feed
 from hilbot.slack.outbound.payloads import line_size
-from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, threads
+from hilbot.slack.outbound.piles import part_size
+from hilbot.store import audit_write, migrations, outbox, paces, runs, schema
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
 from hilbot.store.outbox import Item
@@ -29,6 +30,9 @@ def store(database_url):
     with opened_store(database_url) as opened:
         opened.migrate()
         yield opened
+
+
+claim = partial(claim_next, paced=False, line_size=line_size, part_size=part_size)
 
 
 def append(tx):
@@ -109,9 +113,7 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
 
     def claim_all(own):
         jobs = []
-        while isinstance(
-            job := own.write(partial(claim_next, paced=False, line_size=line_size), exclusive=False), Job
-        ):
+        while isinstance(job := own.write(claim, exclusive=False), Job):
             jobs.append(job)
         return jobs
 
@@ -132,20 +134,6 @@ def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
     ]
 
     assert spent == [True, True, True, False, True, False]
-
-
-def test_new_cards_go_first_and_starve_nothing(store, monkeypatch):
-    def add(run_id, kind, at):
-        monkeypatch.setattr(time, "time", lambda: at)
-        thread, _ = store.write(lambda tx: runs.thread_of(tx, "agent", Run(id=run_id), "C1"))
-        store.write(lambda tx: outbox.add(tx, thread.id, "C1", Item(kind)))
-        return thread.id
-
-    long_ago, recent, card = add("a", "line", 1000), add("b", "line", 1990), add("c", "card", 2000)
-
-    for expected in (long_ago, card, recent):
-        assert store.read(partial(outbox.next_ready, now=2000))[0] == expected
-        store.write(partial(threads.change, thread_id=expected, busy_until=3000))
 
 
 async def test_a_commit_wakes_another_connection(store, database_url):

@@ -10,11 +10,13 @@ from ...core.batches import Batch
 from ...core.request import Request
 from ...core.tally import Tally
 from ...core.wire import new_id
-from ...store import audit_write, holds, outbox, paces, requests, tallies, threads
+from ...store import audit_write, holds, outbox, paces, requests, tallies, threads, turns
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx, UnreadableRow
 from .. import batches
+from . import piles
+from .piles import Part, PartSize
 
 # What reading or drawing raises for a row that is damaged, or that a newer hilbot wrote.
 UNREADABLE = (UnreadableRow, LookupError, TypeError, ValueError)
@@ -27,7 +29,6 @@ UPLOAD_CLAIM_SECONDS = 45.0
 _POST_PACE = (1.02, 3)
 _TIER_3_PACE = (1.2, 20)
 _TALLY_PACE = (3.0, 3)  # For all tallies together, so that they leave room for the cards' redraws.
-_JOINED_BYTES = 7500
 _JOINED_LINES = 20
 _LINK_BYTES = 250  # What a copy for the audit channel adds.
 _MARK_BYTES = 200  # What each further line of a group adds.
@@ -46,6 +47,7 @@ class Job:
     tally: Tally | None = None  # With one, `request` is the latest that it counts.
     batch: Batch | None = None
     groups: list[list[Line]] = field(default_factory=list)  # Only a shared card's have more than one line.
+    parts: list[Part] = field(default_factory=list)  # Of a message that merges several posts.
     claim: str = field(default_factory=new_id)
     claimed_until: float = 0
     tag: str = ""
@@ -69,12 +71,12 @@ class Job:
         return "group" in self.first.payload
 
 
-def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | None:
+def claim_next(tx: Tx, *, paced: bool, line_size: LineSize, part_size: PartSize) -> Job | float | None:
     """A job, or else the time at which there may be one, or None if the outbox is empty."""
     now = time.time()
-    if (ready := outbox.next_ready(tx, now)) is None:
+    if (turn := turns.next_turn(tx, now)) is None:
         return outbox.next_chance(tx, now)
-    thread_id, bucket = ready
+    thread_id, bucket = turn.thread_id, turn.bucket
     if holds.is_hold(bucket):  # Its time is up.
         holds.end(tx, thread_id, threads.get(tx, thread_id).channel, bucket)
         return now
@@ -83,17 +85,19 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | Non
         return now
     job = _first_job(threads.get(tx, thread_id), items)
     try:
-        _load(tx, job, items, line_size)
+        if not _load_pile(tx, job, items, part_size):
+            _load(tx, job, items, line_size)
     except UNREADABLE as error:
         outbox.set_aside(tx, job.items[-1], error)
         return now
-    is_new_line = job.first.kind == "line" and not job.first.tag
-    if is_new_line and holds.end_those_ahead(tx, thread_id, job.thread.channel, job.items[-1]):
+    new_lines = [item for item in job.items if item.kind == "line" and not item.tag]
+    if new_lines and holds.end_those_ahead(tx, thread_id, job.thread.channel, new_lines[-1]):
         return now
     if _is_outdated(job):
         outbox.remove(tx, job.items)
+        turns.skip(tx, turn)
         return now
-    is_post = bucket.startswith("post:")
+    is_post = outbox.is_post(bucket)
     pace = _TALLY_PACE if bucket == "retally" else _POST_PACE if is_post else _TIER_3_PACE
     if (paced or bucket == "retally") and not paces.spend(tx, bucket, now, *pace):
         return now
@@ -103,6 +107,8 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize) -> Job | float | Non
     if is_post:
         job.tag = job.first.tag or new_id()
         outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now)
+        piles.mark_cards(tx, job.parts)
+    turns.use(tx, turn, now)
     _claim(tx, job)
     return job
 
@@ -136,6 +142,19 @@ def _first_job(thread: Thread, items: list[Item]) -> Job:
     return Job(thread, [first])
 
 
+def _load_pile(tx: Tx, job: Job, items: list[Item], part_size: PartSize) -> bool:
+    """Whether the job is now a merged message. If this raises, the job's last item is at fault."""
+    first = job.first
+    if found := piles.candidates(tx, items, first):
+        job.items = []
+        parts = piles.gather(tx, found, job.items, part_size)
+        if parts and (first.tag or (len(parts) > 1 and not all(part.line for part in parts))):
+            job.parts = parts
+        else:
+            job.items = [first]
+    return bool(job.parts)
+
+
 def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
     """Add what the job's message is drawn from. If this raises, the job's last item is at fault."""
     first = job.first
@@ -158,7 +177,7 @@ def _load(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
 
 def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> None:
     """As many of the next lines as fit. None passes another, and a group is never split."""
-    tag, is_shared, room = job.first.tag, job.is_shared, _JOINED_BYTES
+    tag, is_shared, room = job.first.tag, job.is_shared, piles.MOST_BYTES
     if tag:  # A second attempt must be the same message as the first.
         alike: Iterable[Item] = (item for item in items if item.tag == tag)
     else:
@@ -180,6 +199,8 @@ def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> Non
 
 
 def _is_outdated(job: Job) -> bool:
+    if job.parts:
+        return False
     request = job.request
     match job.first.kind:
         case "line":

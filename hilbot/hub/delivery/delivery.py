@@ -13,6 +13,7 @@ from ..hub import Hub
 from . import claims, failures, receipts, uploads
 from .claims import Job, LineSize
 from .failures import Failure
+from .piles import PartSize
 from .receipts import Receipt
 
 
@@ -37,9 +38,9 @@ class Delivery:
 
         await self._database.write(work)
 
-    async def claim(self, *, paced: bool, line_size: LineSize) -> Job | float | None:
+    async def claim(self, *, paced: bool, line_size: LineSize, part_size: PartSize) -> Job | float | None:
         """A job, or else the time at which there may be one, or None if the outbox is empty."""
-        claim_next = partial(claims.claim_next, paced=paced, line_size=line_size)
+        claim_next = partial(claims.claim_next, paced=paced, line_size=line_size, part_size=part_size)
         return await self._database.write(claim_next, exclusive=False)
 
     async def renew(self, job: Job) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ...core import lifecycle
 from ...core.change import Change
 from ...core.request import Request
-from ...store import outbox, paces, requests, threads
+from ...store import outbox, paces, requests, threads, turns
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit, tallies
@@ -66,6 +66,8 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
         return
     if job.first.tried_at is None and not failure.uncertain:
         outbox.change(tx, job.items, tag=None, tried_at=None)
+    if failure.cause in ("rate_limited", "transient"):
+        turns.give_back(tx, job.first.bucket)
     failures = job.thread.failures + 1
     if bucket_pause is not None:
         release(tx, job, failures=job.thread.failures)
@@ -81,7 +83,6 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
         _try_again_soon(tx, job, failure, failures)
     else:
         _give_up_on_unseen(tx, job, failure, now)
-        outbox.put_last(tx, job.thread.id)  # Redraws share one rate limit, which its retries must not use up.
         release(tx, job, until=time.time() + _BROKEN_PAUSE, failures=failures, broken=True)
 
 
@@ -114,7 +115,7 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
     elif cause == "thread_closed" and job.thread.ts is not None:
         receipts.move_thread(tx, threads.get(tx, job.thread.id), None)
         return True
-    elif item.kind == "card" and cause == "bad_content":
+    elif item.kind == "card" and cause == "bad_content" and not job.parts:
         if item.request_id and not job.superseded and (request := requests.get(tx, item.request_id)):
             change = Change(request, now)
             lifecycle.withdraw(change, _why_refused(failure), undelivered=True)

@@ -10,7 +10,7 @@ from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import tallies
 from ..earlier_cards import ending_on_first
-from . import shared_cards, uploads
+from . import piles, shared_cards, uploads
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,10 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.
         move_thread(tx, thread, root)
-    if items[0].kind == "line":
-        audit_write.note_posted(tx, [item.payload["seq"] for item in items], root, ts, permalink)
+    if seqs := [item.payload["seq"] for item in items if item.kind == "line"]:
+        audit_write.note_posted(tx, seqs, root, ts, permalink)
+    if any("merged" in item.payload for item in items):
+        piles.note_cards(tx, items, permalink)
     elif items[0].kind == "tally" and items[0].request_id:
         tallies.note_drawn(tx, items[0].request_id, items[0].payload.get("version"), ts)
     elif items[0].kind == "batch" and receipt.card:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from ...core.selection import Selection
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
+from ..render.piles import PART_MARK, PILE_MARK, REMARK_MARK
 from ..render.record.audit_lines import draw_erased_line, read_audit_marks
 from ..render.record.erased import CARD_MARK, ERASED, draw_erased
 from ..render.record.mirror import CHECKPOINT_TITLE
@@ -51,6 +52,8 @@ class ThreadJudge:
         tail = [{"type": "divider", "block_id": tag} for tag in tags]
         if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
             return None  # It has its record's mark, and none of that record's content.
+        if blocks and blocks[0].get("block_id") == PILE_MARK:
+            return self._pile(blocks)
         if read_audit_marks(blocks):
             return self._lines(blocks, tail)
         first_id = str(blocks[0].get("block_id")) if blocks else ""
@@ -90,6 +93,26 @@ class ThreadJudge:
         latest = (id.removeprefix(LATEST_MARK) for id in ids if id.startswith(LATEST_MARK))
         return any(map(self._fates.fate_of_request, latest))
 
+    def _pile(self, blocks: list[Block]) -> Drawn | None:
+        """Each part of a merged message is judged as the message that it would have been."""
+        heading, *merged, tag = blocks
+        starts = _marked(PART_MARK, CARD_MARK, "card:", "audit:")
+        kept = [block for part in _split(merged, starts) for block in self._part(part)]
+        return None if kept == merged else Drawn(ERASED, [heading, *kept, tag])
+
+    def _part(self, part: list[Block]) -> list[Block]:
+        if read_audit_marks(part):
+            return self._line(part)
+        if not _marked(PART_MARK)(part[0]):
+            card = self.rewritten({"blocks": part})
+            return card.blocks if card else part
+        head, *remarks = _split(part, _marked(REMARK_MARK))  # A reminder, or the label of those remarks.
+        fate = self.fate_by_name(words(head))
+        if self.selects(words(head)) if fate is None else fate:
+            return _erased(part)
+        kept = (_erased(remark) if self.selects(words(remark)) else remark for remark in remarks)
+        return head + [block for remark in kept for block in remark]
+
     def _lines(self, blocks: list[Block], tail: list[Block]) -> Drawn | None:
         """One message may hold several lines, of which only some go."""
         if read_audit_marks(blocks[:1]):
@@ -126,6 +149,14 @@ def _split(blocks: list[Block], starts: Callable[[Block], bool]) -> list[list[Bl
             parts.append([])
         parts[-1].append(block)
     return parts
+
+
+def _marked(*prefixes: str) -> Callable[[Block], bool]:
+    return lambda block: str(block.get("block_id")).startswith(prefixes)
+
+
+def _erased(part: list[Block]) -> list[Block]:
+    return part if words(part).strip() == ERASED else [draw_erased(part[0]["block_id"])]
 
 
 def _numbers(text: str) -> range:

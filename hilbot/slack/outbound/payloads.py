@@ -13,6 +13,7 @@ from ..render.record.audit_groups import by_kind, draw_audit_groups
 from ..render.record.audit_lines import draw_audit_line, line_attachment
 from ..render.record.mirror import as_copy, draw_summary
 from ..render.record.tally import draw_tally
+from .piles import draw_parts
 
 _MOST_TEXT = 3000
 
@@ -40,7 +41,11 @@ def payloads(job: Job) -> Iterator[Payload]:
 
 def _payloads(job: Job) -> Iterator[Payload]:
     item, request = job.first, job.request
-    if item.kind in ("card", "redraw"):
+    if job.parts:
+        events = (part.line[0] for part in job.parts if part.line)
+        files = {f"line {event.seq}": file for event in events if (file := line_attachment(event))}
+        yield from (Payload(draw_parts(job.parts, bare=bare), files) for bare in (False, True))
+    elif item.kind in ("card", "redraw"):
         assert request is not None
         for compact in (False, True):
             card = draw_card(request, superseded=job.superseded, compact=compact)

@@ -14,6 +14,7 @@ from ..render.controls import read_card_mark
 from ..tasks import finish_or_cancel, track
 from .failures import BAD_CONTENT, failure_of
 from .payloads import CannotDraw, Payload, line_size, payloads
+from .piles import part_size
 from .receipts import receipt_for, receipts_in
 from .tags import sent_since, tagged
 from .uploads import Uploader
@@ -48,7 +49,7 @@ class Sender:
         self._woken.clear()
         found = None
         if len(self._sending) < _AT_ONCE:
-            found = await self._delivery.claim(paced=self._paced, line_size=line_size)
+            found = await self._delivery.claim(paced=self._paced, line_size=line_size, part_size=part_size)
         if isinstance(found, Job):
             track(self._sending, self._carry_out(found)).add_done_callback(self._done)
             return

@@ -15,7 +15,7 @@ from ..transaction import Tx
 CONTENT = [schema.audit, schema.requests, schema.files]
 # Only ids, hashes, times and counts, or what the operator configured.
 NO_CONTENT = [
-    *(schema.facts, schema.threads, schema.leases, schema.paces),
+    *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
     *(schema.tokens, schema.erased_names),
 ]
 
