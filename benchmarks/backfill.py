@@ -1,4 +1,4 @@
-"""A long history in bulk: copies of all the rows that one real approval left, with fresh ids and times."""
+"""Rows in bulk: copies of those that one real approval left, with fresh ids and times."""
 
 import asyncio
 import json
@@ -37,7 +37,6 @@ class Backfill:
             store.migrate()
             self._path = store.dialect.path
         self._pieces = _VARYING.split(json.dumps(rows))  # Every second piece varies.
-        self._varying = set(self._pieces[1::2])
         self._events_each = len(rows[schema.audit.name])
         self._decisions_in_the_end = events_in_the_end // self._events_each
         self._decisions, self._head = 0, GENESIS
@@ -47,13 +46,7 @@ class Backfill:
             # Both last only as long as this connection.
             database.executescript("PRAGMA synchronous=OFF; PRAGMA cache_size=-500000")
             while (missing := events // self._events_each - self._decisions) > 0:
-                batch = list(self._next_decisions(min(missing, _BATCH)))
-                for name in TABLES:
-                    columns = batch[0][name][0]
-                    database.executemany(
-                        f"INSERT INTO {name} VALUES ({','.join('?' * len(columns))})",
-                        [tuple(row.values()) for rows in batch for row in rows[name]],
-                    )
+                _insert(database, list(self._next_decisions(min(missing, _BATCH))))
                 await asyncio.sleep(0)  # So that Ctrl-C is heard.
             database.commit()
         # Or the kernel would still be writing this out while hilbot's commits are being timed.
@@ -63,10 +56,7 @@ class Backfill:
     def _next_decisions(self, count: int) -> Iterator[Rows]:
         for _ in range(count):
             age = (self._decisions_in_the_end - self._decisions) * _SECONDS_APART
-            fresh = {piece: _renewed(piece, age) for piece in self._varying}
-            pieces = self._pieces.copy()
-            pieces[1::2] = [fresh[piece] for piece in pieces[1::2]]
-            rows = json.loads("".join(pieces))
+            rows = _copy(self._pieces, age)
             for event in rows[schema.audit.name]:
                 self._chain(event, seq=self._decisions * self._events_each + event["seq"])
             self._decisions += 1
@@ -78,6 +68,36 @@ class Backfill:
         digest = digest_of(event["salt"], body)
         event.update(seq=seq, body=body, digest=digest, previous=self._head, hash=link(self._head, digest))
         self._head = event["hash"]
+
+
+async def copy_open_request(folder: Path, count: int) -> None:
+    """Into a running server's database, each with its own run and thread. Slack has no card for them."""
+    with opened_store(folder) as store, closing(sqlite3.connect(store.dialect.path, timeout=60)) as database:
+        database.row_factory = sqlite3.Row
+        request = dict(database.execute(f"SELECT * FROM {schema.requests.name}").fetchone())
+        rows = {schema.requests.name: [request]}
+        for table, column in ((schema.threads, "id"), (schema.runs, "thread_id")):
+            found = database.execute(f"SELECT * FROM {table.name} WHERE {column} = ?", [request["thread_id"]])
+            rows[table.name] = [dict(row) for row in found]
+        pieces = _VARYING.split(json.dumps(rows))
+        for start in range(0, count, _BATCH):
+            _insert(database, [_copy(pieces, n + 1) for n in range(start, min(start + _BATCH, count))])
+            database.commit()
+            await asyncio.sleep(0.1)  # The server must get the lock too.
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _copy(pieces: list[str], age: int) -> Rows:
+    fresh = {piece: _renewed(piece, age) for piece in set(pieces[1::2])}
+    return json.loads("".join(fresh[piece] if n % 2 else piece for n, piece in enumerate(pieces)))
+
+
+def _insert(database: sqlite3.Connection, batch: list[Rows]) -> None:
+    for name, (first, *_) in batch[0].items():
+        database.executemany(
+            f"INSERT INTO {name} VALUES ({','.join('?' * len(first))})",
+            [tuple(row.values()) for rows in batch for row in rows[name]],
+        )
 
 
 def _renewed(piece: str, age: int) -> str:

@@ -22,6 +22,7 @@ class Contestant:
     slack: TimedSandbox
     agent: Agent
     bot: psutil.Process  # The process that hears from Slack.
+    url: str | None = None  # Where `hilbot serve` listens.
 
     def memory_mib(self) -> float:
         return self.bot.memory_info().rss / MIB

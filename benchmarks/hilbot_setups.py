@@ -21,20 +21,22 @@ _AGENT = (sys.executable, "-m", "benchmarks.agents.on_hilbot")
 
 
 @asynccontextmanager
-async def served(folder: Path, *, paced: bool = False) -> AsyncIterator[Contestant]:
+async def served(folder: Path, *, paced: bool = False, **settings: str) -> AsyncIterator[Contestant]:
     with TimedSandbox() as slack:
-        async with served_on(slack, folder, paced=paced) as contestant:
+        async with served_on(slack, folder, paced=paced, **settings) as contestant:
             yield contestant
 
 
 @asynccontextmanager
-async def served_on(slack: TimedSandbox, folder: Path, *, paced: bool = False) -> AsyncIterator[Contestant]:
-    variables = slack.env | isolated_environment(folder)
+async def served_on(
+    slack: TimedSandbox, folder: Path, *, paced: bool = False, **settings: str
+) -> AsyncIterator[Contestant]:
+    variables = slack.env | isolated_environment(folder) | settings
     if paced:
         del variables["HILBOT_PACING"]
     port = free_port()
     async with _server(folder, variables, port) as server, _remote_agent(folder, variables, port) as agent:
-        yield Contestant(slack, agent, server.usage)
+        yield Contestant(slack, agent, server.usage, f"http://127.0.0.1:{port}")
 
 
 @asynccontextmanager

@@ -1,12 +1,15 @@
-"""A server with many open requests, each with a card in the sandbox and a call that waits for it."""
+"""A server with many open requests, which App Home lists and the metrics count."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+import aiohttp
+
 from hilbot.store import requests
 
+from ..backfill import copy_open_request
 from ..contestant import Contestant
 from ..hilbot_setups import drained, opened_store, served
 from ..plan import Plan
@@ -16,16 +19,21 @@ from .scaling import slowdown
 
 FEW = 10
 _BATCH = 100
+_ONE_IN = 50  # So many requests for each that has a card in the sandbox and a call that waits for it.
 
 
 async def measure(plan: Plan) -> AsyncIterator[Row]:
     many = plan.sizes.open_requests
     title = f"{many:,} open requests"
     crowded_folder, light_folder = plan.new_folder(), plan.new_folder()
-    async with served(crowded_folder) as crowded, served(light_folder) as light:
+    async with served(crowded_folder, HILBOT_MAX_OPEN=str(many)) as crowded, served(light_folder) as light:
         # The request that is being timed makes up the number.
         await _open(light, light_folder, FEW - 1)
-        oldest = await _open(crowded, crowded_folder, many - 1)
+        oldest = await _open(crowded, crowded_folder, many // _ONE_IN)
+        await copy_open_request(crowded_folder, many - 1 - many // _ONE_IN)
+        await _look(light, FEW - 1)
+        seconds = await _look(crowded, many - 1)
+        yield Row(f"{title}: first App Home and scrape", f"{seconds:.1f} s")
         yield await slowdown(plan, f"{title} against {FEW}", crowded, light, 1.5)
         share = await _share_of_a_core(crowded, plan.sizes.idle_seconds)
         memory = crowded.memory_mib()
@@ -52,6 +60,17 @@ async def _open(contestant: Contestant, folder: Path, count: int) -> str:
     if (cards := len(contestant.slack.messages())) != count:
         raise NotMeasured(f"{count:,} requests made {cards:,} cards.")
     return actions[0]
+
+
+async def _look(contestant: Contestant, count: int) -> float:
+    """The server then keeps what it has read, and follows each change for the person at Home."""
+    began, alice = time.monotonic(), contestant.slack.alice
+    if f"{count:,} requests" not in (await alice.home(timeout=120)).text:
+        raise NotMeasured("App Home does not count the open requests.")
+    async with aiohttp.ClientSession() as session, session.get(f"{contestant.url}/metrics") as response:
+        if f"hilbot_open_requests {float(count)}" not in await response.text():
+            raise NotMeasured("The metrics do not count the open requests.")
+    return time.monotonic() - began
 
 
 async def _share_of_a_core(contestant: Contestant, seconds: float) -> float:

@@ -24,4 +24,4 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
             yield Row.failed(title, error)
             continue
         figure = f"{memory:.1f} MiB"
-        yield Row.judged(title, figure, "< 90 MiB", memory < 90) if name == "hilbot" else Row(title, figure)
+        yield Row.judged(title, figure, "≤ 78 MiB", memory <= 78) if name == "hilbot" else Row(title, figure)

@@ -16,17 +16,17 @@ SETUPS = {
     "embedded": hilbot_setups.embedded,
     "replicas": hilbot_setups.replicas,
 }
-# At most so many times whose figure.
+# At most so many times whose median, and whose p99.
 TARGETS = {
-    "served": (2, "call-a-human-mcp"),
-    "embedded": (1, "served"),
-    "replicas": (5, "call-a-human-mcp"),
+    "served": (1, 1.5, "call-a-human-mcp"),
+    "embedded": (1, 1, "served"),
+    "replicas": (5, 5, "call-a-human-mcp"),
 }
 
 
 async def measure(plan: Plan) -> AsyncIterator[Row]:
     judged = plan.wanted & TARGETS.keys()
-    entered = {*judged, *(TARGETS[name][1] for name in judged)}
+    entered = {*judged, *(TARGETS[name][-1] for name in judged)}
     if "peers" in plan.wanted:
         entered |= SETUPS.keys() - TARGETS.keys()
     contestants, errors = {}, {}
@@ -43,8 +43,8 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
         if name in errors:
             yield Row.failed(title, errors[name])
         elif name in judged:
-            limit, base = TARGETS[name]
-            for statistic in ("median", "p99"):
+            *limits, base = TARGETS[name]
+            for statistic, limit in zip(("median", "p99"), limits, strict=True):
                 own = getattr(timings[name], statistic)
                 ratio = own / getattr(timings[base], statistic) if base in timings else None
                 yield Row.compared(f"{title}, {statistic}", milliseconds(own), ratio, limit, base)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from .people import Person
@@ -14,34 +15,16 @@ def has_split_vote(request: Request) -> bool:
     return len({vote.choice for vote in request.votes}) > 1
 
 
-@dataclass(frozen=True)
-class Outline:
-    """It only sorts requests into lists. Whoever acts on one is checked against the request itself."""
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """Whom a request waits for. Like requests share one, so that a person is checked once for them all."""
 
-    id: str
-    version: int
     channel: str
-    order: tuple[float, float]  # The soonest deadline first, and then the oldest.
     policies: tuple[Policy, ...]
     escalated: tuple[int, ...]
     barred: str | None
     groups: frozenset[str]
     done: frozenset[str]  # Those of whom nothing more is needed.
-
-    @classmethod
-    def of(cls, request: Request) -> Self:
-        return cls(
-            request.id,
-            request.version,
-            request.channel,
-            (math.inf if request.deadline is None else request.deadline, request.opened_at),
-            tuple(request.policies),
-            tuple(request.escalated),
-            request.requester if request.content.bars_requester else None,
-            frozenset(groups_in(request.policies)),
-            # A split vote may never end unless someone changes theirs.
-            frozenset(() if has_split_vote(request) else (vote.by.id for vote in request.votes)),
-        )
 
     @property
     def names_approvers(self) -> bool:
@@ -64,3 +47,30 @@ class Outline:
             breach(policy, person, self.barred, escalated=position in self.escalated)
             for position, policy in enumerate(self.policies)
         )
+
+
+_shared_audience = lru_cache(maxsize=1000)(Audience)
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """It only sorts requests into lists. Whoever acts on one is checked against the request itself."""
+
+    id: str
+    version: int
+    order: tuple[float, float]  # The soonest deadline first, and then the oldest.
+    audience: Audience
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        audience = _shared_audience(
+            request.channel,
+            tuple(request.policies),
+            tuple(request.escalated),
+            request.requester if request.content.bars_requester else None,
+            frozenset(groups_in(request.policies)),
+            # A split vote may never end unless someone changes theirs.
+            frozenset(() if has_split_vote(request) else (vote.by.id for vote in request.votes)),
+        )
+        deadline = math.inf if request.deadline is None else request.deadline
+        return cls(request.id, request.version, (deadline, request.opened_at), audience)

@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 
 from ..core.grants.grant import Grant
 from ..core.outline import Outline
@@ -20,7 +21,9 @@ _VIEWER = "home_viewer:"
 class Waiting:
     def __init__(self, hub: Hub) -> None:
         self._database = hub.database
-        self._known: dict[str, tuple[int, Outline]] = {}
+        self._known: dict[str, Outline] = {}
+        self._in_order: list[Outline] = []
+        self._cursor: int | None = None  # Changes up to here are in `_known`.
         self._reading = asyncio.Lock()
         self.may_have_changed = asyncio.Event()
         hub.database.on_commit.append(lambda _: self.may_have_changed.set())
@@ -29,19 +32,41 @@ class Waiting:
     async def outlines(self) -> list[Outline]:
         """Of the open requests that have a card, the most pressing first."""
         async with self._reading:
-            changes = await self._database.read(requests.open_changes)
-            self._known = {key: kept for key, kept in self._known.items() if changes.get(key) == kept[0]}
-            # One that has no card yet is read each time, as a card's arrival is not announced.
-            unknown = [key for key in changes if key not in self._known]
-            for start in range(0, len(unknown), _AT_ONCE):
-                for request in await self.requests(unknown[start : start + _AT_ONCE]):
-                    self._known[request.id] = changes[request.id], Outline.of(request)
-            return sorted((outline for _, outline in self._known.values()), key=lambda each: each.order)
+            latest = await self._database.read(requests.last_change)
+            if latest == self._cursor:
+                return self._in_order
+            if self._cursor is None or latest - self._cursor > max(len(self._known), _AT_ONCE):
+                await self._read_all()
+            else:
+                await self._follow(self._cursor, latest)
+            self._cursor, self._in_order = latest, sorted(self._known.values(), key=attrgetter("order"))
+            return self._in_order
+
+    async def _read_all(self) -> None:
+        ids, self._cursor, self._known = await self._database.read(requests.all_open_ids), None, {}
+        for start in range(0, len(ids), _AT_ONCE):
+            for request in await self.requests(ids[start : start + _AT_ONCE]):
+                self._known[request.id] = Outline.of(request)
+
+    async def _follow(self, cursor: int, latest: int) -> None:
+        if await self._database.read(requests.highest_erased_change) > cursor:
+            # A request may have gone before its ending was read.
+            for gone in self._known.keys() - await self._database.read(requests.all_open_ids):
+                del self._known[gone]
+        while cursor < latest:
+            cursor, changed = await self._database.read(partial(requests.changed_since, cursor=cursor))
+            if not changed:
+                return
+            for request in changed:
+                if _is_listed(request):
+                    self._known[request.id] = Outline.of(request)
+                else:
+                    self._known.pop(request.id, None)
 
     async def requests(self, ids: Sequence[str]) -> list[Request]:
         """In that order, without any that has ended, has no card yet, or cannot be read."""
         found = await self._database.read(partial(requests.among, ids=ids))
-        listed = {each.id: each for each in found if each.is_open and each.first_shown is not None}
+        listed = {each.id: each for each in found if _is_listed(each)}
         return [listed[key] for key in ids if key in listed]
 
     async def grants(self) -> list[Grant]:
@@ -74,3 +99,7 @@ class Waiting:
             return paces.spend(tx, bucket, time.time(), interval, burst)
 
         return await self._database.write(work, exclusive=False)
+
+
+def _is_listed(request: Request) -> bool:
+    return request.is_open and request.first_shown is not None

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from functools import partial
-from itertools import islice
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
@@ -12,8 +11,8 @@ from ..hub import webhooks
 from ..store import outbox, requests
 from ..store.transaction import Tx
 from .connections import Connections
+from .oldest_request import OldestRequest
 
-_AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
 _DECISION_SECONDS = (5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 12 * 3600, 86_400, 3 * 86_400, 7 * 86_400)
 _OUTCOME_WITH_NO_CARD = {"allow": "approved", "deny": "rejected", "withdrawn": "withdrawn"}
 # These start at 0, or Prometheus would not see the first of each as an increase.
@@ -29,7 +28,7 @@ _USUAL_ENDINGS = {
 class Metrics:
     def __init__(self, bot: Bot, connections: Connections) -> None:
         self._hub, self._rules = bot.hub, bot.rules
-        self._opened_at: dict[str, float] = {}
+        self._oldest_request = OldestRequest(bot.hub.database)
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         counter, gauge = (partial(Counter, registry=registry), partial(Gauge, registry=registry))
@@ -87,18 +86,7 @@ class Metrics:
         self._unsent_age.set(_age(await database.read(outbox.waiting_since), time.time()))
         self._differing.set(len(await self._rules.servers_that_differ()))
         await self._measure_webhooks()
-        self._oldest.set(_age(await self._first_opening(), self._hub.clock()))
-
-    async def _first_opening(self) -> float | None:
-        """Each request is read once, and not at every scrape."""
-        database = self._hub.database
-        open_ids = await database.read(requests.open_changes)
-        self._opened_at = {key: at for key, at in self._opened_at.items() if key in open_ids}
-        unknown = iter([key for key in open_ids if key not in self._opened_at])
-        while ids := list(islice(unknown, _AT_ONCE)):
-            found = await database.read(partial(requests.among, ids=ids))
-            self._opened_at |= {request.id: request.opened_at for request in found}
-        return min(self._opened_at.values(), default=None)
+        self._oldest.set(_age(await self._oldest_request.opened_at(), self._hub.clock()))
 
     async def _measure_webhooks(self) -> None:
         for gauge in self._webhooks:

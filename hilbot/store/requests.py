@@ -85,10 +85,13 @@ def all_open(tx: Tx) -> list[Request]:
     return sorted(_where(tx, requests.c.closed.is_(None)), key=lambda request: request.opened_at)
 
 
-def open_changes(tx: Tx) -> dict[str, int]:
-    """Each open request's last announced change, by id. No state is read."""
-    query = select(requests.c.id, requests.c.change).where(requests.c.closed.is_(None))
-    return {row.id: row.change for row in tx.run(tx.skip_set_aside(query, requests))}
+def all_open_ids(tx: Tx) -> list[str]:
+    return list(tx.run(select(requests.c.id).where(requests.c.closed.is_(None))).scalars())
+
+
+def open_among(tx: Tx, ids: Collection[str]) -> list[str]:
+    rows = tx.run(select(requests.c.id, requests.c.closed).where(requests.c.id.in_(ids)))
+    return [row.id for row in rows if row.closed is None]
 
 
 def open_ids(tx: Tx, owners: Collection[str], limit: int) -> list[str]:
@@ -178,6 +181,16 @@ def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
     tx.direct(_SAVE_AND_ANNOUNCE if announce else _SAVE, request_id=request.id, **_columns(request))
     if announce:
         tx.changed.append(request)
+
+
+def save_as_shown(tx: Tx, request: Request) -> None:
+    """Lists follow the changes, and must learn of its card. Its agent need not be woken for that."""
+    save(tx, request, announce=True)
+    tx.changed.pop()
+
+
+def highest_erased_change(tx: Tx) -> int:
+    return int(tx.run(select(facts.c.value).where(facts.c.name == HIGHEST_ERASED_CHANGE)).scalar() or 0)
 
 
 def last_change(tx: Tx) -> int:

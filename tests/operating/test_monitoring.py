@@ -4,10 +4,11 @@ import time
 from pathlib import Path
 
 import psycopg
+import pytest
 import yaml
 from sqlalchemy import NullPool, create_engine
 
-from hilbot import SlackHandler, connect
+from hilbot import Pending, SlackHandler, connect
 from hilbot.store import schema
 from tests.harness import Clock, ServerInThread, opened_store, outbox_size
 from tests.operating.tools import get, metrics
@@ -46,6 +47,25 @@ async def test_metrics_tell_what_waits_and_what_decided(slack, database, tmp_pat
     assert ended == {("approved", "rule"): 2, ("rejected", "rule"): 1, ("approved", "person"): 1}
     assert [found["hilbot_time_to_decision_seconds_bucket", most] for most in ("900.0", "1800.0")] == [0, 1]
     assert found["hilbot_oldest_open_request_age_seconds"] == found["hilbot_outbox_age_seconds"] == 0
+
+
+async def test_the_oldest_open_request_is_followed_as_requests_come_and_go(slack, server):
+    clock = server.bot.hub.clock = Clock()
+    async with connect(url=server.url, token=server.token()) as connection:
+        human = SlackHandler("#approvals", connection=connection, run_id="ages", wait=False)
+
+        async def age_after(*, ask="", withdraw=""):
+            for key in ask:
+                with pytest.raises(Pending):
+                    await human.ask("Which?", key=key)
+                clock.skipped += 1000
+            for key in withdraw:
+                await human.withdraw(key)
+            return (await metrics(server))["hilbot_oldest_open_request_age_seconds"] // 1000
+
+        assert await age_after(ask="ab") == 2
+        assert await age_after(ask="c", withdraw="a") == 2
+        assert await age_after(withdraw="b") == 1
 
 
 async def test_the_example_alerts_name_real_metrics(slack, server):

@@ -147,6 +147,12 @@ async def test_a_flood_from_one_token_is_refused_and_spares_the_others(slack):
         assert answers[-1][1]["error"]["code"] == "too_many_requests"
         assert (await call(server, server.token("other"), "POST", "/v1/requests", QUESTION))[0] == 200
 
+        await call(server, token, "DELETE", f"/v1/requests/{answers[0][1]['id']}")
+        assert [(await call(server, token, "POST", "/v1/requests", QUESTION))[0] for _ in range(2)] == [
+            200,
+            429,
+        ]
+
 
 async def test_secrets_from_a_client_that_does_not_mask_are_masked(slack, server):
     approval = {"kind": "approval", "action": "login", "arguments": {"password": "hunter2"}}

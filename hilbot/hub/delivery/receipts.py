@@ -78,7 +78,7 @@ def _note_card(tx: Tx, item: Item, mark: CardMark, receipt: Receipt) -> None:
         uploads.queue_attachments(tx, request, receipt.root)
         if mark.version != request.version:
             _enqueue(tx, request, Item("redraw", request.id))
-    requests.save(tx, request)
+    requests.save_as_shown(tx, request)
 
 
 def note_redrawn(tx: Tx, mark: CardMark, at: float) -> None:

@@ -40,7 +40,7 @@ def _move(tx: Tx, batch: Batch, ts: str | None) -> None:
     for call in batch.staying:
         call.card_ts = ts
     for call in batch.calls:
-        requests.save(tx, call)
+        requests.save_as_shown(tx, call)
 
 
 def _enqueue(tx: Tx, batch: Batch, *items: Item) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....core.grants.grant import Grant
-from ....core.outline import Outline
+from ....core.outline import Audience, Outline
 from ....core.people import Person
 from ....core.policy.access import NeedsLookup, groups_in
 from ....hub.waiting import Waiting
@@ -31,7 +31,12 @@ class Listing:
 
 def concerning(person: Person, outlines: list[Outline]) -> list[Outline]:
     """Those that are not known to be none of the person's business. It makes no call to Slack."""
-    return [outline for outline in outlines if outline.awaits(person) is not False]
+    theirs = {audience for audience in _audiences(outlines) if audience.awaits(person) is not False}
+    return [outline for outline in outlines if outline.audience in theirs]
+
+
+def _audiences(outlines: list[Outline]) -> set[Audience]:
+    return {outline.audience for outline in outlines}
 
 
 def revocable(person: Person, grants: list[Grant]) -> list[Grant]:
@@ -61,22 +66,24 @@ class Lists:
         known = (
             {g: is_in for g, is_in in earlier.person.groups.items() if is_in is not None} if earlier else {}
         )
-        groups = {group for outline in outlines for group in outline.groups}
+        groups = {group for audience in _audiences(outlines) for group in audience.groups}
         groups |= groups_in(policy for grant in grants for policy in grant.policies)
         person = await self._people.look_up(user, groups - known.keys())
         person = replace(person, groups={**known, **person.groups})
         considered = concerning(person, outlines)
+        audiences = _audiences(considered)
         # A channel that they have not joined counts only for a request that names them.
-        places = list({(each.channel, each.names_approvers) for each in considered})
+        places = list({(each.channel, each.names_approvers) for each in audiences})
         checks = await asyncio.gather(*(self._can_read(person, *place) for place in places))
         readable = dict(zip(places, checks, strict=True))
-        listed, is_partial = [], person.standing == "lookup_failed" and bool(considered)
-        for outline in considered:
-            can_read = readable[outline.channel, outline.names_approvers]
-            if can_read and outline.awaits(person):
-                listed.append(outline.id)
+        theirs, is_partial = set(), person.standing == "lookup_failed" and bool(considered)
+        for audience in audiences:
+            can_read = readable[audience.channel, audience.names_approvers]
+            if can_read and audience.awaits(person):
+                theirs.add(audience)
             elif can_read is not False:
                 is_partial = True
+        listed = [outline.id for outline in considered if outline.audience in theirs]
         number = min(number, max(len(listed) - 1, 0) // size)
         shown = await self.waiting.requests(listed[number * size : (number + 1) * size])
         grants = revocable(person, grants)

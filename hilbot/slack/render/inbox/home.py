@@ -84,7 +84,7 @@ def place_of(request: Request) -> str:
 def _title(page: Page) -> str:
     if not page.total:
         return "Your list could not be made" if page.is_partial else "Nothing is waiting for you"
-    count = f"At least {page.total}" if page.is_partial else str(page.total)
+    count = f"At least {page.total:,}" if page.is_partial else f"{page.total:,}"
     return (
         f"{count} request is waiting for you" if page.total == 1 else f"{count} requests are waiting for you"
     )
