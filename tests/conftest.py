@@ -5,11 +5,23 @@ import pytest
 from hilbot import SlackHandler, connect
 from tests.harness import ServerInThread
 
-pytest_plugins = ["hilbot.testing", "tests.browser", "tests.postgres", "tests.processes"]
+pytest_plugins = [
+    "hilbot.testing",
+    "tests.browser",
+    "tests.built_once",
+    "tests.postgres",
+    "tests.processes",
+]
 
 
-def pytest_collection_finish():
-    gc.freeze()  # A sweep through all that the frameworks import would eat into Slack's 3 seconds.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    gc.disable()  # Imports make little garbage, and sweeping for it slows them.
+    try:
+        return (yield)
+    finally:
+        gc.freeze()  # A sweep through all that the frameworks import would eat into Slack's 3 seconds.
+        gc.enable()
 
 
 @pytest.fixture(autouse=True, scope="session")
