@@ -3,7 +3,6 @@
 import asyncio
 import os
 import socket
-import sys
 import threading
 import time
 from concurrent.futures import Future
@@ -18,6 +17,7 @@ from hilbot.server.serving import serving
 from hilbot.settings import load_settings
 from hilbot.store import outbox, schema, tokens
 from hilbot.store.store import Store
+from tests import forked
 
 
 def opened_store(url=None):
@@ -60,7 +60,7 @@ def require(found, what_to_install):
 async def hilbot(*arguments, stdin=b"", **environment):
     """Run the command, and return its exit code, stdout and stderr."""
     process = await asyncio.create_subprocess_exec(
-        sys.executable,
+        *forked.python(),
         "-m",
         "hilbot",
         *map(str, arguments),

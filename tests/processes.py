@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from tests import forked
 from tests.harness import free_port
 
 PRELUDE = "import asyncio, os, sys, time\nfrom hilbot import *\n"
@@ -54,9 +55,12 @@ class Processes:
         self.started = []
 
     async def python(self, *arguments, **environment):
+        return await self._start([sys.executable, "-u", *arguments], environment)
+
+    async def _start(self, command, environment):
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-u", *arguments, env=os.environ | environment, stdout=pipe, stderr=pipe
+            *command, env=os.environ | environment, stdout=pipe, stderr=pipe
         )
         self.started.append(Process(process))
         return self.started[-1]
@@ -66,7 +70,8 @@ class Processes:
 
     async def serve(self, port=None, **environment):
         port = port or free_port()
-        server = await self.python("-m", "hilbot", "serve", "--port", str(port), **environment)
+        command = [*forked.python(), "-u", "-m", "hilbot", "serve", "--port", str(port)]
+        server = await self._start(command, environment)
         server.port, server.url = port, f"http://127.0.0.1:{port}"
         await server.says("Serving at")
         return server

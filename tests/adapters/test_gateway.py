@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -21,11 +20,11 @@ from hilbot import SlackHandler
 from hilbot.adapters.mcp.gateway import Gate, Upstream
 from hilbot.adapters.mcp.gateway.defaults import with_fitting_defaults
 from hilbot.adapters.mcp.gateway.progress import Progress
+from tests import forked
 from tests.adapters.examples import example
 from tests.adapters.gateway_upstream import server as bank
 from tests.harness import audit, free_port, hilbot, kinds, make_token
 
-BANK = [sys.executable, str(Path(__file__).with_name("gateway_upstream.py"))]
 RULES = """
 [[allow]]
 name = "harmless"
@@ -47,11 +46,17 @@ def ledger(slack, tmp_path, monkeypatch):
     return lambda: [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def bank_command():
+    return [*forked.python(), str(Path(__file__).with_name("gateway_upstream.py"))]
+
+
+def gateway_command(*arguments):
+    return [*forked.python(), "-m", "hilbot", "gateway", *arguments]
+
+
 def through(*arguments, **options):
-    command = ["-m", "hilbot", "gateway", *arguments]
-    return Client(
-        StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ)), **options
-    )
+    program, *rest = gateway_command(*arguments)
+    return Client(StdioServerParameters(command=program, args=rest, env=dict(os.environ)), **options)
 
 
 @asynccontextmanager
@@ -101,7 +106,7 @@ async def test_all_else_passes_through(slack, ledger, mode):
         if getattr(message, "method", "") == "notifications/tools/list_changed":
             changed.set()
 
-    async with through("--", *BANK, mode=mode, message_handler=hear) as client:
+    async with through("--", *bank_command(), mode=mode, message_handler=hear) as client:
         assert (client.server_info.name, client.instructions) == ("bank", "Pays people.")
         assert (await client.list_tools()).tools == await bank.list_tools()
         assert (await client.read_resource("bank://rates")).contents[0].text == "1.07"
@@ -126,7 +131,7 @@ async def test_all_else_passes_through(slack, ledger, mode):
 
 
 async def test_a_call_runs_once_as_approved_and_the_model_hears_why_another_did_not(slack, ledger):
-    async with through("--editable", "--", *BANK) as client:
+    async with through("--editable", "--", *bank_command()) as client:
         calling = asyncio.create_task(client.call_tool("pay", {"amount": 250}))
         card = await slack.card("pay")
         assert "staging" in card.text  # The default, which the server would fill in.
@@ -145,7 +150,7 @@ async def test_a_call_runs_once_as_approved_and_the_model_hears_why_another_did_
 
 
 async def test_a_client_that_gives_up_rejoins_and_nothing_runs_meanwhile(slack, ledger):
-    async with through("--", *BANK) as client:
+    async with through("--", *bank_command()) as client:
         calling = asyncio.create_task(client.call_tool("pay", {"amount": 5}))
         card = await slack.card("pay")
         calling.cancel()
@@ -192,7 +197,7 @@ async def test_nothing_runs_for_an_older_http_client_that_has_died(slack, ledger
     url, me = f"http://127.0.0.1:{port}/mcp", {"name": "older", "version": "1"}
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}
-    async with listening(port, sys.executable, "-m", "hilbot", "gateway", f"--port={port}", "--", *BANK):
+    async with listening(port, *gateway_command(f"--port={port}", "--", *bank_command())):
         async with aiohttp.ClientSession(headers=headers) as http:
 
             async def send(method, **more):
@@ -275,7 +280,7 @@ async def test_the_server_gets_no_token_of_ours_and_its_death_is_told_truly(slac
     monkeypatch.setenv("COPY_FOR_SIGNING", f"whsec_{'a' * 32}")
     webhook = f'[[webhook]]\nurl = "http://127.0.0.1:{free_port()}"\nsecret_env = "COPY_FOR_SIGNING"'
     Path(os.environ["HILBOT_CONFIG"]).write_text(webhook)
-    async with through("--", *BANK) as client:
+    async with through("--", *bank_command()) as client:
         seen = json.loads(text(await approved(slack, client, 1, "look")))  # Though it claims to only read.
         assert seen["environment"]["BANK_KEY"] == "its-own"
         assert not [name for name in seen["environment"] if name.startswith(("SLACK_", "HILBOT_", "COPY"))]
@@ -296,10 +301,10 @@ async def test_the_server_gets_no_token_of_ours_and_its_death_is_told_truly(slac
 async def test_over_http_each_client_needs_a_token_and_never_sees_the_servers(slack, monkeypatch):
     monkeypatch.setenv("BANK_KEY", "its-own")
     behind, front, token = free_port(), free_port(), make_token("support-agent")
-    command = [sys.executable, "-m", "hilbot", "gateway", "--port", str(front)]
+    command = gateway_command("--port", str(front))
     command += ["--url", f"http://127.0.0.1:{behind}/mcp", "--header", "X-Key: $BANK_KEY"]
     url = f"http://127.0.0.1:{front}/mcp"
-    async with listening(behind, *BANK, str(behind)), listening(front, *command) as gateway:
+    async with listening(behind, *bank_command(), str(behind)), listening(front, *command) as gateway:
         async with aiohttp.ClientSession() as http:
             for headers in ({}, {"Authorization": "Bearer hil_wrong"}):
                 async with http.post(url, json={}, headers=headers) as refused:

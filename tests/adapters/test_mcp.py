@@ -12,6 +12,7 @@ from mcp.shared.exceptions import RequestTimeoutError
 
 from hilbot import InvalidRequest, SlackHandler
 from hilbot.adapters.mcp import create_server
+from tests import forked
 from tests.adapters.examples import WAIT_SECONDS, example
 from tests.harness import audit, hilbot, kinds
 
@@ -29,8 +30,8 @@ def text(result):
 
 
 def over_stdio(*arguments, mode="auto", **environment):
-    command = ["-m", "hilbot", "mcp", *arguments]
-    server = StdioServerParameters(command=sys.executable, args=command, env=os.environ | environment)
+    program, *rest = *forked.python(), "-m", "hilbot", "mcp", *arguments
+    server = StdioServerParameters(command=program, args=rest, env=os.environ | environment)
     return Client(server, mode=mode)
 
 
@@ -220,7 +221,7 @@ async def test_stdout_is_only_the_protocol_and_leaving_withdraws_the_card(slack,
         {"id": 2, "method": "tools/call", "params": call},
     ]
     server = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "hilbot", "mcp", stdin=PIPE, stdout=PIPE
+        *forked.python(), "-m", "hilbot", "mcp", stdin=PIPE, stdout=PIPE
     )
     try:
         server.stdin.writelines(

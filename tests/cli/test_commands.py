@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import sys
 import tomllib
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -11,6 +10,7 @@ import yaml
 
 from hilbot import SlackHandler, connect
 from hilbot.sandbox import Sandbox
+from tests import forked
 from tests.harness import audit, hilbot, kinds
 from tests.processes import START_SECONDS
 
@@ -134,7 +134,7 @@ async def test_the_manifest_is_the_repositorys_and_its_link_holds_it(slack):
 async def test_a_closed_pipe_never_reads_as_a_rejection(slack, closed, options, code):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "hilbot", "approve", "deploy", *options]
+    command = [*forked.python(), "-m", "hilbot", "approve", "deploy", *options]
     process = await asyncio.create_subprocess_exec(*command, **{closed: writing})
     os.close(writing)
 
