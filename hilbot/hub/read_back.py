@@ -3,15 +3,21 @@
 import time
 from collections.abc import Collection
 from functools import partial
+from typing import Literal
 
 from ..core.request import Request
-from ..store import outbox, requests, threads
+from ..store import outbox, paces, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx, UnreadableRow
+from . import echoes
 from .delivery import receipts
+from .echoes import Echoes
 from .hub import Hub
 
-__all__ = ["ReadBack", "Thread", "UnreadableRow"]
+__all__ = ["Echoes", "ReadBack", "Reading", "Thread", "UnreadableRow"]
+
+# No reply can be left unread, or the thread must wait for Slack's rate limit, or it could not be read.
+Reading = Literal["read", "queued", "refused"]
 
 
 class ReadBack:
@@ -50,6 +56,26 @@ class ReadBack:
 
     async def mark_gaps(self) -> None:
         await self._database.write(threads.mark_gaps)
+
+    async def mark(self, channel: str, root: str) -> None:
+        await self._database.write(partial(threads.mark, channel=channel, ts=root))
+
+    async def has_open_one_to_read(self) -> bool:
+        return await self._database.read(threads.has_open_one_to_read)
+
+    async def spend_read(self, interval: float, burst: int, *, leave: int) -> bool:
+        """Take a read from the allowance that all processes share, if `leave` more remain."""
+
+        def work(tx: Tx) -> bool:
+            return paces.spend(tx, "thread reads", time.time() - leave * interval, interval, burst - leave)
+
+        return leave < burst and await self._database.write(work, exclusive=False)
+
+    async def echoes(self) -> Echoes:
+        return await self._database.read(echoes.load)
+
+    async def merge_echoes(self, seen: Echoes) -> Echoes:
+        return await self._database.write(partial(echoes.merge, seen=seen))
 
     async def busiest_with_gap(self) -> Thread | None:
         return await self._database.read(threads.busiest_with_gap)

@@ -75,6 +75,10 @@ def mark_gaps(tx: Tx) -> None:
     tx.run(update(threads).where(_HAS_OPEN_REQUEST | is_recent).values(gap=now, last_gap=name))
 
 
+def mark(tx: Tx, channel: str, ts: str) -> None:
+    tx.run(update(threads).where(threads.c.channel == channel, threads.c.ts == ts).values(gap=time.time()))
+
+
 def is_unmarked(tx: Tx, thread: Thread) -> bool:
     """Whether there has been a gap that the thread is yet to be marked for."""
     return bool(thread.last_gap != tx.run(_LAST_GAP).scalar())
@@ -97,6 +101,12 @@ def busiest_with_gap(tx: Tx) -> Thread | None:
     if waiting and waiting.read_failed_at is None:
         return waiting
     return _first(tx, has_gap & threads.c.read_failed_at.is_(None)) or waiting
+
+
+def has_open_one_to_read(tx: Tx) -> bool:
+    return (
+        _first(tx, (threads.c.gap > 0) & _HAS_OPEN_REQUEST & threads.c.read_failed_at.is_(None)) is not None
+    )
 
 
 def next_with_gap(tx: Tx, after: str) -> Thread | None:
