@@ -63,6 +63,7 @@ async def test_a_rule_finds_a_channel_without_the_bot_or_asks_for_its_id(slack, 
 async def test_a_private_channel_of_5000_gets_card_after_card(slack, human):
     *_, approver, absent = people = crowd(slack)
     slack.add_channel("all-hands", private=True, members=people[:-1])
+    add_channels(slack, 3000)  # Which everyone is in.
     slack.faults.limit_by_tier()
     handler = SlackHandler("#all-hands", connection=human.connection)
 

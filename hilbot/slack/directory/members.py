@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Set
 from dataclasses import dataclass, field
 from functools import partial
 
+from ...hub.hub import Channel
 from ..client.api import SlackApi, SlackFailure
 from .cache import Cache
 from .people import KEPT_SECONDS, People
@@ -25,9 +26,11 @@ class Members:
         self._api = api
         self._people = people
         self._rosters = Cache(self._begin_roster, KEPT_SECONDS)
-        self._joined = Cache(partial(channels_joined_by, api), 0)  # So that asks at once share a call.
+        # These keep nothing, and only let asks at once share a call.
+        self._joined = Cache(partial(channels_joined_by, api), 0)
+        self._joined_privately = Cache(partial(channels_joined_by, api, types="private_channel"), 0)
 
-    async def among(self, channel: str, candidates: Set[str] | None) -> AsyncGenerator[str, None]:
+    async def among(self, channel: Channel, candidates: Set[str] | None) -> AsyncGenerator[str, None]:
         """The members among the `candidates`, or all with None. Slack is asked only as more are taken.
 
         The channel's list comes 200 at a time, and a person's own channels in one call. The two take turns,
@@ -40,12 +43,12 @@ class Members:
             settled.update(found)
             return found
 
-        if kept := self._rosters.fresh(channel):
+        if kept := self._rosters.fresh(channel.id):
             for user in newly_seen(kept):
                 yield user
             if kept.cursor is None:  # That was not enough, and somebody may have been invited since.
-                self._rosters.forget(channel)
-        roster = await self._rosters.get(channel)
+                self._rosters.forget(channel.id)
+        roster = await self._rosters.get(channel.id)
         unasked = iter(sorted(candidates or ()))
         is_persons_turn = True
         while True:
@@ -61,16 +64,18 @@ class Members:
                     case False:
                         settled.add(person)
             else:
-                await self._read_on(roster, channel)
+                await self._read_on(roster, channel.id)
             is_persons_turn = not is_persons_turn
 
-    async def _is_in(self, user_id: str, channel: str) -> bool | None:
+    async def _is_in(self, user_id: str, channel: Channel) -> bool | None:
         """None leaves it to the channel's list."""
         try:
             # Slack does not say that it lists the channels of a person from another organisation.
             if (await self._people.profiles.get(user_id)).standing == "external":
                 return None
-            return channel in await self._joined.get(user_id)
+            # Their public channels can fill many pages, and the private ones that the bot shares are few.
+            joined = self._joined_privately if channel.private else self._joined
+            return channel.id in await joined.get(user_id)
         except SlackFailure:
             return None
 

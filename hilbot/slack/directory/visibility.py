@@ -12,13 +12,15 @@ from .people import KEPT_SECONDS
 Access = Literal["joined", "public", "none"]
 
 
-async def channels_joined_by(api: SlackApi, user_id: str) -> frozenset[str]:
+async def channels_joined_by(
+    api: SlackApi, user_id: str, types: str = "public_channel,private_channel"
+) -> frozenset[str]:
     """Of private channels, Slack lists only those that the bot is in too."""
     channels = await api.pages(
         "users.conversations",
         "channels",
         user=user_id,
-        types="public_channel,private_channel",
+        types=types,
         exclude_archived=1,
         limit=999,
     )

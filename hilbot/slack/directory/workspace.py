@@ -66,7 +66,7 @@ class SlackWorkspace:
         if channel.id.startswith("D") or (not channel.private and person.standing == "member"):
             return True
         try:
-            return await call_within(partial(self._is_member, person.id, channel.id), 2)
+            return await call_within(partial(self._is_member, person.id, channel), 2)
         except SlackFailure:
             return None
 
@@ -103,7 +103,7 @@ class SlackWorkspace:
             pools.append({channel.direct_with})
         named = set.intersection(*pools) if pools else None
         if channel.private and not channel.id.startswith("D") and (pools or barred or enough > 1):
-            candidates = self._members.among(channel.id, named)
+            candidates = self._members.among(channel, named)
         elif named is not None:
             candidates = _each(named)
         else:
@@ -120,8 +120,8 @@ class SlackWorkspace:
                     return enough
         return able
 
-    async def _is_member(self, user_id: str, channel_id: str) -> bool:
-        async with aclosing(self._members.among(channel_id, {user_id})) as found:
+    async def _is_member(self, user_id: str, channel: Channel) -> bool:
+        async with aclosing(self._members.among(channel, {user_id})) as found:
             return await anext(found, None) is not None
 
     async def _person(self, user_id: str) -> Person:
