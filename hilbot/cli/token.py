@@ -69,24 +69,25 @@ def list_tokens() -> None:
 @app.command()
 def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")]) -> None:
     """Revoke a token at once. Once a name has had none for a while, its open requests are withdrawn."""
-    from ..hub.operator.tokens import revoke
+    from ..hub.operator.tokens import announced_grace, revoke
     from ..settings import load_settings
     from ..store import requests, tokens
     from .access import opened_store
     from .actor import this_operator
 
-    settings = load_settings()
-    with opened_store(settings) as store:
+    with opened_store(load_settings()) as store:
         revoked = store.write(lambda tx: revoke(tx, time.time(), token, this_operator()))
         if not revoked:
             raise NotFound("No live token has that id or name. `hilbot token list` shows them.")
         tell(f"Revoked {len(revoked)} token{'s' * (len(revoked) > 1)}.")
+        seconds = store.read(announced_grace)
+        grace = "HILBOT_REVOKE_GRACE_SECONDS" if seconds is None else f"{seconds:g} seconds"
         with_none = store.read(partial(tokens.names_with_none, since=time.time()))
         for name in sorted({each.owner for each in revoked}.intersection(with_none)):
             if count := store.read(partial(requests.count_open, owner=name)):
                 tell(
                     f"{name} has no token left, and {count:,} open request{'s' * (count > 1)}. Unless it "
-                    f"gets a new token within {settings.hilbot_revoke_grace_seconds:g} seconds, the server "
+                    f"gets a new token within {grace}, the server "
                     f"withdraws what is open. To do that now: hilbot cancel --asker {shlex.quote(name)}"
                 )
 

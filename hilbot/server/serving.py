@@ -9,6 +9,7 @@ from aiohttp import web
 from ..bot import Bot
 from ..core.errors import SetupError
 from ..core.protocol import MAX_REQUEST_BYTES
+from ..hub.operator.tokens import announce_grace
 from ..settings import Settings, reveal
 from .agents import agent_routes, errors_as_json
 from .authentication import Authentication
@@ -46,6 +47,7 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
                     f"Cannot listen on {host}:{port}: {cause}. Change --host or --port."
                 ) from None
             await bot.rules.start_serving()
+            await bot.hub.database.write(lambda tx: announce_grace(tx, settings.hilbot_revoke_grace_seconds))
             bot.repeat(bot.rules.turn)
             if signing_secret:  # Until now, Slack had no port to call.
                 bot.intake.suspect_gap()

@@ -46,10 +46,11 @@ async def test_an_approval_given_just_after_a_revocation_waits_for_a_new_token(s
                 "ship", key="k"
             )
 
-    with ServerInThread() as server:
+    with ServerInThread(hilbot_revoke_grace_seconds=900) as server:
         asking = asyncio.create_task(approve(await new_token()))
         card = await slack.card("ship")
-        assert "hilbot cancel --asker deployer" in (await command("token", "revoke", "deployer"))[2]
+        told = (await command("token", "revoke", "deployer"))[2]
+        assert "within 900 seconds" in told and "hilbot cancel --asker deployer" in told
         await slack.alice.click(card, "Approve")
 
         with pytest.raises(SetupError, match="revoked"):

@@ -6,7 +6,7 @@ import time
 from ...core import lifecycle
 from ...core.admin_events import Actor
 from ...core.change import Change
-from ...store import requests, tokens
+from ...store import facts, requests, tokens
 from ...store.tokens import Token
 from ...store.transaction import Tx
 from .. import admin_events, commit
@@ -14,6 +14,7 @@ from ..hub import Hub
 
 BATCH = 100  # Small enough that a click waits little behind it.
 _REVOKED = "The agent's token was revoked."
+_GRACE = "revoke_grace"
 
 
 def create(tx: Tx, now: float, owner: str, channels: list[str], by: Actor) -> tuple[str, str]:
@@ -32,6 +33,17 @@ def revoke(tx: Tx, now: float, id_or_name: str, by: Actor) -> list[Token]:
     for token in live:
         admin_events.record(tx, now, "token_revoked", by, asker=token.owner, name=token.owner, id=token.id)
     return live
+
+
+def announce_grace(tx: Tx, seconds: float) -> None:
+    """For `hilbot token revoke`, whose own settings may not be the server's."""
+    facts.put(tx, _GRACE, str(seconds))
+
+
+def announced_grace(tx: Tx) -> float | None:
+    """That of the server that started last, or None if none has said."""
+    seconds = facts.get(tx, _GRACE)
+    return None if seconds is None else float(seconds)
 
 
 async def withdraw_orphans(hub: Hub, grace: float) -> None:
