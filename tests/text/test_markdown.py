@@ -39,6 +39,11 @@ def test_styles_become_slacks(text, styles):
         ("[bank.example](https://other.example)", "section", "bank.example (https://other.example)"),
         ('![a](https://a.example/i.png "b")', "section", "a (https://a.example/i.png) “b”"),
         ("<https://a.example>", "section", "https://a.example"),
+        (
+            "To: Ann <a@b.example>, <mailto:c@d.example>",
+            "section",
+            "To: Ann <a@b.example>, <mailto:c@d.example>",
+        ),
         ("a <!-- b -->", "section", "a <!-- b -->"),
         ("[a]: https://a.example", "section", "[a]: https://a.example"),
         ("a\u202e&#8238;", "section", r"a\u202e&#8238;"),

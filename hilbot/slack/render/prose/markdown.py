@@ -192,6 +192,9 @@ def _without_spelled_secrets(text: str) -> str:
 def _link(node: SyntaxTreeNode, styles: tuple[str, ...]) -> Iterator[Block]:
     label = list(_inside(node, styles))
     address = str(node.attrs.get("href") or node.attrs.get("src") or "")
+    if node.markup == "autolink" and address.startswith("mailto:"):  # As in `Ann <ann@b.example>`.
+        yield from [leaf("<", *styles), *label, leaf(">", *styles)]
+        return
     yield from label
     if address and address.removeprefix("mailto:") != "".join(each["text"] for each in label):
         yield leaf(f" ({safe(address)})", *styles)
