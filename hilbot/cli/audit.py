@@ -4,22 +4,23 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Annotated, BinaryIO, TypeVar
 
 import typer
 
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from . import terminal
+from .audit_filters import Filters, View, with_filters
 from .terminal import ERROR, print_table, progress_bar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from ..audit.query import Query
     from ..audit.verify.slack import SlackComparison
     from ..slack.client.identity import Identity
     from ..store.store import Store
@@ -30,57 +31,6 @@ T = TypeVar("T")
 
 app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
 
-Runs = Annotated[list[str] | None, typer.Option("--run", metavar="ID", help="A run's id. Repeatable.")]
-People = Annotated[
-    list[str] | None, typer.Option("--person", metavar="WHO", help="A member id or a name. Repeatable.")
-]
-Kinds = Annotated[
-    list[str] | None,
-    typer.Option("--kind", metavar="KIND", help="A kind (approve) or a type (HIL_DECISION). Repeatable."),
-]
-Since = Annotated[
-    str | None,
-    typer.Option(
-        metavar="DATE",
-        help='From the start of 2026-03-31, 2026-03, "2026-03-31 14:30", yesterday or 7d. '
-        "UTC, unless it ends in an offset like +02:00.",
-    ),
-]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="To the end of this month, day or minute.")]
-Actions = Annotated[
-    list[str] | None,
-    typer.Option("--action", metavar="NAME", help="An action, or a pattern like 'drop_*'. Repeatable."),
-]
-Outcomes = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--outcome",
-        metavar="HOW",
-        help="How a request ended (approved, rejected, timed_out), whether it ran (succeeded, failed, "
-        "unknown) or an exception (edited, self_approved). Repeatable.",
-    ),
-]
-Where = Annotated[
-    str | None,
-    typer.Option(metavar="CEL", help="A condition on the call as approved, such as 'args.amount > 1000'."),
-]
-After = Annotated[
-    int | None, typer.Option(metavar="SEQ", min=0, max=2**63 - 1, help="Only what came after this record.")
-]
-
-
-class View(StrEnum):
-    record = "record"
-    request = "request"
-
-
-By = Annotated[
-    View | None,
-    typer.Option(
-        case_sensitive=False, help="A row for each. Default: request in HTML, and otherwise record."
-    ),
-]
-
 
 class Format(StrEnum):
     jsonl = "jsonl"
@@ -89,18 +39,8 @@ class Format(StrEnum):
 
 
 @app.command("list")
-def list_records(
-    runs: Runs = None,
-    people: People = None,
-    kinds: Kinds = None,
-    since: Since = None,
-    until: Until = None,
-    actions: Actions = None,
-    outcomes: Outcomes = None,
-    where: Where = None,
-    after: After = None,
-    by: By = None,
-) -> None:
+@with_filters
+def list_records(filters: Filters) -> None:
     """List records or requests, oldest first. Into a pipe, each is one line of tab-separated cells."""
     from ..audit import listing
     from ..audit.history import History
@@ -110,19 +50,7 @@ def list_records(
     from ..store import audit_read
 
     with _store() as store, _writing(on_closed_pipe=0), ExitStack() as stack:
-        query = _query(
-            store,
-            by,
-            runs,
-            people,
-            kinds,
-            actions,
-            outcomes,
-            since=since,
-            until=until,
-            where=where,
-            after=after,
-        )
+        query, by = filters.query(store, _tell), filters.by
         if by != View.request and not query.asks_about_requests:
             found = listing.with_stored_context(store, with_card_links(store, search(store, query)))
             return _print("records", found, listing.HEADINGS, listing.cells, listing.paragraph)
@@ -166,40 +94,20 @@ def _print(
 
 
 @app.command()
+@with_filters
 def export(
+    filters: Filters,
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="Only jsonl can be verified later.")
     ] = Format.jsonl,
-    runs: Runs = None,
-    people: People = None,
-    kinds: Kinds = None,
-    since: Since = None,
-    until: Until = None,
-    actions: Actions = None,
-    outcomes: Outcomes = None,
-    where: Where = None,
-    after: After = None,
-    by: By = None,
 ) -> None:
     """Write the record to stdout. If the chain is broken, it is written all the same, and this exits 1."""
     from ..audit.export import exporter
     from ..audit.stored_chain import StoredChain
 
     with _store() as store:
-        by = by or (View.request if format == Format.html else None)
-        query = _query(
-            store,
-            by,
-            runs,
-            people,
-            kinds,
-            actions,
-            outcomes,
-            since=since,
-            until=until,
-            where=where,
-            after=after,
-        )
+        by = filters.by or (View.request if format == Format.html else None)
+        query = replace(filters, by=by).query(store, _tell)
         if (format, by) == (Format.jsonl, View.request):
             _tell(
                 "JSONL holds each request's records, so that it verifies. For a row each, use --format csv."
@@ -306,23 +214,6 @@ def _store() -> Iterator["Store"]:
 
     with opened_store(load_settings()) as store:
         yield store
-
-
-def _query(
-    store: "Store",
-    by: By,
-    runs: Runs,
-    people: People,
-    kinds: Kinds,
-    actions: Actions,
-    outcomes: Outcomes,
-    **single: Any,
-) -> "Query":
-    from ..audit.filter_options import read_filter
-
-    repeated = {"runs": runs, "people": people, "kinds": kinds, "actions": actions, "outcomes": outcomes}
-    options: dict[str, Any] = single | {name: values for name, values in repeated.items() if values}
-    return read_filter(store, _tell, by=by.value if by else None, **options)
 
 
 def _opened(path: Path) -> BinaryIO:

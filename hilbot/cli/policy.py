@@ -12,7 +12,7 @@ import typer
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from .approve import parse_arguments
-from .audit import Since
+from .audit_filters import Since
 from .terminal import progress_bar, run, tell
 
 if TYPE_CHECKING:
