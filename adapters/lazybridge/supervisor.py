@@ -185,18 +185,9 @@ def supervisor_agent(
 ) -> Agent:
     """Make an agent in which a person reviews the previous step's output. It uses `SupervisorEngine`.
 
+    The named arguments are the engine's, and are described there.
+
     Args:
-        tools: Tools that the person may call.
-        agents: Agents that the person may retry, by name.
-        store: A store whose keys the person may read.
-        input_fn: A function that takes a prompt and returns a command, to use in place of Slack.
-        ainput_fn: The same as `input_fn`, but async.
-        timeout: How long to wait for a command, in seconds or as a timedelta.
-        default: The command to run on a time-out.
-        handler: Where to ask. With no handler and no input function, it asks in `HILBOT_CHANNEL`.
-        key: With a handler that names its run, a restarted pipeline that reaches this step with the same
-            output rejoins its card, or takes the decision that was made there.
-        keep_feedback: A retried agent also gets the current output, and all feedback so far.
         **agent_kwargs: Passed on to `Agent`, such as `session` and `name`.
 
     Example:
