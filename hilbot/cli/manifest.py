@@ -32,3 +32,8 @@ def manifest(
         "3. Under Install App, install it. The Bot User OAuth Token is SLACK_BOT_TOKEN.\n"
         "4. In your channel, type /invite @hilbot. Set HILBOT_CHANNEL, and run `hilbot doctor`."
     )
+    if http:
+        tell(
+            "5. Start `hilbot serve`. Then, under Event Subscriptions, have Slack verify the Request URL, "
+            "and save. Until then no typed reply arrives."
+        )
