@@ -42,7 +42,7 @@ async def answer_every_card(slack):
                 await modal.submit({label: ENTRIES[label] for label in modal.fields if label in ENTRIES})
                 == {}
             )
-        elif card.buttons:
+        elif card.buttons and card.buttons[0] != "Answer":
             for person in (slack.alice, slack.bob) if "0 of 2" in card.text else (slack.alice,):
                 await person.click(card, card.buttons[0])
         else:

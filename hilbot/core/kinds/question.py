@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ..actions import Action, Answer, Attempt, Choose
+from ..actions import Action, Answer, Attempt, Begin, Choose
 from ..parsing.grammar import read_choice, read_position, read_verdict, split_card_number
 from ..parsing.prompts import asks_for_a_value
 from ..parsing.remarks import is_consent, reads_as_refusal
@@ -70,6 +70,8 @@ class Question(Kind):
         match action:
             case Choose(index):
                 return 0 <= index < len(self.choices)
+            case Begin("answer"):
+                return self.takes_any_text
             case Answer(bool()):
                 return self.yes_no
             case Answer(value):
@@ -78,8 +80,7 @@ class Question(Kind):
 
     def apply(self, change: Change, attempt: Attempt) -> None:
         action = attempt.action
-        assert isinstance(action, Answer | Choose)
-        if not change.is_current(attempt):
+        if not change.is_current(attempt) or not isinstance(action, Answer | Choose):
             return
         value = self.choices[action.index] if isinstance(action, Choose) else action.value
         if by := change.vote(attempt, "input", {"value": value}, str(value) if self.choices else None):

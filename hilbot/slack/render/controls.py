@@ -37,6 +37,7 @@ CONTROLS = {
     "grant": Control("Allow for a while", modal=Modal("Allow for a while", "Allow")),
     "revoke": Control("Revoke", Revoke(), style="danger"),
     "fill": Control("Fill in", modal=Modal("Fill in", "Submit"), style="primary"),
+    "answer": Control("Answer", modal=Modal("Answer", "Send")),
     "continue": Control("Continue", Order("continue"), style="primary"),
     "retry": Control("Retry", modal=Modal("Retry an agent", "Retry")),
     "stop_run": Control("Stop run", StopRun(), style="danger"),

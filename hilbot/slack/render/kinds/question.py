@@ -1,20 +1,44 @@
 """A question's card, with a button or a menu entry for each choice."""
 
-from ....core.kinds import Question
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ....core.actions import Action, Answer
+from ....core.forms.fields import Errors, Raw, read_values
+from ....core.kinds import FormField, Question
 from ....core.people import Who
 from ....core.request import CardState, Request
 from ....core.results import Ending
 from ..arguments import draw_value
-from ..blocks import Block, Fitted, leaf, listing, names, one_line, paragraph, readable, safe, shorten, size
+from ..blocks import (
+    Block,
+    Fitted,
+    leaf,
+    listing,
+    names,
+    one_line,
+    paragraph,
+    readable,
+    rich_text,
+    safe,
+    shorten,
+    size,
+)
 from ..choices import Labels, in_full, label_choices
 from ..controls import button, menu
 from ..exact_text import draw_exact_prose
-from ..prose.markdown import plain_words
-from .base import Body, View, draw_prompt, name_default, titled
+from ..inputs import draw_note_field, number_fields
+from ..prose.markdown import draw_markdown, plain_words
+from .base import Body, Dialog, View, draw_prompt, name_default, titled
 
 _LEAST_BUDGET = 700
 _LABELS_BUDGET, _COMPACT_LABELS_BUDGET = 1400, 400
 _MOST_BUTTONS, _LONGEST_COMPACT_MENU = 10, 25
+_ANSWER = FormField(name="answer", label="Your answer", type="text")
+_MIGHT_MEAN_NO = (
+    "The agent may take any text for a yes. To refuse, press No on the card. "
+    "To send these words anyway, reply with them in the thread."
+)
 
 
 def numbers_choices(request: Request) -> bool:
@@ -30,8 +54,8 @@ class QuestionView(View[Question]):
     def body(self, budget: int, *, compact: bool) -> Body:
         request, question = self.request, self.content
         if not question.choices:
-            controls = [button(request, "yes"), button(request, "no")] if question.yes_no else []
-            return Body(draw_prompt(question.prompt, budget), controls)
+            verbs = ("yes", "no", "answer") if question.yes_no else ("answer",)
+            return Body(draw_prompt(question.prompt, budget), [button(request, verb) for verb in verbs])
         labels = label_choices(question.choices, _COMPACT_LABELS_BUDGET if compact else _LABELS_BUDGET)
         if len(labels.texts) <= _MOST_BUTTONS:
             controls = [
@@ -68,9 +92,7 @@ class QuestionView(View[Question]):
     def typing_hint(self, state: CardState) -> str:
         if self.content.choices:
             return f"You can also reply in the thread: `#{self.request.number} your choice`."
-        if self.content.yes_no:
-            return f"To answer in words, reply in the thread: `#{self.request.number}: your answer`."
-        return f"Reply in the thread to answer: `#{self.request.number}: your answer`."
+        return f"You can also reply in the thread: `#{self.request.number}: your answer`."
 
     def after_deadline(self) -> str | None:
         return name_default(self.content.default)
@@ -94,3 +116,26 @@ class QuestionView(View[Question]):
             return paragraph("Not delivered.")
         lead = paragraph("The default was taken:") if ending.outcome == "timed_out" else []
         return lead + draw_value(ending.value, budget)
+
+    def dialog(self, verb: str) -> Dialog | None:
+        return _AnswerDialog(self.content) if verb == "answer" else None
+
+
+@dataclass
+class _AnswerDialog(Dialog):
+    question: Question
+
+    def fields(self) -> dict[str, FormField]:
+        return number_fields([_ANSWER])
+
+    def blocks(self) -> list[Block]:
+        prompt = draw_markdown(self.question.prompt, 3000).elements
+        inputs = [draw_note_field(*entry) for entry in self.fields().items()]
+        return [*([rich_text(prompt)] if prompt else []), *inputs]
+
+    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
+        values, errors = read_values([_ANSWER], entered)
+        answer = Answer(str(values.get(_ANSWER.name, "")).strip())
+        if not errors and self.question.doubtful_words(answer):
+            errors = {_ANSWER.name: _MIGHT_MEAN_NO}
+        return answer, errors
