@@ -162,3 +162,18 @@ async def test_a_decision_made_elsewhere_is_recorded_as_the_agents_word(slack, a
     assert "did not witness" in (await slack.message("HIL_REPORTED")).text
     (event,) = audit("HIL_REPORTED")
     assert (event.run_id, event.data["result"], kinds()) == ("job-9", "Sent with [masked]", [])
+
+
+async def test_a_method_that_tools_share_can_be_given_its_tools_name(slack, human):
+    class Refund:
+        @require_approval(human, action="refund")
+        async def _run(self, order):
+            return order
+
+    calling = asyncio.create_task(Refund()._run("A-17"))
+    card = await slack.card("refund")
+    await slack.alice.click(card, "Approve")
+
+    assert await calling == "A-17" and "_run" not in card.text
+    with pytest.raises(InvalidRequest, match="action must be a name"):
+        require_approval(human, action=" ")

@@ -49,6 +49,7 @@ def require_approval(
     editable: bool = False,
     omit: Names = (),
     reveal: Names = (),
+    action: str | None = None,
 ) -> Callable[[F], F]:
     """Ask before each call, and run what was approved, once. Anything else raises `ApprovalDenied`.
 
@@ -66,6 +67,8 @@ def require_approval(
         omit: Parameters that reach the function untouched and unseen. The card gives only their names.
             A framework's context, such as `RunContext`, is omitted without being named here.
         reveal: Arguments that are no secrets, and so are never masked.
+        action: The call's name on cards, in rules and in the audit. By default, the function's name. Give it
+            for a method that many tools share, such as `_run`.
 
     Example:
         @require_approval(human, when=lambda amount: amount > 50)
@@ -80,7 +83,10 @@ def require_approval(
     if any(map(is_async, (policy, when, key, reason))):
         raise InvalidRequest("policy, when, key and reason cannot be async. Give plain functions.")
     omitted, revealed = names_in("omit", omit), names_in("reveal", reveal)
-    return _Guard(handler, policy, when, key, reason, seconds(timeout), editable, omitted, revealed).decorate
+    if action is not None and not (isinstance(action, str) and action.strip()):
+        raise InvalidRequest('action must be a name, such as "refund". Leave it out to use the function\'s.')
+    guard = _Guard(handler, policy, when, key, reason, seconds(timeout), editable, omitted, revealed, action)
+    return guard.decorate
 
 
 @dataclass(frozen=True)
@@ -94,12 +100,13 @@ class _Guard:
     editable: bool
     omitted: frozenset[str]
     revealed: frozenset[str]
+    action: str | None
 
     def decorate(self, function: F) -> F:
         if isinstance(function, staticmethod | classmethod):
             return cast(F, type(function)(self.decorate(function.__func__)))
         named = function.func if isinstance(function, functools.partial) else function
-        action = getattr(named, "__name__", type(named).__name__)
+        action = self.action or getattr(named, "__name__", type(named).__name__)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise InvalidRequest(
                 f"{action} is a generator, so its work would happen after the approved call had returned. "
