@@ -11,6 +11,7 @@ from . import transitions
 from .actions import Action, Approve, Attempt, Reject, Via
 from .change import Change
 from .kinds import Approval
+from .packing import Packed
 from .parsing.grammar import split_card_number
 from .people import Person
 from .request import Request
@@ -49,7 +50,9 @@ class Batch:
 def may_share(request: Request) -> bool:
     """A row has no place for a file or a caution, so a call that has one gets its own card."""
     needs_more = request.attachments or request.warning or request.doubt or request.repeat
-    return isinstance(request.content, Approval) and not needs_more
+    return (
+        isinstance(request.content, Approval) and not needs_more and not isinstance(request.content, Packed)
+    )
 
 
 def may_join(batch: Batch, request: Request) -> bool:

@@ -8,6 +8,7 @@ from .decision import RequestKind
 from .durations import LONGEST_WAIT
 from .files import MAX_FILES, FileInfo
 from .kinds import Content
+from .packing import packed
 from .policy.model import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
 from .wire import Id, Input, Name, Output, Prompt, Text, Title, new_id
@@ -59,6 +60,11 @@ class NewRequest(Input):
         if len(self.model_dump_json().encode()) > MAX_REQUEST_BYTES:
             raise ValueError("The request is over 4 MB in all. Send a summary or a link")
         return self
+
+    def packed(self) -> Self:
+        """With large content as text, which takes far less room while the request waits its turn."""
+        content = packed(self.content)
+        return self if content is self.content else self.model_copy(update={"content": content})
 
 
 class Remark(Input):

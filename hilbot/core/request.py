@@ -99,6 +99,7 @@ class Request(BaseModel):
     version: int = 1  # Grows with any change.
     opened_at: float
     opened_seq: int = 0  # The audit record of its opening.
+    recorded_revision: int = 0  # Of large content, the latest that the audit chain holds.
     timeout: float | None = None
     deadline: float | None = None
     reminded_at: float | None = None

@@ -13,9 +13,13 @@ from .opening.policies import count_deciders
 
 
 async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> EditReview:
-    call = Call.of(request, patch)
-    found = review_edit(request, hub.policy_file.rulebook.match(call))
+    rulebook = hub.policy_file.rulebook
+    matches = await hub.database.workers.run_on(
+        (request, patch), lambda: rulebook.match(Call.of(request, patch)), urgent=True
+    )
+    found = review_edit(request, matches)
     if found.policies:
+        call = Call(request.content, requester=request.requester)  # Who could decide depends on no more.
         channel = await hub.workspace.channel(request.channel, joined=False)
         able, quorum = await count_deciders(hub, channel, call, found.policies)
         if able < quorum:  # The card would wait for good, and perhaps nobody could even reject it.

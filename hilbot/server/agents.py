@@ -1,6 +1,7 @@
 """Serving the agents' routes: the token, the limits on what is sent, and errors as JSON."""
 
 import logging
+from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -8,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge
 from ..core.files import MAX_FILE_BYTES, file_too_large
-from ..core.protocol import MAX_REQUEST_BYTES
+from ..core.protocol import MAX_REQUEST_BYTES, NewRequest
+from ..core.sizes import LARGE
 from ..core.wire import describe
 from ..hub.agent_api import Asker
 from ..hub.hub import Hub
@@ -24,7 +26,7 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
             async with authentication.of(request) as token:
                 try:
                     given = route.parameters.model_validate({**request.query, **request.match_info})
-                    body = await _body(request, route)
+                    body = await _body(hub, request, route)
                 except ValidationError as error:
                     raise InvalidRequest(describe(error)) from None
                 answer = await route.call(Asker(hub, token.owner, token.channels), given, body)
@@ -41,14 +43,21 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
     return [web.route(route.method, route.path, handler_for(route)) for route in ROUTES]
 
 
-async def _body(request: web.Request, route: Route) -> BaseModel | bytes | None:
+async def _body(hub: Hub, request: web.Request, route: Route) -> BaseModel | bytes | None:
     if route.body is None or issubclass(route.body, BaseModel):
         content = await _read(request, MAX_REQUEST_BYTES)
-        return None if route.body is None else route.body.model_validate_json(content)
+        if route.body is None:
+            return None
+        return await hub.database.workers.run_on(content, partial(_parsed, route.body, content))
     try:
         return await _read(request.clone(client_max_size=MAX_FILE_BYTES + 1), MAX_FILE_BYTES)
     except web.HTTPRequestEntityTooLarge:
         raise file_too_large("The file") from None
+
+
+def _parsed(model: type[BaseModel], content: bytes) -> BaseModel:
+    body = model.model_validate_json(content)
+    return body.packed() if isinstance(body, NewRequest) and len(content) > LARGE else body
 
 
 async def _read(request: web.Request, limit: int) -> bytes:

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, func, or_, select
 
 from ..core.audit import GENESIS
+from . import contents
 from .schema import audit, facts, outbox, requests
 from .store import Store
 from .transaction import Tx
@@ -94,9 +95,9 @@ def request_states(tx: Tx, request_ids: Collection[str]) -> dict[str, dict[str, 
     """As stored, which is outside the chain. One that cannot be read is left out."""
     found = tx.run(select(requests.c.id, requests.c.state).where(requests.c.id.in_(request_ids)))
     states = {}
-    for row in found:
+    for row in found.all():
         with suppress(ValueError, TypeError):
-            states[row.id] = dict(json.loads(row.state))
+            states[row.id] = dict(json.loads(contents.whole_state(tx, row.id, row.state)))
     return states
 
 

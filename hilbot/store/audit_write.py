@@ -1,15 +1,19 @@
 """Appending to the audit chain."""
 
+import json
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
 
 from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link
+from ..core.sizes import LARGE
 from .schema import audit
 from .transaction import Tx
 
+_LONGEST_READ = 8 * LARGE  # Content that is not large stays under this, however much of it is escaped.
 _HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
 _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
@@ -19,10 +23,14 @@ def head(tx: Tx) -> tuple[int, str]:
     return next(iter(tx.direct(_HEAD).fetchall()), (0, GENESIS))
 
 
-def append(tx: Tx, **fields: Any) -> AuditEvent:
+def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEvent:
+    """`shown_json` is a large `shown` in canonical form. The event that is returned lacks it."""
     seq, previous = head(tx)
     event = AuditEvent(seq=seq + 1, **fields)
     body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
+    if shown_json is not None:  # Only `type`, `version` and `via` come after it.
+        before, _, after = body.rpartition(',"shown":null,')
+        body = f'{before},"shown":{shown_json},{after}'
     digest = digest_of(salt, body)
     tx.direct(
         _INSERT,
@@ -43,8 +51,21 @@ def append(tx: Tx, **fields: Any) -> AuditEvent:
 
 
 def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
+    """A record with its hash, to be announced. A large `shown` is left out."""
     row = tx.run(_ONE, seq=seq).first()
-    return (AuditEvent.model_validate_json(row.body), row.hash) if row else None
+    return (AuditEvent.model_validate_json(_without_large_shown(row.body)), row.hash) if row else None
+
+
+def _without_large_shown(body: str) -> str:
+    if len(body) <= _LONGEST_READ:
+        return body
+    end, decode = 0, json.JSONDecoder().raw_decode
+    with suppress(ValueError):  # It is damaged, or has no `shown`. Reading it whole will tell.
+        while not body.startswith(',"shown":', end):  # From member to member, as `data` may hold any text.
+            end = decode(body, decode(body, end + 1)[1] + 1)[1]
+        if (after := body.rindex(',"type":')) - end > _LONGEST_READ:
+            return body[:end] + body[after:]
+    return body
 
 
 def note_posted(tx: Tx, seqs: Sequence[int], thread_ts: str, message_ts: str, permalink: str) -> None:

@@ -7,12 +7,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from ..core.errors import HilbotError, Unavailable
 from .dialects import Sqlite
 from .store import Store
 from .transaction import Tx
+from .workers import Workers
 
 T = TypeVar("T")
 
@@ -23,6 +25,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.store = Store(url)
         self._side_store = Store(url) if isinstance(self.store.dialect, Sqlite) else None
+        self.workers = Workers()
         self.on_commit: list[Callable[[Tx], None]] = []
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
@@ -68,6 +71,12 @@ class Database:
         before_next: Callable[[], None] | None = None,
     ) -> T:
         """`before_next` is called after the commit, and before this process begins another transaction."""
+        transact = partial(self._write, exclusive=exclusive, before_next=before_next)
+        return await self.workers.serve(transact, work, urgent=True)
+
+    async def _write(
+        self, work: Callable[[Tx], T], *, exclusive: bool, before_next: Callable[[], None] | None
+    ) -> T:
         committed: list[Tx] = []
 
         def transact() -> T:
@@ -90,6 +99,9 @@ class Database:
 
         Those that wait together share one commit, and any plain write, such as a click, goes before them.
         """
+        return await self.workers.serve(self._write_in_group, work, urgent=False)
+
+    async def _write_in_group(self, work: Callable[[Tx], T]) -> T:
         self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
         self._ungrouped.append((work, future))

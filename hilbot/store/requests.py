@@ -21,7 +21,7 @@ from sqlalchemy import (
 from ..core.lifecycle import due_at
 from ..core.request import Request
 from ..core.wire import describe
-from . import stored_json
+from . import contents
 from .schema import facts, requests, threads
 from .transaction import Tx, UnreadableRow
 
@@ -175,6 +175,7 @@ def add(tx: Tx, request: Request) -> None:
     # The column is unique in a thread, so those with no card count downwards.
     number = request.number if request.has_card else -request.opened_seq
     tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(request))
+    contents.add(tx, request)
 
 
 def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
@@ -230,7 +231,7 @@ def _readable(tx: Tx, rows: Iterable[Any]) -> list[Request]:
 
 def _load(tx: Tx, request_id: str, state: str) -> Request:
     try:
-        return stored_json.load(Request, state)
+        return contents.load_state(tx, request_id, state)
     except ValidationError as error:
         raise tx.set_aside(requests, request_id, describe(error)) from None
 
@@ -242,5 +243,5 @@ def _columns(request: Request) -> dict[str, Any]:
         "closed": request.closed,
         "due_at": due_at(request),
         "lease": request.leases[0] if depends_on_asker else None,
-        "state": stored_json.dump(request),
+        "state": contents.dump_state(request),
     }

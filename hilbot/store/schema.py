@@ -87,6 +87,14 @@ requests = Table(
 
 _IS_QUIET = text("lane = 2")
 
+# The content of large requests, which their `state` then lacks.
+contents = Table(
+    "hilbot_contents",
+    metadata,
+    Column("request_id", Text, primary_key=True),
+    Column("content", Text, nullable=False),
+)
+
 # Slack calls that are still to be made.
 outbox = Table(
     "hilbot_outbox",

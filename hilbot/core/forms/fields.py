@@ -12,6 +12,7 @@ from ..kinds.approval import Approval
 from ..kinds.form import MAX_FIELDS, FormField
 from ..masking import MASK, mask, visible
 from ..request import Request
+from ..sizes import exceeds
 from .declared import EditField, as_declared, schema_errors
 from .values import read_item, write_value
 
@@ -46,6 +47,8 @@ def edit_fields(request: Request) -> list[EditField]:
     for name, value in request.arguments.items():
         if len(fields) == MAX_FIELDS:
             break
+        if exceeds(value, 2 * LONGEST_FIELD):  # It could not fit, so it is spared the masking.
+            continue
         if name in locked or (name not in approval.revealed and mask({name: value}) != {name: value}):
             continue
         field = _edit_field(name, value, approval.formats.get(name))

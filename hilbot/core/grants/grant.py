@@ -63,7 +63,7 @@ class Grant(BaseModel):
             thread_id=request.thread_id,
             action=call.action or "",
             names=sorted(names_in(call)),
-            pinned={name: _hash(call, name) for name in sorted(pinned)},
+            pinned=_hashes(call, sorted(pinned)),
             prefixes=dict(terms.prefixes),
             scope=scope_words(call, terms, request.number),
             policies=request.policies,
@@ -91,7 +91,7 @@ class Grant(BaseModel):
             and (call.action, sorted(names_in(call))) == (self.action, self.names)
             and (policies, policy_names) == (self.policies, self.policy_names)
             and call.unseen.isdisjoint([*self.pinned, *self.prefixes])
-            and all(_hash(call, name) == value for name, value in self.pinned.items())
+            and _hashes(call, [*self.pinned]) == self.pinned
             and all(starts_with(call.arguments[name], words) for name, words in self.prefixes.items())
         )
 
@@ -108,6 +108,10 @@ class Grant(BaseModel):
         if person.id == self.by.id:
             return None
         return run_refusal(person, [self.deciders], self.requester, resuming=False)
+
+
+def _hashes(call: Call, names: list[str]) -> dict[str, str]:
+    return call.read_through(("hashes", *names), lambda: {name: _hash(call, name) for name in names})
 
 
 def _hash(call: Call, name: str) -> str:

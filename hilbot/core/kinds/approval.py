@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, Self
+import json
+from typing import TYPE_CHECKING, Literal, Self, cast
 
 from pydantic import Field, JsonValue
 
@@ -66,7 +67,8 @@ class Approval(Kind):
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here, so that nothing may be concluded from them."""
         # An older client, or an older stored request, names none of its masked arguments.
-        found = (name for name, value in self.arguments.items() if holds_mask([name, value]))
+        suspects = self.arguments if holds_mask(self.arguments) else {}
+        found = (name for name, value in suspects.items() if holds_mask([name, value]))
         return frozenset([*self.omitted, *self.masked, *found])
 
     def offers(self, action: Action, request: Request) -> bool:
@@ -125,10 +127,14 @@ class Approval(Kind):
         stored = self.model_copy(update={"arguments": arguments, "locked": locked, "revealed": revealed})
         return stored.model_copy(update={"masked": sorted(stored.unseen - set(self.omitted))})
 
+    @classmethod
+    def from_stored(cls, text: str) -> Self:
+        # Checking a million values again would take seconds.
+        return cast(Self, cls.model_construct(**json.loads(text)))
+
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
-        shown = super().for_audit(request) | {"arguments": request.arguments}
-        del shown["argument_schema"], shown["digest"]
-        return shown
+        shown = self.model_dump(mode="json", exclude={"arguments", "argument_schema", "digest"})
+        return shown | {"arguments": request.arguments}
 
     def claim(self, change: Change, claim: Claim) -> None:
         request = change.request

@@ -101,6 +101,11 @@ class Kind(Input, ABC):
         """The content as it is stored."""
         return self
 
+    @classmethod
+    def from_stored(cls, text: str) -> Self:
+        """From the JSON of large content, which was checked when it came."""
+        return cls.model_validate_json(text, extra="ignore")
+
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
         """The content as the person saw it."""
         return self.model_dump(mode="json")

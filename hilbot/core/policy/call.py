@@ -1,15 +1,22 @@
 """A request as the operator's rules see it."""
 
+import json
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
+from typing import TypeVar
 
 from pydantic import JsonValue
 
+from ..cached import cached_property
 from ..kinds import Content
 from ..kinds.approval import Approval
+from ..packing import Packed
 from ..request import LOCAL_OWNER, Request
+from ..slow_work import outside_transaction
 from .shell import ShellLine
+
+T = TypeVar("T")
 
 _LARGEST_INT = 2**63 - 1  # CEL's.
 
@@ -30,7 +37,9 @@ class Call:
     @classmethod
     def of(cls, request: Request, patch: dict[str, JsonValue]) -> "Call":
         """The call that an approval would be after one more edit."""
-        content = request.content.model_copy(update={"arguments": request.arguments | patch})
+        content = request.content
+        if patch or request.patch:
+            content = content.model_copy(update={"arguments": request.arguments | patch})
         return cls(
             content, request.channel, request.channel_name, request.owner, request.run_id, request.requester
         )
@@ -50,8 +59,18 @@ class Call:
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here: masked, omitted, or holding NUL."""
+        return self.read_through("unseen", self._unseen)
+
+    def _unseen(self) -> frozenset[str]:
         hidden = self.content.unseen if isinstance(self.content, Approval) else frozenset()
-        return hidden | {name for name, value in self.arguments.items() if _holds_nul([name, value])}
+        suspects = self.arguments if "\\u0000" in json.dumps(self.arguments) else {}
+        return hidden | {name for name, value in suspects.items() if _holds_nul([name, value])}
+
+    def read_through(self, purpose: Hashable, work: Callable[[], T]) -> T:
+        """Do work that reads all of the content. If that is large, no transaction waits for it."""
+        if not isinstance(self.content, Packed):
+            return work()
+        return outside_transaction((purpose, self.content.packed_text), work, self.content)
 
     @cached_property
     def line(self) -> ShellLine | None:
@@ -75,10 +94,16 @@ class Call:
         }
 
 
-def _leaves(value: JsonValue) -> list[JsonValue]:
-    if isinstance(value, dict):
-        return [*value, *_leaves(list(value.values()))]
-    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]
+def _leaves(value: JsonValue) -> Iterator[JsonValue]:
+    waiting = [value]
+    while waiting:
+        if isinstance(part := waiting.pop(), dict):
+            yield from part
+            waiting += part.values()
+        elif isinstance(part, list):
+            waiting += part
+        else:
+            yield part
 
 
 def _holds_nul(value: JsonValue) -> bool:

@@ -7,8 +7,10 @@ unasked. `runs` looks everywhere, as it only ever denies or asks.
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
+
+from ..cached import cached_property
 
 Words = tuple[str, ...]
 

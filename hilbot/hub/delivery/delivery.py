@@ -21,6 +21,7 @@ class Delivery:
     def __init__(self, hub: Hub) -> None:
         self._database = hub.database
         self._clock = hub.clock
+        self.workers = hub.database.workers
 
     def on_new_work(self, wake: Callable[[], None]) -> None:
         self._database.on_commit.append(lambda tx: wake() if tx.queued else None)

@@ -11,6 +11,7 @@ from ...core.change import Change
 from ...core.digests import needs_digest, peppered, slow_digest
 from ...core.kinds import Approval, Content
 from ...core.masking import mask_widely
+from ...core.packing import Packed, packed, unpacked
 from ...core.protocol import NewRequest
 from ...core.request import Request
 from ...store import requests
@@ -46,21 +47,31 @@ class Identity:
 
     @classmethod
     async def of(cls, hub: Hub, owner: str, channel: Channel, new: NewRequest) -> Self:
-        content = new.content.for_storage()
-        identity = cls(content, _fingerprint(new, content, channel))
-        if not isinstance(content, Approval) or not isinstance(new.content, Approval):
+        workers, key = hub.database.workers, new.key
+        identity, lacks_digest = await workers.run_on(new.content, lambda: cls._of_content(channel, new))
+        if key is None or not isinstance(given := new.content, Approval):
             return identity
-        key = new.key
-        if key is None:
-            return replace(identity, content=content.model_copy(update={"digest": None}))
-        if content.digest or needs_digest(content.arguments):
-            digest = await asyncio.to_thread(_digest, hub, new, new.content)
-            identity = replace(identity, content=content.model_copy(update={"digest": digest}))
+        # A digest is slow at any size.
+        aside = workers.run if isinstance(identity.content, Packed) else asyncio.to_thread
+        if lacks_digest:
+            identity = await aside(lambda: identity._with_digest(_digest(hub, new, given)))
         earlier = await hub.database.read(lambda tx: requests.by_key(tx, owner, new.run.id, key))
         if earlier is None or earlier.fingerprint == identity.fingerprint:
             return identity
-        is_same = await asyncio.to_thread(_differs_only_in_masks, hub, channel, new, earlier)
+        is_same = await aside(lambda: _differs_only_in_masks(hub, channel, new, earlier))
         return replace(identity, same_as=earlier.id) if is_same else identity
+
+    @classmethod
+    def _of_content(cls, channel: Channel, new: NewRequest) -> tuple[Self, bool]:
+        """Also says whether its key must yet be bound to a digest."""
+        content, lacks_digest = unpacked(new.content).for_storage(), False
+        if isinstance(content, Approval):
+            lacks_digest = new.key is not None and bool(content.digest or needs_digest(content.arguments))
+            content = content.model_copy(update={"digest": None})
+        return cls(packed(content), _fingerprint(new, content, channel)), lacks_digest
+
+    def _with_digest(self, digest: str) -> Self:
+        return replace(self, content=packed(self.content.model_copy(update={"digest": digest})))
 
     def shows_the_same(self, request: Request) -> bool:
         return request.fingerprint == self.fingerprint or request.id == self.same_as
@@ -105,7 +116,7 @@ def _digest(hub: Hub, new: NewRequest, approval: Approval) -> str:
 
 
 def _differs_only_in_masks(hub: Hub, channel: Channel, new: NewRequest, earlier: Request) -> bool:
-    stored, given = earlier.content, new.content
+    stored, given = unpacked(earlier.content), unpacked(new.content)
     if not isinstance(stored, Approval) or not isinstance(given, Approval):
         return False
     if _fingerprint(new, stored, channel) != earlier.fingerprint:  # The channel or the policy differs.
@@ -127,6 +138,10 @@ def _widely_masked(approval: Approval) -> str:
 
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:
     # Defaults are left out, so that a field added in a later release changes no stored fingerprint.
-    shown = content.model_dump(mode="json", exclude=_NOT_IDENTITY, exclude_defaults=True)
+    shown = content.model_dump(
+        mode="json", exclude=_NOT_IDENTITY | {"arguments": True}, exclude_defaults=True
+    )
+    if isinstance(content, Approval) and content.arguments:  # They are JSON already, and may be many.
+        shown["arguments"] = content.arguments
     terms = new.model_dump(mode="json", include={"policy", "attachments"}, exclude_defaults=True)
     return hashlib.sha256(canonical([content.kind, shown, terms, channel.id]).encode()).hexdigest()

@@ -16,9 +16,10 @@ from ...core.lapses import has_lapsed
 from ...core.policy.call import Call
 from ...core.policy.choice import choose, insists_on_people
 from ...core.policy.model import Policy
-from ...core.policy.rulebook import Matches
+from ...core.policy.rulebook import Matches, Rulebook
 from ...core.protocol import NewRequest, Run
 from ...core.request import NO_CARD, Request
+from ...core.slow_work import outside_transaction
 from ...core.stops import is_unspent, was_stopped
 from ...store import leases, outbox, requests, runs, stops, threads
 from ...store.outbox import Item
@@ -89,7 +90,7 @@ async def open_request(
             return found
         requester = given.requester or runs.requester(tx, owner, given.id)
         call = Call(content, channel.id, channel.name, owner, given.id, requester)
-        matches = asking.matches if asking else hub.policy_file.rulebook.match(call)
+        matches = asking.matches if asking else _match(hub.policy_file.rulebook, call)
         earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
         earlier_use = earlier and lifecycle.earlier_use(earlier)
         stop = stops.in_force(tx, owner, given.id)
@@ -155,6 +156,12 @@ async def open_request(
         found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
         found = await attempt(found)
     return found
+
+
+def _match(rulebook: Rulebook, call: Call) -> Matches:
+    if not rulebook.rules:
+        return Matches()
+    return outside_transaction((rulebook, call.requester), lambda: rulebook.match(call), call.content)
 
 
 def _releases_a_call(result: object) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ...core.actions import Action, Attempt, Begin, Via
@@ -53,7 +54,8 @@ async def on_click(intake: Intake, body: Payload) -> None:
     if request is not None and notice is None and is_private:
         intake.notices.replace(body["response_url"], f"You chose “{CONTROLS[click.verb].label}”.")
     if request is not None and notice is None and isinstance(action, Begin):
-        notice = await open_modal(intake, body, draw_modal(click.verb, request, root))
+        view = await intake.draw(request, partial(draw_modal, click.verb, request, root))
+        notice = await open_modal(intake, body, view)
     await answer_click(intake, body, notice, is_recorded=request is not None)
 
 
@@ -92,9 +94,10 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
     try:
         async with intake.turn(submission.channel, submission.thread_ts):
             request = await intake.actions.request(submission.request_id)
-            action, errors = read_entries(view, submission, request)
+            action, errors = await intake.draw(request, partial(read_entries, view, submission, request))
             if request is not None and errors:
-                return {"response_action": "errors", "errors": field_errors(submission.verb, request, errors)}
+                placed = await intake.draw(request, partial(field_errors, submission.verb, request, errors))
+                return {"response_action": "errors", "errors": placed}
             response = await take_action(intake, body["user"]["id"], submission, action, "modal")
         request, notice = response.request, response.notice
         unchanged = request is not None and request.is_open and request.revision == submission.revision

@@ -1,6 +1,7 @@
 """Show all. It changes nothing, so anyone who can see the message may press it, at any time."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ..render.controls import read_click
@@ -18,7 +19,7 @@ async def on_show_all(intake: Intake, body: Mapping[str, Any]) -> None:
     if "value" in action:  # A remark is stored nowhere else.
         shown = draw_exact_prose([("The agent says", action["value"])])
     elif (click := read_click(action)) and (request := await intake.actions.request(click.request_id)):
-        shown = view_of(request).in_full(click.revision)
+        shown = await intake.draw(request, partial(view_of(request).in_full, click.revision))
     view = draw_notice_modal(NOT_KEPT) if shown is None else draw_exact_modal(shown)
     is_in_modal = body.get("view", {}).get("type") == "modal"
     await intake.api.post(

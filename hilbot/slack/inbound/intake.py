@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from ...core.errors import Unavailable
 from ...core.people import Person
 from ...core.policy.access import NeedsLookup
+from ...core.request import Request
 from ...hub.delivery import Delivery
 from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
 from ...hub.read_back import ReadBack, Thread, UnreadableRow
@@ -65,6 +66,10 @@ class Intake:
     def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
         """Held while a thread's event is handled, so that a slow look-up lets nothing overtake."""
         return self._turns.setdefault((channel, thread_ts), asyncio.Lock())
+
+    async def draw(self, request: Request | None, work: Callable[[], T]) -> T:
+        """Draw or read a dialog. That of a large request is kept off the event loop."""
+        return await self.actions.workers.run_on(request, work, urgent=True)
 
     def suspect_gap(self) -> None:
         """Events may have been missed. The database may be the cause, so it is told later."""

@@ -3,10 +3,13 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from ...core.errors import Unavailable
+from ...core.sizes import SLOW_TO_READ, exceeds
 from ...hub.delivery import Delivery, Job
 from ..client.api import CALL_SECONDS, SlackApi, SlackFailure
 from ..client.identity import Identity
@@ -20,6 +23,8 @@ from .tags import sent_since, tagged
 from .uploads import Uploader
 
 log = logging.getLogger("hilbot")
+
+T = TypeVar("T")
 
 _AT_ONCE = 8
 _IDLE_SECONDS = 5.0  # In case a wake-up is lost.
@@ -89,7 +94,8 @@ class Sender:
         except SlackFailure as failure:
             level = logging.INFO if failure.transient else logging.WARNING
             log.log(level, "In %s, %s", job.thread.channel, failure)
-            await self._delivery.failed(job, failure_of(job, failure))
+            explain = partial(failure_of, job, failure)  # It may turn a file into messages.
+            await self._delivery.failed(job, await self._delivery.workers.run_on(job.content, explain))
 
     async def _keep_claim(self, job: Job) -> None:
         """Before a call that changes Slack. A slow look or a busy database may have used the claim up."""
@@ -105,8 +111,8 @@ class Sender:
         earlier = receipts_in(await self._since_last_try(job), job.thread.channel, self._identity)
         if found := [receipt for receipt in earlier if receipt.tag == job.tag]:
             return await self._delivery.posted(job, found)
-        refusal = None
-        for payload in payloads(job):
+        refusal, drawings = None, payloads(job)
+        while payload := await self._draw(job, lambda: next(drawings, None)):
             if payload.files:
                 await self._delivery.add_files(
                     job, {name: vars(file) for name, file in payload.files.items()}
@@ -122,6 +128,19 @@ class Sender:
                 log.info("In %s, a drawing was refused: %s", job.thread.channel, failure)
         assert refusal is not None
         raise refusal
+
+    async def _draw(self, job: Job, draw: Callable[[], T]) -> T:
+        """A large drawing waits its turn, and meanwhile its thread stays claimed."""
+        given = job.request, job.lines, job.first.payload
+        if not exceeds(given, SLOW_TO_READ):
+            return draw()
+        drawing = asyncio.create_task(self._delivery.workers.run_on(given, draw))
+        try:
+            while not (await asyncio.wait([drawing], timeout=1))[0]:
+                await self._keep_claim(job)
+            return drawing.result()
+        finally:
+            drawing.cancel()
 
     async def _post(self, job: Job, payload: Payload) -> None:
         message = tagged(payload.message, job.tag)

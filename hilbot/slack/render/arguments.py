@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pydantic import JsonValue
 
 from ...core.masking import mask_arguments, visible
+from ...core.sizes import exceeds
 from .blocks import Block, Fitted, box, counted, fit, fit_masked, leaf, paragraph, quote, size
 from .excerpts import excerpt
 
 _LONGEST_INLINE = 100
 _DEEPEST_OUTLINE = 6
+_MOST_LAID_OUT = 200_000
+_MOST_ON_A_LINE = 20
 
 
 def literal(value: JsonValue, indent: int | None = None) -> str:
@@ -45,6 +48,26 @@ def outline(value: JsonValue, depth: int = 0) -> str:
         opening, closing = "{}"
         lines = [f"{literal(name)}: {outline(each, depth + 1)}" for name, each in value.items()]
     return opening + "".join(indent + line for line in lines) + indent[:-2] + closing
+
+
+def long_outline(value: JsonValue, depth: int = 0) -> str:
+    """Like `outline`, but a large list's short items share lines. Or its file could be 20 times its size."""
+    if not isinstance(value, list | dict) or depth >= _DEEPEST_OUTLINE or not exceeds(value, _MOST_LAID_OUT):
+        return outline(value, depth) if depth == 0 or isinstance(value, str) else literal(value)
+    indent = "\n" + "  " * (depth + 1)
+    if isinstance(value, dict):
+        lines = [f"{literal(name)}: {long_outline(each, depth + 1)}" for name, each in value.items()]
+        return "{" + "".join(indent + line for line in lines) + indent[:-2] + "}"
+    return "[" + "".join(indent + line for line in _packed_lines(value, depth + 1)) + indent[:-2] + "]"
+
+
+def _packed_lines(items: list[JsonValue], depth: int) -> Iterator[str]:
+    for start in range(0, len(items), _MOST_ON_A_LINE):
+        some = items[start : start + _MOST_ON_A_LINE]
+        if exceeds(some, 2 * _LONGEST_INLINE):
+            yield from (long_outline(item, depth) for item in some)
+        else:
+            yield literal(some)[1:-1]
 
 
 def barred(text: str) -> str:

@@ -3,12 +3,14 @@
 import json
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import bindparam, delete, func, select, update
 
 from ...core.erasure import NO_SALT, PRUNED
-from .. import audit_read, erased_names
+from .. import audit_read, contents, erased_names
 from ..requests import HIGHEST_ERASED_CHANGE, last_change
 from ..schema import audit, facts, files, outbox, requests, runs, threads
 from ..store import Store
@@ -49,7 +51,11 @@ def was_erased_on_request(tx: Tx, seq: int) -> bool:
 def request_rows(store: Store, run_id: str | None) -> Iterator[Any]:
     query = select(requests.c.id, requests.c.run_id, requests.c.closed, requests.c.due_at, requests.c.state)
     for page in pages(store, requests, query if run_id is None else query.where(requests.c.run_id == run_id)):
-        yield from page
+        for row in page:
+            if contents.is_apart(row.state):
+                whole = store.read(partial(contents.whole_state, request_id=row.id, state=row.state))
+                row = SimpleNamespace(**{**row._asdict(), "state": whole})
+            yield row
 
 
 def count_requests(tx: Tx) -> int:
@@ -63,6 +69,7 @@ def remove_requests(tx: Tx, ids: Collection[str], *, pruned: bool) -> int:
     names = requests.c.id, requests.c.owner, requests.c.run_id, requests.c.key
     ended = delete(requests).where(requests.c.id.in_(ids), func.coalesce(requests.c.closed, -1) != -1)
     gone = tx.run(ended.returning(*names)).all()
+    contents.remove(tx, [row.id for row in gone])
     hashes = [erased_names.of_id(row.id) for row in gone]
     hashes += [erased_names.of_key(row.owner, row.run_id, row.key) for row in gone if row.key is not None]
     erased_names.add(tx, hashes, pruned=pruned)

@@ -12,7 +12,7 @@ from .. import schema
 from ..transaction import Tx
 
 # `content` erases these, before the sweeps.
-CONTENT = [schema.audit, schema.requests, schema.files]
+CONTENT = [schema.audit, schema.requests, schema.contents, schema.files]
 # Only ids, hashes, times and counts, or what the operator configured.
 NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),

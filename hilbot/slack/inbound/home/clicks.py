@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ....core.actions import Begin
@@ -64,7 +65,7 @@ class HomeClicks:
 
     async def _open(self, body: Payload, request_id: str) -> None:
         try:
-            view = draw_card_modal(await self._readable(body["user"]["id"], request_id))
+            view = await self._card(await self._readable(body["user"]["id"], request_id))
         except _Refused as refused:
             view = draw_notice_modal(str(refused))
         except Unavailable as error:
@@ -90,21 +91,24 @@ class HomeClicks:
         """Returns what the modal should now show, or None if a dialog has opened over it."""
         intake, user = self._intake, body["user"]["id"]
         request = await self._readable(user, click.request_id)
-        if request.is_open and not is_offered(click.verb, request):
-            return draw_card_modal(request, READ_IN_THREAD)
+        if request.is_open and not await intake.draw(request, partial(is_offered, click.verb, request)):
+            return await self._card(request, READ_IN_THREAD)
         root = (await intake.threads.thread(request.thread_id)).ts
         async with intake.turn(request.channel, root):
             response = await take_action(intake, user, click, click.action, "button")
         request, notice = response.request or request, response.notice
         if notice is None and isinstance(click.action, Begin):
             try:
-                dialog = draw_modal(click.verb, request, root)
+                dialog = await intake.draw(request, partial(draw_modal, click.verb, request, root))
                 await intake.api.post("views.push", trigger_id=body["trigger_id"], view=dialog)
                 return None
             except SlackFailure as failure:
                 log.warning("A modal did not open: %s", failure)
                 notice = NO_MODAL
-        return draw_card_modal(request, notice)
+        return await self._card(request, notice)
+
+    async def _card(self, request: Request, notice: str | None = None) -> Block:
+        return await self._intake.draw(request, partial(draw_card_modal, request, notice))
 
     async def _readable(self, user: str, request_id: str) -> Request:
         """A click on a card proves that the person can read its channel. One in an old Home does not."""

@@ -5,10 +5,12 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from ....core.errors import Unavailable
 from ....core.grants.grant import Grant
 from ....core.outline import Outline
+from ....core.sizes import LARGE, exceeds
 from ...client.api import SlackApi, SlackFailure
 from ...render.inbox.home import PAGE_SIZE, Page, draw_home
 from .lists import Listing, Lists, concerning, revocable
@@ -106,7 +108,8 @@ class HomePublisher:
             log.warning("App Home could not be listed: %s", error)
             listing = None
         page = listing.page if listing else Page([], 0, is_partial=True)
-        view = await asyncio.to_thread(draw_home, page, time.time())
+        draw, is_quick = partial(draw_home, page, time.time()), not exceeds(page, PAGE_SIZE * LARGE)
+        view = await self._lists.waiting.workers.run(draw, urgent=is_quick)
         try:
             published = await self._api.post("views.publish", user_id=user, view=view, hash=viewer.hash)
         except SlackFailure as failure:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from heapq import nlargest
 
 from pydantic import JsonValue
 
+from ....core.cached import cached_property
 from ....core.kinds.supervision import MOST_COMPARED, MOST_SHOWN
 from ....core.masking import MASK, mask_arguments, visible
-from ..arguments import barred, draw_arguments, line_count, literal, outline, shown_name
+from ..arguments import barred, draw_arguments, line_count, literal, long_outline, outline, shown_name
 from ..blocks import Block, Fitted, box, counted, fit_masked, leaf, paragraph, shorten, size
 from ..differences.diffs import diff, draw_patch
 from ..differences.matching import MOST_STEPS
@@ -91,7 +92,7 @@ class Call:
         elsewhere = dict.fromkeys(without, "")
         masked = mask_arguments({**self.arguments, **elsewhere}, self.revealed)
         return "\n".join(
-            f"{shown_name(shown)}: {'(in its own file)' if name in without else outline(value)}"
+            f"{shown_name(shown)}: {'(in its own file)' if name in without else long_outline(value)}"
             for name, (shown, value) in zip(self.arguments, masked.items(), strict=True)
         )
 

@@ -159,7 +159,7 @@ def _with_files(account: _Account, event: AuditEvent) -> _Account:
 def _account(event: AuditEvent) -> _Account:
     data = event.data
     command = {"Command": data.get("command"), "Result": data.get("result")}
-    action = one_line(str((event.shown or {}).get("action") or "the call"), 80)
+    action = one_line(str((event.shown or {}).get("action") or data.get("action") or "the call"), 80)
     if event.type == "HIL_REPORTED":
         sentence = "The agent reported this. hilbot did not witness it."
         return _Account(sentence, {"Agent": data.get("agent_name"), **command})
@@ -182,7 +182,9 @@ def _account(event: AuditEvent) -> _Account:
             details = {
                 "Rule": data.get("rule"),
                 "The agent was told": data.get("comment"),
-                "Arguments": shown,
+                "Arguments": shown
+                if event.shown
+                else f"Too long for this line. See audit record {event.seq - 1}.",
             }
             return _Account(f"A rule denied {action}. Repeats are counted in the run's tally.", details)
         case "edit":
