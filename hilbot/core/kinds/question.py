@@ -10,6 +10,7 @@ from ..actions import Action, Answer, Attempt, Begin, Choose
 from ..parsing.grammar import read_choice, read_position, read_verdict, split_card_number
 from ..parsing.prompts import asks_for_a_value
 from ..parsing.remarks import is_consent, reads_as_refusal
+from ..slow_work import outside_transaction
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
 
@@ -87,7 +88,7 @@ class Question(Kind):
             change.end("answered", slack_time=attempt.at, value=value, by=by)
 
     def read_reply(self, text: str) -> Action | None:
-        answer = read_choice(text, self.choices) if self.choices else text.strip() or None
+        answer = self._choice_in(text) if self.choices else text.strip() or None
         return None if answer is None else Answer(answer)
 
     def read_position(self, text: str) -> Action | None:
@@ -127,7 +128,11 @@ class Question(Kind):
         return self.is_option(text)
 
     def is_option(self, text: str) -> bool:
-        return read_choice(text, self.choices) is not None
+        return self._choice_in(text) is not None
+
+    def _choice_in(self, text: str) -> str | None:
+        choices = self.choices
+        return outside_transaction(("choice", text, *choices), lambda: read_choice(text, choices), choices)
 
     def time_out(self, change: Change) -> None:
         change.time_out(default=self.default)

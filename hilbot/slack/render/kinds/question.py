@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from ....core.actions import Action, Answer
 from ....core.forms.fields import Errors, Raw, read_values
@@ -9,6 +10,7 @@ from ....core.kinds import FormField, Question
 from ....core.people import Who
 from ....core.request import CardState, Request
 from ....core.results import Ending
+from ....core.slow_work import outside_transaction
 from ..arguments import draw_value
 from ..blocks import (
     Block,
@@ -43,9 +45,10 @@ _MIGHT_MEAN_NO = (
 
 def numbers_choices(request: Request) -> bool:
     """Whether the card puts a number before each choice."""
-    return isinstance(content := request.content, Question) and (
-        label_choices(content.choices, _LABELS_BUDGET).numbered
-    )
+    if not isinstance(request.content, Question):
+        return False
+    label = partial(label_choices, choices := request.content.choices, _LABELS_BUDGET)
+    return outside_transaction(("labels", request.id), label, choices).numbered
 
 
 class QuestionView(View[Question]):
