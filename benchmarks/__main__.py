@@ -21,6 +21,7 @@ from .measures import (
     latency,
     pacing,
     slack_calls,
+    stalls,
 )
 from .plan import FULL, QUICK, Plan
 from .report import Row, table, tell
@@ -37,6 +38,7 @@ SCENES = {
     ("erasure",): erasure.measure,
     ("calls",): slack_calls.measure,
     ("paced",): pacing.measure,
+    ("stalls",): stalls.measure,
     ("idle",): footprint.measure,
     ("import",): imports.measure,
 }

@@ -15,6 +15,7 @@ class Sizes:
     audit_events: int
     paced_asks: int
     imports: int
+    input_bytes: int  # Of a large request.
 
 
 FULL = Sizes(
@@ -26,6 +27,7 @@ FULL = Sizes(
     audit_events=1_000_000,
     paced_asks=100,
     imports=11,
+    input_bytes=3_950_000,
 )
 QUICK = Sizes(
     warm_up=5,
@@ -36,6 +38,7 @@ QUICK = Sizes(
     audit_events=50_000,
     paced_asks=10,
     imports=3,
+    input_bytes=400_000,
 )
 
 
