@@ -12,12 +12,12 @@ def main() -> None:
         try:
             if (code := answer_quickly(sys.argv[2:])) is not None:
                 sys.exit(code)
-            from . import cli
+            from .cli import hook  # noqa: F401
         except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.
             sys.exit(deny_for(error, sys.argv[2:]))
-    from . import cli
+    from .cli import main as run_command  # `from . import cli` would load all the public names.
 
-    cli.main()
+    run_command()
 
 
 if __name__ == "__main__":

@@ -14,9 +14,14 @@ def environment_value(name: str) -> str:
     return trimmed(os.environ.get(name) or env_file().get(name) or "")
 
 
+def variables() -> dict[str, str]:
+    """By name in capitals, as one may be given in either case. An empty value is unset."""
+    return {name.upper(): value for name, value in [*env_file().items(), *os.environ.items()] if value}
+
+
 def settings_named(*names: str) -> list[str]:
-    """Settings, unchecked. As in `Settings`, a name may be in either case, and an empty value is unset."""
-    found = {name.upper(): value for name, value in [*env_file().items(), *os.environ.items()] if value}
+    """Settings, unchecked."""
+    found = variables()
     return [trimmed(found.get(name, "")) for name in names]
 
 

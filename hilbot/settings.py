@@ -5,18 +5,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from .core.errors import SetupError
 from .core.wire import describe
-from .environment import env_file, trimmed
+from .environment import trimmed, variables
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """Each field is named as its environment variable is."""
 
-    model_config = SettingsConfigDict(env_ignore_empty=True, extra="ignore", allow_inf_nan=False)
+    model_config = ConfigDict(extra="ignore", allow_inf_nan=False, validate_default=True)
 
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
@@ -60,9 +59,9 @@ class Settings(BaseSettings):
 def load_settings(**given: Any) -> Settings:
     try:
         arguments = {name: value for name, value in given.items() if value is not None}
-        in_environment = Settings().model_fields_set
-        from_file = {name: value for name, value in _dotenv().items() if name not in in_environment}
-        return Settings(**{**from_file, **arguments})
+        return Settings.model_validate(
+            {name.lower(): value for name, value in variables().items()} | arguments
+        )
     except ValidationError as error:
         message = describe(error)
         for name in Settings.model_fields:
@@ -82,11 +81,3 @@ def isolated_environment(folder: Path) -> dict[str, str]:
 
 def reveal(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
-
-
-def _dotenv() -> dict[str, Any]:
-    return {
-        name.lower(): value
-        for name, value in env_file().items()
-        if value and name.lower() in Settings.model_fields
-    }

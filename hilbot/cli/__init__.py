@@ -1,38 +1,27 @@
 """The `hilbot` command. Results go to stdout, and all else to stderr.
 
-Commands import what they need when they run, so that each starts quickly.
+Only the command that is run is imported, and it imports what it needs late, so that each starts quickly.
 """
 
 import sys
 import traceback
+from functools import cache
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from ..core.errors import HilbotError, Pending
-from . import (
-    approve,
-    ask,
-    audit,
-    cancel,
-    demo,
-    doctor,
-    erase,
-    gateway,
-    grants,
-    hook,
-    manifest,
-    mcp,
-    pending,
-    policy,
-    reassign,
-    sandbox,
-    serve,
-    stop,
-    token,
-)
 from .terminal import ERROR, PENDING, discard, tell
+
+# Each command's module, which has a function of the command's name, or else a group of commands as `app`.
+_MODULES = {
+    **{name: name for name in ("demo", "sandbox", "manifest", "doctor", "serve", "ask", "approve")},
+    **{name: name for name in ("pending", "cancel", "reassign", "stop")},
+    "resume": "stop",
+    **{name: name for name in ("mcp", "gateway", "hook", "audit", "grants", "policy", "token")},
+}
 
 
 class _Commands(TyperGroup):
@@ -47,34 +36,30 @@ class _Commands(TyperGroup):
         return result
 
 
-app = typer.Typer(
-    cls=_Commands,
-    help="The way an AI agent asks a person, in Slack.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(demo.demo)
-app.command()(sandbox.sandbox)
-app.command()(manifest.manifest)
-app.command()(doctor.doctor)
-app.command()(serve.serve)
-app.command()(ask.ask)
-app.command()(approve.approve)
-app.command()(pending.pending)
-app.command()(cancel.cancel)
-app.command()(reassign.reassign)
-app.command()(stop.stop)
-app.command()(stop.resume)
-app.command()(mcp.mcp)
-app.command()(gateway.gateway)
-app.add_typer(hook.app, name="hook")
-audit.app.command()(erase.erase)
-audit.app.command()(erase.prune)
-app.add_typer(audit.app, name="audit")
-app.add_typer(grants.app, name="grants")
-app.add_typer(policy.app, name="policy")
-app.add_typer(token.app, name="token")
+@cache
+def _app_with(*commands: str) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Commands,
+        callback=_global_options,
+        help="The way an AI agent asks a person, in Slack.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name in commands:
+        module = import_module(f".{_MODULES[name]}", __name__)
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _app_with(*_MODULES)
 
 
 def _print_version(wanted: bool) -> None:
@@ -85,7 +70,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _global_options(
     version: Annotated[
         bool,
@@ -97,7 +81,8 @@ def _global_options(
 
 def main() -> None:
     try:
-        app(prog_name="hilbot")
+        named = [word for word in sys.argv[1:2] if word in _MODULES]
+        _app_with(*named or _MODULES)(prog_name="hilbot")
     except HilbotError as error:
         tell(f"hilbot: {error}")
         sys.exit(PENDING if isinstance(error, Pending) else ERROR)

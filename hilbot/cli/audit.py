@@ -14,7 +14,7 @@ import typer
 
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
-from . import terminal
+from . import erase, terminal
 from .audit_filters import Filters, View, with_filters
 from .terminal import ERROR, print_table, progress_bar
 
@@ -238,3 +238,7 @@ def _writing(*, on_closed_pipe: int) -> Iterator[None]:
 
 def _tell(text: str) -> None:
     terminal.tell(visible(text))
+
+
+app.command()(erase.erase)
+app.command()(erase.prune)

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 import typer
 
-from ..agent.connection.connection import Connection
 from ..core.decision import Decision
 from ..core.errors import RunStopped
 from ..core.masking import visible
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from ..agent.connection.connection import Connection
 
 T = TypeVar("T")
 
@@ -113,7 +114,7 @@ def run(work: Coroutine[Any, Any, T], *, on_signal: int = INTERRUPTED) -> T:
         raise typer.Exit(on_signal) from None
 
 
-def run_on_stdio(server: Coroutine[Any, Any, None], connection: Connection) -> None:
+def run_on_stdio(server: Coroutine[Any, Any, None], connection: "Connection") -> None:
     """Run an MCP server until its client goes, or a signal comes."""
 
     async def serve() -> None:

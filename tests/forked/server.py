@@ -141,6 +141,7 @@ if __name__ == "__main__":
     gc.disable()
     for module in PRELOADED:
         importlib.import_module(module)
+    assert sys.modules["hilbot.cli"].app  # Which imports every command.
     assert threading.active_count() == 1, "An import started a thread, which no fork would have."
     gc.freeze()  # Or each fork's first sweep would copy every page.
     gc.enable()

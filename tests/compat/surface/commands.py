@@ -3,16 +3,14 @@
 from enum import Enum
 
 import typer
-from pydantic_settings import BaseSettings
 
 from hilbot.cli import app
+from hilbot.settings import Settings
 
 
 def facts():
     yield from _of_command("$ hilbot", typer.main.get_command(app))
-    for settings in BaseSettings.__subclasses__():
-        if settings.__module__.startswith("hilbot."):
-            yield from (f"setting {name.upper()}" for name in settings.model_fields)
+    yield from (f"setting {name.upper()}" for name in Settings.model_fields)
 
 
 def _of_command(name, command):
