@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from .giving_way import then_give_way
 from .kinds.base import Kind
 from .sizes import LARGE, exceeds
 from .slow_work import outside_transaction
@@ -53,7 +54,7 @@ class Packed:
             if sum(map(text.count, ",[{")) < _QUICKLY_PARSED:
                 whole = kind.from_stored(text)
             else:
-                whole = outside_transaction(text, lambda: kind.from_stored(text), text)
+                whole = outside_transaction(text, lambda: then_give_way(kind.from_stored, text), text)
             kept.update(_unpacked_from=text, _unpacked=whole)
         return cast(Kind, kept["_unpacked"])
 
@@ -82,7 +83,7 @@ def packed(content: K) -> K:
     small = {name for name, value in content if not exceeds(value, _LONGEST_AT_HAND)}
     dumped = json.loads(content.model_dump_json(include=small))
     plain = {name: value for name, value in dumped.items() if value == getattr(content, name)}  # No models.
-    return restored(type(content), plain, content.model_dump_json())
+    return restored(type(content), plain, then_give_way(content.model_dump_json))
 
 
 def unpacked(content: K) -> K:

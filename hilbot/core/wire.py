@@ -45,7 +45,7 @@ def _title(text: str) -> str:
     return _one_line(text, title=True)
 
 
-def _plain_json(value: JsonValue) -> JsonValue:
+def plain_json(value: JsonValue) -> JsonValue:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         if any(isinstance(item, float) and not math.isfinite(item) for item in level):
@@ -60,7 +60,7 @@ def _plain_json(value: JsonValue) -> JsonValue:
     raise ValueError(f"is nested more than {MAX_DEPTH} deep. Flatten it")
 
 
-Json = Annotated[JsonValue, AfterValidator(_plain_json)]
+Json = Annotated[JsonValue, AfterValidator(plain_json)]
 Text = Annotated[str, AfterValidator(_within_limit)]
 Prompt = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[Prompt, AfterValidator(_one_line)]

@@ -15,6 +15,7 @@ from ..core.wire import describe
 from ..hub.agent_api import Asker
 from ..hub.hub import Hub
 from .authentication import Authentication
+from .large_bodies import read_large_request
 from .routes import ROUTES, Route, Waiting
 
 log = logging.getLogger("hilbot")
@@ -56,8 +57,9 @@ async def _body(hub: Hub, request: web.Request, route: Route) -> BaseModel | byt
 
 
 def _parsed(model: type[BaseModel], content: bytes) -> BaseModel:
-    body = model.model_validate_json(content)
-    return body.packed() if isinstance(body, NewRequest) and len(content) > LARGE else body
+    if model is NewRequest and len(content) > LARGE:
+        return read_large_request(content)
+    return model.model_validate_json(content)
 
 
 async def _read(request: web.Request, limit: int) -> bytes:

@@ -4,11 +4,13 @@ import asyncio
 import gc
 import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from ..core.giving_way import this_thread
 from ..core.packing import unpacking_one_at_a_time
 from ..core.sizes import LARGE, SLOW_TO_READ, exceeds
 from ..core.slow_work import NeedsWork, Results, with_results
@@ -18,6 +20,7 @@ T = TypeVar("T")
 
 # A click takes the interpreter's lock about a hundred times, and by default would wait 5 ms for each.
 _SWITCH_SECONDS = 0.0005
+_NOTICEABLE_SECONDS, _LONGEST_REST = 0.02, 0.2
 
 
 class Workers:
@@ -74,6 +77,11 @@ class Workers:
         return await future
 
 
+def _rest(seconds_taken: float) -> None:
+    if seconds_taken > _NOTICEABLE_SECONDS:
+        time.sleep(min(seconds_taken, _LONGEST_REST))
+
+
 _settings_lock = threading.Lock()
 _jobs = 0
 _usual = (0.0, False)
@@ -88,9 +96,11 @@ def _giving_way() -> Iterator[None]:
             _usual = sys.getswitchinterval(), gc.isenabled()
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.disable()
+    this_thread.rest = _rest
     try:
         yield
     finally:
+        this_thread.rest = None
         with _settings_lock:
             if (_jobs := _jobs - 1) == 0:
                 sys.setswitchinterval(_usual[0])

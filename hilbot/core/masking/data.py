@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, cast
 
+from ..giving_way import then_give_way
 from .commands import mask_command_words
 from .names import is_secret_name, is_secret_pair
 from .shapes import MASK
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _ARGUMENT_PARTS = ("arguments", "before", "after")
 _LABEL_KEYS = ("name", "Name", "key", "Key")
 _VALUE_KEYS = ("value", "Value")
+_HAS_NO_TEXT = frozenset([int, float, bool, type(None)])
 _MOST_REMEMBERED = 4096
 
 
@@ -60,7 +62,7 @@ def mask_record(record: Mapping[str, JsonValue], revealed: Collection[str] = ())
 
 def holds_mask(value: JsonValue) -> bool:
     """Whether some part is hidden, by a mask or as pydantic hides a `SecretStr`."""
-    text = json.dumps(value)
+    text = then_give_way(json.dumps, value)
     return MASK in text or "'**********')" in text
 
 
@@ -99,6 +101,8 @@ class _Masker:
         return masked
 
     def _items(self, items: list[JsonValue], under: str | None) -> list[JsonValue]:
+        if under is None and _HAS_NO_TEXT.issuperset(map(type, items)):
+            return [*items]
         if len(items) > 1 and all(isinstance(item, str) for item in items):
             items = [*mask_command_words(cast(list[str], items))]
         return [

@@ -9,6 +9,7 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from ..cached import cached_property
+from ..giving_way import then_give_way
 from ..kinds import Content
 from ..kinds.approval import Approval
 from ..packing import Packed
@@ -63,7 +64,7 @@ class Call:
 
     def _unseen(self) -> frozenset[str]:
         hidden = self.content.unseen if isinstance(self.content, Approval) else frozenset()
-        suspects = self.arguments if "\\u0000" in json.dumps(self.arguments) else {}
+        suspects = self.arguments if "\\u0000" in then_give_way(json.dumps, self.arguments) else {}
         return hidden | {name for name, value in suspects.items() if _holds_nul([name, value])}
 
     def read_through(self, purpose: Hashable, work: Callable[[], T]) -> T:
