@@ -32,7 +32,7 @@ def numbered(count):
     ("content", "labels"),
     [
         (QUESTION, ["eu", "us"]),
-        (Question(prompt="Why?"), []),
+        (Question(prompt="Why?"), ["Answer"]),
         (APPROVAL, ["Approve", "Reject", "Reject with note", "Edit"]),
         (Approval(action="drop", editable=True), ["Approve", "Reject", "Reject with note"]),
         (Form(prompt="Who?", fields=[NAME]), ["Fill in"]),
