@@ -1,8 +1,11 @@
 """`make wheel`: build from a clean copy, install it elsewhere, and run its demo.
 
 With `--git`, what is installed is the last commit, as `pip install git+file://…` gets it.
+With `--all`, the wheel and the git URL are each installed with and without the `rules` extra.
 """
 
+import argparse
+import itertools
 import json
 import os
 import shutil
@@ -46,10 +49,13 @@ def fetch(url):
     )
 
 
+def outside_the_checkout():
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
 def run_demo(program, folder):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     with subprocess.Popen(
-        [program, "demo"], cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+        [program, "demo"], cwd=folder, env=outside_the_checkout(), stdout=subprocess.PIPE, text=True
     ) as demo:
         try:
             url = demo.stdout.readline().split()[-1]
@@ -63,15 +69,48 @@ def run_demo(program, folder):
     assert demo.returncode == 0
 
 
+def install(url, extra, folder):
+    """Into a new environment. Returns its `hilbot` command."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+    command = ["--python", folder / "venv/bin/python", "install", "--no-compile"]
+    constraints = ["--constraint", ROOT / "constraints.txt"]
+    subprocess.run([*PIP, *command, *constraints, f"hilbot{extra} @ {url}"], check=True)
+    return folder / "venv/bin/hilbot"
+
+
+def check_rules(program, extra, folder):
+    """Conditions and shell commands work with the extra. Without it, the error names it."""
+    rules = ROOT / "examples/policies/coding-agent.toml"
+    checked = subprocess.run(
+        [program, "policy", "check", "--file", rules],
+        cwd=folder,
+        env=outside_the_checkout(),
+        capture_output=True,
+        text=True,
+    )
+    assert checked.returncode == (0 if extra else 2), checked.stderr
+    assert extra or "needs the extra `rules`" in checked.stderr, checked.stderr
+
+
 def main():
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        package = f"git+{ROOT.as_uri()}" if "--git" in sys.argv else build_wheel(folder)
-        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
-        install = ["--python", folder / "venv/bin/python", "install", "--no-compile"]
-        subprocess.run([*PIP, *install, "--constraint", ROOT / "constraints.txt", package], check=True)
-        run_demo(folder / "venv/bin/hilbot", folder)
-    print("The installed package runs its demo.")
+    parser = argparse.ArgumentParser(description=__doc__)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--git", action="store_true")
+    choice.add_argument("--all", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as built:
+        urls = {} if options.git else {"the wheel": build_wheel(Path(built)).as_uri()}
+        if options.git or options.all:
+            # After a name, an older pip takes no git URL that lacks a host.
+            urls["a git URL"] = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
+        for source, extra in itertools.product(urls, ["", "[rules]"] if options.all else [""]):
+            with tempfile.TemporaryDirectory() as temporary:
+                folder = Path(temporary)
+                program = install(urls[source], extra, folder)
+                run_demo(program, folder)
+                if options.all:
+                    check_rules(program, extra, folder)
+            print(f"hilbot{extra} from {source} runs its demo.", flush=True)
 
 
 if __name__ == "__main__":
