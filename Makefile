@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test coverage lint wheel compat integration live chaos bench
+.PHONY: demo test coverage lint wheel picture compat integration live chaos bench
 
 demo: $(VENV)/.base
 	$(BIN)/hilbot demo
@@ -22,7 +22,10 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 wheel: $(BIN)/python
-	$(BIN)/python -m tests.packaging
+	$(BIN)/python -m tests.packaging $(ARGS)
+
+picture: $(VENV)/.dev
+	$(BIN)/pytest tests/readme_picture.py
 
 # HILBOT_RELEASED_VENV says where the release is installed. The default is .venv-released.
 compat: $(VENV)/.dev
