@@ -131,7 +131,9 @@ def compile_where(text: str) -> Condition:
             f"--where is not a condition: {error}. Write it as in a rule, such as 'args.amount > 1000'."
         ) from None
     except ImportError:
-        raise SetupError("--where needs the extra `rules`. Run: pip install 'hilbot[rules]'") from None
+        raise SetupError(
+            "--where needs the extra `rules`. In hilbot's checkout: pip install '.[rules]'"
+        ) from None
 
 
 def _fits(action: str, pattern: str) -> bool:

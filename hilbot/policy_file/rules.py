@@ -124,7 +124,7 @@ def _needs_extra(key: str, place: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise SetupError(
-            f"{place}: {key} needs the extra `rules` ({error}). Run: pip install 'hilbot[rules]'"
+            f"{place}: {key} needs the extra `rules` ({error}). In hilbot's checkout: pip install '.[rules]'"
         ) from None
 
 

@@ -97,7 +97,7 @@ for line in ('when = "true"', 'command = "ls"'):
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
 
-    assert said.split() == ["x", "'hilbot[rules]'", "'hilbot[rules]'"]
+    assert said.split() == ["x", "'.[rules]'", "'.[rules]'"]
 
 
 def bash(expected, *lines):
