@@ -102,7 +102,7 @@ class Scene:
         while not (await self.call("GET", f"requests/{self.ids[0]}?wait=0.1"))["commands"]:
             pass
         await self.use(command=1, output=prose(self.size // 4).upper())
-        await self.slack.alice.click(await self.card("Continue"), "Continue")
+        await self.slack.alice.click(await self.slack.card("BUILD 4711", timeout=_PATIENCE), "Continue")
         await self.decided()
 
     async def home(self) -> None:

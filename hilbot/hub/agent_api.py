@@ -237,7 +237,7 @@ class Asker:
                     notes.give_back(tx, request.owner, request.run_id, request.id)
             return request
 
-        return (await self.hub.database.write(work)).state()
+        return (await self.hub.database.write(work, urgent=False)).state()
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)
@@ -253,7 +253,7 @@ class Asker:
                 )
             outbox.add(tx, thread.id, channel.id, *make(tx, channel.id))
 
-        await self.hub.database.write(work)
+        await self.hub.database.write(work, urgent=False)
 
 
 def lease_name(owner: str, lease: str) -> str:

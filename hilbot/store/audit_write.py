@@ -13,7 +13,7 @@ from ..core.sizes import LARGE
 from .schema import audit
 from .transaction import Tx
 
-_LONGEST_READ = 8 * LARGE  # Content that is not large stays under this, however much of it is escaped.
+_LONGEST_READ = 8 * LARGE  # With room for escapes, so that content which is not large is read whole.
 _HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
 _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))

@@ -69,10 +69,14 @@ class Database:
         *,
         exclusive: bool = True,
         before_next: Callable[[], None] | None = None,
+        urgent: bool = True,
     ) -> T:
-        """`before_next` is called after the commit, and before this process begins another transaction."""
+        """`before_next` is called after the commit, and before this process begins another transaction.
+
+        Any slow work that an `urgent` one needs does not queue behind agents' large inputs.
+        """
         transact = partial(self._write, exclusive=exclusive, before_next=before_next)
-        return await self.workers.serve(transact, work, urgent=True)
+        return await self.workers.serve(transact, work, urgent=urgent)
 
     async def _write(
         self, work: Callable[[Tx], T], *, exclusive: bool, before_next: Callable[[], None] | None

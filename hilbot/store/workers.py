@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import sys
 import threading
 import time
@@ -106,3 +107,17 @@ def _giving_way() -> Iterator[None]:
                 sys.setswitchinterval(_usual[0])
             if _usual[1]:  # After each job, so that a run of them cannot put it off for good.
                 gc.enable()
+
+
+def _after_fork() -> None:
+    """The child has none of the jobs' threads, so none will put these back."""
+    global _jobs, _settings_lock
+    if _jobs:
+        sys.setswitchinterval(_usual[0])
+        if _usual[1]:
+            gc.enable()
+    _jobs, _settings_lock = 0, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

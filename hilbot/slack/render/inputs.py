@@ -15,6 +15,7 @@ from ...core.forms.values import write_value
 from ...core.kinds.form import FormField
 from ...core.masking import mask
 from ...core.parsing.grammar import match_name
+from ...core.sizes import SLOW_TO_READ, exceeds
 from .arguments import literal
 from .blocks import Block, one_line, option, plain
 from .choices import label_choices
@@ -68,7 +69,12 @@ def draw_note_field(block_id: str, field: FormField) -> Block:
 
 def draw_fields(fields: Mapping[str, FormField]) -> list[Block]:
     """The largest are drawn lean, until Slack would take them all."""
-    blocks = {block_id: draw_field(block_id, field) for block_id, field in fields.items()}
+    blocks, drawn = {}, 0
+    for block_id, field in fields.items():
+        # Once the menus so far would not fit, a long one is spared the masking of all its options.
+        is_spared = drawn > _INPUT_BYTES and exceeds(field.options, SLOW_TO_READ)
+        blocks[block_id] = (_draw_lean_field if is_spared else draw_field)(block_id, field)
+        drawn += len(json.dumps(blocks[block_id]))
     sizes = {block_id: len(json.dumps(block)) for block_id, block in blocks.items()}
     for block_id in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if sum(sizes.values()) <= _INPUT_BYTES:
