@@ -30,7 +30,7 @@ from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.app import dispatch_envelope, make_app
-from ..slack.inbound.catch_up import GapCloser
+from ..slack.inbound.catch_up import CatchUp, GapCloser
 from ..slack.inbound.home import Home
 from ..slack.inbound.intake import Intake
 from ..slack.outbound.sender import Sender
@@ -76,13 +76,15 @@ class Bot:
         )
         self.rules = Rules(self.hub)
         delivery = Delivery(self.hub)
-        self.intake = Intake(HumanActions(self.hub), ReadBack(self.hub), delivery, api, identity, people)
+        actions, threads = HumanActions(self.hub), ReadBack(self.hub)
+        self.intake = Intake(actions, threads, delivery, api, identity, people, paced=settings.hilbot_pacing)
         self._home = Home(self.intake, Waiting(self.hub), paced=settings.hilbot_pacing)
-        self.hub.replies = self.intake
+        self.hub.replies = self._catch_up = CatchUp(self.intake, lambda: self.hears_slack)
         self.app = make_app(self.intake, self._home)
         self._sender = Sender(
             delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
         )
+        self._sender.on_post = self.intake.echoes.posted
         self._webhooks = WebhookSender(self.hub)
         self._lease = BOT_LEASES + new_id()
         self._listening = False
@@ -154,6 +156,7 @@ class Bot:
         self.repeat(self.hub.feed.relay)
         self.repeat(self._sender.turn)
         self.repeat(self._webhooks.turn)
+        self.repeat(self.intake.echoes.turn)
 
     async def _take_over(self, lock: SocketLock) -> None:
         def may_pass(error: Exception) -> bool:
@@ -176,9 +179,9 @@ class Bot:
         self.repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
         self.repeat(Mirror(self.hub).turn)
         self.repeat(self._home.publisher.turn)
-        self.repeat(Timers(self.hub, self.intake.catch_up).tick)
+        self.repeat(Timers(self.hub, self._catch_up.before_deadline).tick)
         self.repeat(partial(withdraw_orphans, self.hub, self.settings.hilbot_revoke_grace_seconds))
-        self.repeat(GapCloser(self.intake, paced=self.settings.hilbot_pacing).turn)
+        self.repeat(GapCloser(self.intake, self._catch_up, paced=self.settings.hilbot_pacing).turn)
         with suppress(Unavailable):
             await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
 
@@ -204,6 +207,7 @@ class Bot:
         await self.rules.leave()
         if self._listening:
             with suppress(Unavailable):
+                await self.intake.echoes.check()  # Another process may be waiting for an echo that came here.
                 await self._renew_lease(0)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:

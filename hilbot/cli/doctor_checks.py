@@ -10,7 +10,7 @@ from ..bot import setup
 from ..core.errors import HilbotError, Unavailable
 from ..core.webhook import Webhook
 from ..core.wire import new_id
-from ..hub import webhooks
+from ..hub import echoes, webhooks
 from ..hub.timers import BOT_LEASES
 from ..policy_file import load_policy_file
 from ..settings import Settings, reveal
@@ -22,6 +22,7 @@ from ..slack.client.socket_failures import UNEXPLAINED
 from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
+from ..slack.inbound.echo_watch import EVENTS_MISSING
 from ..store import app_binding, leases, outbox, requests
 from ..store.store import Store
 from .access import slack_api
@@ -31,6 +32,7 @@ class Checks:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._bots = 0
+        self._events_are_missing = False
         self._webhooks: tuple[Webhook, ...] = ()
         self.failed = False
 
@@ -54,6 +56,8 @@ class Checks:
             for webhook in self._webhooks:
                 await self._check("Webhook", self._webhook(webhook, identity))
             await self._check("Socket", self._socket(api))
+            if self._events_are_missing:
+                self.report("warn", "Events", EVENTS_MISSING)
 
     async def _check(self, name: str, check: Awaitable[tuple[str, str]]) -> None:
         try:
@@ -100,6 +104,7 @@ class Checks:
             store.migrate()
             store.write(partial(app_binding.bind_to_app, app=identity.app))
             self._bots = store.read(partial(leases.count, prefix=BOT_LEASES, now=time.time()))
+            self._events_are_missing = store.read(echoes.load).are_missing
             waiting, unsent = store.read(requests.count_open), store.read(outbox.count)
             return "ok", f"{store.dialect.name} (open requests: {waiting}, pending Slack calls: {unsent})"
 

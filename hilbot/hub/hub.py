@@ -50,8 +50,8 @@ class Replies(Protocol):
     async def mark_gaps(self) -> None:
         """Store any gap that this process has noticed."""
 
-    async def catch_up(self, thread_id: str, *, only_with_gap: bool = False) -> bool:
-        """Apply a thread's unread replies, and say whether none can be left."""
+    async def before_call(self, thread_id: str) -> bool:
+        """Apply the unread replies of a thread that has a gap, and say whether none can be left."""
 
 
 @dataclass

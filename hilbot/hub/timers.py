@@ -4,30 +4,36 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import islice
 
 from ..core import lifecycle
 from ..core.change import Change
 from ..core.errors import Unavailable
-from ..core.request import LOCAL_OWNER
+from ..core.request import LOCAL_OWNER, Request
 from ..store import leases, requests, threads
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
 from .agent_api import end_lease, lease_name
 from .grants import Sweeper
 from .hub import Hub
+from .read_back import Reading
 
 BOT_LEASES = "bot:"
 # How long a deadline is held for a thread that may hold an answer and cannot be read.
 UNREAD_GRACE_SECONDS = 60.0
+# How long, for one that waits its turn. By then Slack has made its last try to resend a missed event.
+QUEUED_GRACE_SECONDS = 300.0
 _AT_ONCE = 10
+_PAGE = 200
 
 
 class Timers:
-    def __init__(self, hub: Hub, catch_up: Callable[[str], Awaitable[bool]]) -> None:
-        """`catch_up` applies a thread's unread replies, and says whether none can be left."""
+    def __init__(self, hub: Hub, catch_up: Callable[[Request], Awaitable[Reading]]) -> None:
+        """`catch_up` applies the unread replies in an overdue request's thread."""
         self._hub = hub
         self._catch_up = catch_up
         self._held: dict[str, tuple[float, float]] = {}  # Since when, and until the next try.
+        self._queued: dict[str, float] = {}  # Since when. The longest wait is first.
         self._grants = Sweeper(hub)
         self._swept_at: float | None = None
 
@@ -37,13 +43,36 @@ class Timers:
         try:
             await self._sweep_leases()
             await self._grants.sweep()
-            due = await self._hub.database.read(partial(requests.due, now=self._hub.clock()))
-            for start in range(0, len(due), _AT_ONCE):
-                await asyncio.gather(*map(self._attend, due[start : start + _AT_ONCE]))
-            self._held = {name: times for name, times in self._held.items() if name in due}
+            await self._attend_all()
         except Unavailable:
             self._swept_at = 0
             raise
+
+    async def _attend_all(self) -> None:
+        now = self._hub.clock()
+        most = _PAGE + len(self._held) + len(self._queued)  # So that those that wait hide no others.
+        due = dict.fromkeys(await self._hub.database.read(partial(requests.due, now=now, most=most)))
+        self._held = {name: times for name, times in self._held.items() if name in due}
+        self._queued = {name: since for name, since in self._queued.items() if name in due}
+        rest = [name for name in due if name not in self._queued]
+        for name in list(islice(self._queued, _PAGE)):
+            await self._attend(name)
+            if name in self._queued:  # There is no read to spare, so the rest need not ask.
+                break
+        for start in range(0, len(rest), _AT_ONCE):
+            await asyncio.gather(*map(self._attend, rest[start : start + _AT_ONCE]))
+
+    def _holds(self, request_id: str, reading: Reading) -> bool:
+        """Whether the deadline waits for another try at its thread."""
+        now = self._hub.clock()
+        if reading == "queued" and now - self._queued.setdefault(request_id, now) < QUEUED_GRACE_SECONDS:
+            return True
+        self._queued.pop(request_id, None)
+        since, _ = self._held.get(request_id, (now, 0))
+        if reading == "refused" and now - since < UNREAD_GRACE_SECONDS:
+            self._held[request_id] = since, now + 0.5 + (now - since) / 2
+            return True
+        return False
 
     async def _sweep_leases(self) -> None:
         hub, now = self._hub, time.time()
@@ -67,8 +96,7 @@ class Timers:
 
     async def _attend(self, request_id: str) -> None:
         hub = self._hub
-        since, next_try = self._held.get(request_id, (hub.clock(), 0))
-        if hub.clock() < next_try:
+        if hub.clock() < self._held.get(request_id, (0, 0))[1]:
             return
         try:
             request = await hub.database.read(partial(requests.get, request_id=request_id))
@@ -78,11 +106,11 @@ class Timers:
             return
         overdue, read = lifecycle.is_overdue(request, hub.clock()), False
         if overdue:
-            read = await self._catch_up(request.thread_id)
-            held_for = hub.clock() - since
-            if not read and request.first_shown and held_for < UNREAD_GRACE_SECONDS:
-                self._held[request_id] = since, hub.clock() + 0.5 + held_for / 2
+            reading = await self._catch_up(request)
+            if request.first_shown and self._holds(request_id, reading):
                 return
+            read = reading == "read"
+        self._queued.pop(request_id, None)
 
         def work(tx: Tx) -> None:
             if (current := requests.get(tx, request_id)) is not None and current.is_open:

@@ -62,6 +62,9 @@ class Metrics:
         gauge("hilbot_unexplained_sockets", "Sockets that no live bot held, at the last hello.").set_function(
             lambda: bot.socket_count.unexplained
         )
+        gauge("hilbot_events_missing", "Whether the bot's posts do not echo.").set_function(
+            lambda: bot.intake.echoes.are_missing
+        )
         self._differing = gauge("hilbot_replicas_with_other_rules", "Servers whose hilbot.toml differs.")
         self._up = gauge("hilbot_up", "Whether a dependency is in reach.", ["dependency"])
         self._webhooks = [

@@ -49,7 +49,10 @@ _CHANGED = (
     .limit(200)
 )
 _DUE = (
-    select(requests.c.id).where(requests.c.due_at <= bindparam("now")).order_by(requests.c.due_at).limit(200)
+    select(requests.c.id)
+    .where(requests.c.due_at <= bindparam("now"))
+    .order_by(requests.c.due_at)
+    .limit(bindparam("most"))
 )
 
 
@@ -166,8 +169,8 @@ def count_open(tx: Tx, owner: str | None = None) -> int:
     return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())
 
 
-def due(tx: Tx, now: float) -> list[str]:
-    return list(tx.run(tx.skip_set_aside(_DUE, requests), now=now).scalars())
+def due(tx: Tx, now: float, most: int = 200) -> list[str]:
+    return list(tx.run(tx.skip_set_aside(_DUE, requests), now=now, most=most).scalars())
 
 
 def add(tx: Tx, request: Request) -> None:

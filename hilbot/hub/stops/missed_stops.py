@@ -53,6 +53,6 @@ async def write_after_read_back(
             return await hub.database.write_in_group(partial(guarded, is_last=False))
         except _Behind as behind:
             await hub.database.write(partial(threads.mark_if_behind, thread_ids=behind.thread_ids))
-            if not all([await hub.replies.catch_up(each, only_with_gap=True) for each in behind.thread_ids]):
+            if not all([await hub.replies.before_call(each) for each in behind.thread_ids]):
                 break
     return await hub.database.write_in_group(partial(guarded, is_last=True))

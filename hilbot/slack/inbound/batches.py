@@ -30,7 +30,7 @@ async def on_batch_click(intake: Intake, body: Payload) -> None:
     permalink = intake.identity.permalink(channel, ts, root)
     press = Press(click.batch_id, click.actions, "button", time.time())
     try:
-        async with intake.turn(channel, root):
+        async with intake.turn_to_act(channel, root):
             response = await _press(intake, body, press, permalink)
     except (Unavailable, SlackFailure) as error:
         response = Response(None, apology(error))
@@ -47,7 +47,7 @@ async def on_batch_submit(intake: Intake, body: Payload) -> dict[str, Any]:
     try:
         if chosen.actions:
             press = Press(chosen.batch_id, chosen.actions, "modal", time.time())
-            async with intake.turn(chosen.channel, chosen.thread_ts):
+            async with intake.turn_to_act(chosen.channel, chosen.thread_ts):
                 response = await _press(intake, body, press)
     except (Unavailable, SlackFailure) as error:
         response = Response(None, apology(error), refused=True)

@@ -46,7 +46,7 @@ async def on_click(intake: Intake, body: Payload) -> None:
     action, is_private = click.action, container.get("is_ephemeral")
     permalink = None if is_private else intake.identity.permalink(channel, ts, root)
     try:
-        async with intake.turn(channel, root):
+        async with intake.turn_to_act(channel, root):
             response = await take_action(intake, user, click, action, "button", permalink)
         request, notice = response.request, response.notice
     except (Unavailable, SlackFailure) as error:
@@ -92,7 +92,7 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
     view, submission = body["view"], read_submission(body["view"])
     first_field = next((block["block_id"] for block in view["blocks"] if block["type"] == "input"), None)
     try:
-        async with intake.turn(submission.channel, submission.thread_ts):
+        async with intake.turn_to_act(submission.channel, submission.thread_ts):
             request = await intake.actions.request(submission.request_id)
             action, errors = await intake.draw(request, partial(read_entries, view, submission, request))
             if request is not None and errors:

@@ -1,9 +1,9 @@
 """Taking in what people did: in order within a thread, and after any replies that were missed."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from ...core.policy.access import NeedsLookup
 from ...core.request import Request
 from ...hub.delivery import Delivery
 from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
-from ...hub.read_back import ReadBack, Thread, UnreadableRow
+from ...hub.read_back import ReadBack, Thread
 from ...hub.reply_files import NeedsFiles
 from ...retry import Backoff, retry
 from ..client.api import SlackApi, SlackFailure
@@ -28,10 +28,10 @@ from ..render.blocks import Drawn
 from ..render.confirmations import draw_confirmation
 from ..render.kinds.question import numbers_choices
 from ..wire_text import is_aside, root_author, typed_in
+from .echo_watch import EchoWatch
 from .files import fetch_files, files_in, name_of
 from .notices import Notices
-
-log = logging.getLogger("hilbot")
+from .read_budget import Need, ReadBudget
 
 T = TypeVar("T")
 Message = Mapping[str, Any]
@@ -50,6 +50,8 @@ class Intake:
         api: SlackApi,
         identity: Identity,
         people: People,
+        *,
+        paced: bool,
     ) -> None:
         self.actions = actions
         self.threads = threads
@@ -59,6 +61,8 @@ class Intake:
         self.people = people
         self._names = Names(api, people)
         self.notices = Notices(api)
+        self.echoes = EchoWatch(threads, identity, self.suspect_gap)
+        self.reads = ReadBudget(threads, paced=paced)
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
         self.gap_opened = asyncio.Event()
@@ -70,6 +74,17 @@ class Intake:
     async def draw(self, request: Request | None, work: Callable[[], T]) -> T:
         """Draw or read a dialog. That of a large request is kept off the event loop."""
         return await self.actions.workers.run_on(request, work, urgent=True)
+
+    @asynccontextmanager
+    async def turn_to_act(self, channel: str, thread_ts: str | None) -> AsyncIterator[None]:
+        """The turn, for something that could overtake a reply whose event never came."""
+        async with self.turn(channel, thread_ts):
+            await self.mark_if_doubted(channel, thread_ts)
+            yield
+
+    async def mark_if_doubted(self, channel: str, thread_ts: str | None) -> None:
+        if thread_ts is not None and self.echoes.doubts(channel, thread_ts):
+            await self.threads.mark(channel, thread_ts)
 
     def suspect_gap(self) -> None:
         """Events may have been missed. The database may be the cause, so it is told later."""
@@ -95,6 +110,7 @@ class Intake:
                 groups = {*person.groups, *need.groups}
                 person = await self.people.look_up(user_id, groups, can_wait=can_wait)
             except NeedsReadBack as need:
+                await self.reads.take(Need.WAITED_FOR)  # It goes ahead in any case, and others give way.
                 await self.read_back(await self.threads.thread(need.thread_id))
         raise Unavailable("The connection to Slack keeps dropping.")
 
@@ -203,20 +219,3 @@ class Intake:
 
     async def note_own_posts(self, channel: str, messages: list[Message]) -> None:
         await self.delivery.note_posts(receipts_in(messages, channel, self.identity))
-
-    async def catch_up(self, thread_id: str, *, only_with_gap: bool = False) -> bool:
-        """Read a thread back, and say whether no reply can be left unread."""
-        thread = await self.threads.thread(thread_id)
-        async with self.turn(thread.channel, thread.ts):
-            try:
-                current = await self.threads.thread(thread_id)
-                if current.gap is not None or not only_with_gap:
-                    await self.read_back(current)
-            except UnreadableRow:
-                return False
-            except SlackFailure as failure:
-                log.info("A thread in %s could not be read back: %s", thread.channel, failure)
-                # Many deadlines at once use up Slack's allowance. With no gap, the read was a precaution.
-                no_gap = thread.gap is None and self._gaps_suspected == self._gaps_marked
-                return no_gap and failure.retry_after is not None
-        return True

@@ -20,6 +20,7 @@ NOT_READ_YET = "hilbot could not record your reply just now. It will read it as 
 async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
     """Raises if the event was not stored, so that Slack gets no ack and sends it again."""
     channel = event["channel"]
+    intake.echoes.heard(event["ts"])
     message = event.get("message") or event.get("previous_message") or event
     root = (event.get("previous_message") or {}).get("thread_ts") or message.get("thread_ts") or message["ts"]
     try:
@@ -62,6 +63,7 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
 
 
 async def _take_reply(intake: Intake, channel: str, root: str, event: Message) -> None:
+    await intake.mark_if_doubted(channel, root)
     await intake.mark_gaps()
     thread, behind = await intake.threads.locate(channel, root)
     if thread is None and behind and root_author(event) in (None, intake.identity.user_id):

@@ -39,6 +39,7 @@ class Sender:
     def __init__(
         self, delivery: Delivery, api: SlackApi, identity: Identity, *, broadcast: bool, paced: bool
     ) -> None:
+        self.on_post: Callable[[str, str, str], None] = lambda channel, root, ts: None
         self._delivery = delivery
         self._api = api
         self._identity = identity
@@ -155,6 +156,7 @@ class Sender:
             **message,
         )
         message |= {"ts": response["ts"], "thread_ts": response.get("message", {}).get("thread_ts")}
+        self.on_post(job.thread.channel, message["thread_ts"] or message["ts"], message["ts"])
         await self._delivery.posted(job, [receipt_for(message, job.tag, job.thread.channel, self._identity)])
 
     def _goes_to_channel(self, job: Job) -> bool:

@@ -94,7 +94,7 @@ class HomeClicks:
         if request.is_open and not await intake.draw(request, partial(is_offered, click.verb, request)):
             return await self._card(request, READ_IN_THREAD)
         root = (await intake.threads.thread(request.thread_id)).ts
-        async with intake.turn(request.channel, root):
+        async with intake.turn_to_act(request.channel, root):
             response = await take_action(intake, user, click, click.action, "button")
         request, notice = response.request or request, response.notice
         if notice is None and isinstance(click.action, Begin):

@@ -1,0 +1,70 @@
+"""Noticing that events have stopped while clicks still come. The sign is that the bot's posts never echo."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...hub.read_back import Echoes, ReadBack
+from ..client.identity import Identity
+
+log = logging.getLogger("hilbot")
+
+ECHO_SECONDS = 5.0
+TURN_SECONDS = 1.0
+
+EVENTS_MISSING = (
+    "Slack's events are not arriving: the bot does not hear its own posts. Until they do, threads are read "
+    "back, so typed replies count late. In the app's settings, switch Event Subscriptions on, and check that "
+    "it lists the bot events in `hilbot manifest`. Slack switches them off for an app that is often offline."
+)
+EVENTS_BACK = "Slack's events are arriving again."
+
+
+class _Post(NamedTuple):
+    ts: float
+    thread: tuple[str, str]
+    sent_at: float
+
+
+class EchoWatch:
+    def __init__(self, store: ReadBack, identity: Identity, on_gap: Callable[[], None]) -> None:
+        self.are_missing = False
+        self._store = store
+        self._on_gap = on_gap
+        self._hears_direct_messages = identity.scopes is None or "im:history" in identity.scopes
+        self._last_event = 0.0
+        self._stored = Echoes()
+        self._unechoed: deque[_Post] = deque()
+
+    def posted(self, channel: str, root: str, ts: str) -> None:
+        if self._hears_direct_messages or not channel.startswith("D"):
+            self._unechoed.append(_Post(float(ts), (channel, root), time.monotonic()))
+
+    def heard(self, ts: str) -> None:
+        """Any message event will do, since it shows that events flowed after all earlier posts."""
+        self._last_event = max(self._last_event, float(ts))
+
+    def doubts(self, channel: str, root: str | None) -> bool:
+        """Whether a reply in this thread may have come with no event."""
+        heard = max(self._last_event, self._stored.last_event)
+        return self.are_missing or any(p.thread == (channel, root) and p.ts > heard for p in self._unechoed)
+
+    async def turn(self) -> None:
+        await asyncio.sleep(TURN_SECONDS)
+        await self.check()
+
+    async def check(self) -> None:
+        """Share what this process has seen, and learn what the others have."""
+        overdue = [post for post in self._unechoed if time.monotonic() - post.sent_at > ECHO_SECONDS]
+        seen = Echoes(self._last_event, max((post.ts for post in overdue), default=0))
+        is_news = seen.last_event > self._stored.last_event or seen.are_missing
+        self._stored = await (self._store.merge_echoes(seen) if is_news else self._store.echoes())
+        if self._stored.are_missing != self.are_missing:
+            self._on_gap()  # Also at the end, for what was typed since each thread's last read.
+            self.are_missing = self._stored.are_missing
+            log.warning(EVENTS_MISSING if self.are_missing else EVENTS_BACK)
+        for _ in overdue:
+            self._unechoed.popleft()
