@@ -33,10 +33,10 @@ _ALL_BUCKETS = ""
 
 def _seek(column: str, within: str, is_ready: str = "1 = 1") -> TextClause:
     """The first value after `:after` that is ready. It steps from value to value, not from row to row."""
-    following = f"SELECT min({column}) FROM hilbot_outbox WHERE {within} AND {column} >"
+    following = f"(SELECT {column} FROM hilbot_outbox WHERE {within} AND {column} > {{}} ORDER BY 1 LIMIT 1)"
     return text(
-        f"WITH RECURSIVE step(value) AS (SELECT ({following} :after) "
-        f"UNION ALL SELECT ({following} step.value) FROM step WHERE value IS NOT NULL) "
+        f"WITH RECURSIVE step(value) AS (SELECT {following.format(':after')} "
+        f"UNION ALL SELECT {following.format('step.value')} FROM step WHERE value IS NOT NULL) "
         f"SELECT value FROM step WHERE value IS NOT NULL AND {is_ready} LIMIT 1"
     )
 
@@ -65,6 +65,7 @@ _TAKE = (
     .where(schema.threads.c.id == bindparam("id"), schema.threads.c.busy_until <= bindparam("now"))
     .with_for_update(skip_locked=True)
 )
+_NO_SORTING, _SORTING = text("SET LOCAL enable_sort = off"), text("SET LOCAL enable_sort TO DEFAULT")
 _LOAD = select(schema.turns.c.state).where(schema.turns.c.name == bindparam("name"))
 _SAVE = text(
     "INSERT INTO hilbot_turns (name, state) VALUES (:name, :state) "
@@ -94,6 +95,16 @@ class Turn:
 
 def next_turn(tx: Tx, now: float) -> Turn | None:
     """None if every thread that waits is held by a sender, or blocked by a rate limit."""
+    if tx.connection.dialect.name == "sqlite":
+        return _next_turn(tx, now)
+    # After a burst, PostgreSQL's statistics still say that the outbox is small, and it would sort it all.
+    tx.direct(_NO_SORTING)
+    turn = _next_turn(tx, now)
+    tx.direct(_SORTING)
+    return turn
+
+
+def _next_turn(tx: Tx, now: float) -> Turn | None:
     for bucket in _round(tx, _NEXT_BUCKET, _load(tx, _ALL_BUCKETS).get("last"), now=now):
         place = _load(tx, bucket)
         for turn in chain(_quick_turns(tx, bucket, place, now), _round_turns(tx, bucket, place, now)):

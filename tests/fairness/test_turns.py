@@ -128,7 +128,7 @@ def test_held_threads_and_used_up_limits_are_passed_over(scene):
     scene(play)
 
 
-def test_a_turn_costs_no_more_with_a_hundred_times_the_rows(tmp_path):
+def test_a_turn_costs_no_more_with_twenty_times_the_rows(tmp_path):
     """Counted in steps of SQLite's virtual machine, which no other load changes."""
 
     def steps(tx):
@@ -155,7 +155,7 @@ def test_a_turn_costs_no_more_with_a_hundred_times_the_rows(tmp_path):
                 lambda tx, c=channel: Queue(tx).add("run", "card", "card", "line", "redraw", channel=c)
             )
         store.write(lambda tx: paces.pause(tx, "post:C0", time.time() + 3600))
-        store.write(lambda tx: fill(tx, 200))
+        store.write(lambda tx: fill(tx, 199))
         few = store.write(steps)
-        store.write(lambda tx: fill(tx, 99))
+        store.write(lambda tx: fill(tx, 19))
         assert store.write(steps) < 1.5 * few

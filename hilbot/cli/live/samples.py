@@ -29,6 +29,7 @@ from ...slack.render.inbox.help import draw_help
 from ...slack.render.inbox.home import Page, draw_home, draw_waiting
 from ...slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from ...slack.render.modals import draw_modal, draw_notice_modal
+from ...slack.render.piles import as_remark, as_reminder, draw_pile, draw_unseen_card
 from ...slack.render.record.audit_groups import draw_audit_groups
 from ...slack.render.record.audit_lines import draw_audit_line
 from ...slack.render.record.mirror import draw_summary
@@ -119,6 +120,10 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
     tally.add(allowed)
     lines = [(_approved(approval, seq), GENESIS) for seq in (1, 2)]
     held = HeldReply(id=new_id(), by=_NOBODY.id, words="if the tests pass")
+    expired = approval.model_copy(update={"ending": Ending(outcome="timed_out", at=now)})
+    said = draw_remark("A *sample* remark.", LOCAL_OWNER, _RUN)
+    piled_up = [as_remark(said, number, labelled=number == 1) for number in (1, 2)]
+    piled_up += [as_reminder(draw_reminder(requests["choice"], "reminded", []), 3), draw_unseen_card(expired)]
     return {
         "audit line": draw_audit_line(*lines[0]),
         "shared card's audit lines": draw_audit_groups([lines]),
@@ -126,6 +131,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "audit channel's summary": draw_summary({"automatic": {"allow rule": {"sample": 3}}, "since": now}),
         "remark": draw_remark(DRAFT, LOCAL_OWNER, _RUN),
         "reminder": draw_reminder(requests["choice"], "reminded", []),
+        "merged posts": draw_pile(piled_up),
         "file as text": draw_full_text(TextFile("sample.txt", DRAFT))[0],
         "notice": draw_plain("A `sample` notice."),
         "question about a reply": draw_confirmation(approval, held),

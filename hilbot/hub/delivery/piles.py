@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...core.audit import AuditEvent
 from ...core.request import Request
+from ...core.sizes import SLOW_TO_READ, exceeds
 from ...store import audit_write, outbox, paces, requests
 from ...store.outbox import Item, Lane
 from ...store.transaction import Tx
@@ -14,7 +15,7 @@ from ...store.transaction import Tx
 MOST_BYTES = 7500
 _MOST_BLOCKS = 48  # Slack's 50, less a heading and the tag.
 _PILED_UP = 10  # So many are merged even if no rate limit held them back.
-_LONGEST_GATHERING = 0.1  # Of processor time. Clicks wait meanwhile, and a request can be large.
+_LONGEST_GATHERING = 0.1  # Of processor time. Clicks wait meanwhile.
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ PartSize = Callable[[Part, Part | None], tuple[int, int] | None]
 
 
 def candidates(tx: Tx, items: Sequence[Item], first: Item) -> list[Item]:
-    """The rows that may go out with `first`. None if it goes alone, or with audit lines only."""
+    """The rows that may go out with `first`. Empty if it goes alone, or with audit lines only."""
     if first.tag:  # A second attempt must be the same message as the first.
         found = outbox.tagged(tx, first.tag)
     else:
@@ -51,7 +52,8 @@ def gather(tx: Tx, found: Sequence[Item], taken: list[Item], part_size: PartSize
         if (part := _load(tx, item)) is None:  # It has nothing to say any more, and goes with the rest.
             continue
         if not item.tag:
-            size = part_size(part, parts[-1] if parts else None) if _may_be_brief(part) else None
+            may_join = _may_be_brief(part) and not exceeds((part.request, part.line), SLOW_TO_READ)
+            size = part_size(part, parts[-1] if parts else None) if may_join else None
             is_late = len(parts) > 1 and time.thread_time() > stop_at
             if size is None or size[0] > room or size[1] > blocks or is_late:
                 taken.pop()
