@@ -1,19 +1,27 @@
-"""How commands reach Slack's Web API and the database without starting the bot."""
+"""How commands reach Slack's Web API and the database without starting the bot.
+
+Slack's libraries are slow to import, and a command that is given its database needs none of them.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING
 
-from ..bot.setup import database_url, state_folder
 from ..core.errors import SetupError
 from ..settings import Settings, reveal
-from ..slack.client.api import SlackApi
-from ..slack.client.identity import Identity, check_tokens, identify
 from ..store.store import Store
+
+if TYPE_CHECKING:
+    from ..slack.client.api import SlackApi
+    from ..slack.client.identity import Identity
 
 
 @asynccontextmanager
-async def slack_api(settings: Settings) -> AsyncIterator[tuple[SlackApi, Identity]]:
+async def slack_api(settings: Settings) -> AsyncIterator[tuple["SlackApi", "Identity"]]:
+    from ..slack.client.api import SlackApi
+    from ..slack.client.identity import check_tokens, identify
+
     token = check_tokens(
         reveal(settings.slack_bot_token), reveal(settings.slack_app_token), socket_mode=False
     )
@@ -37,12 +45,14 @@ def opened_store(settings: Settings, *, create: bool = False) -> Iterator[Store]
 
 
 def _locate(settings: Settings) -> str:
+    if url := reveal(settings.hilbot_database_url):
+        return url
+    from ..bot.setup import database_url, state_folder
+
     async def of_this_app() -> str:
         async with slack_api(settings) as (_, identity):
             return database_url(settings, identity)
 
-    if url := reveal(settings.hilbot_database_url):
-        return url
     if settings.slack_bot_token:
         return asyncio.run(of_this_app())
     found = sorted(state_folder().glob("*.db"))
