@@ -4,13 +4,13 @@ import asyncio
 import io
 import os
 import pty
-import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import asynccontextmanager
 
 import pytest
 
 from hilbot import ConsoleHandler, HilbotError
+from tests import forked
 
 PRELUDE = """
 import asyncio, os, signal
@@ -43,7 +43,7 @@ class Program:
 @asynccontextmanager
 async def started(code, stdin):
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-u", "-c", PRELUDE + code, stdin=stdin, stdout=PIPE, stderr=PIPE
+        *forked.python(), "-u", "-c", PRELUDE + code, stdin=stdin, stdout=PIPE, stderr=PIPE
     )
     try:
         yield process

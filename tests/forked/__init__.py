@@ -6,7 +6,7 @@ A server imports hilbot once, and forks for each command. The fork has the comma
 folder and streams, gets its signals, and leaves by Python's usual exit.
 
 Use `sys.executable` where the start itself is the point: what is imported and in what order, an interpreter
-option, a terminal, or two processes that must not share a hash seed.
+option, a controlling terminal, or two processes that must not share a hash seed.
 """
 
 import atexit
