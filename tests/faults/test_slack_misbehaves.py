@@ -1,6 +1,7 @@
 """Slack loses, delays, refuses and deletes things. The bot here is a real `hilbot serve`."""
 
 import asyncio
+import re
 
 import pytest
 from aiohttp import web
@@ -201,7 +202,8 @@ async def test_a_thread_keeps_its_order_through_faults(slack, remote):
         await human.say(f"Line {number}.")
 
     thread = slack.thread(await slack.message("Line 19.", timeout=60))
-    assert [message.text.split()[-1] for message in thread] == [f"{number}." for number in range(20)]
+    said = " ".join(message.text for message in thread)  # Lines that pile up share a message.
+    assert re.findall(r"Line (\d+)\.", said) == [str(number) for number in range(20)]
 
 
 async def test_a_backlog_puts_cards_first_joins_lines_and_drops_old_redraws(slack, remote):
