@@ -47,6 +47,7 @@ class Process:
         if self._process.returncode is None:
             self._process.kill()
         await self._process.wait()
+        await asyncio.wait([self._reading], timeout=START_SECONDS)  # A fork dies just after its stand-in.
         self._reading.cancel()
 
 
