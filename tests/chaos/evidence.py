@@ -1,20 +1,12 @@
 """What the checker judges: plain records from the people, the agents, the sandbox and the database."""
 
-import json
-import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from sqlalchemy import text
-
-from tests.chaos.jobs import LABEL
-from tests.harness import opened_store
+OPERATOR = "operator"  # In place of a person's id.
 
 # After this long with no sign that an action counted, a person tries again.
 PATIENCE_SECONDS = 60
-
-
-_ROW = re.compile(rf"#(?P<number>\d+)(?P<status>[^#]*?)(?P<label>{LABEL.pattern})")
-_ENDED = re.compile("approved|rejected|withdrawn|timed out|started|succeeded|may have run|never ran")
 
 
 @dataclass
@@ -51,6 +43,37 @@ class Act:
     notices: list[str] = field(default_factory=list)
     row: Row | None = None  # All that the person knew of `request`, which is looked up at the end.
     terms: Terms | None = None
+    entered: str | dict | None = None  # A note, or the arguments that an edit changed.
+    revision: int = 1  # The latest that the person can have seen.
+
+
+@dataclass
+class Delivery:
+    """One arrival at a webhook's endpoint."""
+
+    feed: str
+    id: str
+    at: float
+    signed: bool
+    taken: bool  # Whether it was answered with 2xx.
+    facts: dict
+
+
+@dataclass
+class Erasure:
+    """What an operator asked to have erased, and what the command last said."""
+
+    run: str
+    jobs: list[int]
+    began: float
+    code: int | None = None
+    output: str = ""
+
+    @property
+    def is_finished(self) -> bool:
+        """Exit code 1 is also for requests that have to stay, which another try would not change."""
+        troubles = ("Slack was not", "Could not", "Traceback")
+        return self.code in (0, 1) and not any(words in self.output for words in troubles)
 
 
 @dataclass
@@ -70,6 +93,7 @@ class Post:
     card: CardMark | None = None
     records: list[tuple[int, str]] = field(default_factory=list)  # The number and hash of each audit line.
     rows: list[Row] = field(default_factory=list)
+    at: float = 0
 
 
 @dataclass
@@ -84,61 +108,26 @@ class Evidence:
     verifications: dict[str, tuple[int, str]]  # Each command's exit code and output.
     mishaps: list[str]  # Crashes, tracebacks and stalls.
     injected: dict[str, int]
-    steering: list[Act] = field(default_factory=list)  # Stops and revocations, by a request of their run.
+    steering: list[Act] = field(default_factory=list)  # What was done to a run, by one of its requests.
+    deliveries: list[Delivery] = field(default_factory=list)
+    erasures: list[Erasure] = field(default_factory=list)
+    traces: dict[int, list[str]] = field(default_factory=dict)  # Where each erased job is still named.
+    asked_again: dict[str, str] = field(default_factory=dict)  # What each erased request's key now gives.
+    fault_log: list[tuple[float, str]] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)  # Jobs that were not begun in the time allowed.
+
+    def request_in(self, row: Row) -> str:
+        """The id of the request that a row shows, or "" if there is none."""
+        return self._by_row.get((row.number, row.label), "")
+
+    @cached_property
+    def _by_row(self) -> dict[tuple, str]:
+        return {
+            (request["number"], request["content"].get("arguments", {}).get("invoice")): name
+            for name, request in self.requests.items()
+        }
 
 
 def turns_away(notice: str) -> bool:
     """Whether this is a refusal or an apology, after which the person knows to try again."""
     return "was refused" in notice or "nothing was decided" in notice.lower()
-
-
-def card_mark(blocks: list[dict]) -> CardMark | None:
-    found = re.match(r"card:([^:]+):(\d+):(\d+):", blocks[0]["block_id"]) if blocks else None
-    return found and CardMark(found[1], int(found[2]), int(found[3]))
-
-
-def rows_of(message) -> list[Row]:
-    mark = card_mark(message.blocks)
-    found = _ROW.finditer(message.text) if mark and mark.revision == 0 else ()
-    return [Row(int(row["number"]), row["label"], not _ENDED.search(row["status"])) for row in found]
-
-
-def post_of(message) -> Post:
-    blocks = message.blocks
-    lines = [re.fullmatch(r"audit:(\d+):(\w+)", block["block_id"]) for block in blocks]
-    records = [(int(line[1]), line[2]) for line in lines if line]
-    thread = message.thread_ts or message.ts
-    return Post(thread, message.text, message.buttons, card_mark(blocks), records, rows_of(message))
-
-
-def request_in(row: Row, requests: dict[str, dict]) -> str:
-    """The id of the request that a row shows, or "" if there is none."""
-    for name, request in requests.items():
-        if (
-            request["number"] == row.number
-            and request["content"].get("arguments", {}).get("invoice") == row.label
-        ):
-            return name
-    return ""
-
-
-def query(url: str, sql: str) -> list:
-    with opened_store(url) as store:
-        return store.read(lambda tx: tx.run(text(sql)).all())
-
-
-def stored_requests(url: str) -> dict[str, dict]:
-    return {row.id: json.loads(row.state) for row in query(url, "SELECT id, state FROM hilbot_requests")}
-
-
-def stored_events(url: str) -> list[dict]:
-    rows = query(url, "SELECT body, hash FROM hilbot_audit ORDER BY seq")
-    return [{**json.loads(row.body), "hash": row.hash} for row in rows]
-
-
-def outbox_size(url: str) -> int:
-    return query(url, "SELECT count(*) FROM hilbot_outbox")[0][0]
-
-
-def open_requests(url: str) -> int:
-    return query(url, "SELECT count(*) FROM hilbot_requests WHERE closed IS NULL")[0][0]

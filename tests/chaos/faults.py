@@ -3,6 +3,7 @@
 import asyncio
 import random
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -11,11 +12,14 @@ from pathlib import Path
 
 from hilbot.hub.delivery.claims import CLAIM_SECONDS
 from hilbot.sandbox import Sandbox
+from tests.chaos.commands import Operator
 from tests.chaos.processes import Balancer, Process
+from tests.chaos.receiver import REFUSED, UNANSWERED, Receiver
 from tests.chaos.tap import Tap
 from tests.postgres import Postgres
 
 _REQUESTS_A_ROUND = 200
+_MOST_ROUNDS = 10  # Each costs several starts of a process, and an outage.
 _EVERYWHERE = (
     "bot killed",
     "agent killed",
@@ -28,6 +32,9 @@ _EVERYWHERE = (
     "echo of a post lost",
     "redelivery",
     "racing clicks",
+    "erasure",
+    REFUSED,
+    UNANSWERED,
 )
 
 
@@ -38,7 +45,7 @@ def expected_faults(database: str, requests: int) -> list[str]:
 
 
 def _rounds(requests: int) -> int:
-    return max(1, requests // _REQUESTS_A_ROUND)
+    return min(max(1, requests // _REQUESTS_A_ROUND), _MOST_ROUNDS)
 
 
 async def until(condition: Callable[[], object]) -> None:
@@ -53,11 +60,15 @@ class Faults:
     bots: list[Process]
     agents: list[Process]
     balancer: Balancer
+    receiver: Receiver
+    operator: Operator
     database: Postgres | Path
     injected: Counter
+    log: list[tuple[float, str]]
 
     def __post_init__(self) -> None:
         self._database_in_hand = asyncio.Lock()
+        self._has_searched = False
 
     async def inject(self, seed: int, requests: int, progress: Callable[[], int]) -> None:
         """Faults fall due by the number of jobs finished, so a slow machine gets as many as a fast one."""
@@ -66,12 +77,17 @@ class Faults:
         rounds = _rounds(requests)
         each_round = [self._kill_bot, self._kill_agent, self._drop_sockets, self._lose_responses_to_agents]
         each_round = each_round * min(rounds, 2) + [self._wedge, self._upset_database, self._fail_posts]
+        each_round += [self._erase, *[self._erase_after_kill, self._fail_webhooks] * (rounds > 1)]
         each_round += [self._freeze_bot] if "bot frozen" in self.injected else []
         last = requests * (0.5 if rounds == 1 else 0.95)  # A short run must still be busy at its last fault.
 
         async def when_due(due: float, fault, own_dice: random.Random) -> None:
-            await until(lambda: progress() >= due)
-            await fault(own_dice)
+            await until(lambda: progress() >= due or all(agent.finished for agent in self.agents))
+            if progress() >= due:  # Otherwise the run's time was up.
+                name = fault.__name__.strip("_").replace("_", " ")
+                self.log.append((time.time(), f"{name}: due"))
+                await fault(own_dice)
+                self.log.append((time.time(), f"{name}: done"))
 
         async with asyncio.TaskGroup() as group:
             for number in range(rounds):
@@ -123,6 +139,17 @@ class Faults:
         self.slack.faults.lose_response("chat.postMessage", times=6)
         self.slack.faults.http_error("chat.postMessage", 503, times=2)
         self.slack.faults.rate_limit("chat.postMessage")
+
+    async def _fail_webhooks(self, dice: random.Random) -> None:
+        self.receiver.go_down(dice.randint(2, 4))
+
+    async def _erase(self, dice: random.Random) -> None:
+        await self.operator.erase(dice)
+
+    async def _erase_after_kill(self, dice: random.Random) -> None:
+        """The first is by text, which reads every thread, and so is quick only while there are few."""
+        by_text, self._has_searched = not self._has_searched, True
+        await self.operator.erase(dice, by_text=by_text, kill=True)
 
     async def _upset_database(self, dice: random.Random) -> None:
         async with self._database_in_hand:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import re
 import time
 from collections.abc import Callable
@@ -11,7 +12,8 @@ from hilbot.sandbox.driver.message import Message
 from hilbot.sandbox.driver.modal import Modal
 from hilbot.sandbox.driver.person import Person
 from hilbot.sandbox.state.errors import Impossible
-from tests.chaos.evidence import PATIENCE_SECONDS, Act, Row, Terms, card_mark, rows_of, turns_away
+from tests.chaos.cards import card_mark, is_open, rows_of
+from tests.chaos.evidence import PATIENCE_SECONDS, Act, Row, Terms, turns_away
 from tests.chaos.jobs import CHOICES, FREE_TEXT
 from tests.chaos.tap import Tap
 
@@ -34,22 +36,27 @@ class Hands:
         """On a shared card, this is for all the calls that are seen to wait."""
         person, seen = self._newcomer(guest), card.snapshot()
         wish, words = wish.format(person.id), wish.format(person.id)
-        if is_shared := card_mark(seen.blocks).revision == 0:
-            card, words = seen, f"{wish} all"
+        if (mark := card_mark(seen)) is None:  # It was erased.
+            return []
+        if is_shared := mark.revision == 0:
+            words = f"{wish} all"
             acts = [Act(person.id, "", wish, typed, time.time(), guest, row=row) for row in _waiting(seen)]
             if not acts:
                 return []
         else:
-            acts = [Act(person.id, card_mark(seen.blocks).request, wish, typed, time.time(), guest)]
+            acts = [Act(person.id, mark.request, wish, typed, time.time(), guest, revision=mark.revision)]
         self.acts += acts
         if typed:
             number = f"#{acts[0].row.number}" if is_shared else re.match(r"#[0-9]+", seen.text)[0]
             # Before free text, only a colon tells the bot that the number is no part of the answer.
             colon = ":" if wish == FREE_TEXT.format(person.id) else ""
             await person.reply(card, f"{number}{colon} {words}")
+            # A reply is for whatever the card showed when it landed.
+            acts[0].revision = max(mark.revision, (card_mark(card) or mark).revision)
         else:
             label = words if words in CHOICES else words.capitalize()
-            await asyncio.gather(*(person.click(card, label) for _ in range(clicks)))
+            screen = seen if label in seen.buttons else card
+            await asyncio.gather(*(person.click(screen, label) for _ in range(clicks)))
         return acts
 
     async def answer_row(self, card: Message, row: Row, wish: str) -> None:
@@ -59,11 +66,10 @@ class Hands:
 
     async def choose(self, card: Message, *, reject_rest: bool) -> None:
         """Approves the first call in a shared card's dialog."""
-        person = self._newcomer()
+        person, by_number = self._newcomer(), {row.number: row for row in rows_of(card)}
         if (modal := await self._open(person, card, "Choose…")) is None:
             return
         options = [label for label in modal.buttons if label.startswith("#")]
-        by_number = {row.number: row for row in rows_of(card)}
         first, *rest = (by_number[int(re.match(r"#(\d+)", option)[1])] for option in options)
         wishes = [(first, "approve"), *((row, "reject") for row in rest if reject_rest)]
         acts = [Act(person.id, "", wish, False, time.time(), row=row) for row, wish in wishes]
@@ -71,12 +77,40 @@ class Hands:
         await self._submit(modal, acts, {"Calls": options[:1], "Decision": verdict})
 
     async def grant(self, card: Message, terms: Terms) -> list[Act]:
+        values = {"Must stay the same": ["amount"], "Most calls": terms.uses}
+        return await self._use_dialog(
+            self._newcomer(), card, "Allow for a while", values, "approve", terms=terms
+        )
+
+    async def fill_in(self, card: Message, copies: int) -> list[Act]:
         person = self._newcomer()
-        if (modal := await self._open(person, card, "Allow for a while")) is None:
-            return []
-        acts = [Act(person.id, card_mark(card.blocks).request, "approve", False, time.time(), terms=terms)]
-        await self._submit(modal, acts, {"Must stay the same": ["amount"], "Most calls": terms.uses})
-        return acts
+        reason = FREE_TEXT.format(person.id)
+        wish = json.dumps({"copies": copies, "reason": reason}, sort_keys=True)
+        return await self._use_dialog(person, card, "Fill in", {"Reason": reason, "Copies": copies}, wish)
+
+    async def answer_in_dialog(self, card: Message) -> list[Act]:
+        person = self._newcomer()
+        wish = FREE_TEXT.format(person.id)
+        return await self._use_dialog(person, card, "Answer", {"Your answer": wish}, wish)
+
+    async def edit(self, card: Message) -> list[Act]:
+        person = self._newcomer()
+        values = {"memo": FREE_TEXT.format(person.id)}
+        return await self._use_dialog(person, card, "Edit", values, "edit", entered=values)
+
+    async def reject_with_note(self, card: Message) -> list[Act]:
+        person = self._newcomer()
+        note = FREE_TEXT.format(person.id)
+        return await self._use_dialog(
+            person, card, "Reject with note", {"Note": note}, "reject", entered=note
+        )
+
+    async def tell(self, card: Message, request: str) -> Act:
+        person = self._newcomer()
+        act = Act(person.id, request, "tell", True, time.time(), entered=FREE_TEXT.format(person.id))
+        self.steering.append(act)
+        await person.reply(card, f"tell: {act.entered}")
+        return act
 
     async def steer(
         self, message: Message, request: str, wish: str, *, typed: bool = False, guest: bool = False
@@ -94,13 +128,21 @@ class Hands:
     def _newcomer(self, guest: bool = False) -> Person:
         return self._slack.add_person(f"p{next(self._serials)}", guest=guest)
 
+    async def _use_dialog(
+        self, person: Person, card: Message, button: str, values: dict, wish: str, **meant
+    ) -> list[Act]:
+        seen = card.snapshot()
+        if not is_open(seen) or (modal := await self._open(person, seen, button)) is None:
+            return []
+        mark = card_mark(seen)
+        acts = [Act(person.id, mark.request, wish, False, time.time(), revision=mark.revision, **meant)]
+        await self._submit(modal, acts, values)
+        return acts
+
     async def _open(self, person: Person, card: Message, button: str) -> Modal | None:
         """A dialog opens before its click is acknowledged, or not at all."""
         await person.click(card, button)
-        try:
-            return await person.modal(timeout=0.1)
-        except AssertionError:
-            return None
+        return self._tap.modal_of(person.id)
 
     async def _submit(self, modal: Modal, acts: list[Act], values: dict) -> None:
         self._tap.acknowledged.pop(acts[0].person, None)  # That was the click, which decided nothing.
@@ -116,7 +158,7 @@ class Hands:
                 raise
             return  # No bot answered.
         for act in acts:
-            act.notices += errors.values()
+            act.notices += errors.values() if errors or modal.closed else [modal.text]
 
 
 def _waiting(card: Message) -> list[Row]:

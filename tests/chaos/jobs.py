@@ -14,9 +14,15 @@ LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)(?:-call-(\d+))?")
 # Amounts of refunds, by what rules.toml makes of them. It cannot compare the last, which is text.
 ALLOWED, ASKED, DENIED, UNLUCKY, DOUBTFUL = 50, 51, 1001, 13, "20"
 GRANT_USES = 2
+USE_WITHIN = 1
 
-_ONE_REQUEST = {"choice": 3, "text": 2, "approval": 3, "guarded": 4, "supervision": 1, "ignored": 1}
-_SEVERAL_CALLS = {"ruled": 1, "granted": 2, "batch": 2, "stopped": 1}
+_ANSWERED = {"choice": 2, "text": 1, "form": 1, "supervision": 1, "ignored": 1}
+_APPROVED = {"approval": 2, "guarded": 3, "edited": 1, "late": 1, "ruled": 1, "batch": 2}
+_STEERED = {"granted": 2, "stopped": 1, "resumed": 1}
+_WITH_DEADLINES = ("choice", "text", "approval", "guarded", "ruled", "batch")
+_TWO_APPROVERS = {"approval": 0.3, "guarded": 0.3, "batch": 0.3, "edited": 0.7}
+_ALWAYS_KEYED = ("stopped", "resumed", "late")
+_FOR_EACH_OPERATOR_STOP = 2000  # Jobs. The command takes as much processor time as many of them.
 _GRANT_ENDS = ("uses", "revoke", "time", "stop")
 FEWEST_JOBS = 40  # Two decks, which have every end of a grant.
 
@@ -34,6 +40,12 @@ class Job:
     quorum: int = 1
     timeout: float | None = None
     grant_end: str | None = None  # What is to end its grant.
+    claim_after: float | None = None  # The seconds for which it sits on an approval that has `use_within`.
+    by_operator: bool = False  # Its run is stopped and resumed from the command line.
+
+    @property
+    def is_steered(self) -> bool:
+        return self.kind in _STEERED
 
     @property
     def grant_seconds(self) -> int | None:
@@ -64,8 +76,9 @@ def label_in(text: str) -> Label:
 
 def make_jobs(seed: int, count: int) -> list[Job]:
     dice = random.Random(seed)
-    deck = [kind for kind, share in (_ONE_REQUEST | _SEVERAL_CALLS).items() for _ in range(share)]
+    deck = [kind for kind, share in (_ANSWERED | _APPROVED | _STEERED).items() for _ in range(share)]
     grant_ends = itertools.cycle(_GRANT_ENDS)
+    claims_after = itertools.cycle([USE_WITHIN + 0.1, USE_WITHIN - 0.2])
     jobs: list[Job] = []
     for number in range(count):
         if number % len(deck) == 0:  # Dealt, not rolled, so that a short run has every kind.
@@ -73,11 +86,12 @@ def make_jobs(seed: int, count: int) -> list[Job]:
         kind = deck[number % len(deck)]
         run, channel = f"run-{number}", dice.choice(CHANNELS)
         grant_end = next(grant_ends) if kind == "granted" else None
-        steered = ("granted", "stopped")  # A stop would end the other jobs of its run.
-        may_share = number >= AGENTS and kind not in steered and jobs[-AGENTS].kind not in steered
+        # A stop would end the other jobs of its run.
+        may_share = number >= AGENTS and kind not in _STEERED and not jobs[-AGENTS].is_steered
         if may_share and dice.random() < 0.4:  # Several cards in one thread.
             run, channel = jobs[-AGENTS].run, jobs[-AGENTS].channel
-        races_a_deadline = kind not in ("supervision", *steered) and dice.random() < 0.08
+        races_a_deadline = kind in _WITH_DEADLINES and dice.random() < 0.08
+        is_third_deck = number % _FOR_EACH_OPERATOR_STOP // len(deck) == 2
         jobs.append(
             Job(
                 number,
@@ -85,10 +99,12 @@ def make_jobs(seed: int, count: int) -> list[Job]:
                 agent=number % AGENTS,
                 run=run,
                 channel=channel,
-                keyed=kind == "stopped" or dice.random() < 0.6,
-                quorum=2 if kind in ("approval", "guarded", "batch") and dice.random() < 0.3 else 1,
+                keyed=kind in _ALWAYS_KEYED or dice.random() < 0.6,
+                quorum=1 + (dice.random() < _TWO_APPROVERS.get(kind, 0)),
                 timeout=round(dice.uniform(0.5, 3), 2) if kind == "ignored" or races_a_deadline else None,
                 grant_end=grant_end,
+                claim_after=next(claims_after) if kind == "late" else None,
+                by_operator=kind == "resumed" and is_third_deck,
             )
         )
     return jobs

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import re
 import signal
 import subprocess
@@ -10,7 +11,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from tests import forked
+
 ROOT = Path(__file__).parents[2]
+_STARTED = "Started as process "
+
+
+def announce_start() -> None:
+    """What is started is only a stand-in for a fork, and signals must reach the fork itself."""
+    print(f"{_STARTED}{os.getpid()}.", file=sys.stderr, flush=True)
 
 
 class Process:
@@ -19,11 +28,13 @@ class Process:
     def __init__(self, log: Path, arguments: Callable[[int], list], env: dict[str, str], ready: str) -> None:
         """`arguments` takes the number of the start. `ready` matches what the process says once it is up."""
         self.log = log
+        log.touch()
         self.life = 0
         self.greeting: re.Match | None = None  # Set while it is up.
         self.finished = False
         self.crashes: list[str] = []
-        self._arguments, self._env, self._ready = arguments, env, ready
+        self._arguments, self._env = arguments, env
+        self._ready = rf"(?s){_STARTED}(?P<pid>\d+)\..*{ready}"
         self._pause: float | None = None  # Set by a kill.
 
     async def keep_running(self) -> None:
@@ -41,41 +52,58 @@ class Process:
 
     def kill(self, pause: float) -> bool:
         """kill -9, and a new start after `pause`. False if it was not up."""
-        if self.greeting is None or self._process.poll() is not None:
+        if not self._signal(self.greeting, signal.SIGKILL):
             return False
         self.greeting, self._pause = None, pause
-        self._process.kill()
         return True
 
     async def freeze(self, seconds: float) -> None:
         """As a paused virtual machine does. It is neither killed nor given connections meanwhile."""
         greeting, self.greeting = self.greeting, None
-        self._process.send_signal(signal.SIGSTOP)
+        self._signal(greeting, signal.SIGSTOP)
         await asyncio.sleep(seconds)
-        self._process.send_signal(signal.SIGCONT)
+        self._signal(greeting, signal.SIGCONT)
         self.greeting = greeting
+
+    def _signal(self, greeting: re.Match | None, number: int) -> bool:
+        if greeting is not None and self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(int(greeting["pid"]), number)
+                return True
+        return False
 
     async def _live(self) -> tuple[int, bool]:
         command, was_up = map(str, self._arguments(self.life)), False
         with self.log.open("ab") as log:
             start = log.tell()
-            process = subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT, env=self._env, stderr=log)
+            arguments = [*forked.python(), "-m", *command]
+            process = subprocess.Popen(arguments, cwd=ROOT, env=self._env, stderr=log)
         self._process = process
         try:
             while True:
                 code = process.poll()
                 if not was_up:
-                    self.greeting = re.search(
-                        self._ready, self.log.read_bytes()[start:].decode(errors="replace")
-                    )
+                    self.greeting = re.search(self._ready, self._log_from(start))
                     was_up = self.greeting is not None
                 if code is not None:
                     return code, was_up
-                await asyncio.sleep(0.05)
+                await asyncio.sleep(0.1)
         finally:
+            if not self._signal(self.greeting, signal.SIGKILL):
+                process.kill()
             self.greeting = None
-            process.kill()
             process.wait()
+
+    def _log_from(self, start: int) -> str:
+        with self.log.open("rb") as log:
+            log.seek(start)
+            return log.read().decode(errors="replace")
+
+    def mishaps(self) -> list[str]:
+        tracebacks = re.findall(
+            r"^.*\nTraceback \(most recent.*\n(?: .*\n)*.*", "\n" + self._log_from(0), re.M
+        )
+        return self.crashes + [f"{self.log} has: {traceback}" for traceback in tracebacks]
 
 
 class Balancer:

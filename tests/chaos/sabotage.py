@@ -1,6 +1,4 @@
-"""`hilbot`, with one guard patched out, to show that the checker notices. The product has no such switch."""
-
-import sys
+"""Guards to patch out of the bots, to show that the checker notices. The product has no such switch."""
 
 
 def one_use() -> None:
@@ -62,16 +60,21 @@ def stop_voids() -> None:
     stopping.voiding_stop = lapses.voiding_stop = lambda tx, request: None
 
 
+def webhook_retries() -> None:
+    """A message that was refused counts as taken."""
+    from hilbot.hub import webhooks
+
+    finish = webhooks.finish
+    webhooks.finish = lambda tx, webhook, batch, results, now: finish(
+        tx, webhook, batch, dict.fromkeys(results), now
+    )
+
+
 GUARDS = {
     "one-use": one_use,
     "look-before-resend": look_before_resend,
     "already-ended": already_ended,
     "grant-limit": grant_limit,
     "stop-voids": stop_voids,
+    "webhook-retries": webhook_retries,
 }
-
-if __name__ == "__main__":
-    from hilbot.cli import main
-
-    GUARDS[sys.argv.pop(1)]()
-    main()

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from tests.chaos.evidence import Act, CardMark, Evidence, Post, Row, Terms
+from tests.chaos.evidence import OPERATOR, Act, CardMark, Delivery, Erasure, Evidence, Post, Row, Terms
 from tests.chaos.jobs import Job
 
 _GRANT = "g-1"
@@ -40,9 +40,9 @@ class Story:
         self._record("HIL_DECISION", kind, request["id"], posted=(kind, source) == ("deny", "rule"), **data)
         return request["id"]
 
-    def approve(self, call: str, terms: Terms | None = None) -> str:
+    def approve(self, call: str, terms: Terms | None = None, **seen) -> str:
         person = self._newcomer()
-        self.evidence.acts.append(self._act(person, call, "approve", terms=terms))
+        self.evidence.acts.append(self._act(person, call, "approve", terms=terms, **seen))
         self._approved(call, person)
         return call
 
@@ -72,6 +72,52 @@ class Story:
         self.steer(call, "stop run", **seen)
         self._record("HIL_NOTE", "stopped", None, self.evidence.steering[-1].person)
 
+    def resume(self, call: str, **seen) -> None:
+        self.steer(call, "resume run", **seen)
+        self._record("HIL_NOTE", "resumed", None, self.evidence.steering[-1].person)
+
+    def steer_as_operator(self, call: str, verb: str, kind: str) -> None:
+        self.evidence.steering.append(self._act(OPERATOR, call, f"{verb} run"))
+        self._record("HIL_NOTE", kind)
+
+    def tell(self, call: str, note: str) -> None:
+        self.steer(call, "tell", typed=True, entered=note)
+        self._record("HIL_NOTE", "told", None, self.evidence.steering[-1].person, note=note)
+
+    def give_notes(self, call: str, *notes: str) -> None:
+        self.evidence.journal.append({"entry": "noted", "request": call, "notes": list(notes)})
+
+    def edit(self, call: str, amount: int) -> str:
+        """Without approving it."""
+        person, after = self._newcomer(), {"amount": amount}
+        self.evidence.acts.append(self._act(person, call, "edit", entered=after))
+        self._record("HIL_DECISION", "edit", call, person, after=after, final=False)
+        return call
+
+    def pay(self, call: str, amount: int) -> None:
+        self.claim(call)
+        arguments = {"invoice": self._label(call), "amount": amount}
+        paid = {"entry": "paid", "label": self._label(call), "at": self.now, "arguments": arguments}
+        self.evidence.journal.append(paid)
+
+    def lapse(self, call: str) -> None:
+        self.evidence.requests[call]["ending"] |= {"outcome": "timed_out", "lapsed": True, "by": []}
+        self._cards[call].text += "Timed out"
+        self._record("HIL_EXECUTION", "lapsed", call)
+
+    def erase(self, call: str) -> None:
+        self.evidence.erasures.append(Erasure("run", [0], self.now + 0.5, code=0))
+        records = [event for event in self.evidence.events if event["request_id"] == call]
+        for each in [self.evidence.requests[call], *records]:
+            each["erased"] = True
+        self.evidence.posts.remove(self._cards[call])
+        self.evidence.asked_again[call] = "Conflict('That key was erased.')"
+        self._record("HIL_NOTE", "erased", posted=False, records=[[each["seq"]] * 2 for each in records])
+
+    def _send(self, feed: str, **facts) -> None:
+        name = f"msg-{len(self.evidence.deliveries)}"
+        self.evidence.deliveries.append(Delivery(feed, name, self.now, True, True, facts))
+
     def _open(self, amount: int | str, run: str = "run", key: str | None = None) -> dict:
         number = len(self.evidence.requests)
         arguments = {"invoice": key or f"job-0-keyed-call-{number}", "amount": amount}
@@ -87,6 +133,9 @@ class Story:
         self.evidence.requests[call]["ending"] = ending | {"by": [{"id": person, "name": person}]}
         self._cards[call].text += f"{self._label(call)} Approved by {person}. "
         self._record("HIL_DECISION", "approve", call, person, final=True)
+        self._send(
+            "decided", request_id=call, run_id=self.evidence.requests[call]["run_id"], outcome="approved"
+        )
 
     def _record(
         self, type: str, kind: str, call: str | None = None, person: str | None = None, posted=True, **data
@@ -96,6 +145,7 @@ class Story:
         event = {"seq": seq, "hash": "aa", "at": datetime.fromtimestamp(self.now, UTC).isoformat()}
         event |= {"type": type, "kind": kind, "request_id": call, "run_id": run, "data": data}
         self.evidence.events.append(event | {"person": person and {"id": person}})
+        self._send("audit", seq=seq, hash="aa", blank=False)
         if posted:
             self.evidence.posts.append(Post(run, "", records=[(seq, "aa")]))
 

@@ -1,16 +1,29 @@
 """What passes between the sandbox and the bots. Only this file reaches into the sandbox's insides."""
 
+import json
 import random
+import re
 import time
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 
 from hilbot.sandbox import Sandbox
 from hilbot.sandbox.blocks.reading import Reading
 from hilbot.sandbox.driver.message import Message
-from hilbot.sandbox.state.model import BOT_USER_ID
+from hilbot.sandbox.driver.modal import Modal
+from hilbot.sandbox.state.model import BOT_USER_ID, Post
 
 # The event for the bot's own post tells it that the post landed, which would hide a blind resend.
 _ECHOES_LOST = 0.5
+
+
+def blocks_of(message: Message) -> list[dict]:
+    """`Message.blocks` makes a deep copy, which is too slow for every look at every card."""
+    return (message._frozen[0] if message._frozen else message._post).wire.get("blocks", [])
+
+
+def text_of(blocks: list[dict], message: Message) -> str:
+    return Reading({"blocks": blocks}, message._server.workspace).text
 
 
 class Tap:
@@ -22,13 +35,30 @@ class Tap:
         self._events_acknowledged: set[str] = set()
         self._send, self._server.delivery.send = self._server.delivery.send, self._watch_delivery
         self._failure_for, self._server.plan.failure_for = self._server.plan.failure_for, self._count_failure
+        self._changed: deque[Post | None] = deque()
+        self._server.workspace.changes._watchers.add(self._changed.append)
 
     @property
     def sockets(self) -> int:
         return len(self._server.sockets.live)
 
-    def with_buttons(self) -> list[Message]:
-        return [Message(self._server, post) for post in self._server.workspace.cards.copy().values()]
+    def changed_messages(self) -> Iterator[Message]:
+        """The bot's messages that were posted or redrawn since the last call."""
+        while self._changed:
+            if (post := self._changed.popleft()) and post.by_bot and not post.deleted:
+                yield Message(self._server, post)
+
+    def matches(self, pattern: re.Pattern) -> Iterator[tuple[str, str]]:
+        """Each match in any part of the bot's messages, seen or unseen, with its place."""
+        for post in list(self._server.workspace.posts.values()):
+            # A broadcast reply has a copy of its root as it was, which is the sandbox's doing.
+            for found in pattern.findall(json.dumps(post.wire | {"root": None})) if post.by_bot else ():
+                yield found, f"the post {post.ts} in {post.root_ts}"
+
+    def modal_of(self, person_id: str) -> Modal | None:
+        """`Person.modal` would describe the whole workspace each time that there is none."""
+        view = self._server.workspace.modal_on_screen.get(person_id)
+        return view and Modal(self._server, view)
 
     def notices(self, person_id: str) -> list[str]:
         workspace = self._server.workspace

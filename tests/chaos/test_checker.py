@@ -1,18 +1,26 @@
 """Each of the checker's rules notices the faults that it is for, and excuses only what it should."""
 
+import base64
 import copy
+import dataclasses
+from datetime import UTC, datetime
 
 import pytest
+from standardwebhooks import Webhook
 
 from tests.chaos.checker import RULES, check
-from tests.chaos.evidence import Act, CardMark, Evidence, Post, Row, Terms
+from tests.chaos.checker.report import report
+from tests.chaos.evidence import Act, CardMark, Delivery, Evidence, Post, Row, Terms
 from tests.chaos.jobs import FEWEST_JOBS, Job, make_jobs
+from tests.chaos.progress import Progress
+from tests.chaos.receiver import has_signature
 from tests.chaos.story import Story
 
 LABEL = "job-0-keyed"
 ANN = {"id": "UANN", "name": "ann"}
 LOST, DOUBLED, INVENTED, RECEIVED, CALLS, RULED, GRANTS, PRESSES, STOPS, STOPPED = list(RULES)[:10]
-CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = list(RULES)[10:]
+CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = list(RULES)[10:17]
+ENTERED, AS_SEEN, IN_TIME, RESUMES, NOTES, SIGNED, ANNOUNCED, FEED, LEFT, TAKEN, KEYS = list(RULES)[17:]
 
 
 @pytest.fixture
@@ -35,7 +43,7 @@ def evidence():
         jobs=[Job(0, "guarded", keyed=True)],
         acts=[Act("UANN", "r", "approve", typed=False, began=10, acknowledged=10.2)],
         journal=[
-            {"entry": "paid", "label": LABEL, "at": 11},
+            {"entry": "paid", "label": LABEL, "at": 11, "arguments": {"invoice": LABEL}},
             {"entry": "received", "label": LABEL, "request": "r", "outcome": "approved", "by": ["UANN"]},
             {"entry": "finished", "job": 0},
         ],
@@ -49,6 +57,12 @@ def evidence():
         verifications={"hilbot audit verify": (0, "OK")},
         mishaps=[],
         injected={"bot killed": 1},
+        deliveries=[
+            Delivery(
+                "decided", "a", 11, True, True, {"request_id": "r", "run_id": "run", "outcome": "approved"}
+            ),
+            Delivery("audit", "b", 11, True, True, {"seq": 1, "hash": "aa", "blank": False}),
+        ],
     )
 
 
@@ -71,6 +85,28 @@ def open_twice(e):
 
 def decide_twice(e):
     e.events.append({**e.events[0], "seq": 2, "person": {"id": "UBOB"}})
+
+
+def add_output(e):
+    e.requests["r"]["content"]["kind"] = "supervision"
+    e.requests["r"]["revision"] = 2
+
+
+def send_again(number, **changes):
+    return lambda e: e.deliveries.append(dataclasses.replace(e.deliveries[number], **changes))
+
+
+def fill_in(given, stored):
+    def happen(e):
+        e.acts[0].wish = f'{{"copies": {given}}}'
+        e.events[0] |= {"kind": "input", "data": {"value": {"copies": stored}, "final": True}}
+
+    return happen
+
+
+def reject_with_note(e):
+    e.acts[0].wish, e.acts[0].entered = "reject", "too much"
+    e.events[0] |= {"kind": "reject", "data": {"comment": None, "final": True}}
 
 
 BREACHES = {
@@ -97,7 +133,7 @@ BREACHES = {
     "a command run twice": (CALLS, lambda e: e.journal.extend([{"entry": "commanded", "person": "UA"}] * 2)),
     "a second card": (CARDS, lambda e: e.posts.append(copy.copy(e.posts[0]))),
     "no card": (CARDS, lambda e: e.posts.pop(0)),
-    "an output with no card": (CARDS, assign(lambda e: e.requests["r"], revision=2)),
+    "an output with no card": (CARDS, add_output),
     "a card for no request": (CARDS, lambda e: e.posts.append(Post("2.0", "", card=CardMark("x", 1, 1)))),
     "a card that is behind": (MATCH, assign(lambda e: e.posts[0].card, version=3)),
     "a card with live buttons": (MATCH, assign(lambda e: e.posts[0], buttons=["Approve"])),
@@ -111,10 +147,27 @@ BREACHES = {
     "a broken chain": (CHAIN, assign(lambda e: e.verifications, verify=(1, "Record 1 was changed"))),
     "a crash": (CRASH, lambda e: e.mishaps.append("bot-0 exited by itself")),
     "a fault that never happened": (FAULTS, assign(lambda e: e.injected, redelivery=0)),
+    "a form stored with other values": (INVENTED, fill_in(given=2, stored=3)),
+    "a rejection's note that was dropped": (ENTERED, reject_with_note),
+    "a call run with other arguments": (AS_SEEN, assign(lambda e: e.journal[0]["arguments"], memo="new")),
+    "a message with a bad signature": (SIGNED, send_again(0, signed=False)),
+    "a repeat under a new id": (SIGNED, send_again(1, id="c")),
+    "two messages under one id": (SIGNED, assign(lambda e: e.deliveries[0], id="b")),
+    "a decision never announced": (ANNOUNCED, lambda e: e.deliveries.pop(0)),
+    "a refused announcement, not sent again": (ANNOUNCED, assign(lambda e: e.deliveries[0], taken=False)),
+    "another outcome announced": (ANNOUNCED, assign(lambda e: e.deliveries[0].facts, outcome="rejected")),
+    "an announcement of nothing": (ANNOUNCED, send_again(0, id="c", facts={"request_id": "x"})),
+    "a feed that ends early": (FEED, assign(lambda e: e.deliveries[1], taken=False)),
+    "a record sent with other content": (FEED, assign(lambda e: e.deliveries[1].facts, hash="bb")),
+    "a record sent blank for no reason": (FEED, assign(lambda e: e.deliveries[1].facts, blank=True)),
 }
 
 HARMLESS = {
     "nothing": lambda e: None,
+    "webhook messages that come twice": lambda e: (send_again(0)(e), send_again(1, taken=False)(e)),
+    "a job for which there was no time": assign(
+        lambda e: e, jobs=[Job(0, "guarded"), Job(1, "text")], skipped=[1]
+    ),
     "a click with no ack": bob_rejects(5),
     "a click that lost a race": bob_rejects(10, acknowledged=10.3),
     "a reply behind one that was read back late": lambda e: (
@@ -223,6 +276,65 @@ def with_extra_row(story):
     story.evidence.posts[0].rows.append(Row(9, LABEL))
 
 
+def approved(story, **place):
+    return story.approve(story.ask(51, **place))
+
+
+def run_edited(*, seen, paid):
+    return lambda story: story.pay(story.approve(story.edit(story.ask(51), 60), revision=seen), paid)
+
+
+def within_limit(after, happen):
+    def wait_and_happen(story):
+        story.evidence.jobs[0] = Job(0, "late")
+        call = approved(story)
+        story.now += after - 1
+        happen(story, call)
+
+    return wait_and_happen
+
+
+def resumed(story, **seen):
+    stopped(story).resume("r0", **seen)
+    return story
+
+
+def told(*given):
+    def happen(story):
+        calls = [approved(story), approved(story)]
+        story.tell(calls[0], "Mind the tax.")
+        for number in given:
+            story.give_notes(calls[number], "Mind the tax.")
+
+    return happen
+
+
+def erased(spoil=lambda evidence: None):
+    def happen(story):
+        story.erase(approved(story, key=LABEL))
+        spoil(story.evidence)
+
+    return happen
+
+
+def left_by_erasure(**said):
+    def happen(story):
+        approved(story)
+        erased(assign(lambda e: e.erasures[0], **said))(story)
+
+    return happen
+
+
+def with_gap_in_feed(story):
+    approved(story), approved(story)
+    story.evidence.deliveries[0].taken = False
+
+
+def mistyped_edit(story):
+    run_edited(seen=2, paid=60)(story)
+    story.evidence.acts[0].entered = {"amount": 6}
+
+
 # Each gives the rule that must notice, and some of its words.
 BAD_STORIES = {
     "allowed above the rule's limit": (RULED, "say ask", lambda s: s.rule("allow", 51)),
@@ -269,6 +381,45 @@ BAD_STORIES = {
     "claimed after a stop": (STOPPED, "(claimed)", claim_after_stop),
     "allowed after a stop": (STOPPED, "(allow)", lambda s: stopped(s).rule("allow", 50)),
     "approved after a stop": (STOPPED, "(approve)", lambda s: stopped(s).approve(s.ask(51))),
+    "an edit stored with another value": (ENTERED, "{'amount': 60}", mistyped_edit),
+    "an approval from before an edit": (AS_SEEN, "from before", run_edited(seen=1, paid=60)),
+    "a call run without its edit": (AS_SEEN, "ran with", run_edited(seen=2, paid=51)),
+    "a claim after its time": (IN_TIME, "was claimed", within_limit(1.01, Story.claim)),
+    "a lapse before its time": (IN_TIME, "was lapsed", within_limit(0.99, Story.lapse)),
+    "a lapse with no limit": (IN_TIME, "was lapsed", lambda s: s.lapse(approved(s))),
+    "a resume that was lost": (RESUMES, "did not resume", lambda s: stopped(s).steer("r0", "resume run")),
+    "a guest's resume": (RESUMES, "nobody with the right", lambda s: resumed(s, guest=True)),
+    "an old approval claimed after a resume": (STOPPED, "(claimed)", lambda s: resumed(s).claim("r0")),
+    "a stop in the operator's name": (
+        STOPS,
+        "nobody with the right",
+        lambda s: (s.steer_as_operator(approved(s), "stop", "stopped"), s.evidence.steering.clear()),
+    ),
+    "a note that never arrived": (NOTES, "got []", told()),
+    "a note given twice": (NOTES, "tax.', 'Mind", told(0, 1)),
+    "a note that nobody left": (NOTES, "was told []", lambda s: s.give_notes(approved(s), "Pay.")),
+    "a gap in the feed": (FEED, "had taken only 0", with_gap_in_feed),
+    "a request left in silence": (LEFT, "outlived its erasure", left_by_erasure(code=1, output="Left: r9")),
+    "a request left after success": (LEFT, "outlived its erasure", left_by_erasure(code=0, output="r0")),
+    "an erasure that failed": (LEFT, "exited with 2", erased(assign(lambda e: e.erasures[0], code=2))),
+    "a trace in Slack": (LEFT, "still named", erased(lambda e: e.traces.update({0: ["the post 1.0"]}))),
+    "a record left": (LEFT, "outlived its request", erased(lambda e: e.events[0].pop("erased"))),
+    "another run erased": (TAKEN, "request r0", erased(assign(lambda e: e.erasures[0], run="other"))),
+    "a kept request's record erased": (
+        TAKEN,
+        "record 1 was",
+        erased(lambda e: e.requests["r0"].pop("erased")),
+    ),
+    "a blank record that none lists": (
+        TAKEN,
+        "disagree",
+        erased(assign(lambda e: e.events[-1]["data"], records=[])),
+    ),
+    "an erased key that asks again": (
+        KEYS,
+        "Pending",
+        erased(assign(lambda e: e.asked_again, r0="Pending()")),
+    ),
 }
 
 GOOD_STORIES = {
@@ -287,11 +438,22 @@ GOOD_STORIES = {
     "a stop of another run": lambda s: stopped(s).rule("allow", 50, run="other"),
     "a stop with no ack": lose_stop(acknowledged=None),
     "a stop that was refused": lose_stop(notices=["That was refused."]),
+    "an edit, approved and run": run_edited(seen=2, paid=60),
+    "a claim just in time": within_limit(0.99, Story.claim),
+    "a lapse just after its time": within_limit(1.01, Story.lapse),
+    "a new call after a resume": lambda s: resumed(s).claim(approved(s)),
+    "an operator's stop and resume": lambda s: (
+        s.steer_as_operator(approved(s), "stop", "stopped"),
+        s.steer_as_operator("r0", "resume", "resumed"),
+    ),
+    "a note in a decision that is rejoined": told(1, 1),
+    "an erasure": erased(),
+    "an erasure that names what it left": left_by_erasure(code=1, output="Request r0 is open."),
 }
 
 
 @pytest.mark.parametrize("name", BAD_STORIES)
-def test_a_breach_by_a_rule_grant_press_or_stop_is_noticed(name):
+def test_a_breach_in_a_story_is_noticed(name):
     (rule, words, happen), story = BAD_STORIES[name], Story()
     happen(story)
 
@@ -299,7 +461,7 @@ def test_a_breach_by_a_rule_grant_press_or_stop_is_noticed(name):
 
 
 @pytest.mark.parametrize("name", GOOD_STORIES)
-def test_rules_grants_presses_and_stops_that_keep_their_promises_pass(name):
+def test_a_story_that_keeps_the_promises_passes(name):
     story = Story()
     GOOD_STORIES[name](story)
 
@@ -308,6 +470,46 @@ def test_rules_grants_presses_and_stops_that_keep_their_promises_pass(name):
 
 def test_every_rule_is_shown_to_fail():
     assert {rule for rule, *_ in [*BREACHES.values(), *BAD_STORIES.values()]} == set(RULES)
+
+
+def test_a_report_tells_all_that_happened_in_the_run_of_a_breach():
+    story = Story()
+    story.rule("allow", 50, run="other")
+    calls = story.approve(story.ask(51)), story.approve(story.ask(51))
+    story.evidence.posts.reverse()
+
+    text = report(story.evidence, check(story.evidence))
+
+    assert "record 3 is above record 2" in text
+    for call in calls:
+        assert f"approve request={call}" in text and f"request='{call}', wish='approve'" in text
+    assert "post in run [3]" in text
+    assert "record 1 allow" not in text
+
+
+def test_the_receiver_takes_only_a_signature_of_that_body_under_its_key():
+    key, now = b"k" * 32, datetime.now(UTC)
+    signature = Webhook(base64.b64encode(key).decode()).sign("msg", now, "{}")
+    headers = {
+        "webhook-id": "msg",
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": signature,
+    }
+
+    assert has_signature(key, headers, b"{}")
+    assert not has_signature(key, headers, b"[]")
+    assert not has_signature(b"x" * 32, headers, b"{}")
+
+
+def test_a_journal_line_that_is_half_written_is_read_once_it_is_whole(tmp_path):
+    journal = tmp_path / "journal"
+    journal.write_text('{"entry": "finished", "job": 0}\n{"entry": "fini')
+    progress = Progress([journal])
+    progress.catch_up()
+    journal.write_text(journal.read_text() + 'shed", "job": 1}\n')
+    progress.catch_up()
+
+    assert [entry["job"] for entry in progress.entries] == [0, 1]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from tests.chaos.checker import decisions, rulings, stops, threads
+from tests.chaos.checker import decisions, dialogs, erasures, rulings, stops, threads, webhooks
 from tests.chaos.checker.reading import Breaches, decision_events, events_of
 from tests.chaos.evidence import Evidence
 
@@ -45,6 +45,17 @@ RULES: dict[str, Callable[[Evidence], Breaches]] = {
     "the chain verifies": chain_verifies,
     "no crash, traceback or stall": nothing_crashed,
     "every kind of fault happened": every_fault_happened,
+    "each note and edit recorded as it was entered": dialogs.entries_kept,
+    "each call ran as its approvers saw it": dialogs.ran_as_approved,
+    "no approval claimed late, or lapsed early": rulings.approvals_used_in_time,
+    "no resume lost, and none invented": stops.resumed_as_asked,
+    "each note for an agent given once": stops.notes_given_once,
+    "each webhook message signed, under one id": webhooks.signed_and_named,
+    "each decision announced, and no other": webhooks.decisions_announced,
+    "the audit feed whole and in order": webhooks.audit_feed_is_whole,
+    "nothing left of what was erased": erasures.nothing_left,
+    "nothing else erased": erasures.nothing_else_taken,
+    "no erased key usable again": erasures.keys_stay_spent,
 }
 
 
@@ -54,7 +65,7 @@ def check(evidence: Evidence) -> dict[str, list[str]]:
 
 
 def happenings(evidence: Evidence) -> dict[str, int]:
-    """How much the rules for what is decided automatically, or together, had to judge."""
+    """How much the rules for the less common paths had to judge."""
     sources = Counter((event["kind"], event["data"].get("source")) for event in decision_events(evidence))
     return {
         "allowed by a rule": sources["allow", "rule"],
@@ -64,4 +75,11 @@ def happenings(evidence: Evidence) -> dict[str, int]:
         "decided together": sum(event["data"].get("batch", 1) > 1 for event in decision_events(evidence)),
         "stops": len(events_of(evidence, "stopped")),
         "denied by a stop": sources["deny", "stop"],
+        "revocations": sum("revoked" in event["data"]["why"] for event in events_of(evidence, "grant_ended")),
+        "resumes": len(events_of(evidence, "resumed")),
+        "notes": len(events_of(evidence, "told")),
+        "lapses": len(events_of(evidence, "lapsed")),
+        "edits": len(events_of(evidence, "edit")),
+        "submitted in a dialog": sum(event.get("via") == "modal" for event in decision_events(evidence)),
+        "erased requests": sum("erased" in request for request in evidence.requests.values()),
     }

@@ -1,22 +1,27 @@
 """People's decisions are kept as they were made, and agents act on just those."""
 
+import json
+
 from tests.chaos.checker.reading import (
     Breaches,
     decision_events,
     ending_of,
     entries_of,
+    events_of,
     final_events,
     grouped,
     is_final,
     label_of,
     repeated,
     time_of,
+    was_taken_back,
 )
 from tests.chaos.evidence import PATIENCE_SECONDS, Act, Evidence, turns_away
 from tests.chaos.jobs import label_in
 
 _ENDS = {
     "approve": "approved",
+    "edit": "approved",
     "reject": "rejected",
     "stop": "rejected",
     "allow": "approved",
@@ -37,11 +42,16 @@ def none_lost(evidence: Evidence) -> Breaches:
 
 
 def _as_first_ended(request: dict, finals: dict[str, dict]) -> dict:
-    """A stop that voids an approval replaces its ending."""
-    final = finals.get(request["id"])
-    if ending_of(request, "source") != "stop" or final is None or final["kind"] != "approve":
+    if not was_taken_back(request, finals):
         return request
-    return request | {"ending": request["ending"] | {"at": time_of(final), "by": [final["person"]]}}
+    final = finals[request["id"]]
+    by = [final["person"]] if final["person"] else []
+    return request | {"ending": request["ending"] | {"outcome": "approved", "at": time_of(final), "by": by}}
+
+
+def _in_words(value: str | dict | None) -> str | None:
+    """A form's values, as an act's wish has them."""
+    return json.dumps(value, sort_keys=True) if isinstance(value, dict) else value
 
 
 def _act_of(event: dict) -> tuple[str, str]:
@@ -70,9 +80,12 @@ def none_doubled(evidence: Evidence) -> Breaches:
         yield f"one action of {person} counted more than once for request {request}"
     for request in repeated(event["request_id"] for event in counted if is_final(event)):
         yield f"request {request} was decided more than once"
-    # Asking again under a key opens a new request only if the last was used, lapsed or never shown.
+    # Asking again under a key opens a new request only if the last was used, lapsed or never shown,
+    # or if a stop ended it that has since been lifted.
     unused = [request for request in evidence.requests.values() if not request["use"]]
     live = [r for r in unused if not ending_of(r, "undelivered") and not ending_of(r, "lapsed")]
+    resumed = {event["run_id"] for event in events_of(evidence, "resumed")}
+    live = [r for r in live if r["run_id"] not in resumed or ending_of(r, "source") != "stop"]
     for label in repeated(map(label_of, live)):
         yield f"{label} was opened more than once"
 
@@ -83,12 +96,15 @@ def none_invented(evidence: Evidence) -> Breaches:
     for event in decision_events(evidence):
         if event["person"] and event["kind"] != "refused" and event["data"].get("source") != "stop":
             act, data = acts.get(_act_of(event)), event["data"]
-            recorded = (event["request_id"], data.get("command") or data.get("value") or event["kind"])
+            recorded = (
+                event["request_id"],
+                data.get("command") or _in_words(data.get("value")) or event["kind"],
+            )
             if act is None or (act.request, act.wish) != recorded:
                 yield f"record {event['seq']} says {recorded}, but the action was {act}"
     finals = final_events(evidence)
     for request in evidence.requests.values():
-        if (ending := request["ending"]) is None or ending.get("source") == "stop":
+        if (ending := request["ending"]) is None or ending.get("source") == "stop" or ending.get("lapsed"):
             continue
         outcome, final = ending["outcome"], finals.get(request["id"])
         if ending.get("source") in ("rule", "grant"):
@@ -104,7 +120,7 @@ def none_invented(evidence: Evidence) -> Breaches:
         quorum = evidence.jobs[label_in(label_of(request)).job].quorum
         if agreeing < {"approved": quorum, "answered": 1, "rejected": 1}.get(outcome, 0):
             yield f"request {request['id']} is {outcome}, but its deciders wished {wishes}"
-        elif outcome == "answered" and wishes not in (["continue"], [ending["value"]]):
+        elif outcome == "answered" and wishes not in (["continue"], [_in_words(ending["value"])]):
             yield f"request {request['id']} has the answer {ending['value']!r}, but {wishes} was given"
         elif final is None or (final["person"] and final["person"]["id"] not in people):
             yield f"request {request['id']} is {outcome}, and no record says so"
@@ -133,6 +149,7 @@ def agents_received_the_store(evidence: Evidence) -> Breaches:
         if not any(told.items() <= one.items() for one in stored):
             yield f"{entry['label']} received {told}, but the store has {stored}"
     finished = {entry["job"] for entry in entries_of(evidence, "finished")}
+    finished.update(evidence.skipped)
     for job in evidence.jobs:
         if job.number not in finished:
             yield f"job {job.number} never finished"
@@ -153,7 +170,7 @@ def _as_received(request: dict) -> dict:
 def calls_ran_once(evidence: Evidence) -> Breaches:
     by_label = grouped(evidence.requests.values(), label_of)
     approvals = grouped(
-        (a for a in evidence.acts if a.wish == "approve" and not a.guest), lambda a: a.request
+        (a for a in evidence.acts if a.wish in ("approve", "edit") and not a.guest), lambda a: a.request
     )
     paid = grouped(entries_of(evidence, "paid"), lambda entry: entry["label"])
     for label, runs in paid.items():

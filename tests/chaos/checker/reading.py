@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
-from tests.chaos.evidence import Act, Evidence, turns_away
+from tests.chaos.evidence import OPERATOR, Act, Evidence, turns_away
 from tests.chaos.jobs import label_in
 
 Breaches = Iterator[str]
@@ -23,11 +23,15 @@ def events_of(evidence: Evidence, kind: str) -> list[dict]:
     return [event for event in evidence.events if event["kind"] == kind]
 
 
-def is_owed(act: Act, evidence: Evidence) -> bool:
-    """Whether a stop or a revocation reached a bot, or waits in the thread, and was not turned away."""
+def owed_steering(evidence: Evidence) -> list[Act]:
+    """What was done to runs that reached a bot, or waits in the thread, and was not turned away."""
     refused = {event["person"]["id"] for event in events_of(evidence, "control_refused")}
-    reached = act.typed or act.acknowledged is not None
-    return reached and act.person not in refused and not any(map(turns_away, act.notices))
+    reached = (act for act in evidence.steering if act.typed or act.acknowledged is not None)
+    return [act for act in reached if act.person not in refused and not any(map(turns_away, act.notices))]
+
+
+def author_of(event: dict) -> str:
+    return event["person"]["id"] if event["person"] else OPERATOR
 
 
 def time_of(event: dict) -> float:
@@ -47,6 +51,13 @@ def is_final(event: dict) -> bool:
 
 def ending_of(request: dict, name: str):
     return request["ending"] and request["ending"].get(name)
+
+
+def was_taken_back(request: dict, finals: dict[str, dict]) -> bool:
+    """Whether it was approved, and a stop or a lapse then replaced that ending."""
+    final = finals.get(request["id"])
+    is_replaced = ending_of(request, "source") == "stop" or ending_of(request, "lapsed")
+    return bool(is_replaced and final and final["kind"] in ("approve", "edit", "allow"))
 
 
 def label_of(request: dict) -> str:

@@ -1,4 +1,6 @@
-"""Rules and grants decide only what they may."""
+"""Rules and grants decide only what they may, and an approval holds only as long as its policy says."""
+
+import math
 
 from tests.chaos.checker.reading import (
     Breaches,
@@ -6,22 +8,26 @@ from tests.chaos.checker.reading import (
     events_of,
     final_events,
     grouped,
-    is_owed,
     label_of,
+    owed_steering,
     time_of,
 )
-from tests.chaos.evidence import Evidence
+from tests.chaos.evidence import Act, Evidence
+from tests.chaos.jobs import USE_WITHIN, label_in
+
+_ROUNDING = 1e-5  # Records have their time to the microsecond.
 
 
 def rules_obeyed(evidence: Evidence) -> Breaches:
     finals = final_events(evidence)
+    used = grouped((request for request in evidence.requests.values() if request["use"]), label_of)
     for name, request in evidence.requests.items():
         final = finals.get(name)
         source = final and final["data"].get("source")
         if source == "stop" and not request["number"]:  # A stop comes before any rule.
             continue
         due, made = _due(request), final["kind"] if source == "rule" else "ask"
-        if due == "allow" and _ran_before(request, evidence):
+        if due == "allow" and _ran_before(request, used[label_of(request)]):
             due = "ask"
         if made != due:
             yield f"the rules say {due} of {label_of(request)}, and it got {made}"
@@ -36,13 +42,8 @@ def _due(request: dict) -> str:
     return "deny" if amount > 1000 else "allow" if amount <= 50 else "ask"
 
 
-def _ran_before(request: dict, evidence: Evidence) -> bool:
+def _ran_before(request: dict, same: list[dict]) -> bool:
     """Whether an earlier request for the same call was claimed. That one has given up its key."""
-    same = (
-        r
-        for r in evidence.requests.values()
-        if r["use"] and r["content"].get("arguments") == request["content"]["arguments"]
-    )
     return bool(request["key"]) and any(other["opened_seq"] < request["opened_seq"] for other in same)
 
 
@@ -52,6 +53,10 @@ def grants_kept_to(evidence: Evidence) -> Breaches:
     given = {event["data"]["grant"]: event for event in events_of(evidence, "granted")}
     by_grant = [event for event in events_of(evidence, "allow") if event["data"]["source"] == "grant"]
     uses = grouped(by_grant, lambda event: event["data"]["rule"])
+    asked = grouped(entries_of(evidence, "asked"), lambda entry: entry["label"])
+    ends = {event["data"]["grant"]: event for event in reversed(events_of(evidence, "grant_ended"))}
+    claims = grouped(events_of(evidence, "claimed"), lambda event: event["request_id"])
+    revocations = grouped((a for a in owed_steering(evidence) if a.wish == "revoke"), lambda a: a.request)
     for name in sorted(given.keys() | uses.keys()):
         grant = given.get(name)
         terms = grant and offered.get((grant["person"]["id"], grant["data"]["given_with"]))
@@ -65,10 +70,11 @@ def grants_kept_to(evidence: Evidence) -> Breaches:
             if _scope(request) != _scope(evidence.requests[grant["data"]["given_with"]]):
                 yield f"the grant {name} does not cover {label_of(request)}, and allowed it"
             # The agent's clock, since a bot may be frozen between looking at its own and recording.
-            asked = [e["at"] for e in entries_of(evidence, "asked") if e["label"] == label_of(request)]
-            if min(asked) > time_of(grant) + terms.seconds:
+            if min(entry["at"] for entry in asked[label_of(request)]) > time_of(grant) + terms.seconds:
                 yield f"the grant {name} allowed {label_of(request)} after its time"
-        yield from _ended_for_good(evidence, grant, uses[name])
+        its_claims = [claim for use in uses[name] for claim in claims[use["request_id"]]]
+        its_revocations = revocations[grant["data"]["given_with"]]
+        yield from _ended_for_good(name, ends.get(name), its_revocations, uses[name], its_claims)
 
 
 def _scope(request: dict) -> tuple:
@@ -76,18 +82,27 @@ def _scope(request: dict) -> tuple:
     return request["run_id"], request["content"]["action"], pinned
 
 
-def _ended_for_good(evidence: Evidence, grant: dict, uses: list[dict]) -> Breaches:
-    name = grant["data"]["grant"]
-    end = next((e for e in events_of(evidence, "grant_ended") if e["data"]["grant"] == name), None)
-    for act in evidence.steering:
-        is_revocation = (act.wish, act.request) == ("revoke", grant["data"]["given_with"])
-        if is_revocation and is_owed(act, evidence) and (end is None or time_of(end) > act.acknowledged):
+def _ended_for_good(
+    name: str, end: dict | None, revocations: list[Act], uses: list[dict], claims: list[dict]
+) -> Breaches:
+    for act in revocations:
+        if end is None or time_of(end) > act.acknowledged:
             yield f"the grant {name} outlived {act}"
     if end is None:
         return
-    allowed = {use["request_id"] for use in uses}
-    claims = [event for event in events_of(evidence, "claimed") if event["request_id"] in allowed]
     # What a grant allowed before it was used up may still be claimed.
     for event in uses if "used up" in end["data"]["why"] else uses + claims:
         if event["seq"] > end["seq"]:
             yield f"record {event['seq']} ({event['kind']}) rests on the grant {name}, which had ended"
+
+
+def approvals_used_in_time(evidence: Evidence) -> Breaches:
+    finals = final_events(evidence)
+    for event in events_of(evidence, "claimed") + events_of(evidence, "lapsed"):
+        name = event["request_id"]
+        if name not in finals or finals[name]["kind"] == "allow":  # A grant's use lapses with the grant.
+            continue
+        has_limit = evidence.jobs[label_in(label_of(evidence.requests[name])).job].kind == "late"
+        over = time_of(event) - time_of(finals[name]) - (USE_WITHIN if has_limit else math.inf)
+        if abs(over) > _ROUNDING and (over > 0) != (event["kind"] == "lapsed"):
+            yield f"request {name} was {event['kind']} when its approval had {-over:.3f} s left"

@@ -1,5 +1,6 @@
 """Slack shows what the store holds."""
 
+import itertools
 from collections import Counter, defaultdict
 
 from tests.chaos.checker.reading import (
@@ -7,18 +8,25 @@ from tests.chaos.checker.reading import (
     grouped,
     label_of,
 )
-from tests.chaos.evidence import Evidence, Post, request_in
+from tests.chaos.evidence import Evidence, Post
 
 _WORDS = {"timed_out": "Timed out", "answered": "Answered", "approved": "Approved", "rejected": "Rejected"}
 _SUPERVISION_WORDS = {"answered": "Continued", "rejected": "Stopped"}
 
 
 def one_card_each(evidence: Evidence) -> Breaches:
+    """What Slack may show of an erased request is judged in `erasures`."""
+    kept = {name: request for name, request in evidence.requests.items() if not request.get("erased")}
+    reviews = {name for name, request in kept.items() if request["content"]["kind"] == "supervision"}
+    # An edit redraws its card, and a review has a card for each output.
     shown = Counter(
-        (name, post.card.revision or 1) for post in evidence.posts for name in _on(post, evidence)
+        (name, post.card.revision if name in reviews else 1)
+        for post in evidence.posts
+        for name in _on(post, evidence)
+        if name in kept or name not in evidence.requests
     )
-    asked = [request for request in evidence.requests.values() if request["number"]]
-    due = {(request["id"], n + 1) for request in asked for n in range(request["revision"])}
+    outputs = {name: r["revision"] if name in reviews else 1 for name, r in kept.items() if r["number"]}
+    due = {(name, n + 1) for name, count in outputs.items() for n in range(count)}
     for card in sorted(due | shown.keys()):
         if shown[card] != (card in due):
             yield f"request {card[0]} has {shown[card]} cards for output {card[1]}"
@@ -43,7 +51,7 @@ def _on(post: Post, evidence: Evidence) -> list[str]:
     """The ids of the requests that a message is the card of."""
     if post.card and post.card.revision:
         return [post.card.request]
-    return [request_in(row, evidence.requests) for row in post.rows]
+    return [evidence.request_in(row) for row in post.rows]
 
 
 def _words_on_card(request: dict) -> list[str]:
@@ -51,7 +59,11 @@ def _words_on_card(request: dict) -> list[str]:
     outcomes = _SUPERVISION_WORDS if request["content"]["kind"] == "supervision" else _WORDS
     words = [label_of(request), outcomes.get(ending["outcome"], "Withdrawn")]
     words += [person["name"] for person in ending["by"]]
-    words += [ending["value"]] if ending["value"] and not ending["undelivered"] else []
+    if ending["value"] and not ending["undelivered"]:
+        words += (
+            map(str, ending["value"].values()) if isinstance(ending["value"], dict) else [ending["value"]]
+        )
+    words += request.get("patch", {}).values()
     succeeded = "Succeeded" if request.get("batch_id") else "succeeded"
     return words + ([succeeded] if request["use"] and request["use"]["status"] == "succeeded" else [])
 
@@ -67,7 +79,8 @@ def decisions_in_threads(evidence: Evidence) -> Breaches:
         # One press may approve some calls and reject others, and its message lists each kind together.
         order = [seq for post in posts for seq, _ in sorted(post.records)]
         if order != sorted(order):
-            yield f"thread {thread} has its records out of order: {order}"
+            pairs = [f"record {a} is above record {b}" for a, b in itertools.pairwise(order) if a > b]
+            yield f"thread {thread} has its records out of order: {', '.join(pairs)}"
     refused = set()
     for event in evidence.events:
         places = found.pop(event["seq"], [])
@@ -91,4 +104,5 @@ def _must_be_posted(event: dict) -> bool:
     """What is decided with no card is only counted, apart from a rule's first denial in a run."""
     if event["kind"] in ("allow", "deny"):
         return (event["kind"], event["data"]["source"], event["data"]["repeat"]) == ("deny", "rule", False)
-    return event["type"] == "HIL_DECISION" or event["kind"] in ("granted", "grant_ended", "stopped")
+    steering = ("granted", "grant_ended", "stopped", "resumed", "told")
+    return event["type"] == "HIL_DECISION" or event["kind"] in steering

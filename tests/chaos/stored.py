@@ -1,0 +1,73 @@
+"""Reading the bots' database. Triggers keep what an erasure takes, so that all of it can still be judged."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from sqlalchemy import select, text
+
+from hilbot.store import schema
+from tests.harness import opened_store
+
+_ORIGINALS = {
+    "requests": ("DELETE ON hilbot_requests", "OLD.id, OLD.state"),
+    "records": ("UPDATE OF body ON hilbot_audit", "CAST(OLD.seq AS TEXT), OLD.body"),
+}
+_BACKLOG = """SELECT
+    (SELECT count(*) FROM hilbot_requests WHERE closed IS NULL) AS "open requests",
+    (SELECT count(*) FROM hilbot_outbox) AS "calls to Slack",
+    (SELECT count(*) FROM hilbot_webhook_outbox) + (SELECT max(seq) FROM hilbot_audit)
+        - (SELECT min(cursor) FROM hilbot_webhooks) AS "records for webhooks"
+"""
+
+
+class Stored:
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    def keep_originals(self) -> None:
+        statements = []
+        for name, (change, values) in _ORIGINALS.items():
+            keep = f"BEGIN INSERT INTO erased_{name} VALUES ({values});"
+            statements.append(f"CREATE TABLE erased_{name} (id TEXT, original TEXT)")
+            if self._url.startswith("sqlite"):
+                action = f"{keep} END"
+            else:
+                function = f"$$ {keep} RETURN NULL; END $$ LANGUAGE plpgsql"
+                statements.append(f"CREATE FUNCTION keep_{name}() RETURNS trigger AS {function}")
+                action = f"EXECUTE FUNCTION keep_{name}()"
+            statements.append(f"CREATE TRIGGER keep_{name} AFTER {change} FOR EACH ROW {action}")
+        with opened_store(self._url) as store:
+            store.write(lambda tx: [tx.run(text(statement)) for statement in statements])
+
+    def requests(self) -> dict[str, dict]:
+        """Each as it last was. One that is gone has `erased`."""
+        rows = self._query("SELECT id, state FROM hilbot_requests")
+        return {row.id: json.loads(row.state) for row in rows} | self.erased_requests()
+
+    def erased_requests(self) -> dict[str, dict]:
+        rows = self._query("SELECT * FROM erased_requests")
+        return {row.id: json.loads(row.original) | {"erased": True} for row in rows}
+
+    def events(self) -> list[dict]:
+        """Each as it was written. One that is now blank has `erased`."""
+        rows = self._query("SELECT * FROM erased_records")
+        erased = {int(row.id): json.loads(row.original) | {"erased": True} for row in rows}
+        rows = self._query("SELECT seq, body, hash FROM hilbot_audit ORDER BY seq")
+        return [(erased.get(row.seq) or json.loads(row.body)) | {"hash": row.hash} for row in rows]
+
+    def backlog(self) -> dict[str, int]:
+        """In one statement, so that no work can slip from one count to another unseen."""
+        return self._query(_BACKLOG)[0]._asdict()
+
+    def matches(self, pattern: re.Pattern) -> Iterator[tuple[str, str]]:
+        """Each match in any of hilbot's tables, with its place."""
+        with opened_store(self._url) as store:
+            for table in schema.metadata.sorted_tables:
+                for row in store.read(lambda tx, table=table: tx.run(select(table)).all()):
+                    for found in pattern.findall(" ".join(map(str, row))):
+                        yield found, f"{table.name} {row[0]}"
+
+    def _query(self, sql: str) -> list:
+        with opened_store(self._url) as store:
+            return store.read(lambda tx: tx.run(text(sql)).all())
