@@ -14,6 +14,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot use its {{ $labels.dependency }} connection."
+      - alert: HilbotEventsMissing
+        expr: max(hilbot_events_missing) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Slack sends no events, so typed replies count late. Check the app's Event Subscriptions.
       - alert: HilbotOutboxStuck
         expr: max(hilbot_outbox_age_seconds) > 600
         for: 5m
