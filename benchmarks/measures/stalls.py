@@ -98,11 +98,12 @@ class Scene:
         await self.decided()
 
     async def retry(self) -> None:
-        await self.slack.alice.reply(await self.card(), "retry writer: shorter")
+        await self.slack.alice.reply(first := await self.card(), "retry writer: shorter")
         while not (await self.call("GET", f"requests/{self.ids[0]}?wait=0.1"))["commands"]:
             pass
         await self.use(command=1, output=prose(self.size // 4).upper())
-        await self.slack.alice.click(await self.slack.card("BUILD 4711", timeout=_PATIENCE), "Continue")
+        await self.slack.until(lambda: "Continue" not in first.buttons, timeout=_PATIENCE)
+        await self.slack.alice.click(await self.card("Continue"), "Continue")
         await self.decided()
 
     async def home(self) -> None:

@@ -7,7 +7,7 @@ import threading
 import pytest
 from sqlalchemy import func, select
 
-from hilbot import Policy
+from hilbot import Policy, Supervisor
 from hilbot.core.audit import canonical
 from hilbot.core.kinds import Approval, Form
 from hilbot.core.masking import MASK, data, text
@@ -117,6 +117,21 @@ async def test_a_long_choice_is_picked_by_its_number(slack, anyone, slow_work):
     await slack.alice.reply(await slack.card(), "2")
 
     assert (await asking).value == choices[1]
+    assert_kept_aside(slow_work)
+
+
+async def test_a_long_output_is_recorded_once_for_each_revision(slack, anyone, slow_work):
+    async def writer(prompt):
+        return f"Second {PROSE}"
+
+    supervisor = Supervisor(handler=anyone, agents=[writer])
+    supervising = asyncio.create_task(supervisor.supervise(f"First {PROSE}", task="Write"))
+    await slack.alice.reply(await slack.card("First"), "retry writer: again")
+
+    await slack.alice.click(await slack.card("Second"), "Continue")
+
+    await supervising
+    assert [event.shown and event.shown["output"][:6] for event in audit()] == [None, "Second"]
     assert_kept_aside(slow_work)
 
 
