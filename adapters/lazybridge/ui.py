@@ -56,7 +56,8 @@ class SlackUI:
             submissions: list[str] = []
             model = _keeping(submissions, output_type)
             decision: Any = await without_notes(self._handler).form(task, model, timeout=self._timeout)
-            answer = submissions[-1] if decision.outcome == "answered" else self._default
+            default = None if decision.comment else self._default  # A comment says why none may be taken.
+            answer = submissions[-1] if decision.outcome == "answered" else default
         else:
             with text_only():
                 decision = await without_notes(self._handler).ask(

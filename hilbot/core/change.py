@@ -127,10 +127,12 @@ class Change:
         self.notice = f"Your edit stands, but the call is not approved yet. {review.doubt or _OTHERS_DECIDE}"
         return False
 
-    def time_out(self, *, default: str | None = None, problem: str | None = None) -> None:
+    def time_out(
+        self, *, default: str | None = None, problem: str | None = None, undelivered: bool = False
+    ) -> None:
         """`problem` says why people had no fair chance to answer."""
         self.record("HIL_DECISION", "timeout", default=default, reason=problem)
-        self.end("timed_out", value=default, comment=problem, undelivered=problem is not None)
+        self.end("timed_out", value=default, comment=problem, undelivered=undelivered)
 
     def end(self, outcome: Outcome, *, slack_time: float | None = None, **details: Any) -> None:
         self.request.ending = Ending(outcome=outcome, at=self.now, **details)

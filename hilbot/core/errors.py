@@ -69,7 +69,7 @@ class Unavailable(HilbotError):
 
 
 class NotDelivered(HilbotError):
-    """The request timed out before Slack showed it, or while its thread could not be read."""
+    """The request timed out before Slack showed it."""
 
     code = "not_delivered"
 

@@ -67,7 +67,7 @@ def expire(change: Change, *, thread_read: bool = True) -> None:
     if not request.is_open:
         return
     if not request.content.was_shown(request):
-        change.time_out(problem=NEVER_SHOWN)
+        change.time_out(problem=NEVER_SHOWN, undelivered=True)
     elif not thread_read:
         change.time_out(problem=UNREAD)
     else:

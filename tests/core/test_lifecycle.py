@@ -28,7 +28,7 @@ CHASING = Policy(["UANN", "UBOB"], quorum=2, remind_every=60, escalate_after=100
     [
         (CHOICE, OPENED, True, "eu", False),
         (CHOICE, None, True, None, True),
-        (CHOICE, OPENED, False, None, True),
+        (CHOICE, OPENED, False, None, False),
         (FREE_TEXT, OPENED, True, None, False),
         (FORM, OPENED, True, None, False),
         (APPROVAL, OPENED, True, None, False),

@@ -281,8 +281,9 @@ async def test_a_deadline_is_held_while_its_thread_cannot_be_read_and_then_takes
 
         clock.skipped = 130
 
-        with pytest.raises(NotDelivered, match="could not be read"):
-            await asking
+        decision = await asking
+        assert (decision.outcome, decision.value) == ("timed_out", None)
+        assert "could not be read" in decision.comment
 
 
 async def test_a_rate_limit_on_reading_holds_no_deadline_where_nothing_was_missed(slack, human):
