@@ -184,7 +184,8 @@ def _join_lines(tx: Tx, job: Job, items: list[Item], line_size: LineSize) -> Non
         alike = itertools.takewhile(lambda i: i.kind == "line" and ("group" in i.payload) == is_shared, items)
     job.items = []
     for _, group in itertools.groupby(alike, lambda item: item.payload.get("group", item.id)):
-        taken, lines = len(job.items), []
+        taken = len(job.items)
+        lines: list[Line] = []
         for item in group:
             job.items.append(item)
             # One that is not found was cut from the chain, which `audit verify` reports.
