@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from hilbot import Policy, SlackHandler, connect
+from hilbot import SlackHandler, connect
 from tests.browser import visit
 
 PICTURE = Path(__file__).parent.parent / "docs/sandbox.png"
@@ -23,7 +23,7 @@ async def test_take_the_picture(slack, page, tmp_path):
         for action in ("search", "read_file", "read_file", "read_file"):
             await coder.approve(action, {"path": "checkout/cache.py"})
         await slack.message("4 calls allowed")
-        asking = [asyncio.create_task(coder.approve("edit_file", EDIT, policy=Policy(grant_for=600)))]
+        asking = [asyncio.create_task(coder.approve("edit_file", EDIT))]
         await slack.card("edit_file")
 
         crawler = SlackHandler(run_id="read-logs", title="Read every log", connection=connection)
@@ -39,7 +39,7 @@ async def test_take_the_picture(slack, page, tmp_path):
 
         visitor = await visit(page, slack.url)
         await visitor.open_thread("4 calls allowed")
-        await page.set_viewport_size({"width": 1680, "height": 786})
+        await page.set_viewport_size({"width": 1480, "height": 786})
         await visitor.sees("edit_file", within=visitor.thread)
         await visitor.message("3 × credit").evaluate("message => message.scrollIntoView()")
         await page.mouse.move(0, 0)

@@ -15,17 +15,16 @@ from ..hub.timers import BOT_LEASES
 from ..policy_file import load_policy_file
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, missing_scopes
-from ..slack.client.identity import Identity, check_tokens
+from ..slack.client.identity import Identity
 from ..slack.client.manifest import SCOPES
-from ..slack.client.retrying import call_or_explain
 from ..slack.client.socket_failures import UNEXPLAINED
-from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.echo_watch import EVENTS_MISSING
 from ..store import app_binding, leases, outbox, requests
 from ..store.store import Store
 from .access import slack_api
+from .socket_probe import count_other_sockets
 
 
 class Checks:
@@ -123,17 +122,7 @@ class Checks:
         app_token = reveal(self._settings.slack_app_token)
         if app_token is None and self._settings.slack_signing_secret:
             return "ok", "none is needed, as `hilbot serve` takes events by signed HTTP"
-        check_tokens(api.client.token, app_token, socket_mode=True)
-
-        async def leave_to_others(_: object) -> None:
-            """With no ack, Slack sends the event again."""
-
-        socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
-        try:
-            others = await call_or_explain(socket.connect) - 1
-            await socket.check()
-        finally:
-            await socket.close()
+        others = await count_other_sockets(api, app_token)
         if others > self._bots:
             return "warn", UNEXPLAINED.format(sockets=others, bots=self._bots)
         return "ok", "Socket Mode connects"

@@ -15,34 +15,33 @@ from ...core.masking import mask_text, visible
 from ...core.wire import new_id
 from ...settings import Settings, reveal
 from ...slack.client.api import SlackApi, SlackFailure
-from ...slack.client.identity import check_tokens
-from ...slack.client.retrying import call_or_explain
-from ...slack.client.socket_mode import Socket
 from ...slack.directory.people import People
 from ...slack.directory.workspace import SlackWorkspace
 from ..access import slack_api
+from ..socket_probe import count_other_sockets
 from .findings import Finding, Report
 from .gallery import Gallery
-from .recording import RecordingClient
+from .recording import RecordingClient, recording_warnings
 from .samples import Samples, draw_samples
 from .threads import Threads
 from .tour import AFTER_STEPS, STEPS, Tour
 from .validation import validate_samples
 
-CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Blocks", "Posts", "Size", "Clean-up")
+CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Log", "Blocks", "Posts", "Size", "Clean-up")
 
 _SECOND_APP = "make a second app with `hilbot manifest`, and run this with that app's two tokens"
 _APP_IN_USE = (
     "Another process has a socket open for this Slack app. It would take this check's clicks, and this check "
     "would take its users'. Stop it for a few minutes (its open requests are kept, but a click made "
     f"meanwhile must be made again), or {_SECOND_APP}. "
-    "If you have just stopped it, try again in a minute."
+    "Slack can count a dead process's socket for a while, so if none is running, try again later."
 )
 _SIGNED_HTTP = (
     "This app sends its events to your server by signed HTTP, so none would come here. To check the "
     f"workspace, {_SECOND_APP}."
 )
 _NO_TOKENS = f"The check runs a bot of its own, and cannot go through HILBOT_URL. To run it, {_SECOND_APP}."
+_MOST_WARNINGS = 5
 _SHOWING = ("chat.postMessage", "chat.update", "chat.postEphemeral", "views.")
 _HARMLESS = ("hash_conflict", "not_found", "message_not_found")  # A person closed or deleted it first.
 
@@ -103,11 +102,12 @@ async def _run(settings: Settings, report: Report, tell: Callable[[str], None], 
         stack.push_async_callback(_collect, unattended, report)
 
         tell(f"Go to {settings.hilbot_channel} in Slack. Ctrl-C ends the check, and deletes its messages.")
-        with tempfile.TemporaryDirectory(prefix="hilbot-") as folder:
+        with tempfile.TemporaryDirectory(prefix="hilbot-") as folder, recording_warnings() as warnings:
             async with connect_with(_apart(settings, Path(folder)), recording) as connection:
                 await Tour(connection, run_id, samples, recording, threads, tell).run(report, wait)
         tell("That was all that needs you. The rest takes up to a minute.")
         report(_refusals(recording))
+        report(_logged(warnings))
         await asyncio.gather(*unattended)
 
 
@@ -121,17 +121,8 @@ async def _require_sole_use(api: SlackApi, settings: Settings) -> None:
     app_token = reveal(settings.slack_app_token)
     if app_token is None and settings.slack_signing_secret:
         raise SetupError(_SIGNED_HTTP)
-    check_tokens(api.client.token, app_token, socket_mode=True)
-
-    async def leave_to_others(_: object) -> None:
-        """With no ack, Slack sends the event again."""
-
-    socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
-    try:
-        if await call_or_explain(socket.connect) > 1:
-            raise SetupError(_APP_IN_USE)
-    finally:
-        await socket.close()
+    if await count_other_sockets(api, app_token):
+        raise SetupError(_APP_IN_USE)
 
 
 async def _validate(api: SlackApi, samples: Samples) -> list[Finding]:
@@ -163,3 +154,10 @@ def _refusals(recording: RecordingClient) -> Finding:
     ):
         return Finding("FAIL", "Cards", f"Slack refused some of what the bot drew: {'; '.join(refused)}")
     return Finding("ok", "Cards", "Slack refused none of the bot's posts, updates and modals")
+
+
+def _logged(warnings: list[str]) -> Finding:
+    """The bot makes up for some faults, such as events that are switched off, and only its log tells."""
+    if distinct := list(dict.fromkeys(warnings)):
+        return Finding("warn", "Log", " | ".join(distinct[:_MOST_WARNINGS]))
+    return Finding("ok", "Log", "the bot gave no warning")

@@ -1,5 +1,8 @@
-"""A Slack client that notes its calls, so that the check can tell what the bot showed and must delete."""
+"""Noting the bot's calls and warnings, to tell what it showed and what must be deleted."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +47,19 @@ class RecordingClient(AsyncWebClient):
     def _note(self, method: str, arguments: dict[str, Any], response: object) -> None:
         if isinstance(result := getattr(response, "data", None), dict):
             self.calls.append(Call(method, arguments.get("json") or {}, result))
+
+
+@contextmanager
+def recording_warnings() -> Iterator[list[str]]:
+    warnings: list[str] = []
+
+    class Keeper(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warnings.append(record.getMessage())
+
+    log, keeper = logging.getLogger("hilbot"), Keeper(logging.WARNING)
+    log.addHandler(keeper)
+    try:
+        yield warnings
+    finally:
+        log.removeHandler(keeper)

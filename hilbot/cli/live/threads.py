@@ -42,6 +42,9 @@ class Threads:
         roots = [root for root in self._recorded_roots() if root.replace(".", "") in link]
         return [message for root in roots for message in await self._read(root)]
 
+    def by_people(self, messages: list[Message]) -> list[Message]:
+        return [message for message in messages if not is_own(message, self._identity)]
+
     async def clean_up(self, report: Report) -> None:
         """Delete what the bot posted in this check, and nothing else. Reports even if it is interrupted."""
         left, why = self._recorded_roots(), "It was interrupted"

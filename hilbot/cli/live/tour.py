@@ -101,7 +101,7 @@ class Tour:
 
     async def _reply(self) -> Outcome:
         prompt = self._instruct(
-            "Reply `// hello` in the thread. Whether or not Slack sends that, then reply `done`.", "question"
+            "Reply `// hello` in the thread. Slack may refuse it. Either way, then reply `done`.", "question"
         )
         decision = await self._human.ask(prompt, attachments=[Attachment("sample.txt", DRAFT)])
         self._replied_at = decision.permalink
@@ -109,7 +109,17 @@ class Tour:
             return "FAIL", f"The question ended as {decision.outcome}."
         if is_talk(answer := str(decision.value)) or "hello" in answer.lower():
             return "FAIL", "The reply that began with // was taken for the answer. Use `aside:` for talk."
+        if not await self._has_typed_reply():
+            return "warn", "The answer is not among the thread's replies, so typing one was not tried."
         return "ok", "a typed answer reached the bot"
+
+    async def _has_typed_reply(self) -> bool:
+        """The card's Answer button gives an answer too, and shows nothing about replies."""
+        try:
+            replies = self._threads.by_people(await self._threads.replies_beside(self._replied_at))
+        except SlackFailure as failure:
+            raise failure.for_caller() from None
+        return any(not is_talk(reply.get("text") or "") for reply in replies)
 
     async def _approval(self) -> Outcome:
         reason = self._instruct("Click **Edit**, change `path`, and approve.", "approval", but="Edit")
