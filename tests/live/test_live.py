@@ -12,6 +12,7 @@ from hilbot.cli.live.live_check import without_secrets
 from hilbot.sandbox.api import content
 from hilbot.settings import load_settings
 from hilbot.slack.render.blocks import Drawn
+from tests import forked
 from tests.harness import audit
 from tests.live import person
 
@@ -105,7 +106,9 @@ async def test_what_cannot_be_deleted_is_linked(slack):
 
 
 async def test_ctrl_c_cleans_up_and_reports(slack, processes):
-    doctor = await processes.python("-m", "hilbot", "doctor", "--live", "--channel", "#general")
+    doctor = await processes._start(
+        [*forked.python(), "-m", "hilbot", "doctor", "--live", "--channel", "#general"], {}
+    )
     await person.follow_the_steps(slack, person.STEPS[:1])
     assert (await person.card_of(slack, 2)).channel == "C0GENERAL"
 
