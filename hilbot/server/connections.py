@@ -20,7 +20,7 @@ log = logging.getLogger("hilbot")
 
 REQUEST_SECONDS = 10.0  # For a connection with no token to send a request.
 MOST_WAITING = 512
-_BURST_SECONDS = 1.0  # Agents that connect together may pass that number for so long.
+_BURST_SECONDS = 5.0  # Thousands of agents that connect together can be this slow to send their tokens.
 _BACKLOG = 1024
 _ACCEPTED_AT_ONCE = 32  # These hold descriptors for a few turns of the loop before they are counted.
 _SPARE_DESCRIPTORS = 256  # For those, the database and Slack.
