@@ -71,9 +71,10 @@ def has_work(tx: Tx, webhook: Webhook, now: float) -> bool:
 
 def claim(tx: Tx, webhook: Webhook, now: float) -> Batch | None:
     """The messages that are due, for one sender at a time."""
-    register(tx, webhook)
-    progress = webhooks.progress(tx, webhook.id)
-    if progress is None or progress.busy_until > time.time():
+    if (progress := webhooks.progress(tx, webhook.id)) is None:
+        register(tx, webhook)
+        return None
+    if progress.busy_until > time.time():
         return None
     if not (webhook.in_order and webhooks.count(tx, webhook.id)):
         _queue_next_page(tx, webhook, progress.cursor, now)

@@ -4,10 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from .schema import audit, webhook_outbox, webhooks
 from .transaction import Tx
+
+# Built once, as a bot looks at each webhook several times a second, and the audit feed takes every record.
+_PROGRESS = select(webhooks).where(webhooks.c.id == bindparam("webhook"))
+_CHANGE = update(webhooks).where(webhooks.c.id == bindparam("webhook"))
+_RECORD = select(audit).where(audit.c.seq == bindparam("seq"))
+_RECORDS_AFTER = (
+    select(audit.c.seq, audit.c.at, audit.c.type)
+    .where(audit.c.seq > bindparam("cursor"))
+    .order_by(audit.c.seq)
+    .limit(bindparam("most"))
+)
+_ADD = insert(webhook_outbox)
+_IS_ITS_OWN = webhook_outbox.c.webhook == bindparam("webhook")
+_WAITING = select(webhook_outbox).where(_IS_ITS_OWN).limit(bindparam("most"))
+_IN_ORDER = _WAITING.order_by(webhook_outbox.c.seq)
+_SOONEST_FIRST = _WAITING.order_by(webhook_outbox.c.next_at, webhook_outbox.c.seq)
+_COUNT = select(func.count()).where(_IS_ITS_OWN)
+_REMOVE = delete(webhook_outbox).where(
+    _IS_ITS_OWN, webhook_outbox.c.seq.in_(bindparam("seqs", expanding=True))
+)
 
 
 @dataclass(frozen=True)
@@ -34,38 +54,34 @@ def register(tx: Tx, webhook: str, cursor: int) -> None:
 
 
 def progress(tx: Tx, webhook: str) -> Progress | None:
-    row = tx.run(select(webhooks).where(webhooks.c.id == webhook)).first()
+    row = tx.run(_PROGRESS, webhook=webhook).first()
     return Progress(**row._asdict()) if row else None
 
 
 def change(tx: Tx, webhook: str, **values: Any) -> None:
-    tx.run(update(webhooks).where(webhooks.c.id == webhook).values(values))
+    tx.run(_CHANGE, webhook=webhook, **values)
 
 
 def records_after(tx: Tx, cursor: int, limit: int) -> Sequence[Any]:
-    columns = select(audit.c.seq, audit.c.at, audit.c.type)
-    return tx.run(columns.where(audit.c.seq > cursor).order_by(audit.c.seq).limit(limit)).all()
+    return tx.run(_RECORDS_AFTER, cursor=cursor, most=limit).all()
 
 
 def record(tx: Tx, seq: int) -> Any:
-    return tx.run(select(audit).where(audit.c.seq == seq)).first()
+    return tx.run(_RECORD, seq=seq).first()
 
 
 def add(tx: Tx, webhook: str, message: Message) -> None:
-    tx.run(insert(webhook_outbox), webhook=webhook, **vars(message))
+    tx.run(_ADD, webhook=webhook, **vars(message))
 
 
 def waiting(tx: Tx, webhook: str, limit: int, *, in_order: bool) -> list[Message]:
     """In the record's order, or else the soonest due first."""
-    order = [webhook_outbox.c.seq] if in_order else [webhook_outbox.c.next_at, webhook_outbox.c.seq]
-    rows = tx.run(
-        select(webhook_outbox).where(webhook_outbox.c.webhook == webhook).order_by(*order).limit(limit)
-    )
+    rows = tx.run(_IN_ORDER if in_order else _SOONEST_FIRST, webhook=webhook, most=limit)
     return [Message(row.seq, row.payload, row.queued_at, row.next_at, row.failures) for row in rows]
 
 
 def count(tx: Tx, webhook: str) -> int:
-    return int(tx.run(select(func.count()).where(webhook_outbox.c.webhook == webhook)).scalar_one())
+    return int(tx.run(_COUNT, webhook=webhook).scalar_one())
 
 
 def postpone(tx: Tx, webhook: str, seq: int, until: float) -> None:
@@ -79,4 +95,4 @@ def hurry(tx: Tx, webhook: str, now: float) -> None:
 
 
 def remove(tx: Tx, webhook: str, seqs: Sequence[int]) -> None:
-    tx.run(delete(webhook_outbox).where(webhook_outbox.c.webhook == webhook, webhook_outbox.c.seq.in_(seqs)))
+    tx.run(_REMOVE, webhook=webhook, seqs=list(seqs))
