@@ -44,6 +44,8 @@ def main() -> int:
     databases = [options.database] if options.database else _DATABASES
     if options.requests < FEWEST_JOBS:
         parser.error(f"Every fault and kind of job needs its turn. Give --requests {FEWEST_JOBS} or more.")
+    if not options.minutes > 0:
+        parser.error("Give --minutes above 0, or leave it out to have no limit.")
     if "postgresql" in databases and not find_programs():
         parser.error("Install PostgreSQL (on Debian: apt-get install postgresql), or give --database sqlite.")
     plans = [

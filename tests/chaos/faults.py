@@ -70,7 +70,7 @@ class Faults:
         self._database_in_hand = asyncio.Lock()
         self._has_searched = False
 
-    async def inject(self, seed: int, requests: int, progress: Callable[[], int]) -> None:
+    async def inject(self, seed: int, requests: int, progress: Callable[[], float]) -> None:
         """Faults fall due by the number of jobs finished, so a slow machine gets as many as a fast one."""
         self.slack.faults.randomly(seed, rate_limit=0.005, http_error=0.02, lose_response=0.02, redeliver=0.2)
         dice = random.Random(seed)
@@ -82,12 +82,11 @@ class Faults:
         last = requests * (0.5 if rounds == 1 else 0.95)  # A short run must still be busy at its last fault.
 
         async def when_due(due: float, fault, own_dice: random.Random) -> None:
-            await until(lambda: progress() >= due or all(agent.finished for agent in self.agents))
-            if progress() >= due:  # Otherwise the run's time was up.
-                name = fault.__name__.strip("_").replace("_", " ")
-                self.log.append((time.time(), f"{name}: due"))
-                await fault(own_dice)
-                self.log.append((time.time(), f"{name}: done"))
+            await until(lambda: progress() >= due)
+            name = fault.__name__.strip("_").replace("_", " ")
+            self.log.append((time.time(), f"{name}: due"))
+            await fault(own_dice)
+            self.log.append((time.time(), f"{name}: done"))
 
         async with asyncio.TaskGroup() as group:
             for number in range(rounds):

@@ -111,13 +111,13 @@ class _Run:
         self._agents += [self._agent(share, env) for share in range(AGENTS)]
         targets = self._slack, self._tap, self.bots, self._agents, balancer, self._receiver, self._operator
         faults = Faults(*targets, database, self._injected, self._fault_log)
-        plan, finished = self._plan, self._progress.finished
+        plan, self._started = self._plan, time.monotonic()
         try:
             async with asyncio.timeout(_STALL_SECONDS) as self._stall:
                 lasting = [process.keep_running() for process in [*self.bots, *self._agents]]
                 async with _beside(*lasting, self._follow_progress(), self._people.answer_cards()):
                     await until(lambda: all(bot.greeting for bot in self.bots))
-                    await faults.inject(plan.seed, plan.requests, lambda: len(finished))
+                    await faults.inject(plan.seed, plan.requests, self._jobs_behind)
                     await until(lambda: all(process.finished for process in self._agents))
                     self._slack.faults.clear()
                     await self._people.steering.finish()
@@ -174,19 +174,24 @@ class _Run:
         return Process(self._folder / f"agent-{share}.log", lambda life: [*command, life], env, agent.READY)
 
     async def _follow_progress(self) -> None:
-        started = told = time.monotonic()
+        told = time.monotonic()
         finished = self._progress.finished
         while True:
             # An agent may go on asking in a run that is stopped for good.
             if any(entry["entry"] != "asked" for entry in self._progress.catch_up()):
                 self._note_movement()
             self._slack.calls.clear()  # Nothing reads them, and they would fill the memory.
-            if time.monotonic() - started > self._plan.seconds:
+            if time.monotonic() - self._started > self._plan.seconds:
                 (self._folder / agent.CLOSING).touch()
             if time.monotonic() - told > _REPORT_SECONDS:
                 told, sent = time.monotonic(), len(self._receiver.deliveries)
                 self._tell(f"{len(finished)} of {len(self._jobs)} jobs finished, {sent} webhook messages")
             await asyncio.sleep(0.1)
+
+    def _jobs_behind(self) -> float:
+        """With a time limit the clock counts too, so that a run which is cut short still has every fault."""
+        by_the_clock = len(self._jobs) * (time.monotonic() - self._started) / self._plan.seconds
+        return max(len(self._progress.finished), by_the_clock)
 
     def _note_movement(self) -> None:
         if not self._stall.expired():
