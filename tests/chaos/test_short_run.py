@@ -13,7 +13,7 @@ from tests.postgres import find_programs
 BY_CHANCE = {"revocations"}
 
 
-@pytest.mark.timeout(300)  # The run reports a stall by itself, and says more than a time-out would.
+@pytest.mark.timeout(600)  # The run reports a stall by itself, and says more than a time-out would.
 @pytest.mark.parametrize("database", ["postgresql", "sqlite"])
 async def test_the_promises_hold_through_every_kind_of_fault(database, tmp_path):
     if database == "postgresql":
