@@ -145,3 +145,16 @@ async def test_what_has_not_had_to_wait_is_not_merged(slack, limits, connection)
     await limits.drained()
 
     assert len(slack.messages()) == 3
+
+
+async def test_a_reply_to_a_summary_is_told_that_it_came_late(slack, limits, connection):
+    human = run(connection, "one")
+    limits.close()
+    await ask(human, "refund")
+    await human.withdraw("refund")
+    (merged,) = await limits.drain()
+
+    for text in ("approve", "#1 approve", "#1 reject: too much"):
+        await slack.alice.reply(merged, text)
+        assert "Card #1 had already ended" in await slack.alice.private_notice()
+    assert kinds() == ["withdrawn"]

@@ -32,7 +32,7 @@ def read_reply(
     `joined` is for a thread that people began, where a "yes" may well answer a colleague.
     `numbers_choices` says whether a request's card shows its choices with numbers.
     """
-    shown = [request for request in requests if request.first_shown is not None and request.first_shown < at]
+    shown = [request for request in requests if _could_be_seen(request, at)]
     open_then = [request for request in shown if request.closed is None or request.closed > at]
     number, rest = split_card_number(text)
     if number is not None and not (len(open_then) == 1 and _is_all_answer(text, open_then[0], cards)):
@@ -66,6 +66,13 @@ def read_reply(
             request, hint="That approved nothing, in case it was for someone else. Type `approve`."
         )
     return reading
+
+
+def _could_be_seen(request: Request, at: float) -> bool:
+    """One that ended before it was shown may be there as a summary, and then has only a link."""
+    if request.first_shown is not None:
+        return request.first_shown < at
+    return request.permalink is not None and request.closed is not None and request.closed <= at
 
 
 def _is_all_answer(text: str, request: Request, cards: int) -> bool:
