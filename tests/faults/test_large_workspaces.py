@@ -71,10 +71,10 @@ async def test_a_private_channel_of_5000_gets_card_after_card(slack, human):
         asking = asyncio.create_task(handler.approve(f"deploy{number}", {}, policy=Policy([approver.id])))
         await approver.click(await slack.card(f"deploy{number}"), "Approve")
         assert (await asking).approved
-    with pytest.raises(InvalidRequest, match="can never be met"):
+    with pytest.raises(InvalidRequest, match=r"can never be met.*p4999 \(UP4999\) is not in this private"):
         await handler.approve("deploy", {}, policy=Policy([absent.id]))
 
-    assert (made(slack)["conversations.members"], made(slack)["users.conversations"]) == (1, 3)
+    assert (made(slack)["conversations.members"], made(slack)["users.conversations"]) == (1, 4)
 
 
 async def test_deciders_are_counted_with_few_calls_whatever_the_policy(slack, workspace):

@@ -13,6 +13,8 @@ from ...core.request import quorum_of
 from ..hub import Channel, Hub
 from .escalation import check_escalation
 
+_MOST_LOOKED_FOR = 5  # In a channel, to explain a refusal. Each may take a call to Slack.
+
 
 async def policies_for(
     hub: Hub, channel: Channel, call: Call, rules: Sequence[Rule], caller: Policy | None
@@ -42,18 +44,23 @@ async def policies_for(
         raise InvalidRequest(
             f"This policy{sources} can never be met: it takes {quorum} to decide, and {able} can. Guests, "
             "outsiders, bots, deactivated accounts, those who cannot see the channel and an approval's "
-            f"requester do not count.{await _name_deactivated(hub, policies)} "
+            f"requester do not count.{await _name_unable(hub, channel, policies)} "
             f"Add approvers, or lower the quorum.{''.join(doubts)}"
         )
     return policies
 
 
-async def _name_deactivated(hub: Hub, policies: Sequence[Policy]) -> str:
+async def _name_unable(hub: Hub, channel: Channel, policies: Sequence[Policy]) -> str:
     named = {name for policy in policies for name in policy.approvers if not is_group(name)}
     people = await asyncio.gather(*(hub.workspace.look_up(name, ()) for name in sorted(named)))
-    return "".join(
-        f" {one.name} ({one.id}) is deactivated." for one in people if one.standing == "deactivated"
-    )
+    why = {one.id: "is deactivated" for one in people if one.standing == "deactivated"}
+    if channel.private:
+        asked = [one for one in people if one.id not in why][:_MOST_LOOKED_FOR]
+        can_read = await asyncio.gather(*(hub.workspace.can_read(one, channel) for one in asked))
+        for one, can in zip(asked, can_read, strict=True):
+            if can is False:
+                why[one.id] = "is not in this private channel, and needs an invitation"
+    return "".join(f" {one.name} ({one.id}) {why[one.id]}." for one in people if one.id in why)
 
 
 async def count_deciders(
