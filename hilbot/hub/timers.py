@@ -62,9 +62,13 @@ class Timers:
         for start in range(0, len(rest), _AT_ONCE):
             await asyncio.gather(*map(self._attend, rest[start : start + _AT_ONCE]))
 
-    def _holds(self, request_id: str, reading: Reading) -> bool:
+    def _holds(self, request: Request, reading: Reading) -> bool:
         """Whether the deadline waits for another try at its thread."""
-        now = self._hub.clock()
+        request_id, now = request.id, self._hub.clock()
+        if request.first_shown is None:
+            if reading != "queued":  # If Slack is down, the asker should hear that at once.
+                return False
+            reading = "refused"  # Slack is up, and may show the card. Its sender is looking for it too.
         if reading == "queued" and now - self._queued.setdefault(request_id, now) < QUEUED_GRACE_SECONDS:
             return True
         self._queued.pop(request_id, None)
@@ -107,7 +111,7 @@ class Timers:
         overdue, read = lifecycle.is_overdue(request, hub.clock()), False
         if overdue:
             reading = await self._catch_up(request)
-            if request.first_shown and self._holds(request_id, reading):
+            if self._holds(request, reading):
                 return
             read = reading == "read"
         self._queued.pop(request_id, None)

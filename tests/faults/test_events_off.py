@@ -9,7 +9,7 @@ from hilbot.cli.doctor_checks import Checks
 from hilbot.settings import load_settings
 from hilbot.slack.inbound import catch_up, echo_watch
 from hilbot.slack.inbound.echo_watch import EVENTS_BACK, EVENTS_MISSING
-from tests.harness import ServerInThread, kinds, outbox_size
+from tests.harness import Clock, ServerInThread, kinds, outbox_size
 from tests.operating.tools import get, metrics
 
 
@@ -78,8 +78,13 @@ async def test_a_typed_rejection_is_not_overtaken(slack, watchful, monkeypatch, 
             assert (await asking).comment == "wait" and kinds() == ["reject"]
 
 
-async def test_a_card_that_has_not_echoed_is_read_back_before_the_alarm(slack, human, monkeypatch):
+@pytest.mark.parametrize("lost_responses", [0, 1])
+async def test_a_card_that_has_not_echoed_is_read_back_before_the_alarm(
+    slack, human, monkeypatch, lost_responses
+):
     monkeypatch.setattr(echo_watch, "ECHO_SECONDS", 600)
+    if lost_responses:
+        slack.faults.lose_response("chat.postMessage")
     slack.faults.drop_events()
     asking = asyncio.create_task(human.approve("deploy"))
     card = await slack.card("deploy")
@@ -109,3 +114,30 @@ async def test_an_echo_that_another_replica_heard_counts(slack, server, monkeypa
     assert await missing() == (True, True)
     hearer.heard("100.3")
     assert await missing() == (False, False)
+
+
+async def test_a_deadline_waits_out_a_rate_limit_to_learn_that_its_card_was_shown(slack, monkeypatch):
+    clock, readings, before_deadline = Clock(), [], catch_up.CatchUp.before_deadline
+
+    async def noting(self, request):
+        readings.append(await before_deadline(self, request))
+        return readings[-1]
+
+    monkeypatch.setattr(catch_up.CatchUp, "before_deadline", noting)
+    with ServerInThread() as server:
+        server.bot.hub.clock = clock
+        async with connect(url=server.url, token=server.token()) as connection:
+            human = SlackHandler(connection=connection)
+            await human.say("Starting.")
+            await slack.until(lambda: slack.messages() and not outbox_size())
+            slack.faults.drop_events()
+            slack.faults.lose_response("chat.postMessage")
+            slack.faults.rate_limit("conversations.replies", times=None, retry_after=0)
+            asking = asyncio.create_task(human.approve("deploy", timeout=600))
+            await slack.alice.reply(await slack.card("deploy"), "reject: wait")
+
+            clock.skipped = 601
+            await until(lambda: readings)
+            slack.faults.clear()
+
+            assert (await asking).comment == "wait"

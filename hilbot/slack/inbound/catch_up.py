@@ -46,9 +46,9 @@ class CatchUp:
         await intake.mark_gaps()
         thread = await self._threads.thread(request.thread_id)
         if request.first_shown is None:  # Slack may show a card whose response was lost.
-            if await self._threads.first_unconfirmed_post(thread) is None and thread.gap is None:
-                return "read"
-            return await self.read(thread, only_with_gap=False)
+            if await self._threads.first_unconfirmed_post(thread) is not None:
+                return await self.read(thread, only_with_gap=False)
+            return "read" if thread.gap is None or await self.read(thread) == "read" else "refused"
         may_hold_reply = (
             thread.gap is not None
             or intake.echoes.doubts(thread.channel, thread.ts)

@@ -45,6 +45,7 @@ class Sender:
         self._identity = identity
         self._broadcast = broadcast
         self._paced = paced
+        self._started_at = time.time()
         self._uploader = Uploader(delivery, api, identity)
         self._sending: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
@@ -111,6 +112,8 @@ class Sender:
             return await self._uploader.send(job)
         earlier = receipts_in(await self._since_last_try(job), job.thread.channel, self._identity)
         if found := [receipt for receipt in earlier if receipt.tag == job.tag]:
+            if (job.first.tried_at or 0) > self._started_at:  # An earlier post had nobody to hear its echo.
+                self.on_post(job.thread.channel, found[0].root, found[0].ts)
             return await self._delivery.posted(job, found)
         refusal, drawings = None, payloads(job)
         while payload := await self._draw(job, lambda: next(drawings, None)):
