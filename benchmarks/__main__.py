@@ -56,6 +56,7 @@ async def run(plan: Plan) -> list[Row]:
             tell(f"Measuring: {title}")
             try:
                 async for row in measure(plan):
+                    tell(f"{row.measure}: {row.figure}")
                     rows.append(row)
             except Exception as error:
                 rows.append(Row.failed(title, error))
