@@ -24,6 +24,9 @@ from .exchange import GRACE_SECONDS, Exchange
 from .options import Options, read_options
 
 _SERVER_SECONDS = 4
+# Masking megabytes can outlast the grace, and deny a call that nobody was asked about. The full command has
+# the whole time-out for it.
+_MOST_BYTES = 64_000
 
 
 def answer_quickly(words: Sequence[str]) -> int | None:
@@ -35,7 +38,10 @@ def answer_quickly(words: Sequence[str]) -> int | None:
         sys.stdin = io.TextIOWrapper(io.BytesIO(text))
         with suppress(Exception):  # The full command meets the same fault, and has the words for it.
             exchange.read(text)
-            return _report(exchange) if exchange.is_after_call else _allow(exchange, options)
+            if exchange.is_after_call:
+                return _report(exchange)
+            if len(text) <= _MOST_BYTES:
+                return _allow(exchange, options)
     return None
 
 

@@ -63,6 +63,13 @@ def test_both_ways_make_the_same_request_and_reply(served, capsys, agent):
     assert (kinds(), kinds("HIL_EXECUTION")) == (["allow"] * 2, ["claimed"] * 2)
 
 
+def test_a_large_call_is_left_to_the_full_command_which_has_the_time_for_it(served):
+    large = event("claude", "", tool_input={"command": "git status", "description": "plain " * 12_000})
+
+    assert (quickly(large), audit()) == (None, [])
+    assert (fully(large)[0], kinds()) == (0, ["allow"])
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_starter_rules_judge_each_agents_shell(served, capsys, agent):
     assert quickly(event(agent, "git status && git push")) is None
