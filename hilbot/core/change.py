@@ -20,6 +20,7 @@ Ping = Literal["reminded", "escalated", "reassigned"]
 
 REFUSED = "That was refused, and decided nothing."
 STALE = "The request has changed since you saw it, so that counted for nothing. Read the card again."
+TOO_SOON = "That came before the request was shown in full. Read all of it, and then answer again."
 
 _OTHERS_DECIDE = "It now falls under another policy, and waits for those whom the card names."
 _POSTED_TYPES = ("HIL_DECISION", "HIL_EXECUTION", "HIL_REPORTED")
@@ -89,7 +90,8 @@ class Change:
     def is_current(self, attempt: Attempt) -> bool:
         """Whether the person saw the request as it stands. If not, their attempt is refused."""
         if attempt.revision != self.request.revision:
-            self.refuse(attempt, STALE)
+            has_changed = attempt.revision is not None or self.request.revision > 1
+            self.refuse(attempt, STALE if has_changed else TOO_SOON)
         return not self.refused
 
     def vote(

@@ -8,7 +8,7 @@ import pytest
 from hilbot import ApprovalDenied, Decision, InvalidRequest, Pending
 from hilbot.core import lifecycle
 from hilbot.core.actions import Answer
-from hilbot.core.change import STALE
+from hilbot.core.change import STALE, TOO_SOON
 from hilbot.core.durations import read_duration
 from hilbot.core.forms.fields import edit_fields, read_values
 from hilbot.core.kinds import Approval, Form, FormField, Question
@@ -62,7 +62,8 @@ def test_only_approvals_and_commands_can_be_claimed():
 def test_an_answer_to_another_revision_is_refused():
     request = shown(CHOICE)
 
-    assert STALE in act(request, ANN, Answer("eu"), revision=None).notice
+    assert STALE in act(request, ANN, Answer("eu"), revision=2).notice
+    assert TOO_SOON in act(request, ANN, Answer("eu"), revision=None).notice
     assert outcome(request) == "open"
 
 
