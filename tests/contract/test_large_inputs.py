@@ -16,7 +16,7 @@ from hilbot.core.sizes import LARGE
 from hilbot.core.slow_work import NeedsWork, outside_transaction, with_results
 from hilbot.store import audit_write, schema
 from hilbot.store.erasure import content
-from tests.harness import audit, opened_store
+from tests.harness import audit, hilbot, opened_store
 
 ROWS = [7] * 40_000
 PROSE = "plain " * (LARGE // 5)
@@ -108,6 +108,16 @@ async def test_a_repeat_of_a_large_rejected_call_is_known(slack, anyone):
         await slack.alice.click(await slack.card(warning), "Reject")
         assert not await asking
     assert audit("HIL_REQUEST")[1].data["rejected_before"] == 1
+
+
+async def test_the_report_has_what_was_shown_even_without_the_record_that_holds_it(slack, human):
+    asking = asyncio.create_task(human.approve("write", {"path": "ledger.txt", "content": PROSE}))
+    await slack.alice.click(await approvable(slack), "Approve")
+    await asking
+
+    for only in ([], ["--kind", "approve"]):
+        _, page, _ = await hilbot("audit", "export", "--format", "html", "--by", "record", *only)
+        assert (page.count("ledger.txt"), "as shown in record 1" in page) == (1, not only)
 
 
 async def test_a_long_choice_is_picked_by_its_number(slack, anyone, slow_work):

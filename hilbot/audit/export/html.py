@@ -91,6 +91,9 @@ def _entries(parts: Iterable[Part]) -> Iterator[History | Entry]:
             day = ""
             yield part
         elif (event := part.event) is not None:
+            if event.type == "HIL_DECISION" and event.kind != "refused" and not event.shown:
+                # Large content is in an earlier record, which a filter may have left out.
+                event = event.model_copy(update={"shown": part.context.shown})
             shown_in = printed.seq if printed and _shows_the_same(printed, event) else None
             if event.shown and shown_in is None:
                 printed = event
