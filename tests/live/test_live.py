@@ -93,6 +93,23 @@ async def test_with_nobody_there_it_runs_the_rest_and_cleans_up_through_faults(s
     assert slack.messages() == []
 
 
+async def test_a_persons_slips_are_not_blamed_on_the_set_up(slack, monkeypatch):
+    async def walk_away(_):
+        raise TimeoutError
+
+    async def forget_the_slashes(slack, card):
+        await slack.alice.reply(card, "hello")
+
+    for step in ("_approval", "_form"):
+        monkeypatch.setattr(tour.Tour, step, walk_away)
+    steps = [person.click, person.broadcast, forget_the_slashes]
+
+    found = await run_check(person.follow_the_steps(slack, steps, opens_dialogs=False))
+
+    assert found["Reply"].verdict == "warn" and "1 remains" in found["Clean-up"].text
+    assert "Earlier clicks did" in found["Form"].text and "Interactivity" not in found["Form"].text
+
+
 async def test_what_cannot_be_deleted_is_linked(slack):
     slack.faults.error("chat.delete", "cant_delete_message", times=None)
 

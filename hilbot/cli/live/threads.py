@@ -124,5 +124,6 @@ class Threads:
 
 
 def _cleaned(deleted: int, by_people: int) -> Finding:
-    rest = f". A bot cannot delete people's replies, so {by_people} remain" if by_people else ""
+    remain = "1 remains" if by_people == 1 else f"{by_people} remain"
+    rest = f". A bot cannot delete people's replies, so {remain}" if by_people else ""
     return Finding("ok", "Clean-up", f"deleted the bot's {deleted} messages{rest}")

@@ -25,7 +25,12 @@ _NO_CLICK = (
     "If you did click, check that Interactivity and Socket Mode are on in the app's settings, "
     "and that no other hilbot has started."
 )
-_NO_REPLY = "If you did reply, check Event Subscriptions in the app's settings against `hilbot manifest`."
+_NO_LATER_CLICK = "Earlier clicks did. If you finished this step, check that no other hilbot has started."
+_NO_REPLY = (
+    "A reply counts only in the card's thread. If yours is there, "
+    "check Event Subscriptions in the app's settings against `hilbot manifest`."
+)
+_ADVICE = {"Click": _NO_CLICK, "Reply": _NO_REPLY}
 
 
 class Tour:
@@ -56,7 +61,7 @@ class Tour:
                     verdict, text = await step()
                     await self._human.check()
             except TimeoutError:
-                advice = _NO_REPLY if name == "Reply" else _NO_CLICK
+                advice = _ADVICE.get(name, _NO_LATER_CLICK)
                 report(Finding("FAIL", name, f"Nothing came in {wait:g} s. {advice}"))
                 if last_was_missed:
                     return
@@ -107,8 +112,10 @@ class Tour:
         self._replied_at = decision.permalink
         if not decision.by:
             return "FAIL", f"The question ended as {decision.outcome}."
-        if is_talk(answer := str(decision.value)) or "hello" in answer.lower():
+        if is_talk(answer := str(decision.value)) or answer.startswith("/"):
             return "FAIL", "The reply that began with // was taken for the answer. Use `aside:` for talk."
+        if "hello" in answer.lower():
+            return "warn", "`hello` came with no //. If you typed it, Slack drops it: use `aside:` for talk."
         if not await self._has_typed_reply():
             return "warn", "The answer is not among the thread's replies, so typing one was not tried."
         return "ok", "a typed answer reached the bot"
