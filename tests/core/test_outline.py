@@ -28,4 +28,4 @@ def test_a_failed_look_up_is_doubt_only_where_it_could_matter(approvers, standin
         **place, content=Question(prompt="?"), opened_at=0, policies=[Policy(approvers=approvers)]
     )
 
-    assert Outline.of(request).awaits(Person("U1", "una", standing, groups)) is awaits
+    assert Outline.of(request).audience.awaits(Person("U1", "una", standing, groups)) is awaits

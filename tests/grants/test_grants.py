@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from hilbot import Attachment, Policy, SlackHandler, connect
+from hilbot import Attachment, Pending, Policy, SlackHandler, connect
 from hilbot.agent.connection.http import Remote
 from hilbot.core.kinds import Approval
 from hilbot.core.protocol import NewRequest, Run
@@ -255,11 +255,12 @@ async def test_the_limit_on_uses_holds_across_replicas(slack, postgres, monkeypa
         servers = [stack.enter_context(ServerInThread()) for _ in range(2)]
         agents = [handler(stack.enter_context(connect(url=s.url, token=s.token()))) for s in servers]
         await grant(slack, agents[0], "sync", {"n": -1}, {PINS: [], "Most calls": 5})
-        decisions = await asyncio.gather(
-            *(agents[n % 2].approve("sync", {"n": n}, timeout=1) for n in range(16))
-        )
+        for agent in agents:
+            agent.wait = False
+        calls = (agents[n % 2].approve("sync", {"n": n}, key=f"call-{n}") for n in range(16))
+        results = await asyncio.gather(*calls, return_exceptions=True)
 
-    assert [decision.source for decision in decisions if decision.approved] == ["grant"] * 5
+    assert [result.source for result in results if not isinstance(result, Pending)] == ["grant"] * 5
     assert [event.data["use"] for event in audit() if event.kind == "allow"] == [1, 2, 3, 4, 5]
     assert endings() == ["It was used up."]
 
