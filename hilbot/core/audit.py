@@ -17,26 +17,7 @@ EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION
 
 
 class AuditEvent(BaseModel):
-    """One thing that happened. Secrets in it are masked.
-
-    | type | kind | data |
-    |---|---|---|
-    | HIL_REQUEST | opened | key, deadline, warning, title, names |
-    | HIL_DECISION | input | value, votes, quorum, final |
-    | | approve, reject | comment, votes, quorum, final |
-    | | edit | before, after (the changed arguments), votes, quorum, final |
-    | | refused | attempt, reason |
-    | | allow, deny | source, rule, comment, repeat, final |
-    | | timeout, withdrawn | default, reason |
-    | | continue, retry, store, tool, stop, unknown, empty | agent_name, command, result, status, timed_out |
-    | HIL_COMMAND | accepted | agent_name, command |
-    | HIL_EXECUTION | claimed, succeeded, failed, unknown | detail |
-    | HIL_REPORTED | the agent's own | agent_name, command, result |
-    | HIL_NOTE | reminded, escalated | to |
-    | | reply_held | attempt, words |
-    | | attached | attachments (the files of a `say`) |
-    | | message_edited, message_deleted | ts, before, after |
-    """
+    """One thing that happened. Secrets in it are masked. docs/auditing.md lists the kinds and their data."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
