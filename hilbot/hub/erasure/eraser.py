@@ -22,7 +22,8 @@ from .plan import Part, Plan, Track
 
 T = TypeVar("T")
 
-_MOST_PARTS, _MOST_BYTES = 400, 2**20  # In one transaction.
+# In one transaction. Each part changes pages all over the indexes, and a click waits while they are synced.
+_MOST_PARTS, _MOST_BYTES = 150, 2**20
 _COLLECTING_SECONDS = 1.0  # For a waiting agent to be given a decision that was made a moment ago.
 _POSTGRES = (
     "PostgreSQL's dead rows, until it has vacuumed and reused them, and its write-ahead log and replicas."
