@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from hilbot import InputTimeout, RequestWithdrawn, SupervisionStopped, Supervisor
+from hilbot.agent.connection.client import Client
+from hilbot.core.results import Claim
 from tests.harness import audit, kinds
 from tests.text.samples import TOKEN
 
@@ -223,3 +225,24 @@ async def test_a_withdrawn_review_raises(slack, anyone, supervise):
 
     with pytest.raises(RequestWithdrawn):
         await supervising
+
+
+async def test_a_dead_agents_late_claim_does_not_hold_the_review(slack, supervise, writer, monkeypatch):
+    first = supervise(key="draft")
+    card = await slack.card("Version 1")
+    first.cancel()
+    await asyncio.wait([first])
+    await slack.alice.reply(card, "retry writer: shorter")
+    await slack.until(lambda: kinds("HIL_COMMAND") == ["accepted"])
+    claim = Client.claim
+
+    async def overtaken(client, request_id, own):
+        await claim(client, request_id, Claim(token="of-the-dead-agent", command=own.command))
+        return await claim(client, request_id, own)
+
+    monkeypatch.setattr(Client, "claim", overtaken)
+    second = supervise(key="draft")
+    await slack.message("may or may not have finished")
+    await slack.alice.reply(card, "continue")
+
+    assert await second == "Version 1" and writer.prompts == []

@@ -60,6 +60,10 @@ class SlackSupervision:
     async def _take_over(self, state: RequestState) -> RequestState:
         self._emitted = {entry.number for entry in state.commands if entry.status == "done"}
         entry = _next_command(state)
+        if entry and entry.status == "queued" and entry.kind in RUN_BY_AGENT and not has_ended(state):
+            # The process that died may have sent a claim that is still on its way, and that can win.
+            state = await self._carry_out(state.id, entry)
+            entry = state.commands[entry.number - 1]
         if has_ended(state) or entry is None or entry.status != "running" or entry.token is None:
             return state
         result = Result(token=entry.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
