@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 
 from ..core.wire import new_id
 from .schema import facts, requests, runs, threads
@@ -41,7 +41,12 @@ _BEHIND_IN_RUN = (
     .where(runs.c.owner == bindparam("owner"), runs.c.id == bindparam("run_id"))
     .where(threads.c.ts.is_not(None), ~threads.c.broken, or_(threads.c.gap.is_not(None), _IS_UNMARKED))
 )
-_HAS_OPEN_REQUEST = threads.c.id.in_(select(requests.c.thread_id).where(requests.c.closed.is_(None)))
+# Asked of each thread, or a search for the few with a gap would go through every open request.
+_HAS_OPEN_REQUEST = (
+    select(requests.c.id)
+    .where(requests.c.thread_id == threads.c.id, func.coalesce(requests.c.closed, -1) == -1)
+    .exists()
+)
 _RECENT_SECONDS = 3600
 
 
@@ -72,7 +77,8 @@ def mark_gaps(tx: Tx) -> None:
     statement = tx.upsert(facts).values(name="last_gap", value=name)
     tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": name}))
     is_recent = threads.c.ts.is_not(None) & (threads.c.active_at > now - _RECENT_SECONDS)
-    tx.run(update(threads).where(_HAS_OPEN_REQUEST | is_recent).values(gap=now, last_gap=name))
+    is_waiting = threads.c.id.in_(select(requests.c.thread_id).where(requests.c.closed.is_(None)))
+    tx.run(update(threads).where(is_waiting | is_recent).values(gap=now, last_gap=name))
 
 
 def mark(tx: Tx, channel: str, ts: str) -> None:
