@@ -112,6 +112,7 @@ class Scene:
 
     async def use(self, command: int | None = None, **result: str) -> None:
         if self.child is not None:
+            await self.child.process.stdout.read()  # A hook's answer would fill the pipe.
             if await self.child.process.wait():
                 raise self.child.failure("failed")
             return
