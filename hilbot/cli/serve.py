@@ -25,14 +25,14 @@ def serve(
     from ..server.connections import raise_descriptor_limit
     from ..server.serving import serving
     from ..settings import load_settings
+    from ..store.workers import SWITCH_SECONDS
 
     raise_descriptor_limit()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger("hilbot")
     log.setLevel(logging.INFO)
 
-    # The store's thread gives up the interpreter at each statement, and by default waits 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SWITCH_SECONDS)  # The process is the bot's own, so it need not be put back.
 
     async def until_stopped() -> None:
         reload = asyncio.Event()

@@ -13,8 +13,8 @@ from ..core.request import Request
 from ..store import facts, grants, paces, requests
 from ..store.transaction import Tx
 from .hub import Hub
+from .open_requests import AT_ONCE, each_open
 
-_AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
 _VIEWER = "home_viewer:"
 
 
@@ -31,12 +31,12 @@ class Waiting:
         hub.database.on_hint.append(self.may_have_changed.set)
 
     async def outlines(self) -> list[Outline]:
-        """Of the open requests that have a card, the most pressing first."""
+        """Of the open requests that have a card, the most pressing first. The same list until a change."""
         async with self._reading:
             latest = await self._database.read(requests.last_change)
             if latest == self._cursor:
                 return self._in_order
-            if self._cursor is None or latest - self._cursor > max(len(self._known), _AT_ONCE):
+            if self._cursor is None or latest - self._cursor > max(len(self._known), AT_ONCE):
                 await self._read_all()
             else:
                 await self._follow(self._cursor, latest)
@@ -44,9 +44,9 @@ class Waiting:
             return self._in_order
 
     async def _read_all(self) -> None:
-        ids, self._cursor, self._known = await self._database.read(requests.all_open_ids), None, {}
-        for start in range(0, len(ids), _AT_ONCE):
-            for request in await self.requests(ids[start : start + _AT_ONCE]):
+        self._cursor, self._known = None, {}
+        async for request in each_open(self._database):
+            if _is_listed(request):
                 self._known[request.id] = Outline.of(request)
 
     async def _follow(self, cursor: int, latest: int) -> None:

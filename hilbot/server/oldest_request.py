@@ -3,10 +3,9 @@
 import asyncio
 from functools import partial
 
+from ..hub.open_requests import AT_ONCE, each_open
 from ..store import requests
 from ..store.database import Database
-
-_AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's one worker.
 
 
 class OldestRequest:
@@ -25,15 +24,12 @@ class OldestRequest:
             return at
 
     async def _of_known(self) -> float | None:
-        while oldest := {request_id: at for at, request_id in self._openings[-_AT_ONCE:]}:
+        while oldest := {request_id: at for at, request_id in self._openings[-AT_ONCE:]}:
             if still_open := await self._database.read(partial(requests.open_among, ids=list(oldest))):
                 return min(oldest[request_id] for request_id in still_open)
-            del self._openings[-_AT_ONCE:]
+            del self._openings[-AT_ONCE:]
         return None
 
     async def _read_all(self) -> None:
-        ids, openings = await self._database.read(requests.all_open_ids), []
-        for start in range(0, len(ids), _AT_ONCE):
-            found = await self._database.read(partial(requests.among, ids=ids[start : start + _AT_ONCE]))
-            openings += [(request.opened_at, request.id) for request in found]
+        openings = [(request.opened_at, request.id) async for request in each_open(self._database)]
         self._openings = sorted(openings, reverse=True)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
+    Update,
     bindparam,
     cast,
     func,
@@ -41,7 +42,7 @@ _ON_CARDS = _STATES.where(requests.c.number > 0)
 _BY_KEY = _STATES.where(*(requests.c[name] == bindparam(name) for name in ("owner", "run_id", "key")))
 _INSERT = insert(requests)
 _SAVE = update(requests).where(requests.c.id == bindparam("request_id"))
-_SAVE_AND_ANNOUNCE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
+_SAVE_AS_CHANGE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
 _CHANGED = (
     select(requests.c.id, requests.c.change, requests.c.state)
     .where(requests.c.change > bindparam("cursor"))
@@ -182,15 +183,19 @@ def add(tx: Tx, request: Request) -> None:
 
 
 def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
-    tx.direct(_SAVE_AND_ANNOUNCE if announce else _SAVE, request_id=request.id, **_columns(request))
+    """`announce` has lists learn of the change, and wakes the request's agent."""
+    _update(tx, _SAVE_AS_CHANGE if announce else _SAVE, request)
     if announce:
         tx.changed.append(request)
 
 
 def save_as_shown(tx: Tx, request: Request) -> None:
     """Lists follow the changes, and must learn of its card. Its agent need not be woken for that."""
-    save(tx, request, announce=True)
-    tx.changed.pop()
+    _update(tx, _SAVE_AS_CHANGE, request)
+
+
+def _update(tx: Tx, statement: Update, request: Request) -> None:
+    tx.direct(statement, request_id=request.id, **_columns(request))
 
 
 def highest_erased_change(tx: Tx) -> int:

@@ -29,6 +29,8 @@ class Thread:
     last_gap: str | None = None
 
 
+_HAS_GAP = threads.c.gap > 0
+_IS_TO_READ = _HAS_GAP & threads.c.read_failed_at.is_(None)
 # Those that could not be read go last, where a channel that the bot has left holds up no other.
 _BUSIEST_FIRST = (threads.c.read_failed_at.nulls_first(), threads.c.active_at.desc())
 _BY_ID = select(threads).where(threads.c.id == bindparam("id"))
@@ -102,22 +104,19 @@ def behind_in_run(tx: Tx, owner: str, run_id: str) -> list[str]:
 
 def busiest_with_gap(tx: Tx) -> Thread | None:
     """One with no open request comes last and is tried once, since its run's next call reads it anyway."""
-    has_gap = threads.c.gap > 0
-    waiting = _first(tx, has_gap & _HAS_OPEN_REQUEST)
+    waiting = _first(tx, _HAS_GAP & _HAS_OPEN_REQUEST)
     if waiting and waiting.read_failed_at is None:
         return waiting
-    return _first(tx, has_gap & threads.c.read_failed_at.is_(None)) or waiting
+    return _first(tx, _IS_TO_READ) or waiting
 
 
 def has_open_one_to_read(tx: Tx) -> bool:
-    return (
-        _first(tx, (threads.c.gap > 0) & _HAS_OPEN_REQUEST & threads.c.read_failed_at.is_(None)) is not None
-    )
+    return _first(tx, _IS_TO_READ & _HAS_OPEN_REQUEST) is not None
 
 
 def next_with_gap(tx: Tx, after: str) -> Thread | None:
     """Of those with an open request, in the order of their ids, round and round."""
-    return _first(tx, (threads.c.gap > 0) & _HAS_OPEN_REQUEST, order=(threads.c.id <= after, threads.c.id))
+    return _first(tx, _HAS_GAP & _HAS_OPEN_REQUEST, order=(threads.c.id <= after, threads.c.id))
 
 
 def close_gap(tx: Tx, thread: Thread, cursor: str | None) -> None:

@@ -20,7 +20,7 @@ from .transaction import Tx
 T = TypeVar("T")
 
 # A click takes the interpreter's lock about a hundred times, and by default would wait 5 ms for each.
-_SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.0005
 _NOTICEABLE_SECONDS, _LONGEST_REST = 0.02, 0.2
 
 
@@ -95,7 +95,7 @@ def _giving_way() -> Iterator[None]:
     with _settings_lock:
         if (_jobs := _jobs + 1) == 1:
             _usual = sys.getswitchinterval(), gc.isenabled()
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        sys.setswitchinterval(SWITCH_SECONDS)
         gc.disable()
     this_thread.rest = _rest
     try:

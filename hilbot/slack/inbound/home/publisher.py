@@ -36,14 +36,20 @@ class _Viewer:
     hash: str | None = None
     retry_seconds: float | None = None  # Set while what it shows is incomplete or unknown.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _agrees_with: list[Outline] | None = None  # So that thousands of requests are sifted only after a change.
+
+    def forget_listing(self) -> None:
+        self.listing = self._agrees_with = None
 
     def is_stale(self, outlines: list[Outline], grants: list[Grant]) -> bool:
         if self.retry_seconds is not None and time.monotonic() >= self.drawn_at + self.retry_seconds:
             return True
-        return (listing := self.listing) is not None and (
-            concerning(listing.person, outlines) != listing.considered
-            or revocable(listing.person, grants) != listing.considered_grants
-        )
+        if (listing := self.listing) is None:
+            return False
+        if outlines is not self._agrees_with and concerning(listing.person, outlines) != listing.considered:
+            return True
+        self._agrees_with = outlines
+        return revocable(listing.person, grants) != listing.considered_grants
 
 
 class HomePublisher:
@@ -60,7 +66,8 @@ class HomePublisher:
         viewer = self._viewers.setdefault(user, _Viewer())
         async with viewer.turn:
             viewer.page, viewer.used_at = page, time.monotonic()
-            viewer.listing = viewer.hash = viewer.retry_seconds = None
+            viewer.hash = viewer.retry_seconds = None
+            viewer.forget_listing()
             await self._publish(user, viewer)
             with suppress(Unavailable):
                 await self._lists.waiting.note_viewer(user, viewer.page)
@@ -98,7 +105,8 @@ class HomePublisher:
         self._has_recalled = True
 
     async def _publish(self, user: str, viewer: _Viewer) -> None:
-        earlier, viewer.listing, viewer.drawn_at = viewer.listing, None, time.monotonic()
+        earlier, viewer.drawn_at = viewer.listing, time.monotonic()
+        viewer.forget_listing()
         viewer.retry_seconds = min(2 * (viewer.retry_seconds or 0.5), _LONGEST_RETRY_SECONDS)
         if viewer.drawn_at < self._blocked_until:
             return
