@@ -40,9 +40,9 @@ def dump_state(request: Request) -> str:
     return json.dumps({"packed": content.small_fields, **rest}, separators=(",", ":"))
 
 
-def load_state(tx: Tx, request_id: str, state: str) -> Request:
-    """Raises `ValidationError`."""
-    if not is_apart(state) or (text := _text(tx, request_id)) is None:
+def load_state(tx: Tx, request_id: str, state: str, *, whole: bool = True) -> Request:
+    """Raises `ValidationError`. Unless it is `whole`, reading a large field is an error."""
+    if not is_apart(state) or (text := _text(tx, request_id) if whole else "") is None:
         return stored_json.load(Request, state)
     try:
         fields = json.loads(state)

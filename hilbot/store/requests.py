@@ -126,6 +126,10 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
     return _where(tx, requests.c.id.in_(ids))
 
 
+def briefly_among(tx: Tx, ids: Iterable[str]) -> list[Request]:
+    return _readable(tx, tx.run(_STATES.where(requests.c.id.in_(ids))), whole=False)
+
+
 def open_of(tx: Tx, owner: str, run_id: str) -> list[Request]:
     """An empty owner or run id stands for all."""
     named = [
@@ -162,7 +166,7 @@ def page(
         query = query if wanted is None else query.where(column == wanted)
     rows = tx.run(query.order_by(requests.c.id).limit(limit + 1)).all()
     more = (rows[limit - 1].closed or 0, rows[limit - 1].id) if len(rows) > limit else None
-    return _readable(tx, rows[:limit]), more
+    return _readable(tx, rows[:limit], whole=False), more
 
 
 def count_open(tx: Tx, owner: str | None = None) -> int:
@@ -213,7 +217,7 @@ def changed_since(tx: Tx, cursor: int, lease: str | None = None) -> tuple[int, l
         cursor = rows[-1].change
         # A search of the text spares parsing the many states that belong to other leases.
         mark = "" if lease is None else lease.rpartition(":")[2]
-        parsed = _readable(tx, (row for row in rows if mark in row.state))
+        parsed = _readable(tx, (row for row in rows if mark in row.state), whole=False)
         found = [request for request in parsed if lease is None or lease in request.leases]
     return cursor, found
 
@@ -229,17 +233,18 @@ def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Request]:
     return _readable(tx, tx.run(_STATES.where(*conditions)))
 
 
-def _readable(tx: Tx, rows: Iterable[Any]) -> list[Request]:
+def _readable(tx: Tx, rows: Iterable[Any], *, whole: bool = True) -> list[Request]:
+    """Unless `whole`, they lack any large content, with which one page of a list could take a gigabyte."""
     found = []
     for row in rows:
         with suppress(UnreadableRow):
-            found.append(_load(tx, row.id, row.state))
+            found.append(_load(tx, row.id, row.state, whole=whole))
     return found
 
 
-def _load(tx: Tx, request_id: str, state: str) -> Request:
+def _load(tx: Tx, request_id: str, state: str, *, whole: bool = True) -> Request:
     try:
-        return contents.load_state(tx, request_id, state)
+        return contents.load_state(tx, request_id, state, whole=whole)
     except ValidationError as error:
         raise tx.set_aside(requests, request_id, describe(error)) from None
 

@@ -14,7 +14,7 @@ from hilbot.core.masking import MASK, data, text
 from hilbot.core.packing import Packed, packed, unpacked
 from hilbot.core.sizes import LARGE
 from hilbot.core.slow_work import NeedsWork, outside_transaction, with_results
-from hilbot.store import audit_write, schema
+from hilbot.store import audit_write, requests, schema
 from hilbot.store.erasure import content
 from tests.harness import audit, hilbot, opened_store
 
@@ -100,6 +100,24 @@ async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyo
         assert json.loads(rows[0].state)["content"]["arguments"] == arguments
         store.write(lambda tx: content.remove_requests(tx, [rows[0].id], pruned=False))
     assert stored(schema.contents.c.content) == 0
+
+
+async def test_lists_of_many_requests_leave_out_large_content(slack, human):
+    asking = asyncio.create_task(human.approve("write", {"content": PROSE}))
+    await approvable(slack)
+    lists = [
+        lambda tx: requests.briefly_among(tx, requests.all_open_ids(tx)),
+        lambda tx: requests.changed_since(tx, 0)[1],
+        lambda tx: requests.page(tx, "local", ended=False, run_id=None, key=None, after=(0, ""), limit=9)[0],
+    ]
+
+    with opened_store() as store:
+        for [request] in map(store.read, lists):
+            assert (request.content.action, request.state().kind) == ("write", "approval")
+            with pytest.raises(json.JSONDecodeError):
+                _ = request.arguments
+    await slack.alice.click(await slack.card(), "Approve")
+    assert (await asking).arguments == {"content": PROSE}
 
 
 async def test_a_repeat_of_a_large_rejected_call_is_known(slack, anyone):
