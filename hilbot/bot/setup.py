@@ -5,8 +5,6 @@ import hashlib
 import logging
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from ..core.errors import InvalidRequest, SetupError
 from ..core.policy.file import PolicyFile
 from ..core.policy.rulebook import Rulebook
@@ -20,6 +18,8 @@ log = logging.getLogger("hilbot")
 
 
 def state_folder() -> Path:
+    from platformdirs import user_state_path  # A server usually names its database, and never needs this.
+
     return user_state_path("hilbot", appauthor=False)
 
 

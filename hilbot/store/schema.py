@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     Double,
     Index,
     Integer,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    event,
     text,
 )
 
@@ -85,8 +87,6 @@ requests = Table(
     Index("hilbot_requests_by_change", "change"),
 )
 
-_IS_QUIET = text("lane = 2")
-
 # The content of large requests, which their `state` then lacks.
 contents = Table(
     "hilbot_contents",
@@ -116,12 +116,17 @@ outbox = Table(
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
     Index("hilbot_outbox_by_turn", "bucket", "channel", "asker", "lane", "thread_id"),
     Index("hilbot_outbox_by_lane", "bucket", "lane", "rank"),
-    Index(
-        "hilbot_outbox_quiet", "bucket", "asker", "rank", sqlite_where=_IS_QUIET, postgresql_where=_IS_QUIET
-    ),
+    _QUIET_CARDS := Index("hilbot_outbox_quiet", "bucket", "asker", "rank"),
     Index("hilbot_outbox_by_tag", "tag"),
     sqlite_autoincrement=True,
 )
+
+
+@event.listens_for(outbox, "before_create")
+def _index_only_quiet_cards(_: Table, connection: Connection, **__: object) -> None:
+    """`postgresql_where` would load that dialect, which is 2 MiB, into every bot on SQLite."""
+    _QUIET_CARDS.dialect_options[connection.dialect.name]["where"] = text("lane = 2")
+
 
 # Whose turn it last was in each rate limit, as JSON. Losing a row loses only a place in a round.
 turns = Table(

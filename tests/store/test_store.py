@@ -69,6 +69,16 @@ def test_the_migrations_make_the_schema_that_the_code_expects(database_url):
         assert store.write(differences) == []
 
 
+@pytest.mark.parametrize("make", [migrations.upgrade, migrations.run_migrations])
+def test_only_quiet_cards_are_in_their_index(database_url, make):
+    with opened_store(database_url) as store:
+        store.write(lambda tx: make(tx.connection))
+        indexes = store.read(lambda tx: inspect(tx.connection).get_indexes("hilbot_outbox"))
+
+    [options] = [index["dialect_options"] for index in indexes if index["name"] == "hilbot_outbox_quiet"]
+    assert [str(where).strip("()") for name, where in options.items() if "where" in name] == ["lane = 2"]
+
+
 def test_processes_that_start_together_all_migrate(database_url):
     def start(store):
         store.migrate()
