@@ -9,17 +9,18 @@ SLOW_TO_READ = 16_000
 # Content of more than this is stored apart from its request, and is in the audit chain once a revision.
 LARGE = 64_000
 
+_TEXT, _NEST = (str, bytes), (list, tuple, dict)  # Made once, as every call is measured several times.
+
 
 def exceeds(value: object, limit: int) -> bool:
     """Whether `value` would be over about `limit` characters of JSON, not counting models' field names."""
     waiting = [value]
     while waiting and limit >= 0:
-        part = waiting.pop()
-        if part is None:
+        if (part := waiting.pop()) is None:
             continue
-        if isinstance(part, str | bytes):
+        if isinstance(part, _TEXT):
             limit -= len(part)
-        elif isinstance(part, list | tuple | dict):
+        elif isinstance(part, _NEST):
             limit -= 2 * len(part)
             if limit >= 0:
                 waiting += [*part, *part.values()] if isinstance(part, dict) else part

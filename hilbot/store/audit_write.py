@@ -25,13 +25,14 @@ def head(tx: Tx) -> tuple[int, str]:
 
 def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEvent:
     """`shown_json` is a large `shown` in canonical form. The event that is returned lacks it."""
-    seq, previous = head(tx)
+    seq, previous = tx.head or head(tx)
     event = AuditEvent(seq=seq + 1, **fields)
     body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
     if shown_json is not None:  # Only `type`, `version` and `via` come after it.
         before, _, after = body.rpartition(',"shown":null,')
         body = f'{before},"shown":{shown_json},{after}'
     digest = digest_of(salt, body)
+    hashed = link(previous, digest)
     tx.direct(
         _INSERT,
         seq=event.seq,
@@ -44,8 +45,9 @@ def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEven
         salt=salt,
         digest=digest,
         previous=previous,
-        hash=link(previous, digest),
+        hash=hashed,
     )
+    tx.head = event.seq, hashed
     tx.events.append(event)
     return event
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import Select, bindparam, delete, func, insert, select, update
 
 from .schema import outbox, paces, posts, runs, threads
 from .transaction import Tx
@@ -71,6 +71,16 @@ _POSTS_AHEAD = (
 )
 _CLAIM = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for_update()
 _ANY = select(outbox.c.id).limit(1)
+# Built once, as each call to Slack takes these, and to build one costs more than to run it.
+_ROWS = select(outbox).order_by(outbox.c.id)
+_IN_THREAD = _ROWS.where(outbox.c.thread_id == bindparam("thread_id"))
+_IN_BUCKET = _IN_THREAD.where(outbox.c.bucket == bindparam("bucket")).limit(50)
+_OF_REQUEST = _IN_THREAD.where(*(outbox.c[name] == bindparam(name) for name in ("request_id", "kind")))
+_TAGGED = _ROWS.where(outbox.c.tag == bindparam("tag"))
+_IS_AMONG = outbox.c.id.in_(bindparam("ids", expanding=True))
+_CHANGE, _REMOVE = update(outbox).where(_IS_AMONG), delete(outbox).where(_IS_AMONG)
+_POSTED = select(posts.c.thread_id, posts.c.ts).where(posts.c.tag == bindparam("tag"))
+_NOTE_POSTED = insert(posts)
 
 
 def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
@@ -135,17 +145,16 @@ def is_empty(tx: Tx) -> bool:
 
 
 def in_thread(tx: Tx, thread_id: str, bucket: str) -> list[Item]:
-    return _where(tx, (outbox.c.thread_id == thread_id) & (outbox.c.bucket == bucket), limit=50)
+    return _items(tx, _IN_BUCKET, thread_id=thread_id, bucket=bucket)
 
 
 def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Item]:
-    mine = (outbox.c.thread_id == thread_id) & (outbox.c.request_id == request_id)
-    return _where(tx, mine & (outbox.c.kind == kind))
+    return _items(tx, _OF_REQUEST, thread_id=thread_id, request_id=request_id, kind=kind)
 
 
 def held_cards(tx: Tx, thread_id: str, prefix: str) -> list[Item]:
-    is_card = (outbox.c.thread_id == thread_id) & outbox.c.kind.in_(CARDS)
-    return _where(tx, is_card & outbox.c.bucket.startswith(prefix))
+    held = _IN_THREAD.where(outbox.c.kind.in_(CARDS), outbox.c.bucket.startswith(prefix))
+    return _items(tx, held, thread_id=thread_id)
 
 
 def has(tx: Tx, item: Item) -> bool:
@@ -153,12 +162,12 @@ def has(tx: Tx, item: Item) -> bool:
 
 
 def tagged(tx: Tx, tag: str) -> list[Item]:
-    return _where(tx, outbox.c.tag == tag)
+    return _items(tx, _TAGGED, tag=tag)
 
 
 def has_card_in_flight(tx: Tx, thread_id: str) -> bool:
     tried = outbox.c.kind.in_(CARDS) & outbox.c.tried_at.is_not(None)
-    return bool(_where(tx, (outbox.c.thread_id == thread_id) & tried, limit=1))
+    return bool(_items(tx, _IN_THREAD.where(tried).limit(1), thread_id=thread_id))
 
 
 def first_try(tx: Tx, thread_id: str) -> float | None:
@@ -189,7 +198,7 @@ def has_sendable(tx: Tx) -> bool:
 def change(tx: Tx, items: Sequence[Item], **values: Any) -> None:
     if "payload" in values:
         values["payload"] = json.dumps(values["payload"])
-    tx.run(update(outbox).where(outbox.c.id.in_([item.id for item in items])).values(values))
+    tx.run(_CHANGE, ids=[item.id for item in items], **values)
 
 
 def hurry_tallies(tx: Tx) -> None:
@@ -199,17 +208,17 @@ def hurry_tallies(tx: Tx) -> None:
 
 
 def remove(tx: Tx, items: Sequence[Item]) -> None:
-    tx.run(delete(outbox).where(outbox.c.id.in_([item.id for item in items])))
+    tx.run(_REMOVE, ids=[item.id for item in items])
 
 
 def posted(tx: Tx, tag: str) -> tuple[str, str] | None:
     """The thread id and ts of the message that went out with this tag."""
-    row = tx.run(select(posts.c.thread_id, posts.c.ts).where(posts.c.tag == tag)).first()
+    row = tx.run(_POSTED, tag=tag).first()
     return (row.thread_id, row.ts) if row else None
 
 
 def note_posted(tx: Tx, tag: str, thread_id: str, ts: str) -> None:
-    tx.run(insert(posts), tag=tag, thread_id=thread_id, ts=ts)
+    tx.run(_NOTE_POSTED, tag=tag, thread_id=thread_id, ts=ts)
 
 
 def set_aside(tx: Tx, item: Item, error: Exception) -> None:
@@ -217,10 +226,9 @@ def set_aside(tx: Tx, item: Item, error: Exception) -> None:
     tx.set_aside(outbox, item.id, f"{type(error).__name__} in its {item.kind!r}.")
 
 
-def _where(tx: Tx, condition: ColumnElement[bool], limit: int | None = None) -> list[Item]:
-    query = tx.skip_set_aside(select(outbox), outbox).where(condition).order_by(outbox.c.id).limit(limit)
+def _items(tx: Tx, query: Select[Any], **parameters: str) -> list[Item]:
     items = []
-    for row in tx.run(query).all():
+    for row in tx.run(tx.skip_set_aside(query, outbox), **parameters).all():
         item = Item(row.kind, row.request_id, {}, row.id, row.thread_id, row.bucket, row.tag, row.tried_at)
         item.lane, item.queued_at = row.lane, row.rank
         try:

@@ -1,22 +1,23 @@
 """Rate limits, which all processes on the database share."""
 
-from sqlalchemy import bindparam, case, select
+from sqlalchemy import bindparam, select, text
 
 from .schema import paces
 from .transaction import Tx
 
 _NEXT_AT = select(paces.c.next_at).where(paces.c.bucket == bindparam("bucket"))
+_SPEND = text(
+    "INSERT INTO hilbot_paces AS pace (bucket, next_at) VALUES (:bucket, :earliest) "
+    "ON CONFLICT (bucket) DO UPDATE SET next_at = "
+    "CASE WHEN pace.next_at + :interval > :earliest THEN pace.next_at + :interval ELSE :earliest END "
+    "WHERE pace.next_at <= :now"
+)
 
 
 def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
     """Take one call from a rate limit. False if it has none to give."""
-    rested = now - (burst - 1) * interval
-    later = case((paces.c.next_at > rested, paces.c.next_at), else_=rested) + interval
-    statement = tx.upsert(paces).values(bucket=bucket, next_at=rested + interval)
-    statement = statement.on_conflict_do_update(
-        index_elements=["bucket"], set_={"next_at": later}, where=paces.c.next_at <= now
-    )
-    return tx.run(statement.returning(paces.c.bucket)).first() is not None
+    earliest = now - (burst - 1) * interval + interval
+    return bool(tx.direct(_SPEND, bucket=bucket, now=now, interval=interval, earliest=earliest).rowcount)
 
 
 def pause(tx: Tx, bucket: str, until: float) -> None:

@@ -68,6 +68,8 @@ class Store:
             results: list[tuple[Tx, T] | Exception] = []
             driver: Any = tx.connection.connection.driver_connection
             for work in works():
+                if results:  # Or SQLite would keep the pages that each has changed, and soon in a file.
+                    driver.execute("RELEASE work")
                 driver.execute("SAVEPOINT work")
                 try:
                     results.append((own := Tx(tx.connection, tx.unreadable), work(own)))

@@ -34,6 +34,8 @@ _IS_TO_READ = _HAS_GAP & threads.c.read_failed_at.is_(None)
 # Those that could not be read go last, where a channel that the bot has left holds up no other.
 _BUSIEST_FIRST = (threads.c.read_failed_at.nulls_first(), threads.c.active_at.desc())
 _BY_ID = select(threads).where(threads.c.id == bindparam("id"))
+_IS_AT = threads.c.channel == bindparam("channel"), threads.c.ts == bindparam("ts")
+_AT = select(threads).where(*_IS_AT).order_by(*_BUSIEST_FIRST).limit(1)
 _CHANGE = update(threads).where(threads.c.id == bindparam("thread_id"))
 _LAST_GAP = select(facts.c.value).where(facts.c.name == "last_gap")
 _IS_UNMARKED = threads.c.last_gap.is_distinct_from(_LAST_GAP.scalar_subquery())
@@ -60,7 +62,8 @@ def get(tx: Tx, thread_id: str) -> Thread:
 
 
 def at(tx: Tx, channel: str, ts: str) -> Thread | None:
-    return _first(tx, (threads.c.channel == channel) & (threads.c.ts == ts))
+    row = tx.run(_AT, channel=channel, ts=ts).first()
+    return Thread(**row._asdict()) if row else None
 
 
 def add(tx: Tx, channel: str, ts: str | None) -> Thread:
