@@ -11,6 +11,7 @@ from . import machine
 from .measures import (
     allowed,
     crowd,
+    deadlines,
     decisions,
     erasure,
     fairness,
@@ -40,6 +41,7 @@ SCENES = {
     ("calls",): slack_calls.measure,
     ("paced",): pacing.measure,
     ("fair",): fairness.measure,
+    ("deadlines",): deadlines.measure,
     ("stalls",): stalls.measure,
     ("idle",): footprint.measure,
     ("import",): imports.measure,
