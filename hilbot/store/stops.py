@@ -1,7 +1,7 @@
 """Queries on stops."""
 
 from pydantic import ValidationError
-from sqlalchemy import bindparam, or_, select
+from sqlalchemy import Text, bindparam, literal, select
 
 from ..core.stops import ALL, Stop
 from ..core.wire import describe
@@ -11,8 +11,8 @@ from .transaction import Tx, UnreadableRow
 
 _COVERING = (
     select(stops.c.state)
-    .where(or_(stops.c.owner == bindparam("owner"), stops.c.owner == ALL))
-    .where(or_(stops.c.run_id == bindparam("run_id"), stops.c.run_id == ALL))
+    # Not OR, with which the index is used for the owner alone, and each call goes through all of its stops.
+    .where(*(stops.c[name].in_([bindparam(name, type_=Text), literal(ALL)]) for name in ("owner", "run_id")))
     .order_by(stops.c.seq.desc())
 )
 

@@ -12,13 +12,15 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from hilbot import SetupError, SlackHandler, connect
+from hilbot.core.admin_events import Actor
 from hilbot.core.protocol import Run
+from hilbot.core.stops import Stop
 from hilbot.hub import commit
 from hilbot.hub.delivery.claims import CLAIM_SECONDS, Job, claim_next
 from hilbot.hub.feed import Feed
 from hilbot.slack.outbound.payloads import line_size
 from hilbot.slack.outbound.piles import part_size
-from hilbot.store import audit_write, migrations, outbox, paces, runs, schema
+from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, stops
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
 from hilbot.store.outbox import Item
@@ -180,3 +182,19 @@ async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, m
 
             assert await asking == "'; DROP TABLE hilbot_audit; --"
     assert audit()[0].shown["prompt"] == "NUL \0 and 🎉?"
+
+
+def test_a_call_finds_its_stops_without_going_through_those_of_other_runs(store):
+    def look(tx):
+        for run_id in ["", *map(str, range(500))]:
+            stops.save(tx, Stop(owner="agent", run_id=run_id, seq=len(run_id), at=0, by=Actor()))
+        found = [stop.run_id for stop in stops.covering(tx, "agent", "7")]
+        covering = stops._COVERING.params(owner="agent", run_id="7")
+        query = covering.compile(tx.connection, compile_kwargs={"literal_binds": True})
+        explain = "EXPLAIN QUERY PLAN" if tx.connection.dialect.name == "sqlite" else "EXPLAIN"
+        return found, [row[-1] for row in tx.connection.exec_driver_sql(f"{explain} {query}")]
+
+    found, plan = store.write(look)
+
+    assert found == ["7", ""]
+    assert any("index" in step.lower() and "owner" in step and "run_id" in step for step in plan), plan
