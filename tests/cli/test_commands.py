@@ -19,6 +19,7 @@ async def test_version_is_the_projects():
     version = tomllib.loads(Path("pyproject.toml").read_text())["project"]["version"]
 
     assert await hilbot("--version") == (0, f"hilbot {version}\n", "")
+    assert f"\n## {version}\n" in Path("CHANGELOG.md").read_text()
 
 
 async def test_ask_prints_the_answer_alone(slack):
