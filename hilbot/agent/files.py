@@ -82,6 +82,11 @@ async def with_files(text: str, files: Sequence[File]) -> str:
         decision = await human.ask("Which accounts?")
         answer = await with_files(decision.value, decision.attachments)
     """
+    if not isinstance(text, str | None):
+        raise InvalidRequest(f"text is of type {type(text).__name__}. Give a string.")
+    files = list(files) if isinstance(files, Iterable) else [files]
+    if not all(isinstance(file, File) for file in files):
+        raise InvalidRequest("files must be a list of Attachment, such as a decision's attachments.")
     parts, room = [text] if text else [], _MOST_INLINE_BYTES
     for file in files:
         if (content := readable_text(file.content, room)) is not None:

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from .errors import InvalidRequest
+from .errors import InvalidRequest, quoted
 
 LONGEST_WAIT = 10 * 365 * 86_400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -34,7 +34,9 @@ def seconds(duration: float | timedelta | None, name: str = "timeout") -> float 
         return None
     value = duration.total_seconds() if isinstance(duration, timedelta) else duration
     if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
-        raise InvalidRequest(f"{name} must be a positive number of seconds or a timedelta, not {duration!r}.")
+        raise InvalidRequest(
+            f"{name} must be a positive number of seconds or a timedelta, not {quoted(duration)}."
+        )
     if value > LONGEST_WAIT:
         raise InvalidRequest(f"{name} is over ten years. Leave it out for no limit.")
     return float(value)

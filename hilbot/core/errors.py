@@ -182,5 +182,13 @@ HTTP_STATUS: dict[type[HilbotError], int] = {
 }
 
 
+def quoted(value: object) -> str:
+    """A wrong argument, for its error's message."""
+    try:
+        return repr(value)
+    except ValueError:  # Python does not print a number of over 4,300 digits.
+        return f"<a very large {type(value).__name__}>"
+
+
 def error_for(code: str, message: str) -> HilbotError:
     return next((kind for kind in HTTP_STATUS if kind.code == code), HilbotError)(message)

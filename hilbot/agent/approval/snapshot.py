@@ -45,7 +45,8 @@ class Snapshot:
                 self._values[name], self._forms[name] = _held(name, value, copied=name not in self._fixed)
 
     def approval(self, action: str, reason: str | None, editable: bool) -> Approval:
-        revealed = self._revealed.union(names_of_secrets(str(action), self._forms)) - self._omitted
+        named = action if isinstance(action, str) else ""  # `checked` refuses the rest.
+        revealed = self._revealed.union(names_of_secrets(named, self._forms)) - self._omitted
         shown = mask_arguments(self._forms, revealed)
         free = [name for name in self._forms if name in shown and self._can_edit(name, shown[name])]
         types = {name: type(self._values[name]) for name in free}

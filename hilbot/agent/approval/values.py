@@ -111,7 +111,10 @@ def as_text(value: object, *, masked: bool = False) -> str:
 def error_text(error: BaseException | str) -> str:
     if isinstance(error, str):
         return error
-    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    with suppress(Exception):  # An error that cannot be printed must still be recorded.
+        if words := str(error):
+            return f"{type(error).__name__}: {words}"
+    return type(error).__name__
 
 
 def fit_for_record(text: str) -> str:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from ...core.errors import InvalidRequest
 from ...core.protocol import Backend
 from .client import Client, Opener
 
@@ -100,6 +101,10 @@ def connect(
     """
     from ...settings import load_settings
 
+    if not callable(clock):
+        raise InvalidRequest("clock must be a function, such as time.time.")
+    if slack_client is not None and not hasattr(slack_client, "session"):  # A `WebClient` has none.
+        raise InvalidRequest("slack_client must be an AsyncWebClient, from slack_sdk.web.async_client.")
     settings = load_settings(
         hilbot_url=url,
         hilbot_token=token,

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
-from ...core.errors import HilbotError, InputTimeout, InvalidRequest
+from ...core.errors import HilbotError, InputTimeout, InvalidRequest, quoted
 from ..blocking import Turns
 
 
@@ -19,7 +19,7 @@ class HumanInputHandler(ABC):
 def check_handler(handler: object) -> None:
     if isinstance(handler, type) or not callable(getattr(handler, "get_input", None)):
         raise InvalidRequest(
-            f'{handler!r} is not a handler. Give SlackHandler("#channel"), ConsoleHandler(), '
+            f'{quoted(handler)} is not a handler. Give SlackHandler("#channel"), ConsoleHandler(), '
             "or an object with an async get_input(prompt, choices)."
         )
 

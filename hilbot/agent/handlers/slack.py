@@ -21,6 +21,7 @@ from ...core.errors import (
     NotFound,
     Pending,
     RunStopped,
+    quoted,
 )
 from ...core.kinds import Content
 from ...core.kinds.form import Form
@@ -88,10 +89,10 @@ class SlackHandler(HumanInputHandler):
             raise InvalidRequest("connection must be one that hilbot.connect() made.")
         if not isinstance(wait, bool):
             raise InvalidRequest(
-                f"wait must be True or False, not {wait!r}. For a length of time, use timeout."
+                f"wait must be True or False, not {quoted(wait)}. For a length of time, use timeout."
             )
         if not isinstance(batch, bool):
-            raise InvalidRequest(f"batch must be True or False, not {batch!r}.")
+            raise InvalidRequest(f"batch must be True or False, not {quoted(batch)}.")
         self.batch = batch
         self.wait = wait
         self.policy = policy
@@ -367,6 +368,9 @@ class SlackHandler(HumanInputHandler):
             result: What came of it.
             agent_name: Who reports it.
         """
+        for name, given in {"command": command, "result": result}.items():
+            if not isinstance(given, str):
+                raise InvalidRequest(f"{name} is of type {type(given).__name__}. Give it as text.")
         reported = checked(
             ReportedDecision,
             run=self._current_run(),

@@ -1,5 +1,6 @@
 """Who may act on a request, how many must agree, and who is reminded."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 from pydantic import ConfigDict
 
 from ..durations import seconds
-from ..errors import InvalidRequest
+from ..errors import InvalidRequest, quoted
 
 DURATIONS = ("remind_every", "escalate_after", "grant_for", "use_within")
 
@@ -60,9 +61,11 @@ class Policy:
         for name in ("allow_self_approval", "allow_guests", "allow_external", "confirm"):
             # The string "false" is true, and would open the gate that it meant to shut.
             if not isinstance(getattr(self, name), bool):
-                raise InvalidRequest(f"{name} must be True or False, not {getattr(self, name)!r}.")
+                raise InvalidRequest(f"{name} must be True or False, not {quoted(getattr(self, name))}.")
         if isinstance(self.quorum, bool) or not isinstance(self.quorum, int) or self.quorum < 1:
-            raise InvalidRequest(f"quorum must be a whole number from 1 up, not {self.quorum!r}.")
+            raise InvalidRequest(f"quorum must be a whole number from 1 up, not {quoted(self.quorum)}.")
+        if self.quorum > sys.maxsize:
+            raise InvalidRequest("quorum is more people than any workspace has. Lower it.")
         if (self.escalate_after is None) != (not self.escalate_to):
             raise InvalidRequest("escalate_after and escalate_to go together. Give both or neither.")
 
