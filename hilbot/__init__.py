@@ -1,6 +1,5 @@
 """The way an AI agent asks a person, in Slack."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,6 +8,8 @@ else:
     # Loaded on first use, because `hilbot hook` runs before every tool call and needs none of them.
 
     def _load() -> None:
+        from importlib import import_module
+
         public = import_module("._public", __name__)
         globals().update({name: getattr(public, name) for name in public.__all__}, __all__=public.__all__)
 
@@ -22,3 +23,6 @@ else:
     def __dir__() -> list[str]:
         _load()
         return list(globals())
+
+
+del TYPE_CHECKING  # Or it would be listed among the public names.

@@ -12,6 +12,7 @@ import typer
 import hilbot
 from hilbot.agent.blocking import start_thread
 from hilbot.cli import app
+from hilbot.core import errors
 from hilbot.settings import Settings
 from tests import harness
 
@@ -98,8 +99,22 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_lists_every_name_setting_and_command():
     reference = (ROOT / "docs/reference.md").read_text()
-    methods = [name for name in vars(hilbot.SlackHandler) if not name.startswith("_")]
+    classes = (hilbot.SlackHandler, hilbot.Supervisor, hilbot.HumanInputTool)
+    methods = [name for each in classes for name in vars(each) if not name.startswith("_")]
+    codes = [each.code for each in vars(errors).values() if hasattr(each, "code")]
     settings = [name.upper() for name in Settings.model_fields]
-    names = [*hilbot.__all__, *methods, *settings, *typer.main.get_command(app).commands]
+    names = [*hilbot.__all__, *methods, *codes, *settings, *typer.main.get_command(app).commands]
 
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
+
+
+def test_the_table_of_decisions_lists_every_field():
+    table = (ROOT / "docs/asking.md").read_text().partition("## Decisions")[2].partition("\n## ")[0]
+
+    assert [name for name in hilbot.Decision.__dataclass_fields__ if f"`{name}`" not in table] == []
+
+
+def test_the_package_shows_only_its_public_names_and_modules():
+    shown = {name for name in dir(hilbot) if name[0] != "_" and not inspect.ismodule(getattr(hilbot, name))}
+
+    assert shown == set(hilbot.__all__)
