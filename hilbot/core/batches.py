@@ -3,7 +3,6 @@
 A row shows a call as it was proposed, so it never changes. A call that is edited leaves for its own card.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,13 +11,11 @@ from .actions import Action, Approve, Attempt, Reject, Via
 from .change import Change
 from .kinds import Approval
 from .packing import Packed
-from .parsing.grammar import split_card_number
+from .parsing.for_all import how_to_decide_shared, split_for_all, verdict_for_all
 from .people import Person
 from .request import Request
 
 MOST_CALLS = 30  # The audit lines of one press must fit in one message.
-
-_TYPED = re.compile(r"(?:(approve)\s+all[.!]?|reject\s+all(?:[.!]|\s*:(.*))?)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -117,20 +114,23 @@ def press(batch: Batch, pressed: Press, person: Person, now: float) -> Pressed:
 
 def read_for_all(text: str, at: float, requests: Sequence[Request], cards: int) -> Press | str | None:
     """`approve all` or `reject all: why`, as a press or a hint. None if it is not for a shared card."""
-    number, rest = split_card_number(text.strip().strip("`"))
+    if (typed := split_for_all(text)) is None:
+        return None
+    number, verb, rest = typed
     shown = [each for each in requests if each.first_shown is not None and each.first_shown < at]
     open_then = [each for each in shown if each.closed is None or each.closed > at]
     named = open_then if number is None else [each for each in shown if each.number == number]
-    shared = [each for each in named if each.batch_id]
-    if not shared or not (typed := _TYPED.fullmatch(rest.strip().strip("`"))):
+    if not (shared := [each for each in named if each.batch_id]):
         return None
     first = min(shared, key=lambda each: each.number)
     assert first.batch_id is not None
     calls = [each for each in open_then if each.batch_id == first.batch_id] or [first]
+    if (verdict := verdict_for_all(verb, rest, [call.number for call in calls])) is None:
+        return f"That decided nothing. {how_to_decide_shared(calls[0].number)}"
     # Otherwise an approval that was meant for an earlier card could land on this one.
-    is_only_card = len(calls) == (cards if typed[1] else len(open_then))
+    is_only_card = len(calls) == (cards if verdict.approved else len(open_then))
     if number is None and not is_only_card:
-        verb = "approve" if typed[1] else "reject"
+        verb = "approve" if verdict.approved else "reject"
         return f"That decided nothing. Name one of the card's calls, as in `#{first.number} {verb} all`."
-    action = Approve() if typed[1] else Reject((typed[2] or "").strip() or None)
+    action = Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
     return Press(first.batch_id, {call.number: action for call in calls}, "reply", at)

@@ -32,6 +32,7 @@ UNKNOWN_CARD = (
 )
 EDITED_REPLY = "Your reply was edited before the bot read it, so it decided nothing. Send it as a new reply."
 EDIT_STEERS_NOTHING = "An edit does not stop, resume or tell a run anything. Send it as a new reply."
+FILES_FOR_ALL = "That decided nothing. To decide the whole card, send the reply without files."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
 
 
@@ -174,9 +175,11 @@ def _take_reply(
         if reply.void:
             return Response(None, None if steering.verb == "hint" else reply.void)
         return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
-    for_all = None if reply.void or reply.files else read_for_all(reply.text, at, candidates, thread.cards)
+    for_all = None if reply.void else read_for_all(reply.text, at, candidates, thread.cards)
+    if isinstance(for_all, Press) and reply.files:
+        for_all = FILES_FOR_ALL
     if isinstance(for_all, str):
-        return Response(None, for_all)
+        return Response(None, with_unused(for_all, reply.files))
     if for_all and (batch := batches.load(tx, for_all.batch_id)):
         inbox.link(tx, reply.channel, reply.ts, for_all.batch_id)
         return _press(tx, now, batch, for_all, person)

@@ -155,7 +155,9 @@ async def test_a_quorum_counts_people_for_each_call_whether_they_click_or_type(s
         assert "already counted" in await slack.alice.private_notice()
         await slack.message("1 of 2 approvals (alice")
         await slack.bob.reply(card, "yes")
-        assert "decided nothing" in await slack.bob.private_notice()
+        assert "decided nothing. For the whole card" in await slack.bob.private_notice()
+        await slack.bob.reply(card, "#1 reject all", files={"why.txt": b"Wrong customer"})
+        assert "without files" in await slack.bob.private_notice()
 
         await slack.bob.reply(card, "#2 approve")
         assert await tasks[1] and not tasks[0].done()

@@ -157,6 +157,12 @@ def test_only_the_refusals_of_a_partly_refused_press_are_stored():
     assert result.refused and [change.request.number for change in result.changes] == [2]
 
 
+UNCLEAR = (
+    "That decided nothing. For the whole card, type `#1 approve all` or `#1 reject all: why`. "
+    "For some of its calls, press Choose…, or type one at a time, as in `#1 approve`."
+)
+
+
 @pytest.mark.parametrize(
     ("text", "cards", "expected"),
     [
@@ -166,8 +172,17 @@ def test_only_the_refusals_of_a_partly_refused_press_are_stored():
         ("reject all: wrong list", 5, Reject("wrong list")),
         ("Reject all.", 2, Reject()),
         ("approve all", 3, "That decided nothing. Name one of the card's calls, as in `#1 approve all`."),
-        ("approve all but the last", 2, None),
-        ("approve all?", 2, None),
+        *((f"#1 reject all{gap}wrong list", 2, Reject("wrong list")) for gap in (", ", " - ", ". ", "\n")),
+        *((f"#1 {words}", 2, Reject()) for words in ("reject all please", "reject all of them", "deny both")),
+        *((text, 2, Reject()) for text in ("*#1 reject all*", "#1 reject *all*", "#1 no, reject everything")),
+        ("#1 reject all: see ticket #412", 2, Reject("see ticket #412")),
+        ("#1 approve all, thanks", 2, Approve()),
+        ("#1 approve all: looks good", 2, Approve("looks good")),
+        *((f"approve all{rest}", 2, UNCLEAR) for rest in (" but the last", "?", " please", ": if paid")),
+        *((f"#1 approve all{rest}", 2, UNCLEAR) for rest in (": except #2", " good", ":", "...")),
+        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" wrong list", " over 100", ", #2 is fine")),
+        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" but #2", ": except the last", "?")),
+        *((text, 2, None) for text in ("#1 reject: all wrong", "#1 reject allowance", "~reject all~")),
         ("#3 approve all", 3, None),
     ],
 )

@@ -92,7 +92,7 @@ def match_name(name: str, names: Iterable[str]) -> str | None:
 
 def read_choice(text: str, choices: Collection[str]) -> str | None:
     """The choice that was typed. Never one by position: among "5", "2" and "1", "1" means "1"."""
-    bare = _unstyled(text)
+    bare = unstyled(text)
     for typed in (text, text.strip(), bare):
         if typed in choices:
             return typed
@@ -110,7 +110,7 @@ def read_choice(text: str, choices: Collection[str]) -> str | None:
 
 def read_position(text: str, choices: Sequence[str]) -> str | None:
     """The choice whose number was typed, for where the choices are shown with numbers."""
-    typed = _POSITION.fullmatch(_unstyled(text))
+    typed = _POSITION.fullmatch(unstyled(text))
     return choices[int(typed[1]) - 1] if typed and 1 <= int(typed[1]) <= len(choices) else None
 
 
@@ -125,7 +125,7 @@ def read_verdict(text: str) -> Verdict | None:
 
 def read_verdict_with_any_note(text: str) -> Verdict | None:
     """For where the writer can be asked whether a note sets a condition."""
-    text = _unstyled(text)
+    text = unstyled(text)
     word = _VERDICT.match(text)
     if not word:
         return None
@@ -149,7 +149,7 @@ def read_verdict_with_any_note(text: str) -> Verdict | None:
 def read_command(text: str, tools: Collection[str]) -> Command:
     if not text.strip():
         return Command("empty")
-    text = _without_please(_unstyled(text))
+    text = _without_please(unstyled(text))
     call = _CALL.fullmatch(text)
     # A space before the bracket makes it prose: "deploy (once Bob agrees)".
     if call and (tool := match_name(call[1], tools)):
@@ -200,7 +200,7 @@ def _read_stop(rest: str) -> Command:
 
 def _read_retry(rest: str) -> Command:
     agent, *feedback = re.split(r"[:：\n]", rest.strip(), maxsplit=1)
-    agent = _unstyled(agent).rstrip(".!。！")
+    agent = unstyled(agent).rstrip(".!。！")
     if not rest[:1].isspace() or not agent or agent.endswith(("?", "？")):
         return Command("unknown", hint="Name the agent: `retry <agent>: <feedback>`.")
     return Command("retry", agent=agent, feedback="".join(feedback).strip())
@@ -217,7 +217,7 @@ def _read_store(rest: str) -> Command:
 _READERS = {"continue": _read_continue, "stop": _read_stop, "retry": _read_retry, "store": _read_store}
 
 
-def _unstyled(text: str) -> str:
+def unstyled(text: str) -> str:
     """Take code, bold and italic marks off the opening words. Strike-through stays, as it takes them back."""
     text = text.strip()
     for _ in range(3):

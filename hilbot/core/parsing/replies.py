@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..actions import Action, Answer, Approve
 from ..request import Request
+from .for_all import how_to_decide_shared
 from .grammar import HOW_TO_TALK, split_card_number
 from .remarks import goes_on_from_a_number
 
@@ -54,6 +55,9 @@ def read_reply(
             return Reading(latest, hint=_late(latest))
         return Reading()
     if len(open_then) > 1:
+        if open_then[0].batch_id and len({request.batch_id for request in open_then}) == 1:
+            first = min(request.number for request in open_then)
+            return Reading(hint=f"That decided nothing. {how_to_decide_shared(first)}")
         return Reading(hint=f"Several cards are open, so that decided nothing. {_choose_from(open_then)}")
     request = open_then[0]
     reading = _read(request, text, numbers_choices)

@@ -1,0 +1,43 @@
+"""Reads a verdict on a whole shared card, such as `reject all: why`."""
+
+import re
+from collections.abc import Collection
+
+from .grammar import Verdict, read_verdict, split_card_number, unstyled
+
+_FOR_ALL = re.compile(
+    r"(?P<verb>(?:(?:yes|no),? )?(?:i )?(?:approved?|reject(?:ed)?|deny|denied))\s+(?P<style>[*_`]*+)"
+    r"(?:(?:(?:them|these|those)\s+)?(?:all|both)(?:\s+of\s+(?:them|these|those))?|everything)"
+    r"(?P=style)(?![^\W_])(?P<rest>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+# Without one of these, the next words may narrow it: "reject all over 100".
+_SETS_OFF = re.compile(r"\s*+[:,.!\n：，。！、]|\s*\n|\s+[-–—]+\s|[–—]")
+_EXCEPTION = re.compile(r"\b(?:except|excluding|other than|apart from|besides)\b|^but\b", re.IGNORECASE)
+
+
+def split_for_all(text: str) -> tuple[int | None, str, str] | None:
+    """Any card number, the verb and the words after "all". None if the reply does not open that way."""
+    number, rest = split_card_number(unstyled(text))
+    typed = _FOR_ALL.fullmatch(unstyled(rest))
+    return (number, typed["verb"], typed["rest"]) if typed else None
+
+
+def verdict_for_all(verb: str, rest: str, numbers: Collection[int]) -> Verdict | None:
+    """None if the words after "all" may leave out one of the calls, which have these `numbers`."""
+    verdict = read_verdict(verb + rest)
+    if verdict is None or not verdict.comment:
+        return verdict
+    names_a_call = any(int(number) in numbers for number in re.findall(r"[#＃](\d{1,9})", rest))
+    return (
+        verdict
+        if _SETS_OFF.match(rest) and not (names_a_call or _EXCEPTION.search(verdict.comment))
+        else None
+    )
+
+
+def how_to_decide_shared(number: int) -> str:
+    return (
+        f"For the whole card, type `#{number} approve all` or `#{number} reject all: why`. "
+        f"For some of its calls, press Choose…, or type one at a time, as in `#{number} approve`."
+    )
