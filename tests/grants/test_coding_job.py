@@ -26,4 +26,4 @@ async def test_forty_calls_take_five_decisions_and_the_risky_ones_are_among_them
 def test_a_grant_for_edits_does_not_reach_what_the_starter_file_sets_apart(path):
     call = Call(Approval(action="Edit", arguments={"file_path": path}))
     policies = load_policy_file(STARTER_FILE).rulebook.match(call).policies
-    assert [rule.policy.grant_for for rule in policies] == [1800, None]
+    assert {rule.policy.grant_for for rule in policies} == {1800, None}

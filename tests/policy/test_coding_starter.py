@@ -10,9 +10,22 @@ from hilbot.policy_file import load_policy_file
 
 
 @pytest.fixture(scope="module")
-def is_allowed():
-    rulebook = load_policy_file(STARTER_FILE).rulebook
+def rulebook():
+    return load_policy_file(STARTER_FILE).rulebook
 
+
+@pytest.fixture(scope="module")
+def policies(rulebook):
+    def names(action, **arguments):
+        return [
+            rule.name for rule in rulebook.match(Call(Approval(action=action, arguments=arguments))).policies
+        ]
+
+    return names
+
+
+@pytest.fixture(scope="module")
+def is_allowed(rulebook):
     def judge(action, **arguments):
         ruling = choose(rulebook.match(Call(Approval(action=action, arguments=arguments))))
         return ruling is not None and ruling.outcome == "approved"
@@ -45,15 +58,38 @@ def test_lines_that_write_run_send_or_reach_further_are_asked(is_allowed, line):
     assert not is_allowed("Bash", command=line)
 
 
+SECRETS = [
+    *("server.key", "certs/server.key", "secrets/prod.yaml", "secrets.yaml", "id_rsa", "id_ecdsa", ".pgpass"),
+    *("./.pgpass", "app/.docker/config.json", ".git/config", "terraform.tfstate", ".env.local", "a.p12"),
+]
+FAR_PATHS = [
+    *("/home/me/.pgpass", "/Users/me/.config/gh/hosts.yml", "/app/../etc/shadow", "//etc/shadow", "~/x"),
+    *("./../../../etc/passwd", "src/../../other/private.txt", "/run/secrets/db_password", "/etc/hosts"),
+    *("/var/spool/cron/crontabs/me", "/application/x", "src\\..\\..\\x", "C:\\Windows\\x"),
+]
+
+
+@pytest.mark.parametrize("path", SECRETS)
+def test_a_secret_is_asked_wherever_it_stands_in_a_line(is_allowed, path):
+    for line in (
+        f"cat {path}",
+        f"cat {path} | head -5",
+        f"cat '{path}'",
+        f"cat {path} x",
+        f"git show a:{path}",
+    ):
+        assert not is_allowed("Bash", command=line), line
+
+
+@pytest.mark.parametrize("path", SECRETS + FAR_PATHS)
+def test_secrets_and_far_paths_are_not_read_unasked_or_edited_under_a_grant(is_allowed, policies, path):
+    assert not is_allowed("Read", file_path=path) and not is_allowed("read_file", file_path=path)
+    assert "secrets" in policies("Write", file_path=path)
+
+
 @pytest.mark.parametrize(
-    "path",
-    [
-        "/home/me/.pgpass",
-        "/Users/me/.config/gh/hosts.yml",
-        "/app/../etc/shadow",
-        "//etc/shadow",
-        "/a/tls.key",
-    ],
+    "path", ["a.py", "./src/keys.py", "/home/me/app/a.test.ts", "/workspace/x", "C:\\Users\\me\\app\\a.py"]
 )
-def test_secrets_are_asked_however_their_path_is_spelled(is_allowed, path):
-    assert not is_allowed("Read", file_path=path)
+def test_a_projects_own_files_are_read_unasked(is_allowed, policies, path):
+    assert is_allowed("Read", file_path=path)
+    assert "secrets" not in policies("Write", file_path=path)
