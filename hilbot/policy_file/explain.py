@@ -46,15 +46,16 @@ def _why_not(rule: Rule, call: Call) -> str:
         return f"it is for the asker {' or '.join(rule.askers)}"
     if rule.when is not None and rule.when.test(call) is False:
         return f"{' '.join(rule.when.text.split())} is false"
-    if call.line is None:
-        return "the call has no argument named command"
+    if not call.lines:
+        return "the call has no argument named command or cmd"
     if rule.effect != "allow":
         return "the line runs none of its commands"
-    if call.line.plain is None:
+    line = next(line for line in call.lines.values() if not line.is_only(rule.commands))
+    if line.plain is None:
         return (
             "the line is masked, or has a substitution, expansion, redirection, assignment, escape or wrapper"
         )
-    unlisted = (words for words in call.line.plain if not any(words[: len(p)] == p for p in rule.commands))
+    unlisted = (words for words in line.plain if not any(words[: len(p)] == p for p in rule.commands))
     return f"it does not list `{shlex.join(next(unlisted))}`"
 
 

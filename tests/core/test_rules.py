@@ -147,9 +147,7 @@ def test_a_call_meets_only_the_rules_for_its_action_and_programs():
     rulebook = Rulebook(rules)
 
     assert [rule.name for rule in rulebook.candidates("TOOL_7", frozenset())] == ["tool 7"]
-    assert [rule.name for rule in rulebook.candidates("Bash", call_of(command="p7 x").line.terms)] == [
-        "program 7"
-    ]
+    assert [rule.name for rule in rulebook.candidates("Bash", call_of(command="p7 x").terms)] == ["program 7"]
 
 
 def test_a_tally_stays_small_whatever_actions_an_agent_makes_up():
@@ -292,3 +290,20 @@ def test_an_edit_that_puts_a_deny_in_doubt_approves_nothing_until_the_warning_is
 
     assert (request.is_open, request.arguments, request.votes) == (True, {"n": "all"}, [])
     assert "may forbid this call" in request.doubt
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"cmd": "git push origin"}, "approved"),
+        ({"cmd": "git push --force origin"}, "rejected"),
+        ({"command": "git push", "cmd": "git push --force"}, "rejected"),
+        ({"command": "$GIT push", "cmd": "git push --force"}, "rejected"),
+        ({"command": "git push", "cmd": "rm x"}, None),
+        ({"command": "git push", "cmd": "$GIT push"}, None),
+    ],
+)
+def test_rules_read_every_argument_that_a_grant_takes_for_a_shell_line(arguments, expected):
+    rules = [("allow", {"action": "act", "command": "git push"}), ("deny", {"command": "git push --force"})]
+    ruling = choose(matches_of(rules, call_of(**arguments)))
+    assert (ruling and ruling.outcome) == expected

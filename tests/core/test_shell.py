@@ -175,3 +175,41 @@ def test_bash_runs_only_the_words_that_were_allowed(tmp_path):
         assert ran <= set(ShellLine(line).plain), line
         assert all(any(words[: len(prefix)] == prefix for prefix in ALLOWED) for words in ran), line
         assert (done.stderr, [path.name for path in folder.iterdir()]) == (b"", ["a.py"]), line
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [
+        *(
+            "sudo -E bash -",
+            "bash -s stable",
+            "sudo bash -s",
+            "bash -euo pipefail",
+            "sudo bash -e",
+            "sh -- -",
+        ),
+        *("bash /dev/stdin x", "bash --rcfile x", "bash +o posix", ". /dev/fd/0", "env A=1 /bin/ash -es x"),
+        *("ssh prod", "ssh -p 22 -i key prod -T", "ssh -p22 prod", "ssh prod 'sudo bash -s'", "chroot /mnt"),
+        *("sudo -i", "sudo -iu deploy", "sudo --user deploy A=1 -s", "sudo su - deploy", "parallel -j 4"),
+    ],
+)
+def test_what_may_run_its_input_is_in_doubt(runner):
+    for line in (f"cat x | {runner}", f"{runner} <<'E'\nls\nE", f"{runner} < x", f"{runner} <<< ls"):
+        assert ShellLine(line).runs(DENIED) is None, line
+
+
+@pytest.mark.parametrize("line", ["bash <(cat x)", "source <(cat x)", "sudo sh -e <(cat x) y"])
+def test_a_script_that_another_command_writes_is_in_doubt(line):
+    assert ShellLine(line).runs(DENIED) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("bash -euo pipefail x.sh -s", "bash --login -c ls", ". venv/bin/activate", "sudo cp x ."),
+        *("ssh -p 22 prod ls", "sudo --user=me -- ls", "su me -c ls", "runuser -u me ls", "diff <(ls) x"),
+        "sudo systemctl restart ssh",
+    ],
+)
+def test_a_wrapper_with_work_of_its_own_is_in_no_doubt(line):
+    assert ShellLine(f"cat x | {line}").runs(DENIED) is False

@@ -7,9 +7,9 @@ from ..actions import Action, Approve, Begin
 from ..durations import seconds
 from ..kinds.approval import Approval
 from ..policy.call import Call
-from ..policy.shell import Words
+from ..policy.shell import SHELL_ARGUMENTS, Words
 from ..request import Request
-from .prefixes import SHELL_ARGUMENTS, prefixes_of
+from .prefixes import prefixes_of
 from .terms import Terms
 
 MOST_USES = 1_000_000

@@ -15,7 +15,7 @@ from ..kinds.approval import Approval
 from ..packing import Packed
 from ..request import LOCAL_OWNER, Request
 from ..slow_work import outside_transaction
-from .shell import ShellLine
+from .shell import SHELL_ARGUMENTS, ShellLine
 
 T = TypeVar("T")
 
@@ -74,11 +74,23 @@ class Call:
         return outside_transaction((purpose, self.content.packed_text), work, self.content)
 
     @cached_property
-    def line(self) -> ShellLine | None:
-        """`args.command`, if the call has one."""
-        if "command" not in self.arguments and "command" not in self.unseen:
-            return None
-        return ShellLine(self.arguments.get("command"), whole="command" not in self.unseen)
+    def lines(self) -> dict[str, ShellLine]:
+        """The arguments that are shell lines, by name."""
+        return {
+            name: ShellLine(self.arguments.get(name), whole=name not in self.unseen)
+            for name in SHELL_ARGUMENTS
+            if name in self.arguments or name in self.unseen
+        }
+
+    @property
+    def terms(self) -> frozenset[str] | None:
+        """Those of all its lines. None if any could match."""
+        terms: frozenset[str] = frozenset()
+        for line in self.lines.values():
+            if line.terms is None:
+                return None
+            terms |= line.terms
+        return terms
 
     def values(self, names: frozenset[str] | None) -> dict[str, JsonValue]:
         """These arguments, or all, for a condition. A `Decimal` is a number. Raises `Unreadable`."""

@@ -45,8 +45,8 @@ class Rulebook:
     def match(self, call: Call) -> Matches:
         index = self._by_term(call.action)
         # A line is parsed only for a rule with `command`, as the parser may not be installed.
-        line = call.line if len(index) > (None in index) else None
-        matches, candidates = Matches(), self.candidates(call.action, line.terms if line else frozenset())
+        terms = call.terms if len(index) > (None in index) else frozenset()
+        matches, candidates = Matches(), self.candidates(call.action, terms)
         matches.policies = [r for r in candidates if r.effect == "policy" and r.test(call) is not False]
         for rule in sorted(candidates, key=lambda rule: rule.name) if call.is_approval else ():
             if rule.effect == "allow" and matches.allow is None and rule.test(call) is True:

@@ -62,12 +62,14 @@ class Rule:
         return not self.askers or asker in self.askers
 
     def _test_command(self, call: Call) -> bool | Doubt:
-        if not self.commands or call.line is None:
+        if not self.commands or not call.lines:
             return not self.commands
         if self.effect == "allow":
-            return call.line.is_only(self.commands)
-        runs = call.line.runs(self.commands)
-        return Doubt("what args.command would run cannot be told from its text") if runs is None else runs
+            return all(line.is_only(self.commands) for line in call.lines.values())
+        runs = {line.runs(self.commands): name for name, line in call.lines.items()}
+        if True not in runs and None in runs:
+            return Doubt(f"what args.{runs[None]} would run cannot be told from its text")
+        return True in runs
 
 
 def is_pattern(action: str) -> bool:

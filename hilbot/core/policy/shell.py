@@ -11,16 +11,18 @@ from functools import cache
 from typing import Any
 
 from ..cached import cached_property
+from .shell_input import SHELLS, runs_its_input
 
 Words = tuple[str, ...]
 
+SHELL_ARGUMENTS = ("command", "cmd")  # For rules and grants alike, or a grant could get past a `deny`.
+
 # Programs and keywords that run the words after them.
-WRAPPERS = frozenset(
-    "bash sh zsh dash ksh fish busybox eval exec source . command builtin trap coproc time env "  # noqa: SIM905
+WRAPPERS = SHELLS | frozenset(
+    "busybox eval exec command builtin trap coproc time env "  # noqa: SIM905
     "sudo doas su runuser chroot nice ionice nohup setsid stdbuf timeout flock watch xargs parallel "
     "strace script ssh".split()
 )
-_SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "fish", "source", "."})
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 _LONGEST = 100_000
@@ -152,7 +154,7 @@ def _has_backticks(body: Any) -> bool:
 
 def _word(node: Any) -> str:
     text = node.text.decode()
-    if _EXPANDS.search(re.sub(r"""'[^']*'|"[^"$`]*\"""", "", text)):
+    if node.type == "process_substitution" or _EXPANDS.search(re.sub(r"""'[^']*'|"[^"$`]*\"""", "", text)):
         return _UNKNOWN
     try:
         return " ".join(shlex.split(text))
@@ -171,9 +173,9 @@ def _unwrapped(words: Words, depth: int) -> Iterator[Words]:
         yield words[at:]
         if not re.fullmatch(r"[\w@%+=:,./{}\0;-]*", words[at]):
             yield from _commands_in(words[at], depth - 1)
-    reads_input = program(words[-1]) in _SHELLS - {"."} or (
-        program(words[0]) in _SHELLS and all(word.startswith("-") for word in words[1:])
-    )
+    # After another program, "." is a folder.
+    starts = (at for at in range(min(len(words), start + _MOST_WRAPPED)) if at == 0 or words[at] != ".")
+    reads_input = any(runs_its_input(program(words[at]), words[at + 1 :]) for at in starts)
     if reads_input or len(words) > start + _MOST_WRAPPED:
         yield (_UNKNOWN,)
 
