@@ -133,6 +133,9 @@ class Request(BaseModel):
     closed: float | None = None
     attached_revision: int = 0  # The revision whose full text is in the thread as a file.
     shown_attachments: list[int] = []  # Positions in `attachments`.
+    file_messages: dict[str, str] = {}  # Which of those files each message shows, by its `ts`.
+    lost_revision: int = 0  # The revision whose full text has left the thread, until it is back.
+    outdated_version: int = 0  # Cards up to this version were drawn before a file left the thread.
     permalink: str | None = None
 
     @property
@@ -147,6 +150,11 @@ class Request(BaseModel):
     def awaits_attachments(self) -> bool:
         """Whether it cannot be approved yet, as Slack has yet to show one of the agent's files."""
         return self.content.must_be_read_in_full and len(self.shown_attachments) < len(self.attachments)
+
+    @property
+    def awaits_lost_text(self) -> bool:
+        """Whether it cannot be approved for now, even by a button that is still on somebody's screen."""
+        return self.content.must_be_read_in_full and self.lost_revision == self.revision
 
     @property
     def quorum(self) -> int:

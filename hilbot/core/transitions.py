@@ -10,6 +10,7 @@ from .request import Request
 NOT_OFFERED = "This card does not offer that. Use the buttons that it shows now."
 NOT_HELD = "You have replied again since then, so that changed nothing. Answer the newer question."
 UNSEEN_FILES = "The agent's files are still on their way to the thread. Look at them, and then approve."
+LOST_TEXT = "The full arguments are being posted to the thread again. Read them, and then approve."
 
 
 def apply(change: Change, attempt: Attempt) -> None:
@@ -27,6 +28,8 @@ def apply(change: Change, attempt: Attempt) -> None:
         change.refuse(attempt, reason)
     elif attempt.approves and request.awaits_attachments:
         change.refuse(attempt, UNSEEN_FILES)
+    elif attempt.approves and request.awaits_lost_text:
+        change.refuse(attempt, LOST_TEXT)
     elif attempt.via == "reply" and (words := request.content.doubtful_words(attempt.action)):
         hold(change, attempt, words)
     else:

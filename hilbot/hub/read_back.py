@@ -86,11 +86,16 @@ class ReadBack:
     async def failed(self, thread: Thread) -> None:
         await self._database.write(partial(threads.change, thread_id=thread.id, read_failed_at=time.time()))
 
+    async def note_missing(self, thread: Thread, lost: Collection[str]) -> None:
+        """A read did not find these messages, or found them without their files."""
+        if lost:
+            await self._database.write(partial(receipts.note_deleted, thread_id=thread.id, deleted=lost))
+
     async def finish(self, thread: Thread, cursor: str, lost: Collection[str | None], *, gone: bool) -> None:
         """The thread was read up to `cursor`. The cards at `lost` were missing, or all of it is `gone`."""
 
         def work(tx: Tx) -> None:
-            receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts in lost])
+            receipts.note_deleted(tx, thread.id, lost)
             threads.close_gap(tx, thread, cursor)
             if gone and threads.get(tx, thread.id).ts == thread.ts:
                 receipts.move_thread(tx, thread, None)
@@ -98,7 +103,7 @@ class ReadBack:
         await self._database.write(work)
 
     async def note_deleted(self, channel: str, root: str, ts: str, *, leaves_tombstone: bool) -> None:
-        """A root that has replies leaves a tombstone, and its thread lives on."""
+        """A file or a root that has replies leaves a tombstone, and its thread lives on."""
 
         def work(tx: Tx) -> None:
             if (thread := threads.at(tx, channel, root)) is None:
@@ -106,7 +111,7 @@ class ReadBack:
             if ts == root and not leaves_tombstone:
                 receipts.move_thread(tx, thread, None)
             else:
-                receipts.post_anew(tx, [r for r in requests.open_in(tx, thread.id) if r.card_ts == ts])
+                receipts.note_deleted(tx, thread.id, [ts])
 
         if await self.thread_at(channel, root):  # Most deletions are in others' threads, and need no write.
             await self._database.write(work)

@@ -1,6 +1,6 @@
 """What has been handled once already, so that a repeat of it does nothing."""
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from .schema import inbox
 from .transaction import Tx
@@ -10,6 +10,11 @@ def take(tx: Tx, source: str, message_id: str) -> bool:
     """Put a message in the inbox. False if it was there already."""
     statement = tx.upsert(inbox).values(source=source, id=message_id).on_conflict_do_nothing()
     return tx.run(statement.returning(inbox.c.id)).first() is not None
+
+
+def forget(tx: Tx, source: str, prefix: str) -> None:
+    """Let the messages whose ids start with `prefix` be taken again."""
+    tx.run(delete(inbox).where(inbox.c.source == source, inbox.c.id.startswith(prefix, autoescape=True)))
 
 
 def link(tx: Tx, source: str, message_id: str, request_id: str) -> None:

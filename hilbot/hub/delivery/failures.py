@@ -103,7 +103,8 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
         request = None if job.superseded or not item.request_id else requests.get(tx, item.request_id)
         same_card = request and job.request and request.card_ts == job.request.card_ts
         if request and same_card and (request.is_open or cause == "message_gone"):
-            receipts.post_anew(tx, [request])
+            # Files bring a redraw, so sending them for a card that cannot be redrawn would never end.
+            receipts.post_anew(tx, [request], with_files=cause == "message_gone")
     elif job.batch and cause == "bad_content":
         shared_cards.split(tx, job.batch.lead.id)
     elif job.batch and item.kind == "rebatch" and cause in ("message_gone", "cannot_update"):
@@ -139,6 +140,8 @@ def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
         return
     items = [Item("text", item.request_id, dict(message)) for message in failure.as_messages]
     if failure.is_whole:
+        for part in items:
+            part.payload["part_of"] = uploads.name_of(item.payload)
         items[-1].payload |= {
             name: item.payload[name] for name in item.payload.keys() & uploads.COUNTS_TOWARDS
         }

@@ -1,6 +1,6 @@
 """Recording what Slack now shows, as told by a response, an event or a read-back, in any order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ...core.request import CardMark, Request
@@ -10,7 +10,7 @@ from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import tallies
 from ..earlier_cards import ending_on_first
-from . import piles, shared_cards, uploads
+from . import lost_files, piles, shared_cards, uploads
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
             tx, [item.payload["seq"] for item in items if item.kind == "line"], thread.channel, ts
         )
         return
+    uploads.note_attached(tx, items[0], ts)  # Before any move, which leaves a file's earlier parts behind.
     # A file can be shared long after its thread has moved.
     if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.
@@ -56,8 +57,6 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
         shared_cards.note_posted(tx, receipt.card.request_id, receipt.card.version, ts, permalink)
     elif items[0].kind == "card" and receipt.card:
         _note_card(tx, items[0], receipt.card, receipt)
-    else:
-        uploads.note_attached(tx, items[0])
 
 
 def _note_card(tx: Tx, item: Item, mark: CardMark, receipt: Receipt) -> None:
@@ -89,8 +88,9 @@ def note_redrawn(tx: Tx, mark: CardMark, at: float) -> None:
 
 def _note_seen(request: Request, mark: CardMark, at: float) -> bool:
     is_news = request.revision_shown is None or at < request.revision_shown
-    if is_news and mark.state == "open" and mark.revision == request.revision:
-        request.revision_shown = at
+    is_current = mark.revision == request.revision and mark.version > request.outdated_version
+    if is_news and is_current and mark.state == "open":
+        request.revision_shown, request.lost_revision = at, 0  # A card that is whole needs no file.
         return True
     return False
 
@@ -102,12 +102,23 @@ def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
         post_anew(tx, requests.open_in(tx, thread.id))
 
 
-def post_anew(tx: Tx, lost: Sequence[Request]) -> None:
+def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str | None]) -> None:
+    """Whatever open requests had in the messages with these `ts` is posted again."""
+    waiting = requests.open_in(tx, thread_id)
+    post_anew(tx, [request for request in waiting if request.card_ts in deleted])
+    for request in waiting:
+        lost_files.send_deleted(tx, request, deleted)
+
+
+def post_anew(tx: Tx, lost: Sequence[Request], *, with_files: bool = True) -> None:
+    """Files follow their card, as they may have gone with it or stayed in another thread."""
     for request in lost:
         if request.card_ts is not None and request.batch_id is None:
             request.card_ts = None
             requests.save(tx, request)
             _enqueue(tx, request, Item("card", request.id))
+        if with_files:
+            lost_files.send_all(tx, request)
     for batch_id, ts in {each.batch_id: each.card_ts for each in lost if each.batch_id}.items():
         shared_cards.post_anew(tx, batch_id, ts)
 

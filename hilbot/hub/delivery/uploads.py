@@ -5,6 +5,9 @@ Meanwhile it has a paused bucket to itself, and holds up nothing else in its thr
 """
 
 import time
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
 
 from ...core import lifecycle
 from ...core.change import Change
@@ -24,6 +27,17 @@ COUNTS_TOWARDS = {"revision", "attachment"}
 
 def file_tag(file_id: str) -> str:
     return f"file:{file_id}"
+
+
+def name_of(payload: Mapping[str, Any]) -> str | None:
+    """Which of its card's files an item shows, in whole or in part. A revision's full text counts as one."""
+    return next((f"{key} {payload[key]}" for key in payload.keys() & COUNTS_TOWARDS), payload.get("part_of"))
+
+
+def unsent(tx: Tx, request: Request) -> list[Item]:
+    """Its files and their stand-ins that Slack has yet to show."""
+    of_kind = partial(outbox.of_request, tx, request.thread_id, request.id)
+    return [*of_kind("file"), *of_kind("text")]
 
 
 def awaits_share(item: Item) -> bool:
@@ -51,27 +65,34 @@ def end_wait(tx: Tx, item: Item) -> None:
 def queue_attachments(tx: Tx, request: Request, root: str) -> None:
     """Put the agent's files under its card, once for each thread that the card is in."""
     if request.attachments and inbox.take(tx, "file", f"attachments {request.id} {root}"):
-        comment = f"The agent attached this to card #{request.number}."
-        items = (
-            upload_of(file, request.owner, request.run_id, comment, request.id, attachment=position)
-            for position, file in enumerate(request.attachments)
-        )
-        outbox.add(tx, request.thread_id, request.channel, *items)
+        coming = (item.payload.get("attachment") for item in unsent(tx, request))
+        missing = set(range(len(request.attachments))) - {*request.shown_attachments, *coming}
+        add_attachments(tx, request, sorted(missing))
 
 
-def note_attached(tx: Tx, item: Item) -> None:
+def add_attachments(tx: Tx, request: Request, positions: Iterable[int]) -> None:
+    comment = f"The agent attached this to card #{request.number}."
+    items = (
+        upload_of(request.attachments[n], request.owner, request.run_id, comment, request.id, attachment=n)
+        for n in positions
+    )
+    outbox.add(tx, request.thread_id, request.channel, *items)
+
+
+def note_attached(tx: Tx, item: Item, ts: str) -> None:
     """Slack shows this item, which has left the outbox. If it was the card's last, Approve can appear."""
     payload = item.payload
-    if not payload.keys() & COUNTS_TOWARDS or not item.request_id:
+    if not (name := name_of(payload)) or not item.request_id:
         return
     if (request := requests.get(tx, item.request_id)) is None:
         return
+    request.file_messages[ts] = name
     if "attachment" in payload:
         request.shown_attachments = sorted({*request.shown_attachments, payload["attachment"]})
-    elif request.revision == payload["revision"] and not _more_text_is_coming(tx, request):
-        request.attached_revision = request.revision
+    elif request.revision == payload.get("revision") and not _more_text_is_coming(tx, request):
+        request.attached_revision, request.lost_revision = request.revision, 0
     else:
-        return
+        return requests.save(tx, request)
     if request.is_open and request.content.must_be_read_in_full and not request.awaits_attachments:
         commit.redraw(tx, request)
     else:
@@ -92,8 +113,4 @@ def withdraw_unseen(tx: Tx, item: Item, error: str, now: float) -> None:
 
 
 def _more_text_is_coming(tx: Tx, request: Request) -> bool:
-    return any(
-        item.payload.get("revision") == request.revision
-        for kind in ("file", "text")
-        for item in outbox.of_request(tx, request.thread_id, request.id, kind)
-    )
+    return any(item.payload.get("revision") == request.revision for item in unsent(tx, request))

@@ -50,6 +50,12 @@ def is_open_card(wire: Json) -> bool:
     return any(not each.element.get("action_id", "").startswith("hilbot:") for each in controls_of(blocks))
 
 
+def awaits_files(wire: Json) -> bool:
+    """Whether it is a card that has no Approve button until Slack shows its files."""
+    block_id = next((block["block_id"] for block in wire.get("blocks", ())), "")
+    return block_id.startswith("card:") and block_id.endswith(":wait")
+
+
 def rich_text_of(text_object: Json, workspace: Workspace) -> list[Json]:
     """A text object or a markdown block, as the elements of a rich_text block."""
     text = text_object["text"]
@@ -78,7 +84,8 @@ class Reading:
     @cached_property
     def text(self) -> str:
         lines = ["".join(map(self._leaf_text, line)) for line in self._lines]
-        return "\n".join([*lines, *(file["name"] for file in self.wire.get("files", ()))])
+        names = (file.get("name", "This file was deleted.") for file in self.wire.get("files", ()))
+        return "\n".join([*lines, *names])
 
     @cached_property
     def links(self) -> list[str]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Self, TypeVar
 
 from ..api.calls import Call
+from ..blocks.reading import awaits_files
 from ..server import Server
 from ..state.model import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET, Channel, Group, Post, User
 from .diagnostics import situation
@@ -205,6 +206,9 @@ class Sandbox:
     async def card(self, text: str = "", *, timeout: float = 10) -> Message:
         """Wait for an open card, and return the newest that matches.
 
+        An approval's card counts only once its files are shown and it has Approve.
+        Until then, use `message`.
+
         Args:
             text: Text that the message must contain.
             timeout: Seconds to wait before raising `AssertionError`.
@@ -214,12 +218,19 @@ class Sandbox:
             assert card.buttons == ["go", "stop"]
         """
         cards = self._workspace.cards
+
+        def problem() -> str:
+            posts = (post for post in self._workspace.posts.values() if awaits_files(post.wire))
+            is_early = any(text in self._server.read(post).text for post in posts)
+            hint = " One is waiting for its files, and has no Approve yet. Use `message()` to get it now."
+            return f"no open card shows {text!r}.{hint if is_early else ''}{situation(self._server)}"
+
         return await self._find(
             text,
             lambda: [cards[ts] for ts in sorted(cards)],
             lambda post: post.ts in cards,
             timeout,
-            lambda: f"no open card shows {text!r}.{situation(self._server)}",
+            problem,
         )
 
     async def message(self, text: str, *, thread: Message | None = None, timeout: float = 10) -> Message:

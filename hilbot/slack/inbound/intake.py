@@ -22,7 +22,7 @@ from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
 from ..directory.names import Names
 from ..directory.people import People
-from ..outbound.receipts import receipts_in
+from ..outbound.receipts import has_tombstone, receipts_in
 from ..outbound.tags import is_own, sent_since
 from ..render.blocks import Drawn
 from ..render.confirmations import draw_confirmation
@@ -170,12 +170,16 @@ class Intake:
         cursor, waiting = thread.cursor, await self.threads.open_in(thread)
         if waiting and thread.ts is None:
             thread = replace(thread, ts=await self._find_root(thread))
-        # A stop needs no open card. Each open card is read too, to see that it is still there.
-        starts = [float(cursor or 0), *(float(request.card_ts or "inf") for request in waiting)]
+        # A stop needs no open card. Each open card and its files are read too, to see that they are there.
+        files = {ts for request in waiting for ts in request.file_messages}
+        starts = [float(ts) for ts in (cursor or 0, *files, *(each.card_ts or "inf" for each in waiting))]
         messages: list[Message] | None = []
         if thread.ts is not None:
             messages = await self.replies(thread.channel, thread.ts, max(min(starts) - 1, 0))
         await self.note_own_posts(thread.channel, messages or [])
+        if messages:  # Before the replies, as an approval may have been typed after the deletion.
+            whole = {message["ts"] for message in messages if not has_tombstone(message)}
+            await self.threads.note_missing(thread, files - whole)
         for message in filter(self.is_reply, messages or []):
             if cursor is None or float(message["ts"]) > float(cursor):
                 await self.take_reply(thread.id, thread.channel, message, can_wait=True)

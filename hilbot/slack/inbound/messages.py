@@ -6,6 +6,7 @@ from ...core.errors import Unavailable
 from ...core.people import Who
 from ...hub.human_actions import ReplyEdit
 from ..client.api import SlackFailure
+from ..outbound.receipts import has_tombstone
 from ..outbound.tags import is_own
 from ..render.controls import read_card_mark
 from ..wire_text import root_author
@@ -35,10 +36,12 @@ async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
 
 async def _route(intake: Intake, channel: str, root: str, event: Message, message: Message) -> None:
     subtype, before = event.get("subtype"), event.get("previous_message") or {}
-    if subtype == "message_deleted" or (
-        subtype == "message_changed" and message.get("subtype") == "tombstone"
-    ):
-        if root == message["ts"] or is_own(before, intake.identity):
+    is_gone = message.get("subtype") == "tombstone" or (
+        is_own(message, intake.identity) and has_tombstone(message)
+    )
+    if subtype == "message_deleted" or (subtype == "message_changed" and is_gone):
+        if root == message["ts"] or is_own(before or message, intake.identity):
+            await intake.note_own_posts(channel, [before])  # Its deletion may have overtaken its receipt.
             is_tombstone = subtype == "message_changed"
             await intake.threads.note_deleted(channel, root, message["ts"], leaves_tombstone=is_tombstone)
         elif intake.is_reply(before):

@@ -24,7 +24,15 @@ def receipts_in(messages: Iterable[Mapping[str, Any]], channel: str, identity: I
     return sorted(receipts, key=lambda receipt: float(receipt.ts))
 
 
+def has_tombstone(message: Mapping[str, Any]) -> bool:
+    """Whether it, or a file in it, was deleted, and Slack keeps a placeholder."""
+    modes = (file.get("mode") for file in message.get("files") or ())
+    return "tombstone" in (message.get("subtype"), *modes)
+
+
 def _file_tag(message: Mapping[str, Any], identity: Identity) -> str | None:
     """A file's message can carry no tag of ours, so the file's id serves as one."""
     files = message.get("files")
-    return uploads.file_tag(files[0]["id"]) if files and is_own(message, identity) else None
+    if not files or not is_own(message, identity) or has_tombstone(message):
+        return None
+    return uploads.file_tag(files[0]["id"])
