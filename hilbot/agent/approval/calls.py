@@ -7,7 +7,8 @@ from inspect import Parameter
 from typing import Any
 
 from ...core.errors import InvalidRequest
-from .parameters import Arguments, Parameters, is_receiver
+from .parameters import Arguments, Parameters
+from .receivers import is_receiver
 
 _BY_NAME = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -38,7 +39,8 @@ class Call:
     @property
     def arguments(self) -> Arguments:
         """All that the function gets: positional arguments, defaults, and what a partial has fixed."""
-        return self._declared.arguments(self._given)
+        receiver = self._bound.arguments[self._receiver] if self._receiver else None
+        return self._declared.arguments(self._given, receiver)
 
     def evaluate(self, option: Any) -> Any:
         """An option's value. A function gets the arguments that it names, or else all of them in order."""

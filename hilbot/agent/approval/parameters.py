@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from ...core.errors import InvalidRequest
 from .contexts import declared_contexts
+from .receivers import bound_receiver, is_receiver, token_of
 
 Names = str | Iterable[str]
 
@@ -18,6 +19,7 @@ class Arguments(dict[str, Any]):
     omitted: frozenset[str] = frozenset()
     revealed: frozenset[str] = frozenset()
     fixed: frozenset[str] = frozenset()
+    receiver: str | None = None  # A token for a method's object.
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Parameters:
     omitted: frozenset[str]
     revealed: frozenset[str]
     fixed: Mapping[str, Any]  # What a partial passes that its own signature does not show.
+    receiver: object | None  # The object that the function is already bound to.
 
     @classmethod
     def of(cls, function: Callable[..., Any], omit: frozenset[str], reveal: frozenset[str]) -> Self:
@@ -36,15 +39,19 @@ class Parameters:
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
             check_names("omit", omit, [*fixed, *parameters])
             check_names("reveal", reveal, [*fixed, *parameters])
-        return cls(signature, omit | declared_contexts(innermost(function)), reveal, fixed)
+        return cls(
+            signature, omit | declared_contexts(innermost(function)), reveal, fixed, bound_receiver(function)
+        )
 
-    def arguments(self, given: Mapping[str, Any]) -> Arguments:
+    def arguments(self, given: Mapping[str, Any], receiver: object | None) -> Arguments:
         # A partial's *args and the call's own share a name, and neither may hide the other.
         fixed = {f"{name} (fixed)" if name in given else name: value for name, value in self.fixed.items()}
         arguments = Arguments({**fixed, **given})
         arguments.fixed = frozenset(fixed)
         arguments.omitted = frozenset(n for n in arguments if n.removesuffix(" (fixed)") in self.omitted)
         arguments.revealed = frozenset(n for n in arguments if n.removesuffix(" (fixed)") in self.revealed)
+        receiver = self.receiver if receiver is None else receiver
+        arguments.receiver = None if receiver is None else token_of(receiver)
         return arguments
 
 
@@ -87,8 +94,3 @@ def _fixed_by_partials(function: Callable[..., Any]) -> dict[str, Any]:
         elif name not in outer and (position > 0 or not is_receiver(name, value)):
             fixed[name] = value
     return fixed
-
-
-def is_receiver(name: str, value: object) -> bool:
-    """A method must act on its real object, and the object is not one of the call's choices."""
-    return name == "self" or (name == "cls" and isinstance(value, type))

@@ -38,6 +38,7 @@ class Snapshot:
         check_names("reveal", self._revealed, given)
         self._omitted = given.omitted | {name for name, value in given.items() if is_context(type(value))}
         self._fixed = given.fixed
+        self._receiver = given.receiver
         self._values = dict(given)
         self._forms: dict[str, JsonValue] = {}
         for name, value in given.items():
@@ -61,6 +62,7 @@ class Snapshot:
             described=[name for name, form in self._forms.items() if is_described(self._values[name], form)],
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
+            receiver=self._receiver,
         )
 
     def members(self) -> dict[str, Enum]:

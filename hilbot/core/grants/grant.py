@@ -35,7 +35,8 @@ class Grant(BaseModel):
     names: list[str]
     pinned: dict[str, str]  # A hash of each value. None of them holds a mask.
     prefixes: dict[str, tuple[str, ...]]
-    scope: str  # Those four, in words.
+    receiver: str | None = None
+    scope: str  # Those five, in words.
 
     policies: list[Policy]
     policy_names: list[str]
@@ -65,6 +66,7 @@ class Grant(BaseModel):
             names=sorted(names_in(call)),
             pinned=_hashes(call, sorted(pinned)),
             prefixes=dict(terms.prefixes),
+            receiver=call.receiver,
             scope=scope_words(call, terms, request.number),
             policies=request.policies,
             policy_names=request.policy_names,
@@ -88,7 +90,8 @@ class Grant(BaseModel):
         return (
             call.is_approval
             and (call.asker, call.run_id, call.channel) == (self.owner, self.run_id, self.channel)
-            and (call.action, sorted(names_in(call))) == (self.action, self.names)
+            and (call.action, call.receiver, sorted(names_in(call)))
+            == (self.action, self.receiver, self.names)
             and (policies, policy_names) == (self.policies, self.policy_names)
             and call.unseen.isdisjoint([*self.pinned, *self.prefixes])
             and _hashes(call, [*self.pinned]) == self.pinned

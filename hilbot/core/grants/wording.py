@@ -23,7 +23,8 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 def scope_words(call: Call, terms: Terms, card: int) -> str:
     """A line for the action, and one for each argument."""
     lines = [f"{_name(name)} {_condition(call, name, terms, card)}" for name in names_in(call)]
-    return "\n".join([f"{_name(call.action or '')}, {'where' if lines else 'with no arguments'}", *lines])
+    on = f" on the same object as card #{card}" if call.receiver else ""
+    return "\n".join([f"{_name(call.action or '')}{on}, {'where' if lines else 'with no arguments'}", *lines])
 
 
 def length_words(seconds: float) -> str:

@@ -43,6 +43,9 @@ class Approval(Kind):
         pattern=r"^[a-z0-9:]{16,128}$",
         description="If you mask arguments yourself, a slow hash of the real ones. A key is bound to it.",
     )
+    receiver: Name | None = Field(
+        default=None, description="For a method, a token for its object. A grant covers only that object."
+    )
     argument_schema: dict[str, Json] | None = Field(
         default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
     )
@@ -133,7 +136,7 @@ class Approval(Kind):
         return cast(Self, cls.model_construct(**json.loads(text)))
 
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
-        shown = self.model_dump(mode="json", exclude={"arguments", "argument_schema", "digest"})
+        shown = self.model_dump(mode="json", exclude={"arguments", "argument_schema", "digest", "receiver"})
         return shown | {"arguments": request.arguments}
 
     def claim(self, change: Change, claim: Claim) -> None:

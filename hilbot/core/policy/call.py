@@ -57,6 +57,10 @@ class Call:
     def arguments(self) -> dict[str, JsonValue]:
         return self.content.arguments if isinstance(self.content, Approval) else {}
 
+    @property
+    def receiver(self) -> str | None:
+        return self.content.receiver if isinstance(self.content, Approval) else None
+
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here: masked, omitted, or holding NUL."""

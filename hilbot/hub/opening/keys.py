@@ -27,6 +27,7 @@ _NOT_IDENTITY: dict[str, Any] = {
     "masked": True,  # It follows from the arguments.
     "described": True,  # So does this.
     "digest": True,  # It is compared by itself, as a difference there is no conflict.
+    "receiver": True,  # A restarted agent has new objects.
     "argument_schema": True,
     "correction": True,
     "fields": {"__all__": {"constraints"}},

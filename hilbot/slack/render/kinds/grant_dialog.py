@@ -43,7 +43,8 @@ class GrantDialog(Dialog):
 
     def blocks(self) -> list[Block]:
         action = leaf(one_line(self.offer.call.action or "", 255), "bold", "code")
-        effect = " in this run go through unasked. You can revoke that in the thread."
+        on = " on the same object" if self.offer.call.receiver else ""
+        effect = f"{on} in this run go through unasked. You can revoke that in the thread."
         uses_hint = "Not counting this one. Leave it empty for no limit."
         return [
             rich_text(paragraph("Approve this call, and let matching calls of ", action, effect)),
