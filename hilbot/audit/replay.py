@@ -76,12 +76,13 @@ class Replay:
         if is_final or event.kind in ("timeout", "withdrawn"):
             del self._open[event.request_id]
         self.newly_asked += ruling is None and event.data.get("source") == "rule"
-        if event.kind not in _CLICKS or event.person is None or event.data.get("source") == "stop":
+        if event.kind not in _CLICKS or event.person is None:
             return
-        self.clicks += 1
+        is_click = event.data.get("source") != "stop"  # A stop rejects each open card, and no rule saves it.
+        self.clicks += is_click
         if ruling is None:
             return
-        self.clicks_saved += 1
+        self.clicks_saved += is_click
         if ruling.outcome == "rejected":
             self.approved_but_denied += is_final and event.kind != "reject"
         elif event.kind != "approve" and request.call:

@@ -84,7 +84,8 @@ async def test_replay_counts_saved_clicks_and_lists_what_people_overruled(slack,
         asking = asyncio.create_task(
             SlackHandler("#approvals", run_id=run).approve(action, arguments, **options)
         )
-        await slack.alice.click(await slack.card(run), label)
+        act = slack.alice.reply if label.startswith("stop") else slack.alice.click
+        await act(await slack.card(run), label)
         if label == "Edit":
             await (await slack.alice.modal()).submit({"amount": "300"})
         await asking
@@ -93,6 +94,7 @@ async def test_replay_counts_saved_clicks_and_lists_what_people_overruled(slack,
     await call("refund", {"amount": 20}, "Reject")
     await call("refund", {"amount": 30}, "Edit", editable=True)
     await call("refund", {"amount": 40}, "Reject", policy=Policy(confirm=True))
+    await call("refund", {"amount": 45}, "stop: not that customer")
     await call("refund", {"amount": 500}, "Reject")
     await call("drop_table", {}, "Approve")
 
@@ -104,8 +106,9 @@ async def test_replay_counts_saved_clicks_and_lists_what_people_overruled(slack,
     assert [line.split()[-1] for line in out.splitlines() if "would have allowed" in line] == [
         "refund(amount=20)",
         "refund(amount=30)",
+        "refund(amount=45)",
     ]
-    assert "6 calls: 3 would be allowed, 1 denied and 2 asked." in out
+    assert "7 calls: 4 would be allowed, 1 denied and 2 asked." in out
     assert "saved 4 of 6 clicks" in out
     assert "deny 1 call that people approved" in out
     assert (later[0], "no approvals" in later[1]) == (0, True)
