@@ -55,7 +55,7 @@ def stop(
     def work(tx: "Tx") -> str:
         scope = _scope(tx, run, asker)
         if earlier := stops.of_scope(tx, *scope):
-            stopping.repeat(tx, earlier, time.time())
+            stopping.repeat(tx, earlier, by, time.time())
             return f"Nothing changed: {earlier.who} had already stopped {earlier.scope}."
         new = stopping.stop(tx, time.time(), *scope, by, reason, time.time())
         return f"Stopped {new.scope}. A call that is running is not interrupted."

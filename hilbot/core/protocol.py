@@ -94,7 +94,7 @@ class Withdrawal(Input):
 
 class Check(Input):
     id: Id = Field(default_factory=new_id, description="Make your own, and a retried call loses no note.")
-    run_id: Name
+    run: Run
 
 
 class RunState(Output):

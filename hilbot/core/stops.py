@@ -8,6 +8,7 @@ from .admin_events import Actor
 from .change import Change
 from .kinds.approval import Approval
 from .kinds.base import Kind
+from .people import Who
 from .policy.choice import Ruling
 from .request import Request
 
@@ -24,6 +25,7 @@ class Stop(BaseModel):
     by: Actor
     reason: str | None = None
     thread_ids: list[str] = []  # Where it was announced, and so where its end is.
+    seconded: bool = False  # Someone else has asked for it too.
     lifted: bool = False
 
     @property
@@ -33,6 +35,10 @@ class Stop(BaseModel):
     @property
     def who(self) -> str:
         return self.by.person.name if self.by.person else f"the operator {self.by.operator}"
+
+    def is_only_by(self, person: Who | None) -> bool:
+        maker = self.by.person
+        return not self.seconded and maker is not None and person is not None and maker.id == person.id
 
     def ruling(self, content: Kind) -> Ruling:
         return Ruling("rejected" if isinstance(content, Approval) else "withdrawn", "stop", None, self.reason)

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..core import lifecycle, secret_answers
 from ..core.change import Change
-from ..core.errors import Forbidden, NotFound, SetupError, TooManyRequests
+from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
 from ..core.lapses import has_lapsed
 from ..core.protocol import (
@@ -111,16 +111,35 @@ class Asker:
         return claimed.state()
 
     async def check(self, check: Check) -> RunState:
-        def work(tx: Tx) -> RunState:
-            places = {run.channel for run in runs.named(tx, check.run_id, self.owner)}
+        run = check.run
+
+        def work(tx: Tx) -> tuple[RunState, set[str]]:
+            places = {each.channel for each in runs.named(tx, run.id, self.owner)}
             if self.channels and not places <= set(self.channels):
                 raise Forbidden("That run has a thread in a channel that this token may not use.")
-            if stop := stops.in_force(tx, self.owner, check.run_id):
-                return RunState(stopped=True, reason=stop.reason)
-            return RunState(stopped=False, notes=notes.take(tx, self.owner, check.run_id, check.id))
+            if stop := stops.in_force(tx, self.owner, run.id):
+                return RunState(stopped=True, reason=stop.reason), places
+            return RunState(stopped=False, notes=notes.take(tx, self.owner, run.id, check.id)), places
 
-        run = self.owner, check.run_id
-        return await write_after_read_back(self.hub, lambda _: run, work, releases=lambda s: not s.stopped)
+        state, places = await write_after_read_back(
+            self.hub, lambda _: (self.owner, run.id), work, releases=lambda found: not found[0].stopped
+        )
+        if not places and not state.stopped and (run.channel or self.hub.default_channel):
+            await self._enrol(run)
+        return state
+
+    async def _enrol(self, run: Run) -> None:
+        """Store a run whose first call is a check, so that a reply or an operator can stop it."""
+        try:
+            channel = await self._channel(run)
+            run = await checked_run(self.hub, self.owner, run, channel)
+        except HilbotError:
+            if run.thread_ts:  # A stop that is typed there would be lost.
+                raise
+            return  # A check needs no channel. The next one tries again.
+        await self.hub.database.write(
+            lambda tx: runs.thread_of(tx, self.owner, run, channel.id), urgent=False
+        )
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         find = partial(requests.get, request_id=request_id)

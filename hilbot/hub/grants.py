@@ -2,18 +2,21 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ..core.actions import Attempt
+from ..core.actions import Attempt, Via
 from ..core.admin_events import Actor
 from ..core.change import REFUSED
 from ..core.grants.grant import End, Grant
 from ..core.grants.offer import Offer
 from ..core.grants.terms import Terms
 from ..core.grants.wording import ENDINGS, length_words
+from ..core.people import Person
 from ..core.request import Request
 from ..store import grants, threads
+from ..store.runs import StoredRun
 from ..store.transaction import Tx
 from . import admin_events
 from .hub import Hub
@@ -66,10 +69,28 @@ def revoke_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str
     """Returns what to tell the person."""
     if (grant := grants.given_with(tx, request.id)) is None:
         return "There is no such grant, so that changed nothing."
+    return _revoke(tx, hub, grant, attempt.person, attempt.via)
+
+
+def revoke_by_reply(tx: Tx, hub: Hub, targets: Sequence[StoredRun], person: Person) -> str | None:
+    """End each grant that these runs have in their thread. Returns what to tell the person."""
+    found = [
+        grant
+        for run in targets
+        for grant in grants.unended(tx, run.owner, run.id)
+        if grant.thread_id == run.thread_id
+    ]
+    if not found:
+        return "No grant is in force in this thread, so that changed nothing."
+    notices = [_revoke(tx, hub, grant, person, "reply") for grant in found]
+    return "\n".join(dict.fromkeys(filter(None, notices))) or None
+
+
+def _revoke(tx: Tx, hub: Hub, grant: Grant, person: Person, via: Via) -> str | None:
     if end_if_due(tx, hub, grant):
         return f"That grant has already ended. {ENDINGS[grant.ended or '']}"
-    now, by = hub.clock(), Actor(attempt.person.who, attempt.via)
-    if reason := grant.revoke_refusal(attempt.person):
+    now, by = hub.clock(), Actor(person.who, via)
+    if reason := grant.revoke_refusal(person):
         details: dict[str, Any] = {"attempt": "revoke", "grant": grant.id, "reason": reason}
         admin_events.record(tx, now, "control_refused", by, asker=grant.owner, run_id=grant.run_id, **details)
         return f"{REFUSED} {reason}"

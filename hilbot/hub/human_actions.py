@@ -11,7 +11,7 @@ from ..core.change import Change
 from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
-from ..core.parsing.steering import read_steering
+from ..core.parsing.steering import HOW_TO_STOP, mentions_a_stop, read_steering
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import HeldReply, Request
@@ -31,7 +31,7 @@ UNKNOWN_CARD = (
     "may be sharing this Slack app. Try again, and tell whoever runs the bot."
 )
 EDITED_REPLY = "Your reply was edited before the bot read it, so it decided nothing. Send it as a new reply."
-EDIT_STEERS_NOTHING = "An edit does not stop, resume or tell a run anything. Send it as a new reply."
+EDIT_STEERS_NOTHING = "An edit does not stop, resume, revoke or tell anything. Send it as a new reply."
 FILES_FOR_ALL = "That decided nothing. To decide the whole card, send the reply without files."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
 
@@ -175,6 +175,23 @@ def _take_reply(
         if reply.void:
             return Response(None, None if steering.verb == "hint" else reply.void)
         return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
+    response = _reply_to_cards(tx, now, thread, reply, person, candidates, wait_for_redraw=wait_for_redraw)
+    if mentions_a_stop(reply.text):
+        return replace(response, notice="\n".join(filter(None, [response.notice, HOW_TO_STOP])))
+    return response
+
+
+def _reply_to_cards(
+    tx: Tx,
+    now: float,
+    thread: Thread,
+    reply: Reply,
+    person: Person,
+    candidates: Sequence[Request],
+    *,
+    wait_for_redraw: bool,
+) -> Response:
+    at = float(reply.ts)
     for_all = None if reply.void else read_for_all(reply.text, at, candidates, thread.cards)
     if isinstance(for_all, Press) and reply.files:
         for_all = FILES_FOR_ALL

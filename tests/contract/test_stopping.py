@@ -140,6 +140,56 @@ async def test_words_that_stop_nothing_are_not_met_with_silence(slack, human):
     assert await human.check() == []
 
 
+async def test_a_stop_among_other_words_is_never_an_answer(slack, human):
+    approving = asyncio.create_task(human.approve("pay"))
+    await slack.alice.reply(card := await slack.card("pay"), "reject: we may have to stop the run")
+    assert (await approving).source == "person"
+    assert "stopped nothing" in await slack.alice.private_notice()
+    await slack.alice.reply(card, "tell: it is prod\nstop run")
+    assert "stopped nothing" in await slack.alice.private_notice()
+
+    asking = asyncio.create_task(human.ask("Which table?"))
+    await slack.alice.reply(await slack.card("Which table?"), "can you stop run")
+    assert "Nor was it sent" in await slack.alice.private_notice()
+    await slack.alice.reply(card, f"<@{slack.bob.id}> stop run", raw=True)
+    assert "stopped nothing" in await slack.alice.private_notice()
+    await slack.alice.reply(card, "<!here> Wrong database!\nstop run", raw=True)
+
+    with pytest.raises(RunStopped, match="Wrong database!"):
+        await asking
+
+
+async def test_a_run_that_has_only_checked_can_be_stopped(slack, connection):
+    root = await slack.carol.post("#approvals", "Please do the refunds")
+    human = SlackHandler(thread_ts=root.ts, connection=connection)
+    assert await human.check() == []
+
+    await slack.alice.reply(root, "stop run")
+
+    await slack.message("not interrupted", thread=root)
+    with pytest.raises(RunStopped):
+        await human.check()
+
+
+async def test_until_a_call_shows_the_approvers_nobody_lifts_anothers_stop(slack, connection):
+    human = SlackHandler(connection=connection, policy=Policy([slack.alice.id]))
+    thread = await started(slack, human)
+
+    await slack.bob.reply(thread, "stop run")
+    await slack.carol.reply(thread, "resume run")
+    assert "hilbot resume" in await slack.carol.private_notice()
+    await slack.bob.reply(thread, "resume run")
+    await slack.message("lifted", thread=thread)
+
+    await slack.carol.reply(thread, "stop run")
+    await slack.alice.reply(thread, "stop run")
+    await slack.carol.reply(thread, "resume run")
+    assert "you alone" in await slack.carol.private_notice()
+    assert (await human.approve("pay")).source == "stop"
+    await slack.alice.reply(thread, "resume run")
+    await slack.until(lambda: kinds("HIL_NOTE").count("resumed") == 2)
+
+
 async def test_a_stop_skips_a_supervisors_queue(slack, anyone):
     running, free, calls = asyncio.Event(), asyncio.Event(), []
 

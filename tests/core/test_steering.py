@@ -60,11 +60,31 @@ def read(text, *requests):
         *[(text, "hint") for text in ["resume run?", "resume run: once Bob agrees", "resume run..."]],
         *[(text, None) for text in ["stopped", "don't stop", "~stop run~", "tell Bob: hi", "#2 stop", ""]],
         ("resume looks fine", None),
+        *[(text, "hint") for text in ["wait stop", "whoa, stop!", "HALT", "abort", "/stop", "kill it"]],
+        ("I think that we should stop using this table one day", None),
+        *[(text, ("stop", "")) for text in ["#1 stop run", "@here stop run", "@channel: `stop run` now"]],
+        ("#1 stop run: if only it worked", ("stop", "if only it worked")),
+        ("wait, stop run", ("stop", "wait")),
+        ("this is production not staging\nstop run", ("stop", "this is production not staging")),
+        ("no no no that is the wrong one, stop run", ("stop", "no no no that is the wrong one")),
+        ("I said staging! *Stop the run* - it is prod", ("stop", "I said staging! it is prod")),
+        ("不对，stop run", ("stop", "不对")),
+        ("resume run, no, stop run", ("stop", "resume run, no")),
         *[
             (text, "hint")
-            for text in ["wait stop", "whoa, stop the run!", "HALT", "abort", "/stop", "kill it"]
+            for text in [
+                *("if it fails, stop run", "wait, stop run if it fails", "hm, stop run?", "> stop run"),
+                *("I wonder whether it is time for us to stop the run", "to end it, type\nstop run"),
+                *("1. drain\n2. stop run", "never, ever, stop run", "```\nstop run\n```", "I can't stop run"),
+            ]
         ],
-        ("I think that we should stop using this table one day", None),
+        *[(text, None) for text in ["don't stop run", "it is fine, so do NOT `stop run`"]],
+        ("tell: if it fails, stop run", ("tell", "if it fails, stop run")),
+        ("tell it: use staging", ("tell", "use staging")),
+        *[(text, "hint") for text in ["tell it to use staging", "Tell the agent to use eu: not us"]],
+        *[(text, ("revoke", "")) for text in ["revoke", "Revoke it!", "`revoke grants`", "revoke: too wide"]],
+        *[(text, "hint") for text in ["revoke?", "revoke the second one"]],
+        *[(text, None) for text in ["revoked", "tell items apart", "tell me more"]],
     ],
 )
 def test_what_is_typed(text, expected):
@@ -86,6 +106,15 @@ def test_what_is_typed(text, expected):
         (request(Question(prompt="?", choices=["go", "abort"]), closed=4), "abort", False),
         (request(Supervision(output="x")), "stop: bad", False),
         (request(Supervision(output="x")), "stop run: bad", True),
+        (request(Supervision(output="x")), "continue: drain it, stop run", False),
+        (request(Question(prompt="?", choices=["go", "Stop run"])), "#1 stop run", False),
+        (request(Question(prompt="?")), "stop, I mean it, stop run", True),
+        (request(Question(prompt="?")), "don't stop run", False),
+        (request(Question(prompt="?")), "revoke", False),
+        (request(Question(prompt="?")), "revoke grant", True),
+        (request(Question(prompt="?")), "tell it to use staging", False),
+        (request(Approval(action="a")), "no, stop run", True),
+        (request(Approval(action="a")), "#1 reject: we may have to stop the run", False),
     ],
 )
 def test_an_open_card_keeps_the_words_that_it_could_take(card, text, stops):

@@ -6,7 +6,8 @@ import socket
 import aiohttp
 import pytest
 
-from hilbot import Policy, RunStopped, SlackHandler, connect
+from hilbot import Policy, RunStopped, SetupError, SlackHandler, connect
+from hilbot.hub import tallies
 from hilbot.store import schema
 from tests.harness import audit, hilbot, opened_store
 
@@ -89,6 +90,34 @@ async def test_an_operator_stops_a_name_or_everything(slack, database, server):
     await slack.message("lifted", thread=card)
     code, out, err = await hilbot("audit", "verify", "--slack")
     assert (code, "Unverifiable" in out + err) == (0, False)
+
+
+async def test_an_operator_stops_a_run_that_has_only_checked(slack):
+    assert await check() == []
+    assert slack.messages() == []
+    assert (await hilbot("stop", "job"))[0] == 0
+
+    with pytest.raises(RunStopped):
+        await check()
+
+
+async def test_a_check_needs_a_channel_only_to_join_a_thread(slack, monkeypatch):
+    monkeypatch.delenv("HILBOT_CHANNEL")
+    assert await check() == []
+    assert await SlackHandler("#missing").check() == []
+    with pytest.raises(SetupError, match="missing"):
+        await SlackHandler("#missing", thread_ts="1.000000").check()
+
+
+async def test_a_stop_under_the_shared_tally_says_how_to_stop(slack, tmp_path, monkeypatch):
+    (rules := tmp_path / "rules.toml").write_text('[[allow]]\naction = "read"\n')
+    monkeypatch.setenv("HILBOT_CONFIG", str(rules))
+    monkeypatch.setattr(tallies, "_may_start_thread", lambda *_: False)
+    assert await SlackHandler().approve("read")
+
+    await slack.alice.reply(await slack.message("no thread of their own"), "stop run")
+
+    assert "hilbot stop RUN" in await slack.alice.private_notice()
 
 
 async def test_a_doubtful_scope_stops_nothing(slack):

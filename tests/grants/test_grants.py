@@ -176,6 +176,20 @@ async def test_revoking_in_the_thread_takes_back_a_use_that_is_not_claimed(slack
     assert kinds("HIL_EXECUTION") == ["lapsed"]
 
 
+async def test_typing_revoke_ends_the_threads_grants(slack, link):
+    agent = handler(link, Policy(approvers=[slack.alice.id, slack.bob.id], grant_for=900))
+    line = await grant(slack, agent, "sync", {})
+
+    await slack.carol.reply(line, "revoke")
+    assert "refused" in await slack.carol.private_notice()
+    for _ in range(2):
+        await slack.alice.reply(line, "revoke")
+
+    assert "No grant" in await slack.alice.private_notice()
+    assert endings() == ["It was revoked."]
+    assert await is_asked(slack, agent.approve("sync"))
+
+
 async def test_home_lists_a_grant_to_those_who_may_revoke_it(slack, link):
     agent = handler(link, Policy(approvers=[slack.alice.id], grant_for=900))
     await slack.alice.home()

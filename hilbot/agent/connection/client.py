@@ -110,8 +110,9 @@ class Client:
         return await self._thread.run(self._retrier.briefly(partial(backend.withdraw_key, withdrawal)))
 
     async def check_run(self, check: Check) -> RunState:
-        backend = (await self._ready()).backend
-        return await self._thread.run(self._retrier.briefly(partial(backend.check, check)))
+        hub = await self._ready()
+        placed = check.model_copy(update={"run": hub.place(check.run)})
+        return await self._thread.run(self._retrier.briefly(partial(hub.backend.check, placed)))
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         backend = (await self._ready()).backend

@@ -342,7 +342,7 @@ class SlackHandler(HumanInputHandler):
                 instructions += await human.check()
                 migrate(row, instructions)
         """
-        state = await self._client.check_run(Check(run_id=self.run_id))
+        state = await self._client.check_run(Check(run=self._current_run()))
         if state.stopped:
             raise RunStopped(state.reason or "")
         return state.notes

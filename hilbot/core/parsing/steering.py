@@ -1,15 +1,22 @@
-"""Reads replies that are for the whole run: `stop run`, `resume run` and `tell:`."""
+"""Reads replies that are for the whole run: `stop run`, `resume run`, `tell:` and `revoke`."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..kinds.base import Kind
 from ..request import Request
+from .grammar import split_card_number
+from .stop_mentions import address_length, is_an_order, last_mention
 
 HOW_TO_STOP = "That stopped nothing. To stop the run, type `stop run` or `stop run: why`."
 HOW_TO_RESUME = "That resumed nothing. To let a stopped run ask again, type just `resume run`."
 HOW_TO_TELL = "That told the agent nothing. Put your note after the colon: `tell: use the staging database`."
+HOW_TO_REVOKE = (
+    "That revoked nothing. Press a grant's Revoke button, or type `revoke grants` to end all here."
+)
+NOT_AN_ANSWER = "Nor was it sent as your answer. To answer with those words, use the card's button."
 
 # Each character maps to one, so a position in the narrow text is the same in what was typed.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: " ", 0x3001: ",", 0x3002: "."}
@@ -18,7 +25,8 @@ _MARKS = r"[`*_]*+"  # Code, bold and italics. Strike-through takes the words ba
 _OPENING = re.compile(
     rf"(?:\s|{_EMOJI})*+(?P<marks>{_MARKS})(?:(?:please|pls),?\s+)?"
     r"(?:(?P<verb>stop(?:[\s,!]+stop)*|resume)(?:[ \t]+(?:(?P<run>(?:the |this )?run)|it))?"
-    rf"|tell(?: the agent)?(?={_MARKS}[ \t]*:))(?![^\W_])(?P<closed>{_MARKS})",
+    r"|(?P<revoke>revoke)(?:[ \t]+(?:(?P<grant>(?:the |this |all )?grants?)|it|all))?"
+    rf"|tell(?: (?:it|(?:the )?(?:agent|bot))|(?={_MARKS}[ \t]*:)))(?![^\W_])(?P<closed>{_MARKS})",
     re.I,
 )
 _COURTESIES = re.compile(rf"(?:[\s,!.]|(?:please|pls|thanks|now|right now|immediately)\b|{_EMOJI})*+", re.I)
@@ -30,7 +38,7 @@ _MOST_ALARM_WORDS = 6
 
 @dataclass(frozen=True)
 class Steering:
-    verb: Literal["stop", "resume", "tell", "hint"]
+    verb: Literal["stop", "resume", "tell", "revoke", "hint"]
     text: str = ""  # The reason, the note or the hint.
 
 
@@ -42,36 +50,71 @@ def read_steering(text: str, at: float, requests: Sequence[Request]) -> Steering
         for request in requests
         if request.first_shown is not None and request.first_shown < at < (request.closed or at + 1)
     ]
+    if any(card.is_option(text) or card.is_option(split_card_number(text)[1]) for card in cards):
+        return None
+    opening = _read_opening(text, narrow, cards)
+    if opening and opening.verb in ("stop", "tell"):
+        return opening
+    if mention := last_mention(narrow):
+        return _read_mention(text, narrow, mention, cards)
+    # An open card answers whatever is typed, and so does an ended one that the words were meant for.
+    is_unanswered = not opening and not cards and _sounds_like_a_stop(narrow)
+    if is_unanswered and not any(request.content.is_meant_to_decide(text) for request in requests):
+        return Steering("hint", HOW_TO_STOP)
+    return opening
+
+
+def mentions_a_stop(text: str) -> bool:
+    """If a card or a note takes such a text, its writer is still to be told that it stopped nothing."""
+    return last_mention(text.translate(_NARROW)) is not None
+
+
+def _read_opening(text: str, narrow: str, cards: Sequence[Kind]) -> Steering | None:
     if not (opening := _OPENING.match(narrow)):
-        # An open card answers whatever is typed, and so does an ended one that the words were meant for.
-        is_unanswered = not cards and _sounds_like_a_stop(narrow)
-        if is_unanswered and not any(request.content.is_meant_to_decide(text) for request in requests):
-            return Steering("hint", HOW_TO_STOP)
         return None
-    verb, names_run = (opening["verb"] or "tell").lower(), bool(opening["run"])
-    if any(card.is_option(text) for card in cards):
-        return None
-    if verb != "tell" and not names_run and any(card.read_reply(text) is not None for card in cards):
-        return None
+    verb = (opening["verb"] or opening["revoke"] or "tell").lower()
     # In "*stop run: why*", the marks close after the reason.
     end = len(text.rstrip().removesuffix("" if opening["closed"] else opening["marks"][::-1]))
     rest = narrow[opening.end() : end]
+    is_exact = bool(opening["run"] or opening["grant"]) or (verb == "tell" and rest.lstrip()[:1] == ":")
+    if not is_exact and any(card.read_reply(text) is not None for card in cards):
+        return None
     if verb == "tell":
-        note = text[opening.end() + rest.index(":") + 1 : end].strip()
+        note = text[opening.end() + rest.index(":") + 1 : end].strip() if is_exact else ""
         return Steering("tell", note) if note else Steering("hint", HOW_TO_TELL)
-    is_bare = bool(_COURTESIES.fullmatch(rest))
     if verb == "resume":
+        is_bare = bool(_COURTESIES.fullmatch(rest))
         # It lets the agent act again, so it takes no conditions, and no hesitation.
-        if names_run and is_bare and ".." not in rest:
+        if is_exact and is_bare and ".." not in rest:
             return Steering("resume")
-        return Steering("hint", HOW_TO_RESUME) if names_run or is_bare else None
-    if is_bare:
-        return Steering("stop")
-    urging = _URGING.match(rest)
-    if urging and (separator := _SEPARATOR.match(rest, urging.end())):
-        return Steering("stop", text[opening.end() + separator.end() : end].strip())
+        return Steering("hint", HOW_TO_RESUME) if is_exact or is_bare else None
+    reason = _reason(text[opening.end() : end])
     # Someone who meant it must not be left to think that it worked.
-    return Steering("hint", HOW_TO_STOP)
+    if verb == "revoke":
+        return Steering("hint", HOW_TO_REVOKE) if reason is None else Steering("revoke")
+    return Steering("hint", HOW_TO_STOP) if reason is None else Steering("stop", reason)
+
+
+def _read_mention(text: str, narrow: str, mention: re.Match[str], cards: Sequence[Kind]) -> Steering | None:
+    """`stop run` after other words, which become its reason."""
+    before, after = slice(address_length(narrow), mention.start()), slice(mention.end(), None)
+    reason = _reason(text[after])
+    if reason is not None and is_an_order(narrow[before], narrow[after]):
+        return Steering("stop", " ".join(filter(None, [text[before].rstrip(" \t\n,;，-–—`*_"), reason])))
+    if any(card.is_meant_to_decide(split_card_number(text)[1]) for card in cards):
+        return None  # A rejection must not be lost for what its comment says.
+    is_answer = any(card.takes_any_text for card in cards)
+    return Steering("hint", f"{HOW_TO_STOP} {NOT_AN_ANSWER}" if is_answer else HOW_TO_STOP)
+
+
+def _reason(rest: str) -> str | None:
+    """From what follows a command. None if that may change its meaning, as "if it fails" does."""
+    narrow = rest.translate(_NARROW)
+    if _COURTESIES.fullmatch(narrow):
+        return ""
+    urging = _URGING.match(narrow)
+    separator = urging and _SEPARATOR.match(narrow, urging.end())
+    return rest[separator.end() :].strip() if separator else None
 
 
 def _sounds_like_a_stop(text: str) -> bool:

@@ -7,7 +7,7 @@ from ...core.admin_events import Actor
 from ...core.audit import person_facts
 from ...core.change import REFUSED
 from ...core.kinds.question import Question
-from ...core.parsing.steering import Steering
+from ...core.parsing.steering import HOW_TO_STOP, Steering, mentions_a_stop
 from ...core.people import Person
 from ...core.policy.call import Call
 from ...core.policy.model import Policy
@@ -16,27 +16,38 @@ from ...core.request import Request
 from ...store import notes, requests, runs, stops, threads
 from ...store.runs import StoredRun
 from ...store.transaction import Tx
-from .. import admin_events
+from .. import admin_events, grants
 from ..hub import Hub
 from . import stopping
 
 MAX_WAITING_NOTES = 100
+_APPROVERS_UNKNOWN = (
+    "This run has not yet shown who its approvers are, so you may lift only a stop that you alone asked for. "
+    "An operator can lift this one with `hilbot resume`."
+)
+_NO_RUN_HERE = (
+    "This is no run's own thread, so that stopped nothing and changed nothing. Reply in the run's thread, if "
+    "it has one. An operator can stop any run with `hilbot stop RUN`. `hilbot audit list` shows run ids."
+)
 
 
 def steer(
     tx: Tx, hub: Hub, targets: Sequence[StoredRun], steering: Steering, person: Person, via: Via, at: float
 ) -> str | None:
     """Runs can share a thread, and each is judged by itself. Returns what to tell the person."""
+    if not targets:
+        return None
     if steering.verb == "hint":
-        return steering.text if targets else None
+        return steering.text
+    if steering.verb == "revoke":
+        return grants.revoke_by_reply(tx, hub, targets, person)
     deciders = [_deciders(tx, hub, run) for run in targets]
     require_lookup(person, [each for of_run in deciders for each in of_run])
     by = Actor(person.who, via, facts=person_facts(person.full_name, at if via == "reply" else None))
     now, notices = hub.clock(), []
     for run, of_run in zip(targets, deciders, strict=True):
-        requester = runs.requester(tx, run.owner, run.id)
         notice: str | None
-        if reason := run_refusal(person, of_run, requester, resuming=steering.verb == "resume"):
+        if reason := _refusal(tx, run, of_run, person, resuming=steering.verb == "resume"):
             details = {"asker": run.owner, "run_id": run.id}
             tried = "tell" if steering.verb == "tell" else f"{steering.verb} run"
             admin_events.record(
@@ -51,17 +62,31 @@ def steer(
 
 
 def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
+    """Empty if neither a call nor the operator has said who they are."""
     if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id)):
         return found
-    # It has only posted lines so far. These are the people who could answer its first question.
+    # It has asked nothing so far. These are the people who could answer its first question.
     call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)
     rules = hub.policy_file.rulebook.match(call).policies
-    return [Deciders(tuple(rule.policy for rule in rules) or (Policy(),))]
+    return [Deciders(tuple(rule.policy for rule in rules))] if rules else []
+
+
+def _refusal(
+    tx: Tx, run: StoredRun, deciders: Sequence[Deciders], person: Person, *, resuming: bool
+) -> str | None:
+    requester = runs.requester(tx, run.owner, run.id)
+    if deciders:
+        return run_refusal(person, deciders, requester, resuming=resuming)
+    # Its handler may have a policy that no call has shown yet, so nobody may lift another's stop.
+    stop = stops.of_scope(tx, run.owner, run.id) if resuming else None
+    if stop and not stop.is_only_by(person.who):
+        return _APPROVERS_UNKNOWN
+    return run_refusal(person, [Deciders((Policy(),))], requester, resuming=False)
 
 
 def _stop(tx: Tx, now: float, run: StoredRun, by: Actor, reason: str, at: float) -> str | None:
     if earlier := stops.of_scope(tx, run.owner, run.id):
-        stopping.repeat(tx, earlier, at)
+        stopping.repeat(tx, earlier, by, at)
         return f"This run was already stopped by {earlier.who}. `resume run` lets it ask again."
     stopping.stop(tx, now, run.owner, run.id, by, reason or None, at)
     return None
@@ -85,8 +110,9 @@ def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) ->
         tx, now, "told", by, asker=run.owner, run_id=run.id, post_in=[thread], note=note
     )
     notes.add(tx, run.owner, run.id, event.seq, note)
-    stopped = stops.in_force(tx, run.owner, run.id)
-    return "This run is stopped, so the agent gets your note only once it is resumed." if stopped else None
+    if stops.in_force(tx, run.owner, run.id):
+        return "This run is stopped, so the agent gets your note only once it is resumed."
+    return HOW_TO_STOP if mentions_a_stop(note) else None
 
 
 _VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}
@@ -97,6 +123,8 @@ def steer_by_reply(
 ) -> str | None:
     """In a thread that people began, what they said before a run joined it was not said to that run."""
     targets = [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+    if not targets and not joined:  # As under the tally that runs with no thread share.
+        return _NO_RUN_HERE
     return steer(tx, hub, targets, steering, person, "reply", at)
 
 

@@ -32,9 +32,11 @@ def _end_what_was_allowed(tx: Tx, now: float, stop: Stop, waiting: list[Request]
         end_grant(tx, now, grant, "stop", stop.by)
 
 
-def repeat(tx: Tx, stop: Stop, at: float) -> None:
+def repeat(tx: Tx, stop: Stop, by: Actor, at: float) -> None:
     """Someone has asked again for a stop that is in force."""
-    stops.save(tx, stop.model_copy(update={"at": max(at, stop.at)}))
+    stops.save(
+        tx, stop.model_copy(update={"at": max(at, stop.at), "seconded": not stop.is_only_by(by.person)})
+    )
 
 
 def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
