@@ -23,7 +23,9 @@ def doctor(
 ) -> None:
     """Check the tokens, scopes, channel, policies, database, socket and hooks. Only --live posts anything."""
     if live:
-        if not run(_check_live(channel, read_duration(timeout or "90", "--timeout"))):
+        if not (wait := read_duration(timeout or "90", "--timeout")):
+            raise InvalidRequest("--timeout is 0, which leaves no time for a step. Give a time such as 90s.")
+        if not run(_check_live(channel, wait)):
             raise typer.Exit(ERROR)
         return
     if timeout is not None:

@@ -17,6 +17,7 @@ from .repeats import Repeat
 from .results import CommandEntry, Ending, Use
 
 LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
+SAMPLE_PREFIX = "sample."  # On the ids of the live check's samples. No real id has a dot.
 NO_CARD = 0  # The number of a request that was decided as it opened.
 
 

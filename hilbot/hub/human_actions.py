@@ -14,7 +14,7 @@ from ..core.parsing.replies import read_reply
 from ..core.parsing.steering import HOW_TO_STOP, mentions_a_stop, read_steering
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
-from ..core.request import HeldReply, Request
+from ..core.request import SAMPLE_PREFIX, HeldReply, Request
 from ..core.stops import is_unspent
 from ..core.wire import new_id
 from ..store import inbox, outbox, requests, threads
@@ -26,7 +26,8 @@ from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
 from .stops.steering import steer_by_reply, stop_by_click
 
-UNKNOWN_CARD = (
+_SAMPLE_CARD = "That card is a sample from `hilbot doctor --live`, so its buttons do nothing."
+_UNKNOWN_CARD = (
     "This hilbot has no record of that card, so nothing was decided. Another hilbot with its own database "
     "may be sharing this Slack app. Try again, and tell whoever runs the bot."
 )
@@ -34,6 +35,11 @@ EDITED_REPLY = "Your reply was edited before the bot read it, so it decided noth
 EDIT_STEERS_NOTHING = "An edit does not stop, resume, revoke or tell anything. Send it as a new reply."
 FILES_FOR_ALL = "That decided nothing. To decide the whole card, send the reply without files."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
+
+
+def unknown_card(request_id: str) -> str:
+    """What to tell a person who used a card that is not stored."""
+    return _SAMPLE_CARD if request_id.startswith(SAMPLE_PREFIX) else _UNKNOWN_CARD
 
 
 class NeedsReadBack(Exception):
@@ -106,7 +112,7 @@ class HumanActions:
 
         def work(tx: Tx) -> Response:
             if (batch := batches.load(tx, pressed.batch_id)) is None:
-                return Response(None, UNKNOWN_CARD)
+                return Response(None, unknown_card(pressed.batch_id))
             if batch.waiting and threads.get(tx, batch.lead.thread_id).gap is not None:
                 raise NeedsReadBack(batch.lead.thread_id)
             for call in batch.staying:
@@ -137,7 +143,7 @@ class HumanActions:
 def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | None) -> Response:
     request, gap = requests.with_gap(tx, request_id)
     if request is None:
-        return Response(None, UNKNOWN_CARD)
+        return Response(None, unknown_card(request_id))
     if isinstance(attempt.action, StopRun):
         return Response(request, stop_by_click(tx, hub, request, attempt))
     if isinstance(attempt.action, Revoke):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from hilbot.cli.live import CHECKS, check_live, samples, tour
+from hilbot.cli.live import CHECKS, check_live, samples, threads, tour
 from hilbot.cli.live.live_check import without_secrets
 from hilbot.sandbox.api import content
 from hilbot.settings import load_settings
 from hilbot.slack.render.blocks import Drawn
 from tests import forked
-from tests.harness import audit
+from tests.harness import audit, hilbot
 from tests.live import person
 
 
@@ -93,12 +93,14 @@ async def test_with_nobody_there_it_runs_the_rest_and_cleans_up_through_faults(s
     assert slack.messages() == []
 
 
-async def test_a_persons_slips_are_not_blamed_on_the_set_up(slack, monkeypatch):
-    async def walk_away(_):
-        raise TimeoutError
+async def walk_away(_):
+    raise TimeoutError
 
+
+@pytest.mark.parametrize("mistyped", ["hello", "/ hello"])
+async def test_a_persons_slips_are_not_blamed_on_the_set_up(slack, monkeypatch, mistyped):
     async def forget_the_slashes(slack, card):
-        await slack.alice.reply(card, "hello")
+        await slack.alice.reply(card, mistyped)
 
     for step in ("_approval", "_form"):
         monkeypatch.setattr(tour.Tour, step, walk_away)
@@ -110,8 +112,44 @@ async def test_a_persons_slips_are_not_blamed_on_the_set_up(slack, monkeypatch):
     assert "Earlier clicks did" in found["Form"].text and "Interactivity" not in found["Form"].text
 
 
-async def test_what_cannot_be_deleted_is_linked(slack):
-    slack.faults.error("chat.delete", "cant_delete_message", times=None)
+async def test_a_sample_says_what_it_is_and_a_home_that_never_showed_is_put_down_to_events(
+    slack, monkeypatch
+):
+    async def passed(_):
+        return "ok", ""
+
+    async def click_samples(slack, card):
+        for label in ("Approve", "Approve all"):
+            await slack.until(lambda label=label: having_button(label), timeout=60)
+            await slack.alice.click(having_button(label)[0], label)
+            assert "is a sample" in await slack.alice.private_notice()
+        await person.click(slack, card)
+
+    def having_button(label):
+        return [message for message in slack.messages() if label in message.buttons]
+
+    for step in ("_broadcast", "_reply", "_approval", "_form", "_review", "_batch"):
+        monkeypatch.setattr(tour.Tour, step, passed)
+    monkeypatch.setattr(tour.Tour, "_home", walk_away)
+
+    found = await run_check(person.follow_the_steps(slack, [click_samples]))
+
+    assert "Event Subscriptions" in found["Home"].text and "other hilbot" not in found["Home"].text
+
+
+async def test_a_file_that_cannot_be_deleted_is_named_and_the_rest_goes(slack, monkeypatch):
+    slack.faults.error("files.delete", "cant_delete_file", times=None)
+    for step in ("_approval", "_form"):
+        monkeypatch.setattr(tour.Tour, step, walk_away)
+
+    found = await run_check(person.follow_the_steps(slack, person.STEPS[:3], opens_dialogs=False))
+
+    assert found["Clean-up"].verdict == "FAIL" and "sample.txt" in found["Clean-up"].text
+    assert left_by_the_bot(slack) == []
+
+
+async def test_a_message_that_cannot_be_deleted_is_linked_and_the_rest_goes(slack):
+    slack.faults.error("chat.delete", "cant_delete_message")
 
     async def stop():
         await slack.alice.reply(await person.card_of(slack, 1), "stop run: my-private-words")
@@ -120,6 +158,43 @@ async def test_what_cannot_be_deleted_is_linked(slack):
 
     assert found["Click"][::2] == ("FAIL", "The run was stopped.") and found["Clean-up"].verdict == "FAIL"
     assert slack.messages()[0].permalink.partition("?")[0] in found["Clean-up"].text
+    assert len(left_by_the_bot(slack)) == 2  # The reply, and the root by which it is found.
+
+
+@pytest.mark.parametrize(("presses", "verdict"), [(1, "ok"), (2, "FAIL")])
+async def test_only_a_second_ctrl_c_ends_the_clean_up_and_the_first_says_so(
+    slack, monkeypatch, presses, verdict
+):
+    monkeypatch.setattr(tour.Tour, "_click", walk_away)
+    deleting, found, told = slack.faults.hold("chat.delete"), [], []
+    checking = asyncio.create_task(check_live(load_settings(), found.append, told.append, 60))
+    await slack.until(lambda: any(call.method == "chat.delete" for call in slack.calls), timeout=60)
+
+    checking.cancel()
+    await slack.until(lambda: "A second Ctrl-C" in told[-1])
+    if presses == 2:
+        checking.cancel()
+        await asyncio.wait([checking])
+    deleting.release()
+    await asyncio.wait([checking])
+
+    assert checking.cancelled() and [each.verdict for each in found if each.check == "Clean-up"] == [verdict]
+    assert (slack.messages() == []) == (verdict == "ok")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [(["--live", "--timeout", "0"], "leaves no time"), (["--channel", ""], "name is empty")],
+)
+async def test_an_empty_option_is_refused_before_anything_is_posted(slack, options, words):
+    code, out, err = await hilbot("doctor", *options)
+
+    assert code == 2 and words in out + err
+    assert not any(call.method == "chat.postMessage" for call in slack.calls)
+
+
+def test_one_message_is_singular():
+    assert threads._cleaned(1, 0) == "deleted the bot's 1 message"
 
 
 async def test_ctrl_c_cleans_up_and_reports(slack, processes):

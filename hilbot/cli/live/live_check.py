@@ -3,8 +3,7 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -41,6 +40,10 @@ _SIGNED_HTTP = (
     f"workspace, {_SECOND_APP}."
 )
 _NO_TOKENS = f"The check runs a bot of its own, and cannot go through HILBOT_URL. To run it, {_SECOND_APP}."
+_DELETING = (
+    "Deleting the check's messages, which takes up to a minute. "
+    "A second Ctrl-C ends that too, and leaves the rest for you to delete."
+)
 _MOST_WARNINGS = 5
 _SHOWING = ("chat.postMessage", "chat.update", "chat.postEphemeral", "views.")
 _HARMLESS = ("hash_conflict", "not_found", "message_not_found")  # A person closed or deleted it first.
@@ -75,8 +78,7 @@ async def _run(settings: Settings, report: Report, tell: Callable[[str], None], 
         raise SetupError(_NO_TOKENS)
     if settings.hilbot_channel is None:
         raise SetupError("Name a channel to post in, with --channel or HILBOT_CHANNEL.")
-    async with AsyncExitStack() as stack:
-        api, identity = await stack.enter_async_context(slack_api(settings))
+    async with slack_api(settings) as (api, identity):
         identity.check_scopes()
         channel = (await SlackWorkspace(api, People(api, identity)).channel(settings.hilbot_channel)).id
         await _require_sole_use(api, settings)
@@ -90,25 +92,47 @@ async def _run(settings: Settings, report: Report, tell: Callable[[str], None], 
         recording = RecordingClient(api.client)
         gallery = Gallery(api, channel, run_id, paced=settings.hilbot_pacing)
         threads = Threads(api, identity, channel, run_id, recording, gallery.posts)
-        stack.push_async_callback(threads.clean_up, report)
-        try:
-            await gallery.open()
-        except SlackFailure as failure:
-            return report(Finding("FAIL", "Posts", str(failure.for_caller(settings.hilbot_channel))))
-        unattended = (
-            asyncio.create_task(_validate(api, samples)),
-            asyncio.create_task(_post(gallery, samples)),
-        )
-        stack.push_async_callback(_collect, unattended, report)
 
-        tell(f"Go to {settings.hilbot_channel} in Slack. Ctrl-C ends the check, and deletes its messages.")
-        with tempfile.TemporaryDirectory(prefix="hilbot-") as folder, recording_warnings() as warnings:
-            async with connect_with(_apart(settings, Path(folder)), recording) as connection:
-                await Tour(connection, run_id, samples, recording, threads, tell).run(report, wait)
-        tell("That was all that needs you. The rest takes up to a minute.")
-        report(_refusals(recording))
-        report(_logged(warnings))
-        await asyncio.gather(*unattended)
+        async def post_and_ask(place: str) -> None:
+            try:
+                await gallery.open()
+            except SlackFailure as failure:
+                return report(Finding("FAIL", "Posts", str(failure.for_caller(place))))
+            unattended = (
+                asyncio.create_task(_validate(api, samples)),
+                asyncio.create_task(_post(gallery, samples)),
+            )
+            try:
+                tell(f"Go to {place} in Slack. Ctrl-C ends the check, and deletes its messages.")
+                with tempfile.TemporaryDirectory(prefix="hilbot-") as folder, recording_warnings() as logged:
+                    async with connect_with(_apart(settings, Path(folder)), recording) as connection:
+                        await Tour(connection, run_id, samples, recording, threads, tell).run(report, wait)
+                tell("That was all that needs you. The rest takes up to a minute.")
+                report(_refusals(recording))
+                report(_logged(logged))
+                await asyncio.gather(*unattended)
+            finally:
+                await _collect(unattended, report)
+
+        await _then_clean_up(post_and_ask(settings.hilbot_channel), threads, report, tell)
+
+
+async def _then_clean_up(
+    work: Coroutine[None, None, None], threads: Threads, report: Report, tell: Callable[[str], None]
+) -> None:
+    """A first cancellation ends only the work, even if the clean-up has begun. A second ends that too."""
+    working = asyncio.create_task(work)
+    cleaning = asyncio.create_task(threads.clean_up(report, after=working))
+    try:
+        await asyncio.shield(cleaning)
+    except asyncio.CancelledError:
+        working.cancel()
+        try:
+            tell(_DELETING)
+        finally:  # The terminal may have been closed.
+            await cleaning
+        raise
+    working.result()
 
 
 def _apart(settings: Settings, folder: Path) -> Settings:

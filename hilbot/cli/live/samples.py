@@ -13,7 +13,7 @@ from ...core.grants.terms import Terms
 from ...core.kinds import Approval, Content, Form, Question, Supervision
 from ...core.people import Who
 from ...core.policy.model import Policy
-from ...core.request import LOCAL_OWNER, HeldReply, Request
+from ...core.request import LOCAL_OWNER, SAMPLE_PREFIX, HeldReply, Request
 from ...core.results import Ending
 from ...core.tally import Tally
 from ...core.wire import new_id
@@ -102,7 +102,7 @@ def _requests(channel: str) -> Iterator[tuple[str, Request]]:
 
 def _request(content: Content, channel: str, **state: Any) -> Request:
     place = {"owner": LOCAL_OWNER, "run_id": _RUN, "channel": channel, "thread_id": _RUN}
-    return Request(id=new_id(), content=content, opened_at=time.time(), **place | state)
+    return Request(id=SAMPLE_PREFIX + new_id(), content=content, opened_at=time.time(), **place | state)
 
 
 def _modal_verbs(request: Request) -> list[str]:

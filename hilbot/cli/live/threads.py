@@ -1,5 +1,6 @@
 """The threads that the live check has started: reading them, and taking them away again."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,6 +36,7 @@ class Threads:
         self._api, self._identity, self._recording = api, identity, recording
         self._channel, self._run_id = channel, run_id
         self._started = time.time()
+        self._files_left: list[str] = []
 
     async def replies_beside(self, permalink: str | None) -> list[Message]:
         """Everything in the thread of the card with this link."""
@@ -45,28 +47,33 @@ class Threads:
     def by_people(self, messages: list[Message]) -> list[Message]:
         return [message for message in messages if not is_own(message, self._identity)]
 
-    async def clean_up(self, report: Report) -> None:
+    async def clean_up(self, report: Report, after: asyncio.Task[None]) -> None:
         """Delete what the bot posted in this check, and nothing else. Reports even if it is interrupted."""
-        left, why = self._recorded_roots(), "It was interrupted"
-        deleted = by_people = 0
+        found: set[str] = set()
+        gone: set[str] = set()
+        deleted, by_people, why = 0, 0, "It was interrupted"
         try:
-            left |= await self._roots_in_channel()
-            for root in sorted(left):
+            await asyncio.gather(after, return_exceptions=True)
+            found = await self._roots_in_channel()
+            for root in sorted(found | self._recorded_roots()):
                 try:
                     own, theirs = await self._delete_thread(root)
                 except SlackFailure as failure:
                     why = f"Slack refused ({failure})"
                 else:
                     deleted, by_people = deleted + own, by_people + theirs
-                    left.remove(root)
+                    gone.add(root)
             await self._empty_homes()
         finally:
-            report(self._leftovers(left, why) if left else _cleaned(deleted, by_people))
+            left = (found | self._recorded_roots()) - gone
+            rest = self._leftovers(left, why) if left else _cleaned(deleted, by_people)
+            text = " ".join([*self._files_left, f"It {rest}" if self._files_left and not left else rest])
+            report(Finding("FAIL" if left or self._files_left else "ok", "Clean-up", text))
 
-    def _leftovers(self, roots: set[str], why: str) -> Finding:
+    def _leftovers(self, roots: set[str], why: str) -> str:
         links = " and ".join(self._identity.permalink(self._channel, root) for root in sorted(roots))
         advice = "Delete the bot's messages there, or give `hilbot audit verify --slack` --skip-thread"
-        return Finding("FAIL", "Clean-up", f"{why}. {advice}: {links}")
+        return f"{why}. {advice}: {links}"
 
     def _recorded_posts(self) -> dict[str, str]:
         """Each post's thread, by the post's ts."""
@@ -104,10 +111,31 @@ class Threads:
         stamps = {ts for ts, thread in self._recorded_posts().items() if thread == root}
         stamps |= {message["ts"] for message in own}
         for file in (file for message in own for file in message.get("files", ())):
-            await self._delete("files.delete", file=file["id"])
-        for ts in sorted(stamps, reverse=True):  # The root goes last, so that what is left can be found.
-            await self._delete("chat.delete", channel=self._channel, ts=ts)
+            await self._delete_file(file)
+        await self._delete_messages(root, stamps)
         return len(stamps), len(messages) - len(own)
+
+    async def _delete_file(self, file: Mapping[str, Any]) -> None:
+        try:
+            await self._delete("files.delete", file=file["id"])
+        except SlackFailure as failure:
+            named = f"{file.get('name') or 'a file'} ({file['id']})"
+            self._files_left.append(f"Slack refused to delete {named}, so delete it yourself ({failure}).")
+
+    async def _delete_messages(self, root: str, stamps: set[str]) -> None:
+        """If a reply is refused, the others still go. The root then stays, so that the reply can be found."""
+        refusal = None
+        for ts in sorted(stamps - {root}, reverse=True):
+            try:
+                await self._delete("chat.delete", channel=self._channel, ts=ts)
+            except SlackFailure as failure:
+                if failure.transient:  # The rest would each wait as long.
+                    raise
+                refusal = failure
+        if refusal:
+            raise refusal
+        if root in stamps:
+            await self._delete("chat.delete", channel=self._channel, ts=root)
 
     async def _delete(self, method: str, **what: str) -> None:
         try:
@@ -123,7 +151,7 @@ class Threads:
                 await self._api.post("views.publish", user_id=user, view=draw_home(Page([], 0), time.time()))
 
 
-def _cleaned(deleted: int, by_people: int) -> Finding:
+def _cleaned(deleted: int, by_people: int) -> str:
     remain = "1 remains" if by_people == 1 else f"{by_people} remain"
     rest = f". A bot cannot delete people's replies, so {remain}" if by_people else ""
-    return Finding("ok", "Clean-up", f"deleted the bot's {deleted} messages{rest}")
+    return f"deleted the bot's {deleted} message{'s' * (deleted != 1)}{rest}"

@@ -30,6 +30,10 @@ _NO_REPLY = (
     "A reply counts only in the card's thread. If yours is there, "
     "check Event Subscriptions in the app's settings against `hilbot manifest`."
 )
+_NO_HOME = (
+    "Home was never shown. If you opened it, check that Event Subscriptions are on in the app's settings, "
+    "and list app_home_opened."
+)
 _ADVICE = {"Click": _NO_CLICK, "Reply": _NO_REPLY}
 
 
@@ -61,8 +65,7 @@ class Tour:
                     verdict, text = await step()
                     await self._human.check()
             except TimeoutError:
-                advice = _ADVICE.get(name, _NO_LATER_CLICK)
-                report(Finding("FAIL", name, f"Nothing came in {wait:g} s. {advice}"))
+                report(Finding("FAIL", name, f"Nothing came in {wait:g} s. {self._advice(name)}"))
                 if last_was_missed:
                     return
                 last_was_missed = True
@@ -76,6 +79,11 @@ class Tour:
         if self._replied_at is not None:
             with suppress(SlackFailure):  # They are then reported as skipped.
                 await self._read_thread(report)
+
+    def _advice(self, step: str) -> str:
+        if step == "Home" and not self._recording.accepted("views.publish"):
+            return _NO_HOME
+        return _ADVICE.get(step, _NO_LATER_CLICK)
 
     def _instruct(self, words: str, dialogs_on: str | None = None, but: str = "") -> str:
         """Says it in the terminal, and returns it for the card."""
@@ -112,10 +120,10 @@ class Tour:
         self._replied_at = decision.permalink
         if not decision.by:
             return "FAIL", f"The question ended as {decision.outcome}."
-        if is_talk(answer := str(decision.value)) or answer.startswith("/"):
+        if is_talk(answer := str(decision.value)):
             return "FAIL", "The reply that began with // was taken for the answer. Use `aside:` for talk."
-        if "hello" in answer.lower():
-            return "warn", "`hello` came with no //. If you typed it, Slack drops it: use `aside:` for talk."
+        if answer.startswith("/") or "hello" in answer.lower():
+            return "warn", "The first reply had no //. If you typed it, Slack alters it: use `aside:`."
         if not await self._has_typed_reply():
             return "warn", "The answer is not among the thread's replies, so typing one was not tried."
         return "ok", "a typed answer reached the bot"
@@ -174,7 +182,7 @@ class Tour:
         earlier = self._recording.modal_titles()
         await self._human.get_input(prompt, ["Finish"])
         if not self._recording.accepted("views.publish"):
-            return "warn", "Home was never shown. If you opened it, check the app's event app_home_opened."
+            return "warn", _NO_HOME
         if self._recording.modal_titles() == earlier:
             return "warn", "Home was shown, and no card was opened from it."
         return "ok", "Home was shown, and opened a card"

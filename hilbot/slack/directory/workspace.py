@@ -36,7 +36,8 @@ class SlackWorkspace:
         self._direct = Cache(self._open_direct, 3600)
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
-        reference = reference.strip()
+        if not (reference := reference.strip()):
+            raise SetupError("The channel's name is empty. Give one such as #approvals, or a channel's id.")
         if user := _USER.fullmatch(reference):
             return await call_or_explain(partial(self._direct.get, user[1]), f"a DM with {user[1]}")
         if reference.startswith("@"):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.batches import Press
 from ...core.errors import Unavailable
-from ...hub.human_actions import UNKNOWN_CARD, Response
+from ...hub.human_actions import Response, unknown_card
 from ..client.api import SlackFailure
 from ..render.batches.batch_modal import VERDICT, draw_batch_modal, read_chosen
 from ..render.controls import BatchClick, read_batch_click
@@ -67,5 +67,5 @@ async def _open_one(intake: Intake, body: Payload, click: BatchClick) -> None:
     """Show one call as App Home does, with all of a card's controls."""
     batch = await intake.actions.batch(click.batch_id)
     call = next((call for call in batch.calls if call.number in click.numbers), None) if batch else None
-    view = draw_card_modal(call) if call else draw_notice_modal(UNKNOWN_CARD)
+    view = draw_card_modal(call) if call else draw_notice_modal(unknown_card(click.batch_id))
     await intake.api.post("views.push", trigger_id=body["trigger_id"], view=view)

@@ -8,7 +8,7 @@ from typing import Any
 from ....core.actions import Begin
 from ....core.errors import Unavailable
 from ....core.request import Request
-from ....hub.human_actions import UNKNOWN_CARD
+from ....hub.human_actions import unknown_card
 from ...client.api import SlackFailure
 from ...render.blocks import Block
 from ...render.controls import Click, read_click
@@ -114,7 +114,7 @@ class HomeClicks:
         """A click on a card proves that the person can read its channel. One in an old Home does not."""
         request = await self._intake.actions.request(request_id)
         if request is None:
-            raise _Refused(UNKNOWN_CARD)
+            raise _Refused(unknown_card(request_id))
         if not (can_open := await self._lists.can_open(user, request.channel)):
             raise _Refused(NOT_CHECKED if can_open is None else CANNOT_READ)
         return request
