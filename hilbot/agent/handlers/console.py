@@ -8,13 +8,9 @@ _STDIN = StandardInput()
 
 
 class ConsoleHandler(HumanInputHandler):
-    """Asks on stderr and reads stdin.
+    """Asks on stderr and reads stdin. An invalid choice gives the first, unless `strict` asks again."""
 
-    Args:
-        strict: Ask again after an invalid choice. False gives the first choice, even if that is "yes".
-    """
-
-    def __init__(self, *, strict: bool = True) -> None:
+    def __init__(self, *, strict: bool = False) -> None:
         self.strict = strict
 
     async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
