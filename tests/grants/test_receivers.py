@@ -1,6 +1,7 @@
-"""A grant on a method stays with its object."""
+"""A grant stays with its objects: a method's own, and those among its ticked arguments."""
 
 import asyncio
+import io
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ from hilbot import ApprovalDenied, ApprovalUsed, require_approval
 from hilbot.agent.approval.calls import Call
 from hilbot.agent.approval.parameters import Parameters
 from hilbot.agent.approval.receivers import token_of
+from hilbot.agent.approval.snapshot import Snapshot
 from tests.grants.test_grants import CARD, handler
 
 
@@ -33,6 +35,38 @@ def test_an_object_is_known_however_its_method_is_reached():
     ways = [(Database.wipe, one), (one.wipe,), (one,), (partial(Database.wipe, one),), (partial(one.wipe),)]
     assert {receiver(*way) for way in ways} == {token_of(one)} != {token_of(other)}
     assert receiver(lambda: None) is receiver(partial(lambda name: None, one)) is None
+
+
+def test_a_built_in_method_has_its_object_and_a_built_in_function_has_none():
+    file = io.StringIO()
+    assert receiver(file.write, "x") == token_of(file) and receiver(abs, 1) is None
+
+
+def test_objects_that_look_alike_are_told_apart_wherever_they_stand():
+    a, b = Database(), Database()
+    values = [a, b, [a, b], [b, a], [a, b, a], [a, b, b], {"x": a, "y": b}, {"y": a, "x": b}]
+    tokens = [Snapshot({"db": value, "n": 1}).approval("wipe", None, False).objects for value in values * 2]
+
+    assert tokens[:8] == tokens[8:] and len({each["db"] for each in tokens}) == 8
+    assert not any("n" in each for each in tokens)
+
+
+async def test_a_grant_covers_only_the_object_that_a_ticked_argument_held(slack, connection):
+    @require_approval(handler(connection))
+    async def wipe(db):
+        return db
+
+    staging, prod = Database(), Database()
+    asking = asyncio.create_task(wipe(staging))
+    await slack.alice.click(await slack.card(CARD), "Allow for a while")
+    await (await slack.alice.modal()).submit({})
+    await slack.message("db is the same object as on card #1")
+    assert await asking is await wipe(staging) is staging
+
+    asking = asyncio.create_task(wipe(prod))
+    await slack.alice.click(await slack.card(CARD), "Reject")
+    with pytest.raises(ApprovalDenied):
+        await asking
 
 
 def test_an_object_that_takes_anothers_address_does_not_take_its_token():

@@ -54,6 +54,8 @@ def covers(grant, request):
         ("cargo +nightly test -q", "cargo +nightly test"),
         ("yarn workspace web test:unit -u", "yarn workspace web test:unit"),
         ("uv pip install x", "uv pip install"),
+        ("python -m pip install x", "python -m pip install"),
+        ("coverage run -m pytest", None),
         ("xvfb-run pytest -q", "xvfb-run pytest"),
         *((line, None) for line in ("yarn workspaces foreach test", "rustup run nightly ls", "cargo +beta")),
         *((line, None) for line in ("direnv exec . ls", "nix develop", "pnpm node x", "cross-env A=1 jest")),

@@ -1,11 +1,15 @@
-"""Tells apart the objects that guarded methods are called on, which no card shows."""
+"""Tells apart objects that no card shows whole: a method's own, and those that are shown by `repr`."""
 
 import functools
+import hashlib
 import inspect
+import json
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
+
+from pydantic import JsonValue
 
 from ...core.wire import new_id
 
@@ -22,6 +26,11 @@ def token_of(receiver: object) -> str:
     return _tokens.get(address, token)
 
 
+def token_of_all(objects: Iterable[object], shown: JsonValue) -> str:
+    """For the objects in one argument. `shown` says where each stands."""
+    return hashlib.sha256(json.dumps([shown, *map(token_of, objects)]).encode()).hexdigest()
+
+
 def bound_receiver(function: Callable[..., Any]) -> object | None:
     """The object that a bound method, a partial or a callable object already has."""
     inner = inspect.unwrap(function, stop=inspect.ismethod)
@@ -29,9 +38,10 @@ def bound_receiver(function: Callable[..., Any]) -> object | None:
         bound = inspect.signature(inner.func).bind_partial(*inner.args, **inner.keywords).arguments
         given = (value for name, value in [*bound.items()][:1] if is_receiver(name, value))
         return next(given, bound_receiver(inner.func))
-    if inspect.ismethod(inner):
-        return inner.__self__
-    return None if inspect.isroutine(inner) or inspect.isclass(inner) else inner
+    if inspect.isroutine(inner):
+        owner = getattr(inner, "__self__", None)  # That of a built-in function is its module.
+        return None if inspect.ismodule(owner) else owner
+    return None if inspect.isclass(inner) else inner
 
 
 def is_receiver(name: str, value: object) -> bool:

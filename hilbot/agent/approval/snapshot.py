@@ -17,6 +17,7 @@ from ...core.wire import checked
 from .contexts import is_context
 from .enums import is_member, members_beside
 from .parameters import Arguments, Names, check_names, names_in
+from .receivers import token_of_all
 from .values import is_described, json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}
@@ -41,9 +42,10 @@ class Snapshot:
         self._receiver = given.receiver
         self._values = dict(given)
         self._forms: dict[str, JsonValue] = {}
-        for name, value in given.items():
-            if name not in self._omitted:
-                self._values[name], self._forms[name] = _held(name, value, copied=name not in self._fixed)
+        self._live: dict[str, list[object]] = {name: [] for name in given if name not in self._omitted}
+        for name, live in self._live.items():
+            held = _held(name, given[name], live, copied=name not in self._fixed)
+            self._values[name], self._forms[name] = held
 
     def approval(self, action: str, reason: str | None, editable: bool) -> Approval:
         named = action if isinstance(action, str) else ""  # `checked` refuses the rest.
@@ -63,6 +65,7 @@ class Snapshot:
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
             receiver=self._receiver,
+            objects={name: token_of_all(live, shown.get(name)) for name, live in self._live.items() if live},
         )
 
     def members(self) -> dict[str, Enum]:
@@ -105,18 +108,22 @@ class Snapshot:
         }
 
 
-def _held(name: str, value: object, *, copied: bool) -> tuple[object, JsonValue]:
-    """The value that the call will get, and its form."""
-    live: dict[int, object] = {}
+def _held(name: str, value: object, live: list[object], *, copied: bool) -> tuple[object, JsonValue]:
+    """The value that the call will get, and its form. The objects in it that are no data go in `live`."""
     try:
         form = json_form(value, live)
     except InvalidRequest as error:
         raise InvalidRequest(f"The argument {name!r} {error}.") from None
     if copied:
+        memo = {id(each): each for each in live if is_context(type(each)) or not _copies_itself(each)}
         with suppress(TypeError, copy.Error):  # A record with a lock or the like among its private parts.
-            duplicate = copy.deepcopy(value, live)  # What the memo holds already is shared, not copied.
+            duplicate = copy.deepcopy(value, memo)  # What the memo holds already is shared, not copied.
             return duplicate, json_form(duplicate)
     return value, form
+
+
+def _copies_itself(value: object) -> bool:
+    return hasattr(type(value), "__deepcopy__")
 
 
 def _same(value: object, shown: JsonValue) -> bool:

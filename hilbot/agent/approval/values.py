@@ -26,9 +26,9 @@ _TOO_LARGE = 10**_MOST_DIGITS
 
 
 def json_form(
-    value: object, live: dict[int, object] | None = None, depth: int = 0, *, with_hidden: bool = False
+    value: object, live: list[object] | None = None, depth: int = 0, *, with_hidden: bool = False
 ) -> JsonValue:
-    """All of `value`, unmasked. Objects that are not data are shown by `repr`, and put in `live` by id.
+    """All of `value`, unmasked. Objects that are not data are shown by `repr`, and added to `live`.
 
     `with_hidden` includes the fields that are marked with `repr=False`.
     """
@@ -62,15 +62,15 @@ def json_form(
         return sorted(each(value), key=repr)  # A set's own order differs between processes.
     if is_context(type(value)):
         if live is not None:
-            live[id(value)] = value
+            live.append(value)
         return f"<{type(value).__name__}>"
     if (entries := _entries(value, with_hidden)) is not None:
         keys = [key if isinstance(key, str) else json.dumps(key) for key in each(entries)]
         if len(set(keys)) < len(keys):  # As 1 and "1" would: neither may hide the other.
             return each([{key: item} for key, item in entries.items()])
         return dict(zip(keys, each(entries.values()), strict=True))
-    if live is not None and not hasattr(type(value), "__deepcopy__"):
-        live[id(value)] = value
+    if live is not None:
+        live.append(value)
     # With its address in it, a keyed request would have other content after a restart.
     return valid_unicode(_ADDRESS.sub("", repr(value)))
 

@@ -119,4 +119,5 @@ def _hashes(call: Call, names: list[str]) -> dict[str, str]:
 
 def _hash(call: Call, name: str) -> str:
     formats = call.content.formats if isinstance(call.content, Approval) else {}
-    return hashlib.sha256(canonical([call.arguments[name], formats.get(name)]).encode()).hexdigest()
+    value = [call.arguments[name], formats.get(name), call.objects.get(name)]
+    return hashlib.sha256(canonical(value).encode()).hexdigest()

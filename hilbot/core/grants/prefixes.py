@@ -20,7 +20,7 @@ _RUN_ELSEWHERE = frozenset(
 )
 _TOOLS = _RUN_ELSEWHERE | frozenset(
     "git uv poetry pipenv pipx pdm hatch conda mamba micromamba pixi npm pnpm yarn bun deno bundle "  # noqa: SIM905
-    "cargo go asdf dotenv".split()
+    "cargo go asdf dotenv pip coverage".split()
 )
 _RUNS = frozenset({"run", "run-script", "task", "exec", "x", "dlx"})
 _GROUPS = frozenset({"compose", "container", "image", "tool", "submodule", "pip", "mod"})  # Of subcommands.

@@ -37,6 +37,8 @@ def _condition(call: Call, name: str, terms: Terms, card: int) -> str:
         return "is anything"
     if name in terms.prefixes:
         return f"starts with {_literal(' '.join(terms.prefixes[name]))}"
+    if name in call.objects:
+        return f"is the same object as on card #{card}"
     value = _literal(call.arguments[name])
     return f"is {value}" if len(value) <= _LONGEST_VALUE else f"is exactly as on card #{card}"
 

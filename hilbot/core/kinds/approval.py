@@ -46,6 +46,10 @@ class Approval(Kind):
     receiver: Name | None = Field(
         default=None, description="For a method, a token for its object. A grant covers only that object."
     )
+    objects: dict[str, Name] = Field(
+        default={},
+        description="For an argument that is not shown whole, a token for it. A grant can pin only that.",
+    )
     argument_schema: dict[str, Json] | None = Field(
         default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
     )
@@ -136,7 +140,8 @@ class Approval(Kind):
         return cast(Self, cls.model_construct(**json.loads(text)))
 
     def for_audit(self, request: Request) -> dict[str, JsonValue]:
-        shown = self.model_dump(mode="json", exclude={"arguments", "argument_schema", "digest", "receiver"})
+        apart = {"arguments", "argument_schema", "digest", "receiver", "objects"}
+        shown = self.model_dump(mode="json", exclude=apart)
         return shown | {"arguments": request.arguments}
 
     def claim(self, change: Change, claim: Claim) -> None:

@@ -61,6 +61,10 @@ class Call:
     def receiver(self) -> str | None:
         return self.content.receiver if isinstance(self.content, Approval) else None
 
+    @property
+    def objects(self) -> dict[str, str]:
+        return self.content.objects if isinstance(self.content, Approval) else {}
+
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here: masked, omitted, or holding NUL."""

@@ -28,6 +28,7 @@ _NOT_IDENTITY: dict[str, Any] = {
     "described": True,  # So does this.
     "digest": True,  # It is compared by itself, as a difference there is no conflict.
     "receiver": True,  # A restarted agent has new objects.
+    "objects": True,
     "argument_schema": True,
     "correction": True,
     "fields": {"__all__": {"constraints"}},
