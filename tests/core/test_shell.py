@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hilbot.core.policy.shell import ShellLine
+from hilbot.core.policy.shell import ShellLine, term_of
 from tests.harness import require
 
 ALLOWED = [("git", "status"), ("git", "diff"), ("pytest",)]
@@ -102,6 +102,25 @@ def test_a_masked_line_is_never_allowed_and_may_hide_anything():
 )
 def test_a_denied_command_is_found_at_any_depth_or_is_in_doubt(expected, line):
     assert ShellLine(line).runs(DENIED) is expected
+
+
+@pytest.mark.parametrize(
+    ("prefix", "line", "expected"),
+    [
+        *(("curl -X DELETE", f"curl {rest}", True) for rest in ("x/1 -X DELETE", "-XDELETE x", "-sX DELETE")),
+        *(("curl -X DELETE", f"curl {rest}", False) for rest in ("x/1 -X GET", "x DELETE")),
+        ("kubectl delete -n prod", "kubectl delete pod web -n=prod", True),
+        ("kubectl delete -n prod", "kubectl -n prod delete pod web", True),
+        ("terraform apply -auto-approve", "terraform apply --auto-approve", True),
+        ("find -delete", "find . -name x -delete", True),
+        ("find -delete", "find . -maxdepth 2 -type f -executable", False),
+    ],
+)
+def test_a_denied_option_and_its_value_are_found_anywhere(prefix, line, expected):
+    words = tuple(prefix.split())
+
+    assert ShellLine(line).runs([words]) is expected
+    assert not expected or term_of(words) in ShellLine(line).terms
 
 
 STARTS = ["git status", "git diff", "pytest", "pytest", "'git' \"diff\""]

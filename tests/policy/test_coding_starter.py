@@ -38,6 +38,7 @@ def is_allowed(rulebook):
     [
         *("git diff main...HEAD", "go test -run TestX ./...", 'git commit -m "Add /health route"'),
         *("rg -n 'def ' -g '*.py' | head -5", 'pytest -k "a and not b" --tb=short', "make lint; make test"),
+        *('git commit -am "Fix the parser"', "python3 -m pytest -q", "npm run test"),
     ],
 )
 def test_everyday_lines_go_through(is_allowed, line):
@@ -88,8 +89,33 @@ def test_secrets_and_far_paths_are_not_read_unasked_or_edited_under_a_grant(is_a
 
 
 @pytest.mark.parametrize(
-    "path", ["a.py", "./src/keys.py", "/home/me/app/a.test.ts", "/workspace/x", "C:\\Users\\me\\app\\a.py"]
+    "path",
+    [
+        *("a.py", "./src/keys.py", "/home/me/app/a.test.ts", "/workspace/x", "C:\\Users\\me\\app\\a.py"),
+        *("/app/src", "/root/app/[id].tsx", "Notes(1).md", "C++.md", "résumé.txt"),
+    ],
 )
 def test_a_projects_own_files_are_read_unasked(is_allowed, policies, path):
-    assert is_allowed("Read", file_path=path)
+    assert is_allowed("Read", file_path=path) and is_allowed("Grep", pattern="x", path=path)
     assert "secrets" not in policies("Write", file_path=path)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        *({"glob": glob} for glob in ("*.{env,pem}", "*.{py,key}", ".*", "**/.*", "*.e?v", "*.[e]nv")),
+        *({"path": path} for path in ("C:\\Users\\me", "/Users/me/", "/root", "/tmp", "/", "~")),
+    ],
+)
+def test_a_search_for_secrets_or_of_a_whole_home_is_asked(is_allowed, where):
+    assert not is_allowed("Grep", pattern=".", **where)
+
+
+@pytest.mark.parametrize("name", ["workdir", "cwd", "directory", "additional_permissions"])
+def test_a_command_with_an_argument_that_is_not_listed_is_asked(is_allowed, name):
+    assert is_allowed("Bash", command="cat passwd", description="Read it", timeout=5000)
+    assert not is_allowed("Bash", command="cat passwd", **{name: "/etc"})
+
+
+def test_a_grant_for_edits_does_not_reach_hilbots_own_files(policies):
+    assert policies("Write", file_path="hilbot.db") != policies("Write", file_path="main.py")

@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ..cached import cached_property
@@ -103,8 +104,8 @@ def program(word: str) -> str:
 
 
 def term_of(prefix: Words) -> str:
-    """What a prefix is indexed by: its program, and its first word that is no option."""
-    return f"{program(prefix[0])} {next((word for word in prefix[1:] if not word.startswith('-')), '')}"
+    """What a prefix is indexed by: its program, and its first word unless that is an option."""
+    return f"{program(prefix[0])} {next(iter(_subcommands(prefix)), '')}"
 
 
 def is_wrapper(words: Words) -> bool:
@@ -186,7 +187,8 @@ def _spells(words: Words, prefix: Words) -> bool | None:
         return None
     if program(words[0]) != program(prefix[0]):
         return False
-    wanted = [word for word in prefix[1:] if not word.startswith("-")]
+    wanted = _subcommands(prefix)
+    rest = prefix[len(wanted) :]  # With the word before, which may be the option that a value belongs to.
     may_be_a_value = False
     for word in words[1:]:
         if not wanted:
@@ -200,9 +202,25 @@ def _spells(words: Words, prefix: Words) -> bool | None:
         may_be_a_value = word.startswith("-")
     if wanted:
         return False
-    return _options(prefix) <= _options(words) or (None if _UNKNOWN in words else False)
+    has_all = all(_has(words, word, before) for before, word in pairwise(rest))
+    return has_all or (None if _UNKNOWN in words else False)
 
 
-def _options(words: Words) -> set[str]:
-    long = {word.partition("=")[0] for word in words if word.startswith("--")}
-    return long | {letter for word in words if re.match(r"-[^-]", word) for letter in word[1:]}
+def _subcommands(prefix: Words) -> list[str]:
+    return list(takewhile(lambda word: not word.startswith("-"), prefix[1:]))
+
+
+def _has(words: Words, wanted: str, before: str) -> bool:
+    """Whether an option, or a word that follows one in a prefix, stands anywhere in a command."""
+    if not wanted.startswith("-"):
+        return any(word in (wanted, before + wanted) or word.endswith(f"={wanted}") for word in words[1:])
+    name = _option_name(wanted)
+    if any(word.startswith("-") and _option_name(word) == name for word in words):
+        return True
+    # `-rf` is two options. `-delete` is one, as it repeats a letter.
+    letters = {letter for word in words if re.match(r"-[^-]", word) for letter in word[1:]}
+    return bool(re.fullmatch(r"-\w+", wanted)) and len(set(name)) == len(name) and set(name) <= letters
+
+
+def _option_name(word: str) -> str:
+    return word.lstrip("-").partition("=")[0]
