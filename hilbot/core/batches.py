@@ -114,9 +114,9 @@ def press(batch: Batch, pressed: Press, person: Person, now: float) -> Pressed:
 
 def read_for_all(text: str, at: float, requests: Sequence[Request], cards: int) -> Press | str | None:
     """`approve all` or `reject all: why`, as a press or a hint. None if it is not for a shared card."""
-    if (typed := split_for_all(text)) is None:
+    if (found := split_for_all(text)) is None:
         return None
-    number, verb, rest = typed
+    number, typed = found
     shown = [each for each in requests if each.first_shown is not None and each.first_shown < at]
     open_then = [each for each in shown if each.closed is None or each.closed > at]
     named = open_then if number is None else [each for each in shown if each.number == number]
@@ -125,7 +125,7 @@ def read_for_all(text: str, at: float, requests: Sequence[Request], cards: int) 
     first = min(shared, key=lambda each: each.number)
     assert first.batch_id is not None
     calls = [each for each in open_then if each.batch_id == first.batch_id] or [first]
-    if (verdict := verdict_for_all(verb, rest, [call.number for call in calls])) is None:
+    if (verdict := verdict_for_all(typed, [call.number for call in calls])) is None:
         return f"That decided nothing. {how_to_decide_shared(calls[0].number)}"
     # Otherwise an approval that was meant for an earlier card could land on this one.
     is_only_card = len(calls) == (cards if verdict.approved else len(open_then))

@@ -11,7 +11,7 @@ from ..core.change import Change
 from ..core.files import FileInfo
 from ..core.parsing.grammar import split_card_number
 from ..core.parsing.replies import read_reply
-from ..core.parsing.steering import HOW_TO_STOP, mentions_a_stop, read_steering
+from ..core.parsing.steering import HOW_TO_STOP, answers_with_a_stop, mentions_a_stop, read_steering
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
@@ -181,8 +181,9 @@ def _take_reply(
         if reply.void:
             return Response(None, None if steering.verb == "hint" else reply.void)
         return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
+    may_mean_a_stop = mentions_a_stop(reply.text) or answers_with_a_stop(reply.text, at, candidates)
     response = _reply_to_cards(tx, now, thread, reply, person, candidates, wait_for_redraw=wait_for_redraw)
-    if mentions_a_stop(reply.text):
+    if may_mean_a_stop:
         return replace(response, notice="\n".join(filter(None, [response.notice, HOW_TO_STOP])))
     return response
 

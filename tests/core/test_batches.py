@@ -183,6 +183,10 @@ UNCLEAR = (
         *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" wrong list", " over 100", ", #2 is fine")),
         *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" but #2", ": except the last", "?")),
         *((text, 2, None) for text in ("#1 reject: all wrong", "#1 reject allowance", "~reject all~")),
+        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (", keep the last", ". 2 is ok", ", exept one")),
+        *((f"#1 reject {some}", 2, UNCLEAR) for some in ("2 and 3", "#2", "the rest", "the others: late")),
+        ("#1 reject all: over 2 days old", 2, Reject("over 2 days old")),
+        ("#1 reject 500 is too much", 2, None),
         ("#3 approve all", 3, None),
     ],
 )
@@ -196,3 +200,7 @@ def test_typing_for_all(text, cards, expected):
 
 def test_a_reply_typed_before_the_card_was_shown_is_not_for_it():
     assert read_for_all("#1 approve all", OPENED - 1, batch_of(APPROVAL, APPROVAL).calls, 2) is None
+
+
+def test_both_is_not_all_of_three():
+    assert read_for_all("#1 approve both", OPENED + 1, batch_of(*[APPROVAL] * 3).calls, 3) == UNCLEAR

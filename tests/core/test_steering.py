@@ -6,7 +6,7 @@ from hilbot import Policy
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
-from hilbot.core.parsing.steering import read_steering
+from hilbot.core.parsing.steering import NOT_AN_ANSWER, answers_with_a_stop, read_steering
 from hilbot.core.people import Person
 from hilbot.core.policy.access import NeedsLookup
 from hilbot.core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
@@ -58,7 +58,7 @@ def read(text, *requests):
             for text in ["stop run?", "stop run if it fails", "stop by later", "tell:", "resume"]
         ],
         *[(text, "hint") for text in ["resume run?", "resume run: once Bob agrees", "resume run..."]],
-        *[(text, None) for text in ["stopped", "don't stop", "~stop run~", "tell Bob: hi", "#2 stop", ""]],
+        *[(text, None) for text in ["stopped", "don't stop", "~stop run~", "tell Bob: hi", ""]],
         ("resume looks fine", None),
         *[(text, "hint") for text in ["wait stop", "whoa, stop!", "HALT", "abort", "/stop", "kill it"]],
         ("I think that we should stop using this table one day", None),
@@ -85,6 +85,16 @@ def read(text, *requests):
         *[(text, ("revoke", "")) for text in ["revoke", "Revoke it!", "`revoke grants`", "revoke: too wide"]],
         *[(text, "hint") for text in ["revoke?", "revoke the second one"]],
         *[(text, None) for text in ["revoked", "tell items apart", "tell me more"]],
+        ("it says prod, stop run", ("stop", "it says prod")),
+        ("wrong db, stop run, it should use staging first", ("stop", "wrong db it should use staging first")),
+        ("stop run, before it drops more", ("stop", "before it drops more")),
+        *[
+            (text, "hint")
+            for text in [
+                *("- drain\n- stop the run\n- restart", "If it touches prod... stop run"),
+                *("stop run, if it fails again", "stop run - only if the tests fail"),
+            ]
+        ],
     ],
 )
 def test_what_is_typed(text, expected):
@@ -119,6 +129,39 @@ def test_what_is_typed(text, expected):
 )
 def test_an_open_card_keeps_the_words_that_it_could_take(card, text, stops):
     assert (read(text, card) is not None) == stops
+
+
+@pytest.mark.parametrize(
+    ("text", "undone"),
+    [
+        *(
+            (text, "stopped")
+            for text in ("#2 stop", "stoprun", "stopp", "wait wait that is the wrong one, stop")
+        ),
+        ("hey can someone please stop this, it is writing to prod", "stopped"),
+        *((text, "resumed") for text in ("ok resume run", "fixed it, resume run")),
+        *((text, "revoked") for text in ("wait, revoke grants", "ok revoke grants", "#1 revoke")),
+        *((text, "told") for text in ("#1 tell: use staging", "also, tell: use staging")),
+    ],
+)
+def test_a_near_miss_is_not_met_with_silence(text, undone):
+    assert read_steering(text, 5, []).text.startswith(f"That {undone} ")
+
+
+@pytest.mark.parametrize(
+    "text", ["revoke all grants on orders", "Revoke all grants, then drop it", "Resume run 17 from the start"]
+)
+def test_words_that_a_question_did_not_get_are_said_to_be_no_answer(text):
+    assert read_steering(text, 5, [request(Question(prompt="?"))]).text.endswith(NOT_AN_ANSWER)
+
+
+def test_only_an_answer_that_urges_a_stop_gets_a_word_about_it():
+    question, review = [request(Question(prompt="?"))], [request(Supervision(output="x"))]
+
+    assert all(answers_with_a_stop(text, 5, question) for text in ("wait, stop!", "please stop the agent"))
+    assert not answers_with_a_stop("stop using it", 5, question) and not answers_with_a_stop(
+        "stop", 5, review
+    )
 
 
 FINANCE = [Deciders((Policy(["UA", "S1"]),))]

@@ -8,15 +8,17 @@ from typing import Literal
 from ..kinds.base import Kind
 from ..request import Request
 from .grammar import split_card_number
+from .near_misses import near_miss, urges_a_stop
 from .stop_mentions import address_length, is_an_order, last_mention
 
 HOW_TO_STOP = "That stopped nothing. To stop the run, type `stop run` or `stop run: why`."
 HOW_TO_RESUME = "That resumed nothing. To let a stopped run ask again, type just `resume run`."
-HOW_TO_TELL = "That told the agent nothing. Put your note after the colon: `tell: use the staging database`."
+HOW_TO_TELL = "That told the agent nothing. Start with `tell:`, as in `tell: use the staging database`."
 HOW_TO_REVOKE = (
     "That revoked nothing. Press a grant's Revoke button, or type `revoke grants` to end all here."
 )
 NOT_AN_ANSWER = "Nor was it sent as your answer. To answer with those words, use the card's button."
+_HOW_TO = {"stop": HOW_TO_STOP, "resume": HOW_TO_RESUME, "tell": HOW_TO_TELL, "revoke": HOW_TO_REVOKE}
 
 # Each character maps to one, so a position in the narrow text is the same in what was typed.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: " ", 0x3001: ",", 0x3002: "."}
@@ -32,8 +34,7 @@ _OPENING = re.compile(
 _COURTESIES = re.compile(rf"(?:[\s,!.]|(?:please|pls|thanks|now|right now|immediately)\b|{_EMOJI})*+", re.I)
 _URGING = re.compile(r"(?:[ \t,]++(?:please|pls|now|right now|immediately)\b)*+", re.I)
 _SEPARATOR = re.compile(r"[ \t]*+(?:[:,;\n–—]|[!.]++(?=\s|[^\x00-\x7f])|!++|-(?=\s))\s*+")
-_ALARM = re.compile(r"(?<!n't )(?<!n’t )(?<!not )\b(?:stop|halt|abort|cancel|kill|pause)\b", re.I)
-_MOST_ALARM_WORDS = 6
+_CONDITION = re.compile(r"(?:(?:but |only )*+(?:if|when|whenever|once|unless|in case)|maybe|or)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -44,29 +45,45 @@ class Steering:
 
 def read_steering(text: str, at: float, requests: Sequence[Request]) -> Steering | None:
     """None leaves the reply to the cards. `requests` holds at least those that were open at the time `at`."""
-    narrow = text.translate(_NARROW)
-    cards = [
+    cards = _open_at(at, requests)
+    if any(card.is_option(text) or card.is_option(split_card_number(text)[1]) for card in cards):
+        return None
+    steering = _read(text, cards, requests)
+    if steering and steering.verb == "hint" and any(card.takes_any_text for card in cards):
+        return Steering("hint", f"{steering.text} {NOT_AN_ANSWER}")
+    return steering
+
+
+def mentions_a_stop(text: str) -> bool:
+    """If a card or a note takes such a text, its writer is still to be told that it stopped nothing."""
+    return last_mention(text.translate(_NARROW)) is not None
+
+
+def answers_with_a_stop(text: str, at: float, requests: Sequence[Request]) -> bool:
+    """As "wait, stop!" does under a free-text question. The agent gets the words, and its run goes on."""
+    return any(card.takes_any_text for card in _open_at(at, requests)) and urges_a_stop(text)
+
+
+def _open_at(at: float, requests: Sequence[Request]) -> list[Kind]:
+    return [
         request.content
         for request in requests
         if request.first_shown is not None and request.first_shown < at < (request.closed or at + 1)
     ]
-    if any(card.is_option(text) or card.is_option(split_card_number(text)[1]) for card in cards):
-        return None
+
+
+def _read(text: str, cards: Sequence[Kind], requests: Sequence[Request]) -> Steering | None:
+    narrow = text.translate(_NARROW)
     opening = _read_opening(text, narrow, cards)
     if opening and opening.verb in ("stop", "tell"):
         return opening
     if mention := last_mention(narrow):
         return _read_mention(text, narrow, mention, cards)
     # An open card answers whatever is typed, and so does an ended one that the words were meant for.
-    is_unanswered = not opening and not cards and _sounds_like_a_stop(narrow)
-    if is_unanswered and not any(request.content.is_meant_to_decide(text) for request in requests):
-        return Steering("hint", HOW_TO_STOP)
-    return opening
-
-
-def mentions_a_stop(text: str) -> bool:
-    """If a card or a note takes such a text, its writer is still to be told that it stopped nothing."""
-    return last_mention(text.translate(_NARROW)) is not None
+    if opening or cards or not (verb := near_miss(narrow)):
+        return opening
+    is_late = any(request.content.is_meant_to_decide(split_card_number(text)[1]) for request in requests)
+    return None if is_late else Steering("hint", _HOW_TO[verb])
 
 
 def _read_opening(text: str, narrow: str, cards: Sequence[Kind]) -> Steering | None:
@@ -91,7 +108,8 @@ def _read_opening(text: str, narrow: str, cards: Sequence[Kind]) -> Steering | N
     reason = _reason(text[opening.end() : end])
     # Someone who meant it must not be left to think that it worked.
     if verb == "revoke":
-        return Steering("hint", HOW_TO_REVOKE) if reason is None else Steering("revoke")
+        may_be_an_answer = bool(reason) and any(card.takes_any_text for card in cards)
+        return Steering("hint", HOW_TO_REVOKE) if reason is None or may_be_an_answer else Steering("revoke")
     return Steering("hint", HOW_TO_STOP) if reason is None else Steering("stop", reason)
 
 
@@ -99,12 +117,11 @@ def _read_mention(text: str, narrow: str, mention: re.Match[str], cards: Sequenc
     """`stop run` after other words, which become its reason."""
     before, after = slice(address_length(narrow), mention.start()), slice(mention.end(), None)
     reason = _reason(text[after])
-    if reason is not None and is_an_order(narrow[before], narrow[after]):
+    if reason is not None and is_an_order(narrow[before]):
         return Steering("stop", " ".join(filter(None, [text[before].rstrip(" \t\n,;，-–—`*_"), reason])))
     if any(card.is_meant_to_decide(split_card_number(text)[1]) for card in cards):
         return None  # A rejection must not be lost for what its comment says.
-    is_answer = any(card.takes_any_text for card in cards)
-    return Steering("hint", f"{HOW_TO_STOP} {NOT_AN_ANSWER}" if is_answer else HOW_TO_STOP)
+    return Steering("hint", HOW_TO_STOP)
 
 
 def _reason(rest: str) -> str | None:
@@ -114,10 +131,6 @@ def _reason(rest: str) -> str | None:
         return ""
     urging = _URGING.match(narrow)
     separator = urging and _SEPARATOR.match(narrow, urging.end())
-    return rest[separator.end() :].strip() if separator else None
-
-
-def _sounds_like_a_stop(text: str) -> bool:
-    """As "wait, stop!" and "abort" do. They stop nothing, and silence would pass for success."""
-    is_short = len(text.split(maxsplit=_MOST_ALARM_WORDS)) <= _MOST_ALARM_WORDS
-    return is_short and not text.startswith(("#", "~")) and _ALARM.search(text) is not None
+    if not separator or (separator[0].strip() in (",", "-") and _CONDITION.match(narrow, separator.end())):
+        return None
+    return rest[separator.end() :].strip()

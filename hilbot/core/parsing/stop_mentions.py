@@ -8,14 +8,14 @@ _TAKEN_BACK = re.compile(
     r"(?:\b(?:don['’]?t|do not|never|not to|no need to)(?: ever| just)?[\s`*_]+|~)\Z", re.I
 )
 _ADDRESS = re.compile(r"(?:\s*+(?:#\d{1,9}|@(?:here|channel|everyone))\b[:,.]?)*+\s*+", re.I)
-# A list's "2." ends no sentence.
+# A list's "2." and "-" begin no clause.
 _CLAUSE_START = re.compile(
-    r"(?:\A|[\n,;!?–—]|(?<!\d)\.|\s-)(?:[\s*_`]|(?:please|pls|just|so|ok|no|wait)\b)*+\Z", re.I
+    r"(?:\A|[\n,;!?–—]|(?<!\d)\.|\w[ \t]-)(?:[\s*_`]|(?:please|pls|just|so|ok|no|wait)\b)*+\Z", re.I
 )
-_SENTENCE_END = re.compile(r"[.!?]\s")
+_SENTENCE_END = re.compile(r"(?:[!?]|(?<!\.)\.)\s")
 _HEDGE = re.compile(
     r"\b(?:if|when|whenever|once|unless|until|after|before|in case|otherwise|else|then|first|or|maybe|perhaps"
-    r"|later|tomorrow|type|typed|reply|say|says|said)\b|\b(?:not|never|ever|don['’]?t)\W*+\Z|\Acontinue\b",
+    r"|later|tomorrow)\b|\b(?:type|typed|reply|say|says|said|not|never|ever|don['’]?t)\W*+\Z|\Acontinue\b",
     re.I,
 )
 
@@ -33,9 +33,8 @@ def address_length(text: str) -> int:
     return len(text) - len(_ADDRESS.sub("", text, count=1))
 
 
-def is_an_order(before: str, after: str) -> bool:
-    """Whether, between these, `stop run` opens a clause of a sentence that sets no condition."""
+def is_an_order(before: str) -> bool:
+    """Whether, after these words, `stop run` opens a clause of a sentence that sets no condition."""
     if "```" in before or not _CLAUSE_START.search(before, max(len(before) - _NEAR, 0)):
         return False
-    sentence = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
-    return not before or not any(map(_HEDGE.search, sentence))
+    return not _HEDGE.search(_SENTENCE_END.split(before)[-1])
