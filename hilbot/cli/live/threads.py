@@ -36,6 +36,7 @@ class Threads:
         self._api, self._identity, self._recording = api, identity, recording
         self._channel, self._run_id = channel, run_id
         self._started = time.time()
+        self._files_tried: set[str] = set()
         self._files_left: list[str] = []
 
     async def replies_beside(self, permalink: str | None) -> list[Message]:
@@ -51,7 +52,7 @@ class Threads:
         """Delete what the bot posted in this check, and nothing else. Reports even if it is interrupted."""
         found: set[str] = set()
         gone: set[str] = set()
-        deleted, by_people, why = 0, 0, "It was interrupted"
+        deleted, by_people, why, is_finished = 0, 0, "It was interrupted", False
         try:
             await asyncio.gather(after, return_exceptions=True)
             found = await self._roots_in_channel()
@@ -63,12 +64,18 @@ class Threads:
                 else:
                     deleted, by_people = deleted + own, by_people + theirs
                     gone.add(root)
+            for call in self._recording.accepted("files.getUploadURLExternal"):  # Some are not yet shown.
+                await self._delete_file({"id": call.result["file_id"]})
+            is_finished = True
             await self._empty_homes()
         finally:
-            left = (found | self._recorded_roots()) - gone
-            rest = self._leftovers(left, why) if left else _cleaned(deleted, by_people)
-            text = " ".join([*self._files_left, f"It {rest}" if self._files_left and not left else rest])
-            report(Finding("FAIL" if left or self._files_left else "ok", "Clean-up", text))
+            problems = [*self._files_left]
+            if left := (found | self._recorded_roots()) - gone:
+                problems.append(self._leftovers(left, why))
+            elif not is_finished:
+                problems.append(f"{why}. Delete what is left of {self._run_id} in the channel.")
+            text = " ".join(problems) or _cleaned(deleted, by_people)
+            report(Finding("FAIL" if problems else "ok", "Clean-up", text))
 
     def _leftovers(self, roots: set[str], why: str) -> str:
         links = " and ".join(self._identity.permalink(self._channel, root) for root in sorted(roots))
@@ -116,6 +123,9 @@ class Threads:
         return len(stamps), len(messages) - len(own)
 
     async def _delete_file(self, file: Mapping[str, Any]) -> None:
+        if file["id"] in self._files_tried:
+            return
+        self._files_tried.add(file["id"])
         try:
             await self._delete("files.delete", file=file["id"])
         except SlackFailure as failure:
