@@ -95,7 +95,8 @@ def press(batch: Batch, pressed: Press, person: Person, now: float) -> Pressed:
     changes = [Change(call, now) for call in batch.staying if call.number in pressed.actions]
     for change in changes:
         action = pressed.actions[change.request.number]
-        transitions.apply(change, Attempt(person, action, pressed.via, revision=1, at=pressed.at))
+        is_seen = pressed.via != "reply" or change.request.was_shown_by(pressed.at)
+        transitions.apply(change, Attempt(person, action, pressed.via, 1 if is_seen else None, pressed.at))
     if refused := [change for change in changes if change.refused]:
         return Pressed(refused, refused[0].notice, refused=True)
     notices = [change.notice for change in changes if change.notice]

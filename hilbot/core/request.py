@@ -157,6 +157,10 @@ class Request(BaseModel):
         """Whether it cannot be approved for now, even by a button that is still on somebody's screen."""
         return self.content.must_be_read_in_full and self.lost_revision == self.revision
 
+    def was_shown_by(self, at: float) -> bool:
+        """Whether a reply that was typed then could have been written with this revision in view."""
+        return self.revision_shown is not None and self.revision_shown < at
+
     @property
     def quorum(self) -> int:
         return quorum_of(self.policies, self.content)

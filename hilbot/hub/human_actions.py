@@ -228,8 +228,7 @@ def _reply_to_cards(
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
     if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
         raise NotShownYet
-    seen = request.revision_shown is not None and request.revision_shown < at
-    attempt = Attempt(person, action, "reply", request.revision if seen else None, at)
+    attempt = Attempt(person, action, "reply", request.revision if request.was_shown_by(at) else None, at)
     return _apply(tx, Change(request, now), attempt, reply)
 
 

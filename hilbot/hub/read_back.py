@@ -91,11 +91,10 @@ class ReadBack:
         if lost:
             await self._database.write(partial(receipts.note_deleted, thread_id=thread.id, deleted=lost))
 
-    async def finish(self, thread: Thread, cursor: str, lost: Collection[str | None], *, gone: bool) -> None:
-        """The thread was read up to `cursor`. The cards at `lost` were missing, or all of it is `gone`."""
+    async def finish(self, thread: Thread, cursor: str, *, gone: bool) -> None:
+        """The thread was read up to `cursor`, or all of it is `gone`."""
 
         def work(tx: Tx) -> None:
-            receipts.note_deleted(tx, thread.id, lost)
             threads.close_gap(tx, thread, cursor)
             if gone and threads.get(tx, thread.id).ts == thread.ts:
                 receipts.move_thread(tx, thread, None)

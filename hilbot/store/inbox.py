@@ -17,6 +17,10 @@ def forget(tx: Tx, source: str, prefix: str) -> None:
     tx.run(delete(inbox).where(inbox.c.source == source, inbox.c.id.startswith(prefix, autoescape=True)))
 
 
+def taken_from(tx: Tx, source: str) -> list[str]:
+    return list(tx.run(select(inbox.c.id).where(inbox.c.source == source)).scalars())
+
+
 def link(tx: Tx, source: str, message_id: str, request_id: str) -> None:
     """Note which request a message acted on."""
     tx.run(

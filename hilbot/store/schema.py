@@ -145,7 +145,8 @@ posts = Table(
     Column("ts", Text, nullable=False),
 )
 
-# What has been handled once: replies and their edits, agents' lines, attached files and duplicate posts.
+# What has been handled once: replies and their edits, agents' lines, attached files, duplicate posts
+# and the roots that threads have left.
 inbox = Table(
     "hilbot_inbox",
     metadata,

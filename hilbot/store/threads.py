@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 
 from ..core.wire import new_id
+from . import inbox
 from .schema import facts, requests, runs, threads
 from .transaction import Tx
 
@@ -133,3 +134,12 @@ def _first(
 ) -> Thread | None:
     row = tx.run(select(threads).where(condition).order_by(*order).limit(1)).first()
     return Thread(**row._asdict()) if row else None
+
+
+def note_left(tx: Tx, thread_id: str, root: str) -> None:
+    """It goes on under another root. An erasure must still find what stays under this one."""
+    inbox.take(tx, f"left by {thread_id}", root)
+
+
+def roots_left(tx: Tx, thread_id: str) -> list[str]:
+    return inbox.taken_from(tx, f"left by {thread_id}")

@@ -7,6 +7,7 @@ import pytest
 from hilbot.cli import main
 from hilbot.settings import Settings
 from hilbot.store import audit_read
+from tests.audit.erasing import RULES, beside, configure
 from tests.audit.making import append, week
 
 
@@ -29,6 +30,17 @@ def audit(monkeypatch, capsys):
         return Result(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def cli(audit, slack, tmp_path, monkeypatch):
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
+    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
+    monkeypatch.setattr(audit_read, "PAGE", 250)
+    slack.add_channel("hil-audit")
+    configure(RULES)
+    return beside(audit)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from sqlalchemy import inspect, text
 from hilbot.store.dialects import Sqlite
 from tests.harness import opened_store
 
+RULES = '[audit]\nkeep = "30d"\nchannel = "#hil-audit"\n[[allow]]\nname = "reads"\naction = "read*"\n'
+
 
 def forms(words):
     escaped = json.dumps(words)[1:-1]

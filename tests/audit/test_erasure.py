@@ -7,24 +7,12 @@ import time
 import pytest
 
 from hilbot import Attachment, Conflict, Policy, SlackHandler, connect
-from hilbot.store import audit_read, requests
-from tests.audit.erasing import beside, bots_messages_holding, configure, files_holding, tables_holding
+from hilbot.store import requests
+from tests.audit.erasing import bots_messages_holding, files_holding, tables_holding
 from tests.audit.making import all_posted, sql
 from tests.harness import Clock, hilbot, opened_store
 
 NAME = 'Zoë "Z" Müller'
-RULES = '[audit]\nkeep = "30d"\nchannel = "#hil-audit"\n[[allow]]\nname = "reads"\naction = "read*"\n'
-
-
-@pytest.fixture
-def cli(audit, slack, tmp_path, monkeypatch):
-    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
-    monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
-    monkeypatch.setattr(audit_read, "PAGE", 250)
-    slack.add_channel("hil-audit")
-    configure(RULES)
-    return beside(audit)
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ import asyncio
 import pytest
 from slack_sdk.web.async_client import AsyncWebClient
 
-from hilbot import Attachment, SetupError
+from hilbot import Attachment, SetupError, SlackHandler
 from hilbot.hub.delivery import uploads
+from tests.audit.making import all_posted
 
 END = "drop table users;"
 LONG = {"sql": "select 1;\n" * 900 + END}
@@ -151,3 +152,24 @@ async def test_the_sandbox_says_why_it_has_no_card_yet(slack, human):
         await slack.card("migrate", timeout=0.01)
 
     await approves_only_once_shown(slack, card, late, asking)
+
+
+@pytest.mark.parametrize(("calls", "typed"), [(1, "approve"), (2, "approve all")])
+async def test_an_approval_typed_while_its_card_is_deleted_is_refused(slack, connection, calls, typed):
+    human = SlackHandler("#approvals", connection=connection, batch=calls > 1)
+    await human.say("Starting.")
+    asking = asyncio.gather(*(human.approve("migrate", {"step": n}) for n in range(calls)))
+    root, first = await slack.message("Starting."), await slack.message("migrate")
+    await all_posted(slack)
+    slack.faults.drop_events()
+    await slack.alice.delete(first)
+    await slack.bob.reply(root, typed)
+
+    slack.faults.drop_events(False)
+    await slack.faults.disconnect(None)
+
+    assert "before the request was shown" in await slack.bob.private_notice()
+    await slack.until(lambda: [m for m in slack.messages() if m.buttons and m != first])
+    assert not asking.done()
+    await slack.bob.reply(root, typed)
+    assert all(await asking)

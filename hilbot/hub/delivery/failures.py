@@ -104,12 +104,12 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
         same_card = request and job.request and request.card_ts == job.request.card_ts
         if request and same_card and (request.is_open or cause == "message_gone"):
             # Files bring a redraw, so sending them for a card that cannot be redrawn would never end.
-            receipts.post_anew(tx, [request], with_files=cause == "message_gone")
+            receipts.post_anew(tx, [request], is_gone=cause == "message_gone")
     elif job.batch and cause == "bad_content":
         shared_cards.split(tx, job.batch.lead.id)
     elif job.batch and item.kind == "rebatch" and cause in ("message_gone", "cannot_update"):
         if job.batch.waiting or cause == "message_gone":
-            shared_cards.post_anew(tx, job.batch.lead.id, job.batch.ts)
+            shared_cards.post_anew(tx, job.batch.lead.id, job.batch.ts, is_gone=cause == "message_gone")
     elif job.tally and cause in ("message_gone", "cannot_update"):
         outbox.remove(tx, job.items)
         tallies.post_anew(tx, job.tally.id)

@@ -9,7 +9,7 @@ from .. import commit
 from . import uploads
 
 
-def send_deleted(tx: Tx, request: Request, deleted: Collection[str | None]) -> None:
+def send_deleted(tx: Tx, request: Request, deleted: Collection[str]) -> None:
     """Those that were in the messages with these `ts`, in whole or in part."""
     _send_again(tx, request, {name for ts, name in request.file_messages.items() if ts in deleted})
 

@@ -99,10 +99,11 @@ def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
     """The run goes on under another root. With none, the next post becomes it."""
     threads.change(tx, thread.id, ts=root, cursor=None)
     if thread.ts is not None:
+        threads.note_left(tx, thread.id, thread.ts)
         post_anew(tx, requests.open_in(tx, thread.id))
 
 
-def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str | None]) -> None:
+def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str]) -> None:
     """Whatever open requests had in the messages with these `ts` is posted again."""
     waiting = requests.open_in(tx, thread_id)
     post_anew(tx, [request for request in waiting if request.card_ts in deleted])
@@ -110,17 +111,22 @@ def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str | None]) -> Non
         lost_files.send_deleted(tx, request, deleted)
 
 
-def post_anew(tx: Tx, lost: Sequence[Request], *, with_files: bool = True) -> None:
-    """Files follow their card, as they may have gone with it or stayed in another thread."""
+def post_anew(tx: Tx, lost: Sequence[Request], *, is_gone: bool = True) -> None:
+    """A card that `is_gone` takes no typed approval until it is back.
+
+    Its files follow it, as they may have gone with it or stayed in another thread.
+    """
     for request in lost:
         if request.card_ts is not None and request.batch_id is None:
             request.card_ts = None
+            if is_gone and request.content.must_be_read_in_full:
+                request.revision_shown = None
             requests.save(tx, request)
             _enqueue(tx, request, Item("card", request.id))
-        if with_files:
+        if is_gone:
             lost_files.send_all(tx, request)
     for batch_id, ts in {each.batch_id: each.card_ts for each in lost if each.batch_id}.items():
-        shared_cards.post_anew(tx, batch_id, ts)
+        shared_cards.post_anew(tx, batch_id, ts, is_gone=is_gone)
 
 
 def _enqueue(tx: Tx, request: Request, item: Item) -> None:

@@ -20,8 +20,10 @@ def note_posted(tx: Tx, batch_id: str, version: int, ts: str, permalink: str) ->
         _enqueue(tx, batch, Item("rebatch", batch_id))
 
 
-def post_anew(tx: Tx, batch_id: str, lost_ts: str | None) -> None:
+def post_anew(tx: Tx, batch_id: str, lost_ts: str | None, *, is_gone: bool) -> None:
     if (batch := batches.load(tx, batch_id)) and batch.ts is not None and batch.ts == lost_ts:
+        for call in batch.waiting if is_gone else ():
+            call.revision_shown = None
         _move(tx, batch, None)
         _enqueue(tx, batch, Item("batch", batch_id))
 

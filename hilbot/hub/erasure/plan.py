@@ -145,14 +145,20 @@ class Plan:
         except UnreadableRow:
             self._spare(request_id, "", f"Request {request_id} cannot be read by this version of hilbot.")
             return
-        if request and (why := why_kept(request, self._now)):
+        if request and (why := self._why_kept(request)):
             self._spare(request.id, request.run_id, f"Request {request.id} {why}.")
             others = self._sharing_card(request.batch_id) if request.batch_id else []
             for other in self.store.read(partial(requests.among, ids=others)):
-                if not why_kept(other, self._now):  # The card is drawn from all of them.
+                if not self._why_kept(other):  # The card is drawn from all of them.
                     self._spare(other.id, other.run_id, f"Request {other.id} shares a card that is in use.")
         elif request and request.ending:
             self.last_ending = max(self.last_ending, request.ending.at)
+
+    def _why_kept(self, request: Request) -> str | None:
+        if why := why_kept(request, self._now):
+            return why
+        is_uploading = self.store.read(partial(content.has_upload_under_way, request=request))
+        return "has a file that Slack has yet to show" if is_uploading else None
 
     def _see_record(self, row: Any) -> None:
         event, selection = _parsed(row.body), self.selection

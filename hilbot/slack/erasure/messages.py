@@ -21,6 +21,7 @@ _OF_CARD = re.compile(
     r"(?:Reminder|Escalated)[^#]*#(\d+)|The agent attached this to card #(\d+)"
     r"|(?:approval|question|form|review)-(\d+)[-.]|<[@!][^#]*, you may now decide [^#]*#(\d+)"
 )
+_LINE_OF_CARD = re.compile(r"\s*HIL_\w+ .* · card #(\d+)$", re.M)
 _OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
 _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 # Times, record numbers, hashes and links, in which any short number turns up by chance.
@@ -39,7 +40,7 @@ class Fates(Protocol):
 
 
 class ThreadJudge:
-    """Takes one thread's messages, oldest first, so that a card comes before all that refers to it."""
+    """Takes one thread's messages. A card, or its audit line, must come before all that refers to it."""
 
     def __init__(self, selection: Selection, fates: Fates, *, is_the_runs_own: bool) -> None:
         self._selection, self._fates, self._is_the_runs_own = selection, fates, is_the_runs_own
@@ -78,8 +79,12 @@ class ThreadJudge:
     def fate_by_name(self, name: str) -> bool | None:
         if found := _OF_RECORD.match(name):
             return self._fates.fate_of_record(int(found[1]))
-        found = _OF_CARD.match(name)
-        return self._cards.get(int(found[found.lastindex or 0])) if found else None
+        return self._cards.get(_card_named(name) or 0)
+
+    def awaits_its_card(self, message: Message) -> bool:
+        """As a file does whose card was deleted, and is further down or known only from its audit line."""
+        number = _card_named(name_of(message))
+        return number is not None and number not in self._cards
 
     def selects(self, text: str) -> bool:
         if (run_id := self._selection.run_id) is None:
@@ -131,6 +136,8 @@ class ThreadJudge:
     def _line(self, line: list[Block]) -> list[Block]:
         for seq, hash in read_audit_marks(line):
             erased, fate = draw_erased_line(seq, hash), self._fates.fate_of_record(seq)
+            if fate and (about := _LINE_OF_CARD.match(words(line[0]))):
+                self._cards.setdefault(int(about[1]), True)
             if words(line[0]) != words(erased) and (self.selects(words(line)) if fate is None else fate):
                 return [erased]
         return line
@@ -140,6 +147,16 @@ class ThreadJudge:
         fates = {self._fates.fate_of_record(seq) for seq, _ in read_audit_marks(records)}
         is_taken = kept != list(records) or (False not in fates and self.selects(words(heading)))
         return [draw_erased(None) if is_taken and words(heading).strip() != ERASED else heading, *kept]
+
+
+def name_of(message: Message) -> str:
+    """A file's comment comes before its name, as an agent chooses its own files' names."""
+    return message.get("text") or next((str(file.get("name")) for file in message.get("files") or ()), "")
+
+
+def _card_named(name: str) -> int | None:
+    found = _OF_CARD.match(name)
+    return int(found[found.lastindex or 0]) if found else None
 
 
 def _split(blocks: list[Block], starts: Callable[[Block], bool]) -> list[list[Block]]:

@@ -11,7 +11,7 @@ from ..client.files import download
 from ..client.identity import Identity
 from ..client.reading import CLOSED_TO_THE_BOT, channels, each, patiently
 from ..outbound.tags import is_own
-from .messages import Fates, Message, ThreadJudge, words
+from .messages import Fates, Message, ThreadJudge, name_of, words
 
 T = TypeVar("T")
 
@@ -54,15 +54,21 @@ class Scrubber:
 
     async def thread(self, channel: str, ts: str, *, is_the_runs_own: bool = False) -> None:
         judge, has_bot, people, last = self._judge(is_the_runs_own=is_the_runs_own), False, [], 0.0
+        later = []
         async for message in self._read("conversations.replies", channel, ts=ts):
             if float(message["ts"]) <= last:  # Slack repeats the root on each page.
                 continue
             last = float(message["ts"])
             if is_own(message, self._identity):
                 has_bot = True
-                await self._take(channel, message, judge)
+                if judge.awaits_its_card(message):
+                    later.append(message)
+                else:
+                    await self._take(channel, message, judge)
             elif message.get("subtype") != "tombstone" and judge.selects(words(message)):
                 people.append(self._link(channel, message))
+        for message in later:
+            await self._take(channel, message, judge)
         if has_bot:
             self.done["people"] += len(people)
             self.people += people[: _MOST_NAMED - len(self.people)]
@@ -84,9 +90,8 @@ class Scrubber:
             await self._change("messages", link, "chat.update", **place, **content)
 
     async def _is_taken(self, message: Message, file: Message, judge: ThreadJudge, link: str) -> bool:
-        # The comment comes first, as an agent chooses its own files' names.
         name = str(file.get("name"))
-        if (fate := judge.fate_by_name(message.get("text") or name)) is not None:
+        if (fate := judge.fate_by_name(name_of(message))) is not None:
             return fate
         if judge.selects(name) or (text := self._selection.text) is None:
             return judge.selects(name)

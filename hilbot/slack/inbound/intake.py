@@ -171,23 +171,20 @@ class Intake:
         if waiting and thread.ts is None:
             thread = replace(thread, ts=await self._find_root(thread))
         # A stop needs no open card. Each open card and its files are read too, to see that they are there.
-        files = {ts for request in waiting for ts in request.file_messages}
-        starts = [float(ts) for ts in (cursor or 0, *files, *(each.card_ts or "inf" for each in waiting))]
+        needed = {ts for request in waiting for ts in (request.card_ts, *request.file_messages) if ts}
+        starts = [float(ts) for ts in (cursor or 0, *needed)]
         messages: list[Message] | None = []
         if thread.ts is not None:
             messages = await self.replies(thread.channel, thread.ts, max(min(starts) - 1, 0))
         await self.note_own_posts(thread.channel, messages or [])
         if messages:  # Before the replies, as an approval may have been typed after the deletion.
             whole = {message["ts"] for message in messages if not has_tombstone(message)}
-            await self.threads.note_missing(thread, files - whole)
+            await self.threads.note_missing(thread, needed - whole)
         for message in filter(self.is_reply, messages or []):
             if cursor is None or float(message["ts"]) > float(cursor):
                 await self.take_reply(thread.id, thread.channel, message, can_wait=True)
         present = {message["ts"] for message in messages or [] if message.get("subtype") != "tombstone"}
-        lost = {request.card_ts for request in waiting} - present if messages else set()
-        await self.threads.finish(
-            thread, max([*present, cursor or "0"], key=float), lost, gone=messages is None
-        )
+        await self.threads.finish(thread, max([*present, cursor or "0"], key=float), gone=messages is None)
 
     async def _find_root(self, thread: Thread) -> str | None:
         """A root whose post was never confirmed may be in Slack, with replies under it."""

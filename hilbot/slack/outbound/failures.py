@@ -40,7 +40,8 @@ def _in_place_of_file(job: Job, error: SlackFailure) -> tuple[list[Drawn], bool]
     payload = job.first.payload
     if "text" in payload:
         return draw_full_text(TextFile(payload["filename"], payload["text"])), True
-    name = f"The agent's file {one_line(payload['filename'], 100)}"
+    # The comment comes first and names the card, so that an erasure finds these messages too.
+    name = f"{payload['comment']} {one_line(payload['filename'], 100)}"
     if text := readable_text(job.content or b"", _MOST_BYTES_AS_MESSAGES):
         return draw_full_text(TextFile(name, safe(text))), True
     return [draw_plain(f"{name} could not be shown ({error.error}).")], False

@@ -10,10 +10,12 @@ from typing import Any
 from sqlalchemy import bindparam, delete, func, select, update
 
 from ...core.erasure import NO_SALT, PRUNED
+from ...core.request import Request
 from .. import audit_read, contents, erased_names
 from ..requests import HIGHEST_ERASED_CHANGE, last_change
 from ..schema import audit, facts, files, outbox, requests, runs, threads
 from ..store import Store
+from ..threads import roots_left
 from ..transaction import Tx
 from .pages import pages
 
@@ -103,12 +105,19 @@ def channels(tx: Tx) -> list[str]:
     return list(tx.run(select(threads.c.channel).distinct()).scalars())
 
 
-def threads_of_run(tx: Tx, run_id: str) -> Sequence[Any]:
-    """Each has `channel`, `ts`, and whether it is `shared` with another run."""
+def threads_of_run(tx: Tx, run_id: str) -> list[tuple[str, str, bool]]:
+    """The channel and root of each, now or before a move, and whether another run shares it."""
     other = runs.alias()
     shared = select(other.c.id).where(other.c.thread_id == threads.c.id, other.c.id != run_id).exists()
-    query = select(threads.c.channel, threads.c.ts, shared.label("shared")).where(threads.c.ts.is_not(None))
-    return tx.run(query.where(threads.c.id.in_(select(runs.c.thread_id).where(runs.c.id == run_id)))).all()
+    query = select(threads.c.id, threads.c.channel, threads.c.ts, shared.label("shared"))
+    found = tx.run(query.where(threads.c.id.in_(select(runs.c.thread_id).where(runs.c.id == run_id)))).all()
+    return [(row.channel, ts, row.shared) for row in found for ts in {row.ts, *roots_left(tx, row.id)} if ts]
+
+
+def has_upload_under_way(tx: Tx, request: Request) -> bool:
+    """Slack may have taken the file, and will then show it whatever becomes of its row."""
+    its = outbox.c.thread_id == request.thread_id, outbox.c.request_id == request.id, outbox.c.kind == "file"
+    return tx.run(select(outbox.c.id).where(*its, outbox.c.tag.is_not(None))).first() is not None
 
 
 def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
