@@ -111,6 +111,11 @@ def test_a_search_for_secrets_or_of_a_whole_home_is_asked(is_allowed, where):
     assert not is_allowed("Grep", pattern=".", **where)
 
 
+@pytest.mark.parametrize("glob", ["", "!*.md", "!**/node_modules/**", "{src,lib}/**/*.ts"])
+def test_a_search_with_an_ordinary_glob_is_allowed(is_allowed, glob):
+    assert is_allowed("Grep", pattern=".", glob=glob)
+
+
 @pytest.mark.parametrize("name", ["workdir", "cwd", "directory", "additional_permissions"])
 def test_a_command_with_an_argument_that_is_not_listed_is_asked(is_allowed, name):
     assert is_allowed("Bash", command="cat passwd", description="Read it", timeout=5000)

@@ -6,6 +6,7 @@ unasked. `runs` looks everywhere, as it only ever denies or asks.
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise, takewhile
@@ -24,6 +25,7 @@ WRAPPERS = SHELLS | frozenset(
     "sudo doas su runuser chroot nice ionice nohup setsid stdbuf timeout flock watch xargs parallel "
     "strace script ssh".split()
 )
+_WORDS_AS_OPTIONS = {"find", "go", "java", "terraform", "tofu"}  # Their `-delete` is one option, not six.
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 _LONGEST = 100_000
@@ -213,14 +215,19 @@ def _subcommands(prefix: Words) -> list[str]:
 def _has(words: Words, wanted: str, before: str) -> bool:
     """Whether an option, or a word that follows one in a prefix, stands anywhere in a command."""
     if not wanted.startswith("-"):
-        return any(word in (wanted, before + wanted) or word.endswith(f"={wanted}") for word in words[1:])
+        joined = before[-1] + wanted  # As in `-XDELETE` and `-sXDELETE`.
+        return any(
+            word == wanted or word.endswith(f"={wanted}") or (word[:1] == "-" and word.endswith(joined))
+            for word in words[1:]
+        )
     name = _option_name(wanted)
     if any(word.startswith("-") and _option_name(word) == name for word in words):
         return True
-    # `-rf` is two options. `-delete` is one, as it repeats a letter.
-    letters = {letter for word in words if re.match(r"-[^-]", word) for letter in word[1:]}
-    return bool(re.fullmatch(r"-\w+", wanted)) and len(set(name)) == len(name) and set(name) <= letters
+    if program(words[0]) in _WORDS_AS_OPTIONS or not re.fullmatch(r"-\w+", wanted):
+        return False
+    letters = Counter(letter for word in words if re.match(r"-[^-]", word) for letter in word[1:])
+    return Counter(name) <= letters
 
 
 def _option_name(word: str) -> str:
-    return word.lstrip("-").partition("=")[0]
+    return word.lstrip("-").partition("=")[0] or word
