@@ -186,7 +186,12 @@ UNCLEAR = (
         *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (", keep the last", ". 2 is ok", ", exept one")),
         *((f"#1 reject {some}", 2, UNCLEAR) for some in ("2 and 3", "#2", "the rest", "the others: late")),
         ("#1 reject all: over 2 days old", 2, Reject("over 2 days old")),
-        ("#1 reject 500 is too much", 2, None),
+        ("#1 reject all: keep the old config", 2, Reject("keep the old config")),
+        ("#1 reject all - costs 2.2k", 2, Reject("costs 2.2k")),
+        ("#1 reject all. retry in 2 mins", 2, Reject("retry in 2 mins")),
+        *((f"#1 approve {rest}", 2, UNCLEAR) for rest in ("all: leave prod", "all, 2 later", "2 today")),
+        *((f"#1 reject {why}", 2, None) for why in ("500 is too much", "50% is a lot", "12.50 is wrong")),
+        *((f"#1 reject {why}", 2, None) for why in ("last time it broke", "first check with finance")),
         ("#3 approve all", 3, None),
     ],
 )

@@ -92,9 +92,19 @@ def read(text, *requests):
             (text, "hint")
             for text in [
                 *("- drain\n- stop the run\n- restart", "If it touches prod... stop run"),
-                *("stop run, if it fails again", "stop run - only if the tests fail"),
+                *("stop run, but only when it fails", "stop run - only if the tests fail"),
             ]
         ],
+        *[
+            (f"stop run{mark} {why}", ("stop", why))
+            for mark in (",", " -")
+            for why in ("or we lose the db", "if it goes on it'll wipe prod", "maybe the wrong account")
+        ],
+        *[
+            (f"{why} - stop run", ("stop", why.strip()))
+            for why in ("no 😱", "wrong db!!", "at 100%", "oops ")
+        ],
+        ("revoke grants - maybe too broad", ("revoke", "")),
     ],
 )
 def test_what_is_typed(text, expected):
@@ -153,6 +163,10 @@ def test_a_near_miss_is_not_met_with_silence(text, undone):
 )
 def test_words_that_a_question_did_not_get_are_said_to_be_no_answer(text):
     assert read_steering(text, 5, [request(Question(prompt="?"))]).text.endswith(NOT_AN_ANSWER)
+
+
+def test_an_exact_revoke_is_no_answer_to_a_question():
+    assert read_steering("revoke grants: too broad", 5, [request(Question(prompt="?"))]).verb == "revoke"
 
 
 def test_only_an_answer_that_urges_a_stop_gets_a_word_about_it():

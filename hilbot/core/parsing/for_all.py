@@ -14,8 +14,14 @@ _FOR_ALL = re.compile(
 )
 # Without one of these, the next words may narrow it: "reject all over 100".
 _SETS_OFF = re.compile(r"\s*+[:,.!\n：，。！、]|\s*\n|\s+[-–—]+\s|[–—]")
-_EXCEPTION = re.compile(
-    r"\b(?:exc?ept|excluding|other than|apart from|besides)\b|^(?:but|keep|leave)\b", re.I
+_EXCEPTION = re.compile(r"\b(?:exc?ept|excluding|other than|apart from|besides)\b|^but\b", re.I)
+_KEEPS = re.compile(
+    r"(?:keep|leave)\b(?P<call>\s+(?:the\s+)?(?:\d|(?:first|second|third|last|one|others?|rest)\b))?", re.I
+)
+# What follows a number or "last" where that stands for a call, and not for "2 mins" or "last time".
+_OF_A_CALL = (
+    r"(?=\s*+(?:$|[:;!&+)–—-]|[.,](?!\d)|,\d\d?\b|(?:and|or|to|too|only|please|pls|is|are|looks?|can|ok|fine"
+    r"|ones?|two|three|\d\d?|calls?|rows?|of)\b))"
 )
 
 
@@ -23,6 +29,8 @@ def split_for_all(text: str) -> tuple[int | None, re.Match[str]] | None:
     """Any card number, and the rest. None unless a verb is followed by "all" or by some of the calls."""
     number, rest = split_card_number(unstyled(text))
     typed = _FOR_ALL.fullmatch(unstyled(rest))
+    if typed and typed["some"] and not _approves(typed) and not re.match(_OF_A_CALL, typed["rest"], re.I):
+        return None  # One call's rejection, and its reason.
     return (number, typed) if typed else None
 
 
@@ -34,14 +42,18 @@ def verdict_for_all(typed: re.Match[str], numbers: Collection[int]) -> Verdict |
     verdict = read_verdict(typed["verb"] + rest)
     if verdict is None or not verdict.comment:
         return verdict
-    # After a colon comes a reason, in which a bare number is just a number.
-    named = r"[#＃](\d{1,9})" if rest.lstrip().startswith((":", "：")) else r"\b(\d{1,9})\b"
-    names_a_call = any(int(number) in numbers for number in re.findall(named, rest))
-    return (
-        verdict
-        if _SETS_OFF.match(rest) and not (names_a_call or _EXCEPTION.search(verdict.comment))
-        else None
-    )
+    named = re.findall(r"[#＃](\d{1,9})", rest)
+    if not rest.lstrip().startswith((":", "：")):  # After a colon, a bare number is just a number.
+        bare = r"\b(\d{1,9})\b" if verdict.approved else rf"(?<!\d\.)\b(\d{{1,9}})\b{_OF_A_CALL}"
+        named += re.findall(bare, rest, re.I)
+    keeps = _KEEPS.match(verdict.comment)
+    if any(int(number) in numbers for number in named) or (keeps and (verdict.approved or keeps["call"])):
+        return None
+    return verdict if _SETS_OFF.match(rest) and not _EXCEPTION.search(verdict.comment) else None
+
+
+def _approves(typed: re.Match[str]) -> bool:
+    return "approve" in typed["verb"].lower()
 
 
 def how_to_decide_shared(number: int) -> str:

@@ -34,7 +34,8 @@ _OPENING = re.compile(
 _COURTESIES = re.compile(rf"(?:[\s,!.]|(?:please|pls|thanks|now|right now|immediately)\b|{_EMOJI})*+", re.I)
 _URGING = re.compile(r"(?:[ \t,]++(?:please|pls|now|right now|immediately)\b)*+", re.I)
 _SEPARATOR = re.compile(r"[ \t]*+(?:[:,;\n–—]|[!.]++(?=\s|[^\x00-\x7f])|!++|-(?=\s))\s*+")
-_CONDITION = re.compile(r"(?:(?:but |only )*+(?:if|when|whenever|once|unless|in case)|maybe|or)\b", re.I)
+# A bare "if" or "or" as often begins a reason, and a stop that is missed costs more than one too many.
+_CONDITION = re.compile(r"(?:but )?only (?:if|when|once|after)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ def _read_opening(text: str, narrow: str, cards: Sequence[Kind]) -> Steering | N
     reason = _reason(text[opening.end() : end])
     # Someone who meant it must not be left to think that it worked.
     if verb == "revoke":
-        may_be_an_answer = bool(reason) and any(card.takes_any_text for card in cards)
+        is_command = not reason or (is_exact and rest.lstrip()[:1] == ":")
+        may_be_an_answer = not is_command and any(card.takes_any_text for card in cards)
         return Steering("hint", HOW_TO_REVOKE) if reason is None or may_be_an_answer else Steering("revoke")
     return Steering("hint", HOW_TO_STOP) if reason is None else Steering("stop", reason)
 

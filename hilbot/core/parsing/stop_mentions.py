@@ -10,7 +10,7 @@ _TAKEN_BACK = re.compile(
 _ADDRESS = re.compile(r"(?:\s*+(?:#\d{1,9}|@(?:here|channel|everyone))\b[:,.]?)*+\s*+", re.I)
 # A list's "2." and "-" begin no clause.
 _CLAUSE_START = re.compile(
-    r"(?:\A|[\n,;!?–—]|(?<!\d)\.|\w[ \t]-)(?:[\s*_`]|(?:please|pls|just|so|ok|no|wait)\b)*+\Z", re.I
+    r"(?:\A|[\n,;!?–—]|(?<!\d)\.|\S[ \t]++-)(?:[\s*_`]|(?:please|pls|just|so|ok|no|wait)\b)*+\Z", re.I
 )
 _SENTENCE_END = re.compile(r"(?:[!?]|(?<!\.)\.)\s")
 _HEDGE = re.compile(
