@@ -2,9 +2,13 @@
 
 import asyncio
 import io
+from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
+from ipaddress import ip_address
 
 import pytest
+from pydantic import BaseModel, HttpUrl
 
 from hilbot import ApprovalDenied, ApprovalUsed, require_approval
 from hilbot.agent.approval.calls import Call
@@ -49,6 +53,37 @@ def test_objects_that_look_alike_are_told_apart_wherever_they_stand():
 
     assert tokens[:8] == tokens[8:] and len({each["db"] for each in tokens}) == 8
     assert not any("n" in each for each in tokens)
+
+
+def objects_in(value):
+    return Snapshot({"value": value}).approval("wipe", None, False).objects
+
+
+class Page(BaseModel):
+    url: HttpUrl
+
+
+@pytest.mark.parametrize("value", [Page(url="https://example.com"), ip_address("10.0.0.1"), Fraction(1, 3)])
+def test_a_value_that_is_shown_whole_is_not_tied_to_its_object(value):
+    assert objects_in(value) == {}
+
+
+class Client(BaseModel):
+    _host: str = "staging"
+
+
+@dataclass
+class Pool:
+    def __post_init__(self):
+        self.host = "staging"
+
+
+@pytest.mark.parametrize("kind", [Client, Pool])
+def test_a_record_with_private_state_is_tied_to_its_object_and_still_copied(kind):
+    one, other = kind(), kind()
+
+    assert objects_in(one) == objects_in(one) != objects_in(other)
+    assert Snapshot({"value": one}).patched({})["value"] is not one
 
 
 async def test_a_grant_covers_only_the_object_that_a_ticked_argument_held(slack, connection):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
+from itertools import filterfalse
 from typing import Any
 
 from pydantic import JsonValue
@@ -18,7 +19,7 @@ from .contexts import is_context
 from .enums import is_member, members_beside
 from .parameters import Arguments, Names, check_names, names_in
 from .receivers import token_of_all
-from .values import is_described, json_form
+from .values import is_described, is_record, is_shown_whole, json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}
 
@@ -53,6 +54,7 @@ class Snapshot:
         shown = mask_arguments(self._forms, revealed)
         free = [name for name in self._forms if name in shown and self._can_edit(name, shown[name])]
         types = {name: type(self._values[name]) for name in free}
+        hidden = {name: [*filterfalse(is_shown_whole, live)] for name, live in self._live.items()}
         return checked(
             Approval,
             action=action,
@@ -65,7 +67,7 @@ class Snapshot:
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
             receiver=self._receiver,
-            objects={name: token_of_all(live, shown.get(name)) for name, live in self._live.items() if live},
+            objects={name: token_of_all(live, shown.get(name)) for name, live in hidden.items() if live},
         )
 
     def members(self) -> dict[str, Enum]:
@@ -115,15 +117,15 @@ def _held(name: str, value: object, live: list[object], *, copied: bool) -> tupl
     except InvalidRequest as error:
         raise InvalidRequest(f"The argument {name!r} {error}.") from None
     if copied:
-        memo = {id(each): each for each in live if is_context(type(each)) or not _copies_itself(each)}
+        memo = {id(each): each for each in live if is_context(type(each)) or not _can_be_copied(each)}
         with suppress(TypeError, copy.Error):  # A record with a lock or the like among its private parts.
             duplicate = copy.deepcopy(value, memo)  # What the memo holds already is shared, not copied.
             return duplicate, json_form(duplicate)
     return value, form
 
 
-def _copies_itself(value: object) -> bool:
-    return hasattr(type(value), "__deepcopy__")
+def _can_be_copied(value: object) -> bool:
+    return hasattr(type(value), "__deepcopy__") or is_record(value)
 
 
 def _same(value: object, shown: JsonValue) -> bool:

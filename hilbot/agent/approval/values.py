@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date, time, timedelta
+from datetime import date, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
@@ -21,6 +21,7 @@ from ...core.wire import MAX_DEPTH, MAX_TEXT_BYTES
 from .contexts import is_context
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MODULES_OF_VALUES = {"fractions", "ipaddress", "pydantic.networks", "zoneinfo"}
 _MOST_DIGITS = 4299  # Python and JSON parsers stop at 4,300 characters, of which one may be a sign.
 _TOO_LARGE = 10**_MOST_DIGITS
 
@@ -30,6 +31,7 @@ def json_form(
 ) -> JsonValue:
     """All of `value`, unmasked. Objects that are not data are shown by `repr`, and added to `live`.
 
+    So is a record with private state, though its fields are shown.
     `with_hidden` includes the fields that are marked with `repr=False`.
     """
     if depth > MAX_DEPTH:
@@ -65,6 +67,8 @@ def json_form(
             live.append(value)
         return f"<{type(value).__name__}>"
     if (entries := _entries(value, with_hidden)) is not None:
+        if live is not None and _has_private_state(value, entries):
+            live.append(value)
         keys = [key if isinstance(key, str) else json.dumps(key) for key in each(entries)]
         if len(set(keys)) < len(keys):  # As 1 and "1" would: neither may hide the other.
             return each([{key: item} for key, item in entries.items()])
@@ -94,13 +98,29 @@ def _entries(value: object, with_hidden: bool = False) -> Mapping[object, object
     return None
 
 
+def _has_private_state(record: object, entries: Mapping[object, object]) -> bool:
+    if isinstance(record, dict):
+        return False
+    unlisted = getattr(record, "__dict__", {}).keys() - entries.keys()
+    return bool(unlisted or (isinstance(record, BaseModel) and record.__pydantic_private__))
+
+
+def is_record(value: object) -> bool:
+    return _entries(value) is not None
+
+
+def is_shown_whole(value: object) -> bool:
+    """Whether its `repr` says all that there is to it."""
+    return type(value) in (range, complex, timezone) or type(value).__module__ in _MODULES_OF_VALUES
+
+
 def valid_unicode(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
 def as_text(value: object, *, masked: bool = False) -> str:
     """A result in words: JSON for containers and records, and `str` for the rest."""
-    if isinstance(value, list | tuple | set | frozenset) or _entries(value) is not None:
+    if isinstance(value, list | tuple | set | frozenset) or is_record(value):
         with suppress(InvalidRequest):  # One that holds itself has no JSON, and is still a result.
             form = json_form(value)
             return json.dumps(mask(form) if masked else form, indent=2, ensure_ascii=False)
