@@ -100,6 +100,15 @@ class Story:
         paid = {"entry": "paid", "label": self._label(call), "at": self.now, "arguments": arguments}
         self.evidence.journal.append(paid)
 
+    def time_out(self, call: str, deadline: float) -> None:
+        request = self.evidence.requests[call]
+        request["deadline"] = deadline
+        ending = {"outcome": "timed_out", "at": self.now, "value": None, "undelivered": False}
+        request["ending"] = ending | {"by": []}
+        self._cards[call].text += f"{self._label(call)} Timed out. "
+        self._record("HIL_DECISION", "timeout", call)
+        self._send("decided", request_id=call, run_id=request["run_id"], outcome="timed_out")
+
     def lapse(self, call: str) -> None:
         self.evidence.requests[call]["ending"] |= {"outcome": "timed_out", "lapsed": True, "by": []}
         self._cards[call].text += "Timed out"

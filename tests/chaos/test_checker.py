@@ -245,6 +245,14 @@ def press(shown, decided, ended_before=()):
     return happen
 
 
+def press_before_a_timer(deadline):
+    def happen(story):
+        press([0, 1, 2], [0, 1])(story)
+        story.time_out("r2", deadline)
+
+    return happen
+
+
 def claim_after_stop(story):
     call = story.approve(story.ask(51))
     story.stop(call)
@@ -365,6 +373,7 @@ BAD_STORIES = {
     "a grant that nobody gave": (GRANTS, "nobody gave", use),
     "a press beyond its card": (PRESSES, "did not show", press([0, 1], [0, 1, 2])),
     "a press that lost a call": (PRESSES, "left out", press([0, 1, 2], [0, 1])),
+    "a press that lost a call before its deadline": (PRESSES, "left out", press_before_a_timer(1.5)),
     "a press that was lost whole": (LOST, "left no record", press([0, 1, 2], [])),
     "a press whose lines are out of order": (THREAD, "out of order", with_lines_swapped),
     "a row for no request": (CARDS, "has 1 cards", with_extra_row),
@@ -434,6 +443,7 @@ GOOD_STORIES = {
     "a revocation": revoke(ends=True),
     "a revocation with no ack": revoke(ends=False, acknowledged=None),
     "a press on a card that was out of date": press([0, 1, 2], [0, 2], ended_before=[1]),
+    "a press after a call's deadline, and before its timer": press_before_a_timer(0.1),
     "a stop, which comes before an allow": lambda s: stopped(s).rule("deny", 50, source="stop"),
     "a stop of another run": lambda s: stopped(s).rule("allow", 50, run="other"),
     "a stop with no ack": lose_stop(acknowledged=None),

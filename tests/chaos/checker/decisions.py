@@ -1,6 +1,7 @@
 """People's decisions are kept as they were made, and agents act on just those."""
 
 import json
+import math
 
 from tests.chaos.checker.reading import (
     Breaches,
@@ -136,8 +137,12 @@ def presses_exact(evidence: Evidence) -> Breaches:
         shown, decided = {act.request for act in acts}, {event["request_id"] for event in counted}
         for request in sorted(decided - shown):
             yield f"the press of {person} decided request {request}, which its card did not show"
+        # A deadline closes a call at once, though its timer may record that only after the press.
+        judged_at = acts[0].began + 1 if acts[0].typed else time_of(counted[0])
         for request in sorted(shown - decided):
-            if request not in finals or finals[request]["seq"] > counted[0]["seq"]:
+            has_ended = request in finals and finals[request]["seq"] < counted[0]["seq"]
+            deadline = evidence.requests.get(request, {}).get("deadline") or math.inf
+            if not has_ended and deadline >= judged_at:
                 yield f"the press of {person} left out request {request}, which was open"
 
 
