@@ -1,3 +1,4 @@
+import math
 import time
 
 import pytest
@@ -38,6 +39,8 @@ class Limits:
 @pytest.fixture
 def limits(slack, monkeypatch):
     monkeypatch.setattr("hilbot.slack.outbound.sender._AT_ONCE", 1)  # As at one call a second.
+    # Or a slow moment, such as a garbage collection, would split a merged message.
+    monkeypatch.setattr("hilbot.hub.delivery.piles._LONGEST_GATHERING", math.inf)
     return Limits(slack)
 
 
