@@ -130,6 +130,13 @@ def test_a_denied_option_and_its_value_are_found_anywhere(prefix, line, expected
     assert not expected or term_of(words) in ShellLine(line).terms
 
 
+def test_a_denied_command_may_have_an_empty_word():
+    denied = [("sed", "-i", "", "prod.conf")]
+
+    assert ShellLine("sed -i '' s/a/b/ prod.conf").runs(denied) is True
+    assert ShellLine("sed -i '' s/a/b/ dev.conf").runs(denied) is False
+
+
 STARTS = ["git status", "git diff", "pytest", "pytest", "'git' \"diff\""]
 WORDS = [
     "-q",

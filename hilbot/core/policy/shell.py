@@ -215,7 +215,7 @@ def _subcommands(prefix: Words) -> list[str]:
 def _has(words: Words, wanted: str, before: str) -> bool:
     """Whether an option, or a word that follows one in a prefix, stands anywhere in a command."""
     if not wanted.startswith("-"):
-        joined = before[-1] + wanted  # As in `-XDELETE` and `-sXDELETE`.
+        joined = before[-1:] + wanted  # As in `-XDELETE` and `-sXDELETE`.
         return any(
             word == wanted or word.endswith(f"={wanted}") or (word[:1] == "-" and word.endswith(joined))
             for word in words[1:]
