@@ -14,9 +14,10 @@ _FOR_ALL = re.compile(
 )
 # Without one of these, the next words may narrow it: "reject all over 100".
 _SETS_OFF = re.compile(r"\s*+[:,.!\n：，。！、]|\s*\n|\s+[-–—]+\s|[–—]")
-_EXCEPTION = re.compile(r"\b(?:exc?ept|excluding|other than|apart from|besides)\b|^but\b", re.I)
-_KEEPS = re.compile(
-    r"(?:keep|leave)\b(?P<call>\s+(?:the\s+)?(?:\d|(?:first|second|third|last|one|others?|rest)\b))?", re.I
+_EXCEPTION = re.compile(
+    r"\b(?:exc?ept|excluding|other than|apart from|besides)\b|^but\b"
+    r"|^(?:keep|leave)\s+(?:the\s+)?(?:\d|(?:first|second|third|last|one|others?|rest)\b)",
+    re.I,
 )
 # What follows a number or "last" where that stands for a call, and not for "2 mins" or "last time".
 _OF_A_CALL = (
@@ -44,10 +45,8 @@ def verdict_for_all(typed: re.Match[str], numbers: Collection[int]) -> Verdict |
         return verdict
     named = re.findall(r"[#＃](\d{1,9})", rest)
     if not rest.lstrip().startswith((":", "：")):  # After a colon, a bare number is just a number.
-        bare = r"\b(\d{1,9})\b" if verdict.approved else rf"(?<!\d\.)\b(\d{{1,9}})\b{_OF_A_CALL}"
-        named += re.findall(bare, rest, re.I)
-    keeps = _KEEPS.match(verdict.comment)
-    if any(int(number) in numbers for number in named) or (keeps and (verdict.approved or keeps["call"])):
+        named += re.findall(rf"(?<!\d\.)\b(\d{{1,9}})\b{_OF_A_CALL}", rest, re.I)
+    if any(int(number) in numbers for number in named):
         return None
     return verdict if _SETS_OFF.match(rest) and not _EXCEPTION.search(verdict.comment) else None
 
