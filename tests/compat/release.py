@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-COMMIT = "304aed6"
+COMMIT = "2ccedc1"
 ROOT = Path(__file__).parents[2]
 
 
@@ -39,7 +39,7 @@ def _install(venv):
     with tempfile.TemporaryDirectory() as source:
         subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
         pip = [venv / "bin/python", "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, "--constraint", "constraints.txt", ".[postgres]"], cwd=source, check=True)
+        subprocess.run([*pip, "--constraint", "constraints.txt", ".[postgres,rules]"], cwd=source, check=True)
 
 
 if __name__ == "__main__":

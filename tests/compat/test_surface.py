@@ -1,4 +1,4 @@
-"""Whatever the release offered is still offered. Additions pass."""
+"""Whatever the release's manual shows is still offered. Additions pass."""
 
 import pytest
 

@@ -1,10 +1,12 @@
 """A database from each released format keeps opening, whole.
 
-`released` holds dumps of what `history.make_history` left: `.sql` from SQLite and `.pgsql` from PostgreSQL.
+`released` holds dumps: `.sql` from SQLite and `.pgsql` from PostgreSQL. `format-*` is what `history.py` left,
+and `controls-*` what `controls.py` left.
 `python -m tests.store.released.dump` makes one.
 """
 
 import asyncio
+import hashlib
 import os
 import sqlite3
 from contextlib import closing
@@ -12,13 +14,17 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
-from hilbot import ApprovalUsed, connect
-from tests.harness import audit, hilbot
+from hilbot import ApprovalUsed, Conflict, RunStopped, connect
+from hilbot.core.webhook import Webhook
+from tests.harness import Clock, audit, hilbot
+from tests.store.released import controls
 from tests.store.released.history import SECRET, Agent, Trip, sql
 
-DUMPS = sorted(Path(__file__).with_name("released").glob("*.*sql"))
-POSTGRESQL_DUMPS = [dump for dump in DUMPS if dump.suffix == ".pgsql"]
+FOLDER = Path(__file__).with_name("released")
+DUMPS, CONTROLS = sorted(FOLDER.glob("format-*")), sorted(FOLDER.glob("controls-*"))
 ANOTHER_SANDBOX = "DELETE FROM hilbot_facts WHERE name = 'slack_app'"
 
 
@@ -26,7 +32,7 @@ ANOTHER_SANDBOX = "DELETE FROM hilbot_facts WHERE name = 'slack_app'"
 def restored(request, slack, monkeypatch):
     """The dump, loaded into the test's database and not yet migrated."""
     dump = request.param
-    if dump in POSTGRESQL_DUMPS:
+    if dump.suffix == ".pgsql":
         url = request.getfixturevalue("postgres").new_database()
         monkeypatch.setenv("HILBOT_DATABASE_URL", url)
         for script in (dump.read_text(), ANOTHER_SANDBOX):  # The dump clears its connection's search path.
@@ -71,7 +77,7 @@ async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, res
     assert (await hilbot("audit", "verify"))[0] == 0
 
 
-@on_each(POSTGRESQL_DUMPS)
+@on_each([dump for dump in DUMPS if dump.name != "format-1.sql"])
 async def test_open_requests_of_every_kind_are_rejoined_and_decided(slack, restored):
     stored = sql("SELECT id FROM hilbot_requests ORDER BY id")
     [(number,)] = sql("SELECT number FROM hilbot_requests WHERE key = 'name'")
@@ -93,4 +99,57 @@ async def test_open_requests_of_every_kind_are_rejoined_and_decided(slack, resto
     assert (rotated, resize.arguments) == (("root", SECRET), {"size": 3, "api_key": SECRET})
     assert not any(SECRET in message.text for message in slack.messages())
     assert sql("SELECT id FROM hilbot_requests ORDER BY id") == stored
+    assert (await hilbot("audit", "verify"))[0] == 0
+
+
+@pytest.fixture
+async def delivered(restored, tmp_path, monkeypatch):
+    """The runs that the dump's webhook is told of. It moves to a port of ours, which changes two hashes."""
+    runs = []
+
+    async def receive(request):
+        runs.append((await request.json())["data"]["run_id"])
+        return web.Response()
+
+    async with RawTestServer(receive) as server:
+        rules = controls.RULES.format(port=server.port)
+        (tmp_path / "hilbot.toml").write_text(rules)
+        monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
+        monkeypatch.setenv("WEBHOOK_SECRET", controls.WEBHOOK_SECRET)
+        [(before,)] = sql("SELECT value FROM hilbot_facts WHERE name = 'rules'")
+        after = hashlib.sha256(rules.encode()).hexdigest()
+        webhook = Webhook("", f"http://127.0.0.1:{server.port}/decided", "").id
+        for change in [
+            f"hilbot_facts SET value = '{after}' WHERE name = 'rules'",
+            f"hilbot_grants SET state = replace(state, '{before}', '{after}')",
+            f"hilbot_webhooks SET id = '{webhook}'",
+            f"hilbot_webhook_outbox SET webhook = '{webhook}'",
+        ]:
+            sql(f"UPDATE {change} RETURNING 1")
+        yield runs
+
+
+@on_each(CONTROLS)
+async def test_grants_stops_batches_files_webhooks_and_erasures_go_on(slack, delivered):
+    recorded, clock = chain(), Clock()
+    [(expiry,)] = sql("SELECT due_at FROM hilbot_grants")
+    clock.skipped = expiry - 1800 - clock()
+
+    async with connect(clock=clock) as connection:
+        agent = controls.Agent(connection)
+        assert ((await agent.read()).rule, (await agent.edit()).source) == ("reads", "grant")
+        assert [file.content for file in (await agent.receipt()).attachments] == [b"12 euros"]
+        assert list(await agent.run("files").check()) == ["Keep it short"]
+        with pytest.raises(RunStopped, match="Wrong database"):
+            await agent.run("stopped").check()
+        with pytest.raises(Conflict, match="erased"):
+            await agent.forget()
+        refunds, publishing = agent.refunds(), asyncio.create_task(agent.publish())
+        await slack.bob.click(await slack.card("refund"), "Approve all")
+        await slack.bob.click(await slack.card("publish"), "Approve")
+        assert [refund.outcome for refund in await refunds] == ["approved", "rejected", "approved"]
+        assert (await publishing).arguments == {"text": controls.LONG_TEXT}
+        await slack.until(lambda: {"granted", "files", "batch"} <= set(delivered))
+
+    assert chain()[: len(recorded)] == recorded
     assert (await hilbot("audit", "verify"))[0] == 0

@@ -1,4 +1,4 @@
-"""The public interface as a set of one-line facts, and what counts as breaking it.
+"""What the released manual shows, as a set of one-line facts, and what counts as breaking it.
 
 These modules also run on the release, so they import no private module and no other test helper.
 """

@@ -21,12 +21,13 @@ def run_on_the_release():
 
 def write_snapshot(packages):
     import hilbot.sandbox
-    from tests.compat.surface import commands, names, running
+    from tests.compat.surface import commands, manual, names, running
 
     assert Path(hilbot.__file__).is_relative_to(packages), f"{hilbot.__file__} is not the release."
     with hilbot.sandbox.Sandbox() as slack:
         facts = {*asyncio.run(running.facts(slack, Path.cwd())), *names.facts(), *commands.facts()}
-    SNAPSHOT.write_text("".join(f"{fact}\n" for fact in sorted(facts)))
+    words = manual.words()
+    SNAPSHOT.write_text("".join(f"{fact}\n" for fact in sorted(facts) if manual.shows(fact, words)))
 
 
 if __name__ == "__main__":

@@ -13,13 +13,13 @@ from pydantic import BaseModel
 import hilbot
 from hilbot.sandbox import Sandbox
 
-ADAPTERS = ["claude", "langgraph", "lazybridge", "mcp", "openai_agents", "pydantic_ai"]
+ADAPTERS = ["calls", "claude", "langgraph", "lazybridge", "mcp", "openai_agents", "pydantic_ai"]
 MODULES = ["hilbot", "hilbot.testing", "hilbot.sandbox", *(f"hilbot.adapters.{name}" for name in ADAPTERS)]
 CLAUDE_STAND_IN = Path(__file__).parents[2] / "adapters/claude_stand_in"
 
 PROTOCOLS = {"__call__", "__bool__", "__enter__", "__exit__", "__aenter__", "__aexit__"}
 # Users are handed these, and never construct them.
-HANDED_OUT = {"Connection", "Call", "Faults", "Hold", "Message", "Modal", "Person", "View"}
+HANDED_OUT = {"Connection", "Call", "ClaimedCall", "Faults", "Hold", "Message", "Modal", "Person", "View"}
 
 
 def facts():

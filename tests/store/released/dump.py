@@ -1,4 +1,7 @@
-"""`python -m tests.store.released.dump sqlite|postgresql` prints a database that the release has written."""
+"""Prints a database that the release has written.
+
+`python -m tests.store.released.dump sqlite|postgresql history|controls`
+"""
 
 import os
 import re
@@ -16,7 +19,7 @@ from tests.postgres import Postgres, find_programs
 def write_history(url, folder):
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("HILBOT_", "SLACK_"))}
     environment |= {"HILBOT_DATABASE_URL": url, "HILBOT_PACING": "false"}
-    script = Path(__file__).with_name("history.py")
+    script = Path(__file__).with_name(f"{sys.argv[2]}.py")
     subprocess.run([released_python(), "-I", script], cwd=folder, env=environment, check=True)
 
 
