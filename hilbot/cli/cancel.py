@@ -50,11 +50,12 @@ def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
 
 
 def _cancel(tx: "Tx", request_id: str, reason: str | None) -> str:
+    from ..hub.approvals import why_void
     from ..hub.operator import operating
     from .actor import this_operator
 
     request = find_request(tx, request_id)
-    if request.ending and not operating.is_unused(tx, time.time(), request):
+    if request.ending and (not request.awaits_claim or why_void(tx, time.time(), request)):
         how = request.ending.outcome.replace("_", " ")
         if how == "approved" and (request.use or request.claim_grace is None):
             how += ", and its call may have run"

@@ -37,10 +37,14 @@ def pending(
 
 
 def _unused(tx: "Tx") -> list["Request"]:
-    from ..hub.operator.operating import is_unused
+    from ..hub.approvals import why_void
     from ..store import requests
 
-    found = (request for request in requests.maybe_unclaimed(tx) if is_unused(tx, time.time(), request))
+    found = (
+        each
+        for each in requests.maybe_unclaimed(tx)
+        if each.awaits_claim and not why_void(tx, time.time(), each)
+    )
     return sorted(found, key=lambda request: request.opened_at)
 
 

@@ -35,12 +35,6 @@ def due_at(request: Request) -> float | None:
     return min((time for time in times if time is not None), default=None)
 
 
-def awaits_claim(request: Request) -> bool:
-    """Whether the call is approved and known not to have run. Without a promised claim, nobody can know."""
-    is_approved = request.ending is not None and request.ending.outcome == "approved"
-    return is_approved and request.claim_grace is not None and request.use is None
-
-
 def is_overdue(request: Request, now: float) -> bool:
     return request.is_open and request.deadline is not None and request.deadline <= now
 
@@ -105,7 +99,7 @@ def report(change: Change, result: Result) -> None:
 def _claim_due_at(request: Request) -> float | None:
     if request.ending is None or request.claim_grace is None or request.unclaimed:
         return None
-    return request.ending.at + request.claim_grace if awaits_claim(request) else None
+    return request.ending.at + request.claim_grace if request.awaits_claim else None
 
 
 def _next_reminder(request: Request) -> float | None:

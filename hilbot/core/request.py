@@ -95,6 +95,7 @@ class Request(BaseModel):
     deputies: list[str] = []  # Those whom an operator has added to `policies`.
     repeat: Repeat | None = None  # That people rejected this call earlier in the run.
     doubt: str | None = None  # That a `deny` rule could not be checked.
+    rules: str | None = None  # A hash of the operator's file that it opened under.
 
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.
     version: int = 1  # Grows with any change.
@@ -142,6 +143,16 @@ class Request(BaseModel):
     @property
     def is_open(self) -> bool:
         return self.ending is None
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether it is an approval that nobody has claimed."""
+        return self.ending is not None and self.ending.outcome == "approved" and self.use is None
+
+    @property
+    def awaits_claim(self) -> bool:
+        """Whether its call is also known not to have run. Without a promised claim, nobody can know."""
+        return self.is_unused and self.claim_grace is not None
 
     @property
     def has_card(self) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from .erasure import ERASED, PRUNED
-from .lifecycle import awaits_claim
 from .request import Request
 from .text_search import SearchText
 
@@ -36,7 +35,7 @@ class Selection:
 def why_kept(request: Request, now: float) -> str | None:
     if request.ending is None:
         return "is open"
-    if awaits_claim(request) and not request.unclaimed:
+    if request.awaits_claim and not request.unclaimed:
         return "is approved, and its agent is about to make the call"
     if request.use and request.use.status == "claimed" and now < request.ending.at + RUNNING_SECONDS:
         return "has a call that may still be running"

@@ -52,11 +52,6 @@ def was_stopped(request: Request) -> bool:
     return request.ending is not None and request.ending.source == "stop"
 
 
-def is_unspent(request: Request) -> bool:
-    """Whether this is an approval that a stop would void."""
-    return request.ending is not None and request.ending.outcome == "approved" and request.use is None
-
-
 def end_open(change: Change, stop: Stop) -> None:
     """End an open request at once. A review's waiting commands are dropped."""
     change.request.content.abandon(change)
@@ -68,16 +63,10 @@ def end_open(change: Change, stop: Stop) -> None:
         change.record("HIL_DECISION", "reject", person, via, comment=stop.reason, final=True, **facts)
     else:
         change.record("HIL_DECISION", "withdrawn", person, via, reason=stop.reason, **facts)
-    _end(change, stop)
+    end(change, stop)
 
 
-def void(change: Change, stop: Stop) -> None:
-    """Take back an approval that nobody has claimed. The decision to approve stays in the record."""
-    change.record("HIL_EXECUTION", "voided", stop.by.person, detail=stop.reason or "", stop=stop.seq)
-    _end(change, stop, change.request.closed)
-
-
-def _end(change: Change, stop: Stop, slack_time: float | None = None) -> None:
+def end(change: Change, stop: Stop, slack_time: float | None = None) -> None:
     by = [stop.by.person] if stop.by.person else []
     outcome = stop.ruling(change.request.content).outcome
     change.end(outcome, slack_time=slack_time, source="stop", comment=stop.reason, by=by)

@@ -9,7 +9,7 @@ from ..core import lifecycle, secret_answers
 from ..core.change import Change
 from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
-from ..core.lapses import has_lapsed
+from ..core.lapses import Void, has_lapsed
 from ..core.protocol import (
     Allowance,
     Changes,
@@ -25,14 +25,13 @@ from ..core.protocol import (
 )
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..core.stops import is_unspent, was_stopped
+from ..core.stops import was_stopped
 from ..store import files, inbox, leases, notes, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import commit
+from . import approvals, commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
-from .lapses import is_void, take_back_if_void
 from .opening.opening import NotAllowed, checked_run, open_request
 from .stops.missed_stops import write_after_read_back
 
@@ -94,7 +93,7 @@ class Asker:
         def work(tx: Tx) -> Request:
             now = self.hub.clock()
             request = self._mine(requests.get(tx, request_id))
-            change = Change(take_back_if_void(tx, now, request, claiming=True), now)
+            change = Change(approvals.release(tx, now, request, self.hub.policy_file), now)
             # A stopped or lapsed request's answer does not carry the token, and so no client makes the call.
             if not _was_taken_back(request):
                 lifecycle.claim(change, claim)
@@ -203,15 +202,23 @@ class Asker:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
 
     async def _unless_void(self, request: Request) -> Request:
-        """For a stored request, whose approval may have lapsed, or whose run may have been stopped."""
-        database = self.hub.database
-        if not is_unspent(request) or not await database.read(
-            lambda tx: is_void(tx, self.hub.clock(), request)
-        ):
+        """For a stored request that is read. A list's copy may lack its content, so it is read afresh."""
+        hub = self.hub
+
+        def check(tx: Tx) -> tuple[Request, Void | None]:
+            stored = requests.get(tx, request.id) or request
+            return stored, approvals.why_void(tx, hub.clock(), stored, hub.policy_file)
+
+        def take_back(tx: Tx) -> Request:
+            stored, why = check(tx)
+            if why is not None:
+                approvals.take_back(tx, hub.clock(), stored, why)
+            return stored
+
+        if not request.is_unused:
             return request
-        return await database.write(
-            lambda tx: take_back_if_void(tx, self.hub.clock(), requests.get(tx, request.id) or request)
-        )
+        stored, why = await hub.database.read(check)
+        return stored if why is None else await hub.database.write(take_back)
 
     def _own(self, lease: str) -> str:
         return lease_name(self.owner, lease)

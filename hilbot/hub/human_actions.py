@@ -15,12 +15,11 @@ from ..core.parsing.steering import HOW_TO_STOP, answers_with_a_stop, mentions_a
 from ..core.people import Person, Who
 from ..core.reply_files import Fetched, answer_by_file
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
-from ..core.stops import is_unspent
 from ..core.wire import new_id
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import batches, commit, edits, grants
+from . import approvals, batches, commit, edits, grants
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
@@ -102,7 +101,7 @@ class HumanActions:
         patch = attempt.action.patch if isinstance(attempt.action, Approve) else None
         if patch and (request := await self.request(request_id)):
             attempt = replace(attempt, review=await edits.review(self._hub, request, patch))
-        return await self._database.write(lambda tx: _act(tx, self._hub, request_id, attempt, permalink))
+        return await self._decide(lambda tx: _act(tx, self._hub, request_id, attempt, permalink))
 
     async def batch(self, batch_id: str) -> Batch | None:
         return await self._database.read(lambda tx: batches.load(tx, batch_id))
@@ -119,7 +118,7 @@ class HumanActions:
                 call.permalink = call.permalink or permalink
             return _press(tx, self._clock(), batch, pressed, person)
 
-        return await self._database.write(work)
+        return await self._decide(work)
 
     async def take_reply(
         self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
@@ -130,7 +129,7 @@ class HumanActions:
             thread = threads.get(tx, thread_id)
             return _take_reply(tx, self._hub, thread, reply, person, wait_for_redraw=wait_for_redraw)
 
-        return await self._database.write(work)
+        return await self._decide(work)
 
     async def store_file(self, need: NeedsFiles, name: str, content: bytes) -> FileInfo:
         return await store_file(self._database, need.owner, need.run_id, name, content)
@@ -138,6 +137,17 @@ class HumanActions:
     async def note_edit(self, thread: Thread, edit: ReplyEdit) -> str | None:
         """An edited reply is never run again. Returns what to tell its writer."""
         return await self._database.write(lambda tx: _note_edit(tx, self._clock(), thread, edit))
+
+    async def _decide(self, work: Callable[[Tx], Response]) -> Response:
+        """A card may be older than the rules. Its approval must go before a waiting agent hears of it."""
+
+        def checked(tx: Tx) -> Response:
+            response, rules = work(tx), self._hub.policy_file
+            for request in [each for each in tx.changed if not approvals.was_judged_by(each, rules)]:
+                approvals.release(tx, self._clock(), request, rules)
+            return response
+
+        return await self._database.write(checked)
 
 
 def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | None) -> Response:
@@ -154,7 +164,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     request.permalink = request.permalink or permalink
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
     response = _apply(tx, Change(request, hub.clock()), attempt)
-    if terms and was_open and is_unspent(request):
+    if terms and was_open and request.is_unused:
         return Response(request, grants.give(tx, hub, request, attempt, terms))
     return response
 

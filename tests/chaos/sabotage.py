@@ -54,10 +54,15 @@ def grant_limit() -> None:
 
 def stop_voids() -> None:
     """An approval that was given before a stop can be claimed after it."""
-    from hilbot.hub import lapses
-    from hilbot.hub.stops import stopping
+    from hilbot.hub import approvals
 
-    stopping.voiding_stop = lapses.voiding_stop = lambda tx, request: None
+    why_void = approvals.why_void
+
+    def unless_stopped(*args, **options):
+        why = why_void(*args, **options)
+        return None if why and why.stop else why
+
+    approvals.why_void = unless_stopped
 
 
 def webhook_retries() -> None:

@@ -1,16 +1,13 @@
 """A key releases only the real values that were approved, whatever the masks hide or once hid."""
 
 import asyncio
-import hashlib
-import json
 from dataclasses import dataclass, field
 
 import pytest
 from pydantic import SecretStr
 
-from hilbot import ApprovalUsed, Conflict, Policy, SlackHandler
+from hilbot import ApprovalUsed, Conflict, SlackHandler
 from hilbot.agent.connection.connection import client_of
-from hilbot.core.audit import canonical
 from hilbot.core.digests import slow_digest
 from hilbot.core.kinds import Approval
 from hilbot.core.protocol import NewRequest, Run
@@ -109,37 +106,18 @@ async def test_a_client_that_leaves_masking_to_the_hub_is_bound_too(slack, conne
     assert first == again != other
 
 
-def store_as_released(arguments, locked):
-    """Rewrite the one request as the release stored it, with its masks and its way to make a fingerprint."""
-    [(state,)] = sql("SELECT state FROM hilbot_requests")
-    request = json.loads(state)
-    content = {"action": "rotate", "arguments": arguments} | ({"locked": locked} if locked else {})
-    identity = canonical(["approval", content, {}, request["channel"]])
-    request |= {
-        "content": {"kind": "approval", **content},
-        "fingerprint": hashlib.sha256(identity.encode()).hexdigest(),
-    }
-    sql(
-        "UPDATE hilbot_requests SET state = '{}' RETURNING id".format(json.dumps(request).replace(":", r"\:"))
-    )
+async def test_a_key_for_values_that_its_client_masked_releases_no_others(slack, connection):
+    def under_the_key(**arguments):
+        content = Approval(action="swap", arguments=arguments)
+        return client_of(connection).open(
+            NewRequest(run=Run(id="job", channel="#approvals"), content=content, key="k")
+        )
 
+    await under_the_key(token="USDC", password="[masked]")
+    await slack.alice.click(await slack.card("swap"), "Approve")
+    await slack.message("Approved swap")
+    assert (await under_the_key(token="USDC", password="[masked]")).decision.outcome == "approved"
 
-@pytest.mark.parametrize(
-    ("real", "released", "other"),
-    [
-        ({"fromToken": "ETH"}, {"fromToken": "[masked]"}, {"toToken": "ETH"}),
-        ({"sql": "WHERE token=token"}, {"sql": "WHERE token=[masked]"}, {"sql": "WHERE token=token OR 1"}),
-        ({"sh": "curl -u a:pw x"}, {"sh": "curl -u a:pw x"}, {"sh": "curl -u a:other x"}),
-    ],
-    ids=["now shown", "now shown in text", "now masked"],
-)
-async def test_a_key_that_the_release_stored_rejoins_its_own_call_alone(slack, human, real, released, other):
-    await approved(slack, human, real)
-    store_as_released(released, locked=[] if released == real else list(real))
-
-    for refused in (rotate(human, other), rotate(human, real, policy=Policy(["@oncall"]))):
+    for token in ("BTC", "USDC"):
         with pytest.raises(Conflict):
-            await refused
-    decision = await rotate(human, real)
-
-    assert decision.replayed and decision.arguments == real
+            await under_the_key(token=token, password="real")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from hilbot.core.masking import MASK, is_secret_name, mask, mask_text, mask_widely, names_of_secrets, visible
+from hilbot.core.masking import MASK, is_secret_name, mask, mask_text, names_of_secrets, visible
 from tests.text import masking_table
 from tests.text.samples import TOKEN
 
@@ -136,10 +136,9 @@ def test_the_manual_states_the_errors_on_the_labelled_table(half):
     )
 
 
-def test_masking_again_changes_nothing_and_the_wide_masks_cover_the_usual():
+def test_masking_again_changes_nothing():
     for value in (masking_table.real(row["value"]) for row in masking_table.ROWS):
         assert mask(mask(value)) == mask(value)
-        assert mask_widely(mask(value)) == mask_widely(value)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,9 @@
 
 A mask is also a blindfold for the approver. So in free text it covers one word at most, and never the
 punctuation with which a shell or a query would start something new.
-
-Keys that were stored under earlier masks rejoin by way of `mask_widely`. So a rule that finds secrets is
-never removed or narrowed. What it should not hide is spared in `weighing`.
 """
 
-from .data import holds_mask, mask, mask_arguments, mask_record, mask_widely
+from .data import holds_mask, mask, mask_arguments, mask_record
 from .invisible import visible
 from .names import is_secret_name
 from .shapes import MASK
@@ -22,7 +19,6 @@ __all__ = [
     "mask_arguments",
     "mask_record",
     "mask_text",
-    "mask_widely",
     "names_of_secrets",
     "visible",
 ]

@@ -31,19 +31,14 @@ def mask(value: JsonValue) -> JsonValue:
     Args:
         value: Text, or any other JSON value.
     """
-    return _Masker(weigh=True, copies=True).value(value, None)
-
-
-def mask_widely(value: JsonValue) -> JsonValue:
-    """Like `mask`, but it spares no value, and so covers all that any release has masked."""
-    return _Masker(weigh=False).value(value, None)
+    return _Masker(copies=True).value(value, None)
 
 
 def mask_arguments(
     arguments: Mapping[str, JsonValue], revealed: Collection[str] = ()
 ) -> dict[str, JsonValue]:
     """Like `mask`, but the `revealed` arguments stay as they are. Parts with no secret are not copied."""
-    masked, spared = _Masker(weigh=True).members(arguments, None), set(revealed)
+    masked, spared = _Masker().members(arguments, None), set(revealed)
     if not spared:
         return masked
     pairs = zip(arguments.items(), masked.items(), strict=True)
@@ -69,14 +64,13 @@ def holds_mask(value: JsonValue) -> bool:
 class _Masker:
     """In its methods, `under` is the secret's name that the value stands under, if there is one."""
 
-    def __init__(self, *, weigh: bool, copies: bool = False) -> None:
-        self._weigh = weigh
+    def __init__(self, *, copies: bool = False) -> None:
         self._copies = copies
         self._texts: dict[str, str] = {}  # Records repeat their names, and many of their values.
 
     def value(self, value: JsonValue, under: str | None) -> JsonValue:
         if isinstance(value, str):
-            is_open = under is None or not value or (self._weigh and is_public(under, value))
+            is_open = under is None or not value or is_public(under, value)
             return self._text(value) if is_open else MASK
         if isinstance(value, dict):
             masked = self.members(value, under)
@@ -94,7 +88,7 @@ class _Masker:
             shown = stem = self._text(name)
             while shown != name and (shown in masked or shown in members):  # No member may displace another.
                 shown = f"{stem} ({next(numbers)})"
-            if under is not None and self._weigh and describes_a_secret(name, item):
+            if under is not None and describes_a_secret(name, item):
                 masked[shown] = self.value(item, None)
             else:
                 masked[shown] = self.value(item, _secret_name(name, stem, members) or under)
@@ -116,7 +110,7 @@ class _Masker:
         if (masked := self._texts.get(text)) is None:
             if len(self._texts) == _MOST_REMEMBERED:
                 self._texts.clear()
-            masked = self._texts[text] = mask_text(text, weigh=self._weigh)
+            masked = self._texts[text] = mask_text(text)
         return text if masked == text else masked
 
 

@@ -22,21 +22,18 @@ _NEXT_FLAG = lazy_pattern(r"(?<! and)(?<! or)(?<! with)(?<! nor) --?[A-Za-z]")
 _SETTINGS = {"true", "false", "null", "none", "yes", "no"}
 _SHORTEST = len("jwt=x")
 # A long text is masked for the store, the audit record and a file. These are hashes of ones with no secret.
-_found_clean: set[tuple[bytes, bool]] = set()
+_found_clean: set[bytes] = set()
 _MOST_REMEMBERED = 4096
 
 
-def mask_text(text: str, *, weigh: bool = True) -> str:
-    """Mask well-known token shapes, private keys, passwords in URLs and commands, and `password=...` pairs.
-
-    Without `weigh`, a pair is masked for its name, whatever its value.
-    """
+def mask_text(text: str) -> str:
+    """Mask known token shapes, private keys, passwords in URLs and commands, and `password=...` pairs."""
     if len(text) < _SHORTEST:
         return text
     if len(text) <= STRETCH:
-        return _masked(text, weigh)
-    key = hashlib.sha256(text.encode(errors="surrogatepass")).digest(), weigh
-    if key not in _found_clean and (masked := _masked(text, weigh)) != text:
+        return _masked(text)
+    key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+    if key not in _found_clean and (masked := _masked(text)) != text:
         return masked
     if len(_found_clean) >= _MOST_REMEMBERED:
         _found_clean.clear()
@@ -44,8 +41,8 @@ def mask_text(text: str, *, weigh: bool = True) -> str:
     return text
 
 
-def _masked(text: str, weigh: bool) -> str:
-    return _mask_pairs(mask_commands(mask_shapes(text)), weigh)
+def _masked(text: str) -> str:
+    return _mask_pairs(mask_commands(mask_shapes(text)))
 
 
 def is_flag_value(before: object, item: object) -> bool:
@@ -55,7 +52,7 @@ def is_flag_value(before: object, item: object) -> bool:
     return bool(_VALUE.fullmatch(item)) and not item.startswith("-") and not _is_plain_word(item)
 
 
-def _mask_pairs(text: str, weigh: bool) -> str:
+def _mask_pairs(text: str) -> str:
     if not may_name_a_secret(text):
         return text
     kept, copied, read = [], 0, 0
@@ -64,7 +61,7 @@ def _mask_pairs(text: str, weigh: bool) -> str:
             continue
         if value := _VALUE.match(text, pair.end()):
             read = value.end()
-            if _is_secret_value(pair, value) and not (weigh and _is_spared(pair, value)):
+            if _is_secret_value(pair, value) and not _is_spared(pair, value):
                 kept += [text[copied : value.start()], MASK]
                 copied = value.end()
     return "".join([*kept, text[copied:]])

@@ -10,11 +10,9 @@ from ...core.audit import canonical
 from ...core.change import Change
 from ...core.digests import needs_digest, peppered, slow_digest
 from ...core.kinds import Approval, Content
-from ...core.masking import mask_widely
 from ...core.packing import Packed, packed, unpacked
 from ...core.protocol import NewRequest
 from ...core.request import Request
-from ...store import requests
 from ...store.transaction import Tx
 from .. import commit
 from ..hub import Channel, Hub
@@ -33,8 +31,6 @@ _NOT_IDENTITY: dict[str, Any] = {
     "correction": True,
     "fields": {"__all__": {"constraints"}},
 }
-# Marks a digest of arguments that an older client had masked before the hub saw them.
-_PARTIAL = "partial:"
 _ASKED_AGAIN = "It is asked again because a masked value may have changed."
 _OTHER_VALUES = "The agent asked again, with masked values that may differ."
 
@@ -45,23 +41,16 @@ class Identity:
 
     content: Content
     fingerprint: str
-    same_as: str | None = None  # A stored request that is this one, though it was masked otherwise.
 
     @classmethod
-    async def of(cls, hub: Hub, owner: str, channel: Channel, new: NewRequest) -> Self:
-        workers, key = hub.database.workers, new.key
+    async def of(cls, hub: Hub, channel: Channel, new: NewRequest) -> Self:
+        workers = hub.database.workers
         identity, lacks_digest = await workers.run_on(new.content, lambda: cls._of_content(channel, new))
-        if key is None or not isinstance(given := new.content, Approval):
+        if not lacks_digest or not isinstance(given := new.content, Approval):
             return identity
         # A digest is slow at any size.
         aside = workers.run if isinstance(identity.content, Packed) else asyncio.to_thread
-        if lacks_digest:
-            identity = await aside(lambda: identity._with_digest(_digest(hub, new, given)))
-        earlier = await hub.database.read(lambda tx: requests.by_key(tx, owner, new.run.id, key))
-        if earlier is None or earlier.fingerprint == identity.fingerprint:
-            return identity
-        is_same = await aside(lambda: _differs_only_in_masks(hub, channel, new, earlier))
-        return replace(identity, same_as=earlier.id) if is_same else identity
+        return await aside(lambda: identity._with_digest(_digest(hub, new, given)))
 
     @classmethod
     def _of_content(cls, channel: Channel, new: NewRequest) -> tuple[Self, bool]:
@@ -75,16 +64,13 @@ class Identity:
     def _with_digest(self, digest: str) -> Self:
         return replace(self, content=packed(self.content.model_copy(update={"digest": digest})))
 
-    def shows_the_same(self, request: Request) -> bool:
-        return request.fingerprint == self.fingerprint or request.id == self.same_as
-
     def would_release_other_values(self, request: Request) -> bool:
         """Whether `request`, which shows the same, is or may yet be an approval of other real values."""
         if not isinstance(request.content, Approval) or not isinstance(self.content, Approval):
             return False
-        if request.id == self.same_as or (request.ending and request.ending.outcome != "approved"):
+        if request.ending and request.ending.outcome != "approved":
             return False
-        return not _may_be_same(request.content.digest, self.content.digest)
+        return request.content.digest != self.content.digest
 
     def warning(self, earlier: Request) -> str | None:
         """What a person should know of the request whose key this one takes."""
@@ -102,40 +88,8 @@ def free_key(tx: Tx, earlier: Request, now: float) -> None:
     commit.commit(tx, change)
 
 
-def _may_be_same(stored: str | None, given: str | None) -> bool:
-    """Older versions kept nothing of the real values, and their keys must go on working."""
-    if stored is None or (stored.startswith(_PARTIAL) and not (given or "").startswith(_PARTIAL)):
-        return True
-    return stored == given
-
-
-def _digest(hub: Hub, new: NewRequest, approval: Approval) -> str:
-    """Of an approval as it was sent, or of a stored one that has no masks."""
-    if approval.digest is not None:
-        return peppered(approval.digest, hub.pepper)
-    digest = peppered(slow_digest(approval.arguments, new.run.id, new.key or ""), hub.pepper)
-    return _PARTIAL + digest if needs_digest(approval.arguments) else digest
-
-
-def _differs_only_in_masks(hub: Hub, channel: Channel, new: NewRequest, earlier: Request) -> bool:
-    stored, given = unpacked(earlier.content), unpacked(new.content)
-    if not isinstance(stored, Approval) or not isinstance(given, Approval):
-        return False
-    if _fingerprint(new, stored, channel) != earlier.fingerprint:  # The channel or the policy differs.
-        return False
-    # Older versions showed the contexts that are now omitted.
-    arguments = {name: value for name, value in stored.arguments.items() if name not in given.omitted}
-    stored = stored.model_copy(update={"arguments": arguments})
-    if _widely_masked(stored) != _widely_masked(given) or not set(stored.omitted) <= set(given.omitted):
-        return False
-    digest = stored.digest if stored.digest or needs_digest(arguments) else _digest(hub, new, stored)
-    return _may_be_same(digest, _digest(hub, new, given))
-
-
-def _widely_masked(approval: Approval) -> str:
-    follow_from_masks = dict.fromkeys(["locked", "formats", "revealed", "omitted"], True)
-    shown = approval.model_dump(mode="json", exclude=_NOT_IDENTITY | follow_from_masks)
-    return canonical(mask_widely(shown))
+def _digest(hub: Hub, new: NewRequest, sent: Approval) -> str:
+    return peppered(sent.digest or slow_digest(sent.arguments, new.run.id, new.key or ""), hub.pepper)
 
 
 def _fingerprint(new: NewRequest, content: Content, channel: Channel) -> str:

@@ -20,16 +20,15 @@ from ...core.policy.rulebook import Matches, Rulebook
 from ...core.protocol import NewRequest, Run
 from ...core.request import NO_CARD, Request
 from ...core.slow_work import outside_transaction
-from ...core.stops import is_unspent, was_stopped
+from ...core.stops import was_stopped
 from ...store import leases, outbox, requests, runs, stops, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import batches, commit, grants, repeats, tallies
+from .. import approvals, batches, commit, grants, repeats, tallies
 from ..attachments import check_stored
 from ..erasure.names import refuse_erased
 from ..hub import Channel, Hub
-from ..lapses import take_back_if_void
 from ..stops.missed_stops import write_after_read_back
 from .grant_search import GrantSearch
 from .keys import Identity, free_key
@@ -50,6 +49,7 @@ class _Asking:
 
     call: Call
     matches: Matches
+    rules: str  # The hash of the file that `matches` are from.
     policies: list[Policy] = field(default_factory=list)
 
 
@@ -60,7 +60,7 @@ class NotAllowed(Exception):
 async def open_request(
     hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
 ) -> Request:
-    identity = await Identity.of(hub, owner, channel, new)
+    identity = await Identity.of(hub, channel, new)
     content = identity.content
 
     async def write(work: Callable[[Tx], T]) -> T:
@@ -91,6 +91,7 @@ async def open_request(
         requester = given.requester or runs.requester(tx, owner, given.id)
         call = Call(content, channel.id, channel.name, owner, given.id, requester)
         matches = asking.matches if asking else _match(hub.policy_file.rulebook, call)
+        rules = asking.rules if asking else hub.policy_file.sha256
         earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
         earlier_use = earlier and lifecycle.earlier_use(earlier)
         stop = stops.in_force(tx, owner, given.id)
@@ -107,7 +108,7 @@ async def open_request(
         if only_if_allowed and (ruling is None or ruling.outcome != "approved"):
             raise NotAllowed
         if ruling is None and asking is None:
-            return _Asking(call, matches)
+            return _Asking(call, matches, rules)
         check_stored(tx, owner, given.id, new.attachments)
         warning = earlier and identity.warning(earlier)
         if earlier is not None:
@@ -131,6 +132,7 @@ async def open_request(
             accepts_files=new.accepts_files,
             warning=warning or (_EDITED if new.edited else None),
             policies=[],
+            rules=rules,
             claim_grace=hub.lease_seconds if new.will_claim else None,
             takes_notes=new.takes_notes,
             opened_at=now,
@@ -165,7 +167,7 @@ def _match(rulebook: Rulebook, call: Call) -> Matches:
 
 
 def _releases_a_call(result: object) -> bool:
-    return isinstance(result, Request) and is_unspent(result)
+    return isinstance(result, Request) and result.is_unused
 
 
 async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:
@@ -225,16 +227,16 @@ def _rejoin(
         raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
     if request is None and new.key is not None:
         request = requests.by_key(tx, owner, new.run.id, new.key)
-        if request is not None and not identity.shows_the_same(request):
+        if request is not None and request.fingerprint != identity.fingerprint:
             raise Conflict(
                 f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
                 "channel or policy. Use a new key for a new request."
             )
-        request = request and take_back_if_void(tx, hub.clock(), request)
+        request = request and approvals.release(tx, hub.clock(), request, hub.policy_file)
         if request and (_gives_up_key(tx, request, new) or identity.would_release_other_values(request)):
             return None
     elif request is not None:
-        take_back_if_void(tx, hub.clock(), request)
+        approvals.release(tx, hub.clock(), request, hub.policy_file)
     if request is None:
         refuse_erased(tx, owner, new)
     if request is not None and request.claim_grace is not None and not new.will_claim:

@@ -3,33 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...core import lapses, lifecycle
+from ...core import lifecycle
 from ...core.admin_events import Actor
 from ...core.change import Change
+from ...core.lapses import Void
 from ...core.policy.deputies import with_deputies
 from ...core.request import Request
-from ...store import notes, outbox, threads
+from ...store import outbox, threads
 from ...store.transaction import Tx
-from .. import admin_events, batches, commit
-from ..lapses import is_void
-
-
-def is_unused(tx: Tx, now: float, request: Request) -> bool:
-    """Whether it is an approval that has yet to release its call, and still could."""
-    return lifecycle.awaits_claim(request) and not is_void(tx, now, request)
+from .. import admin_events, approvals, batches, commit
 
 
 def cancel(tx: Tx, now: float, request: Request, by: Actor, reason: str | None) -> None:
     """Withdraw an open request, or an approval that has not been used."""
     _record(tx, now, "cancelled", by, request, reason=reason)
-    change = Change(request, now)
     why = f"An operator, {by.operator}, cancelled it{f': {reason}' if reason else '.'}"
+    withdraw(tx, now, request, why)
+
+
+def withdraw(tx: Tx, now: float, request: Request, why: str) -> None:
     if request.is_open:
+        change = Change(request, now)
         lifecycle.withdraw(change, why)
+        commit.commit(tx, change)
     else:
-        lapses.lapse(change, why, "withdrawn")
-        notes.give_back(tx, request.owner, request.run_id, request.id)
-    commit.commit(tx, change)
+        approvals.take_back(tx, now, request, Void(why, "withdrawn"))
 
 
 def reassign(

@@ -3,8 +3,8 @@
 from ...core.admin_events import Actor
 from ...core.change import Change
 from ...core.request import Request
-from ...core.stops import Stop, end_open, is_unspent, scope_words, void
-from ...store import grants, notes, requests, runs, stops, threads
+from ...core.stops import Stop, end_open, scope_words
+from ...store import grants, requests, runs, stops, threads
 from ...store.transaction import Tx
 from .. import admin_events, commit, tallies
 from ..grants import end as end_grant
@@ -42,29 +42,6 @@ def repeat(tx: Tx, stop: Stop, by: Actor, at: float) -> None:
 def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
     _announce(tx, now, "resumed", by, stop.owner, stop.run_id, stop.thread_ids)
     _save(tx, stop.model_copy(update={"lifted": True}))
-
-
-def voiding_stop(tx: Tx, request: Request) -> Stop | None:
-    """A stop ends all that is open, so an approval that was asked for before one was also given before it."""
-    if not is_unspent(request):
-        return None
-    covering = stops.covering(tx, request.owner, request.run_id)
-    return next((stop for stop in covering if stop.seq > request.opened_seq), None)
-
-
-def void_if_stopped(tx: Tx, now: float, request: Request) -> Request:
-    """Call this before an agent is given a stored approval.
-
-    It is voided now, and not at the stop, since `approve` claims nothing: until an agent comes for an
-    approval, the call may well have run long ago.
-    """
-    if (stop := voiding_stop(tx, request)) is not None:
-        change = Change(request, now)
-        void(change, stop)
-        if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
-            notes.give_back(tx, request.owner, request.run_id, request.id)
-        commit.commit(tx, change)
-    return request
 
 
 def _save(tx: Tx, stop: Stop) -> None:

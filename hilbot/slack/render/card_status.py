@@ -1,6 +1,5 @@
 """Where a request stands: who may decide and by when, and how it ended."""
 
-from ...core.lifecycle import awaits_claim
 from ...core.request import CardState, Request
 from ...core.results import Ending
 from .blocks import (
@@ -93,6 +92,6 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
         lines += fit(ending.comment, budget // 2, quote).elements
     if request.use:
         lines += paragraph(_USES[request.use.status])
-    elif awaits_claim(request):
+    elif request.awaits_claim:
         lines += paragraph(_why_unclaimed(request))
     return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ....core.batches import Batch, numbered
-from ....core.lifecycle import awaits_claim
 from ....core.request import Request
 from ...wire_text import escape
 from ..blocks import (
@@ -86,7 +85,7 @@ def _status(call: Request) -> str:
         return _USES[call.use.status]
     if call.ending.lapsed:
         return "lapsed"
-    return "never ran" if call.unclaimed and awaits_claim(call) else call.ending.outcome.replace("_", " ")
+    return "never ran" if call.unclaimed and call.awaits_claim else call.ending.outcome.replace("_", " ")
 
 
 def _summary(batch: Batch) -> list[Block]:
@@ -116,6 +115,6 @@ def _accounts(call: Request) -> list[_Account]:
     accounts = [_Account(view.outcome_words(ending), people and f" by {people}", remark)]
     if call.use:
         accounts.append(_Account(_USES[call.use.status].capitalize(), is_result=True))
-    elif call.unclaimed and awaits_claim(call):
+    elif call.unclaimed and call.awaits_claim:
         accounts.append(_Account("⚠️ Never ran, as the agent has not come back", is_result=True))
     return accounts

@@ -1,0 +1,83 @@
+"""Whether an approval still holds, and taking it back. Each function is part of its caller's transaction.
+
+An approval is checked when an agent comes for it, and not when a stop or a reload happens. A plain `approve`
+claims nothing, so until then its call may well have run long ago.
+"""
+
+from ..core import lapses
+from ..core.change import Change
+from ..core.lapses import Void
+from ..core.policy.call import Call
+from ..core.policy.file import PolicyFile
+from ..core.request import Request
+from ..core.slow_work import outside_transaction
+from ..store import audit_write, facts, grants, notes, stops
+from ..store.transaction import Tx
+from . import commit
+
+_CUT_OFF = "cut_off:"  # A fact for each name: the last audit record before it was cut off.
+
+
+def why_void(
+    tx: Tx, now: float, request: Request, rules: PolicyFile | None = None, *, releasing: bool = False
+) -> Void | None:
+    """Why an unused approval no longer holds. None if it holds, or if the request is no unused approval.
+
+    Args:
+        rules: Those that this process enforces. A command has none, and leaves them to the bot.
+        releasing: The caller is about to act on it, and is not just reading how it ended.
+    """
+    if request.ending is None or not request.is_unused:
+        return None
+    # A stop ends all that is open, so an approval that was asked for before one was also given before it.
+    for stop in stops.covering(tx, request.owner, request.run_id):
+        if stop.seq > request.opened_seq:
+            return Void(stop.reason, "rejected", stop=stop)
+    if lapses.is_too_late(request, now):
+        return lapses.TOO_LATE
+    if (cut := facts.get(tx, _CUT_OFF + request.owner)) and int(cut) >= request.opened_seq:
+        return lapses.CUT_OFF
+    if not releasing and not request.awaits_claim:  # Its call may have run while all was well.
+        return None
+    if rules is not None and (why := _by_rules(request, rules)):
+        return why
+    if request.ending.source == "grant":
+        grant = grants.get(tx, request.ending.rule or "")
+        if grant is None or not grant.backs_its_uses(now) or (rules and rules.sha256 != grant.rules):
+            return lapses.GRANT_ENDED
+    return None
+
+
+def take_back(tx: Tx, now: float, request: Request, why: Void) -> None:
+    """End an unused approval. Its key can then ask again."""
+    change = Change(request, now)
+    lapses.take_back(change, why)
+    if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
+        notes.give_back(tx, request.owner, request.run_id, request.id)
+    commit.commit(tx, change)
+
+
+def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:
+    """Call this before an agent may act on a stored request. It takes back an approval that is void."""
+    if why := why_void(tx, now, request, rules, releasing=True):
+        take_back(tx, now, request, why)
+    return request
+
+
+def cut_off(tx: Tx, owner: str) -> None:
+    """Void the approval of all that this name has asked so far."""
+    facts.put(tx, _CUT_OFF + owner, str(audit_write.head(tx)[0]))
+
+
+def was_judged_by(request: Request, rules: PolicyFile) -> bool:
+    return request.rules == rules.sha256 and not request.patch  # An edit may have met other rules.
+
+
+def _by_rules(request: Request, rules: PolicyFile) -> Void | None:
+    if was_judged_by(request, rules):
+        return None
+
+    def judge() -> Void | None:
+        return lapses.by_rules(request, rules.rulebook, Call.of(request, {}))
+
+    return outside_transaction((rules.sha256, request.id, request.version), judge, request.content)
