@@ -16,8 +16,8 @@ PRELUDE = """
 import asyncio, os, signal
 from hilbot import *
 
-def ask(prompt, choices=None, timeout=None, strict=False):
-    tool = HumanInputTool(handler=ConsoleHandler(strict=strict), timeout=timeout)
+def ask(prompt, choices=None, timeout=None, **options):
+    tool = HumanInputTool(handler=ConsoleHandler(**options), timeout=timeout)
     try:
         print(asyncio.run(tool.execute(prompt=prompt, choices=choices)))
     except ToolError as error:
@@ -74,16 +74,16 @@ def program(request):
     os.close(keyboard)
 
 
-async def test_the_question_goes_to_stderr_and_an_invalid_choice_gives_the_first():
-    out, err = await run("ask('Go?', ['yes', 'no']); ask('Go?', ['yes', 'no']); ask('Who?')", "No\nhm\n Zoë ")
+async def test_the_question_goes_to_stderr_and_a_lenient_handler_takes_the_first_choice():
+    out, err = await run("ask('Go?', ['yes', 'no'], strict=False);" * 2 + "ask('Who?')", "No\nhm\n Zoë ")
 
     assert out == ["no", "yes", "Zoë"]
     assert err.startswith("\nGo?\nChoices: yes, no\n> ")
     assert err.count("Taking the first: yes") == 1
 
 
-async def test_strict_asks_again_and_the_end_of_input_is_never_a_choice():
-    out, err = await run("ask('Go?', ['yes', 'no'], strict=True); ask('Sure?', ['yes'])", "hm\n\nno\n")
+async def test_an_invalid_choice_is_asked_again_and_the_end_of_input_is_never_a_choice():
+    out, err = await run("ask('Go?', ['yes', 'no']); ask('Sure?', ['yes'])", "nope\n\nno\n")
 
     assert out[0] == "no" and "stdin ended" in out[1]
     assert err.count("That is not a choice") == 2

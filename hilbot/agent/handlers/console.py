@@ -8,9 +8,9 @@ _STDIN = StandardInput()
 
 
 class ConsoleHandler(HumanInputHandler):
-    """Asks on stderr and reads stdin. An invalid choice gives the first, unless `strict` asks again."""
+    """Asks on stderr and reads stdin. After an invalid choice, `strict=False` takes the first."""
 
-    def __init__(self, *, strict: bool = False) -> None:
+    def __init__(self, *, strict: bool = True) -> None:
         self.strict = strict
 
     async def get_input(self, prompt: str, choices: list[str] | None = None) -> str:
