@@ -6,20 +6,12 @@ from functools import cache
 from typing import Any
 
 from .call import Call, Unreadable
+from .comparisons import Comparisons
 
 VARIABLES = ("args", "action", "asker", "run_id", "requester")
 
 # `args`, with the name after it if that is a plain field and not a method.
 _ARGUMENT = r"""\bargs\b(?:\.(\w+)\b(?!\s*(?:\(|//))|\[["']([\w -]+)["']\])?"""
-_LITERAL = r"""(["']|-?\d|true\b|false\b)"""
-_COMPARISONS = (
-    re.compile(rf"{_ARGUMENT}\s*(?:[=!]=|in\s*\[)\s*{_LITERAL}"),
-    re.compile(rf"""(?:["']|\d|\btrue|\bfalse)\s*[=!]=\s*{_ARGUMENT}(?!\s*[.\[\w])"""),
-)
-_NULL_TESTS = (
-    re.compile(rf"{_ARGUMENT}\s*(?:[=!]=\s*|in\s*\[[^\]]*)\bnull\b"),
-    re.compile(rf"\bnull\s*[=!]=\s*{_ARGUMENT}"),
-)
 
 
 @dataclass(frozen=True)
@@ -45,23 +37,15 @@ class Condition:
             raise ValueError(f"it gives a value of type {gives.lower()}, not true or false")
         names = [dotted or quoted for dotted, quoted in re.findall(_ARGUMENT, text)]
         self.reads = frozenset(names) if all(names) else None  # None is all of them.
-        self._compared = _compared_with_literals(text)
-        self._expects_null = {
-            dotted or quoted for form in _NULL_TESTS for dotted, quoted in form.findall(text)
-        }
+        self._comparisons = Comparisons(text, VARIABLES)
 
     def test(self, call: Call) -> bool | Doubt:
         try:
             args = call.values(self.reads)
         except Unreadable as error:
             return Doubt(str(error))
-        # To CEL, ["prod"] != "prod" and "true" != true. The tool may well take them for the same.
-        # So is null != "prod", where the tool may take null for its default.
-        for name, kinds in self._compared.items():
-            if name not in args or (args[name] is None and name in self._expects_null):
-                continue
-            if _kind(args[name]) not in kinds:
-                return Doubt(f"args.{name} is not {' or '.join(sorted(kinds))}")
+        if mismatch := self._comparisons.mismatch(args):
+            return Doubt(mismatch)
         data = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
         # With no requester the name is left unbound, so that `requester != "U1"` allows nothing.
         result = self._program.eval(data=data | ({"requester": call.requester} if call.requester else {}))
@@ -76,20 +60,6 @@ def _environment() -> Any:
 
     variables = dict.fromkeys(VARIABLES, cel.Type.STRING)
     return cel.NewEnv(variables=variables | {"args": cel.Type.Map(cel.Type.STRING, cel.Type.DYN)})
-
-
-def _compared_with_literals(text: str) -> dict[str, set[str]]:
-    found = [(dotted or quoted, start[0]) for dotted, quoted, start in _COMPARISONS[0].findall(text)]
-    found += [(match[1] or match[2], match[0][0]) for match in _COMPARISONS[1].finditer(text)]
-    kinds: dict[str, set[str]] = {}
-    for name, start in found:
-        kind = "text" if start in "\"'" else "true or false" if start in "tf" else "a number"
-        kinds.setdefault(name, set()).add(kind)
-    return kinds
-
-
-def _kind(value: object) -> str:
-    return {str: "text", bool: "true or false", int: "a number", float: "a number"}.get(type(value), "")
 
 
 def _tidy(message: str) -> str:
