@@ -8,7 +8,7 @@ from ..agent.connection.connection import Connection
 from ..agent.handlers.slack import SlackHandler
 from ..core.durations import read_duration
 from ..core.errors import InvalidRequest
-from ..core.policy.model import Policy
+from ..core.policy.model import ANY_MEMBER, Policy
 
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
 RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests of one run share a thread.")]
@@ -36,7 +36,7 @@ def handler_from(
     quorum: int,
     connection: Connection | None = None,
 ) -> SlackHandler:
-    policy = Policy(approvers or (), quorum) if approvers or quorum != 1 else None
+    policy = Policy(approvers or ANY_MEMBER, quorum) if approvers or quorum != 1 else None
     seconds = None if timeout is None else read_duration(timeout, "--timeout")
     return SlackHandler(
         channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection

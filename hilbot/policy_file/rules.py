@@ -22,10 +22,6 @@ _TESTS = ["channel", "asker", "action", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
 _OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS]}
 _LONGEST_NAME = 80
-_OPEN_TO_ALL = (
-    "approvers = [] lets every full member who can see the card approve. "
-    "Name the approvers, or remove the line if that is what you meant."
-)
 
 
 def read_rules(document: Table, path: str) -> list[Rule]:
@@ -73,7 +69,6 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
         policy=_policy(table, place),
         require_requester=table.get("require_requester", False),
         message=text_at(table, "message", place),
-        warning=f"{place}: {_OPEN_TO_ALL}" if table.get("approvers") == [] else None,
     )
     check_examples(rule, table)
     return rule

@@ -10,8 +10,6 @@ from ..core.policy.shell import ShellLine
 
 def warnings_about(rulebook: Rulebook) -> Iterator[str]:
     for rule in rulebook.rules:
-        if rule.warning:
-            yield rule.warning
         # A policy that names no action also holds for questions, which no deny does.
         if rule.effect != "deny" and rule.actions:
             yield from _never_wins(rule, rulebook)

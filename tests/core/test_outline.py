@@ -6,6 +6,7 @@ from hilbot import Policy
 from hilbot.core.kinds import Question
 from hilbot.core.outline import Outline
 from hilbot.core.people import Person
+from hilbot.core.policy.model import ANY_MEMBER
 from hilbot.core.request import Request
 
 
@@ -25,7 +26,7 @@ from hilbot.core.request import Request
 def test_a_failed_look_up_is_doubt_only_where_it_could_matter(approvers, standing, groups, awaits):
     place = {"id": "r", "owner": "local", "run_id": "run", "channel": "C1", "thread_id": "t", "number": 1}
     request = Request(
-        **place, content=Question(prompt="?"), opened_at=0, policies=[Policy(approvers=approvers)]
+        **place, content=Question(prompt="?"), opened_at=0, policies=[Policy(approvers or ANY_MEMBER)]
     )
 
     assert Outline.of(request).audience.awaits(Person("U1", "una", standing, groups)) is awaits

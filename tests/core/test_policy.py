@@ -1,6 +1,9 @@
+import copy
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from pydantic import TypeAdapter
 
 from hilbot.core.durations import seconds
 from hilbot.core.errors import InvalidRequest
@@ -33,6 +36,9 @@ def test_names_and_times_are_tidied():
         {"quorum": "2"},
         {"approvers": [" "]},
         {"approvers": None},
+        {"approvers": []},
+        {"approvers": ()},
+        {"approvers": set()},
         {"allow_guests": "false"},
         {"confirm": 1},
         {"remind_every": 0},
@@ -69,3 +75,12 @@ def test_a_bad_duration_is_refused(duration):
 )
 def test_every_operator_rule_that_matches_holds(channel, content, places):
     assert [rule.name for rule in Rulebook(RULES).match(Call(content, channel)).policies] == places.split()
+
+
+def test_approvers_that_were_left_out_stay_so_in_copies_and_in_json():
+    adapter = TypeAdapter(Policy)
+    stored = adapter.dump_json(Policy())
+
+    assert b'"approvers":[]' in stored
+    for policy in (adapter.validate_json(stored), adapter.validate_python({"approvers": []}), Policy()):
+        assert replace(copy.deepcopy(policy), quorum=2) == Policy(quorum=2)

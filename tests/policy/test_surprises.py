@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from hilbot import InvalidRequest, Policy
+from hilbot import InvalidRequest, Policy, SetupError
 from tests.harness import hilbot
 
 
@@ -48,11 +48,11 @@ async def test_escalating_to_those_whom_it_allows_by_then_is_not(slack, rules, h
     assert await asking
 
 
-async def test_an_empty_list_of_approvers_is_warned_of_at_the_start_and_by_doctor(rules, human, caplog):
+async def test_an_empty_list_of_approvers_stops_the_start(rules, human):
     rules("approvers = []")
 
-    _, out, _ = await hilbot("doctor")
-    await human.say("Hello")
+    code, out, _ = await hilbot("doctor")
 
-    assert "warn Policies" in out
-    assert all("policy 1: approvers = [] lets every" in text for text in (out, caplog.text))
+    assert code != 0 and "policy 1: approvers is empty" in out
+    with pytest.raises(SetupError, match="policy 1: approvers is empty"):
+        await human.say("Hello")

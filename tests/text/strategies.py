@@ -106,7 +106,7 @@ supervisions = st.builds(
 APPROVERS = [f"{'US'[n % 2]}{n:010}" for n in range(300)]
 policies = st.builds(
     Policy,
-    approvers=st.sampled_from([[], APPROVERS[:2], APPROVERS]),
+    approvers=st.sampled_from([Policy().approvers, APPROVERS[:2], APPROVERS]),
     quorum=st.sampled_from([1, 2, 12]),
     confirm=st.booleans(),
 )

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import ConfigDict
+from pydantic import AfterValidator, ConfigDict
 
 from ..durations import seconds
 from ..errors import InvalidRequest, quoted
@@ -14,15 +14,22 @@ from ..errors import InvalidRequest, quoted
 DURATIONS = ("remind_every", "escalate_after", "grant_for", "use_within")
 
 
+class _LeftOut(tuple[str, ...]):
+    """No names because none were given, as against a list that turned out to be empty."""
+
+
+ANY_MEMBER = _LeftOut()
+
+
 @dataclass(frozen=True)
 class Policy:
     """Who may decide. People are Slack member ids (`U…`), and groups are handles (`@oncall`) or ids.
 
-    With no `approvers`, any full member who can see the card may. Those in `escalate_to` are
+    If `approvers` is left out, any full member who can see the card may. Those in `escalate_to` are
     mentioned after `escalate_after`, and may decide from then on.
 
     Args:
-        approvers: Who may decide.
+        approvers: Who may decide. An empty list is an error.
         quorum: How many different people must agree. One rejection is always enough.
         allow_self_approval: Let the run's requester approve.
         allow_guests: Let guests of the workspace decide.
@@ -41,7 +48,8 @@ class Policy:
 
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(extra="forbid")
 
-    approvers: Sequence[str] = ()
+    # In storage and over HTTP, an empty list is how "left out" is written.
+    approvers: Annotated[Sequence[str], AfterValidator(lambda names: names or ANY_MEMBER)] = ANY_MEMBER
     quorum: int = 1
     allow_self_approval: bool = False
     allow_guests: bool = False
@@ -54,8 +62,13 @@ class Policy:
     use_within: float | timedelta | None = None
 
     def __post_init__(self) -> None:
-        for name in ("approvers", "escalate_to"):
-            object.__setattr__(self, name, _names(getattr(self, name), name))
+        if not isinstance(self.approvers, _LeftOut):
+            object.__setattr__(self, "approvers", _names(self.approvers, "approvers"))
+            if not self.approvers:
+                raise InvalidRequest(
+                    "approvers is empty. Name who may decide, or leave it out to let any full member."
+                )
+        object.__setattr__(self, "escalate_to", _names(self.escalate_to, "escalate_to"))
         for name in DURATIONS:
             object.__setattr__(self, name, seconds(getattr(self, name), name))
         for name in ("allow_self_approval", "allow_guests", "allow_external", "confirm"):

@@ -30,7 +30,6 @@ class Rule:
     policy: Policy = field(default_factory=Policy)
     require_requester: bool = False
     message: str | None = None  # What a denied agent is told.
-    warning: str | None = None  # What is valid in it, and may be a mistake.
 
     @property
     def names_calls(self) -> bool:

@@ -72,7 +72,7 @@ class SlackWorkspace:
             return None
 
     async def with_ids(self, policy: Policy) -> Policy:
-        approvers = [await self._id_of(name) for name in policy.approvers]
+        approvers = [await self._id_of(name) for name in policy.approvers] or policy.approvers
         escalate_to = [await self._id_of(name) for name in policy.escalate_to]
         return dataclasses.replace(policy, approvers=approvers, escalate_to=escalate_to)
 
