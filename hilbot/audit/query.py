@@ -1,4 +1,4 @@
-"""A filter together with the options that ask about whole requests, and its place in a JSONL header."""
+"""A filter together with the options that ask about whole requests."""
 
 import re
 from collections import Counter
@@ -31,22 +31,17 @@ class Query(Filter):
 
     @classmethod
     def of(cls, wanted: Filter) -> "Query":
-        """The reverse of `for_header`. A `Query` stays as it is."""
+        """Exports of versions 1 and 2 kept a query as one more kind, after every type."""
         *types, last = wanted.kinds or [""]
-        if types == _EVERY_TYPE and last.startswith(_IN_HEADER):
+        if types == _EVERY_TYPE and last.startswith(_IN_HEADER) and wanted == Filter(kinds=wanted.kinds):
             with suppress(ValueError):
-                if (query := cls.model_validate_json(last.removeprefix(_IN_HEADER))).for_header() == wanted:
-                    return query
+                return cls.model_validate_json(last.removeprefix(_IN_HEADER))
         return cls(**wanted.model_dump())
 
-    def for_header(self) -> Filter:
-        """Format 1 has no key for the newer options, and its readers refuse any key that they do not know.
-
-        So such a query is written as a filter that every record meets, with itself as one more kind.
-        """
-        if self.is_plain:
-            return Filter(**self.model_dump(include=set(Filter.model_fields)))
-        return Filter(kinds=[*_EVERY_TYPE, _IN_HEADER + self.model_dump_json(exclude_defaults=True)])
+    @property
+    def filter(self) -> Filter:
+        """The part that asks about single records."""
+        return Filter(**self.model_dump(include=set(Filter.model_fields)))
 
     @property
     def asks_about_requests(self) -> bool:

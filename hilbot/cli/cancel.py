@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 def cancel(
     ids: Ids = None,
     asker: Annotated[
-        str | None, typer.Option("--asker", "--token", help="In place of ids: all that this name has open.")
+        str | None,
+        typer.Option("--asker", "--token", help="In place of ids: all of this name's, and its grants."),
     ] = None,
     reason: Reason = None,
 ) -> None:
     """Withdraw open requests, or approvals that have not been used."""
+    from ..hub.operator.operating import cut_off
     from ..settings import load_settings
     from .access import opened_store
+    from .actor import this_operator
 
     # An empty name, as from an unset shell variable, would stand for all.
     if bool(ids) == (asker is not None) or (asker is not None and not (asker and asker.isprintable())):
@@ -36,16 +39,28 @@ def cancel(
             except InvalidRequest as error:
                 tell(f"hilbot: {error}")
                 failed = True
+        if asker:
+            ended = store.write(lambda tx: cut_off(tx, time.time(), asker, this_operator()))
+            tell(f"Voided all unused approvals of {asker}. Ended {ended:,} grant{'s' * (ended != 1)}.")
     if failed:
         raise typer.Exit(ERROR)
 
 
 def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
-    from ..store import requests
+    from ..core.request import LOCAL_OWNER
+    from ..hub.approvals import unused
+    from ..store import requests, tokens
 
-    found = requests.open_of(tx, asker, "") if asker else [find_request(tx, each) for each in ids]
-    if not found:
-        raise NotFound(f"{asker!r} has no open request. `hilbot pending` shows the askers' names.")
+    if not asker:
+        found = [find_request(tx, each) for each in ids]
+    else:
+        found = requests.open_of(tx, asker, "") + [
+            each for each in unused(tx, time.time()) if each.owner == asker
+        ]
+        if not found and asker not in (LOCAL_OWNER, *(token.owner for token in tokens.every(tx))):
+            raise NotFound(
+                f"{asker!r} has no open request, and no token. `hilbot token list` shows the names."
+            )
     return list(dict.fromkeys(request.id for request in found))
 
 

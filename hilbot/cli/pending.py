@@ -11,7 +11,6 @@ from .terminal import moment, print_table, tell
 
 if TYPE_CHECKING:
     from ..core.request import Request
-    from ..store.transaction import Tx
 
 # New columns go last, as scripts count them.
 _HEADINGS = ["Asked", "Closes", "Asker", "Run", "Kind", "What", "Link", "Id", "Key", "Age", "State"]
@@ -21,12 +20,15 @@ def pending(
     only_open: Annotated[bool, typer.Option("--open", help="Leave out the unused approvals.")] = False,
 ) -> None:
     """List every open request, oldest first, and then the approvals that have not been used."""
+    from ..hub.approvals import unused
     from ..settings import load_settings
     from ..store import requests
     from .access import opened_store
 
     with opened_store(load_settings()) as store:
-        waiting = store.read(requests.all_open) + ([] if only_open else store.read(_unused))
+        waiting = store.read(requests.all_open) + (
+            [] if only_open else store.read(lambda tx: unused(tx, time.time()))
+        )
     if not waiting:
         return tell("Nothing is waiting.")
     rows = (_row(request, time.time()) for request in waiting)
@@ -34,18 +36,6 @@ def pending(
         print(*map(_paragraph, rows), sep="\n\n")
     else:
         print_table(_HEADINGS, rows)
-
-
-def _unused(tx: "Tx") -> list["Request"]:
-    from ..hub.approvals import why_void
-    from ..store import requests
-
-    found = (
-        each
-        for each in requests.maybe_unclaimed(tx)
-        if each.awaits_claim and not why_void(tx, time.time(), each)
-    )
-    return sorted(found, key=lambda request: request.opened_at)
 
 
 def _row(request: "Request", now: float) -> list[str]:

@@ -21,11 +21,13 @@ class Void:
     outcome: Outcome = "timed_out"
     stop: stops.Stop | None = None
     rule: str | None = None  # The `deny` that forbids the call.
+    already_ran: bool = False
 
 
 TOO_LATE = Void("The approval was not used in the time that its policy allows.")
 GRANT_ENDED = Void("The grant that approved it ended before it was used.")
-CUT_OFF = Void("An operator cancelled all of this agent's unused approvals.", "withdrawn")
+CUT_OFF = Void("An operator cancelled this agent's approvals, or revoked its token.", "withdrawn")
+ALREADY_RAN = Void("An earlier attempt at this call has now succeeded.", "withdrawn", already_ran=True)
 
 
 def is_too_late(request: Request, now: float) -> bool:
@@ -62,4 +64,11 @@ def take_back(change: Change, why: Void) -> None:
     else:
         denial: dict[str, Any] = {"source": "rule", "rule": why.rule} if why.rule else {}
         change.record("HIL_EXECUTION", "lapsed", detail=why.reason, **denial)
-        change.end(why.outcome, slack_time=closed, comment=why.reason, lapsed=True, **denial)
+        change.end(
+            why.outcome,
+            slack_time=closed,
+            comment=why.reason,
+            lapsed=True,
+            already_ran=why.already_ran,
+            **denial,
+        )

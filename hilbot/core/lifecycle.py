@@ -8,6 +8,8 @@ from .results import Claim, Result
 NEVER_SHOWN = "The request timed out before Slack showed it, so no default was taken."
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."
 
+_UNTRACKED = "This call was approved before and may have run: its agent does not report that."
+
 _LONGEST_RECHECK = 60
 
 EARLIER_USE = {
@@ -25,6 +27,12 @@ def earlier_use(earlier: Request) -> str | None:
     return EARLIER_USE[earlier.use.status].format(
         f"card #{earlier.number}" if earlier.has_card else "with no card"
     )
+
+
+def untracked_use(earlier: Request) -> str | None:
+    """The same, for a lapsed approval that no claim was promised for."""
+    has_lapsed = earlier.ending is not None and earlier.ending.lapsed
+    return _UNTRACKED if has_lapsed and earlier.claim_grace is None else None
 
 
 def due_at(request: Request) -> float | None:
@@ -68,12 +76,12 @@ def expire(change: Change, *, thread_read: bool = True) -> None:
         request.content.time_out(change)
 
 
-def withdraw(change: Change, reason: str, *, undelivered: bool = False) -> None:
+def withdraw(change: Change, reason: str, *, undelivered: bool = False, already_ran: bool = False) -> None:
     if not change.request.is_open:
         return
     change.request.content.abandon(change)
     change.record("HIL_DECISION", "withdrawn", reason=reason)
-    change.end("withdrawn", comment=reason, undelivered=undelivered)
+    change.end("withdrawn", comment=reason, undelivered=undelivered, already_ran=already_ran)
 
 
 def note_unclaimed(change: Change, *, agent_alive: bool = False) -> None:

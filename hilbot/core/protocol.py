@@ -39,7 +39,9 @@ class NewRequest(Input):
     timeout: float | None = Field(default=None, gt=0, le=LONGEST_WAIT)
     policy: Policy | None = None
     lease: Id | None = Field(default=None, description="With no key, the request ends when this lease does.")
-    replaces: Id | None = Field(default=None, description="A claimed approval whose key this one takes.")
+    replaces: Id | None = Field(
+        default=None, description="A claimed approval whose key this one takes, unless its call succeeded."
+    )
     takes_notes: bool = Field(default=False, description="The caller reads the decision's `notes`.")
     edited: bool = Field(
         default=False, description="It is a person's edit, so no rule or grant may approve it."
@@ -95,6 +97,7 @@ class Withdrawal(Input):
 class Check(Input):
     id: Id = Field(default_factory=new_id, description="Make your own, and a retried call loses no note.")
     run: Run
+    takes_notes: bool = Field(default=True, description="False leaves people's notes for a later call.")
 
 
 class RunState(Output):

@@ -120,6 +120,7 @@ class Request(BaseModel):
     takes_notes: bool = False  # Its ending is still to be given the run's notes.
     would_ask: list[Policy] = []  # With no card, the policies that one would have had. They say who may stop.
     use: Use | None = None
+    retried_as: str | None = None  # The request that took its key, to ask about the same call again.
     claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.
     unclaimed: bool = False  # That time has passed.
     not_accepted: str | None = None  # Why the agent's model refused a form's submission.

@@ -23,6 +23,7 @@ class Ending(Output):
     notes: list[str] = Field(default=[], description="What people have told the run. Needs `takes_notes`.")
     rule: str | None = Field(default=None, description="The name of the rule or grant that decided.")
     lapsed: bool = Field(default=False, description="It was approved, and not claimed while that held.")
+    already_ran: bool = Field(default=False, description="Withdrawn, as an earlier attempt then succeeded.")
 
     @model_validator(mode="after")
     def _names_its_source(self) -> Self:

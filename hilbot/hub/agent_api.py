@@ -32,6 +32,7 @@ from ..store.transaction import Tx
 from . import approvals, commit
 from .attachments import attach_to_remark, store_file
 from .hub import Channel, Hub
+from .opening.keys import take_key_back
 from .opening.opening import NotAllowed, checked_run, open_request
 from .stops.missed_stops import write_after_read_back
 
@@ -118,7 +119,8 @@ class Asker:
                 raise Forbidden("That run has a thread in a channel that this token may not use.")
             if stop := stops.in_force(tx, self.owner, run.id):
                 return RunState(stopped=True, reason=stop.reason), places
-            return RunState(stopped=False, notes=notes.take(tx, self.owner, run.id, check.id)), places
+            given = notes.take(tx, self.owner, run.id, check.id) if check.takes_notes else []
+            return RunState(stopped=False, notes=given), places
 
         state, places = await write_after_read_back(
             self.hub, lambda _: (self.owner, run.id), work, releases=lambda found: not found[0].stopped
@@ -259,6 +261,8 @@ class Asker:
             request = change.request
             if change.changed:
                 commit.commit(tx, change)
+                if request.use and request.use.status == "succeeded":
+                    take_key_back(tx, request, change.now)
                 if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
                     notes.give_back(tx, request.owner, request.run_id, request.id)
             return request

@@ -4,14 +4,14 @@ An approval is checked when an agent comes for it, and not when a stop or a relo
 claims nothing, so until then its call may well have run long ago.
 """
 
-from ..core import lapses
+from ..core import lapses, lifecycle
 from ..core.change import Change
 from ..core.lapses import Void
 from ..core.policy.call import Call
 from ..core.policy.file import PolicyFile
 from ..core.request import Request
 from ..core.slow_work import outside_transaction
-from ..store import audit_write, facts, grants, notes, stops
+from ..store import audit_write, facts, grants, notes, requests, stops
 from ..store.transaction import Tx
 from . import commit
 
@@ -55,6 +55,22 @@ def take_back(tx: Tx, now: float, request: Request, why: Void) -> None:
     if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
         notes.give_back(tx, request.owner, request.run_id, request.id)
     commit.commit(tx, change)
+
+
+def withdraw(tx: Tx, now: float, request: Request, why: Void) -> None:
+    """End a request that could still release a call: one that is open, or an unused approval."""
+    if request.is_unused:
+        take_back(tx, now, request, why)
+    else:
+        change = Change(request, now)
+        lifecycle.withdraw(change, why.reason or "", already_ran=why.already_ran)
+        commit.commit(tx, change)
+
+
+def unused(tx: Tx, now: float) -> list[Request]:
+    """The approvals that await their claim and still hold, oldest first."""
+    waiting = (each for each in requests.maybe_unclaimed(tx) if each.awaits_claim)
+    return sorted((each for each in waiting if not why_void(tx, now, each)), key=lambda each: each.opened_at)
 
 
 def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:

@@ -235,7 +235,7 @@ def test_a_checkpoint_newer_than_the_export_is_neither_a_finding_nor_a_pass(stor
         ("", "is empty"),
         ('"seq","at"\n', "not a JSONL export"),
         ('{\0"\0l\0', "UTF-16"),
-        ('{"line":"header","format":"hilbot-audit","version":3,"more":1}', "Upgrade hilbot"),
+        ('{"line":"header","format":"hilbot-audit","version":4,"more":1}', "Upgrade hilbot"),
     ],
 )
 def test_the_wrong_file_is_an_error(audit, saved, content, error):

@@ -7,6 +7,7 @@ import json
 import os
 import tracemalloc
 from datetime import datetime
+from typing import get_args
 
 import pytest
 from rich.progress import Progress
@@ -15,11 +16,12 @@ from hilbot import SlackHandler, connect
 from hilbot.audit import listing
 from hilbot.audit.dates import now
 from hilbot.audit.export import exporter
+from hilbot.audit.export.jsonl import Header
 from hilbot.audit.filters import Filter
 from hilbot.audit.history import History
 from hilbot.audit.query import Query
 from hilbot.audit.stored_chain import StoredChain, search
-from hilbot.core.audit import canonical
+from hilbot.core.audit import EventType, canonical
 from hilbot.core.erasure import blank
 from tests.audit.making import ALICE, BOB, all_posted, append, event, sql
 from tests.audit.quarter import RULES, a_quarter
@@ -193,7 +195,7 @@ def test_the_summary_times_only_what_people_decided(empty, audit):
         (["--where", "args.amount == 1", "--kind", "approve"], [3]),
     ],
 )
-def test_the_newer_filters_keep_export_format_1(empty, audit, saved, options, kept):
+def test_an_export_states_its_query_and_is_verified_against_it(empty, audit, saved, options, kept):
     paid = call("a", APPROVE, ("claimed", None, {}), amount=1)
     refused = call("b", ("reject", BOB, {}), amount=2)
     append(paid[0], refused[0], paid[1], refused[1], paid[2])
@@ -203,7 +205,16 @@ def test_the_newer_filters_keep_export_format_1(empty, audit, saved, options, ke
     append(call("a", ("failed", None, {}))[1] | {"at": now()})
 
     assert [line["seq"] for line in lines if line["line"] == "record"] == kept
-    assert (header["version"], list(header["filter"])) == (1, ["runs", "people", "kinds", "since", "before"])
+    assert header["version"] == 3 and "filter" not in header
+    hidden = Filter(
+        kinds=[
+            *get_args(EventType),
+            "query:" + Query(**header["query"]).model_dump_json(exclude_defaults=True),
+        ]
+    )
+    older = Header(filter=hidden, **{name: header[name] for name in ("exported_at", "last_seq", "last_hash")})
+    code, out, _ = audit("verify", saved(older.text() + text[text.index("\n") :]), "--database")
+    assert code == 0 and options[0][2:] in out
     code, out, _ = audit("verify", saved(text), "--database")
     assert code == 0 and options[0][2:] in out
     code, out, _ = audit("verify", saved(disguised(text, kept[-1])), "--database")

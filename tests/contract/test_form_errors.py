@@ -4,15 +4,10 @@ import asyncio
 from decimal import Decimal
 from typing import Annotated
 
-import pytest
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
-from hilbot import Conflict
-from hilbot.agent.handlers.forms import ModelForm
-from hilbot.agent.handlers.slack import new_request
 from hilbot.audit.wording import headline
-from hilbot.core.kinds.form import Form
-from tests.contract.test_forms import Seats, opened
+from tests.contract.test_forms import opened
 from tests.harness import audit, kinds
 
 
@@ -79,26 +74,3 @@ async def test_a_refused_submission_is_marked_and_its_errors_stand_on_their_fiel
     assert (await asking).value.usr == (await anyone.form("Sign in", Login, key="login")).value.usr == "Ada"
     assert kinds() == ["input", "refused", "input", "refused", "input"]
     assert "Answered" not in map(headline, audit())
-
-
-async def test_a_second_attempt_that_the_release_stored_is_rejoined(slack, human):
-    form, refused = ModelForm(Seats), {"name": "Ada", "seats": 3}
-    stored = {
-        "booking": ("Booking", None, {"Name": "Ada", "Seats": 3}),
-        "booking (attempt 2)": (
-            "Booking\n\nThat was not accepted. seats: Seats come in pairs.",
-            refused,
-            {"Seats": 4},
-        ),
-    }
-    for key, (prompt, filled, entries) in stored.items():
-        fields = [field.model_copy(update={"constraints": {}}) for field in form.fields(filled)]
-        asking = asyncio.create_task(
-            human._decide(new_request(human, Form(prompt=prompt, fields=fields), None, key))
-        )
-        await (await opened(slack, prompt[-7:])).submit(entries)
-        await asking
-
-    assert (await human.form("Booking", Seats, key="booking")).value.seats == 4
-    with pytest.raises(Conflict):
-        await human.form("Another", Seats, key="booking")

@@ -1,11 +1,12 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import date
 from decimal import Decimal
 
 import pytest
 
-from hilbot import ApprovalDenied, ApprovalUsed, InvalidRequest, require_approval
+from hilbot import ApprovalDenied, ApprovalUsed, InvalidRequest, Pending, SlackHandler, require_approval
 from tests.harness import audit, kinds
 from tests.text.samples import TOKEN
 
@@ -177,3 +178,47 @@ async def test_a_method_that_tools_share_can_be_given_its_tools_name(slack, huma
     assert await calling == "A-17" and "_run" not in card.text
     with pytest.raises(InvalidRequest, match="action must be a name"):
         require_approval(human, action=" ")
+
+
+@pytest.mark.parametrize("retries", [1, 2])
+async def test_a_retrys_card_is_withdrawn_when_the_first_call_succeeds(slack, anyone, retries):
+    async def attempt(number):
+        asking = asyncio.create_task(anyone.authorize("pay", key="k"))
+        return asking, await slack.card(f"#{number} ")
+
+    started = []
+    for number in range(1, retries + 1):
+        asking, card = await attempt(number)
+        await slack.alice.click(card, "Approve")
+        started.append(await asking)
+        await slack.until(lambda card=card: "Approve" not in card.buttons)
+    asking, card = await attempt(retries + 1)
+    assert "may have run" in card.text
+
+    await anyone.report(started[0])
+
+    with pytest.raises(ApprovalUsed):
+        await asking
+    await slack.until(lambda: "has now succeeded" in card.text and "Approve" not in card.buttons)
+    with pytest.raises(ApprovalUsed):
+        await anyone.authorize("pay", key="k")
+    assert kinds("HIL_EXECUTION").count("claimed") == retries
+
+
+@pytest.mark.parametrize("error", [None, "The bank refused it."])
+async def test_an_approved_retry_runs_only_if_the_first_call_has_not_succeeded(slack, connection, error):
+    anyone, worker = (
+        SlackHandler("#approvals", run_id="job", connection=connection, wait=wait) for wait in (True, False)
+    )
+    asking = asyncio.create_task(anyone.authorize("pay", key="k"))
+    await slack.alice.click(await slack.card("pay"), "Approve")
+    first = await asking
+    with pytest.raises(Pending):
+        await worker.authorize("pay", key="k")
+    await slack.alice.click(card := await slack.card("may have run"), "Approve")
+    await slack.until(lambda: "Approve" not in card.buttons)
+
+    await anyone.report(first, error)
+
+    with nullcontext() if error else pytest.raises(ApprovalUsed):
+        assert await worker.authorize("pay", key="k")

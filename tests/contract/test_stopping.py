@@ -1,11 +1,13 @@
 """Stopping, resuming and steering a run, embedded and served."""
 
 import asyncio
+import socket
 
 import pytest
 from pydantic import BaseModel, field_validator
 
-from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, require_approval
+from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, connect, require_approval
+from hilbot.agent.connection import client
 from tests.harness import audit, kinds
 
 
@@ -210,3 +212,42 @@ async def test_a_stop_skips_a_supervisors_queue(slack, anyone):
     with pytest.raises(RunStopped, match="enough"):
         await supervising
     assert calls == [1]
+
+
+@pytest.mark.parametrize("is_async", [True, False], ids=["async", "sync"])
+async def test_a_stop_holds_for_calls_that_need_no_approval(slack, anyone, is_async):
+    ran = []
+
+    async def append(number):
+        ran.append(number)
+
+    guarded = require_approval(anyone, when=False)(append if is_async else lambda number: ran.append(number))
+    refund = guarded if is_async else lambda number: asyncio.to_thread(guarded, number)
+    root = await started(slack, anyone)
+    await slack.alice.reply(root, "tell: go slowly")
+    await slack.message("Left a note")
+    await refund(1)
+    assert await anyone.check() == ["go slowly"]
+    await slack.alice.reply(root, "stop run: wrong database")
+    await slack.message("not interrupted")
+
+    with pytest.raises(ApprovalDenied, match="the run was stopped: wrong database") as denied:
+        await refund(2)
+
+    assert (ran, denied.value.decision.source) == ([1], "stop")
+
+
+@pytest.mark.parametrize("hangs", [False, True], ids=["refuses", "hangs"])
+async def test_a_bot_out_of_reach_blocks_no_call_that_needs_no_approval(monkeypatch, caplog, hangs):
+    monkeypatch.setattr(client, "FIRST_CONTACT_SECONDS", 0.1)
+    monkeypatch.setattr(client, "_GLANCE_SECONDS", 0.05)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if hangs:
+            silent.listen()
+        async with connect(url=f"http://127.0.0.1:{silent.getsockname()[1]}", token="hil_x") as connection:
+            double = require_approval(SlackHandler("#a", connection=connection), when=False)(lambda n: n * 2)
+
+            assert [double(1), double(2)] == [2, 4]
+
+    assert caplog.text.count("without a check for a stop") == 1

@@ -21,7 +21,7 @@ from ..blocking import is_async, run_blocking
 from ..context import leaving_notes
 from ..files import text_only
 from ..handlers.base import HumanInputHandler, check_handler, input_within
-from ..handlers.slack import SlackHandler
+from ..handlers.slack import SlackHandler, stop_in_force
 from ..outcomes import ClaimedDecision
 from .calls import Call
 from .declared import DeclaredTypes
@@ -59,7 +59,7 @@ def require_approval(
         handler: How to reach the person.
         policy: Who may decide. It needs a `SlackHandler`. If an edit changes what a function gives,
             the edited call is asked again under that policy.
-        when: Ask only if this is true. Other calls run at once.
+        when: Ask only if this is true. Other calls run at once, unless their run is stopped.
         key: Names the call in its run, so that a restarted agent rejoins its card and never runs it twice.
         reason: Why the call is wanted, in Markdown.
         timeout: Seconds, or a timedelta, after which the call is denied.
@@ -119,6 +119,7 @@ class _Guard:
         async def guarded_async(*args: Any, **kwargs: Any) -> Any:
             call = Call(parameters, args, kwargs)
             if not self._applies(call):
+                await self._refuse_if_stopped(action)
                 return await function(*args, **kwargs)
             decision = await self._authorize(action, call, types)
             return await self._finish(decision, lambda: call.run(function, decision.arguments or {}))
@@ -127,6 +128,7 @@ class _Guard:
         def guarded_sync(*args: Any, **kwargs: Any) -> Any:
             call = Call(parameters, args, kwargs)
             if not self._applies(call):
+                run_blocking(self._refuse_if_stopped(action))
                 return function(*args, **kwargs)
             decision = run_blocking(self._authorize(action, call, types))
             try:
@@ -143,6 +145,10 @@ class _Guard:
 
     def _applies(self, call: Call) -> bool:
         return self.when is None or bool(call.evaluate(self.when))
+
+    async def _refuse_if_stopped(self, action: str) -> None:
+        if (rejection := await stop_in_force(self.handler)) is not None:
+            raise _denial(action, rejection)
 
     async def _authorize(self, action: str, call: Call, types: DeclaredTypes) -> Decision[Any]:
         reason = call.evaluate(self.reason)
@@ -161,10 +167,7 @@ class _Guard:
         else:
             decision = await self._ask_in_words(action, Snapshot(call.arguments), reason)
         if not decision.approved:
-            note = f": {decision.comment}" if decision.comment else "."
-            note += f"\n{decision.advice}" if decision.advice else ""
-            why = "the run was stopped" if decision.source == "stop" else _DENIALS[decision.outcome]
-            raise ApprovalDenied(f"{action} did not run, as {why}{note}", decision)
+            raise _denial(action, decision)
         return await self._as_declared(action, decision, types)
 
     def _policy_for(
@@ -230,6 +233,13 @@ class _Guard:
     async def _report(self, decision: Decision[Any], error: BaseException | None = None) -> None:
         if isinstance(self.handler, SlackHandler):
             await self.handler.report(decision, error)
+
+
+def _denial(action: str, decision: Decision[Any]) -> ApprovalDenied:
+    note = f": {decision.comment}" if decision.comment else "."
+    note += f"\n{decision.advice}" if decision.advice else ""
+    why = "the run was stopped" if decision.source == "stop" else _DENIALS[decision.outcome]
+    return ApprovalDenied(f"{action} did not run, as {why}{note}", decision)
 
 
 def _prompt_for(approval: Approval) -> str:

@@ -1,6 +1,7 @@
 """The one interface through which handlers reach the hub. It works from any thread or loop."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
@@ -24,13 +25,16 @@ from ...core.results import Claim, Result
 from ...core.wire import new_id
 from ..attachment import Attachment
 from .loop_thread import LoopThread
-from .retrying import Retrier
+from .retrying import FIRST_CONTACT_SECONDS, Retrier
 from .watcher import Watch, Watcher
 
 # Gives the backend and the default channel, for as long as the connection is open.
 Opener = Callable[[], AbstractAsyncContextManager[tuple[Backend, str | None]]]
 
 _WITHDRAWAL_SECONDS = 2.0  # After which it goes on without the caller.
+_GLANCE_SECONDS = 0.5  # So that a bot that hangs costs only the first call a long wait.
+
+log = logging.getLogger("hilbot")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Client:
         self._retrier = Retrier()
         self._stack = AsyncExitStack()
         self._starting: asyncio.Task[_Started] | None = None
+        self._was_unreachable = False
 
     @asynccontextmanager
     async def watch(self, new: NewRequest) -> AsyncIterator[Watch]:
@@ -113,6 +118,21 @@ class Client:
         hub = await self._ready()
         placed = check.model_copy(update={"run": hub.place(check.run)})
         return await self._thread.run(self._retrier.briefly(partial(hub.backend.check, placed)))
+
+    async def check_if_reachable(self, check: Check) -> RunState | None:
+        """One try, for work that must go on without the bot."""
+        try:
+            async with asyncio.timeout(_GLANCE_SECONDS if self._was_unreachable else FIRST_CONTACT_SECONDS):
+                hub = await self._ready()
+                placed = check.model_copy(update={"run": hub.place(check.run)})
+                state = await self._thread.run(hub.backend.check(placed))
+        except (HilbotError, TimeoutError) as error:
+            if not self._was_unreachable:
+                log.warning("Calls that need no approval go on without a check for a stop: %r", error)
+            self._was_unreachable = True
+            return None
+        self._was_unreachable = False
+        return state
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         backend = (await self._ready()).backend

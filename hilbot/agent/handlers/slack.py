@@ -6,7 +6,7 @@ import itertools
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -16,7 +16,6 @@ from ...core.durations import seconds
 from ...core.errors import (
     ApprovalDenied,
     ApprovalUsed,
-    Conflict,
     InvalidRequest,
     NotFound,
     Pending,
@@ -41,7 +40,7 @@ from ..connection.client import Client
 from ..connection.connection import Connection, client_of, default_connection
 from ..context import enclosing_run, leaving_notes, takes_notes
 from ..files import Attachments, accepts_files, read_attachments, text_only
-from ..outcomes import ClaimedDecision, answer_of, decision_of, has_ended, report_quietly
+from ..outcomes import ClaimedDecision, answer_of, decision_of, ending_of, has_ended, report_quietly
 from .base import HumanInputHandler
 from .forms import ModelForm
 
@@ -238,15 +237,15 @@ class SlackHandler(HumanInputHandler):
         )
         patch = state.patch
         decision = replace(await self._decision(state, replayed), arguments=snapshot.patched(state.patch))
-        if not decision.approved:
-            return decision
-
         claim = Claim(token=new_id())
-        state = await self._client.claim(decision.request_id, claim)
-        if state.decision and state.decision.outcome != "approved":  # Its run was stopped, or it lapsed.
-            return replace(decision_of(state, replayed=replayed), arguments=decision.arguments)
-        use = state.use
-        if use is None or use.token != claim.token:
+        if decision.approved:
+            state = await self._client.claim(decision.request_id, claim)
+        ending = ending_of(state)
+        if ending.outcome != "approved" and not ending.already_ran:
+            if decision.approved:  # It no longer held when it was claimed.
+                return replace(decision_of(state, replayed=replayed), arguments=decision.arguments)
+            return decision
+        if state.use is None or state.use.token != claim.token:
             raise ApprovalUsed(
                 f"The approval of {action} has released its one call. Use another key to ask again.", decision
             )
@@ -302,16 +301,9 @@ class SlackHandler(HumanInputHandler):
         form = ModelForm(model)
         content = checked(Form, prompt=prompt, fields=form.fields())
         first = new = new_request(self, content, timeout, key, policy)
-        started, attempt, as_released = time.monotonic(), 1, None
+        started, attempt = time.monotonic(), 1
         while True:
-            try:
-                decision = await self._decide(new)
-            except Conflict:
-                if as_released is None:
-                    raise
-                # 0.1.0 put the findings in the prompt, and an attempt that it stored must still be rejoined.
-                stored = content.model_copy(update={"prompt": as_released, "correction": None})
-                decision = await self._decide(new.model_copy(update={"content": stored}))
+            decision = await self._decide(new)
             submitted = decision.value
             if not isinstance(submitted, dict):
                 return decision
@@ -329,7 +321,6 @@ class SlackHandler(HumanInputHandler):
             if remaining is not None and remaining <= 0:
                 return replace(decision, outcome="timed_out", value=None, by=(), comment=findings, notes=())
             attempt += 1
-            as_released = f"{prompt}\n\nThat was not accepted. {findings}"
             new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
 
     async def check(self) -> list[str]:
@@ -468,6 +459,23 @@ def new_request(
         key=key,
         timeout=seconds(timeout) or handler.timeout,
         policy=handler.policy if policy is None else policy,
+    )
+
+
+async def stop_in_force(handler: HumanInputHandler) -> Decision[Any] | None:
+    """For a guarded call that needs no approval: its rejection, if its run is known to be stopped."""
+    if not isinstance(handler, SlackHandler):
+        return None
+    state = await handler._client.check_if_reachable(Check(run=handler._current_run(), takes_notes=False))
+    if state is None or not state.stopped:
+        return None
+    return Decision(
+        kind="approval",
+        outcome="rejected",
+        decided_at=datetime.now(UTC),
+        request_id=new_id(),
+        comment=state.reason,
+        source="stop",
     )
 
 

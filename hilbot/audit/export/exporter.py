@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from rich.progress import Progress
 
@@ -39,13 +40,18 @@ def export(
 
 
 def _jsonl(stored: StoredChain, query: Query, marked: Iterable[Record]) -> Iterator[str]:
-    header = jsonl.Header(
-        version=2 if stored.store.read(audit_read.has_erasures) else 1,
-        exported_at=stored.opened_at,
-        filter=query.for_header(),
-        last_seq=stored.extent.seq,
-        last_hash=stored.extent.hash,
-    )
+    common: dict[str, Any] = {
+        "exported_at": stored.opened_at,
+        "last_seq": stored.extent.seq,
+        "last_hash": stored.extent.hash,
+    }
+    header: jsonl.Header | jsonl.QueryHeader
+    if query.is_plain:
+        header = jsonl.Header(
+            version=2 if stored.store.read(audit_read.has_erasures) else 1, filter=query.filter, **common
+        )
+    else:
+        header = jsonl.QueryHeader(query=query, **common)
     return jsonl.write(header, _with_erasure_records(stored, marked))
 
 
@@ -71,7 +77,9 @@ def _with_erasure_records(stored: StoredChain, marked: Iterable[Record]) -> Iter
 
 def _stretch(stored: StoredChain, query: Query) -> range:
     """Dates alone keep one unbroken stretch even if a clock once stepped back, so any gap is a removal."""
-    if (wanted := query.for_header()).keeps_all or not wanted.is_only_dates:
+    if not query.is_plain or query.keeps_all or not query.is_only_dates:
         return range(0)
-    conditions = audit_read.matching(**wanted.model_dump()) + audit_read.between(None, stored.extent.seq)
+    conditions = audit_read.matching(**query.filter.model_dump()) + audit_read.between(
+        None, stored.extent.seq
+    )
     return stored.store.read(partial(audit_read.span, conditions=conditions))

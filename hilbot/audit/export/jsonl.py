@@ -1,5 +1,6 @@
 """The JSONL export, written and read. docs/auditing.md defines it, and version 1 can never change.
 Version 2 differs only in that a record may be erased, which a reader of version 1 would take for a forgery.
+Version 3 has a `query` in place of the `filter`.
 
 A line is accepted only in the very form that is written here. So it can have no second key of the same
 name, and no other spelling of a value, that a reader would see and the hash would not.
@@ -16,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...core.errors import InvalidRequest, SetupError
 from ..dates import Stamp
 from ..filters import Filter
+from ..query import Query
 from ..record import Record, read_event
 from ..verify.chain import Broken, Chain, Link
 
@@ -25,7 +27,7 @@ _RECORD = re.compile(
     r'"salt":"(\w*)","digest":"(\w*)","previous":"(\w*)","hash":"(\w*)",'
     r'"permalink":(?:null|"(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*+"),"event":(.*)\}'
 )
-_NEWER = re.compile(r'\{"line":"header","format":"hilbot-audit","version":(?:[3-9]|[1-9][0-9]+),')
+_NEWER = re.compile(r'\{"line":"header","format":"hilbot-audit","version":(?:[4-9]|[1-9][0-9]+),')
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -46,6 +48,20 @@ class Header(_Line):
     last_seq: int
     last_hash: str
 
+    @property
+    def query(self) -> Query:
+        return Query.of(self.filter)
+
+
+class QueryHeader(_Line):
+    line: Literal["header"] = "header"
+    format: Literal["hilbot-audit"] = "hilbot-audit"
+    version: Literal[3] = 3
+    exported_at: Stamp
+    query: Query
+    last_seq: int
+    last_hash: str
+
 
 class _Omitted(_Line):
     line: Literal["omitted"] = "omitted"
@@ -63,7 +79,7 @@ class _End(_Line):
 L = TypeVar("L", bound=_Line)
 
 
-def write(header: Header, records: Iterable[Record]) -> Iterator[str]:
+def write(header: Header | QueryHeader, records: Iterable[Record]) -> Iterator[str]:
     """`records` is the whole chain."""
     yield header.text() + "\n"
     counts = {True: 0, False: 0}
@@ -109,6 +125,8 @@ class Export:
         lines = (raw.decode(errors="replace").rstrip("\r\n") for raw in file)
         opening = list(islice(lines, 2))
         self.header = _read_header(opening, name)
+        query = self.header.query
+        self._filter = query if query.is_plain else None  # No record by itself shows that it meets a query.
         self.kept = self.omitted = 0
         self._lines = enumerate(chain(opening[1:], lines), 2)
         self._chain = Chain()
@@ -137,7 +155,7 @@ class Export:
 
     def _add_record(self, found: re.Match[str]) -> Link:
         seq, salt, digest, previous, hash, body = found.groups()
-        event, wanted = read_event(body), self.header.filter
+        event, wanted = read_event(body), self._filter
         is_proof = int(seq) in self._chain.unaccounted  # An erasure record, which no filter leaves out.
         self._chain.add(Record(int(seq), body, salt, digest, previous, hash, None, event))
         assert event is not None
@@ -145,13 +163,13 @@ class Export:
             raise Broken(
                 f"Record {event.seq - 1} was removed: a filter by date leaves no gap between records."
             )
-        if not (is_proof or wanted.is_only_dates or wanted.matches(event)):
+        if wanted and not (is_proof or wanted.is_only_dates or wanted.matches(event)):
             raise Broken(f"Record {seq} does not match the filter that the file claims ({wanted}).")
         self.kept += 1
         return Link(event.seq, hash, event)
 
     def _add_omitted(self, line: _Omitted) -> Iterator[Link]:
-        if self.header.filter.keeps_all:
+        if self._filter and self._filter.keeps_all:
             raise Broken(f"Record {line.seq} was removed: it is left out, and the export has no filter.")
         links = []
         for seq, digest in enumerate(line.digests, line.seq):
@@ -162,7 +180,7 @@ class Export:
                 f"Record {line.seq} or one up to {self._chain.seq} was changed: the digests that stand for "
                 "them do not lead to their hash."
             )
-        self._is_past_the_dates = self.header.filter.is_only_dates and self.kept > 0
+        self._is_past_the_dates = self._filter is not None and self._filter.is_only_dates and self.kept > 0
         self.omitted += len(links)
         return iter(links)
 
@@ -185,9 +203,9 @@ class Export:
                 raise Broken(f"Line {number} was added after record {seq} and the end of the export.")
 
 
-def _read_header(opening: list[str], name: str) -> Header:
+def _read_header(opening: list[str], name: str) -> Header | QueryHeader:
     first = opening[0].removeprefix("\ufeff") if opening else ""
-    if header := _exactly(Header, first):
+    if header := _exactly(Header, first) or _exactly(QueryHeader, first):
         return header
     if _NEWER.match(first):
         raise SetupError(f"{name} is from a newer hilbot, so it was not checked. Upgrade hilbot.")

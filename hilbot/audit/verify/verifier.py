@@ -63,14 +63,14 @@ def verify_export(
     progress: Progress,
 ) -> list[str]:
     header, anchors = export.header, Anchors(checkpoints)
-    wanted = Query.of(header.filter)
+    wanted = header.query
     links = export.links() if stored is None else _compared(export, stored, wanted, progress)
     last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, header.exported_at)
     if slack:
         notes += slack.comparison.conclude(slack.read(), unsent=(), exported_at=header.exported_at)
     about = [f"The file says that it was exported at {readable(header.exported_at)}."]
-    if not header.filter.keeps_all:
+    if not wanted.keeps_all:
         about.append(f"It is filtered ({wanted}): {export.kept:,} in full, {export.omitted:,} left out.")
     if stored is not None:
         newer = counted(stored.extent.seq - last.seq, "newer record")

@@ -10,11 +10,13 @@ from ...core.audit import canonical
 from ...core.change import Change
 from ...core.digests import needs_digest, peppered, slow_digest
 from ...core.kinds import Approval, Content
+from ...core.lapses import ALREADY_RAN
 from ...core.packing import Packed, packed, unpacked
 from ...core.protocol import NewRequest
 from ...core.request import Request
+from ...store import requests
 from ...store.transaction import Tx
-from .. import commit
+from .. import approvals, commit
 from ..hub import Channel, Hub
 
 # A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
@@ -80,12 +82,24 @@ class Identity:
         return f"{use or ''} {_ASKED_AGAIN}".lstrip()
 
 
-def free_key(tx: Tx, earlier: Request, now: float) -> None:
+def free_key(tx: Tx, earlier: Request, now: float, retried_as: str | None) -> None:
     """Take its key from a request. If it is open, its card would be a twin of the new one, so it ends."""
     change = Change(earlier, now)
     lifecycle.withdraw(change, _OTHER_VALUES)
-    earlier.key = None
+    earlier.key, earlier.retried_as = None, retried_as
     commit.commit(tx, change)
+
+
+def take_key_back(tx: Tx, ran: Request, now: float) -> None:
+    """For a call that has just succeeded. A second worker may have taken it for dead, and asked again."""
+    latest = ran
+    while latest.retried_as and (retry := requests.get(tx, latest.retried_as)):
+        latest = retry
+    if latest.key is None or latest.use is not None:
+        return
+    ran.key, ran.retried_as, latest.key = latest.key, None, None
+    approvals.withdraw(tx, now, latest, ALREADY_RAN)
+    requests.save(tx, ran)
 
 
 def _digest(hub: Hub, new: NewRequest, sent: Approval) -> str:

@@ -112,7 +112,9 @@ async def open_request(
         check_stored(tx, owner, given.id, new.attachments)
         warning = earlier and identity.warning(earlier)
         if earlier is not None:
-            free_key(tx, earlier, hub.clock())
+            free_key(
+                tx, earlier, hub.clock(), None if identity.would_release_other_values(earlier) else new.id
+            )
         thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
         now = hub.clock()
         request = Request(
@@ -145,6 +147,7 @@ async def open_request(
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
             request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
+            request.warning = request.warning or (earlier and lifecycle.untracked_use(earlier))
             request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
             _store_with_card(tx, hub, request, new, thread, lease)
         return request
@@ -256,4 +259,5 @@ def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
         return True
     # Nobody saw an undelivered request, so asking again must reach a person.
     undelivered = request.ending is not None and request.ending.undelivered
-    return undelivered or (request.id == new.replaces and request.use is not None)
+    may_have_run = request.use is not None and request.use.status != "succeeded"
+    return undelivered or (request.id == new.replaces and may_have_run)

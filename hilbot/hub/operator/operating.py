@@ -3,31 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...core import lifecycle
 from ...core.admin_events import Actor
 from ...core.change import Change
 from ...core.lapses import Void
 from ...core.policy.deputies import with_deputies
 from ...core.request import Request
-from ...store import outbox, threads
+from ...store import grants, outbox, threads
 from ...store.transaction import Tx
 from .. import admin_events, approvals, batches, commit
+from ..grants import end as end_grant
 
 
 def cancel(tx: Tx, now: float, request: Request, by: Actor, reason: str | None) -> None:
     """Withdraw an open request, or an approval that has not been used."""
     _record(tx, now, "cancelled", by, request, reason=reason)
     why = f"An operator, {by.operator}, cancelled it{f': {reason}' if reason else '.'}"
-    withdraw(tx, now, request, why)
+    approvals.withdraw(tx, now, request, Void(why, "withdrawn"))
 
 
-def withdraw(tx: Tx, now: float, request: Request, why: str) -> None:
-    if request.is_open:
-        change = Change(request, now)
-        lifecycle.withdraw(change, why)
-        commit.commit(tx, change)
-    else:
-        approvals.take_back(tx, now, request, Void(why, "withdrawn"))
+def cut_off(tx: Tx, now: float, owner: str, by: Actor) -> int:
+    """Leave a name nothing that could release a call. Returns how many grants that ended."""
+    approvals.cut_off(tx, owner)
+    in_force = grants.unended(tx, owner)
+    for grant in in_force:
+        end_grant(tx, now, grant, "revoked", by)
+    return len(in_force)
 
 
 def reassign(

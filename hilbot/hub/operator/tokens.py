@@ -11,6 +11,7 @@ from ...store.tokens import Token
 from ...store.transaction import Tx
 from .. import admin_events, commit
 from ..hub import Hub
+from .operating import cut_off
 
 BATCH = 100  # Small enough that a click waits little behind it.
 _REVOKED = "The agent's token was revoked."
@@ -19,6 +20,9 @@ _GRACE = "revoke_grace"
 
 def create(tx: Tx, now: float, owner: str, channels: list[str], by: Actor) -> tuple[str, str]:
     """The new token's id and its secret."""
+    # Within the grace it is a rotation. After it, the new token inherits nothing that could release a call.
+    if (grace := announced_grace(tx)) is not None and owner in tokens.names_with_none(tx, since=now - grace):
+        cut_off(tx, now, owner, by)
     token_id, secret = tokens.create(tx, owner, channels)
     admin_events.record(tx, now, "token_created", by, asker=owner, name=owner, id=token_id, channels=channels)
     return token_id, secret
