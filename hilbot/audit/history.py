@@ -163,7 +163,7 @@ class History:
     @property
     def result(self) -> str | None:
         """One of `RESULTS`, for a call that was approved. Any kind of event not known here is `unknown`."""
-        if self.execution is not None:
+        if self.execution is not None and not self.execution.data.get("untracked"):
             return _RESULTS.get(self.execution.kind, "unknown")
         return "not_tracked" if self.outcome == "approved" else None
 

@@ -137,6 +137,8 @@ def _stored_result(state: dict[str, Any]) -> str | None:
         return str(use["status"]) if use.get("status") in ("succeeded", "failed") else "unknown"
     if not (ending := state.get("ending")):
         return None
+    if ending.get("lapsed") and state.get("claim_grace") is None:  # It may have run before it lapsed.
+        return "not_tracked"
     return (
         "not_tracked" if ending.get("outcome") == "approved" and not state.get("unclaimed") else "never_ran"
     )

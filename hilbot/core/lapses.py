@@ -63,7 +63,8 @@ def take_back(change: Change, why: Void) -> None:
         stops.end(change, stop, closed)
     else:
         denial: dict[str, Any] = {"source": "rule", "rule": why.rule} if why.rule else {}
-        change.record("HIL_EXECUTION", "lapsed", detail=why.reason, **denial)
+        untracked: dict[str, Any] = {} if change.request.awaits_claim else {"untracked": True}
+        change.record("HIL_EXECUTION", "lapsed", detail=why.reason, **denial, **untracked)
         change.end(
             why.outcome,
             slack_time=closed,

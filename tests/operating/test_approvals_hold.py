@@ -64,6 +64,8 @@ async def test_a_new_deny_takes_back_an_unused_approval(slack, put_in_force, ser
     assert (decision.outcome, decision.source, decision.rule) == ("rejected", "rule", "frozen")
     assert kinds("HIL_EXECUTION") == ["lapsed"]
     await slack.until(lambda: "forbids it" in card.text)
+    result = "not_tracked" if how == "plain replay" else "never_ran"  # A plain approval may have been used.
+    assert given.request_id in (await command("audit", "export", "--outcome", result))[1]
 
 
 @pytest.mark.parametrize("how", ["button", "reply", "shared card"])

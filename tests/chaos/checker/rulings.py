@@ -102,6 +102,8 @@ def approvals_used_in_time(evidence: Evidence) -> Breaches:
         name = event["request_id"]
         if name not in finals or finals[name]["kind"] == "allow":  # A grant's use lapses with the grant.
             continue
+        if ending_of(evidence.requests[name], "already_ran"):
+            continue
         has_limit = evidence.jobs[label_in(label_of(evidence.requests[name])).job].kind == "late"
         over = time_of(event) - time_of(finals[name]) - (USE_WITHIN if has_limit else math.inf)
         if abs(over) > _ROUNDING and (over > 0) != (event["kind"] == "lapsed"):
