@@ -1,31 +1,24 @@
-"""An expense that can be approved, rejected, or revised and put up again, all in one thread."""
+"""An expense that anyone but its claimant can approve, reject or revise. Pass the claimant's member id."""
 
 import asyncio
+import sys
 from decimal import Decimal
-
-from pydantic import BaseModel, Field
 
 from hilbot import SlackHandler
 
-
-class Revision(BaseModel):
-    amount: Decimal = Field(gt=0, decimal_places=2)
-    note: str
+SCHEMA = {"properties": {"amount": {"exclusiveMinimum": 0}}}  # What an edit must satisfy.
 
 
-async def main() -> None:
-    human = SlackHandler(title="Travel expense", timeout=24 * 3600)
-    amount, purpose = Decimal(480), "Hotel in Lisbon"
-    while True:
-        review = await human.ask(f"Pay {amount} EUR? {purpose}", ["approve", "reject", "revise"])
-        if review.value != "revise":
-            break
-        if revision := (await human.form("What should change?", Revision)).value:
-            amount, purpose = revision.amount, f"{purpose} ({revision.note})"
+async def main(claimant: str) -> None:
+    human = SlackHandler(title="Travel expense", requester=claimant, timeout=24 * 3600)
+    expense = {"amount": Decimal(480), "purpose": "Hotel in Lisbon"}
+    decision = await human.approve("pay_expense", expense, editable=True, schema=SCHEMA)
 
-    result = f"Paid {amount} EUR" if review.value == "approve" else "Not paid"
+    result = f"Paid {decision.arguments['amount']} EUR" if decision else "Not paid"
     await human.say(result)
     print(result)
 
 
-asyncio.run(main())
+if len(sys.argv) != 2:
+    sys.exit("Give the claimant's Slack member id: python expense_approval.py U012AB")
+asyncio.run(main(sys.argv[1]))

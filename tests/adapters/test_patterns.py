@@ -29,12 +29,20 @@ async def test_missing_details_are_gathered_in_a_form(slack):
         assert await script.output() == "Booking economy to Lisbon on 2030-05-04, for 3 nights\n"
 
 
-@pytest.mark.parametrize(("button", "printed"), [("approve", "Paid 420 EUR\n"), ("reject", "Not paid\n")])
-async def test_an_expense_is_revised_and_then_decided(slack, button, printed):
-    async with example("expense_approval.py") as script:
-        await slack.alice.click(await script.card(slack, "480 EUR"), "revise")
-        await slack.alice.click(await script.card(slack, "What should change"), "Fill in")
-        await (await slack.alice.modal()).submit({"Amount": 420, "Note": "No minibar"})
-        await slack.bob.click(await script.card(slack, "420 EUR"), button)
+@pytest.mark.parametrize(
+    ("button", "printed"),
+    [("Approve", "Paid 480 EUR\n"), ("Edit", "Paid 420 EUR\n"), ("Reject", "Not paid\n")],
+)
+async def test_an_expense_is_decided_by_someone_other_than_its_claimant(slack, button, printed):
+    async with example("expense_approval.py", slack.alice.id) as script:
+        card = await script.card(slack, "480")
+        await slack.alice.click(card, "Approve")
+        assert "requester" in await slack.alice.private_notice()
+
+        await slack.bob.click(card, button)
+        if button == "Edit":
+            modal = await slack.bob.modal()
+            assert await modal.submit({"amount": "-420"})
+            await modal.submit({"amount": "420"})
 
         assert await script.output() == printed
