@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, ConfigDict
+from pydantic import AfterValidator, ConfigDict, GetCoreSchemaHandler
 
 from ..durations import seconds
 from ..errors import InvalidRequest, quoted
@@ -16,6 +16,10 @@ DURATIONS = ("remind_every", "escalate_after", "grant_for", "use_within")
 
 class _LeftOut(tuple[str, ...]):
     """No names because none were given, as against a list that turned out to be empty."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: GetCoreSchemaHandler) -> Any:
+        return handler.generate_schema(tuple[str, ...])  # For the default that OpenAPI shows.
 
 
 ANY_MEMBER = _LeftOut()
