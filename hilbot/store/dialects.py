@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from ..core.errors import SetupError
 from ..core.wire import new_id
 
 _LOCK_SECONDS = 10
-_COMMITS_A_CHECKPOINT = 60  # Fewer than fill the 1,000 pages at which a commit makes its own.
+LOG_BYTES = 4 * 2**20  # With a longer write-ahead log, a commit does not leave its checkpoint for later.
+_COMMITS_A_CHECKPOINT = 60  # Fewer than fill that.
 _ADVISORY_LOCK = int.from_bytes(b"hilbot")
 
 
@@ -36,6 +38,7 @@ class Sqlite:
         )
         self._data_version: int | None = None
         self._commits = 0
+        self.log = Path(f"{self.path.resolve()}-wal")
 
     def connect(self) -> Connection:
         if not self.path.exists():
@@ -47,6 +50,8 @@ class Sqlite:
                 raise SetupError(f"Cannot create {self.path}: {error.strerror}. {fix}") from None
         connection = self.engine.connect()
         connection.exec_driver_sql("PRAGMA synchronous=FULL")
+        connection.exec_driver_sql("PRAGMA wal_autocheckpoint=0")  # See `checkpoint`.
+        connection.exec_driver_sql(f"PRAGMA journal_size_limit={LOG_BYTES}")
         connection.exec_driver_sql(
             "PRAGMA secure_delete=ON"
         )  # Or a removed secret would stay in a free page.
@@ -70,14 +75,28 @@ class Sqlite:
     def commit(self, connection: Connection, *, announce: bool) -> None:
         _driver(connection).execute("COMMIT")
         self._commits += 1
+        with suppress(OSError, sqlite3.Error):  # The commit stands, and the next one tries again.
+            if self.log.stat().st_size > LOG_BYTES:
+                self.checkpoint(connection)
 
     @property
     def is_due_a_checkpoint(self) -> bool:
         return self._commits >= _COMMITS_A_CHECKPOINT
 
-    def checkpoint(self, connection: Connection) -> None:
+    def checkpoint(self, connection: Connection, wait_seconds: float = 0) -> bool:
+        """Copy the log into the file, and say whether all of it was.
+
+        In most builds of SQLite, a checkpoint that meets another connection's write can corrupt the file
+        (https://sqlite.org/wal.html#walresetbug). So a second connection holds the writers' lock meanwhile.
+        """
         self._commits = 0
-        _driver(connection).execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", wait_seconds, uri=True)) as guard:
+            try:
+                guard.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError:  # Someone is writing.
+                return False
+            [(busy, logged, copied)] = _driver(connection).execute("PRAGMA wal_checkpoint(PASSIVE)")
+            return not busy and logged == copied
 
     def others_committed(self, connection: Connection) -> bool:
         before = self._data_version

@@ -4,18 +4,19 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..dialects import Sqlite
+from ..dialects import LOG_BYTES, Sqlite
 from ..store import Store
 from ..transaction import Tx
 
 _REBUILT_UP_TO = 8 * 2**20  # A rebuild holds the lock throughout.
 _FILLED_AT_ONCE = 2**20
 _LOG_SECONDS = 10
-_BRIEF_WAIT_MS = 100
+_BRIEF_WAIT_SECONDS = 0.1
 
 NOT_REBUILT = (
     "Scraps that SQLite left between rows when it moved them. The file is too large to rebuild without "
-    "holding up clicks. At a quiet time, run: sqlite3 {path} 'VACUUM; PRAGMA wal_checkpoint(TRUNCATE)'"
+    "holding up clicks. Stop all that uses it, and run: "
+    "sqlite3 {path} 'VACUUM; PRAGMA wal_checkpoint(TRUNCATE)'"
 )
 LOG_IN_USE = "SQLite's log, {path}-wal, as another program keeps a read open. Close it, and run this again."
 
@@ -33,14 +34,19 @@ def scrub(store: Store, write: Callable[[Callable[[Tx], Any]], Any]) -> list[str
 
 
 def empty_log(store: Store) -> bool:
+    """A TRUNCATE checkpoint would run even beside a writer. A commit can start the log afresh as well."""
+    dialect = store.dialect
+    assert isinstance(dialect, Sqlite)
+
     def attempt(tx: Tx) -> bool:
-        usual = _pragma(tx, "busy_timeout")
-        _pragma(tx, "wal_checkpoint(PASSIVE)")  # Does the copying with no lock.
-        _pragma(tx, f"busy_timeout={_BRIEF_WAIT_MS}")
-        try:
-            return _pragma(tx, "wal_checkpoint(TRUNCATE)") == 0
-        finally:
-            _pragma(tx, f"busy_timeout={usual}")
+        if not dialect.checkpoint(tx.connection, _BRIEF_WAIT_SECONDS):
+            return False
+        rewrite_first_page = f"PRAGMA user_version={_pragma(tx, 'user_version')}"
+        _pragma(tx, "journal_size_limit=0")
+        tx.connection.exec_driver_sql(rewrite_first_page)
+        is_alone = dialect.log.stat().st_size < 2 * _pragma(tx, "page_size")
+        _pragma(tx, f"journal_size_limit={LOG_BYTES}")
+        return is_alone
 
     give_up = time.monotonic() + _LOG_SECONDS
     while not (is_empty := store.read(attempt)) and time.monotonic() < give_up:
