@@ -3,9 +3,11 @@
 import asyncio
 import inspect
 import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -16,6 +18,9 @@ from .attachment import Attachment
 Attachments = Iterable[File | os.PathLike[str]]
 
 _MOST_INLINE_BYTES = 100_000  # For all of a reply's files together, as this goes to a model.
+_FOLDER_PREFIX = "hilbot-file-"
+_KEPT_DAYS = 7  # A model may come back to a file after a long wait for an approval.
+_SWEEP_SECONDS = 3600
 
 accepts_files: ContextVar[bool] = ContextVar("hilbot_accepts_files", default=True)
 
@@ -72,7 +77,7 @@ def takes_attachments(function: Callable[..., object]) -> bool:
 async def with_files(text: str, files: Sequence[File]) -> str:
     """Put a person's files into a text for a model. Short text files are quoted whole.
 
-    The rest are named by path, each in a new private temporary folder, which hilbot never deletes.
+    The rest are named by path, each in a new private temporary folder, which is deleted after 7 days.
 
     Args:
         text: What the person wrote.
@@ -94,12 +99,40 @@ async def with_files(text: str, files: Sequence[File]) -> str:
             parts.append(f"The person attached {file.name}:\n{content}")
         else:
             path = await asyncio.to_thread(_save, file)
-            about = f"{file.media_type}, {len(file.content):,} bytes"
+            about = f"{file.media_type}, {len(file.content):,} bytes, kept for {_KEPT_DAYS} days"
             parts.append(f"The person attached {file.name} ({about}). It is saved at {path}")
     return "\n\n".join(parts)
 
 
 def _save(file: File) -> Path:
-    path = Path(tempfile.mkdtemp(prefix="hilbot-")) / file.name
+    _delete_expired()
+    path = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX)) / file.name
     path.write_bytes(file.content)
     return path
+
+
+@asynccontextmanager
+async def expiring_saved_files() -> AsyncIterator[None]:
+    """Delete old files now and every hour, whichever process saved them."""
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            _delete_expired()
+
+    _delete_expired()
+    sweeping = asyncio.create_task(sweep())
+    try:
+        yield
+    finally:
+        sweeping.cancel()
+
+
+def _delete_expired() -> None:
+    folders: list[Path] = []
+    with suppress(OSError):  # A read-only container has no temporary folder.
+        folders += Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*")
+    for folder in folders:
+        with suppress(OSError):  # It is another user's, is a link, or has just been deleted.
+            if time.time() - folder.lstat().st_mtime > _KEPT_DAYS * 86_400:
+                shutil.rmtree(folder)

@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+import os
+import time
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from hilbot import (
     SlackHandler,
     Supervisor,
     require_approval,
+    with_files,
 )
 from tests.harness import audit
 from tests.pictures import chart
@@ -186,3 +189,29 @@ async def test_only_the_files_of_those_who_decide_are_fetched(slack, human):
 
     assert [file.name for file in (await asking).attachments] == ["alice.txt", "bob.txt"]
     assert [call.status for call in slack.calls if call.method == "download"] == [502, 200, 200]
+
+
+async def test_saved_files_go_after_a_week_and_nothing_else_does(slack, human, tmp_path, monkeypatch):
+    async def save():
+        return Path((await with_files("", [Attachment("a.png", chart())])).rpartition("saved at ")[2]).parent
+
+    def age(path, days):
+        os.utime(path, (time.time() - days * 86_400,) * 2, follow_symlinks=False)
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("hilbot.agent.files._SWEEP_SECONDS", 0.01)
+    first, second, third, recent = [await save() for _ in range(4)]
+    (other := tmp_path / "hilbot-sandbox").mkdir()
+    (other / "kept").touch()
+    (link := tmp_path / "hilbot-file-link").symlink_to(other)
+    for path, days in {first: 7.1, recent: 6.9, other: 30, link: 30}.items():
+        age(path, days)
+
+    await save()
+    assert not first.exists()
+    age(second, 8)
+    await human.say("Connected")
+    assert not second.exists()
+    age(third, 8)
+    await slack.until(lambda: not third.exists())
+    assert (recent / "a.png").exists() and (other / "kept").exists()

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self
 
 from ...core.errors import InvalidRequest
 from ...core.protocol import Backend
+from ..files import expiring_saved_files
 from .client import Client, Opener
 
 if TYPE_CHECKING:
@@ -153,6 +154,7 @@ async def _opened(
 
     settings = settings or load_settings()
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(expiring_saved_files())
         backend: Backend
         if settings.hilbot_url:
             from .http import Remote
