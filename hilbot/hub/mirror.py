@@ -105,7 +105,7 @@ def _card_link(tx: Tx, event: AuditEvent) -> str | None:
 
 def _count(progress: Progress, event: AuditEvent, now: float) -> None:
     source = str(event.data.get("source"))
-    by_rule = progress.automatic.setdefault(f"{event.kind} {source}", {})
+    by_rule = progress.automatic.setdefault(f"{event.kind} {source} {event.channel}", {})
     rule = str(event.data.get("rule")) if source == "rule" else ""
     by_rule[rule] = by_rule.get(rule, 0) + 1
     progress.automatic_since = progress.automatic_since or now

@@ -6,6 +6,9 @@ import re
 import pytest
 
 from hilbot import SetupError, SlackHandler, connect
+from hilbot.slack.client.api import SlackFailure
+from hilbot.slack.directory.visibility import AuditChannelPrivacy
+from hilbot.slack.render.record.audit_lines import read_audit_marks
 from tests.harness import Clock, audit, hilbot
 
 RULES = """
@@ -83,3 +86,42 @@ async def test_decisions_that_pile_up_share_a_message(slack, monkeypatch):
 async def test_a_channel_that_the_bot_cannot_use_stops_the_start(human):
     with pytest.raises(SetupError, match=r"audit.*#hil-audit"):
         await human.say("Hello")
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+async def test_only_a_private_audit_channel_shows_private_decisions(slack, is_private):
+    channel, clock = slack.add_channel("hil-audit", private=is_private), Clock()
+    secret = slack.add_channel("layoffs", private=True)
+    async with connect(clock=clock) as connection:
+        for place, action in ((secret, "dismiss"), (slack.alice.id, "resign"), ("#approvals", "pay")):
+            human = SlackHandler(place, run_id=f"run-{action}", connection=connection)
+            await human.approve("read")
+            asking = asyncio.create_task(human.approve(action))
+            await slack.alice.reply(await slack.card(action), f"reject: never {action}")
+            await asking
+        await slack.until(lambda: any("never pay" in message.text for message in copies(slack, channel)))
+        clock.skipped = 600
+        summary = await slack.message("Automatic decisions: 3")
+
+    posted = str([vars(message) for message in copies(slack, channel)])
+    assert [word in posted for word in ("dismiss", "resign", secret)] == [is_private] * 3
+    assert f"{3 if is_private else 1} allowed by the rule" in summary.text
+    assert ("2 in private channels and DMs" in summary.text) != is_private
+    marks = [mark for message in copies(slack, channel) for mark in read_audit_marks(message.blocks)]
+    assert {event.seq for event in audit() if event.person} <= {seq for seq, _ in marks}
+    assert (await hilbot("audit", "verify", "--slack"))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("audit_channel", "shown"), [("CPRIVATE", {"CPUBLIC", "CGONE", "CVAGUE", ""}), ("CVAGUE", {"CPUBLIC"})]
+)
+async def test_a_channel_that_slack_says_nothing_of_is_neither_private_nor_public(audit_channel, shown):
+    class Api:
+        async def get(self, method, channel):
+            if channel == "CGONE":
+                raise SlackFailure(method, "channel_not_found")
+            return {"channel": {} if channel == "CVAGUE" else {"is_private": channel == "CPRIVATE"}}
+
+    sources = {"CPUBLIC", "CGONE", "CVAGUE", ""}
+
+    assert await AuditChannelPrivacy(Api()).shown_in(audit_channel, sources) == shown

@@ -128,7 +128,9 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "audit line": draw_audit_line(*lines[0]),
         "shared card's audit lines": draw_audit_groups([lines]),
         "tally": draw_tally(tally, allowed),
-        "audit channel's summary": draw_summary({"automatic": {"allow rule": {"sample": 3}}, "since": now}),
+        "audit channel's summary": draw_summary(
+            {"automatic": {"allow rule C": {"sample": 3}}, "since": now}, ["C"]
+        ),
         "remark": draw_remark(DRAFT, LOCAL_OWNER, _RUN),
         "reminder": draw_reminder(requests["choice"], "reminded", []),
         "merged posts": draw_pile(piled_up),

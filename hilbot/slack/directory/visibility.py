@@ -59,3 +59,30 @@ class Visibility:
                 return False
             raise
         return found.get("is_private") is False and not found.get("is_archived")
+
+
+class AuditChannelPrivacy:
+    """Whose decisions an audit channel may show in words."""
+
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._privacy = Cache(self._look_up, KEPT_SECONDS)
+
+    async def shown_in(self, audit_channel: str, sources: set[str]) -> set[str]:
+        """All if it is known to be private, or else those known to be public. Raises if Slack is down."""
+        if not sources or await self._privacy.get(audit_channel) == "private":
+            return sources
+        return {source for source in sources if source and await self._privacy.get(source) == "public"}
+
+    async def _look_up(self, channel: str) -> Literal["public", "private", "unknown"]:
+        if channel.startswith("D"):  # Asking about a DM would take one more scope.
+            return "private"
+        try:
+            found = (await self._api.get("conversations.info", channel=channel))["channel"]
+        except SlackFailure as failure:
+            if failure.transient:
+                raise
+            return "unknown"
+        if found.get("is_private") or found.get("is_mpim"):
+            return "private"
+        return "public" if found.get("is_private") is False else "unknown"

@@ -1,6 +1,6 @@
 """What a job sends: its message, a plainer one in case Slack refuses that, and any files."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
@@ -11,7 +11,7 @@ from ..render.cards import attachments, draw_card
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
 from ..render.record.audit_groups import by_kind, draw_audit_groups
 from ..render.record.audit_lines import draw_audit_line, line_attachment
-from ..render.record.mirror import as_copy, draw_summary
+from ..render.record.mirror import as_copy, channels_counted, draw_summary, draw_withheld
 from ..render.record.tally import draw_tally
 from .piles import draw_parts
 
@@ -32,14 +32,22 @@ def line_size(event: AuditEvent, hash: str) -> int:
     return size(draw_audit_line(event, hash).blocks)
 
 
-def payloads(job: Job) -> Iterator[Payload]:
+def channels_copied(job: Job) -> set[str]:
+    """Where the decisions were made that the job takes to the audit channel."""
+    if job.first.kind == "summary":
+        return channels_counted(job.first.payload)
+    return {event.channel for event, _ in job.lines} if "link" in job.first.payload else set()
+
+
+def payloads(job: Job, shown: Container[str]) -> Iterator[Payload]:
+    """`shown` are those of `channels_copied` whose decisions the audit channel may show."""
     try:
-        yield from _payloads(job)
+        yield from _payloads(job, shown)
     except UNREADABLE as error:
         raise CannotDraw from error
 
 
-def _payloads(job: Job) -> Iterator[Payload]:
+def _payloads(job: Job, shown: Container[str]) -> Iterator[Payload]:
     item, request = job.first, job.request
     if job.parts:
         events = (part.line[0] for part in job.parts if part.line)
@@ -63,9 +71,11 @@ def _payloads(job: Job) -> Iterator[Payload]:
         files = {f"line {event.seq}": file for event, _ in job.lines if (file := line_attachment(event))}
         if "link" in item.payload:  # Copies for the audit channel. Their files are in the thread.
             links, files = {each.payload["seq"]: each.payload["link"] for each in job.items}, {}
-            events = (event for event, _ in job.lines)
             lines = [
-                as_copy(line, event, links[event.seq]) for line, event in zip(lines, events, strict=True)
+                as_copy(line, event, links[event.seq])
+                if event.channel in shown
+                else draw_withheld(event, hash)
+                for line, (event, hash) in zip(lines, job.lines, strict=True)
             ]
         text = "\n".join(line.text for line in lines)[:_MOST_TEXT]
         yield Payload(Drawn(text, [block for line in lines for block in line.blocks]), files)
@@ -73,18 +83,18 @@ def _payloads(job: Job) -> Iterator[Payload]:
             Drawn(text, [{**_bare(line), "block_id": line.blocks[0]["block_id"]} for line in lines]), files
         )
     else:
-        payload = _other(job)
+        payload = _other(job, shown)
         yield payload
         if item.kind != "text":  # That one stands in for a file, so it must arrive whole.
             yield Payload(Drawn(payload.message.text, [_bare(payload.message)]), payload.files)
 
 
-def _other(job: Job) -> Payload:
+def _other(job: Job, shown: Container[str]) -> Payload:
     item = job.first
     if job.tally is not None:
         return Payload(draw_tally(job.tally, job.request))
     if item.kind == "summary":
-        return Payload(draw_summary(item.payload))
+        return Payload(draw_summary(item.payload, shown))
     if item.kind == "remark":
         file = remark_attachment(item.payload["text"])
         return Payload(

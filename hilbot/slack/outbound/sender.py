@@ -13,10 +13,11 @@ from ...core.sizes import SLOW_TO_READ, exceeds
 from ...hub.delivery import Delivery, Job
 from ..client.api import CALL_SECONDS, SlackApi, SlackFailure
 from ..client.identity import Identity
+from ..directory.visibility import AuditChannelPrivacy
 from ..render.controls import read_card_mark
 from ..tasks import finish_or_cancel, track
 from .failures import BAD_CONTENT, failure_of
-from .payloads import CannotDraw, Payload, line_size, payloads
+from .payloads import CannotDraw, Payload, channels_copied, line_size, payloads
 from .piles import part_size
 from .receipts import receipt_for, receipts_in
 from .tags import sent_since, tagged
@@ -47,6 +48,7 @@ class Sender:
         self._paced = paced
         self._started_at = time.time()
         self._uploader = Uploader(delivery, api, identity)
+        self._privacy = AuditChannelPrivacy(api)
         self._sending: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
         delivery.on_new_work(self._woken.set)
@@ -115,7 +117,8 @@ class Sender:
             if (job.first.tried_at or 0) > self._started_at:  # An earlier post had nobody to hear its echo.
                 self.on_post(job.thread.channel, found[0].root, found[0].ts)
             return await self._delivery.posted(job, found)
-        refusal, drawings = None, payloads(job)
+        shown = await self._privacy.shown_in(job.thread.channel, channels_copied(job))
+        refusal, drawings = None, payloads(job, shown)
         while payload := await self._draw(job, lambda: next(drawings, None)):
             if payload.files:
                 await self._delivery.add_files(

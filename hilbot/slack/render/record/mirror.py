@@ -1,13 +1,15 @@
 """What the audit channel shows: copies of audit lines, tallies of automatic decisions, and checkpoints."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Container, Mapping
 from typing import Any
 
 from ....core.audit import AuditEvent
 from ....core.erasure import erased_by
 from ...wire_text import escape
 from ..blocks import Drawn, box, context, leaf, local_time, mrkdwn, one_line, paragraph, plain, rich_text
+from .audit_lines import SHORT_HASH, mark_of
 
 CHECKPOINT_TITLE = "Daily checkpoint: record "
 
@@ -28,14 +30,36 @@ def as_copy(line: Drawn, event: AuditEvent, link: str | None) -> Drawn:
     return Drawn(line.text, [*blocks, {**footer, "elements": [mrkdwn(place), *footer["elements"]]}])
 
 
-def draw_summary(summary: Mapping[str, Any]) -> Drawn:
+def draw_withheld(event: AuditEvent, hash: str) -> Drawn:
+    """All that a public audit channel gets of a private decision. `audit verify --slack` reads its mark."""
+    text = f"Audit record {event.seq} · {hash[:SHORT_HASH]}"
+    return Drawn(text, [{**context(plain(text)), "block_id": mark_of(event, hash)}])
+
+
+def channels_counted(summary: Mapping[str, Any]) -> set[str]:
+    return {_done_and_where(key)[1] for key in summary.get("automatic", ())}
+
+
+def _done_and_where(key: str) -> tuple[str, str]:
+    """From "allow rule C123". A stored count may name no channel."""
+    kind, source, *channel = key.split()
+    return f"{kind} {source}", "".join(channel)
+
+
+def draw_summary(summary: Mapping[str, Any], shown: Container[str]) -> Drawn:
+    """Decisions outside the `shown` channels count only towards the total."""
     if "checkpoint" in summary:
         return _checkpoint(summary["checkpoint"])
-    counts = [
-        (count, done, rule) for done, rules in summary["automatic"].items() for rule, count in rules.items()
-    ]
-    counts.sort(reverse=True)
-    title = f"Automatic decisions: {sum(count for count, _, _ in counts):,}"
+    tally: Counter[tuple[str, str]] = Counter()
+    withheld = 0
+    for key, rules in summary["automatic"].items():
+        done, channel = _done_and_where(key)
+        if channel in shown:
+            tally.update({(done, rule): count for rule, count in rules.items()})
+        else:
+            withheld += sum(rules.values())
+    counts = sorted(((count, done, rule) for (done, rule), count in tally.items()), reverse=True)
+    title = f"Automatic decisions: {tally.total() + withheld:,}"
     lines = paragraph(leaf(title, "bold"))
     for count, done, rule in counts[:_MOST_RULES]:
         lines += paragraph(
@@ -43,6 +67,8 @@ def draw_summary(summary: Mapping[str, Any]) -> Drawn:
         )
     if rest := counts[_MOST_RULES:]:
         lines += paragraph(f"{sum(count for count, _, _ in rest):,} by other rules")
+    if withheld:
+        lines += paragraph(f"{withheld:,} in private channels and DMs")
     return Drawn(title, [rich_text(lines), context(mrkdwn(f"Since {local_time(summary['since'])}."))])
 
 
