@@ -147,7 +147,7 @@ async def open_request(
         elif asking is not None:
             request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
             request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
-            request.warning = request.warning or (earlier and lifecycle.untracked_use(earlier))
+            request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
             request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
             _store_with_card(tx, hub, request, new, thread, lease)
         return request

@@ -4,6 +4,7 @@ import math
 
 from tests.chaos.checker.reading import (
     Breaches,
+    ending_of,
     entries_of,
     events_of,
     final_events,
