@@ -1,8 +1,15 @@
-"""Who is running this process, for the audit record."""
+"""Who is running this process, for the audit record, and where it keeps its files."""
 
 import getpass
 import os
 import socket
+from pathlib import Path
+
+
+def state_folder() -> Path:
+    from platformdirs import user_state_path  # A server on SQLite never needs this.
+
+    return user_state_path("hilbot", appauthor=False)
 
 
 def user_at_host() -> str:

@@ -1,4 +1,5 @@
 import gc
+import uuid
 
 import pytest
 
@@ -30,6 +31,14 @@ def _no_real_agent_files(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp("agents")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_state_folder(_no_real_agent_files, tmp_path_factory):
+    """Or a dump that one test loads would pass for a backup of an earlier test's database."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
         yield
 
 

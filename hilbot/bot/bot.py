@@ -12,13 +12,14 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from ..core.errors import HilbotError, Unavailable
 from ..core.wire import new_id
+from ..hub import restores
 from ..hub.delivery import Delivery
 from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
 from ..hub.mirror import Mirror
 from ..hub.operator.tokens import withdraw_orphans
 from ..hub.read_back import ReadBack
-from ..hub.timers import BOT_LEASES, Timers
+from ..hub.timers import Timers
 from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
@@ -86,7 +87,7 @@ class Bot:
         )
         self._sender.on_post = self.intake.echoes.posted
         self._webhooks = WebhookSender(self.hub)
-        self._lease = BOT_LEASES + new_id()
+        self._lease = leases.BOT_LEASES + new_id()
         self._listening = False
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -114,6 +115,7 @@ class Bot:
             database = Database(setup.database_url(settings, identity))
             stack.push_async_callback(database.close)
             await database.start()
+            restores.watch(database.store)
             await database.write(partial(app_binding.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
             await bot.rules.start(policy_file)

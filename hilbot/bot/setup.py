@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import logging
-from pathlib import Path
 
 from ..core.errors import InvalidRequest, SetupError
 from ..core.policy.file import PolicyFile
@@ -13,14 +12,9 @@ from ..hub.hub import Workspace
 from ..policy_file.webhooks import with_secret
 from ..settings import Settings, reveal
 from ..slack.client.identity import Identity
+from ..this_machine import state_folder
 
 log = logging.getLogger("hilbot")
-
-
-def state_folder() -> Path:
-    from platformdirs import user_state_path  # A server usually names its database, and never needs this.
-
-    return user_state_path("hilbot", appauthor=False)
 
 
 def database_url(settings: Settings, identity: Identity) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 
 from ..core.errors import Unavailable
-from ..hub.timers import BOT_LEASES
 from ..slack.client.socket_failures import UNEXPLAINED
 from ..store import leases
 from ..store.database import Database
@@ -23,7 +22,10 @@ class SocketCount:
         """Slack gives the number only when a socket opens."""
         with suppress(Unavailable):
             # This bot is alive, even if it has just woken and its lease has run out.
-            bots = await self._database.read(partial(leases.count, prefix=BOT_LEASES, now=time.time())) or 1
+            bots = (
+                await self._database.read(partial(leases.count, prefix=leases.BOT_LEASES, now=time.time()))
+                or 1
+            )
             before, self.unexplained = self.unexplained, max(sockets - bots, 0)
             if self.unexplained > before:
                 log.warning(UNEXPLAINED.format(sockets=sockets, bots=bots))

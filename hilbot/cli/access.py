@@ -9,8 +9,10 @@ from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from ..core.errors import SetupError
+from ..hub import restores
 from ..settings import Settings, reveal
 from ..store.store import Store
+from ..this_machine import state_folder
 
 if TYPE_CHECKING:
     from ..slack.client.api import SlackApi
@@ -41,13 +43,14 @@ def opened_store(settings: Settings, *, create: bool = False) -> Iterator[Store]
                 f"There is no hilbot database at {store.dialect.name}. Check HILBOT_DATABASE_URL."
             )
         store.migrate()
+        restores.watch(store)
         yield store
 
 
 def _locate(settings: Settings) -> str:
     if url := reveal(settings.hilbot_database_url):
         return url
-    from ..bot.setup import database_url, state_folder
+    from ..bot.setup import database_url
 
     async def of_this_app() -> str:
         async with slack_api(settings) as (_, identity):

@@ -8,10 +8,10 @@ from functools import partial
 from ..agent.connection.http import Remote
 from ..bot import setup
 from ..core.errors import HilbotError, Unavailable
+from ..core.stops import ALL
 from ..core.webhook import Webhook
 from ..core.wire import new_id
-from ..hub import echoes, webhooks
-from ..hub.timers import BOT_LEASES
+from ..hub import echoes, restores, webhooks
 from ..policy_file import load_policy_file
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, missing_scopes
@@ -21,7 +21,7 @@ from ..slack.client.socket_failures import UNEXPLAINED
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.echo_watch import EVENTS_MISSING
-from ..store import app_binding, leases, outbox, requests
+from ..store import app_binding, leases, outbox, requests, stops
 from ..store.store import Store
 from .access import slack_api
 from .socket_probe import count_other_sockets
@@ -101,9 +101,12 @@ class Checks:
     async def _database(self, identity: Identity) -> tuple[str, str]:
         with closing(Store(setup.database_url(self._settings, identity))) as store:
             store.migrate()
+            restores.watch(store)
             store.write(partial(app_binding.bind_to_app, app=identity.app))
-            self._bots = store.read(partial(leases.count, prefix=BOT_LEASES, now=time.time()))
+            self._bots = store.read(partial(leases.count, prefix=leases.BOT_LEASES, now=time.time()))
             self._events_are_missing = store.read(echoes.load).are_missing
+            if advice := store.read(lambda tx: restores.what_to_check(tx, stops.of_scope(tx, ALL, ALL))):
+                return "warn", advice
             waiting, unsent = store.read(requests.count_open), store.read(outbox.count)
             return "ok", f"{store.dialect.name} (open requests: {waiting}, pending Slack calls: {unsent})"
 

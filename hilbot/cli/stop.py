@@ -68,6 +68,7 @@ def resume(
     run: RunArgument = None, run_id: RunOption = None, asker: Asker = None, everything: Everything = False
 ) -> None:
     """Lift the stop that was made with the same arguments. Any other stays in force."""
+    from ..hub import restores
     from ..hub.stops import stopping
     from ..settings import load_settings
     from ..store import stops
@@ -76,10 +77,14 @@ def resume(
 
     run, by = _chosen_run(run, run_id, asker, everything), this_operator()
 
+    asked_at = time.time()
+
     def work(tx: "Tx") -> list[str]:
         owner, run_id = _scope(tx, run, asker)
         if (own := stops.of_scope(tx, owner, run_id)) is None:
             raise NotFound("No stop has exactly that scope. `hilbot stop --list` shows those in force.")
+        if own.at >= asked_at and restores.what_to_check(tx, own):
+            raise InvalidRequest("The restore was noticed only now, so nothing was lifted. Check that first.")
         stopping.resume(tx, time.time(), own, by)
         overlapping = [
             f"Still stopped: {other.scope}, by {other.who}."
@@ -98,18 +103,22 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _list() -> None:
+    from ..hub import restores
     from ..settings import load_settings
     from ..store import stops
     from .access import opened_store
 
     with opened_store(load_settings()) as store:
-        in_force = store.read(stops.all_in_force)
+        in_force = store.write(stops.all_in_force)  # Only a write notices a restored backup.
+        advice = store.read(lambda tx: [restores.what_to_check(tx, each) for each in in_force])
     if not in_force:
         return tell("Nothing is stopped.")
     print_table(
         ["Since", "Asker", "Run", "By", "Reason"],
         ([moment(s.at), s.owner or "(all)", s.run_id or "(all)", s.who, s.reason or ""] for s in in_force),
     )
+    for text in filter(None, advice):
+        tell(text)
 
 
 def _chosen_run(run: str | None, run_id: str | None, asker: str | None, everything: bool) -> str | None:

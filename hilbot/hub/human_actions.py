@@ -19,7 +19,7 @@ from ..core.wire import new_id
 from ..store import inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import approvals, batches, commit, edits, grants
+from . import approvals, batches, commit, edits, grants, restores
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
@@ -185,6 +185,8 @@ def _take_reply(
     if not inbox.take(tx, reply.channel, reply.ts):
         return Response(None)
     now, at = hub.clock(), float(reply.ts)
+    if restores.is_lost(tx, at):
+        reply = replace(reply, void=restores.LOST_REPLY)
     numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
     candidates = requests.for_reply(tx, thread.id, at, numbers)
     if steering := read_steering(reply.text, at, candidates):

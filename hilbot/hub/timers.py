@@ -11,6 +11,7 @@ from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER, Request
 from ..store import leases, requests, threads
+from ..store.leases import BOT_LEASES
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
 from .agent_api import end_lease, lease_name
@@ -18,7 +19,6 @@ from .grants import Sweeper
 from .hub import Hub
 from .read_back import Reading
 
-BOT_LEASES = "bot:"
 # How long a deadline is held for a thread that may hold an answer and cannot be read.
 UNREAD_GRACE_SECONDS = 60.0
 # How long, for one that waits its turn. By then Slack has made its last try to resend a missed event.

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
 
-from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link
+from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link, stamp_of
 from ..core.sizes import LARGE
 from .schema import audit
 from .transaction import Tx
@@ -17,10 +17,28 @@ _LONGEST_READ = 8 * LARGE  # With room for escapes, so that content which is not
 _HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
 _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
+_HASH = select(audit.c.hash).where(audit.c.seq == bindparam("seq"))
 
 
 def head(tx: Tx) -> tuple[int, str]:
     return next(iter(tx.direct(_HEAD).fetchall()), (0, GENESIS))
+
+
+def hash_of(tx: Tx, seq: int) -> str | None:
+    """Erasing or pruning a record leaves its hash."""
+    return next((hash for (hash,) in tx.direct(_HASH, seq=seq).fetchall()), None)
+
+
+def chain_name(tx: Tx) -> str | None:
+    """A database shares this with its backups and with no other, as its first record is salted."""
+    first = hash_of(tx, 1)
+    return first and first[:12]
+
+
+def last_time_before(tx: Tx, seq: int, at: float) -> str:
+    """The time of the last record that has both a lower number and an earlier time."""
+    earlier = select(audit.c.at).where(audit.c.seq < seq, audit.c.at < stamp_of(at))
+    return tx.run(earlier.order_by(audit.c.seq.desc()).limit(1)).scalar() or stamp_of(0)
 
 
 def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEvent:

@@ -5,6 +5,8 @@ from sqlalchemy import delete, func, select, update
 from .schema import leases
 from .transaction import Tx
 
+BOT_LEASES = "bot:"  # Every release has named them so.
+
 
 def renew(tx: Tx, lease: str, until: float) -> None:
     statement = tx.upsert(leases).values(id=lease, expires_at=until)
@@ -23,6 +25,10 @@ def expired(tx: Tx, now: float) -> list[str]:
 def count(tx: Tx, prefix: str, now: float) -> int:
     live = leases.c.id.startswith(prefix) & (leases.c.expires_at > now)
     return int(tx.run(select(func.count()).where(live)).scalar_one())
+
+
+def last_expiry(tx: Tx, prefix: str) -> float:
+    return tx.run(select(func.max(leases.c.expires_at)).where(leases.c.id.startswith(prefix))).scalar() or 0
 
 
 def any_alive(tx: Tx, names: list[str], now: float) -> bool:

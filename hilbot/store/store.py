@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from ..core.errors import SetupError, Unavailable
 from . import migrations
 from .dialects import Sqlite, dialect_for
+from .last_hash import LastHash
 from .transaction import SetAside, Tx
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class Store:
     def __init__(self, url: str) -> None:
         self.dialect = dialect_for(url)
         self.unreadable: SetAside = {}
+        self.last_hash: LastHash | None = None
         self._connection: Connection | None = None
         self._lock = threading.RLock()
         self._errors = (DBAPIError, self.dialect.engine.dialect.loaded_dbapi.Error)
@@ -72,7 +74,8 @@ class Store:
                     driver.execute("RELEASE work")
                 driver.execute("SAVEPOINT work")
                 try:
-                    results.append((own := Tx(tx.connection, tx.unreadable), work(own)))
+                    results.append((own := Tx(tx.connection, tx.unreadable, head=tx.head), work(own)))
+                    tx.head = own.head
                     tx.queued |= bool(own.changed or own.queued)
                 except self._errors:
                     raise
@@ -109,9 +112,17 @@ class Store:
                 if begin is None:
                     return work(tx)
                 self.dialect.begin(connection, exclusive=begin)
+                last_hash = self.last_hash if begin else None
+                if last_hash and not last_hash.check(tx):  # What that did must stand even if `work` raises.
+                    self.dialect.commit(connection, announce=True)
+                    last_hash.keep(tx)
+                    self.dialect.begin(connection, exclusive=True)
+                    last_hash.check(tx)
                 result = work(tx)
                 may_retry = False  # A commit that fails may still have happened.
                 self.dialect.commit(connection, announce=bool(tx.changed or tx.queued))
+                if last_hash:
+                    last_hash.keep(tx)
                 return result
             except self._errors as error:
                 self.close()

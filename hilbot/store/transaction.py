@@ -31,7 +31,7 @@ class Tx:
     changed: list[Request] = field(default_factory=list)
     events: list[AuditEvent] = field(default_factory=list)
     queued: bool = False
-    head: tuple[int, str] | None = None  # The number and hash of the last audit record that it has added.
+    head: tuple[int, str] | None = None  # The number and hash of the last audit record, once it is known.
 
     def run(self, statement: Executable, /, **parameters: Any) -> CursorResult[Any]:
         return self.connection.execute(statement, parameters)

@@ -8,7 +8,7 @@ from ...store import audit_write, inbox, mirror, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import tallies
+from .. import restores, tallies
 from ..earlier_cards import ending_on_first
 from . import lost_files, piles, shared_cards, uploads
 
@@ -32,6 +32,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
             outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Item("delete", payload={"ts": ts}))
         return
     if not (items := outbox.tagged(tx, tag)):
+        restores.check_post(tx, tag, ts)
         return
     thread = threads.get(tx, items[0].thread_id)
     outbox.remove(tx, items)

@@ -25,7 +25,7 @@ from ...store import leases, outbox, requests, runs, stops, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import approvals, batches, commit, grants, repeats, tallies
+from .. import approvals, batches, commit, grants, repeats, restores, tallies
 from ..attachments import check_stored
 from ..erasure.names import refuse_erased
 from ..hub import Channel, Hub
@@ -93,6 +93,8 @@ async def open_request(
         matches = asking.matches if asking else _match(hub.policy_file.rulebook, call)
         rules = asking.rules if asking else hub.policy_file.sha256
         earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
+        if earlier is not None:
+            restores.warn_if_lost(tx, earlier)
         earlier_use = earlier and lifecycle.earlier_use(earlier)
         stop = stops.in_force(tx, owner, given.id)
         choice = partial(

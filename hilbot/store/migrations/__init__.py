@@ -1,12 +1,16 @@
 """Alembic migrations. Each file in `versions` is named `v<revision>_<what it does>.py`."""
 
+import math
 import threading
+import time
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
 from ...core.errors import SetupError
+from .. import leases
 from ..schema import metadata
+from ..transaction import Tx
 
 FOLDER = Path(__file__).parent
 VERSION_TABLE = "hilbot_version"
@@ -32,7 +36,17 @@ def upgrade(connection: Connection) -> None:
     if not inspect(connection).has_table(VERSION_TABLE):
         _create(connection)
     elif not is_current(connection):
+        _refuse_while_in_use(connection)
         run_migrations(connection)
+
+
+def _refuse_while_in_use(connection: Connection) -> None:
+    """An older bot would not notice the migration, and would ignore stops and whatever else is new."""
+    if (left := leases.last_expiry(Tx(connection), leases.BOT_LEASES) - time.time()) > 0:
+        raise SetupError(
+            "An older hilbot is running on this database, so it was not migrated. Stop every old server and "
+            f"embedded agent, and try again. If one was killed, that takes {math.ceil(left)} seconds to show."
+        )
 
 
 def _create(connection: Connection) -> None:
