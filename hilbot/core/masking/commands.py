@@ -17,7 +17,7 @@ _NO_SWITCH = r"(?![/*])"  # `/delete` must stay readable, and `*` asks for the p
 # For each program, what comes just before the secret.
 _LEADS = {
     r"curl": rf"(?:-[A-Za-z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =]){_USER}:",
-    r"mysql(?:dump|admin|import|check|sh)?|mariadb(?:-dump|-admin)?": r"-p(?!\d+:\d)",
+    r"mysql(?:dump|admin|import|check|sh)?|mariadb(?:-dump|-admin)?": r"-p",
     r"mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login": r"-p ",
     r"sshpass(?= -p)": r"(?<=sshpass )-p ?",
     r"redis-cli": r"(?:-a|--pass) ",
@@ -66,6 +66,8 @@ _LEADS = {
     r"aws configure set|(?:npm|yarn|pnpm) config set|git config": rf"{_SETTING} ",
 }
 _BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must stay readable.
+# In `docker run --name mongo -p 80:80`, the flag is not mongo's.
+_PORTS = r"""(?:[\d.]{7,15}:)?[\d-]{1,11}:[\d-]{1,11}(?:/(?:tcp|udp))?(?![^\s"'])"""
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
 _ANY_PROGRAM = lazy_pattern(rf"(?<![\w.-])(?=(?:{'|'.join(_LEADS)}) ).")
@@ -74,7 +76,7 @@ _PROGRAMS = [
     (
         lazy_pattern(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
         # Quoted text is passed over, as it is an argument and holds no flags: `mysql -e "SELECT -price"`.
-        lazy_pattern(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-){word}|(?<=\s)(?:{_QUOTED})"""),
+        lazy_pattern(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-|{_PORTS}){word}|(?<=\s)(?:{_QUOTED})"""),
     )
     for program, lead in _LEADS.items()
     for word in [_BEFORE_A_HOST if program.startswith("sqlplus") else WORD]

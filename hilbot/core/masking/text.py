@@ -8,7 +8,7 @@ from .lazy_pattern import lazy_pattern
 from .names import is_secret_flag, is_secret_name, is_secret_pair, may_name_a_secret
 from .scanning import STRETCH, matches
 from .shapes import MASK, WORD, mask_shapes
-from .weighing import is_code, is_public
+from .weighing import is_code, is_place, is_public
 
 _PAIR = lazy_pattern(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
@@ -57,7 +57,7 @@ def _mask_pairs(text: str) -> str:
         return text
     kept, copied, read = [], 0, 0
     for pair in matches(_PAIR, text):
-        if pair.end() <= read or not _names_a_secret(pair):
+        if pair.end() <= read or not _names_a_secret(pair) or _names_a_place(pair):
             continue
         if value := _VALUE.match(text, pair.end()):
             read = value.end()
@@ -75,6 +75,12 @@ def _names_a_secret(pair: re.Match[str]) -> bool:
         return True  # As in ODBC's `Pwd=`.
     may_open_with_escape = name[0] in "nrt" and pair.string.endswith("\\", 0, pair.start())
     return is_secret_name(name) or (may_open_with_escape and is_secret_name(name[1:]))
+
+
+def _names_a_place(pair: re.Match[str]) -> bool:
+    name, text = pair["name"], pair.string
+    before, rest = text[max(pair.start() - 80, 0) : pair.start()], text[pair.end() : pair.end() + 300]
+    return pair[0] == f"{name}:" and is_place(before, name, rest)
 
 
 def _is_spared(pair: re.Match[str], value: re.Match[str]) -> bool:

@@ -43,6 +43,14 @@ _CURRENCY = lazy_pattern(r"(?:st|wst|cb|[wr])?[A-Z]{2,5}(?:\.e)?|0x[0-9a-fA-F]{4
 _HOLDS_A_NAME = lazy_pattern(r"(?:(?:existing|image_pull|tls|source|target)_)?secrets?")
 _NAME_PART = r"(?:[a-z]{1,16}\d{0,2}|[A-Z]{1,16}\d{0,2}|[A-Z][a-z]{1,15}|k8s|\d{1,4})"
 _NAME = lazy_pattern(rf"{_NAME_PART}(?:[/_.-]{_NAME_PART})*")
+_FOLDERS = rf"(?:/\.?{_NAME_PART}(?:[_.-]{_NAME_PART})*)*/?"  # Words, as a random key may start with a slash.
+_PATH = lazy_pattern(rf"(?=[~/])~?{_FOLDERS}")
+# What follows a volume's or a host's name and its colon.
+_PLACE = lazy_pattern(
+    rf"(?:(?:[1-5]?\d{{2,4}}|6[0-5]\d{{3}})(?::\d{{2,5}})?|~|(?=/)){_FOLDERS}(?::(?:ro|rw|[zZUO]))?"
+    r"""(?=[\s"'`,;|&)?]|\.?\Z|\.\s)"""
+)
+_MOUNTS = lazy_pattern(r"""(?:\s-v|--volume)[ =]["']?\Z""")
 # People also make passwords of plain words, but seldom of these.
 _DEPLOYMENT_WORD = lazy_pattern(
     r"(?:^|_)(?:prod|production|staging|live|legacy|db|database|postgres|api|tls|smtp|credentials|projects)(?:_|$)"
@@ -58,7 +66,7 @@ _LOOKUP = lazy_pattern(r"(?:self|this|settings|config|args|process\.env)\.")
 
 
 def is_public(name: str, value: str) -> bool:
-    """Whether `value` is a reference, a currency or a secret's name, as far as `name` allows each."""
+    """Whether `value` is a reference, a path, a currency or a secret's name, as far as `name` allows each."""
     if len(value) > _LONGEST:
         return False
     if _REFERENCE.fullmatch(value):
@@ -70,7 +78,13 @@ def is_public(name: str, value: str) -> bool:
         parts = snake_case(value)
         if "/" in value or ("_" in parts and _DEPLOYMENT_WORD.search(parts)):
             return True
-    return value in _STATES and not _PASSWORD.search(words)
+    return (value in _STATES or bool(_PATH.fullmatch(value))) and not _PASSWORD.search(words)
+
+
+def is_place(before: str, name: str, rest: str) -> bool:
+    """Whether `name:rest` starts with a volume or a host, and its path or port."""
+    may_be_password = _PASSWORD.search(snake_case(name)) and not _MOUNTS.search(before)
+    return not may_be_password and bool(_PLACE.match(rest))
 
 
 def describes_a_secret(name: str, value: JsonValue) -> bool:
