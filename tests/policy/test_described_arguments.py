@@ -8,6 +8,7 @@ import pytest
 from hilbot.agent.approval.snapshot import Snapshot
 from hilbot.core.policy.call import Call
 from hilbot.core.policy.choice import choose
+from hilbot.core.policy.conditions import Condition, Doubt
 from hilbot.policy_file import read_policy_file
 
 RULES = read_policy_file("""[[allow]]
@@ -32,3 +33,23 @@ def test_only_a_plain_value_can_differ_from_prod(env, allowed):
     approval = Snapshot({"env": env, "unread": b"bytes"}).approval("deploy", None, False)
 
     assert (choose(RULES.match(Call(approval.for_storage())), None) is not None) == allowed
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "args.job.env != 'prod'",
+        "!args.job.env.startsWith('prod')",
+        "args.job.steps.all(step, step.env != 'prod')",
+        "!('prod' in args.job.by_env)",
+    ],
+)
+@pytest.mark.parametrize("env", [StrEnum("Env", ["PROD"]).PROD, b"prod", object(), "staging"])
+def test_nor_can_one_further_down_though_its_neighbours_can_be_read(when, env):
+    job = {"env": env, "steps": [{"env": env}], "by_env": {env: 1}, "size": 3}
+    call = Call(Snapshot({"job": job}).approval("deploy", None, False).for_storage())
+
+    result = Condition(when).test(call)
+
+    assert result is True if env == "staging" else isinstance(result, Doubt)
+    assert Condition("args.job.size == 3").test(call) is True

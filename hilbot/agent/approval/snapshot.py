@@ -19,7 +19,7 @@ from .contexts import is_context
 from .enums import is_member, members_beside
 from .parameters import Arguments, Names, check_names, names_in
 from .receivers import token_of_all
-from .values import is_described, is_record, is_shown_whole, json_form
+from .values import described_in, is_record, is_shown_whole, json_form
 
 FORMATS: dict[type, str] = {Decimal: "decimal", date: "date", datetime: "datetime"}
 
@@ -55,6 +55,9 @@ class Snapshot:
         free = [name for name in self._forms if name in shown and self._can_edit(name, shown[name])]
         types = {name: type(self._values[name]) for name in free}
         hidden = {name: [*filterfalse(is_shown_whole, live)] for name, live in self._live.items()}
+        whole = [
+            name for name, form in self._forms.items() if shown.get(name) == form
+        ]  # A key may be secret.
         return checked(
             Approval,
             action=action,
@@ -63,7 +66,7 @@ class Snapshot:
             editable=editable,
             locked=[name for name in shown if name not in types],
             formats={name: FORMATS[kind] for name, kind in types.items() if kind in FORMATS},
-            described=[name for name, form in self._forms.items() if is_described(self._values[name], form)],
+            described=sorted({place for name in whole for place in described_in(self._values[name], name)}),
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
             receiver=self._receiver,

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta, timezone
 from decimal import Decimal
@@ -79,10 +79,24 @@ def json_form(
     return valid_unicode(_ADDRESS.sub("", repr(value)))
 
 
-def is_described(value: object, form: JsonValue) -> bool:
-    """Whether `form` is text about the value, such as `Env.PROD` or `b'prod'`, and not the value's own."""
-    has_own_text = isinstance(value, str | Decimal | PurePath | UUID | timedelta | date | time)
-    return isinstance(form, str) and (isinstance(value, Enum) or not has_own_text)
+def described_in(value: object, place: str) -> Iterator[str]:
+    """Where the JSON has text about a value, such as `Env.PROD` or `b'prod'`, and not the value's own.
+
+    A place is an argument's name, then `.key` for a member and `.*` for any item.
+    """
+    if isinstance(value, Enum):
+        yield place
+    elif isinstance(value, list | tuple | deque | set | frozenset):
+        for item in value:
+            yield from described_in(item, f"{place}.*")
+    elif not is_context(type(value)) and (entries := _entries(value)) is not None:
+        for key, item in entries.items():
+            if type(key) is str:
+                yield from described_in(item, f"{place}.{valid_unicode(key)}")
+            elif any(described_in([key, item], place)):
+                yield place
+    elif not isinstance(value, str | Decimal | PurePath | UUID | timedelta | date | time):
+        yield from [place] * isinstance(json_form(value), str)
 
 
 def _entries(value: object, with_hidden: bool = False) -> Mapping[object, object] | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
@@ -100,19 +100,35 @@ class Call:
             terms |= line.terms
         return terms
 
-    def values(self, names: frozenset[str] | None) -> dict[str, JsonValue]:
+    def values(self, names: frozenset[str] | None) -> dict[str, Any]:
         """These arguments, or all, for a condition. A `Decimal` is a number. Raises `Unreadable`."""
         if unseen := sorted(self.unseen if names is None else self.unseen & names):
             raise Unreadable(f"args.{unseen[0]} is masked, omitted or holds NUL")
         described = self.content.described if isinstance(self.content, Approval) else []
         if unread := [name for name in described if names is None or name in names]:
             raise Unreadable(f"args.{unread[0]} is an Enum, bytes or an object, and no plain value")
+        places = frozenset(described)
         formats = self.content.formats if isinstance(self.content, Approval) else {}
         return {
-            name: _number(name, value) if formats.get(name) == "decimal" else _in_range(name, value)
+            name: _number(name, value)
+            if formats.get(name) == "decimal"
+            else _as_bytes(places, name, _in_range(name, value))
             for name, value in self.arguments.items()
             if names is None or name in names
         }
+
+
+def _as_bytes(places: frozenset[str], place: str, value: JsonValue) -> object:
+    """Text that only describes a nested value becomes bytes, which no test of text accepts."""
+    if not places:
+        return value
+    if place in places:
+        return json.dumps(value).encode()
+    if isinstance(value, list):
+        return [_as_bytes(places, f"{place}.*", item) for item in value]
+    if isinstance(value, dict):
+        return {key: _as_bytes(places, f"{place}.{key}", item) for key, item in value.items()}
+    return value
 
 
 def _leaves(value: JsonValue) -> Iterator[JsonValue]:
