@@ -36,7 +36,7 @@ from ..slack.inbound.home import Home
 from ..slack.inbound.intake import Intake
 from ..slack.outbound.sender import Sender
 from ..slack.render.batches.batch_rows import fits_one_card
-from ..store import app_binding, leases, wal_reset
+from ..store import app_binding, leases
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
@@ -153,8 +153,6 @@ class Bot:
             assert self.socket is not None
             await call_or_explain(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
             self._spawn(self._take_over(lock))
-            if warning := wal_reset.warning_for_shared_file():
-                log.warning(warning)
         self.repeat(self.hub.feed.relay)
         self.repeat(self._sender.turn)
         self.repeat(self._webhooks.turn)
