@@ -13,9 +13,10 @@ from ..core.kinds import Approval
 from ..core.request import Request
 from ..core.stops import ALL, Stop
 from ..core.wire import new_id
-from ..store import audit_write, facts, requests
+from ..store import audit_write, facts, requests, threads
 from ..store.last_hash import LastHash, Seen
 from ..store.store import Store
+from ..store.threads import Thread
 from ..store.transaction import Tx
 from .stops import stopping
 
@@ -40,7 +41,7 @@ to their threads. Calls that a rule allowed are only in the agents' own logs.
 4. Repeat each stop (`hilbot stop RUN`) and each erasure since then.
 5. Restart agents that still wait on a card from that time.
 Then run `hilbot resume --all`."""
-_TAG = re.compile(r"(?P<chain>\w+)-(?P<seq>[0-9]{1,18})-(?P<hash>\w+)-")
+_TAG = re.compile(r"(?P<chain>\w+)-(?P<seq>[0-9]{1,18})-(?P<hash>\w+)-(?P<cards>[0-9]{1,9})-")
 _BY = Actor(operator="hilbot")
 _LOST_UNTIL, _LOST_SINCE = "lost_until", "lost_since"  # Facts.
 
@@ -50,18 +51,21 @@ def watch(store: Store) -> None:
     store.last_hash = LastHash(store.dialect, _stop_everything)
 
 
-def new_tag(tx: Tx) -> str:
+def new_tag(tx: Tx, thread: Thread) -> str:
     """A post's tag names the last audit record, and its chain, as two databases may post in one thread."""
     seq, hash = audit_write.head(tx)
-    return f"{audit_write.chain_name(tx) or ''}-{seq}-{hash[:12]}-{new_id()}"
+    return f"{audit_write.chain_name(tx) or ''}-{seq}-{hash[:12]}-{thread.cards}-{new_id()}"
 
 
-def check_post(tx: Tx, tag: str, ts: str) -> None:
+def check_post(tx: Tx, tag: str, channel: str, root: str, ts: str) -> None:
     """For a post of the bot's own that the database does not know of."""
     if (named := _TAG.match(tag)) and named["chain"] == audit_write.chain_name(tx):
         seen = Seen(int(named["seq"]), named["hash"], float(ts))
         if not seen.is_in_chain(tx):
             _stop_everything(tx, seen)
+            # A lost card still shows, and a reply that names it must not reach a new card with its number.
+            if (thread := threads.at(tx, channel, root)) and thread.cards < int(named["cards"]):
+                threads.change(tx, thread.id, cards=int(named["cards"]))
 
 
 def is_lost(tx: Tx, at: float) -> bool:

@@ -166,6 +166,7 @@ async def test_a_lost_card_is_a_sign_though_no_audit_line_followed_it(slack, bac
         human = handler(connection)
         waiting = [asyncio.create_task(human.approve("drop_table", key="drop"))]
         await slack.card("drop_table")
+        await slack.until(lambda: not outbox_size())
         backups.take()
         waiting.append(asyncio.create_task(human.ask("Send a report?", key="report")))
         question = await slack.card("Send a report?")
@@ -175,6 +176,12 @@ async def test_a_lost_card_is_a_sign_though_no_audit_line_followed_it(slack, bac
 
     async with connect() as connection:
         assert (await handler(connection).approve("drop_table", key="drop")).source == "stop"
+        assert (await hilbot("resume", "--all"))[0] == 0
+        again = asyncio.create_task(handler(connection).approve("drop_table", key="drop"))
+        card = await slack.card("may have run already")
+        assert card.text.startswith("#3 ")  # The lost #2 still shows.
+        await slack.alice.click(card, "Reject")
+        assert not await again
 
 
 @either_sign
@@ -343,7 +350,7 @@ async def test_another_databases_lines_and_imitations_in_the_thread_are_no_sign(
             await approve(slack, handler(connection, thread_ts=card.ts), action)
     line = await slack.message("HIL_DECISION", thread=card)
     chain = line.metadata["event_payload"]["tag"].partition("-")[0]
-    imitation = f"Audit record 99 · {'f' * 12} audit:99:{'f' * 64} post:{chain}-99-{'f' * 12}-1"
+    imitation = f"Audit record 99 · {'f' * 12} audit:99:{'f' * 64} post:{chain}-99-{'f' * 12}-1-f"
     await slack.bob.reply(card, imitation)
 
     async with connect() as connection:

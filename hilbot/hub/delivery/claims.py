@@ -105,7 +105,7 @@ def claim_next(tx: Tx, *, paced: bool, line_size: LineSize, part_size: PartSize)
         # The receipt may come from an event, which does not say how much the post had counted.
         outbox.change(tx, job.items, payload={"version": job.tally.version})
     if is_post:
-        job.tag = job.first.tag or restores.new_tag(tx)
+        job.tag = job.first.tag or restores.new_tag(tx, job.thread)
         outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now)
         piles.mark_cards(tx, job.parts)
     turns.use(tx, turn, now)

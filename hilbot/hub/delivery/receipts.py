@@ -18,6 +18,7 @@ class Receipt:
     """One of the bot's posts, as Slack has it."""
 
     tag: str
+    channel: str
     ts: str
     root: str
     permalink: str
@@ -32,7 +33,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
             outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Item("delete", payload={"ts": ts}))
         return
     if not (items := outbox.tagged(tx, tag)):
-        restores.check_post(tx, tag, ts)
+        restores.check_post(tx, tag, receipt.channel, root, ts)
         return
     thread = threads.get(tx, items[0].thread_id)
     outbox.remove(tx, items)

@@ -13,7 +13,7 @@ def receipt_for(message: Mapping[str, Any], tag: str, channel: str, identity: Id
     ts = message["ts"]
     root = message.get("thread_ts") or ts
     return Receipt(
-        tag, ts, root, identity.permalink(channel, ts, root), read_card_mark(message.get("blocks"))
+        tag, channel, ts, root, identity.permalink(channel, ts, root), read_card_mark(message.get("blocks"))
     )
 
 
