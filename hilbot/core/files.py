@@ -1,5 +1,6 @@
 """Files that go with a request or a reply: their limits, their names, and how they are referred to."""
 
+import codecs
 import hashlib
 import mimetypes
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from typing import Annotated
 from pydantic import AfterValidator, ConfigDict, Field
 
 from .errors import TooLarge
+from .masking import mask_text
 from .wire import Input
 
 MAX_FILES = 10
 MAX_FILE_BYTES = 10_000_000
 _LONGEST_NAME_BYTES = 200  # File systems take 255.
+_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def plain_name(name: str) -> str:
@@ -60,6 +63,19 @@ class File:
 
 def file_too_large(name: str) -> TooLarge:
     return TooLarge(f"{name} is over 10 MB, which is the limit for a file. Send a link instead.")
+
+
+def mask_file(content: bytes) -> bytes:
+    """A text file with its secrets masked, and no other byte changed. Any other file stays as it is."""
+    if encoding := _WIDE_ENCODINGS.get(content[:2]):
+        try:
+            return mask_text(content.decode(encoding)).encode(encoding)
+        except UnicodeDecodeError:
+            return content
+    if b"\0" in content or content.startswith(b"%PDF-"):
+        return content
+    # This also carries the bytes of other encodings through, such as Latin-1.
+    return mask_text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def readable_text(content: bytes, most_bytes: int) -> str | None:

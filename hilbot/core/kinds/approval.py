@@ -9,7 +9,8 @@ from pydantic import Field, JsonValue
 
 from ..actions import Action, Approve, Attempt, Begin, Reject
 from ..errors import InvalidRequest
-from ..masking import holds_mask, mask_arguments, names_of_secrets
+from ..masked_input import mask_schema, with_parts
+from ..masking import holds_mask, mask_arguments, mask_text, names_of_secrets
 from ..parsing.grammar import read_verdict_with_any_note
 from ..parsing.remarks import is_praise
 from ..results import Claim, Result, Use
@@ -133,6 +134,10 @@ class Approval(Kind):
         locked = sorted({*self.locked, *hidden})
         stored = self.model_copy(update={"arguments": arguments, "locked": locked, "revealed": revealed})
         return stored.model_copy(update={"masked": sorted(stored.unseen - set(self.omitted))})
+
+    def with_masks(self) -> Self:
+        reason = self.reason and mask_text(self.reason)
+        return with_parts(self, reason=reason, argument_schema=mask_schema(self.argument_schema))
 
     @classmethod
     def from_stored(cls, text: str) -> Self:

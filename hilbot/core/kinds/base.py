@@ -98,8 +98,16 @@ class Kind(Input, ABC):
         return outcome
 
     def for_storage(self) -> Self:
-        """The content as it is stored."""
+        """The content with an approval's arguments masked, as rules and keys see them."""
         return self
+
+    @abstractmethod
+    def with_masks(self) -> Self:
+        """The content with all its other text masked too. Names that must match exactly stay."""
+
+    def returned(self) -> list[tuple[str, JsonValue]]:
+        """The values that the agent may get back, each with its place. See `sealing`."""
+        return []
 
     @classmethod
     def from_stored(cls, text: str) -> Self:

@@ -8,7 +8,8 @@ from pydantic import Field, JsonValue, model_validator
 
 from ..actions import Action, Answer, Attempt, Begin
 from ..errors import InvalidRequest
-from ..masking import MASK, is_secret_name
+from ..masked_input import mask_line, mask_options, with_parts
+from ..masking import MASK, is_secret_name, mask, mask_text
 from ..results import Result
 from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text, Title
 from .base import Kind
@@ -44,6 +45,19 @@ class FormField(Input):
             raise ValueError(f"The field {self.name!r} needs options if, and only if, its type is choice")
         return self
 
+    def holds_secret(self, value: JsonValue) -> bool:
+        return value is not None and (self.secret or mask({self.name: value}) != {self.name: value})
+
+    def with_masks(self) -> Self:
+        return with_parts(
+            self,
+            label=mask_line(self.label),
+            hint=self.hint and mask_text(self.hint),
+            options=mask_options(self.options),
+            # It is left out, as a mask would come back as the answer.
+            initial=None if self.holds_secret(self.initial) else self.initial,
+        )
+
 
 class Correction(Input):
     """Why a form is asked again."""
@@ -77,6 +91,16 @@ class Form(Kind):
         if not isinstance(answer, dict):
             return answer
         return answer | {field.name: MASK for field in self.fields if field.secret and field.name in answer}
+
+    def with_masks(self) -> Self:
+        if correction := self.correction:
+            errors = {name: mask_text(error) for name, error in correction.errors.items()}
+            correction = with_parts(correction, errors=errors)
+        fields = [field.with_masks() for field in self.fields]
+        return with_parts(self, prompt=mask_text(self.prompt), fields=fields, correction=correction)
+
+    def returned(self) -> list[tuple[str, JsonValue]]:
+        return [(f"field {field.name}", option) for field in self.fields for option in field.options]
 
     def offers(self, action: Action, request: Request) -> bool:
         return action == Begin("fill") or (isinstance(action, Answer) and isinstance(action.value, dict))

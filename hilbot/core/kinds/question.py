@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from ..actions import Action, Answer, Attempt, Begin, Choose
+from ..masked_input import mask_options, with_parts
+from ..masking import mask_text
 from ..parsing.grammar import read_choice, read_position, read_verdict, split_card_number
 from ..parsing.prompts import asks_for_a_value
 from ..parsing.remarks import is_consent, reads_as_refusal
@@ -133,6 +135,16 @@ class Question(Kind):
     def _choice_in(self, text: str) -> str | None:
         choices = self.choices
         return outside_transaction(("choice", text, *choices), lambda: read_choice(text, choices), choices)
+
+    def with_masks(self) -> Self:
+        choices = mask_options(self.choices)
+        default: JsonValue = self.default and mask_text(self.default)
+        if choices and self.default is not None:
+            default = choices[self.choices.index(self.default)]
+        return with_parts(self, prompt=mask_text(self.prompt), choices=choices, default=default)
+
+    def returned(self) -> list[tuple[str, JsonValue]]:
+        return [("default", self.default), *(("choice", choice) for choice in self.choices)]
 
     def time_out(self, change: Change) -> None:
         change.time_out(default=self.default)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from ..actions import Action, Attempt, Begin, Order, Via
 from ..decision import Outcome
 from ..errors import InvalidRequest
+from ..masked_input import mask_line, with_parts
+from ..masking import mask_text
 from ..parsing.grammar import HOW_TO_TALK, help_text, read_command
 from ..parsing.remarks import is_replacement
 from ..people import Who
@@ -75,6 +77,20 @@ class Supervision(Kind):
 
     def outcome_word(self, outcome: Outcome) -> str:
         return {"answered": "continued", "rejected": "stopped"}.get(outcome, outcome)
+
+    def with_masks(self) -> Self:
+        return with_parts(
+            self,
+            name=mask_line(self.name),
+            output=mask_text(self.output),
+            agents=[*map(mask_line, self.agents)],
+            tools={name: mask_text(parameters) for name, parameters in self.tools.items()},
+            store_keys=self.store_keys and [*map(mask_text, self.store_keys)],
+            default=self.default and mask_text(self.default),
+        )
+
+    def returned(self) -> list[tuple[str, JsonValue]]:
+        return [("output", self.output), ("default", self.default)]
 
     def was_shown(self, request: Request) -> bool:
         return request.revision_shown is not None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ...core.files import mask_file
 from ...core.request import CardMark
 from ...store import files, holds, inbox, outbox
 from ...store.outbox import Item
@@ -75,7 +76,9 @@ class Delivery:
         """Apart from the claim, as every sender's claims would wait behind a large file."""
         payload = job.first.payload
         if "stored" in payload:
-            job.content = await self._database.read(partial(files.get, **payload["stored"]))
+            stored = await self._database.read(partial(files.get, **payload["stored"]))
+            # An earlier release stored files unmasked.
+            job.content = stored and await self.workers.run_on(stored, partial(mask_file, stored))
         else:
             job.content = payload["text"].encode()
 

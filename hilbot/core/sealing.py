@@ -1,0 +1,103 @@
+"""Masked values that an agent may get back: a choice, a default, an output that was let through.
+
+Each is stored encrypted, under a key that the database lacks, and is opened only for its own agent.
+"""
+
+import base64
+import hashlib
+import hmac
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, cast
+
+from pydantic import JsonValue
+
+from .audit import canonical
+from .parsing.grammar import read_command
+from .protocol import RequestState
+from .results import CommandEntry
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+Sealed = dict[str, str]  # By a value's place in its request, and what is shown there.
+_Real = Callable[[str, JsonValue], JsonValue]
+
+_UNREADABLE = (
+    "The answer holds a masked value that can no longer be read, as the bot's Slack token has changed. "
+    "Ask again, under a new key if this request had one."
+)
+
+
+def seal(
+    real: Iterable[tuple[str, JsonValue]], shown: Iterable[tuple[str, JsonValue]], pepper: bytes
+) -> Sealed:
+    """Of places and their values, before and after masking, it keeps those that differ."""
+    return {
+        _name(place, masked): _cipher(pepper).encrypt(canonical(value).encode()).decode()
+        for (place, value), (_, masked) in zip(real, shown, strict=True)
+        if value != masked
+    }
+
+
+def with_new_output(sealed: Sealed, output: Sealed) -> Sealed:
+    return {name: value for name, value in sealed.items() if not name.startswith("output:")} | output
+
+
+def unsealed(state: RequestState, sealed: Mapping[str, str], pepper: bytes) -> RequestState:
+    """The state with the agent's own values in place of their masked forms."""
+    if not sealed:
+        return state
+    from cryptography.fernet import InvalidToken
+
+    def real(place: str, shown: JsonValue) -> JsonValue:
+        found = sealed.get(_name(place, shown))
+        return shown if found is None else cast(JsonValue, json.loads(_cipher(pepper).decrypt(found)))
+
+    try:
+        return _with_real_values(state, real)
+    except InvalidToken:
+        if state.decision is None or state.decision.value is None:
+            return state
+        # A mask must never pass for the answer.
+        lost = state.decision.model_copy(
+            update={"outcome": "withdrawn", "value": None, "comment": _UNREADABLE}
+        )
+        return state.model_copy(update={"decision": lost})
+
+
+def _with_real_values(state: RequestState, real: _Real) -> RequestState:
+    if state.kind == "supervision":
+        commands = [_real_command(command, real) for command in state.commands]
+        state = state.model_copy(update={"output": real("output", state.output), "commands": commands})
+    if (ending := state.decision) is None or (value := ending.value) is None:
+        return state
+    if state.kind == "supervision":
+        value = next(command.result for command in reversed(state.commands) if command.kind == "continue")
+    elif isinstance(value, dict):
+        value = {name: _real_options(f"field {name}", given, real) for name, given in value.items()}
+    else:
+        value = real("default" if ending.outcome == "timed_out" else "choice", value)
+    return state.model_copy(update={"decision": ending.model_copy(update={"value": value})})
+
+
+def _real_options(place: str, given: JsonValue, real: _Real) -> JsonValue:
+    return [real(place, item) for item in given] if isinstance(given, list) else real(place, given)
+
+
+def _real_command(command: CommandEntry, real: _Real) -> CommandEntry:
+    text = command.text if command.by else str(real("default", command.text))
+    result: JsonValue = command.result
+    if command.kind == "continue" and result is not None:
+        result = (text != command.text and read_command(text, ()).text) or real("output", result)
+    return command.model_copy(update={"text": text, "result": result})
+
+
+def _name(place: str, shown: JsonValue) -> str:
+    return f"{place}:{hashlib.sha256(canonical(shown).encode()).hexdigest()}"
+
+
+def _cipher(pepper: bytes) -> "Fernet":
+    from cryptography.fernet import Fernet  # Few requests need it, and it would slow every start.
+
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(pepper, b"hilbot sealed values", "sha256")))

@@ -1,0 +1,113 @@
+"""What an agent sends is masked here, once and before any transaction, so that no secret in it is stored."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from ..core.digests import peppered
+from ..core.files import MAX_FILE_BYTES, FileInfo, file_too_large, mask_file, plain_name
+from ..core.kinds import Content
+from ..core.masked_input import mask_line, with_parts
+from ..core.masking import mask_text
+from ..core.protocol import Remark, ReportedDecision, Run
+from ..core.results import Result
+from ..core.sealing import Sealed, seal
+from ..store import files
+from ..store.transaction import Tx
+from .hub import Hub
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Door:
+    """Each method gives the masked form of one kind of input."""
+
+    hub: Hub
+    owner: str
+
+    async def prepare(self, given: object, work: Callable[[], T]) -> T:
+        """Do work on an input, off the event loop if that is large."""
+        return await self.hub.database.workers.run_on(given, work)
+
+    def content(self, sent: Content) -> tuple[Content, Sealed]:
+        """Call it through `prepare`."""
+        content = sent.with_masks()
+        return content, seal(sent.returned(), content.returned(), self.hub.pepper)
+
+    def run(self, run: Run) -> Run:
+        return with_parts(run, title=run.title and mask_line(run.title))
+
+    async def remark(self, remark: Remark) -> Remark:
+        attachments = await self.attachments(remark.run.id, remark.attachments)
+        return await self.prepare(
+            remark,
+            lambda: with_parts(
+                remark, run=self.run(remark.run), text=mask_text(remark.text), attachments=attachments
+            ),
+        )
+
+    async def decision(self, decision: ReportedDecision) -> ReportedDecision:
+        def work() -> ReportedDecision:
+            return with_parts(
+                decision,
+                run=self.run(decision.run),
+                kind=mask_line(decision.kind),
+                agent_name=decision.agent_name and mask_line(decision.agent_name),
+                command=mask_text(decision.command),
+                result=mask_text(decision.result),
+            )
+
+        return await self.prepare(decision, work)
+
+    async def result(self, result: Result) -> tuple[Result, Sealed]:
+        def work() -> tuple[Result, Sealed]:
+            output = result.output and mask_text(result.output)
+            sealed = seal([("output", result.output)], [("output", output)], self.hub.pepper)
+            return with_parts(result, detail=mask_text(result.detail), output=output), sealed
+
+        return await self.prepare(result, work)
+
+    async def store_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
+        """Describes the file as it was sent, so that a key is bound to its real content.
+
+        Each file gets a transaction of its own, so that a click waits for one at most.
+        """
+        if len(content) > MAX_FILE_BYTES:
+            raise file_too_large(name)
+
+        def work() -> tuple[FileInfo, FileInfo, bytes]:
+            if len(masked := mask_file(content)) > MAX_FILE_BYTES:
+                raise file_too_large(f"With its secrets masked, {name}")
+            return _described(name, content), _described(name, masked), masked
+
+        sent, stored, masked = await self.prepare(content, work)
+
+        def add(tx: Tx) -> None:
+            files.add(tx, self.owner, run_id, stored.sha256, masked)
+            if stored != sent:
+                files.add(tx, self.owner, run_id, self._link(sent), f"{stored.sha256} {stored.size}".encode())
+
+        await self.hub.database.write(add)
+        return sent
+
+    async def attachments(self, run_id: str, sent: Sequence[FileInfo]) -> list[FileInfo]:
+        """The files as they are stored, and as people will see them."""
+        found = []
+        for file in sent:
+            stored = {"name": plain_name(mask_text(file.name))}
+            read = partial(files.get, owner=self.owner, run_id=run_id, sha256=self._link(file))
+            if link := await self.hub.database.read(read):
+                stored["sha256"], stored["size"] = link.decode().split()
+            found.append(with_parts(file, **stored))
+        return found
+
+    def _link(self, sent: FileInfo) -> str:
+        """Names the row that leads to a file's masked form. Its real hash would let a secret be guessed."""
+        return peppered(sent.sha256, self.hub.pepper)
+
+
+def _described(name: str, content: bytes) -> FileInfo:
+    return FileInfo(name=name, size=len(content), sha256=hashlib.sha256(content).hexdigest())
