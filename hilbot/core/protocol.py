@@ -122,6 +122,10 @@ class RequestState(Output):
     commands: list[CommandEntry]
     advice: str | None = Field(default=None, description="What to tell the model if it is not approved.")
     attachments: list[FileInfo] = Field(default=[], description="The files of those who decided.")
+    secrets_removed: bool = Field(
+        default=False,
+        description="The form's secret answers are gone. Ask again, under a new id.",
+    )
 
 
 class ClaimedState(RequestState):

@@ -79,6 +79,8 @@ class Request(BaseModel):
     requester: str | None = None
     key: str | None = None
     fingerprint: str = ""
+    real_digest: str | None = None  # Stands for the fingerprint before masking, if that differs.
+    sealed: dict[str, str] = {}  # The real forms of masked values that the agent may get back.
     leases: list[str] = []
 
     channel: str
@@ -124,6 +126,7 @@ class Request(BaseModel):
     claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.
     unclaimed: bool = False  # That time has passed.
     not_accepted: str | None = None  # Why the agent's model refused a form's submission.
+    secrets_removed: bool = False  # The agent is done with this form, so its key replays nothing.
     first_card: FirstCard | None = None
     gathers: bool = False  # Its card is held back a moment, so that other calls can join it.
     batch_id: str | None = None  # While it is a row on a shared card, the id of that card's first call.
@@ -216,5 +219,6 @@ class Request(BaseModel):
             advice=self.repeat.advice if self.repeat else None,
             output=self.content.output if isinstance(self.content, Supervision) else None,
             commands=self.commands,
+            secrets_removed=self.secrets_removed,
             attachments=[file for who in deciders for file in self.received.get(who.id, ())],
         )

@@ -1,22 +1,26 @@
-"""A form's secret answers are kept only for as long as an agent may still need them."""
+"""A form's secret answers are kept only until its agent has them."""
 
 from .kinds import Content, Form
 from .masking import MASK, is_secret_name
 from .request import Request
 
 
-def removable(content: Content, key: str | None) -> list[str]:
-    """The fields whose answers can go once the agent has had them. A key must be able to replay them all."""
-    if key is not None or not isinstance(content, Form):
-        return []
-    return [field.name for field in content.fields if field.secret or is_secret_name(field.name)]
+def are_asked_for(content: Content) -> bool:
+    return isinstance(content, Form) and any(
+        field.secret or is_secret_name(field.name) for field in content.fields
+    )
 
 
 def remove(request: Request) -> bool:
-    """Mask them in the stored answer. False if it held none."""
-    ending = request.ending
-    if ending is None or not isinstance(answer := ending.value, dict):
+    """Mask them in the stored answer of a request that has ended. False if that changes nothing."""
+    form, ending = request.content, request.ending
+    if ending is None or not isinstance(form, Form) or not are_asked_for(form):
         return False
-    masks = {name: MASK for name in removable(request.content, request.key) if name in answer}
-    request.ending = ending.model_copy(update={"value": answer | masks})
-    return bool(masks)
+    answer = ending.value if isinstance(ending.value, dict) else {}
+    masks = {field.name: MASK for field in form.fields if field.holds_secret(answer.get(field.name))}
+    if masks:
+        request.ending = ending.model_copy(update={"value": answer | masks})
+    # A later attempt goes too, as a replay that starts afresh must not come upon it.
+    if is_removed := bool(masks) or form.correction is not None:
+        request.secrets_removed = True
+    return is_removed

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ..core import lifecycle, secret_answers
+from ..core import lifecycle, sealing, secret_answers
 from ..core.change import Change
 from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
@@ -30,7 +30,8 @@ from ..store import files, inbox, leases, notes, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import approvals, commit
-from .attachments import attach_to_remark, store_file
+from .attachments import attach_to_remark
+from .door import Door
 from .hub import Channel, Hub
 from .opening.keys import take_key_back
 from .opening.opening import NotAllowed, checked_run, open_request
@@ -50,7 +51,7 @@ class Asker:
 
     async def open(self, new: NewRequest) -> RequestState:
         lease = new.lease and self._own(new.lease)
-        return (await open_request(self.hub, self.owner, await self._channel(new.run), new, lease)).state()
+        return self._state(await open_request(self.hub, self.owner, await self._channel(new.run), new, lease))
 
     async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
         channel = await self._channel(new.run)
@@ -68,7 +69,7 @@ class Asker:
             request = await self._unless_void(request)
             while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
                 request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
-        return request.state()
+        return self._state(request)
 
     async def page(
         self, *, ended: bool, run_id: str | None, key: str | None, after: str | None, limit: int
@@ -76,7 +77,7 @@ class Asker:
         since, _, last_id = (after or "0:").partition(":")
         read = partial(requests.page, owner=self.owner, ended=ended, run_id=run_id, key=key, limit=limit)
         found, more = await self.hub.database.read(partial(read, after=(float(since), last_id)))
-        states = [(await self._unless_void(request)).state() for request in found if self._sees(request)]
+        states = [self._state(await self._unless_void(request)) for request in found if self._sees(request)]
         return RequestPage(requests=states, next=more and f"{more[0]!r}:{more[1]}")
 
     async def withdraw(self, request_id: str) -> RequestState:
@@ -108,10 +109,10 @@ class Asker:
         claimed = await write_after_read_back(
             self.hub, run_of, work, releases=lambda r: not _was_taken_back(r)
         )
-        return claimed.state()
+        return self._state(claimed)
 
     async def check(self, check: Check) -> RunState:
-        run = check.run
+        run = self._door.run(check.run)
 
         def work(tx: Tx) -> tuple[RunState, set[str]]:
             places = {each.channel for each in runs.named(tx, run.id, self.owner)}
@@ -143,10 +144,17 @@ class Asker:
         )
 
     async def report(self, request_id: str, result: Result) -> RequestState:
-        find = partial(requests.get, request_id=request_id)
-        return await self._apply(find, lambda change: lifecycle.report(change, result))
+        result, sealed = await self._door.result(result)
+
+        def rule(change: Change) -> None:
+            lifecycle.report(change, result)
+            if change.superseded:
+                change.request.sealed = sealing.with_new_output(change.request.sealed, sealed)
+
+        return await self._apply(partial(requests.get, request_id=request_id), rule)
 
     async def say(self, remark: Remark) -> None:
+        remark = await self._door.remark(remark)
         payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
 
         def line(tx: Tx, channel: str) -> list[Item]:
@@ -156,7 +164,7 @@ class Asker:
         await self._post(remark.id, remark.run, line)
 
     async def put_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
-        return await store_file(self.hub.database, self.owner, run_id, name, content)
+        return await self._door.store_file(run_id, name, content)
 
     async def get_file(self, request_id: str, sha256: str) -> bytes:
         def read(tx: Tx) -> bytes | None:
@@ -170,6 +178,8 @@ class Asker:
         return content
 
     async def record(self, decision: ReportedDecision) -> None:
+        decision = await self._door.decision(decision)
+
         def line(tx: Tx, channel: str) -> list[Item]:
             event = commit.append(
                 tx,
@@ -198,7 +208,9 @@ class Asker:
             if not found and not hub.feed.closing:
                 # The cursor stays behind what is heard, as another process may have committed in between.
                 found = await listener.wait(min(wait, hub.lease_seconds / 3))
-        return Changes(cursor=cursor, requests=[request.state() for request in found if self._sees(request)])
+        return Changes(
+            cursor=cursor, requests=[self._state(request) for request in found if self._sees(request)]
+        )
 
     async def release(self, lease: str) -> None:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
@@ -221,6 +233,13 @@ class Asker:
             return request
         stored, why = await hub.database.read(check)
         return stored if why is None else await hub.database.write(take_back)
+
+    @property
+    def _door(self) -> Door:
+        return Door(self.hub, self.owner)
+
+    def _state(self, request: Request) -> RequestState:
+        return sealing.unsealed(request.state(), request.sealed, self.hub.pepper)
 
     def _own(self, lease: str) -> str:
         return lease_name(self.owner, lease)
@@ -267,7 +286,7 @@ class Asker:
                     notes.give_back(tx, request.owner, request.run_id, request.id)
             return request
 
-        return (await self.hub.database.write(work, urgent=False)).state()
+        return self._state(await self.hub.database.write(work, urgent=False))
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)

@@ -1,5 +1,6 @@
 """What an agent sends is masked here, once and before any transaction, so that no secret in it is stored."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from ..core.protocol import Remark, ReportedDecision, Run
 from ..core.results import Result
 from ..core.sealing import Sealed, seal
 from ..store import files
-from ..store.transaction import Tx
+from .attachments import store_file
 from .hub import Hub
 
 T = TypeVar("T")
@@ -71,26 +72,20 @@ class Door:
         return await self.prepare(result, work)
 
     async def store_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
-        """Describes the file as it was sent, so that a key is bound to its real content.
-
-        Each file gets a transaction of its own, so that a click waits for one at most.
-        """
+        """It describes the file as it was sent, so that a key is bound to the real content."""
         if len(content) > MAX_FILE_BYTES:
             raise file_too_large(name)
-
-        def work() -> tuple[FileInfo, FileInfo, bytes]:
-            if len(masked := mask_file(content)) > MAX_FILE_BYTES:
-                raise file_too_large(f"With its secrets masked, {name}")
-            return _described(name, content), _described(name, masked), masked
-
-        sent, stored, masked = await self.prepare(content, work)
-
-        def add(tx: Tx) -> None:
-            files.add(tx, self.owner, run_id, stored.sha256, masked)
-            if stored != sent:
-                files.add(tx, self.owner, run_id, self._link(sent), f"{stored.sha256} {stored.size}".encode())
-
-        await self.hub.database.write(add)
+        masked = await self.prepare(content, partial(mask_file, content))
+        if len(masked) > MAX_FILE_BYTES:
+            raise file_too_large(f"With its secrets masked, {name}")
+        stored = await store_file(self.hub.database, self.owner, run_id, name, masked)
+        if masked == content:
+            return stored
+        sha256 = (await asyncio.to_thread(hashlib.sha256, content)).hexdigest()
+        sent, link = FileInfo(name=name, size=len(content), sha256=sha256), f"{stored.sha256} {stored.size}"
+        await self.hub.database.write(
+            lambda tx: files.add(tx, self.owner, run_id, self._link(sent), link.encode())
+        )
         return sent
 
     async def attachments(self, run_id: str, sent: Sequence[FileInfo]) -> list[FileInfo]:
@@ -107,7 +102,3 @@ class Door:
     def _link(self, sent: FileInfo) -> str:
         """Names the row that leads to a file's masked form. Its real hash would let a secret be guessed."""
         return peppered(sent.sha256, self.hub.pepper)
-
-
-def _described(name: str, content: bytes) -> FileInfo:
-    return FileInfo(name=name, size=len(content), sha256=hashlib.sha256(content).hexdigest())

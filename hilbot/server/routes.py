@@ -116,7 +116,7 @@ ROUTES = [
         "DELETE",
         "/v1/requests/{id}",
         "withdrawRequest",
-        "Withdraw a request. One that has ended stays so, but a form with no key loses its secret answers.",
+        "Withdraw a request. One that has ended stays so, but a form loses its secret answers.",
         lambda asker, given, _: asker.withdraw(given.id),
         Target,
     ),

@@ -4,8 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from pydantic import BaseModel, SecretStr
+import pytest
+from pydantic import BaseModel, SecretStr, field_validator
 
+from hilbot import Pending, SlackHandler
+from hilbot.agent.connection.client import Client
 from tests.harness import audit
 
 
@@ -37,10 +40,79 @@ async def test_secret_answers_are_removed_once_the_agent_has_had_them(slack, any
     assert audit()[0].data["value"] == {"user": "ingrid", "pin": "[masked]", "password": "[masked]"}
 
 
-async def test_a_key_still_replays_them(slack, anyone):
-    login = await filled(slack, anyone, key="login")
+async def submit(slack, words, values):
+    await slack.alice.click(await slack.card(words), "Fill in")
+    await (await slack.alice.modal()).submit(values)
 
-    assert (await anyone.form("Sign in", Login, key="login")).value == login
+
+async def test_a_key_keeps_none_and_its_replay_asks_again(slack, anyone):
+    assert (await filled(slack, anyone, key="login")).password == "hunter3"
+    assert b"hunter" not in database_bytes()
+
+    again = asyncio.create_task(anyone.form("Sign in", Login, key="login"))
+    await submit(slack, "were not kept", {"User": "ingrid", "Pin": "hunter4", "Password": "hunter5"})
+
+    assert ((await again).value.password, (await again).replayed) == ("hunter5", False)
+    assert b"hunter" not in database_bytes()
+
+
+async def test_they_wait_for_an_agent_that_comes_back_later(slack, connection):
+    human = SlackHandler("#approvals", run_id="job", wait=False, connection=connection)
+    with pytest.raises(Pending):
+        await human.form("Sign in", Login, key="login")
+    await submit(slack, "Sign in", {"User": "ingrid", "Pin": "hunter2", "Password": "hunter3"})
+
+    assert (await human.form("Sign in", Login, key="login")).value.password == "hunter3"
+    assert b"hunter" not in database_bytes()
+
+
+async def test_a_caller_who_hears_of_them_too_late_asks_again(slack, connection, monkeypatch):
+    human, opening = SlackHandler("#approvals", run_id="job", wait=False, connection=connection), Client.open
+    with pytest.raises(Pending):
+        await human.form("Sign in", Login, key="login")
+    await submit(slack, "Sign in", {"User": "ingrid", "Pin": "hunter2", "Password": "hunter3"})
+    taken = await human.form("Sign in", Login, key="login")
+
+    async def late(client, new):
+        monkeypatch.setattr(Client, "open", opening)
+        return await opening(client, new.model_copy(update={"id": taken.request_id}))
+
+    monkeypatch.setattr(Client, "open", late)
+    with pytest.raises(Pending):
+        await human.form("Sign in", Login, key="login")
+
+
+async def test_a_refused_attempt_is_resumed_and_then_forgotten(slack, connection):
+    class Strict(Login):
+        @field_validator("user")
+        @classmethod
+        def known(cls, user):
+            if user != "ingrid":
+                raise ValueError(f"There is no {user}")
+            return user
+
+    human = SlackHandler("#approvals", run_id="job", wait=False, connection=connection)
+    for words, wrong in [("Sign in", "ingrit"), ("were not kept", "ingred")]:
+        for card, user in [(words, wrong), (f"There is no {wrong}", "ingrid")]:
+            with pytest.raises(Pending):
+                await human.form("Sign in", Strict, key="login")
+            await submit(slack, card, {"User": user, "Pin": "hunter2", "Password": "hunter3"})
+
+        assert (await human.form("Sign in", Strict, key="login")).value.password == "hunter3"
+        assert b"hunter" not in database_bytes()
+
+
+async def test_a_key_replays_an_answer_that_holds_no_secret(slack, anyone):
+    class Swap(BaseModel):
+        token: str
+        password: str | None = None
+
+    asking = asyncio.create_task(anyone.form("Swap what?", Swap, key="swap"))
+    await submit(slack, "Swap what?", {"Token": "ETH"})
+
+    assert (
+        (await asking).value == (await anyone.form("Swap what?", Swap, key="swap")).value == Swap(token="ETH")
+    )
 
 
 async def test_a_form_that_is_never_answered_has_none_to_remove(slack, anyone):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -70,10 +70,17 @@ class Client:
         finally:
             watch.left = True
             if not watch.has_ended or watch.leaves_secrets:
-                with suppress(HilbotError):  # The connection is closed, which has withdrawn it.
-                    leaving = asyncio.wrap_future(self._thread.submit(self._leave(watch)))
-                    leaving.add_done_callback(lambda done: done.cancelled() or done.exception())
-                    await asyncio.wait([leaving], timeout=_WITHDRAWAL_SECONDS)
+                await self._tidy_up(self._leave(watch))
+
+    async def remove_secret_answers(self, request_ids: Sequence[str]) -> None:
+        """Of forms that have ended, in this order. Their answers are in hand, so it never raises."""
+        await self._tidy_up(self._withdraw_all(request_ids))
+
+    async def _tidy_up(self, work: Coroutine[None, None, None]) -> None:
+        with suppress(HilbotError):  # The connection is closed.
+            tidying = asyncio.wrap_future(self._thread.submit(work))
+            tidying.add_done_callback(lambda done: done.cancelled() or done.exception())
+            await asyncio.wait([tidying], timeout=_WITHDRAWAL_SECONDS)
 
     async def check(self) -> None:
         """Raise now whatever a bad setting would raise at the first request."""
@@ -161,6 +168,11 @@ class Client:
     async def _leave(self, watch: Watch) -> None:
         if self._is_up_or_starting():
             await (await self._start()).watcher.leave(watch)
+
+    async def _withdraw_all(self, request_ids: Sequence[str]) -> None:
+        backend = (await self._start()).backend
+        for request_id in request_ids:
+            await self._retrier.forever(partial(backend.withdraw, request_id))
 
     def _is_up_or_starting(self) -> bool:
         return self._starting is not None and not (self._starting.done() and self._starting.exception())

@@ -44,7 +44,7 @@ class Watch:
     @property
     def leaves_secrets(self) -> bool:
         """Whether the hub may hold secret answers that nobody can ask it for again."""
-        return bool(secret_answers.removable(self.new.content, self.new.key))
+        return self.new.key is None and secret_answers.are_asked_for(self.new.content)
 
     @property
     def rejoined(self) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ...core import secret_answers
 from ...core.decision import Decision
 from ...core.durations import seconds
 from ...core.errors import (
@@ -300,10 +301,22 @@ class SlackHandler(HumanInputHandler):
         """
         form = ModelForm(model)
         content = checked(Form, prompt=prompt, fields=form.fields())
-        first = new = new_request(self, content, timeout, key, policy)
-        started, attempt = time.monotonic(), 1
+        attempts: list[str] = []
+        new = new_request(self, content, timeout, key, policy)
+        decision = await self._fill(form, prompt, new, attempts)
+        # Only now, and the latest first: a restart replays the refused attempts to find the open one.
+        if key is not None and secret_answers.are_asked_for(content):
+            await self._client.remove_secret_answers(attempts[::-1])
+        return decision
+
+    async def _fill(
+        self, form: ModelForm[M], prompt: str, first: NewRequest, attempts: list[str]
+    ) -> Decision[M]:
+        """Ask until the model accepts. Each attempt's id is added to `attempts`."""
+        new, key, started = first, first.key, time.monotonic()
         while True:
             decision = await self._decide(new)
+            attempts.append(decision.request_id)
             submitted = decision.value
             if not isinstance(submitted, dict):
                 return decision
@@ -320,8 +333,8 @@ class SlackHandler(HumanInputHandler):
             remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
             if remaining is not None and remaining <= 0:
                 return replace(decision, outcome="timed_out", value=None, by=(), comment=findings, notes=())
-            attempt += 1
-            new = new_request(self, content, remaining, key and _key_of_attempt(key, attempt), policy)
+            next_key = key and _key_of_attempt(key, len(attempts) + 1)
+            new = new_request(self, content, remaining, next_key, first.policy)
 
     async def check(self) -> list[str]:
         """The notes that people have left with `tell:`, each given once. Raises `RunStopped` after a stop.
@@ -441,6 +454,8 @@ class SlackHandler(HumanInputHandler):
 
     async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
         state, replayed = await self._wait(new)
+        while state.secrets_removed:  # Another caller with this key had them first.
+            state, replayed = await self._wait(new.model_copy(update={"id": new_id()}))
         decision = await self._decision(state, replayed)
         return replace(decision, arguments=snapshot.patched(state.patch)) if snapshot else decision
 

@@ -9,14 +9,17 @@ from ...core import lifecycle
 from ...core.audit import canonical
 from ...core.change import Change
 from ...core.digests import needs_digest, peppered, slow_digest
+from ...core.files import FileInfo
 from ...core.kinds import Approval, Content
 from ...core.lapses import ALREADY_RAN
 from ...core.packing import Packed, packed, unpacked
 from ...core.protocol import NewRequest
 from ...core.request import Request
+from ...core.sealing import Sealed
 from ...store import requests
 from ...store.transaction import Tx
 from .. import approvals, commit
+from ..door import Door
 from ..hub import Channel, Hub
 
 # A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
@@ -34,6 +37,7 @@ _NOT_IDENTITY: dict[str, Any] = {
     "fields": {"__all__": {"constraints"}},
 }
 _ASKED_AGAIN = "It is asked again because a masked value may have changed."
+_NOT_KEPT = "It is asked again because its secret answers were not kept."
 _OTHER_VALUES = "The agent asked again, with masked values that may differ."
 
 
@@ -42,40 +46,70 @@ class Identity:
     """A new request's content as it is stored, and what a stored request must have to be the same."""
 
     content: Content
+    attachments: list[FileInfo]
+    sealed: Sealed
     fingerprint: str
+    real_fingerprint: str  # From before masking. It would let a secret be guessed, so it is not stored.
+    real_digest: str  # This stands for it.
 
     @classmethod
-    async def of(cls, hub: Hub, channel: Channel, new: NewRequest) -> Self:
-        workers = hub.database.workers
-        identity, lacks_digest = await workers.run_on(new.content, lambda: cls._of_content(channel, new))
+    async def of(cls, door: Door, channel: Channel, new: NewRequest) -> Self:
+        hub, attachments = door.hub, await door.attachments(new.run.id, new.attachments)
+        identity, lacks_digest = await door.prepare(
+            new.content, lambda: cls._of_content(door, channel, new, attachments)
+        )
         if not lacks_digest or not isinstance(given := new.content, Approval):
             return identity
         # A digest is slow at any size.
-        aside = workers.run if isinstance(identity.content, Packed) else asyncio.to_thread
+        aside = hub.database.workers.run if isinstance(identity.content, Packed) else asyncio.to_thread
         return await aside(lambda: identity._with_digest(_digest(hub, new, given)))
 
     @classmethod
-    def _of_content(cls, channel: Channel, new: NewRequest) -> tuple[Self, bool]:
+    def _of_content(
+        cls, door: Door, channel: Channel, new: NewRequest, attachments: list[FileInfo]
+    ) -> tuple[Self, bool]:
         """Also says whether its key must yet be bound to a digest."""
-        content, lacks_digest = unpacked(new.content).for_storage(), False
-        if isinstance(content, Approval):
-            lacks_digest = new.key is not None and bool(content.digest or needs_digest(content.arguments))
-            content = content.model_copy(update={"digest": None})
-        return cls(packed(content), _fingerprint(new, content, channel)), lacks_digest
+        sent, lacks_digest = unpacked(new.content).for_storage(), False
+        if isinstance(sent, Approval):
+            lacks_digest = new.key is not None and bool(sent.digest or needs_digest(sent.arguments))
+            sent = sent.model_copy(update={"digest": None})
+        content, sealed = door.content(sent)
+        fingerprint = real = _fingerprint(new, sent, channel)
+        if content is not sent or attachments != new.attachments:
+            fingerprint = _fingerprint(new.model_copy(update={"attachments": attachments}), content, channel)
+        digest = peppered(real, door.hub.pepper)
+        return cls(packed(content), attachments, sealed, fingerprint, real, digest), lacks_digest
 
     def _with_digest(self, digest: str) -> Self:
         return replace(self, content=packed(self.content.model_copy(update={"digest": digest})))
 
+    @property
+    def digest_to_store(self) -> str | None:
+        """None if nothing was masked, so that the key outlasts a change of the pepper."""
+        return None if self.fingerprint == self.real_fingerprint else self.real_digest
+
+    def was_sent_as(self, request: Request) -> bool:
+        """Whether `request` was the same before the hub masked it, or if it never did."""
+        if request.real_digest is None:
+            return request.fingerprint == self.real_fingerprint
+        return request.real_digest == self.real_digest
+
+    def shows_the_same(self, request: Request) -> bool:
+        return request.fingerprint == self.fingerprint or self.was_sent_as(request)
+
     def would_release_other_values(self, request: Request) -> bool:
-        """Whether `request`, which shows the same, is or may yet be an approval of other real values."""
-        if not isinstance(request.content, Approval) or not isinstance(self.content, Approval):
+        """Whether `request`, which shows the same, approves or answers other real values, or may yet."""
+        if request.ending and request.ending.outcome != "approved" and request.ending.value is None:
             return False
-        if request.ending and request.ending.outcome != "approved":
-            return False
-        return request.content.digest != self.content.digest
+        if not self.was_sent_as(request):
+            return True
+        stored, given = request.content, self.content
+        return isinstance(stored, Approval) and isinstance(given, Approval) and stored.digest != given.digest
 
     def warning(self, earlier: Request) -> str | None:
         """What a person should know of the request whose key this one takes."""
+        if earlier.secrets_removed:
+            return _NOT_KEPT
         use = lifecycle.earlier_use(earlier)
         if not self.would_release_other_values(earlier) or _ASKED_AGAIN in (use or ""):
             return use

@@ -27,6 +27,7 @@ from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import approvals, batches, commit, grants, repeats, restores, tallies
 from ..attachments import check_stored
+from ..door import Door
 from ..erasure.names import refuse_erased
 from ..hub import Channel, Hub
 from ..stops.missed_stops import write_after_read_back
@@ -60,8 +61,12 @@ class NotAllowed(Exception):
 async def open_request(
     hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
 ) -> Request:
-    identity = await Identity.of(hub, channel, new)
+    door = Door(hub, owner)
+    identity = await Identity.of(door, channel, new)
     content = identity.content
+    new = new.model_copy(
+        update={"run": door.run(new.run), "content": content, "attachments": identity.attachments}
+    )
 
     async def write(work: Callable[[Tx], T]) -> T:
         return await write_after_read_back(
@@ -127,6 +132,8 @@ async def open_request(
             requester=run.requester,
             key=new.key,
             fingerprint=identity.fingerprint,
+            real_digest=identity.digest_to_store,
+            sealed=identity.sealed,
             channel=channel.id,
             channel_name=channel.name,
             thread_id=thread.id,
@@ -228,11 +235,13 @@ def _rejoin(
     tx: Tx, hub: Hub, owner: str, new: NewRequest, identity: Identity, lease: str | None
 ) -> Request | None:
     request = requests.get(tx, new.id)
-    if request is not None and (request.owner, request.fingerprint) != (owner, identity.fingerprint):
+    if request is not None and (request.owner != owner or not identity.was_sent_as(request)):
         raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
     if request is None and new.key is not None:
         request = requests.by_key(tx, owner, new.run.id, new.key)
-        if request is not None and request.fingerprint != identity.fingerprint:
+        if request is not None and request.secrets_removed:
+            return None
+        if request is not None and not identity.shows_the_same(request):
             raise Conflict(
                 f"The key {new.key!r} in run {new.run.id!r} already names a request with other content, "
                 "channel or policy. Use a new key for a new request."
