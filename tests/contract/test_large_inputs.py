@@ -38,7 +38,7 @@ def slow_work(monkeypatch):
         monkeypatch.setattr(owner, name, watched)
 
     watch(data._Masker, "_items", lambda _, items, __: len(items))
-    watch(text, "_masked", lambda whole, _: len(whole))
+    watch(text, "_masked", len)
     watch(Approval, "from_stored", len)
     monkeypatch.setattr(text, "_found_clean", set())
     return threads
