@@ -32,7 +32,7 @@ from ...slack.render.modals import draw_modal, draw_notice_modal
 from ...slack.render.piles import as_remark, as_reminder, draw_pile, draw_unseen_card
 from ...slack.render.record.audit_groups import draw_audit_groups
 from ...slack.render.record.audit_lines import draw_audit_line
-from ...slack.render.record.mirror import draw_summary
+from ...slack.render.record.mirror import draw_summary, draw_withheld
 from ...slack.render.record.tally import draw_tally
 from .contents import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm
 
@@ -131,6 +131,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "audit channel's summary": draw_summary(
             {"automatic": {"allow rule C": {"sample": 3}}, "since": now}, ["C"]
         ),
+        "private decision in the audit channel": draw_withheld(*lines[0]),
         "remark": draw_remark(DRAFT, LOCAL_OWNER, _RUN),
         "reminder": draw_reminder(requests["choice"], "reminded", []),
         "merged posts": draw_pile(piled_up),
