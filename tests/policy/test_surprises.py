@@ -56,3 +56,8 @@ async def test_an_empty_list_of_approvers_stops_the_start(rules, human):
     assert code != 0 and "policy 1: approvers is empty" in out
     with pytest.raises(SetupError, match="policy 1: approvers is empty"):
         await human.say("Hello")
+
+
+async def test_a_dict_is_no_way_round_that(slack, human):
+    with pytest.raises(InvalidRequest, match="policy is a dict"):
+        await human.approve("pay", policy={"approvers": []})

@@ -464,6 +464,11 @@ def new_request(
     handler: SlackHandler, content: Content, timeout: Duration, key: str | None, policy: Policy | None = None
 ) -> NewRequest:
     """A request in the handler's current run, with its defaults filled in."""
+    policy = handler.policy if policy is None else policy
+    if not isinstance(policy, Policy | None):  # A dict would be read as HTTP's, where [] is any member.
+        raise InvalidRequest(
+            f'policy is a {type(policy).__name__}. Give Policy(approvers=["@oncall"]) or the like.'
+        )
     return checked(
         NewRequest,
         run=handler._current_run(),
@@ -473,7 +478,7 @@ def new_request(
         takes_notes=handler.takes_notes and takes_notes.get() and content.kind != "supervision",
         key=key,
         timeout=seconds(timeout) or handler.timeout,
-        policy=handler.policy if policy is None else policy,
+        policy=policy,
     )
 
 
