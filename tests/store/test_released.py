@@ -81,6 +81,10 @@ async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, res
 async def test_open_requests_of_every_kind_are_rejoined_and_decided(slack, restored):
     stored = sql("SELECT id FROM hilbot_requests ORDER BY id")
     [(number,)] = sql("SELECT number FROM hilbot_requests WHERE key = 'name'")
+    # Without a digest of its masked values, a call cannot be known for the same, and is asked again.
+    unbound = sql(
+        "SELECT id FROM hilbot_requests WHERE key IN ('rotate', 'resize') AND state NOT LIKE '%digest%'"
+    )
 
     async with connect() as connection:
         waiting = asyncio.gather(*Agent(connection).waiting().values())
@@ -88,17 +92,21 @@ async def test_open_requests_of_every_kind_are_rejoined_and_decided(slack, resto
         await slack.bob.click(await slack.card("Colour?"), "blue")
         await slack.bob.click(await slack.card("Holiday"), "Fill in")
         await (await slack.bob.modal()).submit({"City": "Oslo"})
-        rotation = await slack.card("rotate")
-        assert "1 of 2" in rotation.text
+        warning = "a masked value may have changed.\n" if unbound else ""
+        rotation = await slack.card(f"{warning}rotate")
+        if unbound:
+            await slack.alice.click(rotation, "Approve")
+        await slack.until(lambda: "1 of 2" in rotation.text)
         await slack.bob.click(rotation, "Approve")
-        await slack.bob.click(await slack.card("resize"), "Edit")
+        await slack.bob.click(await slack.card(f"{warning}resize"), "Edit")
         await (await slack.bob.modal()).submit({"size": "3"})
         name, colour, holiday, rotated, resize = await waiting
 
     assert (name.value, colour.value, holiday.value) == ("Juniper", "blue", Trip(city="Oslo"))
     assert (rotated, resize.arguments) == (("root", SECRET), {"size": 3, "api_key": SECRET})
     assert not any(SECRET in message.text for message in slack.messages())
-    assert sql("SELECT id FROM hilbot_requests ORDER BY id") == stored
+    now_stored = sql("SELECT id FROM hilbot_requests")
+    assert set(stored) <= set(now_stored) and len(now_stored) == len(stored) + len(unbound)
     assert (await hilbot("audit", "verify"))[0] == 0
 
 
