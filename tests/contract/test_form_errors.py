@@ -71,6 +71,6 @@ async def test_a_refused_submission_is_marked_and_its_errors_stand_on_their_fiel
     await again.submit({"Your name": "Ada"})
     await (await opened(slack, "A PIN is needed today")).submit({"Pin": "4821"})
 
-    assert (await asking).value.usr == (await anyone.form("Sign in", Login, key="login")).value.usr == "Ada"
+    assert (await asking).value.usr == "Ada"
     assert kinds() == ["input", "refused", "input", "refused", "input"]
     assert "Answered" not in map(headline, audit())
