@@ -11,6 +11,7 @@ RUN useradd --uid 10001 --no-create-home hilbot \
     && install -d -o hilbot /var/lib/hilbot
 ENV PATH=/opt/hilbot/bin:$PATH \
     PYTHONUNBUFFERED=1 \
+    XDG_STATE_HOME=/var/lib \
     HILBOT_DATABASE_URL=sqlite:////var/lib/hilbot/hilbot.db
 USER 10001
 # A hilbot.toml that is mounted here is read at the start, and on SIGHUP.

@@ -11,6 +11,8 @@ services:
     volumes:
       # The folder and not the file, or the container would not see a file that an editor has replaced.
       - ./config:/etc/hilbot:ro
+      # The last audit hash, by which a restored backup is noticed.
+      - state:/var/lib/hilbot
     environment:
       HILBOT_CONFIG: /etc/hilbot/hilbot.toml
       HILBOT_DATABASE_URL: postgresql://hilbot@postgres/hilbot
@@ -45,3 +47,4 @@ services:
 
 volumes:
   postgres:
+  state:
