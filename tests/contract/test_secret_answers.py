@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel, SecretStr, field_validator
 
-from hilbot import Pending, SlackHandler
+from hilbot import Pending, RunStopped, SlackHandler
 from hilbot.agent.connection.client import Client
 from tests.harness import audit
 
@@ -82,15 +82,33 @@ async def test_a_caller_who_hears_of_them_too_late_asks_again(slack, connection,
         await human.form("Sign in", Login, key="login")
 
 
-async def test_a_refused_attempt_is_resumed_and_then_forgotten(slack, connection):
-    class Strict(Login):
-        @field_validator("user")
-        @classmethod
-        def known(cls, user):
-            if user != "ingrid":
-                raise ValueError(f"There is no {user}")
-            return user
+class Strict(Login):
+    @field_validator("user")
+    @classmethod
+    def known(cls, user):
+        if user != "ingrid":
+            raise ValueError(f"There is no {user}")
+        return user
 
+
+@pytest.mark.parametrize("how", ["withdrawn", "stopped"])
+async def test_a_refused_attempt_is_forgotten_when_its_form_is_given_up(slack, anyone, how):
+    asking = asyncio.create_task(anyone.form("Sign in", Strict, key="login"))
+    await submit(slack, "Sign in", {"User": "ingrit", "Pin": "hunter2", "Password": "hunter3"})
+    card = await slack.card("There is no ingrit")
+
+    if how == "withdrawn":
+        asking.cancel()
+        assert await anyone.withdraw("login")
+    else:
+        await slack.alice.reply(card, "stop run")
+        with pytest.raises(RunStopped):
+            await asking
+
+    assert b"hunter" not in database_bytes()
+
+
+async def test_a_refused_attempt_is_resumed_and_then_forgotten(slack, connection):
     human = SlackHandler("#approvals", run_id="job", wait=False, connection=connection)
     for words, wrong in [("Sign in", "ingrit"), ("were not kept", "ingred")]:
         for card, user in [(words, wrong), (f"There is no {wrong}", "ingrid")]:

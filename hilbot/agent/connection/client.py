@@ -73,8 +73,8 @@ class Client:
                 await self._tidy_up(self._leave(watch))
 
     async def remove_secret_answers(self, request_ids: Sequence[str]) -> None:
-        """Of forms that have ended, in this order. Their answers are in hand, so it never raises."""
-        await self._tidy_up(self._withdraw_all(request_ids))
+        """Of a form's attempts. The latest goes first, as a fresh start must not come upon it."""
+        await self._tidy_up(self._withdraw_all(request_ids[::-1]))
 
     async def _tidy_up(self, work: Coroutine[None, None, None]) -> None:
         with suppress(HilbotError):  # The connection is closed.

@@ -303,10 +303,18 @@ class SlackHandler(HumanInputHandler):
         content = checked(Form, prompt=prompt, fields=form.fields())
         attempts: list[str] = []
         new = new_request(self, content, timeout, key, policy)
-        decision = await self._fill(form, prompt, new, attempts)
-        # Only now, and the latest first: a restart replays the refused attempts to find the open one.
-        if key is not None and secret_answers.are_asked_for(content):
-            await self._client.remove_secret_answers(attempts[::-1])
+
+        async def forget() -> None:
+            """Only at the end, as a restart replays the refused attempts to find the open one."""
+            if key is not None and secret_answers.are_asked_for(content):
+                await self._client.remove_secret_answers(attempts)
+
+        try:
+            decision = await self._fill(form, prompt, new, attempts)
+        except RunStopped:
+            await forget()
+            raise
+        await forget()
         return decision
 
     async def _fill(
@@ -388,6 +396,7 @@ class SlackHandler(HumanInputHandler):
     async def withdraw(self, key: str) -> bool:
         """Close the request named `key`. False if it had ended another way; `NotFound` if there is none."""
         state = await self._withdraw(key)
+        attempts = [state.id]
         for attempt in itertools.count(2):  # A form that its model refused lives on under another key.
             if state.kind != "form" or not state.decision or state.decision.outcome != "answered":
                 break
@@ -395,7 +404,11 @@ class SlackHandler(HumanInputHandler):
                 state = await self._withdraw(_key_of_attempt(key, attempt))
             except NotFound:
                 break
-        return state.decision is not None and state.decision.outcome == "withdrawn"
+            attempts.append(state.id)
+        is_withdrawn = state.decision is not None and state.decision.outcome == "withdrawn"
+        if is_withdrawn and len(attempts) > 1:
+            await self._client.remove_secret_answers(attempts)
+        return is_withdrawn
 
     async def _withdraw(self, key: str) -> RequestState:
         withdrawal = checked(Withdrawal, run_id=self.run_id, key=key)
@@ -454,7 +467,8 @@ class SlackHandler(HumanInputHandler):
 
     async def _decide(self, new: NewRequest, snapshot: Snapshot | None = None) -> Decision[Any]:
         state, replayed = await self._wait(new)
-        while state.secrets_removed:  # Another caller with this key had them first.
+        # Another caller with this key may have had a form's secret answers first.
+        while state.secrets_removed and ending_of(state).outcome == "answered":
             state, replayed = await self._wait(new.model_copy(update={"id": new_id()}))
         decision = await self._decision(state, replayed)
         return replace(decision, arguments=snapshot.patched(state.patch)) if snapshot else decision
