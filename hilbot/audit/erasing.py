@@ -15,14 +15,15 @@ from rich.progress import Progress
 
 from ..core.admin_events import Actor
 from ..core.errors import HilbotError
-from ..core.selection import Selection
+from ..core.masking import visible
+from ..core.selection import Findings, Selection
 from ..hub.erasure.eraser import Eraser
 from ..hub.erasure.plan import Track, planned
 from ..hub.erasure.retention import pruning
 from ..slack.client.api import SlackApi, SlackFailure
 from ..slack.client.identity import Identity
 from ..slack.erasure.scrubber import Scrubber
-from ..store import app_binding, stops, tokens
+from ..store import app_binding, tokens
 from ..store.erasure import content
 from ..store.store import Store
 from ..store.transaction import Tx
@@ -54,6 +55,7 @@ class Outcome:
     unfinished: list[str] = field(default_factory=list)  # What a later try could erase.
     out_of_reach: list[str] = field(default_factory=list)
     to_go_on: str = "Add --yes"
+    findings: Findings = field(default_factory=Findings)
 
     def lines(self) -> Iterator[str]:
         found = [counted(self.counts[name], noun) for name, noun in _NOUNS.items() if self.counts[name]]
@@ -62,10 +64,26 @@ class Outcome:
         if seqs := self.erasure_records:
             rest = f" and {len(seqs) - 1:,} more" if len(seqs) > 1 else ""
             yield f"The erasure is recorded in audit record {seqs[0]}{rest}."
+        yield from map(visible, _found(self.findings))
         for title, items in (("Left, for now", self.unfinished), ("Out of reach", self.out_of_reach)):
             yield from [f"\n{title}:", *(f"  - {item}" for item in items)] if items else []
         if found and not self.is_done:
             yield f"\nNothing was changed. {self.to_go_on} to erase this, which cannot be undone."
+
+
+def _found(findings: Findings) -> Iterator[str]:
+    """Only a preview quotes anything, as the output of the erasure itself may be filed as its proof."""
+    for run_id, matches in findings.matches.items():
+        yield from ("", f"Matches in run {run_id}:" if run_id else "Matches outside any run:")
+        for match, place in matches.items():
+            yield f"  - {match.before}«{match.found}»{match.after}  ({place})"
+    if longer := sorted(findings.longer):
+        yield from ("", f"Not matched: {counted(len(longer), 'longer word')} with the text inside.")
+        if findings.is_preview:
+            yield from (f"  - {word}" for word in longer)
+            yield "To erase one of them, give all of it to --containing."
+        else:
+            yield "Leave out --yes to see them."
 
 
 def erase_everywhere(
@@ -84,9 +102,9 @@ def erase_everywhere(
     with planned(store, selection, time.time(), track) as plan:
         eraser = Eraser(plan, by, reason)
         outcome = _in_database(eraser, track, yes=yes)
-        outcome.unfinished += store.read(partial(_stops_named, selection=selection))
+        outcome.findings = selection.findings
         outcome.unfinished += _rules_named(rules, selection)
-        outcome.out_of_reach += store.read(partial(_tokens_named, selection=selection))
+        outcome.out_of_reach += store.read(partial(_names_kept, selection=selection))
         if yes:
             outcome.out_of_reach += eraser.scrub()
             eraser.wait_for_senders()
@@ -122,24 +140,21 @@ def _in_database(eraser: Eraser, track: Track, *, yes: bool) -> Outcome:
     return outcome
 
 
-def _stops_named(tx: Tx, selection: Selection) -> list[str]:
-    held = sum(selection.holds(stop.run_id, stop.owner) for stop in stops.all_in_force(tx))
-    left = f"{counted(held, 'stop')} in force, of a run or an agent whose name holds the text."
-    return [f"{left} Lift each with `hilbot resume`, and run this again."] * bool(held)
-
-
 def _rules_named(path: Path, selection: Selection) -> list[str]:
     try:
-        is_held = selection.text is not None and selection.text.is_in_bytes(path.read_bytes())
+        is_held = selection.text is not None and selection.is_in_file(path.read_bytes())
     except OSError:
         return []
     left = f"{path} holds the text, so the next start or reload would put it back in the record."
     return [f"{left} Take it out, reload, and run this again."] * is_held
 
 
-def _tokens_named(tx: Tx, selection: Selection) -> list[str]:
+def _names_kept(tx: Tx, selection: Selection) -> list[str]:
     named = [token.id for token in tokens.every(tx) if selection.holds(token.owner)]
-    return [f"The names of these tokens, which hold the text: {', '.join(named)}."] * bool(named)
+    kept = [f"The names of these tokens, which hold the text: {', '.join(named)}."] * bool(named)
+    if selection.text and selection.holds(*content.guarding_ids(tx)):
+        kept.append("That Slack id as a run's requester or approver, since it says who may decide there.")
+    return kept
 
 
 async def _in_slack(slack: OpenSlack, eraser: Eraser, outcome: Outcome, progress: Progress) -> None:

@@ -17,6 +17,7 @@ from .dates import read_period
 from .history import EXCEPTIONS, OUTCOMES, RESULTS
 from .query import Query, compile_where
 from .record import read_event
+from .wording import counted
 
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
 _MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")
@@ -70,7 +71,26 @@ def read_filter(
         by=by,
     )
     _warn_of_other_approvals(store, query, tell)
+    if warning := erasure_warning(store, query):
+        tell(warning)
     return query
+
+
+def erasure_warning(store: Store, query: Query) -> str | None:
+    """An erased record keeps its number, time and kind, so only those can say that it never matched."""
+    if query.runs or query.people or (query.asks_about_requests and "erased" not in query.outcomes):
+        kinds = query.kinds and [*query.kinds, "HIL_REPORTED"]
+    elif query.kinds and "HIL_REPORTED" not in query.kinds:
+        kinds = ["HIL_REPORTED"]  # Its kind was the agent's own text, and is gone.
+    else:
+        return None
+    conditions = audit_read.matching(**query.model_dump(include={"since", "before", "after"}), kinds=kinds)
+    if not (count := store.read(partial(audit_read.count_erased, conditions=conditions))):
+        return None
+    return (
+        f"Erased calls may be left out: the filter cannot judge {counted(count, 'erased or pruned record')}. "
+        "`hilbot audit list --outcome erased` shows them."
+    )
 
 
 def _outcome(typed: str) -> str:
@@ -128,6 +148,8 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
     hint = (
         f"Did you mean {close}?" if close else "Give the name that `hilbot audit list` shows, or a member id."
     )
+    if store.read(audit_read.has_erasures):
+        hint += " Erased records name nobody."
     raise InvalidRequest(f"Nobody in the record is called {typed!r}. {hint}")
 
 

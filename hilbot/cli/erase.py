@@ -17,14 +17,16 @@ def erase(
     texts: Annotated[
         list[str] | None,
         typer.Option(
-            "--containing", metavar="TEXT", help="Erase every request that holds this, in any case."
+            "--containing",
+            metavar="TEXT",
+            help="Erase every request that holds this, in any case or encoding.",
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only show what would go.")] = False,
 ) -> None:
     """Erase content from the database and from the bot's messages. Exits 1 if some of it had to stay."""
     from ..audit.erasing import erase_everywhere
-    from ..core.selection import Selection
+    from ..core.selection import Findings, Selection
     from ..core.text_search import SearchText
     from ..settings import load_settings
     from .access import opened_store, slack_api
@@ -32,10 +34,11 @@ def erase(
 
     if len([*(runs or ()), *(texts or ())]) != 1 or (runs and not runs[0].strip()):
         raise InvalidRequest("Say what to erase, with one --run ID or one --containing TEXT.")
-    selection = Selection(run_id=runs[0]) if runs else Selection(text=SearchText((texts or [""])[0]))
+    text = SearchText(texts[0]) if texts else None
+    selection = Selection(runs[0] if runs else None, text, findings=Findings(is_preview=not yes))
     if not reason.strip():
         raise InvalidRequest("--reason is empty. Say why, for example with a ticket's number.")
-    if selection.holds(reason):
+    if text and any(text.matches(reason)):
         raise InvalidRequest("--reason holds the text to be erased, and would keep it for good. Reword it.")
     settings = load_settings()
     slack = (lambda: slack_api(settings)) if settings.slack_bot_token else None

@@ -143,7 +143,9 @@ def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
             raise NotFound("No token has that name: see `hilbot token list`. Embedded agents are local.")
     if run is None:
         return asker or ALL, ALL
-    # An erasure may have taken the row of a run that is still stopped.
+    for owner in [asker] if asker else {LOCAL_OWNER, *(token.owner for token in tokens.every(tx))}:
+        runs.restore_id(tx, owner, run)
+    # An erasure by 0.2.0 may have taken the row of a run that is still stopped.
     stopped = {
         stop.owner for stop in stops.all_in_force(tx) if stop.run_id == run and asker in (None, stop.owner)
     }

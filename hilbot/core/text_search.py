@@ -1,59 +1,161 @@
-"""Finding a text however it was stored: in any case, Unicode form or spacing, and under JSON's escapes."""
+"""Finding a text however it was stored or encoded, and telling it from a longer one that only includes it."""
 
+import base64
+import html
 import json
+import quopri
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote, unquote_to_bytes
 
 from .errors import InvalidRequest
 
 _SHORTEST = 3
-_MOST_NESTED = 3  # JSON in a string of JSON in a string of JSON.
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+_MOST_NESTED = 4  # Such as a link in a link in a string of JSON in a stored row.
+_AROUND = 40  # Characters on each side of a match.
 # hilbot's own ids, hashes, times and links. Any short number turns up in some of them by chance.
 _GENERATED = re.compile(
     r"[0-9a-f]{32}|[0-9a-f]{64}|\d{10}\.\d+|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}\+00:00|\S+/archives/\w+/p\d{16}\S*"
 )
 _COUNTERS = ("seq", "opened_seq", "card", "number", "version", "revision")
 
+# A letter, a digit or an accent. Thai, Chinese, Japanese and the like have no edges to their words.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])"
+# What makes a match part of something longer. Each is tried with \0 at the match's two edges.
+_GOES_ON = re.compile(
+    rf"""{_LETTER}\0{_LETTER}                           # A word
+    | \d\.\0\d | \d\0\.\d                               # A number
+    | {_LETTER}[._+'-]\0[^\s\0@]+@[^\0]*\0              # The name in an address
+    | \0[^\s\0]*[@.][^\W\d_]{{2,}}\0(?:-[\w-]+)?\.{_LETTER}  # A domain
+    """,
+    re.VERBOSE,
+)
+_WRAPPED = re.compile(r"=(?<=[^\n]{70}=)\r?\n")  # Mail breaks a long line so, even inside a word.
+_BASE64 = re.compile(r"[\w+/-]{8,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*", re.ASCII)
+
+
+class Match(NamedTuple):
+    before: str
+    found: str
+    after: str
+    is_whole: bool  # False for ian@corp.com in brian@corp.com.
+
+    @property
+    def word(self) -> str:
+        """It, and all that is joined to it."""
+        before, after = re.split(r"[^\w.@+'-]", self.before)[-1], re.split(r"[^\w.@+-]", self.after)[0]
+        return before.lstrip(".'") + self.found + after.rstrip(".")
+
 
 class SearchText:
     def __init__(self, text: str) -> None:
         self.text = text.strip()
         self._folded = _fold(text)
-        if len(self._folded) < (_SHORTEST if self._folded.isascii() else _SHORTEST - 1):
+        forms = dict.fromkeys([self._folded, _fold(unquote(text))])
+        if any(len(form) < (_SHORTEST if form.isascii() else _SHORTEST - 1) for form in forms):
             raise InvalidRequest("That text is so short that nearly every record holds it. Give more of it.")
+        # Links and mail headers have their own signs for a space.
+        self._pattern = re.compile("|".join("[ +_]".join(map(re.escape, form.split())) for form in forms))
 
-    def is_in(self, text: str) -> bool:
-        for _ in range(_MOST_NESTED):
-            if self._folded in _fold(text):
-                return True
-            if "\\" not in text:
-                return False
-            text = _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
-        return self._folded in _fold(text)
+    def matches(self, text: str) -> Iterator[Match]:
+        for spelling in _spellings(text):
+            normal = _normal(_WRAPPED.sub("", spelling))
+            folded = normal.casefold()
+            shown = normal if len(normal) == len(folded) else folded
+            for found in self._pattern.finditer(folded):
+                start, end = found.span()
+                before = _unescaped(shown[max(start - _AROUND, 0) : start])
+                after = _unescaped(shown[end : end + _AROUND])
+                edged = (part.replace("\0", " ") for part in (before[-2:], found[0], after))
+                yield Match(before, shown[start:end], after, not _GOES_ON.search("\0".join(edged)))
 
-    def is_in_bytes(self, content: bytes) -> bool:
+    def matches_in_bytes(self, content: bytes) -> Iterator[Match]:
         encodings = ["utf-8"] + ["cp1252"] * (not self._folded.isascii())
-        encodings += ["utf-16-le", "utf-16-be"] * (b"\0" in content)
-        return any(self.is_in(content.decode(encoding, "replace")) for encoding in encodings)
+        for encoding in encodings + ["utf-16-le", "utf-16-be"] * (b"\0" in content):
+            yield from self.matches(content.decode(encoding, "replace"))
 
-    def is_in_row(self, stored: str) -> bool:
+    def matches_in_row(self, stored: str) -> Iterator[Match]:
         """For a stored JSON object. Its own field names, counters and generated values do not count."""
-        if not self.is_in(stored):
-            return False
+        if not any(self.matches(stored)):
+            return
         try:
             values = [value for name, value in json.loads(stored).items() if name not in _COUNTERS]
         except (ValueError, AttributeError):
-            return True
-        return any(
-            _fold(text) == self._folded if _GENERATED.fullmatch(text) else self.is_in(text)
-            for text in _texts(values)
-        )
+            values = [stored]
+        for text in _texts(values):
+            if not _GENERATED.fullmatch(text) or _fold(text) == self._folded:
+                yield from self.matches(text)
+
+
+def _normal(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return _normal(text).casefold()
+
+
+def _as_text(encoded: bytes) -> str:
+    try:
+        return encoded.decode()
+    except UnicodeDecodeError:
+        return encoded.decode("cp1252", "replace")
+
+
+def _decoder(pattern: str, decode: Callable[[str], str]) -> Callable[[str], str]:
+    return partial(re.compile(pattern).sub, lambda found: decode(found[0]))
+
+
+_ESCAPES = [
+    _decoder(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+', lambda run: json.loads(f'"{run}"')),
+    _decoder(r"(?:\\x[0-9a-fA-F]{2})+", lambda run: _as_text(bytes.fromhex(run.replace("\\x", "")))),
+    _decoder(r"\+(?=[\w.+-]{1,64}%40)", lambda _: " "),  # An encoded address would have its own + encoded.
+    _decoder(r"(?:%[0-9a-fA-F]{2})+", lambda run: _as_text(unquote_to_bytes(run))),
+    _decoder(r"&#?\w{1,32};", html.unescape),
+]
+# Not before a digit, or order=204711 would hold 4711.
+_QUOTED_PRINTABLE = _decoder(
+    r"(?:=[0-9A-F]{2}(?!\d)|=\r?\n)+",
+    lambda run: _as_text(quopri.decodestring(run.encode())),
+)
+
+
+def _unescaped(text: str) -> str:
+    for decode in _ESCAPES * 2:
+        text = decode(text)
+    return text
+
+
+def _spellings(text: str, *, is_decoded: bool = False) -> Iterator[str]:
+    """The text, and what each decoding makes of it. All are searched, as C:\\nancy only looks escaped."""
+    yield text
+    for _ in range(_MOST_NESTED):
+        earlier = text
+        for decode in _ESCAPES:
+            if (decoded := decode(text)) != text:
+                yield (text := decoded)
+        if text == earlier:
+            break
+    if not is_decoded:
+        for decoded in (_QUOTED_PRINTABLE(text), "\n".join(_from_base64(text))):
+            yield from _spellings(decoded, is_decoded=True) if decoded not in ("", text) else ()
+
+
+def _from_base64(text: str) -> Iterator[str]:
+    """Only what decodes to text, since a picture's bytes spell any short word by chance."""
+    for run in _BASE64.findall(text):
+        if run.islower():
+            continue
+        # A slash or a dash may be part of it, or of the link that it is in.
+        tails = (re.split(r"[/_-]", run, maxsplit=count)[-1] for count in range(1, 5))
+        for piece in dict.fromkeys([run, *re.split(r"[/_-]", run), *tails]):
+            with suppress(ValueError):
+                yield base64.urlsafe_b64decode(piece + "==").decode()
 
 
 def _texts(value: object) -> Iterator[str]:

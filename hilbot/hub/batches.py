@@ -1,12 +1,13 @@
 """Gathering calls on a shared card, and what that card needs from the outbox as they change."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..core.audit import AuditEvent, canonical
 from ..core.batches import Batch, may_join
 from ..core.request import Request, SharedCard
 from ..store import holds, outbox, requests
+from ..store.erasure import content
 from ..store.outbox import Item
 from ..store.transaction import Tx, UnreadableRow
 
@@ -66,6 +67,20 @@ def leave(request: Request) -> list[Item]:
     items = [redraw_of(request), Item("card", request.id)]
     request.batch_id = request.card_ts = request.revision_shown = None
     return items
+
+
+def hand_over(tx: Tx, lead: Request, erased: Collection[str]) -> None:
+    """The first call of a shared card is being erased, so the next that stays keeps the card."""
+    card = lead.shared_card
+    others = requests.among(tx, set(card.request_ids) - set(erased)) if card else []
+    if card is None or not others:
+        return
+    heir, *rest = sorted(others, key=lambda call: call.number)
+    heir.shared_card = SharedCard(request_ids=[call.id for call in rest], ts=card.ts)
+    for call in others:
+        call.batch_id = call.batch_id and heir.id
+        requests.save(tx, call)
+    content.hand_over_card(tx, lead, heir.id)
 
 
 def stop_gathering(tx: Tx, request: Request) -> None:

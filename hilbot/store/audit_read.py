@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, func, or_, select
 
 from ..core.audit import GENESIS
+from ..core.erasure import NO_SALT
 from . import contents
 from .schema import audit, facts, outbox, requests
 from .store import Store
@@ -79,6 +80,11 @@ def has_any(tx: Tx, conditions: Sequence[Condition]) -> bool:
 
 def has_erasures(tx: Tx) -> bool:
     return tx.run(select(facts.c.name).where(facts.c.name == LAST_ERASURE)).first() is not None
+
+
+def count_erased(tx: Tx, conditions: Sequence[Condition]) -> int:
+    query = select(func.count()).where(audit.c.salt == NO_SALT, *conditions)
+    return int(tx.run(query).scalar_one()) if has_erasures(tx) else 0
 
 
 def span(tx: Tx, conditions: Sequence[Condition]) -> range:

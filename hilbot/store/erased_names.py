@@ -1,9 +1,9 @@
-"""The keys and ids of erased requests, as hashes. None of them may name a request again."""
+"""What erased requests and runs were called, as hashes. No key or id among them may name a request again."""
 
 import hashlib
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, delete, select
 
 from ..core.audit import canonical
 from .schema import erased_names
@@ -20,18 +20,31 @@ def of_key(owner: str, run_id: str, key: str) -> str:
     return _hash(owner, run_id, key)
 
 
+def of_row(thread_id: str, number: int) -> str:
+    """A call on a shared card, which shows its number and not its id."""
+    return _hash("row", f"{thread_id} {number}")
+
+
+def of_run(owner: str, run_id: str) -> str:
+    return _hash("run", f"{owner} {run_id}")
+
+
 def add(tx: Tx, hashes: Collection[str], *, pruned: bool) -> None:
     if hashes:
         statement = tx.upsert(erased_names).on_conflict_do_nothing()
         tx.connection.execute(statement, [{"hash": hash, "pruned": pruned} for hash in hashes])
 
 
+def remove(tx: Tx, hash: str) -> None:
+    tx.run(delete(erased_names).where(erased_names.c.hash == hash))
+
+
 def has(tx: Tx, hash: str) -> bool:
     return bool(tx.direct(_ONE, hash=hash).fetchall())
 
 
-def was_erased_on_request(tx: Tx, request_id: str) -> bool:
-    return tx.run(_ONE, hash=of_id(request_id)).scalar() is False
+def was_erased_on_request(tx: Tx, hash: str) -> bool:
+    return tx.run(_ONE, hash=hash).scalar() is False
 
 
 def _hash(*parts: str) -> str:

@@ -1,13 +1,18 @@
 """Runs, and the thread that each has in a channel."""
 
+import hashlib
+import json
+import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
+from ..core.policy.run_access import Deciders
 from ..core.protocol import Run
-from . import threads
-from .schema import runs
+from . import erased_names, threads
+from .schema import notes, runs, stops
 from .threads import Thread
 from .transaction import Tx
 
@@ -16,6 +21,9 @@ _IN_CHANNEL = select(runs.c.thread_id, runs.c.title, runs.c.requester).where(
     _OF_OWNER, runs.c.channel == bindparam("channel")
 )
 _REQUESTER = select(runs.c.requester).where(_OF_OWNER, runs.c.requester.is_not(None))
+_DECIDERS = select(runs.c.deciders).where(_OF_OWNER, runs.c.deciders.is_not(None))
+_DECIDERS_JSON = TypeAdapter(list[Deciders])
+_ALIAS = re.compile(r"erased-[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:
         if details != {"title": title, "requester": requester}:
             tx.run(update(runs).where(_is_run(owner, run, channel)).values(details))
         return threads.get(tx, thread_id), run.model_copy(update=details)
+    if restore_id(tx, owner, run.id):
+        return thread_of(tx, owner, run, channel)
     thread = threads.at(tx, channel, run.thread_ts) if run.thread_ts else None
     if thread is None:
         thread = threads.add(tx, channel, run.thread_ts)
@@ -61,6 +71,50 @@ def requester(tx: Tx, owner: str, run_id: str) -> str | None:
     return next((name for (name,) in tx.direct(_REQUESTER, owner=owner, id=run_id).fetchall()), None)
 
 
+def erased_deciders(tx: Tx, owner: str, run_id: str) -> list[Deciders]:
+    return read_deciders(tx.run(_DECIDERS, owner=owner, id=run_id).scalar())
+
+
+def read_deciders(stored: str | None) -> list[Deciders]:
+    return _DECIDERS_JSON.validate_json(stored) if stored else []
+
+
+def save_erased_deciders(tx: Tx, owner: str, run_id: str, deciders: list[Deciders]) -> None:
+    this = runs.c.owner == owner, runs.c.id == run_id
+    tx.run(update(runs).where(*this).values(deciders=_DECIDERS_JSON.dump_json(deciders).decode()))
+
+
+def alias_of(run_id: str) -> str:
+    return "erased-" + hashlib.sha256(run_id.encode()).hexdigest()[:32]
+
+
+def is_alias(run_id: str) -> bool:
+    return _ALIAS.fullmatch(run_id) is not None
+
+
+def hide_id(tx: Tx, owner: str, run_id: str) -> None:
+    """The run goes by an alias, so its id can be erased while its requester, thread and stop stay."""
+    _rename(tx, owner, run_id, alias_of(run_id))
+    erased_names.add(tx, [erased_names.of_run(owner, run_id)], pruned=False)
+
+
+def restore_id(tx: Tx, owner: str, run_id: str) -> bool:
+    """Call this before looking for a run by an id from outside. False if the id was not hidden."""
+    if is_hidden := erased_names.has(tx, name := erased_names.of_run(owner, run_id)):
+        _rename(tx, owner, alias_of(run_id), run_id)
+        erased_names.remove(tx, name)
+    return is_hidden
+
+
+def _rename(tx: Tx, owner: str, old: str, new: str) -> None:
+    tx.run(update(runs).where(runs.c.owner == owner, runs.c.id == old).values(id=new))
+    tx.run(update(notes).where(notes.c.owner == owner, notes.c.run_id == old).values(run_id=new))
+    its = stops.c.owner == owner, stops.c.run_id == old
+    if state := tx.run(select(stops.c.state).where(*its)).scalar():
+        renamed = json.dumps(json.loads(state) | {"run_id": new})
+        tx.run(update(stops).where(*its).values(run_id=new, state=renamed))
+
+
 def in_thread(tx: Tx, thread_id: str) -> list[StoredRun]:
     return _where(tx, runs.c.thread_id == thread_id)
 
@@ -71,7 +125,8 @@ def named(tx: Tx, run_id: str, owner: str | None) -> list[StoredRun]:
 
 
 def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[StoredRun]:
-    return [StoredRun(**row._asdict()) for row in tx.run(select(runs).where(*conditions).order_by(runs.c.id))]
+    query = select(*(runs.c[field.name] for field in fields(StoredRun))).where(*conditions)
+    return [StoredRun(**row._asdict()) for row in tx.run(query.order_by(runs.c.id))]
 
 
 def _is_run(owner: str, run: Run, channel: str) -> ColumnElement[bool]:

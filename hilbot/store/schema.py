@@ -61,6 +61,7 @@ runs = Table(
     Column("title", Text),
     Column("requester", Text),
     Column("started_at", Double),
+    Column("deciders", Text),  # Of its erased requests, as JSON. They still say who may steer it.
     Index("hilbot_runs_by_thread", "thread_id"),
 )
 

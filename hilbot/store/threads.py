@@ -53,6 +53,7 @@ _HAS_OPEN_REQUEST = (
     .exists()
 )
 _RECENT_SECONDS = 3600
+LEFT_BY = "left by "  # With a thread's id, the source in the inbox of its earlier roots.
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
@@ -138,8 +139,8 @@ def _first(
 
 def note_left(tx: Tx, thread_id: str, root: str) -> None:
     """It goes on under another root. An erasure must still find what stays under this one."""
-    inbox.take(tx, f"left by {thread_id}", root)
+    inbox.take(tx, LEFT_BY + thread_id, root)
 
 
 def roots_left(tx: Tx, thread_id: str) -> list[str]:
-    return inbox.taken_from(tx, f"left by {thread_id}")
+    return inbox.taken_from(tx, LEFT_BY + thread_id)

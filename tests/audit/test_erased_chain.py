@@ -10,6 +10,7 @@ from hilbot import SetupError
 from hilbot.audit.stored_chain import StoredChain
 from hilbot.core.audit import canonical
 from hilbot.core.erasure import blank
+from hilbot.core.selection import Selection
 from hilbot.core.text_search import SearchText
 from hilbot.hub.erasure import eraser
 from hilbot.policy_file import read_policy_file
@@ -141,9 +142,9 @@ def test_a_doubtful_keep_is_refused(line):
     ],
 )
 def test_what_counts_as_holding_a_text(text, stored, is_found):
-    assert SearchText(text).is_in_row(stored) == is_found
+    assert Selection(text=SearchText(text)).takes("run", 0, stored) == is_found
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
 def test_a_file_is_searched_in_the_usual_encodings(encoding):
-    assert SearchText("müller").is_in_bytes("Dear Müller,".encode(encoding))
+    assert Selection(text=SearchText("müller")).is_in_file("Dear Müller,".encode(encoding))

@@ -80,7 +80,7 @@ async def test_the_checkpoint_of_an_erased_record_stays_in_the_audit_channel(sla
     assert (await cli("verify", "--checkpoint", saved(line))).code == 0
 
 
-async def test_rules_stops_and_tokens_that_hold_the_text_are_named(slack, cli):
+async def test_rules_and_tokens_that_hold_the_text_are_named(slack, cli):
     make_token("for-priya")
     configure(f'[[deny]]\naction = "wire"\nmessage = "Never pay {EMAIL}"\n')
     async with connect() as connection:
@@ -90,9 +90,8 @@ async def test_rules_stops_and_tokens_that_hold_the_text_are_named(slack, cli):
 
     code, out, _ = await cli(*erase)
 
-    assert code == 1 and "hilbot.toml holds the text" in out and "1 stop in force" in out
+    assert code == 1 and "hilbot.toml holds the text" in out
     configure("")
-    assert (await command("resume", f"case-{EMAIL}"))[0] == 0
     code, out, _ = await cli(*erase)
     assert code == 0 and "names of these tokens" in out
     assert tables_holding("priya") == {"tokens"}

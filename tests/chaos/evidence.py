@@ -113,6 +113,8 @@ class Evidence:
     erasures: list[Erasure] = field(default_factory=list)
     traces: dict[int, list[str]] = field(default_factory=dict)  # Where each erased job is still named.
     asked_again: dict[str, str] = field(default_factory=dict)  # What each erased request's key now gives.
+    guarded_runs: set[str] = field(default_factory=set)  # Those that know who decided their erased requests.
+    rejections: set[str] = field(default_factory=set)  # The requests that keep grants from their calls.
     fault_log: list[tuple[float, str]] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)  # Jobs that were not begun in the time allowed.
 

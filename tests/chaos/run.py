@@ -155,6 +155,8 @@ class _Run:
             erasures=self._operator.erasures,
             traces=self._traces(),
             asked_again=self._asked_again,
+            guarded_runs=self._stored.guarded_runs(),
+            rejections=self._stored.rejections(),
             verifications={"hilbot audit verify --slack": await verifying},
             mishaps=self._mishaps + self._people.mishaps + mishaps,
             injected=dict(self._injected),

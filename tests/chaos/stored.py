@@ -56,6 +56,12 @@ class Stored:
         rows = self._query("SELECT seq, body, hash FROM hilbot_audit ORDER BY seq")
         return [(erased.get(row.seq) or json.loads(row.body)) | {"hash": row.hash} for row in rows]
 
+    def guarded_runs(self) -> set[str]:
+        return {row.id for row in self._query("SELECT id FROM hilbot_runs WHERE deciders IS NOT NULL")}
+
+    def rejections(self) -> set[str]:
+        return {row.request_id for row in self._query("SELECT request_id FROM hilbot_rejections")}
+
     def backlog(self) -> dict[str, int]:
         """In one statement, so that no work can slip from one count to another unseen."""
         return self._query(_BACKLOG)[0]._asdict()

@@ -120,6 +120,7 @@ class Story:
         for each in [self.evidence.requests[call], *records]:
             each["erased"] = True
         self.evidence.posts.remove(self._cards[call])
+        self.evidence.guarded_runs.add("run")
         self.evidence.asked_again[call] = "Conflict('That key was erased.')"
         self._record("HIL_NOTE", "erased", posted=False, records=[[each["seq"]] * 2 for each in records])
 

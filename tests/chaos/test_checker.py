@@ -20,7 +20,8 @@ LABEL = "job-0-keyed"
 ANN = {"id": "UANN", "name": "ann"}
 LOST, DOUBLED, INVENTED, RECEIVED, CALLS, RULED, GRANTS, PRESSES, STOPS, STOPPED = list(RULES)[:10]
 CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = list(RULES)[10:17]
-ENTERED, AS_SEEN, IN_TIME, RESUMES, NOTES, SIGNED, ANNOUNCED, FEED, LEFT, TAKEN, KEYS = list(RULES)[17:]
+ENTERED, AS_SEEN, IN_TIME, RESUMES, NOTES, SIGNED, ANNOUNCED, FEED, LEFT, TAKEN, KEYS = list(RULES)[17:-1]
+GUARDS = "no guard erased"
 
 
 @pytest.fixture
@@ -423,6 +424,12 @@ BAD_STORIES = {
         TAKEN,
         "disagree",
         erased(assign(lambda e: e.events[-1]["data"], records=[])),
+    ),
+    "a run's approvers erased": (GUARDS, "may steer", erased(lambda e: e.guarded_runs.clear())),
+    "a rejection erased": (
+        GUARDS,
+        "a grant could",
+        erased(assign(lambda e: e.requests["r0"]["ending"], outcome="rejected", source="person")),
     ),
     "an erased key that asks again": (
         KEYS,

@@ -12,6 +12,7 @@ from ...core.audit import AuditEvent
 from ...core.masking import visible
 from .. import accounts, listing, wording
 from ..dates import readable
+from ..filter_options import erasure_warning
 from ..history import History, acted_at
 from ..ledger import Ledger, Part
 from ..record import Record
@@ -68,7 +69,7 @@ def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
     page = environment.get_template("report.html.jinja").stream(
         stored=stored,
         wanted=ledger.query,
-        warning=ledger.matcher.warning,
+        warnings=filter(None, [ledger.matcher.warning, erasure_warning(stored.store, ledger.query)]),
         summary=summary,
         most_examples=MOST_EXAMPLES,
         count=ledger.count,

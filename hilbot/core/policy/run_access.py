@@ -1,7 +1,7 @@
 """Who may stop a run, resume it, or leave it a note."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..people import Person
 from ..request import Request
@@ -19,6 +19,7 @@ class Deciders:
     policies: tuple[Policy, ...]
     escalated: tuple[int, ...] = ()
     bars_requester: bool = True
+    had_card: bool = field(default=True, compare=False)
 
     def breach(self, person: Person, requester: str | None) -> str | None:
         barred = requester if self.bars_requester else None
@@ -29,18 +30,18 @@ class Deciders:
         return next(filter(None, reasons), None)
 
 
-def deciders_of(requests: Sequence[Request]) -> list[Deciders]:
+def deciders_of(requests: Sequence[Request], erased: Sequence[Deciders] = ()) -> list[Deciders]:
     """A call that no person was asked about must not widen the circle that the run's cards name."""
-    cards = [request for request in requests if request.has_card]
-    found = (
+    found = [*erased] + [
         Deciders(
             tuple(request.policies or request.would_ask or [Policy()]),
             tuple(request.escalated),
             request.content.bars_requester,
+            request.has_card,
         )
-        for request in cards or requests
-    )
-    return list(dict.fromkeys(found))
+        for request in requests
+    ]
+    return list(dict.fromkeys([each for each in found if each.had_card] or found))
 
 
 def require_lookup(person: Person, deciders: Sequence[Deciders]) -> None:

@@ -12,12 +12,15 @@ from sqlalchemy import Table, select
 from ...core import erasure
 from ...core.admin_events import Actor
 from ...core.audit import canonical
-from ...store import audit_write
+from ...core.policy.run_access import deciders_of
+from ...core.request import Request
+from ...store import audit_write, runs
 from ...store.dialects import Sqlite
 from ...store.erasure import content, sqlite_file, tables
 from ...store.erasure.pages import pages
+from ...store.requests import briefly_among
 from ...store.transaction import Tx
-from .. import admin_events
+from .. import admin_events, batches
 from .plan import Part, Plan, Track
 
 T = TypeVar("T")
@@ -84,6 +87,7 @@ class Eraser:
             parts = [part for part in [*batch, *late, *plan.newer_parts(head)] if part.seq is not None]
             left = content.with_content(tx, [part.seq or 0 for part in parts])  # Another may be erasing too.
             records = sorted({part for part in parts if part.seq in left}, key=lambda part: part.seq or 0)
+            _leave_behind(tx, ids)
             removed = content.remove_requests(tx, ids, pruned=self._selection.kind == erasure.PRUNED)
             return (
                 self._record(tx, records, removed) if records or removed else None,
@@ -150,6 +154,16 @@ class Eraser:
         # SQLite has no queue. A waiting writer tries again after up to half its wait so far, or 0.1 s.
         time.sleep(min(0.005 + (time.monotonic() - began) / 2, 0.11))
         return result
+
+
+def _leave_behind(tx: Tx, ids: list[str]) -> None:
+    """What others need of these requests: a shared card, and who may stop, resume or tell their runs."""
+    by_run: dict[tuple[str, str], list[Request]] = {}
+    for request in briefly_among(tx, ids):
+        by_run.setdefault((request.owner, request.run_id), []).append(request)
+        batches.hand_over(tx, request, ids)
+    for run, its in by_run.items():
+        runs.save_erased_deciders(tx, *run, deciders_of(its, runs.erased_deciders(tx, *run)))
 
 
 def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:

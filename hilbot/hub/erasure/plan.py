@@ -27,7 +27,7 @@ Track = Callable[[Iterable[Any], int | None, str], Iterable[Any]]
 _SCHEMA = """
 CREATE TABLE parts (unit TEXT, seq INTEGER, at TEXT, type TEXT, kind TEXT, size INTEGER, is_selected INTEGER);
 CREATE TABLE units (unit TEXT PRIMARY KEY, first INTEGER) WITHOUT ROWID;
-CREATE TABLE spared (unit TEXT PRIMARY KEY, run_id TEXT, why TEXT) WITHOUT ROWID;
+CREATE TABLE spared (unit TEXT PRIMARY KEY, why TEXT) WITHOUT ROWID;
 CREATE TABLE uses (sha256 TEXT, unit TEXT, PRIMARY KEY (sha256, unit)) WITHOUT ROWID;
 CREATE TABLE files (owner TEXT, run_id TEXT, sha256 TEXT, is_selected INTEGER);
 CREATE VIEW taken AS SELECT * FROM units WHERE unit NOT IN (SELECT unit FROM spared);
@@ -57,7 +57,7 @@ def planned(store: Store, selection: Selection, now: float, track: Track) -> Ite
 class Plan:
     def __init__(self, store: Store, scratch: sqlite3.Connection, selection: Selection, now: float) -> None:
         self.store, self.selection = store, selection
-        self.scope = Scope(selection, self._is_gone, self.is_kept, self._has_kept)
+        self.scope = Scope(selection, self._is_gone, self.is_kept)
         self.last_ending = 0.0
         self._query, self._now = scratch.execute, now
         self.read_through = 0
@@ -74,7 +74,6 @@ class Plan:
             self._see_record(row)
         self._query("CREATE INDEX by_unit ON parts (unit)")
         self._query("CREATE INDEX by_seq ON parts (seq)")
-        self._query("CREATE INDEX by_run ON spared (run_id)")
         self._find_files(track)
 
     def newer_parts(self, through: int) -> list[Part]:
@@ -109,7 +108,7 @@ class Plan:
 
     def fate_of_request(self, request_id: str) -> bool | None:
         """True if this or an earlier erasure takes it, False if it must stay, and None if either will do."""
-        erased = partial(erased_names.was_erased_on_request, request_id=request_id)
+        erased = partial(erased_names.was_erased_on_request, hash=erased_names.of_id(request_id))
         if self.store.read(erased):
             return True
         request = self._request(request_id)
@@ -117,9 +116,16 @@ class Plan:
             return False
         return self._takes(request_id) or None
 
-    def fate_of_shared_card(self, first_id: str) -> bool | None:
-        fates = {self.fate_of_request(request_id) for request_id in self._sharing_card(first_id)}
-        return False if False in fates else True if True in fates else None
+    def fate_of_row(self, channel: str, root: str, number: int) -> bool | None:
+        """Of the call with this number on a shared card in that thread."""
+        if (thread_id := self.store.read(partial(content.thread_at, channel=channel, root=root))) is None:
+            return None
+        if request_id := self.store.read(
+            partial(content.request_on_card, thread_id=thread_id, number=number)
+        ):
+            return self.fate_of_request(request_id)
+        name = erased_names.of_row(thread_id, number)
+        return self.store.read(partial(erased_names.was_erased_on_request, hash=name)) or None
 
     def _sharing_card(self, first_id: str) -> list[str]:
         first = self._request(first_id)
@@ -134,7 +140,9 @@ class Plan:
         return self.store.read(partial(content.was_erased_on_request, seq=seq)) or None
 
     def _see_request(self, row: Any) -> None:
-        is_selected = self.selection.takes(row.run_id, row.closed or self._now, row.state)
+        is_selected = self.selection.takes(
+            row.run_id, row.closed or self._now, row.state, f"request {row.id}"
+        )
         self._add(Part(row.id, None, "", "", "", len(row.state)), row.state, is_selected)
         if row.closed is None or row.due_at or row.closed > self._now - 2 * RUNNING_SECONDS:
             self._check_request(row.id)
@@ -143,14 +151,14 @@ class Plan:
         try:
             request = self.store.read(partial(requests.get, request_id=request_id))
         except UnreadableRow:
-            self._spare(request_id, "", f"Request {request_id} cannot be read by this version of hilbot.")
+            self._spare(request_id, f"Request {request_id} cannot be read by this version of hilbot.")
             return
         if request and (why := self._why_kept(request)):
-            self._spare(request.id, request.run_id, f"Request {request.id} {why}.")
+            self._spare(request.id, f"Request {request.id} {why}.")
             others = self._sharing_card(request.batch_id) if request.batch_id else []
             for other in self.store.read(partial(requests.among, ids=others)):
                 if not self._why_kept(other):  # The card is drawn from all of them.
-                    self._spare(other.id, other.run_id, f"Request {other.id} shares a card that is in use.")
+                    self._spare(other.id, f"Request {other.id} shares a card that is in use.")
         elif request and request.ending:
             self.last_ending = max(self.last_ending, request.ending.at)
 
@@ -166,17 +174,16 @@ class Plan:
         if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
             if selection.holds(str(event.get("data", {}).get("reason")), row.run_id):
                 self._select(part)
-                self._spare(
-                    part.unit, "", f"Record {row.seq} is of an earlier erasure, and the chain needs it."
-                )
+                self._spare(part.unit, f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
             return
-        is_selected = selection.takes(row.run_id, _seconds(row.at) if selection.before else 0, row.body)
+        at = _seconds(row.at) if selection.before else 0
+        is_selected = selection.takes(row.run_id, at, row.body, f"record {row.seq}")
         self._add(part, row.body, is_selected)
         if digest_of(row.salt, row.body) != row.digest:
-            self._spare(part.unit, "", f"Record {row.seq} was tampered with, and erasing it would hide that.")
+            self._spare(part.unit, f"Record {row.seq} was tampered with, and erasing it would hide that.")
         elif selection.before and not (is_selected and row.run_id):
             # The last of its request's records sets its age. Changes of control have no run, and stay.
-            self._spare(part.unit, "", "")
+            self._spare(part.unit, "")
 
     def _find_files(self, track: Track) -> None:
         selection = self.selection
@@ -185,7 +192,7 @@ class Plan:
             if selection.text:
                 read = partial(files.get, owner=row.owner, run_id=row.run_id, sha256=row.sha256)
                 is_selected = selection.holds(row.run_id, row.owner)
-                if selection.text.is_in_bytes(self.store.read(read) or b""):
+                if selection.is_in_file(self.store.read(read) or b"", row.run_id, "a stored file"):
                     is_selected = True
                     users = "SELECT unit, 0 FROM uses WHERE sha256 = ?"
                     self._query(f"INSERT OR IGNORE INTO units {users}", (row.sha256,))
@@ -209,17 +216,14 @@ class Plan:
         keep_first = "ON CONFLICT (unit) DO UPDATE SET first = coalesce(first, excluded.first)"
         self._query(f"INSERT INTO units VALUES (?, ?) {keep_first}", (part.unit, part.seq))
 
-    def _spare(self, unit: str, run_id: str, why: str) -> None:
-        self._query("INSERT OR IGNORE INTO spared VALUES (?, ?, ?)", (unit, run_id, why))
+    def _spare(self, unit: str, why: str) -> None:
+        self._query("INSERT OR IGNORE INTO spared VALUES (?, ?)", (unit, why))
 
     def _takes(self, unit: str) -> bool:
         return self._any("taken WHERE unit = ?", unit)
 
     def _is_gone(self, tx: Tx, request_id: str) -> bool:
         return self._takes(request_id) or erased_names.has(tx, erased_names.of_id(request_id))
-
-    def _has_kept(self, run_id: str) -> bool:
-        return self._any("spared WHERE run_id = ?", run_id)
 
     def _any(self, source: str, value: str) -> bool:
         return self._query(f"SELECT 1 FROM {source} LIMIT 1", (value,)).fetchone() is not None

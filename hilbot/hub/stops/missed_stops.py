@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...core.errors import Unavailable
-from ...store import threads
+from ...store import runs, threads
 from ...store.transaction import Tx
 from ..hub import Hub
 
@@ -39,7 +39,9 @@ async def write_after_read_back(
     """
 
     def guarded(tx: Tx, *, is_last: bool) -> T:
-        behind = threads.behind_in_run(tx, *run_of(tx))
+        run = run_of(tx)
+        runs.restore_id(tx, *run)
+        behind = threads.behind_in_run(tx, *run)
         if behind and not is_last:
             raise _Behind(behind)
         result = work(tx)

@@ -63,7 +63,8 @@ def steer(
 
 def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
     """Empty if neither a call nor the operator has said who they are."""
-    if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id)):
+    erased = runs.erased_deciders(tx, run.owner, run.id)
+    if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id), erased):
         return found
     # It has asked nothing so far. These are the people who could answer its first question.
     call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)

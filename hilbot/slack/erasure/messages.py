@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from ...core.selection import Selection
@@ -12,7 +13,8 @@ from ..render.piles import PART_MARK, PILE_MARK, REMARK_MARK
 from ..render.record.audit_lines import draw_erased_line, read_audit_marks
 from ..render.record.erased import CARD_MARK, ERASED, draw_erased
 from ..render.record.mirror import CHECKPOINT_TITLE
-from ..render.record.tally import LATEST_MARK
+from ..render.record.tally import LATEST_MARK, TALLY_TITLE
+from .shared import card_without, rows_of, tally_without
 
 Message = Mapping[str, Any]
 
@@ -26,6 +28,7 @@ _OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
 _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 # Times, record numbers, hashes and links, in which any short number turns up by chance.
 _GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
+_RUN = re.compile(r"(?:^| · )run (.+?)(?:$| · )", re.M)
 _TAG = "post:"
 
 
@@ -34,7 +37,7 @@ class Fates(Protocol):
 
     def fate_of_request(self, request_id: str) -> bool | None: ...
 
-    def fate_of_shared_card(self, first_id: str) -> bool | None: ...
+    def fate_of_row(self, channel: str, root: str, number: int) -> bool | None: ...
 
     def fate_of_record(self, seq: int) -> bool | None: ...
 
@@ -42,9 +45,23 @@ class Fates(Protocol):
 class ThreadJudge:
     """Takes one thread's messages. A card, or its audit line, must come before all that refers to it."""
 
-    def __init__(self, selection: Selection, fates: Fates, *, is_the_runs_own: bool) -> None:
+    def __init__(
+        self, selection: Selection, fates: Fates, channel: str, root: str, *, is_the_runs_own: bool
+    ) -> None:
         self._selection, self._fates, self._is_the_runs_own = selection, fates, is_the_runs_own
+        self._fate_of_row = partial(fates.fate_of_row, channel, root)
         self._cards: dict[int, bool | None] = {}
+        self.run_id: str | None = None  # As the latest message that names a run gives it.
+        self._link = ""
+
+    def turn_to(self, message: Message, link: str) -> None:
+        """So that the preview can say where a match is."""
+        self._link = link
+        self._note_run(message.get("blocks") or [])
+
+    def _note_run(self, blocks: list[Block]) -> None:
+        if named := _RUN.search(words(blocks[:1])):
+            self.run_id = named[1]
 
     def rewritten(self, message: Message) -> Drawn | None:
         """None if it stays as it is. Audit lines keep their hashes, and a post its tag."""
@@ -64,17 +81,35 @@ class ThreadJudge:
         if message.get("text") == ERASED:
             return None
         if (mark := read_card_mark(blocks)) and (found := _CARD_NUMBERS.search(words(blocks[0]))):
-            is_shared = mark.revision == 0
-            fate_of = self._fates.fate_of_shared_card if is_shared else self._fates.fate_of_request
-            if (fate := fate_of(mark.request_id)) is None:
-                fate = self.selects(words(message)) or None
             numbers = _numbers(found[1])
-            self._cards |= dict.fromkeys(numbers, fate)
             card = draw_erased(f"{CARD_MARK}{numbers[0]}-{numbers[-1]}", found[1].strip())
+            if mark.revision == 0 and (rows := rows_of(blocks)):
+                return self._shared_card(message, rows, Drawn(ERASED, [card, *tail]))
+            if (fate := self._fates.fate_of_request(mark.request_id)) is None:
+                fate = self.selects(words(message)) or None
+            self._cards |= dict.fromkeys(numbers, fate)
             return Drawn(ERASED, [card, *tail]) if fate else None
+        if words(blocks[:1]).startswith(f"*{TALLY_TITLE}*") and not self.selects(words(blocks[0])):
+            rest = tally_without(blocks, self.selects, is_latest_erased=self._is_latest_erased(blocks))
+            ids = {block.get("block_id") for block in rest}
+            if not self.selects(words(rest)):
+                untagged = [block for block in tail if block["block_id"] not in ids]
+                return None if rest == blocks else Drawn(message["text"], rest + untagged)
         fate = self.fate_by_name(message.get("text") or "")
-        is_taken = self.selects(words(message)) or self._is_tally_of_erased(blocks) if fate is None else fate
+        is_taken = self.selects(words(message)) if fate is None else fate
         return Drawn(ERASED, [draw_erased(None), *tail]) if is_taken else None
+
+    def _shared_card(self, message: Message, rows: list[int], erased: Drawn) -> Drawn | None:
+        fates = {number: self._fate_of_row(number) for number in rows}
+        for number in rows:
+            if fates[number] is None:  # A pruned call is known only by what the card shows of it.
+                alone = card_without(message["blocks"], set(rows) - {number})
+                fates[number] = self.selects(words(alone)) or None
+        self._cards |= fates
+        if all(fates.values()):
+            return erased
+        taken = {number for number, fate in fates.items() if fate}
+        return Drawn(message["text"], card_without(message["blocks"], taken)) if taken else None
 
     def fate_by_name(self, name: str) -> bool | None:
         if found := _OF_RECORD.match(name):
@@ -87,12 +122,18 @@ class ThreadJudge:
         return number is not None and number not in self._cards
 
     def selects(self, text: str) -> bool:
+        if self._selection.run_id is None:
+            return self._selection.holds(text, run_id=self.run_id, place=self._link)
+        return self.names_it(text)
+
+    def names_it(self, text: str) -> bool:
+        """The same, for what cannot be erased and so has no place in the preview."""
         if (run_id := self._selection.run_id) is None:
             return self._selection.holds(text)
         names = "|".join(re.escape(one_line(run_id, limit)) for limit in (60, 80))
         return self._is_the_runs_own or bool(re.search(rf"(?:^| · )run (?:{names})(?:$| · )", text, re.M))
 
-    def _is_tally_of_erased(self, blocks: list[Block]) -> bool:
+    def _is_latest_erased(self, blocks: list[Block]) -> bool:
         """A tally's block id names its latest call, of which it shows the start."""
         ids = (str(block.get("block_id")) for block in blocks)
         latest = (id.removeprefix(LATEST_MARK) for id in ids if id.startswith(LATEST_MARK))
@@ -111,6 +152,7 @@ class ThreadJudge:
         if not _marked(PART_MARK)(part[0]):
             card = self.rewritten({"blocks": part})
             return card.blocks if card else part
+        self._note_run(part)
         head, *remarks = _split(part, _marked(REMARK_MARK))  # A reminder, or the label of those remarks.
         fate = self.fate_by_name(words(head))
         if self.selects(words(head)) if fate is None else fate:
@@ -145,7 +187,9 @@ class ThreadJudge:
     def _group(self, heading: Block, *records: Block) -> list[Block]:
         kept = [block for record in records for block in self._line([record])]
         fates = {self._fates.fate_of_record(seq) for seq, _ in read_audit_marks(records)}
-        is_taken = kept != list(records) or (False not in fates and self.selects(words(heading)))
+        # The heading is as much the other calls' as the erased one's.
+        is_last = all(ERASED in words(record) for record in kept if read_audit_marks([record]))
+        is_taken = is_last or (False not in fates and self.selects(words(heading)))
         return [draw_erased(None) if is_taken and words(heading).strip() != ERASED else heading, *kept]
 
 

@@ -50,11 +50,11 @@ class Scrubber:
             if root.get("reply_count") and with_threads:
                 await self.thread(channel, root["ts"])
             elif root.get("thread_ts", root["ts"]) == root["ts"] and is_own(root, self._identity):
-                await self._take(channel, root, self._judge(is_the_runs_own=False))
+                await self._take(channel, root, self._judge(channel, root["ts"], is_the_runs_own=False))
 
     async def thread(self, channel: str, ts: str, *, is_the_runs_own: bool = False) -> None:
-        judge, has_bot, people, last = self._judge(is_the_runs_own=is_the_runs_own), False, [], 0.0
-        later = []
+        judge = self._judge(channel, ts, is_the_runs_own=is_the_runs_own)
+        has_bot, people, later, last = False, [], [], 0.0
         async for message in self._read("conversations.replies", channel, ts=ts):
             if float(message["ts"]) <= last:  # Slack repeats the root on each page.
                 continue
@@ -65,7 +65,7 @@ class Scrubber:
                     later.append(message)
                 else:
                     await self._take(channel, message, judge)
-            elif message.get("subtype") != "tombstone" and judge.selects(words(message)):
+            elif message.get("subtype") != "tombstone" and judge.names_it(words(message)):
                 people.append(self._link(channel, message))
         for message in later:
             await self._take(channel, message, judge)
@@ -76,11 +76,12 @@ class Scrubber:
             self._runs_threads.add((channel, ts))
         self.on_thread()
 
-    def _judge(self, *, is_the_runs_own: bool) -> ThreadJudge:
-        return ThreadJudge(self._selection, self._fates, is_the_runs_own=is_the_runs_own)
+    def _judge(self, channel: str, root: str, *, is_the_runs_own: bool) -> ThreadJudge:
+        return ThreadJudge(self._selection, self._fates, channel, root, is_the_runs_own=is_the_runs_own)
 
     async def _take(self, channel: str, message: Message, judge: ThreadJudge) -> None:
         link, place = self._link(channel, message), {"channel": channel, "ts": message["ts"]}
+        judge.turn_to(message, link)
         if files := message.get("files"):
             for file in files:
                 if file.get("mode") != "tombstone" and await self._is_taken(message, file, judge, link):
@@ -93,10 +94,10 @@ class Scrubber:
         name = str(file.get("name"))
         if (fate := judge.fate_by_name(name_of(message))) is not None:
             return fate
-        if judge.selects(name) or (text := self._selection.text) is None:
+        if judge.selects(name) or self._selection.text is None:
             return judge.selects(name)
         content = await self._try(partial(download, self._api, file), f"Could not search the file at {link}")
-        return text.is_in_bytes(content or b"")
+        return self._selection.is_in_file(content or b"", judge.run_id, link)
 
     async def _change(self, what: str, link: str, method: str, **arguments: Any) -> None:
         if self._before_change is not None:

@@ -13,9 +13,10 @@ from ...core.erasure import NO_SALT, PRUNED
 from ...core.request import Request
 from .. import audit_read, contents, erased_names
 from ..requests import HIGHEST_ERASED_CHANGE, last_change
-from ..schema import audit, facts, files, outbox, requests, runs, threads
+from ..runs import alias_of, read_deciders
+from ..schema import audit, facts, files, inbox, outbox, requests, runs, threads
 from ..store import Store
-from ..threads import roots_left
+from ..threads import LEFT_BY, roots_left
 from ..transaction import Tx
 from .pages import pages
 
@@ -69,14 +70,22 @@ def remove_requests(tx: Tx, ids: Collection[str], *, pruned: bool) -> int:
     # Waiters keep a cursor on `change`, so it must not fall when the row with the highest goes.
     _set_fact(tx, HIGHEST_ERASED_CHANGE, last_change(tx))
     names = requests.c.id, requests.c.owner, requests.c.run_id, requests.c.key
+    card = requests.c.thread_id, requests.c.number
     ended = delete(requests).where(requests.c.id.in_(ids), func.coalesce(requests.c.closed, -1) != -1)
-    gone = tx.run(ended.returning(*names)).all()
+    gone = tx.run(ended.returning(*names, *card)).all()
     contents.remove(tx, [row.id for row in gone])
     hashes = [erased_names.of_id(row.id) for row in gone]
     hashes += [erased_names.of_key(row.owner, row.run_id, row.key) for row in gone if row.key is not None]
+    hashes += [erased_names.of_row(row.thread_id, row.number) for row in gone if row.number > 0]
     erased_names.add(tx, hashes, pruned=pruned)
     tx.run(delete(outbox).where(outbox.c.request_id.in_([row.id for row in gone]), outbox.c.kind != "line"))
     return len(gone)
+
+
+def hand_over_card(tx: Tx, lead: Request, heir_id: str) -> None:
+    """A shared card that is still to be posted or redrawn now goes by another of its calls."""
+    its = outbox.c.thread_id == lead.thread_id, outbox.c.request_id == lead.id
+    tx.run(update(outbox).where(*its, outbox.c.kind.in_(["batch", "rebatch"])).values(request_id=heir_id))
 
 
 def file_rows(store: Store, run_id: str | None) -> Iterator[Any]:
@@ -107,11 +116,32 @@ def channels(tx: Tx) -> list[str]:
 
 def threads_of_run(tx: Tx, run_id: str) -> list[tuple[str, str, bool]]:
     """The channel and root of each, now or before a move, and whether another run shares it."""
-    other = runs.alias()
-    shared = select(other.c.id).where(other.c.thread_id == threads.c.id, other.c.id != run_id).exists()
+    other, names = runs.alias(), [run_id, alias_of(run_id)]
+    shared = select(other.c.id).where(other.c.thread_id == threads.c.id, other.c.id.not_in(names)).exists()
     query = select(threads.c.id, threads.c.channel, threads.c.ts, shared.label("shared"))
-    found = tx.run(query.where(threads.c.id.in_(select(runs.c.thread_id).where(runs.c.id == run_id)))).all()
+    found = tx.run(query.where(threads.c.id.in_(select(runs.c.thread_id).where(runs.c.id.in_(names))))).all()
     return [(row.channel, ts, row.shared) for row in found for ts in {row.ts, *roots_left(tx, row.id)} if ts]
+
+
+def thread_at(tx: Tx, channel: str, root: str) -> str | None:
+    """The id of the thread that is under this root, or was before a move."""
+    here = select(threads.c.id).where(threads.c.channel == channel)
+    moved = here.join(inbox, inbox.c.source == LEFT_BY + threads.c.id).where(inbox.c.id == root)
+    return tx.run(here.where(threads.c.ts == root)).scalar() or tx.run(moved).scalar()
+
+
+def request_on_card(tx: Tx, thread_id: str, number: int) -> str | None:
+    its = requests.c.thread_id == thread_id, requests.c.number == number
+    return tx.run(select(requests.c.id).where(*its)).scalar()
+
+
+def guarding_ids(tx: Tx) -> set[str]:
+    """The people and groups that runs name as their requesters, or as approvers of their erased calls."""
+    named = set(tx.run(select(runs.c.requester).distinct()).scalars())
+    for stored in tx.run(select(runs.c.deciders).distinct()).scalars():
+        policies = (policy for each in read_deciders(stored) for policy in each.policies)
+        named.update(name for policy in policies for name in (*policy.approvers, *policy.escalate_to))
+    return named - {None}
 
 
 def has_upload_under_way(tx: Tx, request: Request) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import Table, bindparam, delete, select, update
 
 from ...core.selection import Selection
-from .. import schema
+from .. import runs, schema
 from ..transaction import Tx
 
 # `content` erases these, before the sweeps.
@@ -17,10 +17,11 @@ CONTENT = [schema.audit, schema.requests, schema.contents, schema.files]
 NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
     *(schema.tokens, schema.erased_names),
+    schema.rejections,  # They go on keeping grants from the calls that people rejected.
 ]
 
 ERASED_TEXT = "(erased)"
-Fate = Literal["delete"] | dict[str, Any] | None  # A dict has the row's new values.
+Fate = Literal["delete", "hide run"] | dict[str, Any] | None  # A dict has the row's new values.
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,6 @@ class Scope:
     selection: Selection
     is_gone: Callable[[Tx, str], bool]  # Whether the request with this id is erased, or is about to be.
     is_kept: Callable[[str], bool]  # Whether it is one that must not be touched.
-    has_kept: Callable[[str], bool]  # Whether the run with this id has such a request.
 
 
 def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -43,7 +43,7 @@ def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
         run_id = (
             scope.selection.run_id if scope.selection.run_id in tx.run(in_thread).scalars().all() else None
         )
-    return "delete" if scope.selection.takes(run_id, row.rank, row.payload) else None
+    return "delete" if scope.selection.takes(run_id, row.rank, row.payload, "an unsent message") else None
 
 
 def _note(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -51,7 +51,7 @@ def _note(tx: Tx, scope: Scope, row: Any) -> Fate:
     if selection.before is not None:
         salt = tx.run(select(schema.audit.c.salt).where(schema.audit.c.seq == row.seq)).scalar()
         return None if salt else "delete"
-    is_taken = row.run_id == selection.run_id or selection.holds(row.text, row.run_id, row.owner)
+    is_taken = row.run_id == selection.run_id or selection.holds(json.loads(row.text), row.run_id, row.owner)
     return "delete" if is_taken else None
 
 
@@ -60,30 +60,47 @@ def _stop(tx: Tx, scope: Scope, row: Any) -> Fate:
     selection, stop = scope.selection, json.loads(row.state)
     if not selection.takes(row.run_id, stop["at"], row.state) or (selection.before and not stop["lifted"]):
         return None
-    if stop["lifted"] and selection.holds(row.run_id) and not scope.has_kept(row.run_id):
-        return "delete"
     bare = stop | {"reason": None, "by": {"person": None, "via": None, "operator": ERASED_TEXT}}
-    return None if bare == stop else {"state": json.dumps(bare)}
+    if bare != stop:
+        return {"state": json.dumps(bare)}
+    return "hide run" if _hides_id(tx, scope, row.owner, row.run_id) else None
 
 
 def _tally(tx: Tx, scope: Scope, row: Any) -> Fate:
+    """Unless all of it is selected, it goes on counting the other calls."""
     selection, tally = scope.selection, json.loads(row.state)
-    if selection.takes(tally["run_id"], tally["updated_at"], row.state):
+    if selection.text is None and selection.takes(tally["run_id"], tally["updated_at"], row.state):
         return "delete"
-    if tally["latest"] and scope.is_gone(tx, tally["latest"]):
-        return {"state": json.dumps(tally | {"latest": None})}
-    return None
+    if selection.holds(tally["run_id"], tally["owner"]):
+        return "delete"
+    counts = [
+        count
+        | {"actions": {name: calls for name, calls in count["actions"].items() if not selection.holds(name)}}
+        | ({"rule": ERASED_TEXT} if selection.holds(count["rule"]) else {})
+        for count in tally["counts"]
+    ]
+    latest = None if tally["latest"] and scope.is_gone(tx, tally["latest"]) else tally["latest"]
+    rest = tally | {"counts": counts, "latest": latest}
+    return None if rest == tally else {"state": json.dumps(rest)}
 
 
 def _run(tx: Tx, scope: Scope, row: Any) -> Fate:
-    """Its requester stays, as that person must still not approve. So does its thread, to be found again."""
+    """The row stays: its requester must still not approve, and `stop run` in its thread must reach it."""
     selection = scope.selection
-    if selection.holds(row.id, row.owner, row.requester) and not scope.has_kept(row.id):
-        return "delete"
-    if row.title is None:
-        return None
-    is_taken = row.id == selection.run_id or selection.holds(row.title)
-    return {"title": None} if is_taken or _is_idle(tx, selection, row.thread_id) else None
+    if row.title is not None:
+        is_named = selection.holds(row.title, row.id, run_id=row.id, place="the run's name")
+        if is_named or row.id == selection.run_id or _is_idle(tx, selection, row.thread_id):
+            return {"title": None}
+    return "hide run" if _hides_id(tx, scope, row.owner, row.id) else None
+
+
+def _hides_id(tx: Tx, scope: Scope, owner: str, run_id: str) -> bool:
+    """Not while the run has a request, which a stop must find by that id."""
+    if runs.is_alias(run_id) or not scope.selection.holds(run_id, run_id=run_id, place="the run's name"):
+        return False
+    requests = schema.requests
+    its = select(requests.c.id).where(requests.c.owner == owner, requests.c.run_id == run_id)
+    return all(scope.is_gone(tx, request_id) for request_id in tx.run(its).scalars().all())
 
 
 def _post(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -96,20 +113,15 @@ def _inbox(tx: Tx, scope: Scope, row: Any) -> Fate:
     if row.source == "file" and row.id.startswith("card "):
         return "delete" if scope.is_gone(tx, row.id.split()[1]) else None
     is_chosen = row.source.startswith("agent:")
-    is_taken = is_chosen and scope.selection.text and scope.selection.text.is_in_row(json.dumps({"": row.id}))
+    is_taken = is_chosen and _is_in_row(scope, json.dumps({"": row.id}))
     return "delete" if is_taken else None
-
-
-def _of_a_request(tx: Tx, scope: Scope, row: Any) -> Fate:
-    return "delete" if scope.is_gone(tx, row.request_id) else None
 
 
 def _grant(tx: Tx, scope: Scope, row: Any) -> Fate:
     """One that is in force ends with its row, so people are asked again."""
     if scope.is_kept(row.request_id):
         return None
-    is_named = scope.selection.text is not None and scope.selection.text.is_in_row(row.state)
-    return "delete" if is_named or scope.is_gone(tx, row.request_id) else None
+    return "delete" if _is_in_row(scope, row.state) or scope.is_gone(tx, row.request_id) else None
 
 
 def _webhook_message(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -119,6 +131,10 @@ def _webhook_message(tx: Tx, scope: Scope, row: Any) -> Fate:
 
 def _webhook(tx: Tx, scope: Scope, row: Any) -> Fate:
     return {"last_error": ERASED_TEXT} if scope.selection.holds(row.last_error) else None
+
+
+def _is_in_row(scope: Scope, stored: str) -> bool:
+    return scope.selection.text is not None and scope.selection.takes(None, 0, stored)
 
 
 def _is_idle(tx: Tx, selection: Selection, thread_id: str) -> bool:
@@ -135,7 +151,6 @@ SWEEPS: dict[Table, Callable[[Tx, Scope, Any], Fate]] = {
     schema.notes: _note,
     schema.stops: _stop,
     schema.tallies: _tally,
-    schema.rejections: _of_a_request,
     schema.grants: _grant,
     schema.webhook_outbox: _webhook_message,
     schema.webhooks: _webhook,
@@ -153,7 +168,17 @@ def sweep(tx: Tx, table: Table, scope: Scope, seen: Sequence[Any]) -> int:
     count = 0
     for earlier in seen:
         its = {f"its_{column.name}": getattr(earlier, column.name) for column in key}
-        row = tx.run(read, **its).first()
-        if row is not None and (fate := SWEEPS[table](tx, scope, row)) is not None:
-            count += (tx.run(remove, **its) if fate == "delete" else tx.run(change, **its, **fate)).rowcount
+        is_changed = False
+        # A row that has lost its words may still have a run's id to hide.
+        while (row := tx.run(read, **its).first()) and (fate := SWEEPS[table](tx, scope, row)):
+            is_changed = True
+            if isinstance(fate, dict):
+                tx.run(change, **its, **fate)
+                if table not in (schema.stops, schema.runs):
+                    break
+            elif fate == "delete":
+                tx.run(remove, **its)
+            else:
+                runs.hide_id(tx, row.owner, row.id if table is schema.runs else row.run_id)
+        count += is_changed
     return count

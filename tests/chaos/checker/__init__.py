@@ -56,6 +56,7 @@ RULES: dict[str, Callable[[Evidence], Breaches]] = {
     "nothing left of what was erased": erasures.nothing_left,
     "nothing else erased": erasures.nothing_else_taken,
     "no erased key usable again": erasures.keys_stay_spent,
+    "no guard erased": erasures.guards_stay,
 }
 
 

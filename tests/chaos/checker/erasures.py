@@ -43,6 +43,24 @@ def nothing_else_taken(evidence: Evidence) -> Breaches:
             yield f"record {event['seq']} and the erasure records disagree on whether it is blank"
 
 
+def guards_stay(evidence: Evidence) -> Breaches:
+    same_call = grouped(evidence.requests.values(), _call)
+    for name, request in evidence.requests.items():
+        if not request.get("erased"):
+            continue
+        if request["run_id"] not in evidence.guarded_runs:
+            yield f"request {name} was erased, and its run no longer knows who may steer it"
+        ending, is_call = request["ending"], request["content"]["kind"] == "approval"
+        is_rejected = is_call and ending["outcome"] == "rejected" and ending["source"] == "person"
+        # Approving the same call later clears its rejections.
+        if is_rejected and len(same_call[_call(request)]) == 1 and name not in evidence.rejections:
+            yield f"request {name} was erased, and a grant could now cover the call that was rejected"
+
+
+def _call(request: dict) -> str:
+    return repr([request["run_id"], request["content"].get("arguments")])
+
+
 def keys_stay_spent(evidence: Evidence) -> Breaches:
     for name, request in evidence.requests.items():
         answer = evidence.asked_again.get(name, "never tried")

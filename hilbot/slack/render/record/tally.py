@@ -20,6 +20,7 @@ from ..cards import summary
 from ..controls import button
 
 LATEST_MARK = "latest:"  # So that an erasure can find the tally that shows a request.
+TALLY_TITLE, LATEST_LABEL = "Decided automatically", "Latest: "
 _MOST_ROWS = 8
 
 
@@ -31,10 +32,10 @@ def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
         rows += paragraph(f"{rest:,} by other rules")
     lines = [*paragraph(leaf(headline, "bold")), listing(rows)]
     if latest is not None:
-        lines += paragraph("Latest: ", leaf(summary(latest, 150), "code"))
+        lines += paragraph(LATEST_LABEL, leaf(summary(latest, 150), "code"))
     about = _about(tally, latest)
     blocks = [
-        context(mrkdwn("*Decided automatically*"), plain(about)),
+        context(mrkdwn(f"*{TALLY_TITLE}*"), plain(about)),
         rich_text(lines) | ({"block_id": LATEST_MARK + latest.id} if latest else {}),
         context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is in the audit record.")),
     ]

@@ -1,0 +1,133 @@
+"""What `--containing` takes for its text, and what the preview shows of that."""
+
+import base64
+import json
+import quopri
+from urllib.parse import quote, quote_plus
+
+import pytest
+
+from hilbot import Attachment, SlackHandler, connect
+from hilbot.core.selection import Selection
+from hilbot.core.text_search import SearchText
+from tests.audit.erasing import bots_messages_holding, tables_holding
+from tests.audit.making import all_posted
+
+
+def is_found(text, within):
+    selection = Selection(text=SearchText(text))
+    (found,) = {
+        selection.holds(within),
+        selection.takes("run", 0, json.dumps({"a": within})),
+        selection.is_in_file(within.encode()),
+    }
+    return found
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "longer"),
+    [
+        ("ian@corp.com", "Write to ian@corp.com.", "brian@corp.com"),
+        ("ian@corp.com", "<mailto:Ian@Corp.com|Ian>", "ian@corp.com.au"),
+        ("ian@corp.com", "to='ian@corp.com'", "o'ian@corp.com"),
+        ("ian@corp.com", "Dear\nian@corp.com", "mary.ian@corp.com"),
+        ("ian@corp.com", "case:ian@corp.com/7", "mary-ian@corp.com"),
+        ("ian@corp.com", "ian@corp.com-refund", "ian@corp.com-op.org"),
+        ("ian@corp.com", "_ian@corp.com_", "ian@corp.community"),
+        ("ian@corp.com", "?q=mail+ian%40corp.com", "mary+ian@corp.com"),
+        ("ian@corp.com", "?q=to%20ian%40corp.com%2C", "mary%2Bian%40corp.com"),
+        ("ian@corp.com", "&lt;ian@corp.com&gt;", "ian@corp.com%2Eau"),
+        ("ian@corp.com", "请联系ian@corp.com谢谢", "éian@corp.com"),
+        ("Ann", "Ann's file, ann_lee.pdf", "Joanna and Anne"),
+        ("Zoe", "C:\\Zoe", "Zoe\u0308"),
+        ("nancy", "C:\\users\\nancy", "pregnancy"),
+        ("4711", "order-4711.", "147110 0.4711 4711.5 order=204711"),
+        ("10.0.0.1", "10.0.0.1:80", "10.0.0.12 110.0.0.1"),
+        ("job-7-", "job-7-keyed", "myjob-7-keyed"),
+        ("王芳", "请给王芳退款", "王 芳"),
+    ],
+)
+def test_a_text_is_matched_whole(text, whole, longer):
+    assert is_found(text, whole) and not is_found(text, longer)
+
+
+ENCODINGS = {
+    "percent": quote,
+    "form": quote_plus,
+    "percent twice": lambda text: quote(quote(text)),
+    "percent in Latin-1": lambda text: quote(text, encoding="latin-1"),
+    "JSON in a link": lambda text: quote(json.dumps({"to": f"\n{text}"})),
+    "HTML by number": lambda text: "".join(f"&#{ord(letter)};" for letter in text),
+    "HTML by name": lambda text: text.replace("@", "&commat;").replace("ë", "&euml;"),
+    "Python's bytes": lambda text: repr(f"<{text}>".encode()),
+    "quoted-printable": lambda text: quopri.encodestring(f"{'.' * 70} {text}".encode()).decode(),
+    "mail header": lambda text: f"=?utf-8?Q?{quopri.encodestring(text.encode(), header=True).decode()}?=",
+    "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "base64 in lines": lambda text: base64.encodebytes(f"{'Hello. ' * 7} {text}".encode()).decode(),
+    "base64 in a link": lambda text: "https://x.test/u/" + base64.b64encode(text.encode()).decode(),
+}
+
+
+@pytest.mark.parametrize("text", ["zoe@example.com", "Zoë Müller", "zoe+shop@example.com"])
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_an_encoded_text_is_found_and_a_longer_one_is_not(text, encoding):
+    encode = ENCODINGS[encoding]
+    assert is_found(text, encode(text)) and not is_found(text, encode(f"chlo{text}"))
+
+
+def test_a_text_that_was_copied_from_a_link_is_found_plain():
+    assert is_found("zoe%40example.com", "zoe@example.com")
+
+
+async def test_the_preview_shows_each_match_and_the_neighbours_stay(slack, cli):
+    erase = ("erase", "--containing", "ian@corp.com", "--reason", "Asked")
+    async with connect() as connection:
+
+        def run(name):
+            return SlackHandler("#approvals", run_id=name, connection=connection)
+
+        await run("plain").approve("read", {"note": "Refund Ian@corp.com today\x1b[2J"})
+        await run("link").approve("read", {"url": "https://crm.test/?to=ian%40corp.com"})
+        await run("said").say("I wrote to ian@corp.com again.")
+        await run("filed").say("See this.", attachments=[Attachment("a.csv", b"7,ian@corp.com,paid")])
+        for other in ("brian@corp.com", "ian@corp.com.au"):
+            await run(f"of {other}").approve("read", {"to": other})
+        await all_posted(slack)
+
+    preview = (await cli(*erase)).out
+    for run_id, shown in {
+        "plain": "Refund «Ian@corp.com» today",
+        "link": "https://crm.test/?to=«ian@corp.com»",
+        "said": "I wrote to «ian@corp.com» again.",
+        "filed": "7,«ian@corp.com»,paid",
+    }.items():
+        assert shown in preview.partition(f"Matches in run {run_id}:\n")[2].partition("\n\n")[0], preview
+    assert "2 longer words with the text inside.\n  - brian@corp.com\n  - ian@corp.com.au\n" in preview
+    assert "run of" not in preview and "\x1b" not in preview
+
+    done = await cli(*erase, "--yes")
+    assert done.code == 0 and "Erased: 2 requests" in done.out
+    assert "2 longer words" in done.out and "corp.com" not in done.out
+    for gone in ("Ian@corp", "ian%40corp", "to ian@corp.com again", ",ian@"):
+        assert not tables_holding(gone) and not bots_messages_holding(slack, gone)
+    for other in ("brian@corp.com", "ian@corp.com.au"):
+        assert tables_holding(other) >= {"audit", "requests"} and bots_messages_holding(slack, other)
+
+
+async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, cli):
+    async with connect() as connection:
+        for name in ("Zoe", "Yusuf"):
+            await SlackHandler("#approvals", run_id="day", connection=connection).approve(
+                "read", {"of": name}
+            )
+    warning, html = "Erased calls may be left out", ("export", "--format", "html")
+    assert warning not in (await cli("list", "--run", "day")).err
+    await cli("erase", "--containing", "Zoe", "--reason", "Asked", "--yes")
+
+    for narrow in (["--run", "day"], ["--action", "read"], ["--outcome", "approved"], ["--where", "true"]):
+        for view in (["list"], ["export"], ["export", "--format", "csv"]):
+            assert f"{warning}: the filter cannot judge 2 erased" in (await cli(*view, *narrow)).err
+        assert warning in (await cli(*html, *narrow)).out
+    for whole in ([], ["--outcome", "erased"], ["--kind", "allow"], ["--run", "day", "--until", "2020"]):
+        report = await cli(*html, *whole)
+        assert warning not in report.out + report.err
