@@ -1,9 +1,13 @@
+import functools
 import gc
+import re
 import uuid
 
 import pytest
 
 from hilbot import SlackHandler, connect
+from hilbot.core import transitions
+from hilbot.sandbox.driver import person
 from tests.harness import ServerInThread
 
 pytest_plugins = [
@@ -40,6 +44,27 @@ def _own_state_folder(_no_real_agent_files, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
         yield
+
+
+@pytest.fixture
+def unhurried():
+    """People take a real second to read a card, and the bot expects them to."""
+
+
+@pytest.fixture(autouse=True)
+def _quick_readers(request, monkeypatch):
+    """Shorten that second for both. A bot in another process would keep the real one, so its tests do too."""
+    if "unhurried" not in request.fixturenames and _has_bot_in_process(request.path):
+        monkeypatch.setattr(transitions, "READING_SECONDS", 0.01)
+        monkeypatch.setattr(person, "READING_SECONDS", 0.01)
+
+
+@functools.cache
+def _has_bot_in_process(path):
+    is_apart = path.parent.name in ("chaos", "cli", "compat", "hook", "integration", "live", "upgrade")
+    return not is_apart and not re.search(
+        "subprocess|processes|forked|examples|stdio", path.read_text("utf-8")
+    )
 
 
 @pytest.fixture

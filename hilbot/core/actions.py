@@ -16,7 +16,6 @@ Via = Literal["button", "modal", "reply"]
 @dataclass(frozen=True)
 class Answer:
     value: JsonValue  # Free text, a choice, or a form's checked values.
-    may_name_card: bool = False  # Its opening `#1` may be the card's number, or belong to the answer.
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,9 @@ class Attempt:
     revision: int | None  # The revision that the person saw. None for a reply typed before it was shown.
     at: float  # On Slack's clock.
     review: EditReview = field(default_factory=EditReview)  # Of an edit.
+    doubt: str | None = None  # The words of a reply that could mean something else.
+    on_new_card: bool = False  # It is a press on a card that had only just appeared.
+    is_double_tap: bool = False  # It is that, and its person has just decided another card.
 
     @property
     def facts(self) -> dict[str, str]:
@@ -88,6 +90,11 @@ class Attempt:
     @property
     def approves(self) -> bool:
         return isinstance(self.action, Approve) or self.action in (Begin("edit"), Begin("grant"))
+
+    @property
+    def may_let_agent_act(self) -> bool:
+        """A choice may be a yes, whatever it is called."""
+        return isinstance(self.action, Approve | Choose) or self.action in (Answer(True), Order("continue"))
 
     @property
     def name(self) -> str:

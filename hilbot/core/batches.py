@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import transitions
-from .actions import Action, Approve, Attempt, Reject, Via
+from .actions import Action, Attempt, Via
 from .change import Change
 from .kinds import Approval
 from .packing import Packed
-from .parsing.for_all import how_to_decide_shared, split_for_all, verdict_for_all
 from .people import Person
 from .request import Request
 
@@ -81,6 +80,8 @@ class Press:
     actions: Mapping[int, Action]  # By the number of each call that the person saw waiting.
     via: Via
     at: float
+    on_new_card: bool = False  # As for an `Attempt`.
+    is_double_tap: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def press(batch: Batch, pressed: Press, person: Person, now: float) -> Pressed:
     for change in changes:
         action = pressed.actions[change.request.number]
         is_seen = pressed.via != "reply" or change.request.was_shown_by(pressed.at)
-        transitions.apply(change, Attempt(person, action, pressed.via, 1 if is_seen else None, pressed.at))
+        seen = 1 if is_seen else None
+        attempt = Attempt(person, action, pressed.via, seen, pressed.at, is_double_tap=pressed.is_double_tap)
+        transitions.apply(change, attempt)
     if refused := [change for change in changes if change.refused]:
         return Pressed(refused, refused[0].notice, refused=True)
     notices = [change.notice for change in changes if change.notice]
@@ -111,27 +114,3 @@ def press(batch: Batch, pressed: Press, person: Person, now: float) -> Pressed:
     if counted and notices:
         notices.append(f"It did count for {numbered(change.request.number for change in counted)}.")
     return Pressed(counted, " ".join(dict.fromkeys(notices)) or None)
-
-
-def read_for_all(text: str, at: float, requests: Sequence[Request], cards: int) -> Press | str | None:
-    """`approve all` or `reject all: why`, as a press or a hint. None if it is not for a shared card."""
-    if (found := split_for_all(text)) is None:
-        return None
-    number, typed = found
-    shown = [each for each in requests if each.first_shown is not None and each.first_shown < at]
-    open_then = [each for each in shown if each.closed is None or each.closed > at]
-    named = open_then if number is None else [each for each in shown if each.number == number]
-    if not (shared := [each for each in named if each.batch_id]):
-        return None
-    first = min(shared, key=lambda each: each.number)
-    assert first.batch_id is not None
-    calls = [each for each in open_then if each.batch_id == first.batch_id] or [first]
-    if (verdict := verdict_for_all(typed, [call.number for call in calls])) is None:
-        return f"That decided nothing. {how_to_decide_shared(calls[0].number)}"
-    # Otherwise an approval that was meant for an earlier card could land on this one.
-    is_only_card = len(calls) == (cards if verdict.approved else len(open_then))
-    if number is None and not is_only_card:
-        verb = "approve" if verdict.approved else "reject"
-        return f"That decided nothing. Name one of the card's calls, as in `#{first.number} {verb} all`."
-    action = Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
-    return Press(first.batch_id, {call.number: action for call in calls}, "reply", at)

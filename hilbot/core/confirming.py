@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from .actions import Attempt, Confirm
 from .change import Change
+from .replies import parse_reply
 from .request import HeldReply, Request
 
 
@@ -20,8 +21,17 @@ def hold(change: Change, attempt: Attempt, words: str) -> None:
 def as_meant(request: Request, attempt: Attempt) -> Attempt:
     """A press on a held reply, as the action that it stands for. One that matches none stays a `Confirm`."""
     press = attempt.action
-    if isinstance(press, Confirm):
-        for held in request.held:
-            if (held.id, held.by) == (press.reply, attempt.person.id):
-                return replace(attempt, action=request.content.meanings(held.words).get(press.meaning, press))
+    if isinstance(press, Confirm) and (held := held_for(request, attempt)):
+        return replace(attempt, action=request.content.meanings(held.words).get(press.meaning, press))
     return attempt
+
+
+def held_for(request: Request, attempt: Attempt) -> HeldReply | None:
+    """The reply that a press is about."""
+    reply = attempt.action.reply if isinstance(attempt.action, Confirm) else None
+    return next((held for held in request.held if (held.id, held.by) == (reply, attempt.person.id)), None)
+
+
+def is_for_all(request: Request, held: HeldReply) -> bool:
+    """A reply to a whole shared card is held by the first of its waiting calls."""
+    return request.batch_id is not None and parse_reply(held.words).for_all

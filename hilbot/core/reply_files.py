@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .actions import Action, Answer, Order, Reject
 from .change import Change
 from .files import FileInfo
-from .parsing.grammar import read_command, split_card_number
+from .replies import ParsedReply, read_command
 from .request import Request
 
 TEXT_ONLY = "This agent takes only text here."
@@ -23,10 +23,9 @@ class Fetched:
     can_resend: bool = False  # The writer can get round the problem, such as with a smaller file.
 
 
-def answer_by_file(request: Request, text: str) -> Action | None:
+def answer_by_file(request: Request, reply: ParsedReply) -> Action | None:
     """A file with no words answers a question that takes free text."""
-    is_wordless = not split_card_number(text)[1].strip()
-    is_answer = is_wordless and request.accepts_files and request.content.offers(Answer(""), request)
+    is_answer = not reply.body and request.accepts_files and request.content.offers(Answer(""), request)
     return Answer("") if is_answer else None
 
 

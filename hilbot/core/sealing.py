@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, cast
 from pydantic import JsonValue
 
 from .audit import canonical
-from .parsing.grammar import read_command
 from .protocol import RequestState
+from .replies import read_command
 from .results import CommandEntry
 
 if TYPE_CHECKING:

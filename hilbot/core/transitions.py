@@ -11,6 +11,13 @@ NOT_OFFERED = "This card does not offer that. Use the buttons that it shows now.
 NOT_HELD = "You have replied again since then, so that changed nothing. Answer the newer question."
 UNSEEN_FILES = "The agent's files are still on their way to the thread. Look at them, and then approve."
 LOST_TEXT = "The full arguments are being posted to the thread again. Read them, and then approve."
+DOUBLE_TAP = (
+    "That card appeared less than a second before your press, which may have been a double tap on the one "
+    "before. Read it, and then press again."
+)
+
+READING_SECONDS = 1.0  # Nobody has read a card that is younger than this.
+JUST_DECIDED_SECONDS = 5.0  # Slack may take a few seconds to deliver the second tap.
 
 
 def apply(change: Change, attempt: Attempt) -> None:
@@ -30,8 +37,10 @@ def apply(change: Change, attempt: Attempt) -> None:
         change.refuse(attempt, UNSEEN_FILES)
     elif attempt.approves and request.awaits_lost_text:
         change.refuse(attempt, LOST_TEXT)
-    elif attempt.via == "reply" and (words := request.content.doubtful_words(attempt.action)):
-        hold(change, attempt, words)
+    elif attempt.is_double_tap and attempt.may_let_agent_act:
+        change.refuse(attempt, DOUBLE_TAP)
+    elif attempt.doubt is not None:
+        hold(change, attempt, attempt.doubt)
     else:
         request.content.apply(change, attempt)
 

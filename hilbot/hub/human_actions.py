@@ -4,26 +4,25 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ..core import transitions
-from ..core.actions import Approve, Attempt, Order, Revoke, StopRun
-from ..core.batches import Batch, Press, press, read_for_all
+from ..core import confirming, transitions
+from ..core.actions import Approve, Attempt, Confirm, Order, Revoke, StopRun
+from ..core.batches import Batch, Press, press
 from ..core.change import Change
 from ..core.files import FileInfo
-from ..core.parsing.grammar import split_card_number
-from ..core.parsing.replies import read_reply
-from ..core.parsing.steering import HOW_TO_STOP, answers_with_a_stop, mentions_a_stop, read_steering
 from ..core.people import Person, Who
+from ..core.replies import ParsedReply, parse_reply
 from ..core.reply_files import Fetched, answer_by_file
+from ..core.reply_targets import Reading, read_reply
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
 from ..core.wire import new_id
-from ..store import inbox, outbox, requests, threads
+from ..store import audit_read, inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import approvals, batches, commit, edits, grants, restores
 from .attachments import store_file
 from .hub import Hub
 from .reply_files import NeedsFiles, take_files, with_unused
-from .stops.steering import steer_by_reply, stop_by_click
+from .stops.steering import NO_RUN_HERE, steer_by_reply, steered_by_reply, stop_by_click, stop_thread
 
 _SAMPLE_CARD = "That card is a sample from `hilbot doctor --live`, so its buttons do nothing."
 _UNKNOWN_CARD = (
@@ -62,6 +61,7 @@ class Reply:
     void: str | None = None  # Why it may decide nothing, whatever it says.
     files: Sequence[str] = ()  # Their names.
     fetched: Fetched | None = None  # Null until the reply has raised `NeedsFiles`.
+    for_others: bool = False  # It opens with a mention of someone else.
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class Response:
     refused: bool = False
     held: HeldReply | None = None
     batch: Batch | None = None  # After a press on a shared card.
+    offers_stop: bool = False  # A reply spoke of stopping, and stopped nothing.
 
 
 class HumanActions:
@@ -116,7 +117,8 @@ class HumanActions:
                 raise NeedsReadBack(batch.lead.thread_id)
             for call in batch.staying:
                 call.permalink = call.permalink or permalink
-            return _press(tx, self._clock(), batch, pressed, person)
+            is_double_tap = pressed.on_new_card and _has_just_decided(tx, self._clock(), person, batch.calls)
+            return _press(tx, self._clock(), batch, replace(pressed, is_double_tap=is_double_tap), person)
 
         return await self._decide(work)
 
@@ -130,6 +132,10 @@ class HumanActions:
             return _take_reply(tx, self._hub, thread, reply, person, wait_for_redraw=wait_for_redraw)
 
         return await self._decide(work)
+
+    async def stop_thread(self, thread_id: str, reason: str, person: Person) -> str | None:
+        """Apply a press on the Stop run button that a reply brought up. Returns what to tell the person."""
+        return await self._database.write(lambda tx: stop_thread(tx, self._hub, thread_id, reason, person))
 
     async def store_file(self, need: NeedsFiles, name: str, content: bytes) -> FileInfo:
         return await store_file(self._database, need.owner, need.run_id, name, content)
@@ -162,11 +168,32 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
         raise NeedsReadBack(request.thread_id)
     # A click can arrive before its card's post returns.
     request.permalink = request.permalink or permalink
+    if response := _confirm_for_all(tx, hub.clock(), request, attempt):
+        return response
+    if attempt.on_new_card and _has_just_decided(tx, hub.clock(), attempt.person, [request]):
+        attempt = replace(attempt, is_double_tap=True)
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
     response = _apply(tx, Change(request, hub.clock()), attempt)
     if terms and was_open and request.is_unused:
         return Response(request, grants.give(tx, hub, request, attempt, terms))
     return response
+
+
+def _has_just_decided(tx: Tx, now: float, person: Person, other_than: Sequence[Request]) -> bool:
+    decided = audit_read.decided_since(tx, person.id, now - transitions.JUST_DECIDED_SECONDS)
+    return bool(decided - {request.id for request in other_than})
+
+
+def _confirm_for_all(tx: Tx, now: float, request: Request, attempt: Attempt) -> Response | None:
+    """None unless this confirms a reply to a whole shared card. No call joins a card once it is shown."""
+    held = confirming.held_for(request, attempt)
+    if held is None or not confirming.is_for_all(request, held):
+        return None
+    action, batch = confirming.as_meant(request, attempt).action, batches.load(tx, request.batch_id or "")
+    if batch is None or isinstance(action, Confirm):
+        return None
+    pressed = Press(batch.lead.id, {call.number: action for call in batch.waiting}, attempt.via, attempt.at)
+    return replace(_press(tx, now, batch, pressed, attempt.person), request=request)
 
 
 def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> Response:
@@ -187,17 +214,28 @@ def _take_reply(
     now, at = hub.clock(), float(reply.ts)
     if restores.is_lost(tx, at):
         reply = replace(reply, void=restores.LOST_REPLY)
-    numbers = [thread.cards, thread.cards - 1, min(split_card_number(reply.text)[0] or 0, thread.cards)]
-    candidates = requests.for_reply(tx, thread.id, at, numbers)
-    if steering := read_steering(reply.text, at, candidates):
-        if reply.void:
-            return Response(None, None if steering.verb == "hint" else reply.void)
-        return Response(None, steer_by_reply(tx, hub, thread.id, steering, person, at, joined=reply.joined))
-    may_mean_a_stop = mentions_a_stop(reply.text) or answers_with_a_stop(reply.text, at, candidates)
-    response = _reply_to_cards(tx, now, thread, reply, person, candidates, wait_for_redraw=wait_for_redraw)
-    if may_mean_a_stop:
-        return replace(response, notice="\n".join(filter(None, [response.notice, HOW_TO_STOP])))
-    return response
+    typed = parse_reply(reply.text)
+    reading = Reading(offers_stop=True)  # No other reply that is for others gets this far.
+    if not reply.for_others:
+        numbers = [thread.cards, thread.cards - 1, min(typed.number or 0, thread.cards)]
+        candidates = requests.for_reply(tx, thread.id, at, numbers)
+        reading = read_reply(
+            typed, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
+        )
+    if reading.steering:
+        notice = reply.void or steer_by_reply(
+            tx, hub, thread.id, reading.steering, person, at, joined=reply.joined
+        )
+        response = Response(None, notice)
+    else:
+        response = _reply_to_cards(
+            tx, now, thread, reply, typed, reading, person, wait_for_redraw=wait_for_redraw
+        )
+    if not reading.offers_stop or reply.void not in (None, EDITED_REPLY):
+        return response
+    if steered_by_reply(tx, thread.id, at, joined=reply.joined):
+        return replace(response, offers_stop=True)
+    return response if reply.joined else replace(response, notice=NO_RUN_HERE)
 
 
 def _reply_to_cards(
@@ -205,26 +243,23 @@ def _reply_to_cards(
     now: float,
     thread: Thread,
     reply: Reply,
+    typed: ParsedReply,
+    reading: Reading,
     person: Person,
-    candidates: Sequence[Request],
     *,
     wait_for_redraw: bool,
 ) -> Response:
-    at = float(reply.ts)
-    for_all = None if reply.void else read_for_all(reply.text, at, candidates, thread.cards)
-    if isinstance(for_all, Press) and reply.files:
-        for_all = FILES_FOR_ALL
-    if isinstance(for_all, str):
-        return Response(None, with_unused(for_all, reply.files))
-    if for_all and (batch := batches.load(tx, for_all.batch_id)):
-        inbox.link(tx, reply.channel, reply.ts, for_all.batch_id)
-        return _press(tx, now, batch, for_all, person)
-    reading = read_reply(
-        reply.text, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
-    )
-    request, action = reading.request, reading.action
-    if reply.files and request is not None and action is None:
-        action = answer_by_file(request, reply.text)
+    at, request, action = float(reply.ts), reading.request, reading.action
+    if request and action and reading.calls and not reply.void:
+        if reply.files:
+            return Response(None, with_unused(FILES_FOR_ALL, reply.files))
+        if reading.doubt is None and (batch := batches.load(tx, request.batch_id or "")):
+            inbox.link(tx, reply.channel, reply.ts, batch.lead.id)
+            pressed = Press(batch.lead.id, dict.fromkeys(reading.calls, action), "reply", at)
+            return _press(tx, now, batch, pressed, person)
+    doubt = reading.doubt
+    if reply.files and request is not None and (by_file := answer_by_file(request, typed)):
+        action, doubt = by_file, None
     if reply.void:
         if request is not None and request.is_open and isinstance(action, Approve):
             # An auditor would want to know that a program tried to approve in someone's name.
@@ -240,14 +275,15 @@ def _reply_to_cards(
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
     if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
         raise NotShownYet
-    attempt = Attempt(person, action, "reply", request.revision if request.was_shown_by(at) else None, at)
+    seen = request.revision if request.was_shown_by(at) else None
+    attempt = Attempt(person, action, "reply", seen, at, doubt=doubt)
     return _apply(tx, Change(request, now), attempt, reply)
 
 
 def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
     ts, after = edit.ts, edit.after
     # These need no open card, as when a hurried "stpo run" is corrected.
-    steers = after is not None and read_steering(after, now, ()) is not None
+    steers = after is not None and read_reply(parse_reply(after), now, (), 0) != Reading()
     is_awaited = steers or (after is not None and bool(requests.open_in(tx, thread.id)))
     if inbox.take(tx, thread.channel, ts):
         # The change overtook the reply itself, which now will not be applied.

@@ -3,6 +3,7 @@
 import secrets
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
 
 from .api.arguments import Arguments
@@ -44,6 +45,8 @@ class Client:
         self._delivery = delivery
         self._chat = chat
         self._views = views
+        # By person, the messages that they have clicked. Anything typed or submitted counts as "".
+        self.acted_on: defaultdict[str, set[str]] = defaultdict(set)
 
     async def say(
         self,
@@ -58,6 +61,7 @@ class Client:
         raw: bool = False,
     ) -> Post:
         _require_member(user, channel)
+        self.acted_on[user.id].add("")
         if not (text.strip() or files or raw):
             raise Impossible("Slack does not send an empty message.")
         if thread_ts and not self._workspace.post_at(channel, thread_ts):
@@ -235,7 +239,8 @@ class Client:
         return ack is not None
 
     async def _interact(self, kind: str, user: User, **fields: object) -> Json | None:
-        view = fields.get("view")
+        view, container = fields.get("view"), fields.get("container")
+        self.acted_on[user.id].add(container.get("message_ts", "") if isinstance(container, dict) else "")
         modal = self._workspace.views.get(view["id"]) if isinstance(view, dict) else None
         payload = {
             "type": kind,

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from ..core.parsing.emojis import with_glyphs
-from ..core.parsing.grammar import is_talk
-from ..core.parsing.steering import mentions_a_stop
+from ..core.replies import is_talk, parse_reply, with_glyphs
 
 _CONTROL = re.compile(r"<([^<>|]++)(?:\|([^<>]*+))?>")
 _MENTION = re.compile(r"<(?:@|!(?:subteam\^|here|channel|everyone))")
@@ -39,11 +37,15 @@ def typed_text(wire_text: str, bot_id: str, names: Mapping[str, str] | None = No
 
 
 def is_aside(wire_text: str, bot_id: str) -> bool:
-    """Whether this is talk between people. What follows a mention of the bot is meant for the bot."""
+    """Whether this is talk between people. "@here stop run" is not, as it must get its Stop run button."""
     text = _without_bot_mention(wire_text, bot_id)
-    is_for_others = text == wire_text.lstrip() and bool(_MENTION.match(text.lstrip("*_")))
-    # "@here stop run" must stop the run or be answered. No card takes such a reply.
-    return is_talk(text) or (is_for_others and not mentions_a_stop(typed_text(text, bot_id)))
+    return is_talk(text) or (is_for_others(wire_text, bot_id) and not parse_reply(text).mentions_stop)
+
+
+def is_for_others(wire_text: str, bot_id: str) -> bool:
+    """Whether it opens with a mention. What follows a mention of the bot is meant for the bot."""
+    text = _without_bot_mention(wire_text, bot_id)
+    return text == wire_text.lstrip() and bool(_MENTION.match(text.lstrip("*_")))
 
 
 def _without_bot_mention(wire_text: str, bot_id: str) -> str:

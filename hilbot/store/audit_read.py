@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, func, or_, select
 
-from ..core.audit import GENESIS
+from ..core.audit import GENESIS, stamp_of
 from ..core.erasure import NO_SALT
 from . import contents
 from .schema import audit, facts, outbox, requests
@@ -18,6 +18,7 @@ from .store import Store
 from .transaction import Tx
 
 PAGE = 250
+_RECENT = 5000  # Records. More than are written in a few seconds.
 LAST_ERASURE = "last_erasure"  # A fact.
 
 Condition = ColumnElement[bool]
@@ -36,6 +37,14 @@ def extent(tx: Tx) -> Extent:
     rows = select(func.count()).select_from(audit).correlate(None).scalar_subquery()
     last = _fetch(tx, select(audit.c.seq, audit.c.hash, rows).order_by(audit.c.seq.desc()).limit(1))
     return Extent(last[0][0], str(last[0][1]), last[0][2]) if last else Extent(0, GENESIS, 0)
+
+
+def decided_since(tx: Tx, person_id: str, since: float) -> set[str]:
+    """Some of the requests that a person has decided in the last moments. Only the chain's end is read."""
+    start = select(func.max(audit.c.seq) - _RECENT).correlate(None).scalar_subquery()
+    theirs = matching(people=[person_id], kinds=["HIL_DECISION"], since=stamp_of(since))
+    query = select(audit.c.body).where(audit.c.seq > start, audit.c.kind != "refused", *theirs)
+    return {json.loads(body).get("request_id") for (body,) in _fetch(tx, query.limit(PAGE))}
 
 
 def matching(

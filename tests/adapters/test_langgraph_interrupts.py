@@ -46,14 +46,19 @@ def two_questions():
     return [interrupt("Name?"), interrupt("Colour?")]
 
 
+async def send_text(slack, card, text):
+    await slack.alice.reply(card, text)
+    await slack.alice.click(await slack.alice.private_message(), "Send as text")
+
+
 async def test_parallel_interrupts_go_on_as_each_is_answered_and_are_posted_once(slack, human):
     running = start(graph_of(two_questions, lambda: [interrupt("Size?")]), human)
     size = await slack.card("Size?")
 
     for question, answer in [("Name?", "Ada"), ("Colour?", "blue")]:
         card = await slack.card(question)
-        await slack.alice.reply(card, f"{card.text.split()[0]} {answer}")
-    await slack.alice.reply(size, f"{size.text.split()[0]} large")
+        await send_text(slack, card, f"{card.text.split()[0]} {answer}")
+    await send_text(slack, size, f"{size.text.split()[0]} large")
 
     assert (await running, cards()) == (["Ada", "blue", "large"], 3)
 
@@ -79,7 +84,7 @@ async def test_a_choice_resumes_with_its_own_value(slack, human, value, schema, 
 async def test_all_of_an_interrupts_value_is_shown(slack, human):
     running = start(graph_of(lambda: [interrupt({"prompt": "Send it?", "draft": "Dear **Ada**"})]), human)
 
-    await slack.alice.reply(await slack.card("Dear **Ada**"), "Send")
+    await send_text(slack, await slack.card("Dear **Ada**"), "Send")
 
     assert await running == ["Send"]
 
@@ -125,7 +130,7 @@ async def test_a_time_out_leaves_the_graph_paused_and_the_next_run_asks_again(sl
             await running
 
         running = start(graph, human, None)
-        await slack.alice.reply(await slack.card("#2 "), "Ada")
+        await send_text(slack, await slack.card("#2 "), "Ada")
 
         assert await running == ["Ada"]
 
@@ -135,8 +140,8 @@ async def test_a_second_driver_never_gives_one_answer_to_the_next_question(slack
     await graph.ainvoke(NEW, THREAD)
     drivers = [start(graph, human, None), start(graph, human, None)]
 
-    await slack.alice.reply(await slack.card("Name?"), "Ada")
-    await slack.alice.reply(await slack.card("Colour?"), "blue")
+    await send_text(slack, await slack.card("Name?"), "Ada")
+    await send_text(slack, await slack.card("Colour?"), "blue")
 
     assert await asyncio.gather(*drivers) == [["Ada", "blue"]] * 2
 
@@ -147,8 +152,8 @@ async def test_an_answer_to_a_question_that_was_settled_elsewhere_is_dropped(sla
     card = await slack.card("Name?")
 
     await graph.ainvoke(Command(resume="Grace"), THREAD)
-    await slack.alice.reply(card, "Ada")
-    await slack.alice.reply(await slack.card("Colour?"), "blue")
+    await send_text(slack, card, "Ada")
+    await send_text(slack, await slack.card("Colour?"), "blue")
 
     assert await running == ["Grace", "blue"]
 
@@ -162,7 +167,7 @@ async def test_new_input_withdraws_the_card_that_it_leaves_behind(slack, human):
     running = start(graph, human)
 
     await slack.message("HIL_DECISION withdrawn", thread=old)
-    await slack.alice.reply(await slack.card("#2 "), "Ada")
+    await send_text(slack, await slack.card("#2 "), "Ada")
     assert await running == ["Ada"]
 
 
@@ -179,7 +184,7 @@ async def test_a_resume_shows_the_saved_question_though_the_node_would_reword_it
     stopped.cancel()
     running = start(graph, human, None)
 
-    await slack.alice.reply(card, "Ada")
+    await send_text(slack, card, "Ada")
 
     assert (await running, cards()) == (["Ada"], 1)
 
@@ -189,7 +194,7 @@ async def test_the_handler_may_name_the_run_and_any_thread_id_will_do(slack, nam
     config = {"configurable": {"thread_id": thread_id}}
     running = start(graph_of(lambda: [interrupt("Name?")]), SlackHandler(run_id=named), config=config)
 
-    await slack.alice.reply(await slack.card("Name?"), "Ada")
+    await send_text(slack, await slack.card("Name?"), "Ada")
 
     assert await running == ["Ada"]
     assert (audit()[0].run_id == "mine") == bool(named)

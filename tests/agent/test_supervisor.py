@@ -262,3 +262,9 @@ async def test_a_failing_listener_loses_no_decision(caplog):
 def test_bad_options_are_refused_at_once(options, words):
     with pytest.raises(InvalidRequest, match=words):
         Supervisor(**options)
+
+
+async def test_continue_with_no_colon_replaces_the_output_once_it_is_confirmed():
+    answers = ["continue after Bob checks", "no", "y", "continue Back at ten", "y"]
+
+    assert await Supervisor(input_fn=scripted_inputs(answers)).supervise("Draft") == "Back at ten"

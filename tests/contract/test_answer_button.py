@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from hilbot import Policy
 from tests.harness import audit
 
@@ -31,13 +33,15 @@ async def test_the_modal_gives_the_text_as_typed_with_no_events(slack, anyone):
     ]
 
 
-async def test_words_that_might_mean_no_are_not_sent_where_any_text_may_pass_for_yes(slack, human):
+@pytest.mark.parametrize(("button", "value"), [("No", False), ("Send as text", "not yet")])
+async def test_words_are_confirmed_where_any_text_may_pass_for_yes(slack, human, button, value):
     asking = asyncio.create_task(human.ask("Send the mail?", yes_no=True))
     card = await slack.card("Send the mail?")
     assert card.buttons == ["Yes", "No", "Answer"]
     modal = await modal_for(slack.alice, card)
 
-    assert "press No" in (await modal.submit({"Your answer": "not yet"}))["Your answer"]
-    assert await modal.submit({"Your answer": "yes"}) == {}
+    await modal.submit({"Your answer": "not yet"})
+    assert modal.buttons == ["No", "Send as text"] and not asking.done()
+    await modal.click(button)
 
-    assert (await asking).value == "yes"
+    assert (await asking).value == value

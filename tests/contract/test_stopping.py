@@ -152,13 +152,32 @@ async def test_a_stop_among_other_words_is_never_an_answer(slack, human):
 
     asking = asyncio.create_task(human.ask("Which table?"))
     await slack.alice.reply(await slack.card("Which table?"), "can you stop run")
-    assert "Nor was it sent" in await slack.alice.private_notice()
+    asked = [await slack.alice.private_message() for _ in range(2)]
+    assert sorted(each.buttons for each in asked) == [["Send all of it"], ["Stop run"]]
     await slack.alice.reply(card, f"<@{slack.bob.id}> stop run", raw=True)
     assert "stopped nothing" in await slack.alice.private_notice()
     await slack.alice.reply(card, "<!here> Wrong database!\nstop run", raw=True)
+    offer = await slack.alice.private_message()
+    assert not asking.done()
+    await slack.alice.click(offer, "Stop run")
 
     with pytest.raises(RunStopped, match="Wrong database!"):
         await asking
+    await slack.until(lambda: "You stopped the run" in offer.text)
+
+
+async def test_the_private_stop_button_is_only_for_those_who_may_stop(slack, connection):
+    human = SlackHandler(connection=connection, policy=Policy([slack.alice.id]))
+    approving = asyncio.create_task(human.approve("pay"))
+    card = await slack.card("pay")
+
+    for person in (slack.carol, slack.alice):
+        await person.reply(card, "wait, stop run")
+        await person.click(await person.private_message(), "Stop run")
+
+    assert "refused" in await slack.carol.private_notice()
+    decision = await approving
+    assert (decision.source, decision.by, decision.comment) == ("stop", ("UALICE",), "wait, stop run")
 
 
 async def test_a_run_that_has_only_checked_can_be_stopped(slack, connection):

@@ -59,7 +59,7 @@ async def test_every_typed_command_is_carried_out_and_recorded_once(slack, super
     assert card.buttons == ["Continue", "Retry", "Stop", "Stop with reason"]
     assert all(name in card.text for name in ("writer", "search(q)", "calc(a, b)", "plan"))
     shown = {
-        "continue after Bob checks": "HIL_DECISION unknown",
+        "continue?": "HIL_DECISION unknown",
         "store plan": "Three parts",
         "store other": "nothing under the key",
         "search(a < b on example.com)": "Found a < b on example.com",

@@ -148,7 +148,7 @@ async def test_such_a_yes_approves_in_the_bots_own_thread(slack, human):
         ("Hi", "continue as is", "Keep the output", "Hi"),
         (DRAFT, "continue Back at 10:30", "Replace it", "Back at 10:30"),
         (DRAFT, "continue: as is", None, "as is"),
-        ("Hi", "continue Dear customer,\nhello.", None, "Dear customer,\nhello."),
+        ("Hi", "continue Dear customer,\nhello.", "Replace it", "Dear customer,\nhello."),
         ("Hi", "continue chef's kiss", "Keep the output", "Hi"),
     ],
     ids=["remark", "long remark", "short", "colon", "letter", "unusual remark"],
@@ -192,7 +192,13 @@ async def test_a_retry_takes_a_full_width_colon_and_its_hint_shows_a_missing_one
 
 async def test_the_agent_gets_what_the_person_typed(slack, human):
     slack.add_group("finance", [slack.bob])
-    texts = ["It is @bob", "Faster 🎉", "ask @finance in #approvals", "#4 on the roadmap", "user:100:name"]
+    texts = [
+        "It is @bob",
+        "Faster 🎉",
+        "ask @finance in #approvals",
+        "see #4 on the roadmap",
+        "user:100:name",
+    ]
 
     for text in texts:
         asking, card = await asked(slack, human.get_input(f"Question {texts.index(text)}?"))
@@ -245,3 +251,36 @@ async def test_a_number_picks_nothing_where_the_card_shows_none(slack, human):
 
     await slack.alice.click(card, "eu")
     assert await asking == "eu"
+
+
+async def shared_card(slack, calls):
+    human = SlackHandler("#approvals", batch=True)
+    asking = asyncio.gather(*(human.approve("refund", {"order": order}) for order in range(calls)))
+    return asking, await slack.card("refund")
+
+
+async def test_two_rejections_in_one_reply_are_not_taken_as_one(slack):
+    asking, card = await shared_card(slack, 3)
+
+    await slack.alice.reply(card, "#1 reject: too big, #3 reject: duplicate")
+
+    assert "also names #3" in await slack.alice.private_notice() and kinds() == []
+    await slack.alice.click(card, "Reject all")
+    assert not any(await asking)
+
+
+@pytest.mark.parametrize(
+    ("text", "button", "outcome"),
+    [
+        ("reject all, wrong list", "Reject all with my note", "rejected"),
+        ("approve all - wrong list", "Approve all as shown", "approved"),
+    ],
+)
+async def test_a_near_miss_for_a_shared_card_takes_one_press(slack, text, button, outcome):
+    asking, card = await shared_card(slack, 3)
+
+    question = await doubted(slack.alice, card, text)
+    assert kinds() == []
+    await slack.alice.click(question, button)
+
+    assert [(each.outcome, each.comment) for each in await asking] == [(outcome, "wrong list")] * 3

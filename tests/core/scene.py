@@ -9,6 +9,8 @@ from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Person
 from hilbot.core.policy.model import Policy
+from hilbot.core.replies import parse_reply
+from hilbot.core.reply_targets import read_reply
 from hilbot.core.request import Request
 
 OPENED = 1000.0
@@ -36,11 +38,15 @@ def shown(content, *policies, timeout=None, **state):
     return Request(content=content, opened_at=OPENED, **names, **usual | state)
 
 
-def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None):
+def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None, **more):
     seen = request.revision if revision == "current" else revision
     step = Change(request, OPENED + after)
-    transitions.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after)))
+    transitions.apply(step, Attempt(person, action, via, seen, OPENED + (typed_after or after), **more))
     return step
+
+
+def typed(text, *requests, at=OPENED + 1, cards=None, **options):
+    return read_reply(parse_reply(text), at, requests, cards or len(requests), **options)
 
 
 def run(rule, request, *arguments, after=1, **options):

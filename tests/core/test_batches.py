@@ -4,7 +4,7 @@ import pytest
 
 from hilbot import AuditEvent
 from hilbot.core.actions import Approve, Begin, Reject
-from hilbot.core.batches import MOST_CALLS, Batch, Press, may_join, may_share, numbered, press, read_for_all
+from hilbot.core.batches import MOST_CALLS, Batch, Press, may_join, may_share, numbered, press
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.policy.model import Policy
 from hilbot.core.results import Use
@@ -13,7 +13,7 @@ from hilbot.slack.render.batches.batch_card import draw_batch
 from hilbot.slack.render.batches.batch_rows import Rows, fits_one_card
 from hilbot.slack.render.record.audit_groups import draw_audit_groups
 from hilbot.slack.render.record.audit_lines import read_audit_marks
-from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, OPENED, act, outcome, shown
+from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, OPENED, act, outcome, shown, typed
 
 
 def batch_of(*contents):
@@ -157,55 +157,45 @@ def test_only_the_refusals_of_a_partly_refused_press_are_stored():
     assert result.refused and [change.request.number for change in result.changes] == [2]
 
 
-UNCLEAR = (
-    "That decided nothing. For the whole card, type `#1 approve all` or `#1 reject all: why`. "
-    "For some of its calls, press Choose…, or type one at a time, as in `#1 approve`."
-)
-
-
 @pytest.mark.parametrize(
     ("text", "cards", "expected"),
     [
         ("Approve all", 2, Approve()),
         ("`#2 approve all`", 2, Approve()),
         ("#2 approve all!", 5, Approve()),
-        ("reject all: wrong list", 5, Reject("wrong list")),
-        ("Reject all.", 2, Reject()),
-        ("approve all", 3, "That decided nothing. Name one of the card's calls, as in `#1 approve all`."),
-        *((f"#1 reject all{gap}wrong list", 2, Reject("wrong list")) for gap in (", ", " - ", ". ", "\n")),
-        *((f"#1 {words}", 2, Reject()) for words in ("reject all please", "reject all of them", "deny both")),
-        *((text, 2, Reject()) for text in ("*#1 reject all*", "#1 reject *all*", "#1 no, reject everything")),
-        ("#1 reject all: see ticket #412", 2, Reject("see ticket #412")),
-        ("#1 approve all, thanks", 2, Approve()),
         ("#1 approve all: looks good", 2, Approve("looks good")),
-        *((f"approve all{rest}", 2, UNCLEAR) for rest in (" but the last", "?", " please", ": if paid")),
-        *((f"#1 approve all{rest}", 2, UNCLEAR) for rest in (": except #2", " good", ":", "...")),
-        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" wrong list", " over 100", ", #2 is fine")),
-        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (" but #2", ": except the last", "?")),
-        *((text, 2, None) for text in ("#1 reject: all wrong", "#1 reject allowance", "~reject all~")),
-        *((f"#1 reject all{rest}", 2, UNCLEAR) for rest in (", keep the last", ". 2 is ok", ", exept one")),
-        *((f"#1 reject {some}", 2, UNCLEAR) for some in ("2 and 3", "#2", "the rest", "the others: late")),
+        ("reject all: wrong list", 5, Reject("wrong list")),
+        *((text, 2, Reject()) for text in ("Reject all.", "*#1 reject all*", "#1 reject *all* please")),
+        ("#1 reject all: see ticket #412", 2, Reject("see ticket #412")),
         ("#1 reject all: over 2 days old", 2, Reject("over 2 days old")),
-        ("#1 reject all: keep the old config", 2, Reject("keep the old config")),
-        ("#1 reject all - costs 2.2k", 2, Reject("costs 2.2k")),
-        ("#1 reject all. retry in 2 mins", 2, Reject("retry in 2 mins")),
-        *((f"#1 approve {rest}", 2, UNCLEAR) for rest in ("all: leave prod", "all, 2 later", "2 today")),
-        *((f"#1 reject {why}", 2, None) for why in ("500 is too much", "50% is a lot", "12.50 is wrong")),
-        *((f"#1 reject {why}", 2, None) for why in ("last time it broke", "first check with finance")),
-        ("#3 approve all", 3, None),
+        *((f"approve all{rest}", 2, "held") for rest in (" but the last", "?", " please", ": if paid", ":")),
+        *(
+            (f"#1 reject all{rest}", 2, "held")
+            for rest in (", wrong list", " - wrong list", " over 100", "?")
+        ),
+        *((f"#1 approve {rest}", 2, "held") for rest in ("both", "all good", "all ok")),
+        ("approve all", 3, "`#1 approve all`"),
+        *((f"#1 reject {rest}", 2, "also names #2") for rest in ("all: not #2", "all. 2 is ok", "2 and 3")),
+        ("#1 approve all: except #2", 2, "also names #2"),
+        ("~reject all~", 2, "For the whole card"),
+        ("#3 approve all", 3, "No card #3"),
     ],
 )
 def test_typing_for_all(text, cards, expected):
-    found = read_for_all(text, OPENED + 1, batch_of(APPROVAL, APPROVAL).calls, cards)
-    if isinstance(expected, Approve | Reject):
-        assert found.actions == {1: expected, 2: expected}
+    reading = typed(text, *batch_of(APPROVAL, APPROVAL).calls, cards=cards)
+
+    if reading.action is None:
+        assert expected in reading.hint
     else:
-        assert found == expected
+        assert reading.calls == [1, 2] and ("held" if reading.doubt else reading.action) == expected
 
 
 def test_a_reply_typed_before_the_card_was_shown_is_not_for_it():
-    assert read_for_all("#1 approve all", OPENED - 1, batch_of(APPROVAL, APPROVAL).calls, 2) is None
+    assert typed("#1 approve all", *batch_of(APPROVAL, APPROVAL).calls, at=OPENED - 1).action is None
 
 
-def test_both_is_not_all_of_three():
-    assert read_for_all("#1 approve both", OPENED + 1, batch_of(*[APPROVAL] * 3).calls, 3) == UNCLEAR
+def test_a_reply_to_a_shared_card_that_has_ended_is_late():
+    batch = batch_of(APPROVAL, APPROVAL)
+    pressed(batch, ANN, {1: Reject(), 2: Reject()})
+
+    assert "already ended" in typed("#1 approve all", *batch.calls, at=OPENED + 9).hint

@@ -4,20 +4,19 @@ import pytest
 
 from hilbot.core.actions import Answer, Approve, Confirm
 from hilbot.core.kinds.question import Question
-from hilbot.core.parsing.emojis import with_glyphs
-from hilbot.core.parsing.grammar import is_talk, read_verdict
-from hilbot.core.parsing.replies import read_reply
+from hilbot.core.replies import is_talk, parse_reply, with_glyphs
 from hilbot.slack.wire_text import typed_in
-from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, FORM, FREE_TEXT, OPENED, REVIEW, act, outcome, shown
+from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, FORM, FREE_TEXT, REVIEW, act, outcome, shown, typed
 
 YES_NO = Question(prompt="Go on?", yes_no=True)
 
 
 def fate(content, text):
     request = shown(content)
-    if (action := read_reply(text, OPENED + 1, [request], 1).action) is None:
+    if (reading := typed(text, request)).action is None:
         return "nothing"
-    return "held" if act(request, ANN, action, via="reply").held else outcome(request).split()[0]
+    change = act(request, ANN, reading.action, via="reply", doubt=reading.doubt)
+    return "held" if change.held else outcome(request).split()[0]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,7 @@ def fate(content, text):
     ],
 )
 def test_plain_praise_approves(text):
-    assert fate(APPROVAL, text) == "approved" and read_verdict(text).approved
+    assert fate(APPROVAL, text) == "approved" and parse_reply(text).approves
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,7 @@ def test_plain_praise_approves(text):
     ],
 )
 def test_any_other_note_is_held_and_is_no_approval_away_from_slack(text):
-    assert fate(APPROVAL, text) == "held" and read_verdict(text) is None
+    assert fate(APPROVAL, text) == "held" and not parse_reply(text).approves
 
 
 @pytest.mark.parametrize(
@@ -69,8 +68,14 @@ def test_any_other_note_is_held_and_is_no_approval_away_from_slack(text):
         "yes, half",
     ],
 )
-def test_hesitation_decides_nothing(text):
-    assert fate(APPROVAL, text) == "nothing"
+def test_hesitation_is_held(text):
+    assert fate(APPROVAL, text) == "held"
+
+
+@pytest.mark.parametrize("text", ["reject wrong bucket", "no idea, asking around", "reject?"])
+def test_what_is_near_a_rejection_can_become_only_a_rejection(text):
+    assert fate(APPROVAL, text) == "held" and list(APPROVAL.meanings(text)) == ["meant_reject"]
+    assert "reject?" in APPROVAL.doubt_question(text)
 
 
 @pytest.mark.parametrize(
@@ -88,40 +93,14 @@ def test_so_is_all_that_is_not_known_to_mean_yes(text):
     assert fate(YES_NO, text) == "held"
 
 
-@pytest.mark.parametrize("text", ["yes", "Yes please", "OK!", "oui", "👍", "Send", "send it"])
+@pytest.mark.parametrize("text", ["yes", "Yes please", "OK!", "👍", "approve"])
 def test_a_plain_yes_is_an_answer(text):
     assert fate(Question(prompt="Send the mail?", yes_no=True), text) == "answered"
 
 
-@pytest.mark.parametrize(
-    ("prompt", "text", "expected"),
-    [
-        ("Which country?", "Norway", "answered"),
-        ("**Your name:**", "Ada", "answered"),
-        ("Please enter the amount", "10", "answered"),
-        ("Which country?", "ｎｏ", "held"),
-        ("Change the name?", "Ada", "held"),
-        ("What do you think?", "meh", "held"),
-        ("Who owns it? Shall I drop it?", "meh", "held"),
-        ("Which file in v1.2? (a path)", "a.py", "answered"),
-        ("Reason: disk is full. Wipe the volume?", "leave it", "held"),
-        ("Name: prod-db\nDelete it?", "leave it", "held"),
-        ("What should I do: deploy?", "leave it", "held"),
-        ("Why wait, ship now?", "leave it", "held"),
-        ("Why wait?", "leave it", "held"),
-        ("Who cares - drop it?", "leave it", "held"),
-        ("What a mess so shall I wipe it?", "leave it", "held"),
-        ("Which should I do (wipe it)", "leave it", "held"),
-        ("Which file (shall I wipe it)", "leave it", "held"),
-        ("Enter to wipe the disk", "leave it", "held"),
-        ("What's your first name?", "Ada", "answered"),
-        ("Why did it fail?", "disk full", "answered"),
-        ("Which region?", "leave it", "answered"),  # The limit that the manual states.
-        ("Enter yes to wipe it", "meh", "held"),
-    ],
-)
-def test_other_text_passes_only_where_the_prompt_asks_for_a_value(prompt, text, expected):
-    assert fate(Question(prompt=prompt, yes_no=True), text) == expected
+@pytest.mark.parametrize("text", ["eu", "leave it"])
+def test_the_prompt_is_no_reason_to_let_text_pass_for_a_yes(text):
+    assert fate(Question(prompt="Which region?", yes_no=True), text) == "held"
 
 
 @pytest.mark.parametrize(
@@ -155,9 +134,8 @@ def test_a_remark_that_is_longer_than_the_output_is_held(remark):
 
 
 @pytest.mark.parametrize("text", ["43.5", "Dear Ms Okafor,\nit is 43.", '{"total": 43}', "```x = 43```"])
-def test_only_what_is_known_to_be_an_output_replaces_at_once(text):
-    assert fate(REVIEW.model_copy(update={"output": "42"}), f"continue {text}") == "answered"
-    assert fate(REVIEW.model_copy(update={"output": "4" * 50}), f"continue {text}") == "held"
+def test_an_output_replaces_at_once_only_after_a_colon(text):
+    assert (fate(REVIEW, f"continue {text}"), fate(REVIEW, f"continue: {text}")) == ("held", "answered")
 
 
 @pytest.mark.parametrize("text", ["#1 priority is speed", "#1 priority", "#1, #2 and #3", "＃1 优先"])
@@ -175,28 +153,34 @@ def test_only_a_yes_no_question_takes_a_boolean():
 @pytest.mark.parametrize(("person", "meaning"), [(BOB, "meant_approve"), (ANN, "meant_keep")])
 def test_only_its_writer_confirms_a_reply_and_only_as_offered(person, meaning):
     request = shown(APPROVAL)
-    held = act(request, ANN, Approve("max $50"), via="reply").held
+    held = act(request, ANN, Approve("max $50"), via="reply", doubt="approve: max $50").held
 
     assert "changed nothing" in act(request, person, Confirm(held.id, meaning)).notice
     assert outcome(request) == "open"
 
 
 def test_a_note_on_what_was_not_seen_is_refused_and_not_held():
-    change = act(shown(APPROVAL), ANN, Approve("max $50"), via="reply", revision=None)
+    change = act(
+        shown(APPROVAL), ANN, Approve("max $50"), via="reply", revision=None, doubt="approve: max $50"
+    )
 
     assert change.refused and change.held is None
 
 
 def test_a_kind_with_no_doubts_and_no_numbers_offers_none():
-    assert (FORM.doubtful_words(Answer({})), FORM.meanings("x"), FORM.read_position("1")) == (None, {}, None)
-    assert FORM.doubt_question() == ""
+    assert (FORM.doubtful_words(parse_reply("x")), FORM.meanings("x"), FORM.read_position("1")) == (
+        None,
+        {},
+        None,
+    )
+    assert FORM.doubt_question("x") == ""
 
 
 @pytest.mark.parametrize(
     ("text", "answer"), [("２", "us"), ("1.", "eu"), ("3", None), ("0", None), ("1?", None)]
 )
 def test_a_number_picks_a_numbered_choice(text, answer):
-    reading = read_reply(text, OPENED + 1, [shown(CHOICE)], 1, numbers_choices=lambda _: True)
+    reading = typed(text, shown(CHOICE), numbers_choices=lambda _: True)
 
     assert reading.action == (answer and Answer(answer))
 
@@ -214,7 +198,7 @@ def test_a_number_picks_a_numbered_choice(text, answer):
     ],
 )
 def test_a_number_that_a_sentence_needs_stays_in_the_answer(text, answer):
-    reading = read_reply(text, OPENED + 1, [shown(FREE_TEXT, number=4)], 4)
+    reading = typed(text, shown(FREE_TEXT, number=4), cards=4)
 
     assert reading.action == (answer and Answer(answer))
 

@@ -155,3 +155,12 @@ def test_a_latecomer_is_told_who_decided(content, action, notice):
     act(request, ANN, action)
 
     assert notice in act(request, BOB, action).notice
+
+
+@pytest.mark.parametrize(("action", "ending"), [(Approve(), "open"), (Reject(), "rejected by Ann")])
+def test_a_double_tap_can_only_reject(action, ending):
+    request = shown(APPROVAL)
+
+    act(request, ANN, action, is_double_tap=True)
+
+    assert outcome(request) == ending

@@ -13,14 +13,14 @@ from hilbot.core.durations import read_duration
 from hilbot.core.forms.fields import edit_fields, read_values
 from hilbot.core.kinds import Approval, Form, FormField, Question
 from hilbot.core.masking import mask_text
-from hilbot.core.parsing.replies import Reading, read_reply
 from hilbot.core.policy.call import Call
 from hilbot.core.policy.edits import review_edit
 from hilbot.core.protocol import NewRequest
+from hilbot.core.reply_targets import Reading
 from hilbot.core.results import Claim, Result
 from hilbot.core.wire import checked
 from hilbot.policy_file import read_policy_file
-from tests.core.scene import ANN, APPROVAL, CHOICE, FORM, OPENED, act, outcome, run, shown
+from tests.core.scene import ANN, APPROVAL, CHOICE, FORM, OPENED, act, outcome, run, shown, typed
 
 
 def decision(kind, **details):
@@ -68,7 +68,7 @@ def test_an_answer_to_another_revision_is_refused():
 
 
 def test_talk_after_a_form_has_ended_is_left_alone():
-    assert read_reply("yes", OPENED + 9, [shown(FORM, closed=OPENED + 1)], 1) == Reading()
+    assert typed("yes", shown(FORM, closed=OPENED + 1), at=OPENED + 9) == Reading()
 
 
 def test_a_secret_default_stays_out_of_the_audit():

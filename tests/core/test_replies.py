@@ -4,9 +4,9 @@ import pytest
 
 from hilbot.core.actions import Answer, Approve, Order, Reject
 from hilbot.core.kinds.question import Question
-from hilbot.core.parsing.replies import Reading, read_reply
+from hilbot.core.reply_targets import Reading
 from hilbot.core.results import Ending
-from tests.core.scene import APPROVAL, CHOICE, FORM, FREE_TEXT, REVIEW, shown
+from tests.core.scene import APPROVAL, CHOICE, FORM, FREE_TEXT, REVIEW, shown, typed
 
 
 def card(content, since=10, until=None):
@@ -16,7 +16,7 @@ def card(content, since=10, until=None):
 
 def read(text, cards):
     numbered = [each.model_copy(update={"number": number}) for number, each in enumerate(cards, 1)]
-    return read_reply(text, 50, numbered, len(cards))
+    return typed(text, *numbered, at=50)
 
 
 @pytest.mark.parametrize(
@@ -80,3 +80,29 @@ def test_a_choice_that_opens_with_a_number_sign_can_be_typed(choice):
     question = Question(prompt="Which?", choices=["#412", "#1 priority", "priority"])
 
     assert read(choice, [card(question)]).action == Answer(choice)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#1 reject: too big, #2 reject: duplicate",
+        "#1 reject: too big\n2 reject: duplicate",
+        "#1 reject: too big, and reject 2",
+        "＃１ reject：＃２ too",
+        "#1 approve #2 approve",
+        "#1, #2 approve",
+        "#1 reject 2 and 3",
+    ],
+)
+@pytest.mark.parametrize("first", [APPROVAL, FREE_TEXT, REVIEW])
+def test_a_reply_that_names_another_open_card_is_not_taken_in_part(first, text):
+    reading = read(text, [card(first), card(APPROVAL)])
+
+    assert reading.action is None and "also names #2" in reading.hint
+
+
+@pytest.mark.parametrize("why", ["like #2", "see #412", "#1 is too big", "3 is too many"])
+def test_a_reason_may_hold_any_other_number(why):
+    cards = [card(APPROVAL), card(APPROVAL, until=20), card(APPROVAL)]
+
+    assert read(f"#1 reject: {why}", cards).action == Reject(why)

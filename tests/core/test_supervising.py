@@ -33,7 +33,7 @@ def carry_out(request, **result):
     [
         (["continue", "stop"], "continue", "answered by Ann"),
         (["stop: wrong customer"], "stop", "rejected by Ann"),
-        (["looks good", "", "continue after lunch"], "unknown empty unknown", "open"),
+        (["looks good", "", "continue?"], "unknown empty unknown", "open"),
         (["store plan", "what?", "search(a)"], "store unknown tool", "open"),
         (["search(a)", "continue"], "tool continue", "answered by Ann"),
         (["retry writer", "stop"], "retry stop", "rejected by Ann"),

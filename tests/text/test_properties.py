@@ -11,8 +11,8 @@ from hilbot.core.audit import canonical
 from hilbot.core.forms.fields import read_edit, read_values
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.masking import mask, visible
-from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict, split_card_number
-from hilbot.core.parsing.tool_arguments import read_arguments
+from hilbot.core.replies import parse_reply, read_choice, read_command
+from hilbot.core.tool_arguments import read_arguments
 from hilbot.slack.render.blocks import TextFile
 from hilbot.slack.render.cards import attachments, draw_card
 from hilbot.slack.render.inbox.card_modal import draw_card_modal
@@ -151,7 +151,6 @@ def test_no_typed_text_crashes_a_parser(wire):
     text = typed_text(wire, "UBOT")
 
     assert is_aside(wire, "UBOT") in (True, False)
-    assert text.endswith(split_card_number(text)[1])
     assert read_choice(text, ["yes", "1", "*"]) in ("yes", "1", "*", None)
     assert read_command(text, ["search"]).kind in [
         "continue",
@@ -162,7 +161,7 @@ def test_no_typed_text_crashes_a_parser(wire):
         "unknown",
         "empty",
     ]
-    if (verdict := read_verdict(text)) and verdict.approved:
+    if parse_reply(text).approves:
         assert "y" in text.lower() or "approve" in text.lower()
     with suppress(ValueError):
         args, kwargs = read_arguments(text, inspect.signature(search))

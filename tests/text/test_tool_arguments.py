@@ -2,7 +2,7 @@ import inspect
 
 import pytest
 
-from hilbot.core.parsing.tool_arguments import read_arguments
+from hilbot.core.tool_arguments import read_arguments
 
 
 def search(q: str, limit: int = 3): ...

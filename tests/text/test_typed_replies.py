@@ -2,7 +2,7 @@
 
 `typed_replies.jsonl` holds replies as Slack sends them, each with its right reading. The readings are
 model-labelled. The bot is UBOT, the tools are `search(q)` and `calc(a, b)`, and a null `answer` or
-`outcome` means that the reply decides nothing.
+`outcome` means that the reply decides nothing by itself. Nor does one that `lacks_colon`.
 """
 
 import dataclasses
@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from hilbot.core.parsing.grammar import read_choice, read_command, read_verdict
-from hilbot.core.parsing.tool_arguments import read_arguments
+from hilbot.core.replies import parse_reply, read_choice, read_command
+from hilbot.core.tool_arguments import read_arguments
 from hilbot.slack.wire_text import is_aside, typed_text
 
 LINES = Path(__file__).with_name("typed_replies.jsonl").read_text("utf-8").splitlines()
@@ -27,9 +27,12 @@ def reading(case):
     if case["at"] == "question":
         return {"answer": read_choice(text, case["choices"]) if case["choices"] else text}
     if case["at"] == "approval":
-        if (verdict := read_verdict(text)) is None:
+        if not (reply := parse_reply(text)).is_exact:
             return {"outcome": None}
-        return {"outcome": "approved" if verdict.approved else "rejected", "comment": verdict.comment}
+        return {
+            "outcome": {"approve": "approved", "reject": "rejected"}[reply.verb],
+            "comment": reply.note or None,
+        }
     command = read_command(text, TOOLS)
     args, kwargs = read_arguments(command.arguments, TOOLS[command.tool]) if command.tool else ([], {})
     return dataclasses.asdict(command) | {"args": args, "kwargs": kwargs}

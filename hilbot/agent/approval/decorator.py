@@ -14,8 +14,8 @@ from ...core.durations import seconds
 from ...core.errors import ApprovalDenied, InputTimeout, InvalidRequest
 from ...core.kinds.approval import Approval
 from ...core.masking import visible
-from ...core.parsing.grammar import read_verdict
 from ...core.policy.model import Policy
+from ...core.replies import parse_reply
 from ...core.wire import new_id
 from ..blocking import is_async, run_blocking
 from ..context import leaving_notes
@@ -203,12 +203,13 @@ class _Guard:
         outcome: Outcome
         try:
             # No choices are offered, so a lenient handler has no first choice to fall back to.
-            verdict = read_verdict(await input_within(self.timeout, self.handler, prompt))
+            reply = parse_reply(await input_within(self.timeout, self.handler, prompt))
         except InputTimeout:
             outcome, comment = "timed_out", None
         else:
-            outcome = "approved" if verdict and verdict.approved else "rejected"
-            comment = (verdict.comment or None) if verdict else "The answer was not a clear yes."
+            is_clear = reply.approves or reply.verb == "reject"
+            outcome = "approved" if reply.approves else "rejected"
+            comment = (reply.note or None) if is_clear else "The answer was not a clear yes."
         decision: Decision[Any] = Decision(
             kind="approval",
             outcome=outcome,

@@ -1,6 +1,6 @@
 """Asking on the terminal."""
 
-from ...core.parsing.grammar import read_choice
+from ...core.replies import read_choice
 from .base import HumanInputHandler
 from .stdin import StandardInput, show
 

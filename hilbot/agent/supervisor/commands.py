@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.errors import InvalidRequest
 from ...core.masking import MASK, is_secret_name
-from ...core.parsing.grammar import Command, help_text, match_name
-from ...core.parsing.tool_arguments import read_arguments
+from ...core.replies import Command, help_text, match_name
+from ...core.tool_arguments import read_arguments
 from ...core.wire import MAX_TEXT_BYTES
 from ..approval.values import as_text, error_text, fit_for_record
 from ..attachment import Attachment

@@ -4,8 +4,8 @@ from functools import partial
 
 from ...core.errors import SupervisionStopped
 from ...core.kinds.supervision import RUN_BY_AGENT, Supervision
-from ...core.parsing.grammar import read_command
 from ...core.protocol import RequestState
+from ...core.replies import read_command
 from ...core.results import Claim, CommandEntry, Result
 from ...core.wire import checked, new_id
 from ..connection.connection import client_of

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.errors import HilbotError, InputClosed, InputTimeout, SupervisionStopped
 from ...core.kinds.supervision import RUN_BY_AGENT
 from ...core.masking import mask_text
-from ...core.parsing.grammar import Command, read_command
+from ...core.replies import Command, parse_reply, read_command
 from ..blocking import BlockingReader, Turns, is_async
 from ..handlers.base import HumanInputHandler, input_within
 from .commands import Progress
@@ -15,6 +15,7 @@ from .review import Review
 
 # A person would not type this many. A handler with one fixed answer would go on for ever.
 MAX_UNREADABLE_IN_A_ROW = 100
+_REPLACE_OUTPUT = "Nothing was done yet. To replace the output with those words and go on now, type `y`."
 
 
 class FunctionHandler(HumanInputHandler):
@@ -49,6 +50,7 @@ async def supervise_in_text(review: Review, handler: HumanInputHandler) -> str:
     prompt = await _overview(review, output)
     timed_out, unreadable = False, 0
     earlier: list[Command] = []
+    held = None  # The words after a `continue` with no colon, until the next answer.
     while unreadable < MAX_UNREADABLE_IN_A_ROW:
         try:
             # No choices are offered, so a lenient handler has no first choice to fall back to.
@@ -58,7 +60,11 @@ async def supervise_in_text(review: Review, handler: HumanInputHandler) -> str:
                 raise
             typed, timed_out = review.default, True
 
-        command = read_command(typed, runner.tool_usages)
+        if held and not timed_out and parse_reply(typed).approves:
+            typed = f"continue: {held}"
+        command, held = read_command(typed, runner.tool_usages), None
+        if command.lacks_colon and not timed_out:
+            command, held = Command("unknown", hint=_REPLACE_OUTPUT), command.text
         if command.kind == "continue":
             final = command.text or output
             await review.emit("continue", typed, final, timed_out=timed_out)

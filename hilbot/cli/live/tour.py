@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ... import Attachment, Connection, RunStopped, SlackHandler, SupervisionStopped, Supervisor
 from ...core.errors import HilbotError
-from ...core.parsing.grammar import is_talk
+from ...core.replies import is_talk
 from ...slack.client.api import SlackFailure
 from ...slack.render.controls import CONTROLS
 from .contents import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm, writer

@@ -11,8 +11,7 @@ from ..actions import Action, Approve, Attempt, Begin, Reject
 from ..errors import InvalidRequest
 from ..masked_input import mask_schema, with_parts
 from ..masking import holds_mask, mask_arguments, mask_text, names_of_secrets
-from ..parsing.grammar import read_verdict_with_any_note
-from ..parsing.remarks import is_praise
+from ..replies import ParsedReply, parse_reply
 from ..results import Claim, Result, Use
 from ..wire import Json, Name, Text
 from .base import NOT_CLAIMABLE, NOT_CLAIMED, Kind
@@ -106,25 +105,30 @@ class Approval(Kind):
         elif isinstance(action, Approve):
             _approve(change, attempt, action)
 
-    def read_reply(self, text: str) -> Action | None:
-        if (verdict := read_verdict_with_any_note(text)) is None:
+    def read_reply(self, reply: ParsedReply) -> Action | None:
+        if not self.is_meant_to_decide(reply):
             return None
-        return Approve(verdict.comment) if verdict.approved else Reject(verdict.comment)
+        return Approve(reply.note or None) if reply.verb == "approve" else Reject(reply.note or None)
 
-    def doubtful_words(self, action: Action) -> str | None:
-        return action.comment if isinstance(action, Approve) and not is_praise(action.comment or "") else None
+    def doubtful_words(self, reply: ParsedReply) -> str | None:
+        return None if reply.is_exact else reply.body
 
-    def doubt_question(self) -> str:
+    def doubt_question(self, words: str) -> str:
+        if parse_reply(words).verb == "reject":
+            return "Did you mean to reject? With a colon, as in `reject: why`, it counts at once."
         return "A note does not change the call or hold it back. Approve exactly what the card shows?"
 
     def meanings(self, words: str) -> dict[str, Action]:
-        return {"meant_approve": Approve(words), "meant_reject": Reject(words)}
+        reply = parse_reply(words)
+        note = (reply.note if reply.verb else words) or None
+        rejecting: dict[str, Action] = {"meant_reject": Reject(note)}
+        return rejecting if reply.verb == "reject" else {"meant_approve": Approve(note), **rejecting}
 
     def reply_hint(self, number: int) -> str:
         return f"Use the buttons, or type `#{number} approve` or `reject: why`."
 
-    def is_meant_to_decide(self, text: str) -> bool:
-        return read_verdict_with_any_note(text) is not None
+    def is_meant_to_decide(self, reply: ParsedReply) -> bool:
+        return reply.verb in ("approve", "reject")
 
     def for_storage(self) -> Self:
         """Python clients have masked their arguments already. Those in other languages may not have."""

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from ..actions import Action, Attempt
 from ..decision import Outcome
 from ..errors import InvalidRequest
+from ..replies import ParsedReply
 from ..results import Claim, Result
 from ..wire import Input
 
@@ -34,7 +35,7 @@ class Kind(Input, ABC):
         """Carry out an offered action of a person who has passed the access check."""
 
     @abstractmethod
-    def read_reply(self, text: str) -> Action | None:
+    def read_reply(self, reply: ParsedReply) -> Action | None:
         """What a typed reply asks for, or None if that is not clear."""
 
     @abstractmethod
@@ -42,8 +43,8 @@ class Kind(Input, ABC):
         """How to answer card `number`, for someone whose reply was not clear."""
 
     @abstractmethod
-    def is_meant_to_decide(self, text: str) -> bool:
-        """Whether `text` is clearly no chat, so that its writer must be told if it came too late."""
+    def is_meant_to_decide(self, reply: ParsedReply) -> bool:
+        """Whether it is clearly no chat, so that its writer must be told if it came too late."""
 
     @property
     def takes_votes(self) -> bool:
@@ -82,11 +83,11 @@ class Kind(Input, ABC):
         """Whether a reply is passed on as it stands, so that none of it may be dropped."""
         return False
 
-    def doubtful_words(self, action: Action) -> str | None:
-        """The words of a typed action that could mean something else, so that their writer is asked."""
+    def doubtful_words(self, reply: ParsedReply) -> str | None:
+        """The words of a reply that could mean something else, so that their writer is asked."""
         return None
 
-    def doubt_question(self) -> str:
+    def doubt_question(self, words: str) -> str:
         """What the writer of doubtful words is asked."""
         return ""
 

@@ -10,6 +10,7 @@ from ..actions import Action, Answer, Attempt, Begin
 from ..errors import InvalidRequest
 from ..masked_input import mask_line, mask_options, with_parts
 from ..masking import MASK, is_secret_name, mask, mask_text
+from ..replies import ParsedReply
 from ..results import Result
 from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text, Title
 from .base import Kind
@@ -112,13 +113,13 @@ class Form(Kind):
         by = change.vote(attempt, "input", {"value": self.without_secrets(action.value)})  # One is enough.
         change.end("answered", slack_time=attempt.at, value=action.value, by=by)
 
-    def read_reply(self, text: str) -> Action | None:
+    def read_reply(self, reply: ParsedReply) -> Action | None:
         return None
 
     def reply_hint(self, number: int) -> str:
         return "Use the card's button to fill in the form."
 
-    def is_meant_to_decide(self, text: str) -> bool:
+    def is_meant_to_decide(self, reply: ParsedReply) -> bool:
         return False
 
     def report(self, change: Change, result: Result) -> None:

@@ -9,9 +9,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from ..actions import Action, Answer, Attempt, Begin, Choose
 from ..masked_input import mask_options, with_parts
 from ..masking import mask_text
-from ..parsing.grammar import read_choice, read_position, read_verdict, split_card_number
-from ..parsing.prompts import asks_for_a_value
-from ..parsing.remarks import is_consent, reads_as_refusal
+from ..replies import ParsedReply, parse_reply, read_choice, read_position
 from ..slow_work import outside_transaction
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
@@ -89,34 +87,33 @@ class Question(Kind):
         if by := change.vote(attempt, "input", {"value": value}, str(value) if self.choices else None):
             change.end("answered", slack_time=attempt.at, value=value, by=by)
 
-    def read_reply(self, text: str) -> Action | None:
-        answer = self._choice_in(text) if self.choices else text.strip() or None
+    def read_reply(self, reply: ParsedReply) -> Action | None:
+        answer = self._choice_in(reply.body) if self.choices else reply.body or None
         return None if answer is None else Answer(answer)
 
     def read_position(self, text: str) -> Action | None:
         choice = read_position(text, self.choices)
         return None if choice is None else Answer(choice)
 
-    def doubtful_words(self, action: Action) -> str | None:
-        assert isinstance(action, Answer)
-        words = str(action.value)
-        if action.may_name_card:
-            return words
-        if not self.yes_no:
-            return None
-        verdict = read_verdict(words)
-        is_yes = (verdict and verdict.approved) or is_consent(words, self.prompt)
-        is_value = asks_for_a_value(self.prompt) and not reads_as_refusal(words)
-        return None if is_yes or is_value else words
+    def doubtful_words(self, reply: ParsedReply) -> str | None:
+        has_command = self.takes_any_text and reply.run_command
+        return reply.body if has_command or self.may_pass_for_yes(reply.body) else None
 
-    def doubt_question(self) -> str:
+    def may_pass_for_yes(self, text: str) -> bool:
+        """Whether the agent might take this answer for a yes, though it is not plainly one."""
+        return self.yes_no and not (parse_reply(text).approves or read_choice(text, ["ok", "okay", "👍"]))
+
+    def doubt_question(self, words: str) -> str:
         if self.yes_no:
             return "The agent may take any text for a yes. Answer No, or send your words?"
-        return "Is the number at the start part of your answer, or does it only name the card?"
+        if "meant_rest" in self.meanings(words):
+            return "Is the number at the start part of your answer, or does it only name the card?"
+        return "Are those words your answer to the question?"
 
     def meanings(self, words: str) -> dict[str, Action]:
-        number, rest = split_card_number(words)
-        shorter: dict[str, Action] = {"meant_rest": Answer(rest)} if number is not None and rest else {}
+        reply = parse_reply(words)
+        has_both = reply.number is not None and reply.body
+        shorter: dict[str, Action] = {"meant_rest": Answer(reply.body)} if has_both else {}
         if self.yes_no:
             return {"meant_no": Answer(False), "meant_text": Answer(words), **shorter}
         return {"meant_whole": Answer(words), **shorter}
@@ -126,8 +123,8 @@ class Question(Kind):
             return "Pick a choice on the card, or type one just as it is written."
         return "Type the answer as text."
 
-    def is_meant_to_decide(self, text: str) -> bool:
-        return self.is_option(text)
+    def is_meant_to_decide(self, reply: ParsedReply) -> bool:
+        return self.is_option(reply.body)
 
     def is_option(self, text: str) -> bool:
         return self._choice_in(text) is not None

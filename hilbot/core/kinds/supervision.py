@@ -11,9 +11,8 @@ from ..decision import Outcome
 from ..errors import InvalidRequest
 from ..masked_input import mask_line, with_parts
 from ..masking import mask_text
-from ..parsing.grammar import HOW_TO_TALK, help_text, read_command
-from ..parsing.remarks import is_replacement
 from ..people import Who
+from ..replies import HOW_TO_TALK, ParsedReply, help_text, read_command
 from ..results import Claim, CommandEntry, Result
 from ..wire import Name, Text
 from .base import Kind
@@ -54,17 +53,15 @@ class Supervision(Kind):
         else:
             change.is_current(attempt)
 
-    def read_reply(self, text: str) -> Action:
-        return Order(text)
+    def read_reply(self, reply: ParsedReply) -> Action:
+        return Order(reply.body)
 
-    def doubtful_words(self, action: Action) -> str | None:
-        assert isinstance(action, Order)
-        command = read_command(action.text, self.tools)
-        words = command.text or ""
-        return words if command.lacks_colon and not is_replacement(words, self.output) else None
+    def doubtful_words(self, reply: ParsedReply) -> str | None:
+        command = read_command(reply.body, self.tools)
+        return command.text if command.lacks_colon else None
 
-    def doubt_question(self) -> str:
-        return "Keep the output as it is, or replace all of it with your words?"
+    def doubt_question(self, words: str) -> str:
+        return "Go on now, with the output as it is, or with your words in place of all of it?"
 
     def meanings(self, words: str) -> dict[str, Action]:
         return {"meant_keep": Order("continue"), "meant_replace": Order(f"continue: {words}")}
@@ -72,8 +69,8 @@ class Supervision(Kind):
     def reply_hint(self, number: int) -> str:
         return help_text(self.agents, self.tools, self.store_keys is not None)
 
-    def is_meant_to_decide(self, text: str) -> bool:
-        return read_command(text, self.tools).kind not in NOT_COMMANDS
+    def is_meant_to_decide(self, reply: ParsedReply) -> bool:
+        return read_command(reply.body, self.tools).kind not in NOT_COMMANDS
 
     def outcome_word(self, outcome: Outcome) -> str:
         return {"answered": "continued", "rejected": "stopped"}.get(outcome, outcome)

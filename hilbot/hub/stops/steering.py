@@ -1,5 +1,6 @@
 """What a person in Slack does to a whole run: stop it, resume it, or leave it a note."""
 
+import time
 from collections.abc import Sequence
 
 from ...core.actions import Attempt, Via
@@ -7,11 +8,11 @@ from ...core.admin_events import Actor
 from ...core.audit import person_facts
 from ...core.change import REFUSED
 from ...core.kinds.question import Question
-from ...core.parsing.steering import HOW_TO_STOP, Steering, mentions_a_stop
 from ...core.people import Person
 from ...core.policy.call import Call
 from ...core.policy.model import Policy
 from ...core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from ...core.reply_targets import Steering
 from ...core.request import Request
 from ...store import notes, requests, runs, stops, threads
 from ...store.runs import StoredRun
@@ -25,7 +26,7 @@ _APPROVERS_UNKNOWN = (
     "This run has not yet shown who its approvers are, so you may lift only a stop that you alone asked for. "
     "An operator can lift this one with `hilbot resume`."
 )
-_NO_RUN_HERE = (
+NO_RUN_HERE = (
     "This is no run's own thread, so that stopped nothing and changed nothing. Reply in the run's thread, if "
     "it has one. An operator can stop any run with `hilbot stop RUN`. `hilbot audit list` shows run ids."
 )
@@ -37,8 +38,6 @@ def steer(
     """Runs can share a thread, and each is judged by itself. Returns what to tell the person."""
     if not targets:
         return None
-    if steering.verb == "hint":
-        return steering.text
     if steering.verb == "revoke":
         return grants.revoke_by_reply(tx, hub, targets, person)
     deciders = [_deciders(tx, hub, run) for run in targets]
@@ -113,20 +112,30 @@ def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) ->
     notes.add(tx, run.owner, run.id, event.seq, note)
     if stops.in_force(tx, run.owner, run.id):
         return "This run is stopped, so the agent gets your note only once it is resumed."
-    return HOW_TO_STOP if mentions_a_stop(note) else None
+    return None
 
 
 _VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}
 
 
+def steered_by_reply(tx: Tx, thread_id: str, at: float, *, joined: bool) -> list[StoredRun]:
+    """In a thread that people began, what they said before a run joined it was not said to that run."""
+    return [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+
+
 def steer_by_reply(
     tx: Tx, hub: Hub, thread_id: str, steering: Steering, person: Person, at: float, *, joined: bool
 ) -> str | None:
-    """In a thread that people began, what they said before a run joined it was not said to that run."""
-    targets = [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+    targets = steered_by_reply(tx, thread_id, at, joined=joined)
     if not targets and not joined:  # As under the tally that runs with no thread share.
-        return _NO_RUN_HERE
+        return NO_RUN_HERE
     return steer(tx, hub, targets, steering, person, "reply", at)
+
+
+def stop_thread(tx: Tx, hub: Hub, thread_id: str, reason: str, person: Person) -> str | None:
+    if not (targets := runs.in_thread(tx, thread_id)):
+        return NO_RUN_HERE
+    return steer(tx, hub, targets, Steering("stop", reason), person, "button", time.time())
 
 
 def stop_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str | None:

@@ -1,5 +1,7 @@
 """A person in the workspace, whom a test plays."""
 
+import asyncio
+import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -13,6 +15,8 @@ from .modal import Modal
 from .notices import without_copies
 
 T = TypeVar("T")
+
+READING_SECONDS = 1.0
 
 
 class Person:
@@ -43,16 +47,20 @@ class Person:
     def __repr__(self) -> str:
         return f"<Person {self.name}>"
 
-    async def click(self, message: Message, label: str, *, timeout: float = 10) -> bool:
+    async def click(self, message: Message, label: str, *, timeout: float = 10, read: bool = True) -> bool:
         """Click a button or pick an option, and confirm if asked.
 
         A button that the bot has removed is clicked as it last was, as on a screen that lags. So a test of a
         late click does not race with the bot's update.
 
+        A person who has acted on something else first reads the message, until it is a second old. They do
+        not wait to press a red button.
+
         Args:
             message: The message that has the control.
             label: The label of the button or option.
             timeout: Seconds to wait for the control before raising `AssertionError`.
+            read: Whether to take that second. `False` plays a double tap.
 
         Returns:
             Whether the bot acknowledged the click.
@@ -71,6 +79,11 @@ class Person:
 
         async def click() -> bool:
             seen, control = await self._workspace.changes.wait(find, timeout, failure)
+            has_moved_on = bool(self._client.acted_on[self.id] - {post.ts})
+            is_wary = control.element.get("style") != "danger" and not isinstance(post, Notice)
+            if read and has_moved_on and is_wary:
+                while (unread := float(post.ts) + READING_SECONDS - time.time()) > -0.001:
+                    await asyncio.sleep(unread + 0.001)
             return await self._client.click(self._user, post, seen, control)
 
         return await self._server.run(click())

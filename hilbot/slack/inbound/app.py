@@ -12,10 +12,10 @@ from slack_bolt.response import BoltResponse
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
 from ..render.batches import batch_modal
-from ..render.controls import BATCH_ID, SHOW_ID
+from ..render.controls import BATCH_ID, SHOW_ID, STOP_OFFER_ID
 from ..render.modals import CALLBACK_ID
 from .batches import on_batch_click, on_batch_submit
-from .clicks import on_click, on_submit
+from .clicks import on_click, on_stop_offer, on_submit
 from .exact_text import on_show_all
 from .home import Home
 from .intake import Intake
@@ -60,6 +60,8 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
             await on_show_all(intake, body)
         elif BATCH_ID.match(action_id):
             await on_batch_click(intake, body)
+        elif action_id == STOP_OFFER_ID:
+            await on_stop_offer(intake, body)
         elif body["container"]["type"] == "view":
             await home.on_click(body)
         else:

@@ -12,7 +12,7 @@ from ..render.batches.batch_modal import VERDICT, draw_batch_modal, read_chosen
 from ..render.controls import BatchClick, read_batch_click
 from ..render.inbox.card_modal import draw_card_modal
 from ..render.modals import draw_notice_modal
-from .clicks import Payload, answer_click, apology, open_modal
+from .clicks import Payload, answer_click, apology, is_on_new_card, open_modal
 from .intake import Intake
 
 TICK_SOME = "Tick at least one call."
@@ -28,7 +28,7 @@ async def on_batch_click(intake: Intake, body: Payload) -> None:
     channel, ts = container["channel_id"], container["message_ts"]
     root = container.get("thread_ts") or ts
     permalink = intake.identity.permalink(channel, ts, root)
-    press = Press(click.batch_id, click.actions, "button", time.time())
+    press = Press(click.batch_id, click.actions, "button", time.time(), is_on_new_card(body))
     try:
         async with intake.turn_to_act(channel, root):
             response = await _press(intake, body, press, permalink)

@@ -7,13 +7,17 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ...core.actions import Action, Attempt, Begin, Via
+from ...core import transitions
+from ...core.actions import Action, Answer, Attempt, Begin, Via
 from ...core.errors import Unavailable
+from ...core.kinds import Question
 from ...core.people import Person
+from ...core.request import Request
 from ...hub.human_actions import Response
 from ..client.api import SlackFailure
 from ..render.blocks import Block
-from ..render.controls import CONTROLS, Click, read_click
+from ..render.confirmations import draw_confirmation
+from ..render.controls import CONTROLS, Click, read_click, read_stop_offer
 from ..render.modals import (
     Submission,
     draw_modal,
@@ -47,7 +51,9 @@ async def on_click(intake: Intake, body: Payload) -> None:
     permalink = None if is_private else intake.identity.permalink(channel, ts, root)
     try:
         async with intake.turn_to_act(channel, root):
-            response = await take_action(intake, user, click, action, "button", permalink)
+            response = await take_action(
+                intake, user, click, action, "button", permalink, on_new_card=is_on_new_card(body)
+            )
         request, notice = response.request, response.notice
     except (Unavailable, SlackFailure) as error:
         request, notice = None, apology(error)
@@ -57,6 +63,27 @@ async def on_click(intake: Intake, body: Payload) -> None:
         view = await intake.draw(request, partial(draw_modal, click.verb, request, root))
         notice = await open_modal(intake, body, view)
     await answer_click(intake, body, notice, is_recorded=request is not None)
+
+
+def is_on_new_card(body: Payload) -> bool:
+    """Both times are Slack's, so neither a slow delivery nor the bot's own clock matters."""
+    container = body["container"]
+    age = float(body["actions"][0]["action_ts"]) - float(container["message_ts"])
+    return age < transitions.READING_SECONDS and not container.get("is_ephemeral")
+
+
+async def on_stop_offer(intake: Intake, body: Payload) -> None:
+    thread_id, reason = read_stop_offer(body["actions"][0])
+    container, is_recorded = body["container"], True
+    try:
+        async with intake.turn_to_act(container["channel_id"], container.get("thread_ts")):
+            stop = partial(intake.actions.stop_thread, thread_id, reason)
+            notice = await intake.as_person(body["user"]["id"], stop)
+    except (Unavailable, SlackFailure) as error:
+        notice, is_recorded = apology(error), False
+    if notice is None:
+        intake.notices.replace(body["response_url"], "You stopped the run.")
+    await answer_click(intake, body, notice, is_recorded=is_recorded)
 
 
 async def open_modal(intake: Intake, body: Payload, view: Block) -> str | None:
@@ -98,8 +125,14 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
             if request is not None and errors:
                 placed = await intake.draw(request, partial(field_errors, submission.verb, request, errors))
                 return {"response_action": "errors", "errors": placed}
-            response = await take_action(intake, body["user"]["id"], submission, action, "modal")
+            doubt = _doubtful_answer(request, action)
+            response = await take_action(intake, body["user"]["id"], submission, action, "modal", doubt=doubt)
         request, notice = response.request, response.notice
+        if request is not None and response.held:
+            return {
+                "response_action": "update",
+                "view": draw_notice_modal(draw_confirmation(request, response.held)),
+            }
         unchanged = request is not None and request.is_open and request.revision == submission.revision
         may_try_again = unchanged and response.refused
     except (Unavailable, SlackFailure) as error:
@@ -112,6 +145,12 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
     return {"response_action": "clear"} if view.get("previous_view_id") else {}
 
 
+def _doubtful_answer(request: Request | None, action: Action) -> str | None:
+    if request is None or not isinstance(request.content, Question) or not isinstance(action, Answer):
+        return None
+    return str(action.value) if request.content.may_pass_for_yes(str(action.value)) else None
+
+
 async def take_action(
     intake: Intake,
     user: str,
@@ -119,9 +158,14 @@ async def take_action(
     action: Action,
     via: Via,
     permalink: str | None = None,
+    *,
+    on_new_card: bool = False,
+    doubt: str | None = None,
 ) -> Response:
     async def act(person: Person) -> Response:
-        attempt = Attempt(person, action, via, seen.revision, time.time())
+        attempt = Attempt(
+            person, action, via, seen.revision, time.time(), doubt=doubt, on_new_card=on_new_card
+        )
         return await intake.actions.act(seen.request_id, attempt, permalink)
 
     return await intake.as_person(user, act)

@@ -25,9 +25,9 @@ from ..directory.people import People
 from ..outbound.receipts import has_tombstone, receipts_in
 from ..outbound.tags import is_own, sent_since
 from ..render.blocks import Drawn
-from ..render.confirmations import draw_confirmation
+from ..render.confirmations import draw_confirmation, draw_stop_offer
 from ..render.kinds.question import numbers_choices
-from ..wire_text import is_aside, root_author, typed_in
+from ..wire_text import is_aside, is_for_others, root_author, typed_in
 from .echo_watch import EchoWatch
 from .files import fetch_files, files_in, name_of
 from .notices import Notices
@@ -135,6 +135,7 @@ class Intake:
         reply = Reply(
             channel, message["ts"], text, numbers_choices, joined, void, [name_of(file) for file in files]
         )
+        reply = replace(reply, for_others=is_for_others(message.get("text") or "", self.identity.user_id))
         give_up = time.monotonic() + 1
 
         async def take(person: Person) -> Response:
@@ -153,11 +154,13 @@ class Intake:
             fetched = await fetch_files(self.api, files, partial(self.actions.store_file, need))
             reply = replace(reply, fetched=fetched)
             response = await apply()
-        notice: str | Drawn | None = response.notice
+        notices: list[str | Drawn | None] = [response.notice]
+        if response.offers_stop:
+            notices = [draw_stop_offer(thread_id, text, response.notice)]
         if response.request and response.held:
-            self.notices.tell(message["user"], channel, message["thread_ts"], notice)  # About its files.
-            notice = draw_confirmation(response.request, response.held)
-        self.notices.tell(message["user"], channel, message["thread_ts"], notice)
+            notices.append(draw_confirmation(response.request, response.held))
+        for notice in notices:
+            self.notices.tell(message["user"], channel, message["thread_ts"], notice)
 
     async def text_of(self, message: Message) -> str:
         """What its writer saw themselves type."""

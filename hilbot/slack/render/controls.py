@@ -68,6 +68,8 @@ _NUMBER = r"[0-9]{1,9}"
 _ACTION_ID = re.compile(rf"hilbot:({'|'.join(CONTROLS)}):([^:]+):({_NUMBER})(?::({_NUMBER}))?")
 SHOW_ID = re.compile("^hilbot:show:")
 BATCH_ID = re.compile("^hilbot:batch_")
+STOP_OFFER_ID = "hilbot:stop_thread"
+_MOST_IN_A_VALUE = 1900  # Slack allows 2,000 characters.
 _CARD_ID = re.compile(rf"card:([^:]+):({_NUMBER}):({_NUMBER}):(open|closed|wait)")
 
 
@@ -144,6 +146,19 @@ def revoke_button(request_id: str) -> Block:
     """For the grant that came with this approval. No revision matters to it."""
     control, action_id = CONTROLS["revoke"], f"hilbot:revoke:{request_id}:1"
     return {"type": "button", "action_id": action_id, "text": plain(control.label), "style": control.style}
+
+
+def stop_offer_button(thread_id: str, reason: str) -> Block:
+    """For the runs of a thread, which may have no card. The button itself carries the reason."""
+    control, value = CONTROLS["stop_run"], f"{thread_id} {reason[:_MOST_IN_A_VALUE]}"
+    element = {"type": "button", "action_id": STOP_OFFER_ID, "text": plain(control.label)}
+    return element | {"style": control.style, "value": value}
+
+
+def read_stop_offer(action: Mapping[str, Any]) -> tuple[str, str]:
+    """The thread's id, and the reason."""
+    thread_id, _, reason = str(action.get("value")).partition(" ")
+    return thread_id, reason
 
 
 def show_button(request: Request) -> Block:

@@ -14,7 +14,7 @@ from ...core.forms.fields import LONGEST_FIELD, Raw, fits_a_field
 from ...core.forms.values import write_value
 from ...core.kinds.form import FormField
 from ...core.masking import mask
-from ...core.parsing.grammar import match_name
+from ...core.replies import match_name
 from ...core.sizes import SLOW_TO_READ, exceeds
 from .arguments import literal
 from .blocks import Block, one_line, option, plain

@@ -11,7 +11,7 @@ from ...core.actions import Action, Begin
 from ...core.forms.fields import Errors, Raw
 from ...core.kinds.form import FormField
 from ...core.request import Request
-from .blocks import Block, one_line, plain
+from .blocks import Block, Drawn, one_line, plain
 from .controls import CONTROLS
 from .inputs import ACTION_ID, entered_value
 from .kinds import view_of
@@ -44,14 +44,14 @@ def draw_modal(verb: str, request: Request, thread_ts: str | None) -> Block:
     }
 
 
-def draw_notice_modal(text: str) -> Block:
-    """A refusal, shown in place of the modal."""
+def draw_notice_modal(text: str | Drawn) -> Block:
+    """A refusal or a question, shown in place of the modal."""
     return {
         "type": "modal",
         "title": plain("hilbot"),
         "close": plain("Close"),
         "clear_on_close": True,  # Any card under it is out of date.
-        "blocks": draw_plain(text).blocks,
+        "blocks": (draw_plain(text) if isinstance(text, str) else text).blocks,
     }
 
 

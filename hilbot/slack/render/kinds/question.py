@@ -37,10 +37,6 @@ _LEAST_BUDGET = 700
 _LABELS_BUDGET, _COMPACT_LABELS_BUDGET = 1400, 400
 _MOST_BUTTONS, _LONGEST_COMPACT_MENU = 10, 25
 _ANSWER = FormField(name="answer", label="Your answer", type="text")
-_MIGHT_MEAN_NO = (
-    "The agent may take any text for a yes. To refuse, press No on the card. "
-    "To send these words anyway, reply with them in the thread."
-)
 
 
 def numbers_choices(request: Request) -> bool:
@@ -138,7 +134,4 @@ class _AnswerDialog(Dialog):
 
     def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
         values, errors = read_values([_ANSWER], entered)
-        answer = Answer(str(values.get(_ANSWER.name, "")).strip())
-        if not errors and self.question.doubtful_words(answer):
-            errors = {_ANSWER.name: _MIGHT_MEAN_NO}
-        return answer, errors
+        return Answer(str(values.get(_ANSWER.name, "")).strip()), errors

@@ -1,1 +1,0 @@
-"""Reading what people type: verdicts, choices, commands and tool arguments."""
