@@ -47,7 +47,8 @@ class LastHash:
     def check(self, tx: Tx) -> bool:
         """Call this once the writers' lock is held. False if it has called `on_lost`."""
         tx.head = audit_write.head(tx)  # No extra query, as a transaction that appends needs it anyway.
-        self._checked_at, self._kept = time.time(), self._path and _read(self._path)
+        self._checked_at = time.time()
+        self._kept = _read(self._path) if self._path else None
         if self._kept and self._kept[:2] == tx.head:
             return True
         if (chain := audit_write.chain_name(tx)) is None:

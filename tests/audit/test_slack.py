@@ -11,6 +11,7 @@ from hilbot import SlackHandler, connect
 from hilbot.sandbox import Sandbox
 from tests.audit.making import append, decide, event, rehash, sql
 from tests.harness import audit as events
+from tests.harness import hilbot
 
 FORGET_THREADS = [f"DELETE FROM hilbot_{table}" for table in ("threads", "runs", "requests", "posts")]
 
@@ -62,6 +63,8 @@ def test_a_restored_backup_is_found_after_the_bot_has_carried_on(slack, audit):
     decide(slack, "Lost?", channel="#general", thread_ts=root.ts)
     asyncio.run(slack.bob.delete(root))
     sql("DELETE FROM hilbot_audit WHERE seq > 2", *FORGET_THREADS)
+    for command in (["stop", "--list"], ["resume", "--all"]):
+        assert asyncio.run(hilbot(*command))[0] == 0
     decide(slack, "Third?", "Fourth?")
 
     code, out, _ = audit("verify", "--slack")
