@@ -263,6 +263,7 @@ async def test_a_resume_does_not_lift_a_stop_that_nobody_has_seen(backups):
     code, _, err = await hilbot("resume", "--all")
 
     assert code != 0 and "Revoke again each token" in err
+    assert "Revoke again" in "".join((await hilbot("doctor"))[1:])
     assert (await hilbot("resume", "--all"))[0] == 0
 
 
