@@ -100,6 +100,12 @@ async def approve(slack, human, action):
     return card
 
 
+async def take_when_quiet(slack, backups):
+    """Or the backup may hold a sender's claim on the thread, which takes 15 seconds to run out."""
+    await slack.until(lambda: not outbox_size())
+    backups.take()
+
+
 async def read_back(connection):
     with opened_store() as store:
         store.write(threads.mark_gaps)
@@ -122,8 +128,7 @@ async def test_an_approval_does_not_pay_twice(slack, backups, restore):
 
     async with connect() as connection:
         await approve(slack, handler(connection), "pay")
-        await slack.until(lambda: not outbox_size())  # Or the backup may hold a sender's claim on the thread.
-        backups.take()
+        await take_when_quiet(slack, backups)
         await pay(connection)
     restore(backups)
 
@@ -146,7 +151,7 @@ async def test_a_yes_to_a_later_question_does_not_approve_a_rejected_call(slack,
     async with connect() as connection:
         dropping = asyncio.create_task(handler(connection).approve("drop_table", key="drop"))
         card = await slack.card("drop_table")
-        backups.take()
+        await take_when_quiet(slack, backups)
         await slack.alice.click(card, "Reject")
         assert not await dropping
         asking = asyncio.create_task(handler(connection).ask("Send a report?"))
@@ -166,8 +171,7 @@ async def test_a_lost_card_is_a_sign_though_no_audit_line_followed_it(slack, bac
         human = handler(connection)
         waiting = [asyncio.create_task(human.approve("drop_table", key="drop"))]
         await slack.card("drop_table")
-        await slack.until(lambda: not outbox_size())
-        backups.take()
+        await take_when_quiet(slack, backups)
         waiting.append(asyncio.create_task(human.ask("Send a report?", key="report")))
         question = await slack.card("Send a report?")
     await asyncio.gather(*waiting, return_exceptions=True)
@@ -189,7 +193,7 @@ async def test_a_lost_reply_does_not_steer_and_a_new_one_does(slack, backups, re
     async with connect() as connection:
         card = await approve(slack, handler(connection), "pay")
         assert (await hilbot("stop", "job"))[0] == 0
-        backups.take()
+        await take_when_quiet(slack, backups)
         await slack.alice.reply(card, "resume run")
         await slack.alice.reply(card, "tell: pay again")
         await slack.message("Left a note", thread=card)
@@ -232,7 +236,7 @@ async def test_an_agent_that_waits_through_the_restore_hears_of_the_stop(slack, 
         with ServerInThread(port):
             waiting = asyncio.create_task(handler(connection).approve("wait", key="wait"))
             await slack.card("wait")
-            backups.take()
+            await take_when_quiet(slack, backups)
             for action in ("first", "second", "third"):
                 await approve(slack, handler(connection), action)
         backups.restore()
