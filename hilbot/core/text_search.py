@@ -107,19 +107,22 @@ def _as_text(encoded: bytes) -> str:
         return encoded.decode("cp1252", "replace")
 
 
-def _decoder(pattern: str, decode: Callable[[str], str]) -> Callable[[str], str]:
-    return partial(re.compile(pattern).sub, lambda found: decode(found[0]))
+def _decoder(sign: str, pattern: str, decode: Callable[[str], str]) -> Callable[[str], str]:
+    """Most texts lack the sign, which is far quicker to look for than the pattern."""
+    replace = partial(re.compile(pattern).sub, lambda found: decode(found[0]))
+    return lambda text: replace(text) if sign in text else text
 
 
 _ESCAPES = [
-    _decoder(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+', lambda run: json.loads(f'"{run}"')),
-    _decoder(r"(?:\\x[0-9a-fA-F]{2})+", lambda run: _as_text(bytes.fromhex(run.replace("\\x", "")))),
-    _decoder(r"\+(?=[\w.+-]{1,64}%40)", lambda _: " "),  # An encoded address would have its own + encoded.
-    _decoder(r"(?:%[0-9a-fA-F]{2})+", lambda run: _as_text(unquote_to_bytes(run))),
-    _decoder(r"&#?\w{1,32};", html.unescape),
+    _decoder("\\", r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+', lambda run: json.loads(f'"{run}"')),
+    _decoder("\\x", r"(?:\\x[0-9a-fA-F]{2})+", lambda run: _as_text(bytes.fromhex(run.replace("\\x", "")))),
+    _decoder("%40", r"\+(?=[\w.+-]{1,64}%40)", lambda _: " "),  # The address's own + would be encoded.
+    _decoder("%", r"(?:%[0-9a-fA-F]{2})+", lambda run: _as_text(unquote_to_bytes(run))),
+    _decoder("&", r"&#?\w{1,32};", html.unescape),
 ]
 # Not before a digit, or order=204711 would hold 4711.
 _QUOTED_PRINTABLE = _decoder(
+    "=",
     r"(?:=[0-9A-F]{2}(?!\d)|=\r?\n)+",
     lambda run: _as_text(quopri.decodestring(run.encode())),
 )
@@ -149,7 +152,7 @@ def _spellings(text: str, *, is_decoded: bool = False) -> Iterator[str]:
 def _from_base64(text: str) -> Iterator[str]:
     """Only what decodes to text, since a picture's bytes spell any short word by chance."""
     for run in _BASE64.findall(text):
-        if run.islower():
+        if run.islower():  # An ordinary word or name.
             continue
         # A slash or a dash may be part of it, or of the link that it is in.
         tails = (re.split(r"[/_-]", run, maxsplit=count)[-1] for count in range(1, 5))

@@ -44,6 +44,11 @@ def cli(audit, slack, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def anywhere(cli, database_url, monkeypatch):
+    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+
+
+@pytest.fixture
 def empty(monkeypatch, tmp_path):
     """An SQLite database, and no other setting."""
     for name in Settings.model_fields:

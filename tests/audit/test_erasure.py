@@ -15,11 +15,6 @@ from tests.harness import Clock, hilbot, opened_store
 NAME = 'Zoë "Z" Müller'
 
 
-@pytest.fixture
-def anywhere(cli, database_url, monkeypatch):
-    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
-
-
 async def verified_against_slack(*arguments):
     code, out, err = await hilbot("audit", "verify", "--slack", *arguments)
     assert code == 0 and "Slack confirms" in out and "Unverifiable" not in out, out + err

@@ -58,7 +58,7 @@ async def test_a_grant_does_not_cover_a_call_whose_rejection_was_erased(slack, c
 
 
 @pytest.mark.parametrize("text", [EMAIL, "UALICE"])
-async def test_a_requester_stays_barred_and_a_key_used(slack, cli, text):
+async def test_a_requester_stays_barred_and_a_key_used(anywhere, slack, cli, text):
     async with connect() as connection:
         first = SlackHandler("#approvals", run_id=RUN, requester="UALICE", connection=connection)
         await rejected(slack, first, "refund", key="once")
@@ -102,7 +102,7 @@ async def test_a_run_whose_id_was_erased_is_stopped_and_resumed(slack, cli, how,
         assert (await human.approve("read")).approved
 
 
-async def test_only_the_approvers_of_erased_calls_may_resume_their_run(slack, cli):
+async def test_only_the_approvers_of_erased_calls_may_resume_their_run(anywhere, slack, cli):
     async with connect() as connection:
         human = SlackHandler("#approvals", run_id="case", connection=connection, policy=Policy(["UBOB"]))
         card = await rejected(slack, human, "refund", {"to": EMAIL})
@@ -181,6 +181,23 @@ async def test_a_call_leaves_a_shared_card_for_what_the_card_does_not_show(slack
     async with connect() as connection:
         await SlackHandler("#approvals", connection=connection).say("Back")
         await slack.until(lambda: "1 × pay" in card.text and "Yusuf" in card.text)
+
+
+async def test_a_shared_card_is_edited_in_the_thread_that_its_run_left(anywhere, slack, cli):
+    async with connect() as connection:
+        human = SlackHandler("#approvals", batch=True, connection=connection)
+        calls = (human.approve("pay", {"to": "Yusuf"}), human.approve("pay", {"to": "Zoe"}, key=EMAIL))
+        asking = asyncio.gather(*calls)
+        card = await slack.card("2 × pay")
+        await slack.alice.click(card, "Approve all")
+        await asking
+        await all_posted(slack)
+        slack.faults.error("chat.postMessage", "restricted_action_thread_locked")
+        await human.say("Still here.")
+
+        await erase(slack, cli)
+
+    assert is_gone(slack, "Zoe") and "Yusuf" in card.text
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
