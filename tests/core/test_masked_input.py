@@ -1,5 +1,6 @@
 import pytest
 
+from hilbot.core import secret_answers
 from hilbot.core.files import mask_file
 from hilbot.core.kinds import Form, FormField, Question, Supervision
 from hilbot.core.masked_input import mask_options, mask_schema
@@ -70,3 +71,12 @@ def test_a_mask_never_passes_for_the_answer_after_the_slack_token_changed():
     assert (lost.outcome, lost.value, "Slack token has changed" in lost.comment) == ("withdrawn", None, True)
     assert given_back(question, {"outcome": "answered", "value": "none"}, b"new").decision.value == "none"
     assert given_back(Supervision(output=TOKEN), None, b"new").output == "[masked]"
+
+
+def test_a_form_with_no_secret_field_keeps_its_answer_and_its_key():
+    form = Form(
+        prompt="Who?", fields=[FormField(name="a", label="A", type="text")], correction={"errors": {}}
+    )
+    stored = request(form, ending=Ending(outcome="answered", at=1, value={"a": "Ada"}))
+    assert not secret_answers.remove(stored)
+    assert (stored.ending.value, stored.secrets_removed) == ({"a": "Ada"}, False)
