@@ -48,7 +48,7 @@ def _row(request: "Request", now: float) -> list[str]:
         request.run_id,
         request.content.kind,
         summary(request, 100),
-        request.permalink or ("not in Slack yet" if request.has_card else "no card"),
+        request.card.permalink or ("not in Slack yet" if request.has_card else "no card"),
         request.id,
         request.key or "",
         _age(now - request.opened_at),

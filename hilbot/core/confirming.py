@@ -34,4 +34,4 @@ def held_for(request: Request, attempt: Attempt) -> HeldReply | None:
 
 def is_for_all(request: Request, held: HeldReply) -> bool:
     """A reply to a whole shared card is held by the first of its waiting calls."""
-    return request.batch_id is not None and parse_reply(held.words).for_all
+    return request.card.batch_id is not None and parse_reply(held.words).for_all

@@ -58,7 +58,7 @@ def remind(change: Change) -> None:
     if request.is_open and reminder is not None and reminder <= change.now:
         # Counted from now, so that a long outage ends in one reminder and not a heap of them.
         request.reminded_at = change.now
-        if request.first_shown is not None and not change.reminders:
+        if request.card.first_shown is not None and not change.reminders:
             change.reminders.append(("reminded", _awaited(request)))
     for kind, to in change.reminders:
         change.record("HIL_NOTE", kind, to=to)

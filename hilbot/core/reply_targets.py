@@ -98,8 +98,12 @@ def _for_a_card(
         meant = open_then or sorted(shown, key=lambda request: request.number)[-1:]
     else:
         meant = [request for request in shown if request.number == reply.number]
-    if reply.for_all and len(shared := {request.batch_id for request in meant}) == 1 and None not in shared:
-        calls = [request for request in open_then if request.batch_id in shared]
+    if (
+        reply.for_all
+        and len(shared := {request.card.batch_id for request in meant}) == 1
+        and None not in shared
+    ):
+        calls = [request for request in open_then if request.card.batch_id in shared]
         if calls:
             first = min(calls, key=lambda request: request.number)
             reading = _read(first, reply, open_then, numbers_choices)
@@ -159,9 +163,9 @@ def _if_surely_for_it(
 
 def _could_be_seen(request: Request, at: float) -> bool:
     """One that ended before it was shown may be there as a summary, and then has only a link."""
-    if request.first_shown is not None:
-        return request.first_shown < at
-    return request.permalink is not None and request.closed is not None and request.closed <= at
+    if request.card.first_shown is not None:
+        return request.card.first_shown < at
+    return request.card.permalink is not None and request.closed is not None and request.closed <= at
 
 
 def _may_need_its_number(reply: ParsedReply, request: Request, cards: int) -> bool:
@@ -174,7 +178,7 @@ def _may_need_its_number(reply: ParsedReply, request: Request, cards: int) -> bo
 
 
 def _name_one(open_then: Sequence[Request]) -> str:
-    if not open_then[0].batch_id or len({request.batch_id for request in open_then}) > 1:
+    if not open_then[0].card.batch_id or len({request.card.batch_id for request in open_then}) > 1:
         return f"Several cards are open, so that decided nothing. {_choose_from(open_then)}"
     first = min(request.number for request in open_then)
     return (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from .files import FileInfo
 from .kinds import Content
@@ -71,7 +71,30 @@ class SharedCard(BaseModel):
     ts: str | None = None
 
 
+class Card(BaseModel):
+    """Where a request is in Slack, and how much of it people can read there."""
+
+    ts: str | None = None
+    permalink: str | None = None
+    # These two are on Slack's clock, as they are compared with the times of replies.
+    first_shown: float | None = None
+    revision_shown: float | None = None  # Null until this revision can be read in full.
+
+    attached_revision: int = 0  # The revision whose full text is in the thread as a file.
+    shown_attachments: list[int] = []  # Positions in the request's `attachments`.
+    file_messages: dict[str, str] = {}  # Which of those files each message shows, by its `ts`.
+    lost_revision: int = 0  # The revision whose full text has left the thread, until it is back.
+    outdated_version: int = 0  # Cards up to this version were drawn before a file left the thread.
+
+    first: FirstCard | None = None
+    gathers: bool = False  # It is held back a moment, so that other calls can join it.
+    batch_id: str | None = None  # While it is a row on a shared card, the id of that card's first call.
+    shared: SharedCard | None = None
+
+
 class Request(BaseModel):
+    """What is asked, and what was decided. Defaults are not stored, so changing one takes a migration."""
+
     id: str
     owner: str
     run_id: str
@@ -112,8 +135,7 @@ class Request(BaseModel):
     votes: list[Vote] = []
     held: list[HeldReply] = []
     patch: dict[str, JsonValue] = {}
-    edited_by: Who | None = None
-    edits: list[Edit] = []  # Empty for those that 0.1.0 stored, which has only `edited_by`.
+    edits: list[Edit] = []
     refused: list[str] = []  # People whose first refusal has been posted.
     commands: list[CommandEntry] = []
     received: dict[str, list[FileInfo]] = {}  # The files that came with each person's vote, by their id.
@@ -127,22 +149,9 @@ class Request(BaseModel):
     unclaimed: bool = False  # That time has passed.
     not_accepted: str | None = None  # Why the agent's model refused a form's submission.
     secrets_removed: bool = False  # The agent is done with this form, so its key replays nothing.
-    first_card: FirstCard | None = None
-    gathers: bool = False  # Its card is held back a moment, so that other calls can join it.
-    batch_id: str | None = None  # While it is a row on a shared card, the id of that card's first call.
-    shared_card: SharedCard | None = None
+    closed: float | None = None  # On Slack's clock, as it is compared with the times of replies.
 
-    # These four are on Slack's clock, as they are compared with the times of replies.
-    card_ts: str | None = None
-    first_shown: float | None = None
-    revision_shown: float | None = None  # Null until this revision can be read in full.
-    closed: float | None = None
-    attached_revision: int = 0  # The revision whose full text is in the thread as a file.
-    shown_attachments: list[int] = []  # Positions in `attachments`.
-    file_messages: dict[str, str] = {}  # Which of those files each message shows, by its `ts`.
-    lost_revision: int = 0  # The revision whose full text has left the thread, until it is back.
-    outdated_version: int = 0  # Cards up to this version were drawn before a file left the thread.
-    permalink: str | None = None
+    card: Card = Field(default_factory=Card)
 
     @property
     def is_open(self) -> bool:
@@ -165,16 +174,16 @@ class Request(BaseModel):
     @property
     def awaits_attachments(self) -> bool:
         """Whether it cannot be approved yet, as Slack has yet to show one of the agent's files."""
-        return self.content.must_be_read_in_full and len(self.shown_attachments) < len(self.attachments)
+        return self.content.must_be_read_in_full and len(self.card.shown_attachments) < len(self.attachments)
 
     @property
     def awaits_lost_text(self) -> bool:
         """Whether it cannot be approved for now, even by a button that is still on somebody's screen."""
-        return self.content.must_be_read_in_full and self.lost_revision == self.revision
+        return self.content.must_be_read_in_full and self.card.lost_revision == self.revision
 
     def was_shown_by(self, at: float) -> bool:
         """Whether a reply that was typed then could have been written with this revision in view."""
-        return self.revision_shown is not None and self.revision_shown < at
+        return self.card.revision_shown is not None and self.card.revision_shown < at
 
     @property
     def quorum(self) -> int:
@@ -193,16 +202,9 @@ class Request(BaseModel):
     def waiting_commands(self) -> list[CommandEntry]:
         return [command for command in self.commands if command.status != "done"]
 
-    @property
-    def edit_history(self) -> list[Edit]:
-        if self.edits or not self.patch:
-            return self.edits
-        # 0.1.0 kept only the last editor, who is known to have made every change only if there was one edit.
-        return [Edit(by=self.edited_by if self.revision <= 2 else None, patch=self.patch)]
-
     def edit(self, by: Who, patch: dict[str, JsonValue]) -> None:
-        self.edits = [*self.edit_history, Edit(by=by, patch=patch)]
-        self.patch, self.edited_by = {**self.patch, **patch}, by
+        self.edits = [*self.edits, Edit(by=by, patch=patch)]
+        self.patch = {**self.patch, **patch}
 
     def state(self) -> RequestState:
         deciders = self.ending.by if self.ending else []
@@ -212,7 +214,7 @@ class Request(BaseModel):
             run_id=self.run_id,
             key=self.key,
             version=self.version,
-            permalink=self.permalink,
+            permalink=self.card.permalink,
             decision=self.ending,
             patch=self.patch,
             use=self.use,
@@ -222,3 +224,15 @@ class Request(BaseModel):
             secrets_removed=self.secrets_removed,
             attachments=[file for who in deciders for file in self.received.get(who.id, ())],
         )
+
+
+def _on_card(name: str) -> property:
+    return property(
+        lambda self: getattr(self.card, name), lambda self, value: setattr(self.card, name, value)
+    )
+
+
+# Until their last users go through `card`.
+_MOVED = {"card_ts": "ts", "shared_card": "shared", "first_card": "first"}
+for _old, _new in (_MOVED | {n: n for n in Card.model_fields if n not in _MOVED.values()}).items():
+    setattr(Request, _old, _on_card(_new))

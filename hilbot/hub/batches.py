@@ -35,7 +35,7 @@ _TRICKLING: dict[str, tuple[float, Callable[[Request], bool]]] = {
 def load(tx: Tx, batch_id: str) -> Batch | None:
     if (lead := requests.get(tx, batch_id)) is None:
         return None
-    others = lead.shared_card.request_ids if lead.shared_card else []
+    others = lead.card.shared.request_ids if lead.card.shared else []
     found = requests.among(tx, others)
     if unreadable := set(others) & tx.unreadable.get("hilbot_requests", set()):
         raise UnreadableRow(f"A shared card has a call that cannot be read: {min(unreadable)}.")
@@ -45,13 +45,13 @@ def load(tx: Tx, batch_id: str) -> Batch | None:
 def gather(tx: Tx, request: Request, fits: Callable[[Batch], bool]) -> None:
     """Give a new request a row on a card that is still held back, or else a card that others may join."""
     thread_id, channel = request.thread_id, request.channel
-    request.gathers = True
+    request.card.gathers = True
     for item in holds.cards(tx, thread_id):
         batch = load(tx, item.request_id or "")
         if batch and may_join(batch, request) and fits(Batch([*batch.calls, request])):
             lead = batch.lead
-            lead.shared_card = SharedCard(request_ids=[call.id for call in [*batch.calls[1:], request]])
-            request.batch_id = lead.batch_id = lead.id
+            lead.card.shared = SharedCard(request_ids=[call.id for call in [*batch.calls[1:], request]])
+            request.card.batch_id = lead.card.batch_id = lead.id
             requests.save(tx, lead)
             outbox.change(tx, [item], kind="batch")
             return holds.extend(tx, item, GATHER_SECONDS)
@@ -59,41 +59,41 @@ def gather(tx: Tx, request: Request, fits: Callable[[Batch], bool]) -> None:
 
 
 def redraw_of(request: Request) -> Item:
-    return Item("rebatch", request.batch_id) if request.batch_id else Item("redraw", request.id)
+    return Item("rebatch", request.card.batch_id) if request.card.batch_id else Item("redraw", request.id)
 
 
 def leave(request: Request) -> list[Item]:
     """The call goes on with a card of its own."""
     items = [redraw_of(request), Item("card", request.id)]
-    request.batch_id = request.card_ts = request.revision_shown = None
+    request.card.batch_id = request.card.ts = request.card.revision_shown = None
     return items
 
 
 def hand_over(tx: Tx, lead: Request, erased: Collection[str]) -> None:
     """The first call of a shared card is being erased, so the next that stays keeps the card."""
-    card = lead.shared_card
+    card = lead.card.shared
     others = requests.among(tx, set(card.request_ids) - set(erased)) if card else []
     if card is None or not others:
         return
     heir, *rest = sorted(others, key=lambda call: call.number)
-    heir.shared_card = SharedCard(request_ids=[call.id for call in rest], ts=card.ts)
+    heir.card.shared = SharedCard(request_ids=[call.id for call in rest], ts=card.ts)
     for call in others:
-        call.batch_id = call.batch_id and heir.id
+        call.card.batch_id = call.card.batch_id and heir.id
         requests.save(tx, call)
     content.hand_over_card(tx, lead, heir.id)
 
 
 def stop_gathering(tx: Tx, request: Request) -> None:
     """Something has happened to the call, and its card must come before any line about that."""
-    if request.gathers and request.first_shown is None:
-        holds.end(tx, request.thread_id, request.channel, request.batch_id or request.id)
+    if request.card.gathers and request.card.first_shown is None:
+        holds.end(tx, request.thread_id, request.channel, request.card.batch_id or request.id)
 
 
 def queue_lines(tx: Tx, request: Request, events: Sequence[AuditEvent], press_id: str | None) -> None:
     """Lines that share a `group` go out as one message. `request` has been saved."""
     place = request.thread_id, request.channel
     for event in events:
-        alike = [request.batch_id, event.kind, event.person and event.person.id, event.data]
+        alike = [request.card.batch_id, event.kind, event.person and event.person.id, event.data]
         group = press_id or hashlib.sha256(canonical(alike).encode()).hexdigest()[:32]
         item = Item("line", request.id, {"seq": event.seq, "group": group})
         if event.kind not in _TRICKLING:
@@ -117,7 +117,7 @@ def reminders_for(tx: Tx, request: Request, items: list[Item]) -> list[Item]:
 
 def _staying(tx: Tx, request: Request) -> list[Request]:
     """Those that can be read, since one call's change must not fail on account of another's row."""
-    found = requests.among(tx, [request.batch_id or ""])
-    if found and found[0].shared_card:
-        found += requests.among(tx, found[0].shared_card.request_ids)
-    return sorted((call for call in found if call.batch_id), key=lambda call: call.number)
+    found = requests.among(tx, [request.card.batch_id or ""])
+    if found and found[0].card.shared:
+        found += requests.among(tx, found[0].card.shared.request_ids)
+    return sorted((call for call in found if call.card.batch_id), key=lambda call: call.number)

@@ -99,7 +99,7 @@ def _event(tx: Tx, seq: int) -> AuditEvent | None:
 
 def _card_link(tx: Tx, event: AuditEvent) -> str | None:
     with suppress(UnreadableRow):
-        return request.permalink if (request := requests.get(tx, event.request_id or "")) else None
+        return request.card.permalink if (request := requests.get(tx, event.request_id or "")) else None
     return None
 
 

@@ -65,7 +65,7 @@ class Timers:
     def _holds(self, request: Request, reading: Reading) -> bool:
         """Whether the deadline waits for another try at its thread."""
         request_id, now = request.id, self._hub.clock()
-        if request.first_shown is None:
+        if request.card.first_shown is None:
             if reading != "queued":  # If Slack is down, the asker should hear that at once.
                 return False
             reading = "refused"  # Slack is up, and may show the card. Its sender is looking for it too.

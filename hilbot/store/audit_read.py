@@ -117,7 +117,9 @@ def request_states(tx: Tx, request_ids: Collection[str]) -> dict[str, dict[str, 
 
 
 def card_links(tx: Tx, request_ids: Collection[str]) -> dict[str, str | None]:
-    return {id: state.get("permalink") for id, state in request_states(tx, request_ids).items()}
+    return {
+        id: state.get("card", {}).get("permalink") for id, state in request_states(tx, request_ids).items()
+    }
 
 
 def unsent(tx: Tx) -> list[int]:

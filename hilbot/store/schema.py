@@ -80,9 +80,14 @@ requests = Table(
     Column("lease", Text),  # Set while the request is open and depends on its asker being alive.
     Column("change", BigInteger, nullable=False),  # Rises in commit order, so waiters can keep a cursor.
     Column("state", Text, nullable=False),
+    Column("opened_at", Double),
+    Column("deadline", Double),
+    Column("unused", Boolean),  # True for an approval that awaits its claim, and otherwise null.
     Index("hilbot_requests_by_key", "owner", "run_id", "key", unique=True),
     Index("hilbot_requests_by_thread", "thread_id", "number", unique=True),
     Index("hilbot_requests_by_closed", "closed", "owner"),
+    Index("hilbot_requests_by_age", "closed", "opened_at"),
+    Index("hilbot_requests_by_unused", "unused"),
     Index("hilbot_requests_by_due", "due_at"),
     Index("hilbot_requests_by_lease", "lease"),
     Index("hilbot_requests_by_change", "change"),

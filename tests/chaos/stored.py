@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import select, text
 
+from hilbot.core.request import Request
 from hilbot.store import schema
 from tests.harness import opened_store
 
@@ -19,6 +20,10 @@ _BACKLOG = """SELECT
     (SELECT count(*) FROM hilbot_webhook_outbox) + (SELECT max(seq) FROM hilbot_audit)
         - (SELECT min(cursor) FROM hilbot_webhooks) AS "records for webhooks"
 """
+
+
+def _spelt_out(state: str) -> dict:
+    return Request.model_validate_json(state).model_dump(mode="json")
 
 
 class Stored:
@@ -43,11 +48,11 @@ class Stored:
     def requests(self) -> dict[str, dict]:
         """Each as it last was. One that is gone has `erased`."""
         rows = self._query("SELECT id, state FROM hilbot_requests")
-        return {row.id: json.loads(row.state) for row in rows} | self.erased_requests()
+        return {row.id: _spelt_out(row.state) for row in rows} | self.erased_requests()
 
     def erased_requests(self) -> dict[str, dict]:
         rows = self._query("SELECT * FROM erased_requests")
-        return {row.id: json.loads(row.original) | {"erased": True} for row in rows}
+        return {row.id: _spelt_out(row.original) | {"erased": True} for row in rows}
 
     def events(self) -> list[dict]:
         """Each as it was written. One that is now blank has `erased`."""

@@ -11,7 +11,7 @@ from hilbot.core.people import Person
 from hilbot.core.policy.model import Policy
 from hilbot.core.replies import parse_reply
 from hilbot.core.reply_targets import read_reply
-from hilbot.core.request import Request
+from hilbot.core.request import Card, Request
 
 OPENED = 1000.0
 ANN, BOB, CAT = (Person(f"U{name.upper()}", name, "member") for name in ("Ann", "Bob", "Cat"))
@@ -22,6 +22,12 @@ CHOICE = Question(prompt="Region?", choices=["eu", "us"], default="eu")
 FREE_TEXT = Question(prompt="Why?")
 FORM = Form(prompt="Who?", fields=[FormField(name="name", label="Name", type="text")])
 REVIEW = Supervision(output="Draft", agents=["writer"], tools={"search": "(q)"}, store_keys=["plan"])
+
+
+def request_with(**fields):
+    """The card's fields may be given among the request's."""
+    card = {name: fields.pop(name) for name in Card.model_fields if name in fields}
+    return Request(**fields, card=Card(**card))
 
 
 def shown(content, *policies, timeout=None, **state):
@@ -35,7 +41,7 @@ def shown(content, *policies, timeout=None, **state):
         "revision_shown": OPENED,
     }
     names = {"id": "request-1", "owner": "local", "run_id": "run-1", "channel": "C1", "thread_id": "thread-1"}
-    return Request(content=content, opened_at=OPENED, **names, **usual | state)
+    return request_with(content=content, opened_at=OPENED, **names, **usual | state)
 
 
 def act(request, person, action, *, via="button", revision="current", after=1, typed_after=None, **more):

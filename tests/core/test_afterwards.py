@@ -2,13 +2,13 @@
 
 import pytest
 
-from hilbot import InvalidRequest, Policy
+from hilbot import InvalidRequest
 from hilbot.core import lifecycle, stops
 from hilbot.core.actions import Answer, Approve, Reject
 from hilbot.core.admin_events import Actor
 from hilbot.core.results import Claim, Result
 from hilbot.core.selection import RUNNING_SECONDS, why_kept
-from tests.core.scene import ANN, APPROVAL, BOB, FORM, OPENED, act, decisions, run, shown
+from tests.core.scene import ANN, APPROVAL, FORM, OPENED, act, decisions, run, shown
 
 
 @pytest.mark.parametrize(
@@ -37,18 +37,6 @@ def test_only_a_submitted_form_can_be_refused_and_only_once():
     act(request, ANN, Answer({"name": "A"}))
 
     assert decisions(*(run(lifecycle.report, request, refusal) for _ in range(2))) == ["refused"]
-
-
-@pytest.mark.parametrize(("revision", "first"), [(2, ANN.who), (3, None)])
-def test_edits_that_the_release_stored_are_credited_only_if_there_was_one(revision, first):
-    request = shown(APPROVAL, Policy(quorum=2), patch={"days": 2}, edited_by=ANN.who, revision=revision)
-
-    act(request, BOB, Approve(patch={"name": "tmp"}))
-
-    assert [(e.by, e.patch) for e in request.edit_history] == [
-        (first, {"days": 2}),
-        (BOB.who, {"name": "tmp"}),
-    ]
 
 
 def test_a_call_that_is_about_to_run_or_may_be_running_is_not_erased():

@@ -137,7 +137,7 @@ def test_a_press_decides_only_the_calls_that_it_names_and_says_which_it_could_no
     batch = batch_of(*[APPROVAL] * 7)
     assert pressed(batch, ANN, {1: Begin("choose")}).changes == []
     assert pressed(batch, ANN, dict.fromkeys([1, 2, 3, 4], Reject())).notice is None
-    batch.calls[4].batch_id = None
+    batch.calls[4].card.batch_id = None
 
     late = pressed(batch, BOB, dict.fromkeys(range(1, 7), Approve()))
 

@@ -68,7 +68,7 @@ def test_edits_add_up_and_each_is_recorded_with_what_it_replaced():
 
     assert (entry.data["before"], entry.data["after"]) == ({"days": 2}, {"days": 3})
     assert entry.shown["arguments"] == request.arguments == {"name": "tmp", "days": 3}
-    assert (request.revision, request.revision_shown, request.edited_by) == (3, None, BOB.who)
+    assert (request.revision, request.card.revision_shown, request.edits[-1].by) == (3, None, BOB.who)
 
 
 @pytest.mark.parametrize(

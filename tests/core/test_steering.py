@@ -9,13 +9,14 @@ from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Person
 from hilbot.core.policy.access import NeedsLookup
 from hilbot.core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
-from hilbot.core.request import Request
-from tests.core.scene import typed
+from tests.core.scene import request_with, typed
 
 
 def request(content, **fields):
     place = {"owner": "o", "run_id": "r", "channel": "C", "thread_id": "t"}
-    return Request(id="x", content=content, opened_at=0, **place, **{"first_shown": 1, "number": 1} | fields)
+    return request_with(
+        id="x", content=content, opened_at=0, **place, **{"first_shown": 1, "number": 1} | fields
+    )
 
 
 def read(text, *requests):

@@ -37,7 +37,7 @@ def rewrite(state, *queued):
 
 async def shown(slack, text):
     card = await slack.card(text)
-    await slack.until(lambda: json.loads(stored().state)["card_ts"])
+    await slack.until(lambda: json.loads(stored().state).get("card"))
     return card
 
 

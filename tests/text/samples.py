@@ -2,7 +2,7 @@
 
 from hilbot.core.audit import AuditEvent
 from hilbot.core.people import Who
-from hilbot.core.request import Request
+from tests.core.scene import request_with
 
 TOKEN = "ghp_" + "a1B2" * 9  # Joined here so that secret scanners pass over it.
 HASH = "0123456789abcdef" * 4
@@ -12,7 +12,7 @@ NOW = 1_900_000_000.0
 
 def request(content, **state):
     usual = {"id": "request-1", "owner": "local", "run_id": "run-1", "number": 1, "opened_at": NOW}
-    return Request(content=content, channel="C1", thread_id="thread-1", **usual | state)
+    return request_with(content=content, channel="C1", thread_id="thread-1", **usual | state)
 
 
 def event(kind, data, **fields):

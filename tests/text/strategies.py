@@ -142,5 +142,5 @@ def requests(draw, contents):
         state["votes"] = [Vote(by=person, choice=f"{n}{text}") for n in range(count)]
     if isinstance(content, Approval) and count:
         patch = dict.fromkeys(list(content.arguments)[:count], text)
-        state |= {"patch": patch, "edited_by": person, "use": Use(token="token")}
+        state |= {"patch": patch, "edits": [{"by": person, "patch": patch}], "use": Use(token="token")}
     return request(content, **state)

@@ -163,7 +163,11 @@ def test_no_part_of_a_card_or_its_file_shows_a_secret(padding):
             {"policies": [Policy(quorum=2)], "votes": [Vote(by=BOB, choice="us")]},
             "us: 1 of 2 (Bob)",
         ),
-        (APPROVAL, {"patch": {"name": "tmp"}, "edited_by": BOB}, 'Edited by Bob\nname: "logs" → "tmp"'),
+        (
+            APPROVAL,
+            {"patch": {"name": "tmp"}, "edits": [{"by": BOB, "patch": {"name": "tmp"}}]},
+            'Edited by Bob\nname: "logs" → "tmp"',
+        ),
         (REVIEW, {}, "Agents: writer\nTools: search(q)\nStore keys: plan"),
         (
             REVIEW,

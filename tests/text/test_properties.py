@@ -86,12 +86,12 @@ def test_any_audit_line_is_sound(type, kind, value, changed, person, name):
 @seeded(15)
 @given(any_.requests(any_.questions | any_.approvals), st.sampled_from([0, 1, 11, 200]))
 def test_any_waiting_list_and_reminder_is_sound(asked, count):
-    asked.permalink = "https://team.example/archives/C1/p1"
+    asked.card.permalink = "https://team.example/archives/C1/p1"
 
     page = Page([asked.model_copy(update={"id": f"r{n}"}) for n in range(min(count, PAGE_SIZE))], count)
-    assert_sound_view(draw_home(page, 0), links=[asked.permalink])
-    assert_sound_view(draw_card_modal(asked), pings=any_.APPROVERS, links=[asked.permalink])
-    assert_sound_message(draw_waiting(page), links=[asked.permalink])
+    assert_sound_view(draw_home(page, 0), links=[asked.card.permalink])
+    assert_sound_view(draw_card_modal(asked), pings=any_.APPROVERS, links=[asked.card.permalink])
+    assert_sound_message(draw_waiting(page), links=[asked.card.permalink])
     assert_sound_message(draw_reminder(asked, "reminded", any_.APPROVERS[:count]), pings=any_.APPROVERS)
 
 

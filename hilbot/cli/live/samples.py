@@ -13,7 +13,7 @@ from ...core.grants.terms import Terms
 from ...core.kinds import Approval, Content, Form, Question, Supervision
 from ...core.people import Who
 from ...core.policy.model import Policy
-from ...core.request import LOCAL_OWNER, SAMPLE_PREFIX, HeldReply, Request
+from ...core.request import LOCAL_OWNER, SAMPLE_PREFIX, Card, HeldReply, Request
 from ...core.results import Ending
 from ...core.tally import Tally
 from ...core.wire import new_id
@@ -56,7 +56,9 @@ class Samples:
 def draw_samples(channel: str) -> Samples:
     requests = dict(_requests(channel))
     calls = [Approval(action="credit", arguments=arguments) for arguments in CREDITS]
-    batch = Batch([_request(call, channel, number=n, batch_id="sample") for n, call in enumerate(calls, 1)])
+    batch = Batch(
+        [_request(call, channel, number=n, card=Card(batch_id="sample")) for n, call in enumerate(calls, 1)]
+    )
     approval = requests["approval"]
     grant = Grant.given(new_id(), approval, Terms(600), _NOBODY, time.time(), rules="")
     page = Page([*requests.values()], 100, number=1, grants=[grant])
@@ -91,7 +93,7 @@ def _requests(channel: str) -> Iterator[tuple[str, Request]]:
         "yes or no": (Question(prompt="Go on?", yes_no=True), {}),
         "approval": (edit, {"policies": [GRANTABLE]}),
         "quorum": (Approval(action="import_rows", arguments=records), {"policies": [careful]}),
-        "longest": (long, {"attached_revision": 1}),
+        "longest": (long, {"card": Card(attached_revision=1)}),
         "decided": (edit, {"ending": Ending(outcome="approved", at=now, by=[_NOBODY], comment="A note.")}),
         "form": (Form(prompt="A sample form.", fields=ModelForm(SampleForm).fields()), {}),
         "review": (review, {"revision": 2, "earlier_outputs": [DRAFT]}),

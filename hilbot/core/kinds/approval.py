@@ -85,7 +85,7 @@ class Approval(Kind):
                     self.editable and patch.keys() <= self.arguments.keys() - set(self.locked)
                 )
             case Begin("choose"):
-                return request.batch_id is not None
+                return request.card.batch_id is not None
             case Begin("edit"):
                 return self.editable
             case Reject() | Begin("note" | "grant"):
@@ -187,7 +187,7 @@ def _approve(change: Change, attempt: Attempt, action: Approve) -> None:
         request.edit(attempt.person.who, action.patch)
         request.votes = []
         request.revision += 1
-        request.revision_shown = None
+        request.card.revision_shown = None
         if not change.adopt_review(attempt, details):
             return
     if by := change.vote(attempt, kind, details):

@@ -120,7 +120,7 @@ class Kind(Input, ABC):
         return self.model_dump(mode="json")
 
     def was_shown(self, request: Request) -> bool:
-        return request.first_shown is not None
+        return request.card.first_shown is not None
 
     def time_out(self, change: Change) -> None:
         """The deadline has passed, and people had the chance to answer."""

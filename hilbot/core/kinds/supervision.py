@@ -90,7 +90,7 @@ class Supervision(Kind):
         return [("output", self.output), ("default", self.default)]
 
     def was_shown(self, request: Request) -> bool:
-        return request.revision_shown is not None
+        return request.card.revision_shown is not None
 
     def time_out(self, change: Change) -> None:
         commands = change.request.commands
@@ -129,7 +129,7 @@ class Supervision(Kind):
             request.earlier_outputs = [*older, self.output[: MOST_COMPARED + 1]]
             request.content = self.model_copy(update={"output": result.output})
             request.revision += 1
-            request.card_ts = request.revision_shown = None
+            request.card.ts = request.card.revision_shown = None
         _advance(change)
 
 

@@ -209,7 +209,7 @@ def _is_outdated(job: Job) -> bool:
         case "card":
             return request is None
         case "redraw":  # A card that is still to be posted will be drawn as things then stand.
-            return request is None or request.card_ts is None
+            return request is None or request.card.ts is None
         case "batch":
             return job.batch is None
         case "rebatch":

@@ -101,7 +101,7 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
         _send_as_text(tx, job, failure, now)
     elif item.kind == "redraw" and cause in ("message_gone", "cannot_update", "bad_content"):
         request = None if job.superseded or not item.request_id else requests.get(tx, item.request_id)
-        same_card = request and job.request and request.card_ts == job.request.card_ts
+        same_card = request and job.request and request.card.ts == job.request.card.ts
         if request and same_card and (request.is_open or cause == "message_gone"):
             # Files bring a redraw, so sending them for a card that cannot be redrawn would never end.
             receipts.post_anew(tx, [request], is_gone=cause == "message_gone")
@@ -159,4 +159,4 @@ def _give_up_on_unseen(tx: Tx, job: Job, failure: Failure, now: float) -> None:
 
 
 def _unseen(tx: Tx, job: Job) -> list[Request]:
-    return [request for request in requests.open_in(tx, job.thread.id) if request.first_shown is None]
+    return [request for request in requests.open_in(tx, job.thread.id) if request.card.first_shown is None]

@@ -11,14 +11,14 @@ from . import uploads
 
 def send_deleted(tx: Tx, request: Request, deleted: Collection[str]) -> None:
     """Those that were in the messages with these `ts`, in whole or in part."""
-    _send_again(tx, request, {name for ts, name in request.file_messages.items() if ts in deleted})
+    _send_again(tx, request, {name for ts, name in request.card.file_messages.items() if ts in deleted})
 
 
 def send_all(tx: Tx, request: Request) -> None:
     """All that have been shown or queued."""
     names = {uploads.name_of(item.payload) for item in uploads.unsent(tx, request)}
-    names |= {uploads.name_of({"attachment": position}) for position in request.shown_attachments}
-    _send_again(tx, request, names | {uploads.name_of({"revision": request.attached_revision})})
+    names |= {uploads.name_of({"attachment": position}) for position in request.card.shown_attachments}
+    _send_again(tx, request, names | {uploads.name_of({"revision": request.card.attached_revision})})
 
 
 def _send_again(tx: Tx, request: Request, names: Collection[str | None]) -> None:
@@ -27,14 +27,16 @@ def _send_again(tx: Tx, request: Request, names: Collection[str | None]) -> None
     if not request.is_open or not (lacks_text or positions):
         return
     _drop_the_rest(tx, request, names)
-    request.file_messages = {ts: name for ts, name in request.file_messages.items() if name not in names}
-    request.shown_attachments = [n for n in request.shown_attachments if n not in positions]
+    request.card.file_messages = {
+        ts: name for ts, name in request.card.file_messages.items() if name not in names
+    }
+    request.card.shown_attachments = [n for n in request.card.shown_attachments if n not in positions]
     uploads.add_attachments(tx, request, positions)
     if lacks_text:
-        request.attached_revision, request.lost_revision = 0, request.revision
+        request.card.attached_revision, request.card.lost_revision = 0, request.revision
         inbox.forget(tx, "file", f"card {request.id} ")  # So that the card's next drawing queues it.
     if request.content.must_be_read_in_full:
-        request.revision_shown, request.outdated_version = None, request.version
+        request.card.revision_shown, request.card.outdated_version = None, request.version
     commit.redraw(tx, request)
 
 

@@ -65,15 +65,16 @@ def _note_card(tx: Tx, item: Item, mark: CardMark, receipt: Receipt) -> None:
     ts, permalink = receipt.ts, receipt.permalink
     request = requests.get(tx, mark.request_id)
     assert request is not None
-    request.first_shown = request.first_shown or float(ts)
+    request.card.first_shown = request.card.first_shown or float(ts)
     if earlier := item.payload.get("superseded"):
         if mark.state != "closed":
-            _enqueue(tx, request, Item("redraw", request.id, {"superseded": {**earlier, "card_ts": ts}}))
-        if request.first_card and mark.revision == 1:
-            request.first_card.ts = ts
+            posted = {**earlier, "card": {**earlier["card"], "ts": ts}}
+            _enqueue(tx, request, Item("redraw", request.id, {"superseded": posted}))
+        if request.card.first and mark.revision == 1:
+            request.card.first.ts = ts
             outbox.add(tx, request.thread_id, request.channel, *ending_on_first(request))
     else:
-        request.card_ts, request.permalink = ts, permalink
+        request.card.ts, request.card.permalink = ts, permalink
         audit_write.note_card(tx, request.opened_seq, permalink)
         _note_seen(request, mark, float(ts))
         uploads.queue_attachments(tx, request, receipt.root)
@@ -89,10 +90,10 @@ def note_redrawn(tx: Tx, mark: CardMark, at: float) -> None:
 
 
 def _note_seen(request: Request, mark: CardMark, at: float) -> bool:
-    is_news = request.revision_shown is None or at < request.revision_shown
-    is_current = mark.revision == request.revision and mark.version > request.outdated_version
+    is_news = request.card.revision_shown is None or at < request.card.revision_shown
+    is_current = mark.revision == request.revision and mark.version > request.card.outdated_version
     if is_news and is_current and mark.state == "open":
-        request.revision_shown, request.lost_revision = at, 0  # A card that is whole needs no file.
+        request.card.revision_shown, request.card.lost_revision = at, 0  # A card that is whole needs no file.
         return True
     return False
 
@@ -108,7 +109,7 @@ def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:
 def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str]) -> None:
     """Whatever open requests had in the messages with these `ts` is posted again."""
     waiting = requests.open_in(tx, thread_id)
-    post_anew(tx, [request for request in waiting if request.card_ts in deleted])
+    post_anew(tx, [request for request in waiting if request.card.ts in deleted])
     for request in waiting:
         lost_files.send_deleted(tx, request, deleted)
 
@@ -119,15 +120,15 @@ def post_anew(tx: Tx, lost: Sequence[Request], *, is_gone: bool = True) -> None:
     Its files follow it, as they may have gone with it or stayed in another thread.
     """
     for request in lost:
-        if request.card_ts is not None and request.batch_id is None:
-            request.card_ts = None
+        if request.card.ts is not None and request.card.batch_id is None:
+            request.card.ts = None
             if is_gone and request.content.must_be_read_in_full:
-                request.revision_shown = None
+                request.card.revision_shown = None
             requests.save(tx, request)
             _enqueue(tx, request, Item("card", request.id))
         if is_gone:
             lost_files.send_all(tx, request)
-    for batch_id, ts in {each.batch_id: each.card_ts for each in lost if each.batch_id}.items():
+    for batch_id, ts in {each.card.batch_id: each.card.ts for each in lost if each.card.batch_id}.items():
         shared_cards.post_anew(tx, batch_id, ts, is_gone=is_gone)
 
 

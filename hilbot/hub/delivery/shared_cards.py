@@ -11,9 +11,9 @@ def note_posted(tx: Tx, batch_id: str, version: int, ts: str, permalink: str) ->
     if (batch := batches.load(tx, batch_id)) is None:
         return
     for call in batch.staying:
-        call.permalink = permalink
-        call.first_shown = call.first_shown or float(ts)
-        call.revision_shown = call.revision_shown or float(ts)
+        call.card.permalink = permalink
+        call.card.first_shown = call.card.first_shown or float(ts)
+        call.card.revision_shown = call.card.revision_shown or float(ts)
         audit_write.note_card(tx, call.opened_seq, permalink)
     _move(tx, batch, ts)
     if version != batch.version:
@@ -23,7 +23,7 @@ def note_posted(tx: Tx, batch_id: str, version: int, ts: str, permalink: str) ->
 def post_anew(tx: Tx, batch_id: str, lost_ts: str | None, *, is_gone: bool) -> None:
     if (batch := batches.load(tx, batch_id)) and batch.ts is not None and batch.ts == lost_ts:
         for call in batch.waiting if is_gone else ():
-            call.revision_shown = None
+            call.card.revision_shown = None
         _move(tx, batch, None)
         _enqueue(tx, batch, Item("batch", batch_id))
 
@@ -37,10 +37,10 @@ def split(tx: Tx, batch_id: str) -> None:
 
 
 def _move(tx: Tx, batch: Batch, ts: str | None) -> None:
-    assert batch.lead.shared_card is not None
-    batch.lead.shared_card.ts = ts
+    assert batch.lead.card.shared is not None
+    batch.lead.card.shared.ts = ts
     for call in batch.staying:
-        call.card_ts = ts
+        call.card.ts = ts
     for call in batch.calls:
         requests.save_as_shown(tx, call)
 

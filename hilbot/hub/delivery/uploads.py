@@ -66,7 +66,7 @@ def queue_attachments(tx: Tx, request: Request, root: str) -> None:
     """Put the agent's files under its card, once for each thread that the card is in."""
     if request.attachments and inbox.take(tx, "file", f"attachments {request.id} {root}"):
         coming = (item.payload.get("attachment") for item in unsent(tx, request))
-        missing = set(range(len(request.attachments))) - {*request.shown_attachments, *coming}
+        missing = set(range(len(request.attachments))) - {*request.card.shown_attachments, *coming}
         add_attachments(tx, request, sorted(missing))
 
 
@@ -86,11 +86,11 @@ def note_attached(tx: Tx, item: Item, ts: str) -> None:
         return
     if (request := requests.get(tx, item.request_id)) is None:
         return
-    request.file_messages[ts] = name
+    request.card.file_messages[ts] = name
     if "attachment" in payload:
-        request.shown_attachments = sorted({*request.shown_attachments, payload["attachment"]})
+        request.card.shown_attachments = sorted({*request.card.shown_attachments, payload["attachment"]})
     elif request.revision == payload.get("revision") and not _more_text_is_coming(tx, request):
-        request.attached_revision, request.lost_revision = request.revision, 0
+        request.card.attached_revision, request.card.lost_revision = request.revision, 0
     else:
         return requests.save(tx, request)
     if request.is_open and request.content.must_be_read_in_full and not request.awaits_attachments:

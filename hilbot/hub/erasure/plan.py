@@ -129,7 +129,7 @@ class Plan:
 
     def _sharing_card(self, first_id: str) -> list[str]:
         first = self._request(first_id)
-        return [first_id, *(first.shared_card.request_ids if first and first.shared_card else ())]
+        return [first_id, *(first.card.shared.request_ids if first and first.card.shared else ())]
 
     def _request(self, request_id: str) -> Request | None:
         return next(iter(self.store.read(partial(requests.among, ids=[request_id]))), None)
@@ -155,7 +155,7 @@ class Plan:
             return
         if request and (why := self._why_kept(request)):
             self._spare(request.id, f"Request {request.id} {why}.")
-            others = self._sharing_card(request.batch_id) if request.batch_id else []
+            others = self._sharing_card(request.card.batch_id) if request.card.batch_id else []
             for other in self.store.read(partial(requests.among, ids=others)):
                 if not self._why_kept(other):  # The card is drawn from all of them.
                     self._spare(other.id, f"Request {other.id} shares a card that is in use.")

@@ -35,7 +35,7 @@ def reassign(
 ) -> None:
     """Let these people and groups, by id with their names, decide too. Votes and all other terms stay."""
     batches.stop_gathering(tx, request)
-    if request.batch_id:  # A shared card names one set of approvers.
+    if request.card.batch_id:  # A shared card names one set of approvers.
         outbox.add(tx, request.thread_id, request.channel, *batches.leave(request))
     told = {"deputies": ", ".join(deputies), "names": dict(deputies), "reason": reason}
     _record(tx, now, "reassigned", by, request, posted=True, **told)

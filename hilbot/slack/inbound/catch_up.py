@@ -45,7 +45,7 @@ class CatchUp:
         intake = self._intake
         await intake.mark_gaps()
         thread = await self._threads.thread(request.thread_id)
-        if request.first_shown is None:  # Slack may show a card whose response was lost.
+        if request.card.first_shown is None:  # Slack may show a card whose response was lost.
             if await self._threads.first_unconfirmed_post(thread) is not None:
                 return await self.read(thread, only_with_gap=False)
             return "read" if thread.gap is None or await self.read(thread) == "read" else "refused"

@@ -57,7 +57,7 @@ def _payloads(job: Job, shown: Container[str]) -> Iterator[Payload]:
         assert request is not None
         for compact in (False, True):
             card = draw_card(request, superseded=job.superseded, compact=compact)
-            is_attached = request.attached_revision == request.revision
+            is_attached = request.card.attached_revision == request.revision
             texts = [] if is_attached else attachments(request, compact=compact)
             yield Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
     elif job.batch:

@@ -88,7 +88,7 @@ def _state(request: Request, body: Body, superseded: bool) -> CardState:
         return "closed"
     if request.awaits_attachments:
         return "wait"
-    is_unreadable = body.shown.cut and request.attached_revision != request.revision
+    is_unreadable = body.shown.cut and request.card.attached_revision != request.revision
     return "wait" if is_unreadable and request.content.must_be_read_in_full else "open"
 
 

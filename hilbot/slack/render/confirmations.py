@@ -19,7 +19,7 @@ def draw_confirmation(request: Request, held: HeldReply) -> Drawn:
     labels = _FOR_ALL if is_for_all(request, held) else {}
     if labels:
         card = f"This is for every call that waits on the card that has #{request.number}."
-    elif request.batch_id:
+    elif request.card.batch_id:
         card += "\nThis is for that one call. The card's other calls stay open."
     words = fit(held.words, _BUDGET, quote).elements
     buttons = [

@@ -64,7 +64,7 @@ def _words_on_card(request: dict) -> list[str]:
             map(str, ending["value"].values()) if isinstance(ending["value"], dict) else [ending["value"]]
         )
     words += request.get("patch", {}).values()
-    succeeded = "Succeeded" if request.get("batch_id") else "succeeded"
+    succeeded = "Succeeded" if request.get("card", {}).get("batch_id") else "succeeded"
     return words + ([succeeded] if request["use"] and request["use"]["status"] == "succeeded" else [])
 
 

@@ -77,7 +77,7 @@ def _title(batch: Batch, rows: Rows) -> str:
 
 
 def _status(call: Request) -> str:
-    if call.batch_id is None:
+    if call.card.batch_id is None:
         return "own card"
     if call.ending is None:
         return f"{len(call.votes)} of {call.quorum}" if call.votes else ""
@@ -104,7 +104,7 @@ def _summary(batch: Batch) -> list[Block]:
 
 
 def _accounts(call: Request) -> list[_Account]:
-    if call.batch_id is None:
+    if call.card.batch_id is None:
         return [_Account("Edited, and moved to its own card" if call.patch else "Moved to its own card")]
     view, ending = view_of(call), call.ending
     if ending is None:

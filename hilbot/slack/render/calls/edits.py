@@ -21,7 +21,7 @@ def draw_edits(request: Request, approval: Approval, budget: int) -> Fitted:
 def describe_edits(request: Request, approval: Approval) -> list[tuple[str, str]]:
     """Each edit's heading and changes, oldest first, against the values that its maker saw."""
     described, arguments = [], approval.arguments
-    for edit in request.edit_history:
+    for edit in request.edits:
         heading = f"Edited by {one_line(edit.by.name, 60)}" if edit.by else "Edited"
         described.append((heading, changes_text(arguments, edit.patch, approval.revealed)))
         arguments = arguments | edit.patch

@@ -31,7 +31,7 @@ def draw_card_modal(request: Request, notice: str | None = None) -> Block:
         # Above the controls, so that the way to them leads past all of it.
         at = next((at for at, block in enumerate(blocks) if block["type"] == "actions"), len(blocks))
         blocks[at:at] = rest
-    link = f" · <{request.permalink}|Open the thread>" if request.permalink else ""
+    link = f" · <{request.card.permalink}|Open the thread>" if request.card.permalink else ""
     lead = [rich_text(paragraph(leaf(notice, "bold")))] if notice else []
     return {
         "type": "modal",

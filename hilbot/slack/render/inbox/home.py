@@ -141,7 +141,7 @@ def _what(request: Request) -> Block:
 
 def _about(request: Request) -> Block:
     name = f"{kind_of(request)} #{request.number}"
-    name = f"<{request.permalink}|{name}>" if request.permalink else name
+    name = f"<{request.card.permalink}|{name}>" if request.card.permalink else name
     asked = datetime.fromtimestamp(request.opened_at, UTC).strftime("%Y-%m-%d %H:%M UTC")
     times = ["No deadline" if request.deadline is None else f"*Closes {local_time(request.deadline)}*"]
     times.append(f"asked <!date^{int(request.opened_at)}^{{ago}}|{asked}>")
