@@ -25,14 +25,15 @@ def serve(
     from ..server.connections import raise_descriptor_limit
     from ..server.serving import serving
     from ..settings import load_settings
-    from ..store.workers import SWITCH_SECONDS
 
     raise_descriptor_limit()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger("hilbot")
     log.setLevel(logging.INFO)
 
-    sys.setswitchinterval(SWITCH_SECONDS)  # The process is the bot's own, so it need not be put back.
+    # The process is the bot's own. While a thread masks a large input, a click takes the interpreter's
+    # lock about a hundred times, and by default would wait 5 ms for each.
+    sys.setswitchinterval(0.0005)
 
     async def until_stopped() -> None:
         reload = asyncio.Event()

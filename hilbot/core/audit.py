@@ -7,7 +7,6 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from .giving_way import then_give_way
 from .people import Who
 
 GENESIS = "0" * 64
@@ -52,7 +51,7 @@ def person_facts(full_name: str | None, typed_at: float | None) -> dict[str, str
 
 
 def canonical(value: object) -> str:
-    return then_give_way(json.dumps, value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def digest_of(salt: str, body: str) -> str:

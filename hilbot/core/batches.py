@@ -10,9 +10,9 @@ from . import transitions
 from .actions import Action, Attempt, Via
 from .change import Change
 from .kinds import Approval
-from .packing import Packed
 from .people import Person
 from .request import Request
+from .wire import LARGE, exceeds
 
 MOST_CALLS = 30  # The audit lines of one press must fit in one message.
 
@@ -46,9 +46,7 @@ class Batch:
 def may_share(request: Request) -> bool:
     """A row has no place for a file or a caution, so a call that has one gets its own card."""
     needs_more = request.attachments or request.warning or request.doubt or request.repeat
-    return (
-        isinstance(request.content, Approval) and not needs_more and not isinstance(request.content, Packed)
-    )
+    return isinstance(request.content, Approval) and not needs_more and not exceeds(request.content, LARGE)
 
 
 def may_join(batch: Batch, request: Request) -> bool:

@@ -11,10 +11,10 @@ from .audit import EventType
 from .decision import Outcome
 from .people import Who
 from .policy.access import refusal
-from .recording import shown_as_json, shown_by
+from .recording import shown_by
 from .request import HeldReply, Request, Vote
 from .results import Ending
-from .sizes import LARGE, exceeds
+from .wire import LARGE, exceeds
 
 Ping = Literal["reminded", "escalated", "reassigned"]
 
@@ -38,7 +38,6 @@ class Entry:
     person: Who | None = None
     via: Via | None = None
     shown: dict[str, JsonValue] | None = None
-    shown_json: str | None = None  # In place of `shown`, for large content.
 
 
 @dataclass
@@ -65,18 +64,18 @@ class Change:
         **data: Any,
     ) -> None:
         shows = type == "HIL_REQUEST" or (type == "HIL_DECISION" and kind != "refused")
-        request, shown, shown_json = self.request, None, None
+        request, shown = self.request, None
         if shows and not exceeds(request.content, LARGE):
             shown = shown_by(request)
         elif shows:
             if request.recorded_revision != request.revision:
-                shown_json, request.recorded_revision = shown_as_json(request), request.revision
+                shown, request.recorded_revision = shown_by(request), request.revision
             if type == "HIL_DECISION" and (action := request.content.action_name):
                 data["action"] = action  # For its line.
         if self.attempt and via and person == self.attempt.person.who:
             data |= self.attempt.facts
         posted = posted and type in _POSTED_TYPES
-        self.entries.append(Entry(type, kind, data, posted, request.revision, person, via, shown, shown_json))
+        self.entries.append(Entry(type, kind, data, posted, request.revision, person, via, shown))
 
     def refuse(self, attempt: Attempt, reason: str) -> None:
         self.attempt = attempt

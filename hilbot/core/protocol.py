@@ -8,10 +8,9 @@ from .decision import RequestKind
 from .durations import LONGEST_WAIT
 from .files import MAX_FILES, FileInfo
 from .kinds import Content
-from .packing import packed
 from .policy.model import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
-from .wire import Id, Input, Name, Output, Prompt, Text, Title, new_id
+from .wire import Id, Input, Name, Output, Prompt, Text, Title, check_values, new_id
 
 MAX_REQUEST_BYTES = 4_000_000
 
@@ -59,14 +58,10 @@ class NewRequest(Input):
     def _can_be_met(self) -> Self:
         if self.policy and self.policy.quorum > 1 and not self.content.takes_votes:
             raise ValueError("A quorum holds only for approvals and choices. Use a policy with quorum=1 here")
+        check_values(self)
         if len(self.model_dump_json().encode()) > MAX_REQUEST_BYTES:
             raise ValueError("The request is over 4 MB in all. Send a summary or a link")
         return self
-
-    def packed(self) -> Self:
-        """With large content as text, which takes far less room while the request waits its turn."""
-        content = packed(self.content)
-        return self if content is self.content else self.model_copy(update={"content": content})
 
 
 class Remark(Input):

@@ -1,5 +1,6 @@
 """The base models and checked types for what agents and the hub send each other."""
 
+import dataclasses
 import math
 import uuid
 from typing import Annotated, Any, TypeVar
@@ -14,6 +15,47 @@ M = TypeVar("M", bound=BaseModel)
 MAX_TEXT_BYTES = 1_000_000
 MAX_CHOICES = 100
 MAX_DEPTH = 64
+MAX_VALUES = 50_000  # Parsing and masking cost by the value, far more than by the byte.
+
+TOO_MANY_VALUES = f"The request holds over {MAX_VALUES:,} JSON values. Send the data as a file"
+
+# In characters. Work on less than this holds nobody up, so it is done where it arises.
+SLOW_TO_READ = 16_000
+# Content of more than this is stored apart from its request, and is in the audit chain once a revision.
+LARGE = 64_000
+
+_TEXT, _NEST = (str, bytes), (list, tuple, dict)  # Made once, as every call is measured several times.
+
+
+def exceeds(value: object, limit: int) -> bool:
+    """Whether `value` would be over about `limit` characters of JSON, not counting models' field names."""
+    waiting = [value]
+    while waiting and limit >= 0:
+        if (part := waiting.pop()) is None:
+            continue
+        if isinstance(part, _TEXT):
+            limit -= len(part)
+        elif isinstance(part, _NEST):
+            limit -= 2 * len(part)
+            if limit >= 0:
+                waiting += [*part, *part.values()] if isinstance(part, dict) else part
+        elif isinstance(part, int):
+            limit -= part.bit_length() // 3
+        elif isinstance(part, BaseModel) or dataclasses.is_dataclass(part):
+            waiting += vars(part).values()
+    return limit < 0
+
+
+def check_values(value: object) -> None:
+    """Raises `ValueError` if it holds too many JSON values. It reads no more than the limit."""
+    waiting, count = [value], 1
+    while waiting:
+        if isinstance(part := waiting.pop(), BaseModel):
+            part = vars(part)
+        if isinstance(part, _NEST):
+            if (count := count + len(part)) > MAX_VALUES:
+                raise ValueError(TOO_MANY_VALUES)
+            waiting += part.values() if isinstance(part, dict) else part
 
 
 def _within_limit(text: str) -> str:

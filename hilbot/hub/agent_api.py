@@ -139,9 +139,7 @@ class Asker:
             if run.thread_ts:  # A stop that is typed there would be lost.
                 raise
             return  # A check needs no channel. The next one tries again.
-        await self.hub.database.write(
-            lambda tx: runs.thread_of(tx, self.owner, run, channel.id), urgent=False
-        )
+        await self.hub.database.write(lambda tx: runs.thread_of(tx, self.owner, run, channel.id))
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         result, sealed = await self._door.result(result)
@@ -216,7 +214,7 @@ class Asker:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
 
     async def _unless_void(self, request: Request) -> Request:
-        """For a stored request that is read. A list's copy may lack its content, so it is read afresh."""
+        """For a stored request that is read."""
         hub = self.hub
 
         def check(tx: Tx) -> tuple[Request, Void | None]:
@@ -286,7 +284,7 @@ class Asker:
                     notes.give_back(tx, request.owner, request.run_id, request.id)
             return request
 
-        return self._state(await self.hub.database.write(work, urgent=False))
+        return self._state(await self.hub.database.write(work))
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)
@@ -302,7 +300,7 @@ class Asker:
                 )
             outbox.add(tx, thread.id, channel.id, *make(tx, channel.id))
 
-        await self.hub.database.write(work, urgent=False)
+        await self.hub.database.write(work)
 
 
 def lease_name(owner: str, lease: str) -> str:

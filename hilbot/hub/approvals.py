@@ -10,7 +10,6 @@ from ..core.lapses import Void
 from ..core.policy.call import Call
 from ..core.policy.file import PolicyFile
 from ..core.request import Request
-from ..core.slow_work import outside_transaction
 from ..store import audit_write, facts, grants, notes, requests, stops
 from ..store.transaction import Tx
 from . import commit
@@ -92,8 +91,4 @@ def was_judged_by(request: Request, rules: PolicyFile) -> bool:
 def _by_rules(request: Request, rules: PolicyFile) -> Void | None:
     if was_judged_by(request, rules):
         return None
-
-    def judge() -> Void | None:
-        return lapses.by_rules(request, rules.rulebook, Call.of(request, {}))
-
-    return outside_transaction((rules.sha256, request.id, request.version), judge, request.content)
+    return lapses.by_rules(request, rules.rulebook, Call.of(request, {}))

@@ -7,6 +7,7 @@ from typing import Any
 from ..core import recording
 from ..core.audit import AuditEvent, stamp_of
 from ..core.change import Change
+from ..core.masking import mask_record
 from ..core.request import Request
 from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
@@ -66,7 +67,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
     shown = masked = None
     for entry in change.entries:
         if entry.shown and entry.shown != shown:  # A call that a rule decides shows the same in two events.
-            shown, masked = entry.shown, recording.masked(entry.shown, revealed)
+            shown, masked = entry.shown, mask_record(entry.shown, revealed)
         event = append(
             tx,
             change.now,
@@ -83,7 +84,6 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             via=entry.via,
             policies=[_plain(policy) for policy in request.policies],
             shown=entry.shown and masked,
-            shown_json=entry.shown_json,
             revealed=revealed,
             data=entry.data,
         )
@@ -95,7 +95,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
 def append(
     tx: Tx, now: float, *, data: dict[str, Any], revealed: Collection[str] = (), **fields: Any
 ) -> AuditEvent:
-    return audit_write.append(tx, at=stamp_of(now), data=recording.masked(data, revealed), **fields)
+    return audit_write.append(tx, at=stamp_of(now), data=mask_record(data, revealed), **fields)
 
 
 def _plain(policy: Any) -> dict[str, Any]:

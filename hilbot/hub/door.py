@@ -15,11 +15,25 @@ from ..core.masking import mask_text
 from ..core.protocol import Remark, ReportedDecision, Run
 from ..core.results import Result
 from ..core.sealing import Sealed, seal
+from ..core.wire import SLOW_TO_READ, exceeds
 from ..store import files
 from .attachments import store_file
 from .hub import Hub
 
 T = TypeVar("T")
+
+
+async def off_loop(given: object, work: Callable[[], T]) -> T:
+    """Do work that takes time in proportion to `given`: here if that is small, and otherwise on a thread."""
+    return await in_thread(work) if exceeds(given, SLOW_TO_READ) else work()
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    try:
+        running = asyncio.get_running_loop().run_in_executor(None, work)
+    except RuntimeError:  # Pools take no work at exit, which is when an embedded bot sends its last messages.
+        return work()
+    return await running
 
 
 @dataclass(frozen=True)
@@ -29,12 +43,8 @@ class Door:
     hub: Hub
     owner: str
 
-    async def prepare(self, given: object, work: Callable[[], T]) -> T:
-        """Do work on an input, off the event loop if that is large."""
-        return await self.hub.database.workers.run_on(given, work)
-
     def content(self, sent: Content) -> tuple[Content, Sealed]:
-        """Call it through `prepare`."""
+        """Call it through `off_loop`."""
         content = sent.with_masks()
         return content, seal(sent.returned(), content.returned(), self.hub.pepper)
 
@@ -43,7 +53,7 @@ class Door:
 
     async def remark(self, remark: Remark) -> Remark:
         attachments = await self.attachments(remark.run.id, remark.attachments)
-        return await self.prepare(
+        return await off_loop(
             remark,
             lambda: with_parts(
                 remark, run=self.run(remark.run), text=mask_text(remark.text), attachments=attachments
@@ -61,7 +71,7 @@ class Door:
                 result=mask_text(decision.result),
             )
 
-        return await self.prepare(decision, work)
+        return await off_loop(decision, work)
 
     async def result(self, result: Result) -> tuple[Result, Sealed]:
         def work() -> tuple[Result, Sealed]:
@@ -69,19 +79,19 @@ class Door:
             sealed = seal([("output", result.output)], [("output", output)], self.hub.pepper)
             return with_parts(result, detail=mask_text(result.detail), output=output), sealed
 
-        return await self.prepare(result, work)
+        return await off_loop(result, work)
 
     async def store_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
         """It describes the file as it was sent, so that a key is bound to the real content."""
         if len(content) > MAX_FILE_BYTES:
             raise file_too_large(name)
-        masked = await self.prepare(content, partial(mask_file, content))
+        masked = await off_loop(content, partial(mask_file, content))
         if len(masked) > MAX_FILE_BYTES:
             raise file_too_large(f"With its secrets masked, {name}")
         stored = await store_file(self.hub.database, self.owner, run_id, name, masked)
         if masked == content:
             return stored
-        sha256 = (await asyncio.to_thread(hashlib.sha256, content)).hexdigest()
+        sha256 = (await off_loop(content, partial(hashlib.sha256, content))).hexdigest()
         sent, link = FileInfo(name=name, size=len(content), sha256=sha256), f"{stored.sha256} {stored.size}"
         await self.hub.database.write(
             lambda tx: files.add(tx, self.owner, run_id, self._link(sent), link.encode())

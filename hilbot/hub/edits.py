@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from ..core.policy.call import Call
 from ..core.policy.edits import EditReview, review_edit
 from ..core.request import Request
+from .door import off_loop
 from .hub import Hub
 from .opening.names import names_of_deciders
 from .opening.policies import count_deciders
@@ -14,9 +15,7 @@ from .opening.policies import count_deciders
 
 async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> EditReview:
     rulebook = hub.policy_file.rulebook
-    matches = await hub.database.workers.run_on(
-        (request, patch), lambda: rulebook.match(Call.of(request, patch)), urgent=True
-    )
+    matches = await off_loop((request, patch), lambda: rulebook.match(Call.of(request, patch)))
     found = review_edit(request, matches)
     if found.policies:
         call = Call(request.content, requester=request.requester)  # Who could decide depends on no more.

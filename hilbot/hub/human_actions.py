@@ -92,7 +92,6 @@ class HumanActions:
         self._hub = hub
         self._database = hub.database
         self._clock = hub.clock
-        self.workers = hub.database.workers
 
     async def request(self, request_id: str) -> Request | None:
         return await self._database.read(lambda tx: requests.get(tx, request_id))

@@ -11,9 +11,9 @@ AT_ONCE = 100  # Requests in one read. A click waits behind it for the store's o
 
 
 async def each_open(database: Database) -> AsyncIterator[Request]:
-    """Those that were open at the start, without any large content. One may have ended since."""
+    """Those that were open at the start. One may have ended since."""
     ids = await database.read(requests.all_open_ids)
     for start in range(0, len(ids), AT_ONCE):
         page = ids[start : start + AT_ONCE]
-        for request in await database.read(partial(requests.briefly_among, ids=page)):
+        for request in await database.read(partial(requests.among, ids=page)):
             yield request

@@ -26,8 +26,7 @@ def recall(tx: Tx, request: Request) -> Repeat | None:
         for each in earlier
         if each.ending
     ]
-    is_certain = Call(approval).read_through("certain", lambda: not approval.unseen)
-    return Repeat(count=rejections.count(tx, call), latest=latest, is_certain=is_certain)
+    return Repeat(count=rejections.count(tx, call), latest=latest, is_certain=not approval.unseen)
 
 
 def was_rejected(tx: Tx, call: Call) -> bool:
@@ -55,8 +54,5 @@ def _call(request: Request, approval: Approval) -> str:
 
 def _hash(owner: str, run_id: str, channel: str, approval: Approval) -> str:
     # The agent's reason is left out, as a model words it anew each time. So are people's edits.
-    def work() -> str:
-        call = [owner, run_id, channel, approval.action, approval.arguments]
-        return hashlib.sha256(canonical([*call, sorted(approval.unseen)]).encode()).hexdigest()
-
-    return Call(approval).read_through(("repeat", owner, run_id, channel), work)
+    call = [owner, run_id, channel, approval.action, approval.arguments]
+    return hashlib.sha256(canonical([*call, sorted(approval.unseen)]).encode()).hexdigest()

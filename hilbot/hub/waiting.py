@@ -21,7 +21,6 @@ _VIEWER = "home_viewer:"
 class Waiting:
     def __init__(self, hub: Hub) -> None:
         self._database = hub.database
-        self.workers = hub.database.workers
         self._known: dict[str, Outline] = {}
         self._in_order: list[Outline] = []
         self._cursor: int | None = None  # Changes up to here are in `_known`.

@@ -10,12 +10,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..core.slow_work import outside_transaction
 from ..core.webhook import Webhook
 from ..core.wire import new_id
 from ..store import audit_write, requests, webhooks
@@ -175,8 +173,7 @@ def _delivery(tx: Tx, webhook: Webhook, message: Message) -> Delivery:
     if record is not None:  # Otherwise it was cut from the chain, which the receiver must be able to see.
         data |= {name: getattr(record, name) for name in ("body", "salt", "digest", "previous", "hash")}
     text = record.body if record else ""
-    write = partial(_audit_message, record and record.at, data, text)
-    return Delivery(message, message_id, outside_transaction((message_id, text), write, text))
+    return Delivery(message, message_id, _audit_message(record and record.at, data, text))
 
 
 def _audit_message(at: str | None, data: dict[str, Any], body: str) -> str:

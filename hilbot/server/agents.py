@@ -6,16 +6,16 @@ from functools import partial
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge
 from ..core.files import MAX_FILE_BYTES, file_too_large
-from ..core.protocol import MAX_REQUEST_BYTES, NewRequest
-from ..core.sizes import LARGE
-from ..core.wire import describe
+from ..core.protocol import MAX_REQUEST_BYTES
+from ..core.wire import MAX_VALUES, check_values, describe
 from ..hub.agent_api import Asker
+from ..hub.door import off_loop
 from ..hub.hub import Hub
 from .authentication import Authentication
-from .large_bodies import read_large_request
 from .routes import ROUTES, Route, Waiting
 
 log = logging.getLogger("hilbot")
@@ -27,7 +27,7 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
             async with authentication.of(request) as token:
                 try:
                     given = route.parameters.model_validate({**request.query, **request.match_info})
-                    body = await _body(hub, request, route)
+                    body = await _body(request, route)
                 except ValidationError as error:
                     raise InvalidRequest(describe(error)) from None
                 answer = await route.call(Asker(hub, token.owner, token.channels), given, body)
@@ -44,12 +44,12 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
     return [web.route(route.method, route.path, handler_for(route)) for route in ROUTES]
 
 
-async def _body(hub: Hub, request: web.Request, route: Route) -> BaseModel | bytes | None:
+async def _body(request: web.Request, route: Route) -> BaseModel | bytes | None:
     if route.body is None or issubclass(route.body, BaseModel):
         content = await _read(request, MAX_REQUEST_BYTES)
         if route.body is None:
             return None
-        return await hub.database.workers.run_on(content, partial(_parsed, route.body, content))
+        return await off_loop(content, partial(_parsed, route.body, content))
     try:
         return await _read(request.clone(client_max_size=MAX_FILE_BYTES + 1), MAX_FILE_BYTES)
     except web.HTTPRequestEntityTooLarge:
@@ -57,8 +57,15 @@ async def _body(hub: Hub, request: web.Request, route: Route) -> BaseModel | byt
 
 
 def _parsed(model: type[BaseModel], content: bytes) -> BaseModel:
-    if model is NewRequest and len(content) > LARGE:
-        return read_large_request(content)
+    if len(content) > 2 * MAX_VALUES:  # Counting first is quick. Validating a million values is not.
+        try:
+            sent = from_json(content)
+        except ValueError:  # The model says what is wrong.
+            sent = None
+        try:
+            check_values(sent)
+        except ValueError as error:
+            raise InvalidRequest(f"{error}.") from None
     return model.model_validate_json(content)
 
 

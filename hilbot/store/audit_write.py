@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import bindparam, insert, select, update
 
 from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link, stamp_of
-from ..core.sizes import LARGE
+from ..core.wire import LARGE, exceeds
 from .schema import audit
 from .transaction import Tx
 
-_LONGEST_READ = 8 * LARGE  # With room for escapes, so that content which is not large is read whole.
+_LONGEST_SHOWN = 8 * LARGE  # With room for an edit, so that content which is not large stays.
 _HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
 _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
@@ -41,14 +41,10 @@ def last_time_before(tx: Tx, seq: int, at: float) -> str:
     return tx.run(earlier.order_by(audit.c.seq.desc()).limit(1)).scalar() or stamp_of(0)
 
 
-def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEvent:
-    """`shown_json` is a large `shown` in canonical form. The event that is returned lacks it."""
+def append(tx: Tx, **fields: Any) -> AuditEvent:
     seq, previous = tx.head or head(tx)
     event = AuditEvent(seq=seq + 1, **fields)
     body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
-    if shown_json is not None:  # Only `type`, `version` and `via` come after it.
-        before, _, after = body.rpartition(',"shown":null,')
-        body = f'{before},"shown":{shown_json},{after}'
     digest = digest_of(salt, body)
     hashed = link(previous, digest)
     tx.direct(
@@ -73,12 +69,12 @@ def append(tx: Tx, *, shown_json: str | None = None, **fields: Any) -> AuditEven
 def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
     """A record with its hash, to be announced. A large `shown` is left out."""
     row = tx.run(_ONE, seq=seq).first()
-    return (AuditEvent.model_validate_json(_without_large_shown(row.body)), row.hash) if row else None
-
-
-def _without_large_shown(body: str) -> str:
-    if len(body) <= _LONGEST_READ:
-        return body
+    if row is None:
+        return None
+    event = AuditEvent.model_validate_json(row.body)
+    return event.model_copy(update={"shown": None}) if exceeds(
+        event.shown, _LONGEST_SHOWN
+    ) else event, row.hash
     end, decode = 0, json.JSONDecoder().raw_decode
     with suppress(ValueError):  # It is damaged, or has no `shown`. Reading it whole will tell.
         while not body.startswith(',"shown":', end):  # From member to member, as `data` may hold any text.

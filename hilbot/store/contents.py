@@ -7,8 +7,8 @@ from typing import get_args
 from sqlalchemy import delete, select
 
 from ..core.kinds import Content, Question
-from ..core.packing import Packed, restored
 from ..core.request import Request
+from ..core.wire import LARGE, exceeds
 from . import stored_json
 from .schema import contents
 from .transaction import Tx
@@ -19,11 +19,6 @@ _KINDS = {kind.model_fields["kind"].default: kind for kind in get_args(get_args(
 _STAND_IN = {"kind": "question", "prompt": "-"}
 
 
-def add(tx: Tx, request: Request) -> None:
-    if isinstance(request.content, Packed):
-        tx.run(contents.insert(), request_id=request.id, content=request.content.packed_text)
-
-
 def remove(tx: Tx, request_ids: Collection[str]) -> None:
     tx.run(delete(contents).where(contents.c.request_id.in_(request_ids)))
 
@@ -32,22 +27,25 @@ def is_apart(state: str) -> bool:
     return state.startswith(_MARK)
 
 
-def dump_state(request: Request) -> str:
-    if not isinstance(content := request.content, Packed):
+def dump_state(tx: Tx, request: Request) -> str:
+    """The JSON for the request's row. Large content is left out, and stored here if it is not yet."""
+    content = request.content
+    if content.has_card_for_each_revision or not exceeds(content, LARGE):  # A review's content changes.
         return stored_json.dump(request)
+    if not tx.run(select(contents.c.request_id).where(contents.c.request_id == request.id)).first():
+        tx.run(contents.insert(), request_id=request.id, content=stored_json.dump(content))
     rest = json.loads(stored_json.dump(request.model_copy(update={"content": Question(prompt="-")})))
     del rest["content"]
-    return json.dumps({"packed": content.small_fields, **rest}, separators=(",", ":"))
+    return json.dumps({"packed": {"kind": content.kind}, **rest}, separators=(",", ":"))
 
 
-def load_state(tx: Tx, request_id: str, state: str, *, whole: bool = True) -> Request:
-    """Raises `ValidationError`. Unless it is `whole`, reading a large field is an error."""
-    if not is_apart(state) or (text := _text(tx, request_id) if whole else "") is None:
+def load_state(tx: Tx, request_id: str, state: str) -> Request:
+    """Raises `ValidationError`."""
+    if not is_apart(state) or (text := _text(tx, request_id)) is None:
         return stored_json.load(Request, state)
     try:
         fields = json.loads(state)
-        small = fields.pop("packed")
-        content = restored(_KINDS[small["kind"]], small, text)
+        content = _KINDS[fields.pop("packed")["kind"]].from_stored(text)
     except (ValueError, LookupError, TypeError):  # It is damaged, or is a kind from a newer hilbot.
         return stored_json.load(Request, state)
     request = stored_json.load(Request, json.dumps(fields | {"content": _STAND_IN}))

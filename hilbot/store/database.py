@@ -7,14 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar
 
 from ..core.errors import HilbotError, Unavailable
 from .dialects import Sqlite
 from .store import Store
 from .transaction import Tx
-from .workers import Workers
 
 T = TypeVar("T")
 
@@ -25,7 +23,6 @@ class Database:
     def __init__(self, url: str) -> None:
         self.store = Store(url)
         self._side_store = Store(url) if isinstance(self.store.dialect, Sqlite) else None
-        self.workers = Workers()
         self.on_commit: list[Callable[[Tx], None]] = []
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
@@ -69,18 +66,8 @@ class Database:
         *,
         exclusive: bool = True,
         before_next: Callable[[], None] | None = None,
-        urgent: bool = True,
     ) -> T:
-        """`before_next` is called after the commit, and before this process begins another transaction.
-
-        Any slow work that an `urgent` one needs does not queue behind agents' large inputs.
-        """
-        transact = partial(self._write, exclusive=exclusive, before_next=before_next)
-        return await self.workers.serve(transact, work, urgent=urgent)
-
-    async def _write(
-        self, work: Callable[[Tx], T], *, exclusive: bool, before_next: Callable[[], None] | None
-    ) -> T:
+        """`before_next` is called after the commit, and before this process begins another transaction."""
         committed: list[Tx] = []
 
         def transact() -> T:
@@ -103,9 +90,6 @@ class Database:
 
         Those that wait together share one commit, and any plain write, such as a click, goes before them.
         """
-        return await self.workers.serve(self._write_in_group, work, urgent=False)
-
-    async def _write_in_group(self, work: Callable[[Tx], T]) -> T:
         self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
         self._ungrouped.append((work, future))

@@ -126,10 +126,6 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
     return _where(tx, requests.c.id.in_(ids))
 
 
-def briefly_among(tx: Tx, ids: Iterable[str]) -> list[Request]:
-    return _readable(tx, tx.run(_STATES.where(requests.c.id.in_(ids))), whole=False)
-
-
 def open_of(tx: Tx, owner: str, run_id: str) -> list[Request]:
     """An empty owner or run id stands for all."""
     named = [
@@ -166,7 +162,7 @@ def page(
         query = query if wanted is None else query.where(column == wanted)
     rows = tx.run(query.order_by(requests.c.id).limit(limit + 1)).all()
     more = (rows[limit - 1].closed or 0, rows[limit - 1].id) if len(rows) > limit else None
-    return _readable(tx, rows[:limit], whole=False), more
+    return _readable(tx, rows[:limit]), more
 
 
 def count_open(tx: Tx, owner: str | None = None) -> int:
@@ -182,8 +178,7 @@ def add(tx: Tx, request: Request) -> None:
     fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id"})
     # The column is unique in a thread, so those with no card count downwards.
     number = request.number if request.has_card else -request.opened_seq
-    tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(request))
-    contents.add(tx, request)
+    tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(tx, request))
 
 
 def save(tx: Tx, request: Request, *, announce: bool = False) -> None:
@@ -199,7 +194,7 @@ def save_as_shown(tx: Tx, request: Request) -> None:
 
 
 def _update(tx: Tx, statement: Update, request: Request) -> None:
-    tx.direct(statement, request_id=request.id, **_columns(request))
+    tx.direct(statement, request_id=request.id, **_columns(tx, request))
 
 
 def highest_erased_change(tx: Tx) -> int:
@@ -217,7 +212,7 @@ def changed_since(tx: Tx, cursor: int, lease: str | None = None) -> tuple[int, l
         cursor = rows[-1].change
         # A search of the text spares parsing the many states that belong to other leases.
         mark = "" if lease is None else lease.rpartition(":")[2]
-        parsed = _readable(tx, (row for row in rows if mark in row.state), whole=False)
+        parsed = _readable(tx, (row for row in rows if mark in row.state))
         found = [request for request in parsed if lease is None or lease in request.leases]
     return cursor, found
 
@@ -233,28 +228,27 @@ def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Request]:
     return _readable(tx, tx.run(_STATES.where(*conditions)))
 
 
-def _readable(tx: Tx, rows: Iterable[Any], *, whole: bool = True) -> list[Request]:
-    """Unless `whole`, they lack any large content, with which one page of a list could take a gigabyte."""
+def _readable(tx: Tx, rows: Iterable[Any]) -> list[Request]:
     found = []
     for row in rows:
         with suppress(UnreadableRow):
-            found.append(_load(tx, row.id, row.state, whole=whole))
+            found.append(_load(tx, row.id, row.state))
     return found
 
 
-def _load(tx: Tx, request_id: str, state: str, *, whole: bool = True) -> Request:
+def _load(tx: Tx, request_id: str, state: str) -> Request:
     try:
-        return contents.load_state(tx, request_id, state, whole=whole)
+        return contents.load_state(tx, request_id, state)
     except ValidationError as error:
         raise tx.set_aside(requests, request_id, describe(error)) from None
 
 
-def _columns(request: Request) -> dict[str, Any]:
+def _columns(tx: Tx, request: Request) -> dict[str, Any]:
     depends_on_asker = request.is_open and request.key is None and request.leases
     return {
         "key": request.key,
         "closed": request.closed,
         "due_at": due_at(request),
         "lease": request.leases[0] if depends_on_asker else None,
-        "state": contents.dump_state(request),
+        "state": contents.dump_state(tx, request),
     }

@@ -1,20 +1,14 @@
-"""A large request is stored once, and nothing that a click waits behind reads through it."""
+"""A large request is stored once."""
 
 import asyncio
 import json
-import threading
 
-import pytest
 from sqlalchemy import func, select
 
 from hilbot import Policy, Supervisor
-from hilbot.core.audit import canonical
-from hilbot.core.kinds import Approval, Form
-from hilbot.core.masking import MASK, data, text
-from hilbot.core.packing import Packed, packed, unpacked
-from hilbot.core.sizes import LARGE
-from hilbot.core.slow_work import NeedsWork, outside_transaction, with_results
-from hilbot.store import audit_write, requests, schema
+from hilbot.core.masking import MASK
+from hilbot.core.wire import LARGE
+from hilbot.store import audit_write, schema
 from hilbot.store.erasure import content
 from tests.harness import audit, hilbot, opened_store
 
@@ -22,36 +16,9 @@ ROWS = [7] * 40_000
 PROSE = "plain " * (LARGE // 5)
 
 
-@pytest.fixture
-def slow_work(monkeypatch):
-    """The names of the threads on which much was masked or parsed."""
-    threads = []
-
-    def watch(owner, name, size_of):
-        work = getattr(owner, name)
-
-        def watched(*given):
-            if size_of(*given) > 30_000:
-                threads.append(threading.current_thread().name)
-            return work(*given)
-
-        monkeypatch.setattr(owner, name, watched)
-
-    watch(data._Masker, "_items", lambda _, items, __: len(items))
-    watch(text, "_masked", len)
-    watch(Approval, "from_stored", len)
-    monkeypatch.setattr(text, "_found_clean", set())
-    return threads
-
-
 def stored(column):
     with opened_store() as store:
         return store.read(lambda tx: tx.run(select(func.coalesce(func.sum(func.length(column)), 0))).scalar())
-
-
-def assert_kept_aside(threads):
-    """The test's own thread is the agent's."""
-    assert set(threads) - {threading.current_thread().name} == {"hilbot-worker"}
 
 
 async def approvable(slack):
@@ -60,7 +27,7 @@ async def approvable(slack):
     return card
 
 
-async def test_votes_claims_and_reports_neither_read_nor_copy_the_arguments(slack, anyone, slow_work):
+async def test_votes_claims_and_reports_do_not_copy_the_arguments(slack, anyone):
     arguments = {"rows": ROWS, "password": "hunter22"}
     asking = asyncio.create_task(anyone.authorize("import", arguments, policy=Policy(quorum=2)))
     card = await approvable(slack)
@@ -79,10 +46,9 @@ async def test_votes_claims_and_reports_neither_read_nor_copy_the_arguments(slac
     assert stored(schema.requests.c.state) < 5000
     assert size < stored(schema.contents.c.content) < size + 5000
     assert size < stored(schema.audit.c.body) < size + 10_000
-    assert_kept_aside(slow_work)
 
 
-async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyone, slow_work):
+async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyone):
     arguments = {"table": "users", "rows": [*ROWS, "Ada Lovelace"]}
     asking = asyncio.create_task(anyone.approve("import", arguments, editable=True, key="once"))
     await slack.alice.click(await approvable(slack), "Edit")
@@ -94,30 +60,11 @@ async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyo
     assert audit()[0].shown["arguments"] == edited
     assert (await anyone.approve("import", arguments, editable=True, key="once")).arguments == edited
     await slack.message("Edited and approved import")
-    assert_kept_aside(slow_work)
     with opened_store() as store:
         rows = list(content.request_rows(store, None))
         assert json.loads(rows[0].state)["content"]["arguments"] == arguments
         store.write(lambda tx: content.remove_requests(tx, [rows[0].id], pruned=False))
     assert stored(schema.contents.c.content) == 0
-
-
-async def test_lists_of_many_requests_leave_out_large_content(slack, human):
-    asking = asyncio.create_task(human.approve("write", {"content": PROSE}))
-    await approvable(slack)
-    lists = [
-        lambda tx: requests.briefly_among(tx, requests.all_open_ids(tx)),
-        lambda tx: requests.changed_since(tx, 0)[1],
-        lambda tx: requests.page(tx, "local", ended=False, run_id=None, key=None, after=(0, ""), limit=9)[0],
-    ]
-
-    with opened_store() as store:
-        for [request] in map(store.read, lists):
-            assert (request.content.action, request.state().kind) == ("write", "approval")
-            with pytest.raises(json.JSONDecodeError):
-                _ = request.arguments
-    await slack.alice.click(await slack.card(), "Approve")
-    assert (await asking).arguments == {"content": PROSE}
 
 
 async def test_a_repeat_of_a_large_rejected_call_is_known(slack, anyone):
@@ -138,17 +85,16 @@ async def test_the_report_has_what_was_shown_even_without_the_record_that_holds_
         assert (page.count("ledger.txt"), "as shown in record 1" in page) == (1, not only)
 
 
-async def test_a_long_choice_is_picked_by_its_number(slack, anyone, slow_work):
+async def test_a_long_choice_is_picked_by_its_number(slack, anyone):
     choices = [f"{word} {PROSE}" for word in ("one", "two")]
     asking = asyncio.create_task(anyone.ask("Which?", choices=choices))
 
     await slack.alice.reply(await slack.card(), "2")
 
     assert (await asking).value == choices[1]
-    assert_kept_aside(slow_work)
 
 
-async def test_a_long_output_is_recorded_once_for_each_revision(slack, anyone, slow_work):
+async def test_a_long_output_is_recorded_once_for_each_revision(slack, anyone):
     async def writer(prompt):
         return f"Second {PROSE}"
 
@@ -160,29 +106,6 @@ async def test_a_long_output_is_recorded_once_for_each_revision(slack, anyone, s
 
     await supervising
     assert [event.shown and event.shown["output"][:6] for event in audit()] == [None, "Second"]
-    assert_kept_aside(slow_work)
-
-
-def test_packed_content_reads_like_the_content_itself():
-    fields = [{"name": "a", "label": "A", "type": "text"}]
-    for whole in (Form(prompt=PROSE, fields=fields), Approval(action="a", arguments={"rows": ROWS})):
-        small = packed(whole)
-        assert isinstance(small, Packed) and isinstance(small, type(whole)) and small == whole
-        assert all(getattr(small, name) == value for name, value in whole)
-        assert (small.model_dump(), small.model_dump_json()) == (whole.model_dump(), whole.model_dump_json())
-        assert (packed(small) is small, unpacked(small), hasattr(small, "other")) == (True, whole, False)
-
-
-def test_a_transaction_is_not_run_again_without_end():
-    results, runs = {}, 0
-    while True:
-        runs += 1
-        try:
-            assert with_results(results, lambda _: outside_transaction(object(), int, PROSE), None) == 0
-            break
-        except NeedsWork as need:
-            results[need.key] = need.work()
-    assert runs == 21
 
 
 def test_a_record_is_announced_without_its_large_content_whatever_its_data_holds(slack):
@@ -191,6 +114,6 @@ def test_a_record_is_announced_without_its_large_content_whatever_its_data_holds
     shown = {"arguments": {"seq": 1, "shown": None, "text": PROSE * 8, "type": "y"}}
     with opened_store() as store:
         store.migrate()
-        store.write(lambda tx: audit_write.append(tx, **fields, data=decoy, shown_json=canonical(shown)))
+        store.write(lambda tx: audit_write.append(tx, **fields, data=decoy, shown=shown))
         event, _ = store.read(lambda tx: audit_write.get(tx, 1))
     assert (event.data, event.shown, audit()[0].shown) == (decoy, None, shown)

@@ -12,7 +12,7 @@ from ..kinds.approval import Approval
 from ..kinds.form import MAX_FIELDS, FormField
 from ..masking import MASK, mask, visible
 from ..request import Request
-from ..sizes import exceeds
+from ..wire import exceeds
 from .declared import EditField, as_declared, schema_errors
 from .values import read_item, write_value
 

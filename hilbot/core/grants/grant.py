@@ -114,7 +114,7 @@ class Grant(BaseModel):
 
 
 def _hashes(call: Call, names: list[str]) -> dict[str, str]:
-    return call.read_through(("hashes", *names), lambda: {name: _hash(call, name) for name in names})
+    return {name: _hash(call, name) for name in names}
 
 
 def _hash(call: Call, name: str) -> str:

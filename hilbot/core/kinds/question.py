@@ -10,7 +10,6 @@ from ..actions import Action, Answer, Attempt, Begin, Choose
 from ..masked_input import mask_options, with_parts
 from ..masking import mask_text
 from ..replies import ParsedReply, parse_reply, read_choice, read_position
-from ..slow_work import outside_transaction
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
 
@@ -130,8 +129,7 @@ class Question(Kind):
         return self._choice_in(text) is not None
 
     def _choice_in(self, text: str) -> str | None:
-        choices = self.choices
-        return outside_transaction(("choice", text, *choices), lambda: read_choice(text, choices), choices)
+        return read_choice(text, self.choices)
 
     def with_masks(self) -> Self:
         choices = mask_options(self.choices)

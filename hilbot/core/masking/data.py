@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, cast
 
-from ..giving_way import then_give_way
 from .commands import mask_command_words
 from .names import is_secret_name, is_secret_pair
 from .shapes import MASK
@@ -57,7 +56,7 @@ def mask_record(record: Mapping[str, JsonValue], revealed: Collection[str] = ())
 
 def holds_mask(value: JsonValue) -> bool:
     """Whether some part is hidden, by a mask or as pydantic hides a `SecretStr`."""
-    text = then_give_way(json.dumps, value)
+    text = json.dumps(value)
     return MASK in text or "'**********')" in text
 
 

@@ -1,23 +1,18 @@
 """A request as the operator's rules see it."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
 from pydantic import JsonValue
 
-from ..cached import cached_property
-from ..giving_way import then_give_way
 from ..kinds import Content
 from ..kinds.approval import Approval
-from ..packing import Packed
 from ..request import LOCAL_OWNER, Request
-from ..slow_work import outside_transaction
 from .shell import SHELL_ARGUMENTS, ShellLine
-
-T = TypeVar("T")
 
 _LARGEST_INT = 2**63 - 1  # CEL's.
 
@@ -68,18 +63,9 @@ class Call:
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here: masked, omitted, or holding NUL."""
-        return self.read_through("unseen", self._unseen)
-
-    def _unseen(self) -> frozenset[str]:
         hidden = self.content.unseen if isinstance(self.content, Approval) else frozenset()
-        suspects = self.arguments if "\\u0000" in then_give_way(json.dumps, self.arguments) else {}
+        suspects = self.arguments if "\\u0000" in json.dumps(self.arguments) else {}
         return hidden | {name for name, value in suspects.items() if _holds_nul([name, value])}
-
-    def read_through(self, purpose: Hashable, work: Callable[[], T]) -> T:
-        """Do work that reads all of the content. If that is large, no transaction waits for it."""
-        if not isinstance(self.content, Packed):
-            return work()
-        return outside_transaction((purpose, self.content.packed_text), work, self.content)
 
     @cached_property
     def lines(self) -> dict[str, ShellLine]:

@@ -8,11 +8,10 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise, takewhile
 from typing import Any
 
-from ..cached import cached_property
 from .shell_input import SHELLS, runs_its_input
 
 Words = tuple[str, ...]

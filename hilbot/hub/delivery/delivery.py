@@ -10,6 +10,7 @@ from ...store import files, holds, inbox, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import tallies
+from ..door import off_loop
 from ..hub import Hub
 from . import claims, failures, receipts, uploads
 from .claims import Job, LineSize
@@ -22,7 +23,6 @@ class Delivery:
     def __init__(self, hub: Hub) -> None:
         self._database = hub.database
         self._clock = hub.clock
-        self.workers = hub.database.workers
 
     def on_new_work(self, wake: Callable[[], None]) -> None:
         self._database.on_commit.append(lambda tx: wake() if tx.queued else None)
@@ -78,7 +78,7 @@ class Delivery:
         if "stored" in payload:
             stored = await self._database.read(partial(files.get, **payload["stored"]))
             # An earlier release stored files unmasked.
-            job.content = stored and await self.workers.run_on(stored, partial(mask_file, stored))
+            job.content = stored and await off_loop(stored, partial(mask_file, stored))
         else:
             job.content = payload["text"].encode()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...core.audit import AuditEvent
 from ...core.request import Request
-from ...core.sizes import SLOW_TO_READ, exceeds
+from ...core.wire import SLOW_TO_READ, exceeds
 from ...store import audit_write, outbox, paces, requests
 from ...store.outbox import Item, Lane
 from ...store.transaction import Tx

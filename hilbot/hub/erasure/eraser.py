@@ -18,7 +18,7 @@ from ...store import audit_write, runs
 from ...store.dialects import Sqlite
 from ...store.erasure import content, sqlite_file, tables
 from ...store.erasure.pages import pages
-from ...store.requests import briefly_among
+from ...store.requests import among
 from ...store.transaction import Tx
 from .. import admin_events, batches
 from .plan import Part, Plan, Track
@@ -159,7 +159,7 @@ class Eraser:
 def _leave_behind(tx: Tx, ids: list[str]) -> None:
     """What others need of these requests: a shared card, and who may stop, resume or tell their runs."""
     by_run: dict[tuple[str, str], list[Request]] = {}
-    for request in briefly_among(tx, ids):
+    for request in among(tx, ids):
         by_run.setdefault((request.owner, request.run_id), []).append(request)
         batches.hand_over(tx, request, ids)
     for run, its in by_run.items():

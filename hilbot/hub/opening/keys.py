@@ -1,6 +1,5 @@
 """Whether a request is the one that its key already names, also where masks hide the difference."""
 
-import asyncio
 import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,14 +11,13 @@ from ...core.digests import needs_digest, peppered, slow_digest
 from ...core.files import FileInfo
 from ...core.kinds import Approval, Content
 from ...core.lapses import ALREADY_RAN
-from ...core.packing import Packed, packed, unpacked
 from ...core.protocol import NewRequest
 from ...core.request import Request
 from ...core.sealing import Sealed
 from ...store import requests
 from ...store.transaction import Tx
 from .. import approvals, commit
-from ..door import Door
+from ..door import Door, in_thread, off_loop
 from ..hub import Channel, Hub
 
 # A supervisor's store gains keys as the run goes on, and that makes it no other request. The rest only guide
@@ -55,21 +53,20 @@ class Identity:
     @classmethod
     async def of(cls, door: Door, channel: Channel, new: NewRequest) -> Self:
         hub, attachments = door.hub, await door.attachments(new.run.id, new.attachments)
-        identity, lacks_digest = await door.prepare(
+        identity, lacks_digest = await off_loop(
             new.content, lambda: cls._of_content(door, channel, new, attachments)
         )
         if not lacks_digest or not isinstance(given := new.content, Approval):
             return identity
         # A digest is slow at any size.
-        aside = hub.database.workers.run if isinstance(identity.content, Packed) else asyncio.to_thread
-        return await aside(lambda: identity._with_digest(_digest(hub, new, given)))
+        return await in_thread(lambda: identity._with_digest(_digest(hub, new, given)))
 
     @classmethod
     def _of_content(
         cls, door: Door, channel: Channel, new: NewRequest, attachments: list[FileInfo]
     ) -> tuple[Self, bool]:
         """Also says whether its key must yet be bound to a digest."""
-        sent, lacks_digest = unpacked(new.content).for_storage(), False
+        sent, lacks_digest = new.content.for_storage(), False
         if isinstance(sent, Approval):
             lacks_digest = new.key is not None and bool(sent.digest or needs_digest(sent.arguments))
             sent = sent.model_copy(update={"digest": None})
@@ -78,10 +75,10 @@ class Identity:
         if content is not sent or attachments != new.attachments:
             fingerprint = _fingerprint(new.model_copy(update={"attachments": attachments}), content, channel)
         digest = peppered(real, door.hub.pepper)
-        return cls(packed(content), attachments, sealed, fingerprint, real, digest), lacks_digest
+        return cls(content, attachments, sealed, fingerprint, real, digest), lacks_digest
 
     def _with_digest(self, digest: str) -> Self:
-        return replace(self, content=packed(self.content.model_copy(update={"digest": digest})))
+        return replace(self, content=self.content.model_copy(update={"digest": digest}))
 
     @property
     def digest_to_store(self) -> str | None:

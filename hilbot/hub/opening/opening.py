@@ -19,7 +19,6 @@ from ...core.policy.model import Policy
 from ...core.policy.rulebook import Matches, Rulebook
 from ...core.protocol import NewRequest, Run
 from ...core.request import NO_CARD, Request
-from ...core.slow_work import outside_transaction
 from ...core.stops import was_stopped
 from ...store import leases, outbox, requests, runs, stops, threads
 from ...store.outbox import Item
@@ -175,7 +174,7 @@ async def open_request(
 def _match(rulebook: Rulebook, call: Call) -> Matches:
     if not rulebook.rules:
         return Matches()
-    return outside_transaction((rulebook, call.requester), lambda: rulebook.match(call), call.content)
+    return rulebook.match(call)
 
 
 def _releases_a_call(result: object) -> bool:

@@ -14,6 +14,7 @@ from ...core.people import Person
 from ...core.policy.access import NeedsLookup
 from ...core.request import Request
 from ...hub.delivery import Delivery
+from ...hub.door import off_loop
 from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
 from ...hub.read_back import ReadBack, Thread
 from ...hub.reply_files import NeedsFiles
@@ -73,7 +74,7 @@ class Intake:
 
     async def draw(self, request: Request | None, work: Callable[[], T]) -> T:
         """Draw or read a dialog. That of a large request is kept off the event loop."""
-        return await self.actions.workers.run_on(request, work, urgent=True)
+        return await off_loop(request, work)
 
     @asynccontextmanager
     async def turn_to_act(self, channel: str, thread_ts: str | None) -> AsyncIterator[None]:

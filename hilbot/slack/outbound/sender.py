@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ...core.errors import Unavailable
-from ...core.sizes import SLOW_TO_READ, exceeds
+from ...core.wire import SLOW_TO_READ, exceeds
 from ...hub.delivery import Delivery, Job
+from ...hub.door import off_loop
 from ..client.api import CALL_SECONDS, SlackApi, SlackFailure
 from ..client.identity import Identity
 from ..directory.visibility import AuditChannelPrivacy
@@ -99,7 +100,7 @@ class Sender:
             level = logging.INFO if failure.transient else logging.WARNING
             log.log(level, "In %s, %s", job.thread.channel, failure)
             explain = partial(failure_of, job, failure)  # It may turn a file into messages.
-            await self._delivery.failed(job, await self._delivery.workers.run_on(job.content, explain))
+            await self._delivery.failed(job, await off_loop(job.content, explain))
 
     async def _keep_claim(self, job: Job) -> None:
         """Before a call that changes Slack. A slow look or a busy database may have used the claim up."""
@@ -137,11 +138,11 @@ class Sender:
         raise refusal
 
     async def _draw(self, job: Job, draw: Callable[[], T]) -> T:
-        """A large drawing waits its turn, and meanwhile its thread stays claimed."""
+        """A large drawing takes seconds, and meanwhile its thread stays claimed."""
         given = job.request, job.lines, job.first.payload
         if not exceeds(given, SLOW_TO_READ):
             return draw()
-        drawing = asyncio.create_task(self._delivery.workers.run_on(given, draw))
+        drawing = asyncio.create_task(off_loop(given, draw))
         try:
             while not (await asyncio.wait([drawing], timeout=1))[0]:
                 await self._keep_claim(job)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pydantic import JsonValue
 
 from ...core.masking import mask_arguments, visible
-from ...core.sizes import exceeds
+from ...core.wire import exceeds
 from .blocks import Block, Fitted, box, counted, fit, fit_masked, leaf, paragraph, quote, size
 from .excerpts import excerpt
 

@@ -10,7 +10,7 @@ from functools import partial
 from ....core.errors import Unavailable
 from ....core.grants.grant import Grant
 from ....core.outline import Outline
-from ....core.sizes import LARGE, exceeds
+from ....hub.door import off_loop
 from ...client.api import SlackApi, SlackFailure
 from ...render.inbox.home import PAGE_SIZE, Page, draw_home
 from .lists import Listing, Lists, concerning, revocable
@@ -116,8 +116,7 @@ class HomePublisher:
             log.warning("App Home could not be listed: %s", error)
             listing = None
         page = listing.page if listing else Page([], 0, is_partial=True)
-        draw, is_quick = partial(draw_home, page, time.time()), not exceeds(page, PAGE_SIZE * LARGE)
-        view = await self._lists.waiting.workers.run(draw, urgent=is_quick)
+        view = await off_loop(page, partial(draw_home, page, time.time()))
         try:
             published = await self._api.post("views.publish", user_id=user, view=view, hash=viewer.hash)
         except SlackFailure as failure:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from heapq import nlargest
 
 from pydantic import JsonValue
 
-from ....core.cached import cached_property
 from ....core.kinds.supervision import MOST_COMPARED, MOST_SHOWN
 from ....core.masking import MASK, mask_arguments, visible
 from ..arguments import barred, draw_arguments, line_count, literal, long_outline, outline, shown_name

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 from ....core.actions import Action, Answer
 from ....core.forms.fields import Errors, Raw, read_values
@@ -10,7 +9,6 @@ from ....core.kinds import FormField, Question
 from ....core.people import Who
 from ....core.request import CardState, Request
 from ....core.results import Ending
-from ....core.slow_work import outside_transaction
 from ..arguments import draw_value
 from ..blocks import (
     Block,
@@ -43,8 +41,7 @@ def numbers_choices(request: Request) -> bool:
     """Whether the card puts a number before each choice."""
     if not isinstance(request.content, Question):
         return False
-    label = partial(label_choices, choices := request.content.choices, _LABELS_BUDGET)
-    return outside_transaction(("labels", request.id), label, choices).numbered
+    return label_choices(request.content.choices, _LABELS_BUDGET).numbered
 
 
 class QuestionView(View[Question]):
