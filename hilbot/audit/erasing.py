@@ -84,6 +84,9 @@ def _found(findings: Findings) -> Iterator[str]:
             yield "To erase one of them, give all of it to --containing."
         else:
             yield "Leave out --yes to see them."
+    if findings.is_preview and findings.in_doubt:
+        yield from ("", "In doubt, as the text is joined to more:")
+        yield from (f"  - {word}" for word in sorted(findings.in_doubt))
 
 
 def erase_everywhere(
@@ -112,6 +115,11 @@ def erase_everywhere(
             outcome.unfinished.append("Slack was not read. Set SLACK_BOT_TOKEN, and run this again.")
         else:
             asyncio.run(_in_slack(slack, eraser, outcome, progress))
+    if in_doubt := selection.findings.in_doubt:
+        outcome.unfinished.append(
+            f"{counted(len(in_doubt), 'word')} in doubt, which the preview lists. Add `--joined erase` if all "
+            "are the same person's, or `--joined keep` if none is. Or first erase some by their whole text."
+        )
     outcome.out_of_reach += _OUT_OF_REACH + [_UNSEARCHED] * bool(selection.text)
     return outcome
 

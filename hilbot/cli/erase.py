@@ -1,5 +1,6 @@
 """`hilbot audit erase` and `hilbot audit prune`."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,11 @@ import typer
 
 from ..core.errors import InvalidRequest, SetupError
 from . import terminal
+
+
+class Joined(Enum):
+    ERASE = "erase"
+    KEEP = "keep"
 
 
 def erase(
@@ -22,6 +28,10 @@ def erase(
             help="Erase every request that holds this, in any case or encoding.",
         ),
     ] = None,
+    joined: Annotated[
+        Joined | None,
+        typer.Option(help="What to do where an address is joined to more, as in case-zoe@example.com."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only show what would go.")] = False,
 ) -> None:
     """Erase content from the database and from the bot's messages. Exits 1 if some of it had to stay."""
@@ -34,7 +44,7 @@ def erase(
 
     if len([*(runs or ()), *(texts or ())]) != 1 or (runs and not runs[0].strip()):
         raise InvalidRequest("Say what to erase, with one --run ID or one --containing TEXT.")
-    text = SearchText(texts[0]) if texts else None
+    text = SearchText(texts[0], takes_joined=joined and joined is Joined.ERASE) if texts else None
     selection = Selection(runs[0] if runs else None, text, findings=Findings(is_preview=not yes))
     if not reason.strip():
         raise InvalidRequest("--reason is empty. Say why, for example with a ticket's number.")

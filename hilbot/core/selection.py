@@ -18,18 +18,23 @@ class Findings:
     is_preview: bool = False  # Otherwise a search ends at the first match.
     matches: dict[str, dict[Match, str]] = field(default_factory=dict)  # By run, with where each first was.
     longer: set[str] = field(default_factory=set)  # Words that include the text, and are not it.
+    in_doubt: set[str] = field(default_factory=set)  # Words that may be it, in what is not erased anyway.
 
     def note(self, matches: Iterable[Match], run_id: str | None, place: str) -> bool:
         """Whether any is whole."""
-        is_held = False
+        is_held, in_doubt = False, set()
         for match in matches:
-            if not match.is_whole:
+            if match.is_in_doubt:
+                in_doubt.add(match.word)
+            elif not match.is_whole:
                 self.longer.add(match.word)
             elif not self.is_preview:
                 return True
             else:
                 is_held = True
                 self.matches.setdefault(run_id or "", {}).setdefault(match, place)
+        if not is_held:
+            self.in_doubt |= in_doubt
         return is_held
 
 

@@ -27,10 +27,10 @@ _COUNTERS = ("seq", "opened_seq", "card", "number", "version", "revision")
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])"
 # What makes a match part of something longer. Each is tried with \0 at the match's two edges.
-_GOES_ON = re.compile(
-    rf"""{_LETTER}\0{_LETTER}                           # A word
-    | \d\.\0\d | \d\0\.\d                               # A number
-    | {_LETTER}[._+'-]\0[^\s\0@]+@[^\0]*\0              # The name in an address
+_GOES_ON = re.compile(rf"{_LETTER}\0{_LETTER}|\d\.\0\d|\d\0\.\d")  # A word, or a number.
+# What may. Only a person can tell mary-ian@corp.com from case-ian@corp.com, or corp.com.au from corp.com.pdf.
+_JOINED = re.compile(
+    rf"""{_LETTER}[._+'-]\0[^\s\0@]+@[^\0]*\0           # The name in an address
     | \0[^\s\0]*[@.][^\W\d_]{{2,}}\0(?:-[\w-]+)?\.{_LETTER}  # A domain
     """,
     re.VERBOSE,
@@ -44,6 +44,7 @@ class Match(NamedTuple):
     found: str
     after: str
     is_whole: bool  # False for ian@corp.com in brian@corp.com.
+    is_in_doubt: bool  # It is not whole, but only a sign joins it to the rest.
 
     @property
     def word(self) -> str:
@@ -53,8 +54,8 @@ class Match(NamedTuple):
 
 
 class SearchText:
-    def __init__(self, text: str) -> None:
-        self.text = text.strip()
+    def __init__(self, text: str, *, takes_joined: bool | None = None) -> None:
+        self.text, self._takes_joined = text.strip(), takes_joined
         self._folded = _fold(text)
         forms = dict.fromkeys([self._folded, _fold(unquote(text))])
         if any(len(form) < (_SHORTEST if form.isascii() else _SHORTEST - 1) for form in forms):
@@ -71,8 +72,9 @@ class SearchText:
                 start, end = found.span()
                 before = _unescaped(shown[max(start - _AROUND, 0) : start])
                 after = _unescaped(shown[end : end + _AROUND])
-                edged = (part.replace("\0", " ") for part in (before[-2:], found[0], after))
-                yield Match(before, shown[start:end], after, not _GOES_ON.search("\0".join(edged)))
+                edged = "\0".join(part.replace("\0", " ") for part in (before[-2:], found[0], after))
+                is_it = not _GOES_ON.search(edged) and (self._takes_joined if _JOINED.search(edged) else True)
+                yield Match(before, shown[start:end], after, is_whole=bool(is_it), is_in_doubt=is_it is None)
 
     def matches_in_bytes(self, content: bytes) -> Iterator[Match]:
         encodings = ["utf-8"] + ["cp1252"] * (not self._folded.isascii())

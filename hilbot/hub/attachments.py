@@ -36,15 +36,16 @@ def check_stored(tx: Tx, owner: str, run_id: str, attachments: Sequence[FileInfo
 
 
 def attach_to_remark(tx: Tx, now: float, owner: str, channel: str, remark: Remark) -> list[Item]:
-    """A remark is no part of the audit record, but its files' hashes are."""
-    run_id = remark.run.id
-    if remark.attachments:
-        check_stored(tx, owner, run_id, remark.attachments)
-        data = remark.model_dump(include={"attachments"})
-        commit.append(
-            tx, now, type="HIL_NOTE", kind="attached", asker=owner, run_id=run_id, channel=channel, data=data
-        )
-    return [upload_of(file, owner, run_id, "The agent attached this.") for file in remark.attachments]
+    """Only a remark with files is recorded. Each file names the record, so that they are erased as one."""
+    if not remark.attachments:
+        return []
+    run_id, data = remark.run.id, remark.model_dump(include={"text", "attachments"})
+    check_stored(tx, owner, run_id, remark.attachments)
+    event = commit.append(
+        tx, now, type="HIL_NOTE", kind="attached", asker=owner, run_id=run_id, channel=channel, data=data
+    )
+    comment = f"The agent attached this (audit record {event.seq})."
+    return [upload_of(file, owner, run_id, comment) for file in remark.attachments]
 
 
 def upload_of(

@@ -102,16 +102,52 @@ async def test_the_preview_shows_each_match_and_the_neighbours_stay(slack, cli):
         "filed": "7,«ian@corp.com»,paid",
     }.items():
         assert shown in preview.partition(f"Matches in run {run_id}:\n")[2].partition("\n\n")[0], preview
-    assert "2 longer words with the text inside.\n  - brian@corp.com\n  - ian@corp.com.au\n" in preview
+    assert "1 longer word with the text inside.\n  - brian@corp.com\n" in preview
+    assert "joined to more:\n  - ian@corp.com.au\n" in preview
     assert "run of" not in preview and "\x1b" not in preview
 
-    done = await cli(*erase, "--yes")
+    done = await cli(*erase, "--joined", "keep", "--yes")
     assert done.code == 0 and "Erased: 2 requests" in done.out
     assert "2 longer words" in done.out and "corp.com" not in done.out
     for gone in ("Ian@corp", "ian%40corp", "to ian@corp.com again", ",ian@"):
         assert not tables_holding(gone) and not bots_messages_holding(slack, gone)
     for other in ("brian@corp.com", "ian@corp.com.au"):
         assert tables_holding(other) >= {"audit", "requests"} and bots_messages_holding(slack, other)
+
+
+@pytest.mark.parametrize("joined", ["case-zoe@example.com", "zoe@example.com.pdf", "7_zoe%40example.com"])
+async def test_an_address_that_is_joined_to_more_is_not_done_until_the_operator_says(slack, cli, joined):
+    erase = ("erase", "--containing", "zoe@example.com", "--reason", "Asked", "--yes")
+    async with connect() as connection:
+        for run_id in (joined, "chlozoe@example.com"):
+            await SlackHandler("#approvals", run_id=run_id, connection=connection).approve("read")
+        await all_posted(slack)
+
+    unsure = await cli(*erase)
+    assert unsure.code == 1 and "1 word in doubt" in unsure.out and "zoe" not in unsure.out
+    assert (await cli(*erase, "--joined", "keep")).code == 0 and tables_holding(joined)
+
+    assert (await cli(*erase, "--joined", "erase")).code == 0
+    assert not tables_holding(joined) and not bots_messages_holding(slack, joined)
+    assert "requests" in tables_holding("chlozoe@")
+    assert (await cli(*erase)).code == 0
+
+
+@pytest.mark.parametrize("selected", [("--run", "hers"), ("--containing", "Zoe Adler")])
+async def test_a_remark_goes_with_its_files_even_in_a_shared_thread(slack, cli, selected):
+    root = await slack.alice.post("#approvals", "Today's checks")
+    async with connect() as connection:
+        for run_id, name in [("hers", "Zoe Adler"), ("his", "Yusuf")]:
+            human = SlackHandler("#approvals", run_id=run_id, thread_ts=root.ts, connection=connection)
+            scan = Attachment("scan.png", b"\x89PNG\0scan of " + run_id.encode())
+            await human.say(f"The passport of {name}.", attachments=[scan])
+        await all_posted(slack)
+
+    assert (await cli("erase", *selected, "--reason", "Asked", "--yes")).code == 0
+
+    for gone in ("scan of hers", "Zoe Adler"):
+        assert not tables_holding(gone) and not bots_messages_holding(slack, gone)
+    assert tables_holding("scan of his") and bots_messages_holding(slack, "scan of his")
 
 
 async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, cli):

@@ -24,7 +24,7 @@ _OF_CARD = re.compile(
     r"|(?:approval|question|form|review)-(\d+)[-.]|<[@!][^#]*, you may now decide [^#]*#(\d+)"
 )
 _LINE_OF_CARD = re.compile(r"\s*HIL_\w+ .* · card #(\d+)$", re.M)
-_OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt")
+_OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt|The agent attached this \(audit record (\d{1,18})\)")
 _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 # Times, record numbers, hashes and links, in which any short number turns up by chance.
 _GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
@@ -113,7 +113,7 @@ class ThreadJudge:
 
     def fate_by_name(self, name: str) -> bool | None:
         if found := _OF_RECORD.match(name):
-            return self._fates.fate_of_record(int(found[1]))
+            return self._fates.fate_of_record(int(found[1] or found[2]))
         return self._cards.get(_card_named(name) or 0)
 
     def awaits_its_card(self, message: Message) -> bool:
