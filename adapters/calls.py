@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
+from datetime import timedelta
 from typing import Any, Self
 
 from hilbot import ApprovalDenied, Decision, Pending, RunStopped, SlackHandler, text_only
@@ -25,6 +26,7 @@ class GatedCall:
         reason: Why the agent wants it, in Markdown.
         editable: Whether approvers may edit the arguments.
         schema: The tool's JSON Schema, which edits must meet.
+        timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
 
     Example:
         async with await GatedCall(human, "refund", {"amount": 40}).claim() as call:
@@ -39,6 +41,7 @@ class GatedCall:
     reason: str | None = None
     editable: bool = False
     schema: Mapping[str, Any] | None = None
+    timeout: float | timedelta | None = None
 
     def __post_init__(self) -> None:
         shared.check_handler(self.handler)
@@ -68,7 +71,9 @@ class GatedCall:
             RunStopped: Someone stopped the run. Let it end the framework's run.
         """
         while True:
-            claimed = ClaimedCall(self, await self._authorize())
+            claimed = ClaimedCall(self, shared.unless_stopped(await self.authorize()))
+            if not claimed.decision.approved:
+                raise ApprovalDenied(shared.why_not_run(self.action, claimed.decision), claimed.decision)
             try:
                 problem = await check_edit(claimed) if check_edit and claimed.decision.edited else None
             except BaseException as error:
@@ -78,18 +83,22 @@ class GatedCall:
                 return claimed
             await claimed.report(f"The edit was refused. {problem}")
 
-    async def _authorize(self) -> Decision[Any]:
+    async def authorize(self) -> Decision[Any]:
+        """`claim`, for an adapter that passes a refusal or a stop on as data."""
         try:
             with text_only():
-                decision = await self.handler.authorize(self.action, self.arguments, **self._options())
+                return await self.handler.authorize(self.action, self.arguments, **self._options())
         except ApprovalDenied as denial:
             raise type(denial)(shared.why_not_run(self.action, denial), denial.decision) from None
-        if not shared.unless_stopped(decision).approved:
-            raise ApprovalDenied(shared.why_not_run(self.action, decision), decision)
-        return decision
 
     def _options(self) -> dict[str, Any]:
-        return {"reason": self.reason, "editable": self.editable, "key": self.key, "schema": self.schema}
+        return {
+            "reason": self.reason,
+            "editable": self.editable,
+            "key": self.key,
+            "schema": self.schema,
+            "timeout": self.timeout,
+        }
 
 
 @dataclass(frozen=True, eq=False)

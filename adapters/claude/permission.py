@@ -14,17 +14,10 @@ from hilbot import (
     RunStopped,
     SlackHandler,
     mask_secrets,
-    text_only,
 )
 
-from .._shared import (
-    approval_notice,
-    name_from,
-    unless_stopped,
-    why_not_run,
-    why_stopped,
-    without_notes,
-)
+from .._shared import name_from, why_stopped, without_notes
+from ..calls import GatedCall
 from .protocol import QUESTION_TOOL, Verdict, failure, key_for, problem_with, reason_for, takes_notes
 from .questions import answers_to
 
@@ -48,23 +41,17 @@ async def decide(
             return Verdict({**tool_input, "answers": await answers_to(without_notes(handler), tool_input)})
         key = key_for(tool_use_id, tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
         try:
-            with text_only():
-                decision = await handler.authorize(
-                    tool_name, tool_input, reason=reason, editable=editable, key=key
-                )
+            call = await GatedCall(
+                handler, tool_name, tool_input, key, reason=reason, editable=editable
+            ).claim()
         except asyncio.CancelledError:
             await _withdraw(handler, key)
             raise
-        if not unless_stopped(decision).approved:
-            return Verdict(None, why_not_run(tool_name, decision))
-        notice = approval_notice(tool_name, tool_input, decision)
-        return Verdict(decision.arguments or {}, notice, approval=decision)
-    except ApprovalDenied as denial:
-        return Verdict(None, why_not_run(tool_name, denial))
+        return Verdict(call.arguments, call.notice, approval=call.decision)
     except RunStopped as stop:
         return Verdict(None, why_stopped(stop), ends_run=True)
-    except (InputTimeout, RequestWithdrawn) as unanswered:
-        return Verdict(None, str(unanswered))
+    except (ApprovalDenied, InputTimeout, RequestWithdrawn) as refusal:
+        return Verdict(None, str(refusal))
     except HilbotError as error:
         return failure(error)
     except Exception as error:

@@ -11,9 +11,11 @@ from typing import Any
 from lazybridge.engines.coding import ApprovalDecision, ApprovalRequest
 from lazybridge.ext import approval
 
-from hilbot import ApprovalDenied, SlackHandler, text_only
+from hilbot import ApprovalDenied, SlackHandler
+from hilbot import RunStopped as PlainRunStopped
 
-from .._shared import check_handler, name_from, why_not_run, why_stopped, without_notes
+from .._shared import check_handler, name_from, why_stopped, without_notes
+from ..calls import GatedCall
 from .stopping import RunStopped
 
 _PROMPT = re.compile(
@@ -72,15 +74,18 @@ class SlackChannel:
         call = whole or _read(prompt)
         action = name_from(call.name)
         notes = call.notes if action == call.name else [f"Tool: {call.name}", *call.notes]
-        with text_only():
-            decision = await without_notes(self._handler).authorize(
-                action, call.arguments, reason="\n\n".join(notes) or None, timeout=self._timeout
-            )
-        if decision.source == "stop":
-            raise RunStopped(decision.comment or "")
-        if decision.approved or (decision.outcome == "rejected" and whole is None):
-            return decision.approved
-        raise ApprovalDenied(why_not_run(call.name, decision), decision)
+        reason = "\n\n".join(notes) or None
+        try:
+            await GatedCall(
+                without_notes(self._handler), action, call.arguments, reason=reason, timeout=self._timeout
+            ).claim()
+        except PlainRunStopped as stop:
+            raise RunStopped(stop.reason) from None
+        except ApprovalDenied as denial:
+            if denial.decision.outcome == "rejected" and whole is None:
+                return False
+            raise
+        return True
 
 
 class TieredGate(approval.TieredGate):

@@ -28,6 +28,7 @@ from .._shared import (
     why_stopped,
     with_notes,
 )
+from ..calls import GatedCall
 from .waiting import WaitingRoom
 
 with needs_extra("mcp", "mcp"):
@@ -106,7 +107,6 @@ def create_server(
                 digest("question", prompt, choices or []),
                 key,
                 context.report_progress,
-                takes_files=True,
             )
         if decision is None or decision.outcome != "answered":
             raise ToolError(_PENDING if decision is None else why_no_answer(decision))
@@ -121,11 +121,11 @@ def create_server(
         key: _Key = "",
     ) -> Approval:
         proposed = arguments or {}
-        with _errors_for_the_model(action):
+        with _errors_for_the_model():
             decision = await room.decision(
-                lambda key: handler.authorize(
-                    action, proposed, reason=reason or None, editable=editable, key=key
-                ),
+                lambda key: GatedCall(
+                    handler, action, proposed, key, reason=reason or None, editable=editable
+                ).authorize(),
                 digest("approval", action, proposed, reason),
                 key,
                 context.report_progress,
@@ -161,12 +161,12 @@ def _approval(action: str, decision: Decision[Any]) -> Approval:
 
 
 @contextmanager
-def _errors_for_the_model(action: str = "") -> Iterator[None]:
+def _errors_for_the_model() -> Iterator[None]:
     """The SDK hides the text of any error but its own."""
     try:
         yield
     except ApprovalDenied as denial:
-        raise ToolError(why_not_run(action, denial)) from denial
+        raise ToolError(str(denial)) from denial
     except RunStopped as stop:
         raise ToolError(why_stopped(stop)) from stop
     except HilbotError as error:

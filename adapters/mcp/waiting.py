@@ -5,15 +5,16 @@ import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-from hilbot import Decision, HilbotError, InvalidRequest, SlackHandler, text_only
+from hilbot import ApprovalDenied, HilbotError, InvalidRequest, RunStopped, SlackHandler
 
 PROGRESS_SECONDS = 5.0
 
-Ask = Callable[[str], Awaitable[Decision[Any]]]
+T = TypeVar("T")
+Ask = Callable[[str], Awaitable[T]]
 Progress = Callable[[float, None, str], Awaitable[None]]
 
 
@@ -45,14 +46,8 @@ class WaitingRoom:
         self._wait = wait
         self._pending: dict[str, _Pending] = {}
 
-    async def decision(
-        self, ask: Ask, content: str, key: str, progress: Progress, *, takes_files: bool = False
-    ) -> Decision[Any] | None:
+    async def decision(self, ask: Ask[T], content: str, key: str, progress: Progress) -> T | None:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
-        with nullcontext() if takes_files else text_only():
-            return await self._decision(ask, content, key, progress)
-
-    async def _decision(self, ask: Ask, content: str, key: str, progress: Progress) -> Decision[Any] | None:
         limit = asyncio.timeout(self._wait)
         if key:
             return await _wait_for(ask, key, progress, limit)
@@ -60,7 +55,7 @@ class WaitingRoom:
         entry = self._pending[key] = _Pending(content, asyncio.current_task(), limit)
         try:
             decision = await _wait_for(ask, key, progress, limit)
-        except InvalidRequest:
+        except (InvalidRequest, ApprovalDenied, RunStopped):  # No request is left to rejoin.
             self._pending.pop(key, None)
             raise
         finally:
@@ -89,7 +84,7 @@ class WaitingRoom:
             await self._handler.withdraw(key)
 
 
-async def _wait_for(ask: Ask, key: str, progress: Progress, limit: asyncio.Timeout) -> Decision[Any] | None:
+async def _wait_for(ask: Ask[T], key: str, progress: Progress, limit: asyncio.Timeout) -> T | None:
     reporting = asyncio.create_task(_report(progress))
     try:
         async with limit:

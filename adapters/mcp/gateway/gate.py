@@ -7,9 +7,10 @@ import anyio
 from mcp import types
 from mcp.shared.exceptions import MCPError
 
-from hilbot import ApprovalDenied, Decision, HilbotError, SlackHandler
+from hilbot import ApprovalDenied, HilbotError, RunStopped, SlackHandler
 
-from ..._shared import approval_notice, changes, digest, why_not_run
+from ..._shared import digest, why_stopped
+from ...calls import ClaimedCall, GatedCall
 from ..waiting import WaitingRoom
 from .defaults import as_sent, with_fitting_defaults
 from .progress import Progress
@@ -32,38 +33,37 @@ class Gate:
         self._handler = handler
         self._editable = editable
         self._room = WaitingRoom(handler, wait, take_over_after=TAKE_OVER_SECONDS)
-        self._unreported: dict[str, Decision[Any]] = {}
+        self._unreported: set[ClaimedCall] = set()
 
     async def call(
         self, name: str, given: dict[str, Any], progress: Progress, waiting: anyio.CancelScope | None = None
     ) -> types.CallToolResult:
         """Cancelling `waiting` ends the wait for a decision, but not a call that has been forwarded."""
-        decision = None
+        claimed = None
         try:
             if (tool := await self._upstream.tool(name)) is None:
                 return _error(f"There is no tool named {name}. List the tools again.")
             shown = with_fitting_defaults(given, tool.input_schema)
             with waiting or anyio.CancelScope():
-                decision = await self._room.decision(
-                    lambda key: self._handler.authorize(
-                        name, shown, editable=self._editable, key=key, schema=tool.input_schema
-                    ),
+                claimed = await self._room.decision(
+                    lambda key: GatedCall(
+                        self._handler, name, shown, key, editable=self._editable, schema=tool.input_schema
+                    ).claim(),
                     digest(name, shown),
                     "",
                     progress.while_waiting,
                 )
         except ApprovalDenied as denial:
-            return _error(why_not_run(name, denial))
+            return _error(str(denial))
+        except RunStopped as stop:
+            return _error(f"{name} did not run. {why_stopped(stop)}")
         except (HilbotError, MCPError) as error:
             return _error(f"{name} did not run. {error}")
-        if decision is None:
+        if claimed is None:
             return _error(_PENDING.format(name))
-        if not decision.approved:
-            return _error(why_not_run(name, decision))
-        approved = as_sent(shown, given) | changes(shown, decision)
-        notice = approval_notice(name, shown, decision)
+        notice = claimed.notice
         try:
-            result = await self._forward(name, approved, decision, progress)
+            result = await self._forward(name, as_sent(shown, given) | claimed.changes, claimed, progress)
         except MCPError as error:  # People's notes are handed over only once.
             raise MCPError(error.code, f"{error.message}\n{notice}".strip(), error.data) from None
         if notice:
@@ -72,22 +72,23 @@ class Gate:
 
     async def close(self) -> None:
         """Withdraw open cards, and record calls under way while the hub can still be told."""
-        reports = [self._report(decision, _ENDED, unknown=True) for decision in self._unreported.values()]
+        reports = [self._report(claimed, _ENDED, unknown=True) for claimed in self._unreported]
         await asyncio.gather(self._room.close(), *reports)
 
     async def _report(
-        self, decision: Decision[Any], error: Exception | str | None, *, unknown: bool = False
+        self, claimed: ClaimedCall, error: Exception | str | None, *, unknown: bool = False
     ) -> None:
-        if self._unreported.pop(decision.request_id, None) is not None:
-            await self._handler.report(decision, error, unknown=unknown)
+        if claimed in self._unreported:
+            self._unreported.remove(claimed)
+            await claimed.report(error, unknown=unknown)
 
     async def _forward(
-        self, name: str, arguments: dict[str, Any], decision: Decision[Any], progress: Progress
+        self, name: str, arguments: dict[str, Any], claimed: ClaimedCall, progress: Progress
     ) -> types.CallToolResult:
         client = None
-        self._unreported[decision.request_id] = decision
+        self._unreported.add(claimed)
         try:
-            if decision.by:  # The server may have gone while people decided. Found now, that is no doubt.
+            if claimed.decision.by:  # If the server went while people decided, the call surely never ran.
                 await self._upstream.tool(name, fresh=True)
             client = await self._upstream.client()
             # The client's own `call_tool` may send a call again, and an approval is for one.
@@ -95,21 +96,21 @@ class Gate:
         except asyncio.CancelledError:
             with anyio.CancelScope(shield=True):
                 why = _CANCELLED if client else "The client gave up, so the call was not forwarded."
-                await self._report(decision, why, unknown=client is not None)
+                await self._report(claimed, why, unknown=client is not None)
             raise
         except Exception as error:
             if client is None:
-                await self._report(decision, f"It was not forwarded. {error}")
+                await self._report(claimed, f"It was not forwarded. {error}")
                 return _error(f"{name} did not run. {error}")
             if isinstance(error, MCPError) and not isinstance(error, GONE):
-                await self._report(decision, error.message)
+                await self._report(claimed, error.message)
                 raise
-            await self._report(decision, error, unknown=True)
+            await self._report(claimed, error, unknown=True)
             if isinstance(error, GONE):
                 await self._upstream.drop(client)
                 return _error(_MAY_HAVE_RUN.format(name))
             return _error(f"{name} may have run, but the gateway could not use its answer: {error}")
-        await self._report(decision, _text_of(result) if result.is_error else None)
+        await self._report(claimed, _text_of(result) if result.is_error else None)
         return result
 
 

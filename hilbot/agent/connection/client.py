@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from ...core.errors import HilbotError
 from ...core.files import FileInfo
@@ -28,6 +29,9 @@ from .loop_thread import LoopThread
 from .retrying import FIRST_CONTACT_SECONDS, Retrier
 from .watcher import Watch, Watcher
 
+T = TypeVar("T")
+_InRun = TypeVar("_InRun", NewRequest, Remark, ReportedDecision, Check)
+
 # Gives the backend and the default channel, for as long as the connection is open.
 Opener = Callable[[], AbstractAsyncContextManager[tuple[Backend, str | None]]]
 
@@ -45,6 +49,9 @@ class _Started:
 
     def place(self, run: Run) -> Run:
         return run if run.channel else run.model_copy(update={"channel": self.default_channel})
+
+    def placed(self, message: _InRun) -> _InRun:
+        return message.model_copy(update={"run": self.place(message.run)})
 
 
 class Client:
@@ -84,55 +91,42 @@ class Client:
 
     async def check(self) -> None:
         """Raise now whatever a bad setting would raise at the first request."""
-        backend = (await self._ready()).backend
-        await self._thread.run(self._retrier.briefly(partial(backend.changes, new_id(), None, 0)))
+        await self._call(lambda hub: hub.backend.changes(new_id(), None, 0))
 
     async def open(self, new: NewRequest) -> RequestState:
         """Open or rejoin a request, without following it."""
-        hub = await self._ready()
-        placed = new.model_copy(update={"run": hub.place(new.run)})
-        return await self._thread.run(self._retrier.briefly(partial(hub.backend.open, placed)))
+        return await self._call(lambda hub: hub.backend.open(hub.placed(new)))
 
     async def say(self, remark: Remark) -> None:
-        hub = await self._ready()
-        placed = remark.model_copy(update={"run": hub.place(remark.run)})
-        await self._thread.run(self._retrier.briefly(partial(hub.backend.say, placed)))
+        await self._call(lambda hub: hub.backend.say(hub.placed(remark)))
 
     async def put_files(self, run_id: str, files: Sequence[Attachment]) -> list[FileInfo]:
-        stored = []
-        for file in files:
-            put = partial((await self._ready()).backend.put_file, run_id, file.name, file.content)
-            stored.append(await self._thread.run(self._retrier.briefly(put)))
-        return stored
+        async def put(file: Attachment) -> FileInfo:
+            return await self._call(lambda hub: hub.backend.put_file(run_id, file.name, file.content))
+
+        return [await put(file) for file in files]
 
     async def get_files(self, request_id: str, files: Sequence[FileInfo]) -> tuple[Attachment, ...]:
-        found = []
-        for file in files:
-            get = partial((await self._ready()).backend.get_file, request_id, file.sha256)
-            found.append(Attachment(file.name, await self._thread.run(self._retrier.forever(get))))
-        return tuple(found)
+        async def get(file: FileInfo) -> bytes:
+            return await self._call(lambda hub: hub.backend.get_file(request_id, file.sha256), forever=True)
+
+        return tuple([Attachment(file.name, await get(file)) for file in files])
 
     async def record(self, decision: ReportedDecision) -> None:
-        hub = await self._ready()
-        placed = decision.model_copy(update={"run": hub.place(decision.run)})
-        await self._thread.run(self._retrier.briefly(partial(hub.backend.record, placed)))
+        await self._call(lambda hub: hub.backend.record(hub.placed(decision)))
 
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
-        backend = (await self._ready()).backend
-        return await self._thread.run(self._retrier.briefly(partial(backend.withdraw_key, withdrawal)))
+        return await self._call(lambda hub: hub.backend.withdraw_key(withdrawal))
 
     async def check_run(self, check: Check) -> RunState:
-        hub = await self._ready()
-        placed = check.model_copy(update={"run": hub.place(check.run)})
-        return await self._thread.run(self._retrier.briefly(partial(hub.backend.check, placed)))
+        return await self._call(lambda hub: hub.backend.check(hub.placed(check)))
 
     async def check_if_reachable(self, check: Check) -> RunState | None:
         """One try, for work that must go on without the bot."""
         try:
             async with asyncio.timeout(_GLANCE_SECONDS if self._was_unreachable else FIRST_CONTACT_SECONDS):
                 hub = await self._ready()
-                placed = check.model_copy(update={"run": hub.place(check.run)})
-                state = await self._thread.run(hub.backend.check(placed))
+                state = await self._thread.run(hub.backend.check(hub.placed(check)))
         except (HilbotError, TimeoutError) as error:
             if not self._was_unreachable:
                 log.warning("Calls that need no approval go on without a check for a stop: %r", error)
@@ -142,15 +136,18 @@ class Client:
         return state
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
-        backend = (await self._ready()).backend
-        return await self._thread.run(self._retrier.forever(partial(backend.claim, request_id, claim)))
+        return await self._call(lambda hub: hub.backend.claim(request_id, claim), forever=True)
 
     async def report(self, request_id: str, result: Result) -> RequestState:
-        backend = (await self._ready()).backend
-        return await self._thread.run(self._retrier.forever(partial(backend.report, request_id, result)))
+        return await self._call(lambda hub: hub.backend.report(request_id, result), forever=True)
 
     def close(self) -> Future[None]:
         return self._thread.close()
+
+    async def _call(self, call: Callable[[_Started], Awaitable[T]], *, forever: bool = False) -> T:
+        """Make the call on the connection's thread, and again while the hub is out of reach."""
+        retried = self._retrier.forever if forever else self._retrier.briefly
+        return await self._thread.run(retried(partial(call, await self._ready())))
 
     async def _ready(self) -> _Started:
         """Once the backend is up, this takes no trip to its thread."""
