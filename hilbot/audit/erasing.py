@@ -117,8 +117,8 @@ def erase_everywhere(
             asyncio.run(_in_slack(slack, eraser, outcome, progress))
     if in_doubt := selection.findings.in_doubt:
         outcome.unfinished.append(
-            f"{counted(len(in_doubt), 'word')} in doubt, which the preview lists. Add `--joined erase` if all "
-            "are the same person's, or `--joined keep` if none is. Or first erase some by their whole text."
+            f"{counted(len(in_doubt), 'word')} in doubt, which the preview lists. Add `--joined erase` if "
+            "all are this person's, or `--joined keep` if none is. Or first erase some by their whole text."
         )
     outcome.out_of_reach += _OUT_OF_REACH + [_UNSEARCHED] * bool(selection.text)
     return outcome

@@ -1,6 +1,7 @@
 """What `--containing` takes for its text, and what the preview shows of that."""
 
 import base64
+import csv
 import json
 import quopri
 from urllib.parse import quote, quote_plus
@@ -150,7 +151,7 @@ async def test_a_remark_goes_with_its_files_even_in_a_shared_thread(slack, cli, 
     assert tables_holding("scan of his") and bots_messages_holding(slack, "scan of his")
 
 
-async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, cli):
+async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, cli, saved):
     async with connect() as connection:
         for name in ("Zoe", "Yusuf"):
             await SlackHandler("#approvals", run_id="day", connection=connection).approve(
@@ -164,6 +165,12 @@ async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, c
         for view in (["list"], ["export"], ["export", "--format", "csv"]):
             assert f"{warning}: the filter cannot judge 2 erased" in (await cli(*view, *narrow)).err
         assert warning in (await cli(*html, *narrow)).out
+        for by in ("record", "request"):
+            table = (await cli("export", "--format", "csv", "--by", by, *narrow)).out
+            *_, last = csv.DictReader(table.splitlines())
+            assert (last["seq"], last["outcome"]) == ("", "erased") and warning in last["subject"]
+        verified = await cli("verify", saved((await cli("export", *narrow)).out))
+        assert verified.code == 0 and warning in verified.out
     for whole in ([], ["--outcome", "erased"], ["--kind", "allow"], ["--run", "day", "--until", "2020"]):
         report = await cli(*html, *whole)
-        assert warning not in report.out + report.err
+        assert warning not in report.out + report.err + (await cli("export", "--format", "csv", *whole)).out

@@ -62,7 +62,10 @@ async def test_a_remark_has_its_files_after_it_and_their_hashes_in_the_audit(sla
     remark, file = slack.messages()
     assert (file.thread_ts, file.files) == (remark.ts, {"résumé & co?.txt": "é".encode()})
     assert "The agent attached" in file.text
-    assert audit("HIL_NOTE")[0].data == {"attachments": [record_of("résumé & co?.txt", "é".encode())]}
+    assert audit("HIL_NOTE")[0].data == {
+        "text": "Done.",
+        "attachments": [record_of("résumé & co?.txt", "é".encode())],
+    }
 
 
 async def test_files_beyond_the_limits_are_refused_before_anything_is_posted(slack, anyone, tmp_path):

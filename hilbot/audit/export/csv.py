@@ -65,19 +65,22 @@ class _Number(str):
     """Text that is known to be a plain number, and so no formula even if it is negative."""
 
 
-def write(ledger: Ledger) -> Iterator[str]:
+def write(ledger: Ledger, left_out: str | None) -> Iterator[str]:
+    """`left_out` ends the table, since the file travels without the command's warnings."""
     names = _argument_names(ledger.choose())
     headings = [f"args.{name}" for name in names]
-    table: Iterator[Iterable[object]]
+    rows: Iterator[Iterable[object]]
+    columns: tuple[str, ...]
     if ledger.query.by == "request":
         rows = ((*_request_row(h, ledger.directory), *_arguments(h.shown, names)) for h in ledger.histories())
-        table = chain([(*REQUEST_COLUMNS, *headings)], rows)
+        columns = (*REQUEST_COLUMNS, *headings)
     else:
         rows = ((*_row(record), *_arguments(_shown(record), names)) for record in ledger.records())
-        table = chain([(*COLUMNS, *headings)], rows)
+        columns = (*COLUMNS, *headings)
+    last = [map({"subject": left_out, "outcome": "erased"}.get, columns)] if left_out else []
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    for row in table:
+    for row in chain([columns], rows, last):
         writer.writerow(map(cell, row))
         yield buffer.getvalue()
         buffer.seek(0)

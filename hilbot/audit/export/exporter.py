@@ -9,7 +9,7 @@ from rich.progress import Progress
 from ...core.erasure import erased_by
 from ...core.errors import Unavailable
 from ...store import audit_read
-from ..filter_options import Tell
+from ..filter_options import Tell, erasure_warning
 from ..filters import Filter
 from ..ledger import loaded
 from ..query import Query
@@ -33,8 +33,10 @@ def export(
     with loaded(stored.store, with_card_links(stored.store, every), query, progress) as ledger:
         if format == "jsonl":
             yield from _jsonl(stored, query, ledger.marked())
+        elif format == "csv":
+            yield from csv.write(ledger, erasure_warning(stored.store, query))
         else:
-            yield from csv.write(ledger) if format == "csv" else html.write(stored, ledger)
+            yield from html.write(stored, ledger)
         if warning := ledger.matcher.warning:
             warn(warning)
 
@@ -46,12 +48,11 @@ def _jsonl(stored: StoredChain, query: Query, marked: Iterable[Record]) -> Itera
         "last_hash": stored.extent.hash,
     }
     header: jsonl.Header | jsonl.QueryHeader
+    has_erasures = stored.store.read(audit_read.has_erasures)
     if query.is_plain:
-        header = jsonl.Header(
-            version=2 if stored.store.read(audit_read.has_erasures) else 1, filter=query.filter, **common
-        )
+        header = jsonl.Header(version=2 if has_erasures else 1, filter=query.filter, **common)
     else:
-        header = jsonl.QueryHeader(query=query, **common)
+        header = jsonl.QueryHeader(query=query, has_erasures=has_erasures, **common)
     return jsonl.write(header, _with_erasure_records(stored, marked))
 
 

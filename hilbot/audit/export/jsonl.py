@@ -52,6 +52,10 @@ class Header(_Line):
     def query(self) -> Query:
         return Query.of(self.filter)
 
+    @property
+    def has_erasures(self) -> bool:
+        return self.version == 2
+
 
 class QueryHeader(_Line):
     line: Literal["header"] = "header"
@@ -59,6 +63,7 @@ class QueryHeader(_Line):
     version: Literal[3] = 3
     exported_at: Stamp
     query: Query
+    has_erasures: bool
     last_seq: int
     last_hash: str
 
