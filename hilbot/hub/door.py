@@ -1,4 +1,7 @@
-"""What an agent sends is masked here, once and before any transaction, so that no secret in it is stored."""
+"""What an agent sends is masked here, and put to the rules, once and before any transaction.
+
+Its size was bounded as it was parsed (`core/wire.py`). A transaction is thus short, and stores no secret.
+"""
 
 import asyncio
 import hashlib
@@ -12,6 +15,9 @@ from ..core.files import MAX_FILE_BYTES, FileInfo, file_too_large, mask_file, pl
 from ..core.kinds import Content
 from ..core.masked_input import mask_line, with_parts
 from ..core.masking import mask_text
+from ..core.policy.call import Call
+from ..core.policy.file import PolicyFile
+from ..core.policy.rulebook import Matches
 from ..core.protocol import Remark, ReportedDecision, Run
 from ..core.results import Result
 from ..core.sealing import Sealed, seal
@@ -37,6 +43,15 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 @dataclass(frozen=True)
+class Judged:
+    """What the operator's rules make of a call."""
+
+    call: Call
+    rules: PolicyFile
+    matches: Matches
+
+
+@dataclass(frozen=True)
 class Door:
     """Each method gives the masked form of one kind of input."""
 
@@ -47,6 +62,13 @@ class Door:
         """Call it through `off_loop`."""
         content = sent.with_masks()
         return content, seal(sent.returned(), content.returned(), self.hub.pepper)
+
+    async def judge(self, call: Call) -> Judged:
+        """For a call whose content is masked."""
+        rules = self.hub.policy_file
+        if not rules.rulebook.rules:
+            return Judged(call, rules, Matches())
+        return Judged(call, rules, await off_loop(call.content, partial(rules.rulebook.match, call)))
 
     def run(self, run: Run) -> Run:
         return with_parts(run, title=run.title and mask_line(run.title))

@@ -47,6 +47,9 @@ class Workspace(Protocol):
 
 
 class Replies(Protocol):
+    async def before_action(self, thread_id: str) -> None:
+        """Apply a thread's unread replies, for a person who waits and who holds the thread's turn."""
+
     async def mark_gaps(self) -> None:
         """Store any gap that this process has noticed."""
 

@@ -1,17 +1,18 @@
 """People's side of the hub: clicks, modals and typed replies, each taken in one transaction."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..core import confirming, transitions
 from ..core.actions import Approve, Attempt, Confirm, Order, Revoke, StopRun
 from ..core.batches import Batch, Press, press
 from ..core.change import Change
-from ..core.files import FileInfo
 from ..core.people import Person, Who
 from ..core.replies import ParsedReply, parse_reply
-from ..core.reply_files import Fetched, answer_by_file
+from ..core.reply_files import answer_by_file
 from ..core.reply_targets import Reading, read_reply
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
 from ..core.wire import new_id
@@ -19,9 +20,9 @@ from ..store import audit_read, inbox, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
 from . import approvals, batches, commit, edits, grants, restores
-from .attachments import store_file
 from .hub import Hub
-from .reply_files import NeedsFiles, take_files, with_unused
+from .needs import Needs
+from .reply_files import ReplyFiles, take_files, with_unused
 from .stops.steering import NO_RUN_HERE, steer_by_reply, steered_by_reply, stop_by_click, stop_thread
 
 _SAMPLE_CARD = "That card is a sample from `hilbot doctor --live`, so its buttons do nothing."
@@ -40,28 +41,17 @@ def unknown_card(request_id: str) -> str:
     return _SAMPLE_CARD if request_id.startswith(SAMPLE_PREFIX) else _UNKNOWN_CARD
 
 
-class NeedsReadBack(Exception):
-    """Replies may have been missed, and one of them may come before this."""
-
-    def __init__(self, thread_id: str) -> None:
-        self.thread_id = thread_id
-
-
-class NotShownYet(Exception):
-    """A redraw that the writer may already have seen has not been recorded. Waiting a moment settles it."""
-
-
 @dataclass(frozen=True)
 class Reply:
     channel: str
     ts: str
     text: str
+    files: ReplyFiles
     numbers_choices: Callable[[Request], bool]  # Whether a card shows its choices with numbers.
     joined: bool = False  # The thread's root is not the bot's.
     void: str | None = None  # Why it may decide nothing, whatever it says.
-    files: Sequence[str] = ()  # Their names.
-    fetched: Fetched | None = None  # Null until the reply has raised `NeedsFiles`.
     for_others: bool = False  # It opens with a mention of someone else.
+    waits_until: float = field(default_factory=lambda: time.monotonic() + 1)  # For a redraw to be recorded.
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,7 @@ class Response:
 
 
 class HumanActions:
-    """Acting may raise `NeedsLookup` or `NeedsReadBack`. Nothing is stored then, so try again."""
+    """Acting may raise `Needs` or `NotLookedUp`. Nothing is stored then, so try again."""
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
@@ -113,7 +103,7 @@ class HumanActions:
             if (batch := batches.load(tx, pressed.batch_id)) is None:
                 return Response(None, unknown_card(pressed.batch_id))
             if batch.waiting and threads.get(tx, batch.lead.thread_id).gap is not None:
-                raise NeedsReadBack(batch.lead.thread_id)
+                raise Needs(partial(self._hub.replies.before_action, batch.lead.thread_id))
             for call in batch.staying:
                 call.permalink = call.permalink or permalink
             is_double_tap = pressed.on_new_card and _has_just_decided(tx, self._clock(), person, batch.calls)
@@ -121,23 +111,15 @@ class HumanActions:
 
         return await self._decide(work)
 
-    async def take_reply(
-        self, thread_id: str, reply: Reply, person: Person, *, wait_for_redraw: bool
-    ) -> Response:
+    async def take_reply(self, thread_id: str, reply: Reply, person: Person) -> Response:
         """Apply a typed reply, once."""
-
-        def work(tx: Tx) -> Response:
-            thread = threads.get(tx, thread_id)
-            return _take_reply(tx, self._hub, thread, reply, person, wait_for_redraw=wait_for_redraw)
-
-        return await self._decide(work)
+        return await self._decide(
+            lambda tx: _take_reply(tx, self._hub, threads.get(tx, thread_id), reply, person)
+        )
 
     async def stop_thread(self, thread_id: str, reason: str, person: Person) -> str | None:
         """Apply a press on the Stop run button that a reply brought up. Returns what to tell the person."""
         return await self._database.write(lambda tx: stop_thread(tx, self._hub, thread_id, reason, person))
-
-    async def store_file(self, need: NeedsFiles, name: str, content: bytes) -> FileInfo:
-        return await store_file(self._database, need.owner, need.run_id, name, content)
 
     async def note_edit(self, thread: Thread, edit: ReplyEdit) -> str | None:
         """An edited reply is never run again. Returns what to tell its writer."""
@@ -164,7 +146,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     if isinstance(attempt.action, Revoke):
         return Response(request, grants.revoke_by_click(tx, hub, request, attempt))
     if gap and request.is_open:
-        raise NeedsReadBack(request.thread_id)
+        raise Needs(partial(hub.replies.before_action, request.thread_id))  # A missed reply may come first.
     # A click can arrive before its card's post returns.
     request.permalink = request.permalink or permalink
     if response := _confirm_for_all(tx, hub.clock(), request, attempt):
@@ -172,7 +154,9 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     if attempt.on_new_card and _has_just_decided(tx, hub.clock(), attempt.person, [request]):
         attempt = replace(attempt, is_double_tap=True)
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
-    response = _apply(tx, Change(request, hub.clock()), attempt)
+    change = Change(request, hub.clock())
+    transitions.apply(change, attempt)
+    response = _stored(tx, change)
     if terms and was_open and request.is_unused:
         return Response(request, grants.give(tx, hub, request, attempt, terms))
     return response
@@ -205,12 +189,10 @@ def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> 
     return Response(None, result.notice, result.refused, batch=batch)
 
 
-def _take_reply(
-    tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person, *, wait_for_redraw: bool
-) -> Response:
+def _take_reply(tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person) -> Response:
     if not inbox.take(tx, reply.channel, reply.ts):
         return Response(None)
-    now, at = hub.clock(), float(reply.ts)
+    at = float(reply.ts)
     if restores.is_lost(tx, at):
         reply = replace(reply, void=restores.LOST_REPLY)
     typed = parse_reply(reply.text)
@@ -227,9 +209,7 @@ def _take_reply(
         )
         response = Response(None, notice)
     else:
-        response = _reply_to_cards(
-            tx, now, thread, reply, typed, reading, person, wait_for_redraw=wait_for_redraw
-        )
+        response = _reply_to_cards(tx, hub, thread, reply, typed, reading, person)
     if not reading.offers_stop or reply.void not in (None, EDITED_REPLY):
         return response
     if steered_by_reply(tx, thread.id, at, joined=reply.joined):
@@ -239,25 +219,23 @@ def _take_reply(
 
 def _reply_to_cards(
     tx: Tx,
-    now: float,
+    hub: Hub,
     thread: Thread,
     reply: Reply,
     typed: ParsedReply,
     reading: Reading,
     person: Person,
-    *,
-    wait_for_redraw: bool,
 ) -> Response:
-    at, request, action = float(reply.ts), reading.request, reading.action
+    now, at, request, action = hub.clock(), float(reply.ts), reading.request, reading.action
     if request and action and reading.calls and not reply.void:
-        if reply.files:
-            return Response(None, with_unused(FILES_FOR_ALL, reply.files))
+        if reply.files.names:
+            return Response(None, with_unused(FILES_FOR_ALL, reply.files.names))
         if reading.doubt is None and (batch := batches.load(tx, request.batch_id or "")):
             inbox.link(tx, reply.channel, reply.ts, batch.lead.id)
             pressed = Press(batch.lead.id, dict.fromkeys(reading.calls, action), "reply", at)
             return _press(tx, now, batch, pressed, person)
     doubt = reading.doubt
-    if reply.files and request is not None and (by_file := answer_by_file(request, typed)):
+    if reply.files.names and request is not None and (by_file := answer_by_file(request, typed)):
         action, doubt = by_file, None
     if reply.void:
         if request is not None and request.is_open and isinstance(action, Approve):
@@ -269,14 +247,29 @@ def _reply_to_cards(
     threads.change(tx, thread.id, active_at=time.time())
     if request is None or action is None:
         hint = reply.void if reply.void and reading.action else reading.hint
-        return Response(request, with_unused(hint, reply.files))
+        return Response(request, with_unused(hint, reply.files.names))
     inbox.link(tx, reply.channel, reply.ts, request.id)
     unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
-    if wait_for_redraw and unseen and outbox.of_request(tx, thread.id, request.id, "redraw"):
-        raise NotShownYet
+    if (
+        unseen
+        and time.monotonic() < reply.waits_until
+        and outbox.of_request(tx, thread.id, request.id, "redraw")
+    ):
+        raise Needs(partial(_await_redraw, hub, request, reply.waits_until))
     seen = request.revision if request.was_shown_by(at) else None
     attempt = Attempt(person, action, "reply", seen, at, doubt=doubt)
-    return _apply(tx, Change(request, now), attempt, reply)
+    change = Change(request, now)
+    transitions.apply(change, attempt)
+    if reply.files.names and (resend := take_files(hub.database, change, action, reply.files)):
+        return Response(None, resend, refused=True)
+    return _stored(tx, change)
+
+
+async def _await_redraw(hub: Hub, request: Request, until: float) -> None:
+    """A reply's writer may already have seen a redraw that is not yet recorded."""
+    is_queued = partial(outbox.of_request, thread_id=request.thread_id, request_id=request.id, kind="redraw")
+    while time.monotonic() < until and await hub.database.read(is_queued):
+        await asyncio.sleep(0.05)
 
 
 def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | None:
@@ -302,10 +295,7 @@ def _note_edit(tx: Tx, now: float, thread: Thread, edit: ReplyEdit) -> str | Non
     return NOT_RUN_AGAIN
 
 
-def _apply(tx: Tx, change: Change, attempt: Attempt, reply: Reply | None = None) -> Response:
-    transitions.apply(change, attempt)
-    if reply and reply.files and (resend := take_files(change, attempt.action, reply.files, reply.fetched)):
-        return Response(None, resend, refused=True)
+def _stored(tx: Tx, change: Change) -> Response:
     if change.entries:
         commit.commit(tx, change)
     return Response(change.request, change.notice, change.refused, change.held)

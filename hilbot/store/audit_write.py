@@ -1,9 +1,7 @@
 """Appending to the audit chain."""
 
-import json
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
@@ -72,16 +70,9 @@ def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
     if row is None:
         return None
     event = AuditEvent.model_validate_json(row.body)
-    return event.model_copy(update={"shown": None}) if exceeds(
-        event.shown, _LONGEST_SHOWN
-    ) else event, row.hash
-    end, decode = 0, json.JSONDecoder().raw_decode
-    with suppress(ValueError):  # It is damaged, or has no `shown`. Reading it whole will tell.
-        while not body.startswith(',"shown":', end):  # From member to member, as `data` may hold any text.
-            end = decode(body, decode(body, end + 1)[1] + 1)[1]
-        if (after := body.rindex(',"type":')) - end > _LONGEST_READ:
-            return body[:end] + body[after:]
-    return body
+    if exceeds(event.shown, _LONGEST_SHOWN):
+        event = event.model_copy(update={"shown": None})
+    return event, row.hash
 
 
 def note_posted(tx: Tx, seqs: Sequence[int], thread_ts: str, message_ts: str, permalink: str) -> None:

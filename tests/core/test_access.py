@@ -4,7 +4,7 @@ import pytest
 
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
 from hilbot.core.people import Person
-from hilbot.core.policy.access import NeedsLookup, refusal
+from hilbot.core.policy.access import NotLookedUp, refusal
 from hilbot.core.policy.model import Policy
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, FORM, FREE_TEXT, GUEST, REVIEW, act, decisions, shown
 
@@ -54,7 +54,7 @@ def test_who_may_not_and_why(policies, person, why):
 
 @pytest.mark.parametrize("person", [Person("UANN", "", "not_looked_up", {"S1": True}), ANN])
 def test_nothing_is_judged_before_it_is_looked_up(person):
-    with pytest.raises(NeedsLookup) as needed:
+    with pytest.raises(NotLookedUp) as needed:
         refusal(shown(APPROVAL, Policy(["S1"])), person, approving=True)
 
     assert needed.value.groups == {"S1"}

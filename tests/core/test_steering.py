@@ -7,7 +7,7 @@ from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Person
-from hilbot.core.policy.access import NeedsLookup
+from hilbot.core.policy.access import NotLookedUp
 from hilbot.core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
 from tests.core.scene import request_with, typed
 
@@ -121,7 +121,7 @@ def test_who_may_stop_and_resume(person, requester, may_stop, may_resume):
 
 
 def test_groups_are_looked_up_first():
-    with pytest.raises(NeedsLookup):
+    with pytest.raises(NotLookedUp):
         require_lookup(Person("UB", "b", "member"), FINANCE)
 
 

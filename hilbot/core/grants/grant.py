@@ -106,7 +106,7 @@ class Grant(BaseModel):
         return self.ended in (None, "uses") and now < self.expires_at
 
     def revoke_refusal(self, person: Person) -> str | None:
-        """Its giver may revoke it, and so may those who could stop its run. Raises `NeedsLookup`."""
+        """Its giver may revoke it, and so may those who could stop its run. Raises `NotLookedUp`."""
         require_lookup(person, [self.deciders])
         if person.id == self.by.id:
             return None

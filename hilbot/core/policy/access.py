@@ -7,7 +7,7 @@ from ..request import Request
 from .model import Policy
 
 
-class NeedsLookup(Exception):
+class NotLookedUp(Exception):
     """The check cannot be made until the person, and these groups, have been looked up."""
 
     def __init__(self, groups: set[str]) -> None:
@@ -28,7 +28,7 @@ def refusal(request: Request, person: Person, *, approving: bool) -> str | None:
     """Why this person may not act on the request, or None if they may."""
     groups = groups_in(request.policies)
     if person.standing == "not_looked_up" or not groups <= person.groups.keys():
-        raise NeedsLookup(groups)
+        raise NotLookedUp(groups)
     requester = request.requester if approving else None
     for position, policy in enumerate(request.policies):
         if reason := breach(policy, person, requester, escalated=position in request.escalated):

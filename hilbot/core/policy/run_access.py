@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..people import Person
 from ..request import Request
-from .access import NeedsLookup, breach, groups_in
+from .access import NotLookedUp, breach, groups_in
 from .model import Policy
 
 _NOT_A_DECIDER = "You are not among those who could decide for this run."
@@ -47,7 +47,7 @@ def deciders_of(requests: Sequence[Request], erased: Sequence[Deciders] = ()) ->
 def require_lookup(person: Person, deciders: Sequence[Deciders]) -> None:
     groups = groups_in(policy for each in deciders for policy in each.policies)
     if person.standing == "not_looked_up" or not groups <= person.groups.keys():
-        raise NeedsLookup(groups)
+        raise NotLookedUp(groups)
 
 
 def run_refusal(

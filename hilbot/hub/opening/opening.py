@@ -12,11 +12,11 @@ from ...core import lifecycle
 from ...core.batches import may_share
 from ...core.change import Change
 from ...core.errors import Conflict, HilbotError
+from ...core.grants.grant import Grant
 from ...core.lapses import has_lapsed
 from ...core.policy.call import Call
-from ...core.policy.choice import choose, insists_on_people
+from ...core.policy.choice import Ruling, choose, insists_on_people
 from ...core.policy.model import Policy
-from ...core.policy.rulebook import Matches, Rulebook
 from ...core.protocol import NewRequest, Run
 from ...core.request import NO_CARD, Request
 from ...core.stops import was_stopped
@@ -26,9 +26,10 @@ from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import approvals, batches, commit, grants, repeats, restores, tallies
 from ..attachments import check_stored
-from ..door import Door
+from ..door import Door, Judged
 from ..erasure.names import refuse_erased
 from ..hub import Channel, Hub
+from ..needs import Needs
 from ..stops.missed_stops import write_after_read_back
 from .grant_search import GrantSearch
 from .keys import Identity, free_key
@@ -43,16 +44,6 @@ _EDITED = "A person edited this call on an earlier card. As edited, it falls und
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
 
 
-@dataclass
-class _Asking:
-    """A call that needs a person."""
-
-    call: Call
-    matches: Matches
-    rules: str  # The hash of the file that `matches` are from.
-    policies: list[Policy] = field(default_factory=list)
-
-
 class NotAllowed(Exception):
     """No rule or grant approves the call, or its key names an earlier request. Nothing was stored."""
 
@@ -62,119 +53,147 @@ async def open_request(
 ) -> Request:
     door = Door(hub, owner)
     identity = await Identity.of(door, channel, new)
-    content = identity.content
-    new = new.model_copy(
-        update={"run": door.run(new.run), "content": content, "attachments": identity.attachments}
-    )
+    masked = {"run": door.run(new.run), "content": identity.content, "attachments": identity.attachments}
+    opening = _Opening(hub, owner, channel, new.model_copy(update=masked), identity, lease, only_if_allowed)
 
     async def write(work: Callable[[Tx], T]) -> T:
         return await write_after_read_back(
             hub, lambda _: (owner, new.run.id), work, releases=_releases_a_call
         )
 
-    def rejoin(tx: Tx) -> Request | None:
-        found = _rejoin(tx, hub, owner, new, identity, lease)
-        if only_if_allowed and found and (found.id != new.id or found.has_card):
+    try:
+        await opening.prepare()
+    except HilbotError:
+        # A decision stands even if its requester can no longer be looked up.
+        if rejoined := await write(opening.rejoin):
+            return rejoined
+        raise
+    return await write(opening.store)
+
+
+@dataclass
+class _Opening:
+    """A masked request, and all that has been fetched for it. Methods that take `tx` may run again."""
+
+    hub: Hub
+    owner: str
+    channel: Channel
+    new: NewRequest
+    identity: Identity
+    lease: str | None
+    only_if_allowed: bool
+
+    run: Run = field(init=False)
+    callers: list[Policy] = field(init=False)  # The caller's policy, if it sent one.
+    search: GrantSearch = field(init=False)
+    judged: Judged = field(init=False)
+    policies: list[Policy] | None = None  # Slack is asked about approvers only once a person is needed.
+
+    async def prepare(self) -> None:
+        hub, new = self.hub, self.new
+        self.run = await checked_run(hub, self.owner, new.run, self.channel)
+        self.callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
+        self.search = GrantSearch(hub, self.channel)
+        await self._judge(self.run.requester)
+
+    def rejoin(self, tx: Tx) -> Request | None:
+        found = _rejoin(tx, self.hub, self.owner, self.new, self.identity, self.lease)
+        if self.only_if_allowed and found and (found.id != self.new.id or found.has_card):
             raise NotAllowed
         return found
 
-    try:
-        given = await checked_run(hub, owner, new.run, channel)
-    except HilbotError:
-        # A decision stands even if its requester can no longer be looked up.
-        if rejoined := await write(rejoin):
-            return rejoined
-        raise
-    callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
-    search = GrantSearch(hub, channel)
-
-    def create(tx: Tx, asking: _Asking | None = None) -> Request | _Asking:
-        """With no `asking`, it goes only as far as it can with nobody to ask."""
-        if found := rejoin(tx):
+    def store(self, tx: Tx) -> Request:
+        if found := self.rejoin(tx):
             return found
-        requester = given.requester or runs.requester(tx, owner, given.id)
-        call = Call(content, channel.id, channel.name, owner, given.id, requester)
-        matches = asking.matches if asking else _match(hub.policy_file.rulebook, call)
-        rules = asking.rules if asking else hub.policy_file.sha256
-        earlier = requests.by_key(tx, owner, given.id, new.key) if new.key else None
+        hub, new = self.hub, self.new
+        requester = self.run.requester or runs.requester(tx, self.owner, self.run.id)
+        if requester != self.judged.call.requester or self.judged.rules is not hub.policy_file:
+            raise Needs(partial(self._judge, requester))
+        earlier = requests.by_key(tx, self.owner, self.run.id, new.key) if new.key else None
         if earlier is not None:
             restores.warn_if_lost(tx, earlier)
+        ruling, grant = self._choose(tx, earlier)
+        if self.only_if_allowed and (ruling is None or ruling.outcome != "approved"):
+            raise NotAllowed
+        if ruling is None and self.policies is None:
+            raise Needs(self._find_policies)
+
+        check_stored(tx, self.owner, self.run.id, new.attachments)
+        warning = earlier and self.identity.warning(earlier)
+        if earlier is not None:
+            is_retry = not self.identity.would_release_other_values(earlier)
+            free_key(tx, earlier, hub.clock(), new.id if is_retry else None)
+        run = self.run.model_copy(update={"requester": requester})
+        thread, run = runs.thread_of(tx, self.owner, run, self.channel.id)
+        request = self._request(run, thread, warning)
+        if ruling is None:
+            self._ask(tx, request, thread, earlier)
+            return request
+        request.would_ask = [*(rule.policy for rule in self.judged.matches.policies), *self.callers]
+        store_decided(tx, _opened(hub, request, new), ruling, thread)
+        if grant and ruling.source == "grant":
+            grants.count_use(tx, request.opened_at, grant)
+        return request
+
+    async def _judge(self, requester: str | None) -> None:
+        call = Call(self.new.content, self.channel.id, self.channel.name, self.owner, self.run.id, requester)
+        self.judged, self.policies = await Door(self.hub, self.owner).judge(call), None
+
+    async def _find_policies(self) -> None:
+        call, rules = self.judged.call, self.judged.matches.policies
+        self.policies = await policies_for(self.hub, self.channel, call, rules, self.new.policy)
+
+    def _choose(self, tx: Tx, earlier: Request | None) -> tuple[Ruling | None, Grant | None]:
+        new, matches = self.new, self.judged.matches
+        stop = stops.in_force(tx, self.owner, self.run.id)
         earlier_use = earlier and lifecycle.earlier_use(earlier)
-        stop = stops.in_force(tx, owner, given.id)
         choice = partial(
             choose,
             matches,
             new.policy,
-            stop=stop.ruling(content) if stop else None,
+            stop=stop.ruling(new.content) if stop else None,
             needs_person=new.edited or earlier_use is not None,
         )
-        # Nobody who gave a grant has seen this call's files.
-        grant = None if choice() or new.attachments else search.find(tx, call, matches, callers)
-        ruling = choice(grant=grant.next_ruling if grant else None)
-        if only_if_allowed and (ruling is None or ruling.outcome != "approved"):
-            raise NotAllowed
-        if ruling is None and asking is None:
-            return _Asking(call, matches, rules)
-        check_stored(tx, owner, given.id, new.attachments)
-        warning = earlier and identity.warning(earlier)
-        if earlier is not None:
-            free_key(
-                tx, earlier, hub.clock(), None if identity.would_release_other_values(earlier) else new.id
-            )
-        thread, run = runs.thread_of(tx, owner, given.model_copy(update={"requester": requester}), channel.id)
-        now = hub.clock()
-        request = Request(
+        if (ruling := choice()) or new.attachments:  # Nobody who gave a grant has seen this call's files.
+            return ruling, None
+        grant = self.search.find(tx, self.judged.call, matches, self.callers)
+        return choice(grant=grant.next_ruling if grant else None), grant
+
+    def _request(self, run: Run, thread: Thread, warning: str | None) -> Request:
+        new = self.new
+        return Request(
             id=new.id,
-            owner=owner,
+            owner=self.owner,
             run_id=run.id,
             title=run.title,
             requester=run.requester,
             key=new.key,
-            fingerprint=identity.fingerprint,
-            real_digest=identity.digest_to_store,
-            sealed=identity.sealed,
-            channel=channel.id,
-            channel_name=channel.name,
+            fingerprint=self.identity.fingerprint,
+            real_digest=self.identity.digest_to_store,
+            sealed=self.identity.sealed,
+            channel=self.channel.id,
+            channel_name=self.channel.name,
             thread_id=thread.id,
             number=NO_CARD,
-            content=content,
+            content=new.content,
             attachments=new.attachments,
             accepts_files=new.accepts_files,
             warning=warning or (_EDITED if new.edited else None),
             policies=[],
-            rules=rules,
-            claim_grace=hub.lease_seconds if new.will_claim else None,
+            rules=self.judged.rules.sha256,
+            claim_grace=self.hub.lease_seconds if new.will_claim else None,
             takes_notes=new.takes_notes,
-            opened_at=now,
+            opened_at=self.hub.clock(),
         )
-        if ruling is not None:
-            request.would_ask = [*(rule.policy for rule in matches.policies), *callers]
-            store_decided(tx, _opened(hub, request, new), ruling, thread)
-            if grant and ruling.source == "grant":
-                grants.count_use(tx, now, grant)
-        elif asking is not None:
-            request.policies, request.policy_names = asking.policies, [r.name for r in matches.policies]
-            request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
-            request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
-            request.timeout, request.deadline = new.timeout, new.timeout and now + new.timeout
-            _store_with_card(tx, hub, request, new, thread, lease)
-        return request
 
-    async def attempt(asking: _Asking | None) -> Request | _Asking:
-        return await search.with_look_ups(lambda: write(partial(create, asking=asking)))
-
-    # Slack is asked about approvers only once it is clear that a person is needed.
-    found = await attempt(None)
-    while isinstance(found, _Asking):
-        found.policies = await policies_for(hub, channel, found.call, found.matches.policies, new.policy)
-        found = await attempt(found)
-    return found
-
-
-def _match(rulebook: Rulebook, call: Call) -> Matches:
-    if not rulebook.rules:
-        return Matches()
-    return rulebook.match(call)
+    def _ask(self, tx: Tx, request: Request, thread: Thread, earlier: Request | None) -> None:
+        assert self.policies is not None
+        new, matches = self.new, self.judged.matches
+        request.policies, request.policy_names = self.policies, [rule.name for rule in matches.policies]
+        request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
+        request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
+        request.timeout, request.deadline = new.timeout, new.timeout and request.opened_at + new.timeout
+        _store_with_card(tx, self.hub, request, new, thread, self.lease)
 
 
 def _releases_a_call(result: object) -> bool:

@@ -8,6 +8,7 @@ from ...core.errors import Unavailable
 from ...store import runs, threads
 from ...store.transaction import Tx
 from ..hub import Hub
+from ..needs import Needs, until_met
 
 T = TypeVar("T")
 
@@ -18,11 +19,6 @@ UNREAD = (
 _ATTEMPTS = 3
 
 
-class _Behind(Exception):
-    def __init__(self, thread_ids: list[str]) -> None:
-        self.thread_ids = thread_ids
-
-
 async def write_after_read_back(
     hub: Hub,
     run_of: Callable[[Tx], tuple[str, str]],
@@ -30,31 +26,34 @@ async def write_after_read_back(
     *,
     releases: Callable[[T], bool],
 ) -> T:
-    """Run `work` once no reply to the run can be unread.
+    """Run `work` once no reply to the run can be unread. It may raise `Needs` of its own.
 
     Args:
         run_of: Gives the owner and id of the run.
         releases: Whether a result lets the agent act. If a thread cannot be read, such a result is
             rolled back. Any other stands, as the thread is read before a person's answer counts.
     """
+    attempts_left = _ATTEMPTS
 
-    def guarded(tx: Tx, *, is_last: bool) -> T:
+    async def read_back(thread_ids: list[str]) -> None:
+        nonlocal attempts_left
+        await hub.database.write(partial(threads.mark_if_behind, thread_ids=thread_ids))
+        were_read = all([await hub.replies.before_call(each) for each in thread_ids])
+        attempts_left = attempts_left - 1 if were_read else 0
+
+    def guarded(tx: Tx) -> T:
         run = run_of(tx)
         runs.restore_id(tx, *run)
         behind = threads.behind_in_run(tx, *run)
-        if behind and not is_last:
-            raise _Behind(behind)
+        if behind and attempts_left:
+            raise Needs(partial(read_back, behind))
         result = work(tx)
         if behind and releases(result):
             raise Unavailable(UNREAD)
         return result
 
-    for _ in range(_ATTEMPTS):
+    async def transact() -> T:
         await hub.replies.mark_gaps()
-        try:
-            return await hub.database.write_in_group(partial(guarded, is_last=False))
-        except _Behind as behind:
-            await hub.database.write(partial(threads.mark_if_behind, thread_ids=behind.thread_ids))
-            if not all([await hub.replies.before_call(each) for each in behind.thread_ids]):
-                break
-    return await hub.database.write_in_group(partial(guarded, is_last=True))
+        return await hub.database.write_in_group(guarded)
+
+    return await until_met(transact)

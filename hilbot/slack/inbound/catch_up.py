@@ -33,6 +33,10 @@ class CatchUp:
     async def mark_gaps(self) -> None:
         await self._intake.mark_gaps()
 
+    async def before_action(self, thread_id: str) -> None:
+        await self._intake.reads.take(Need.WAITED_FOR)  # It goes ahead in any case, and others give way.
+        await self._intake.read_back(await self._threads.thread(thread_id))
+
     async def before_call(self, thread_id: str) -> bool:
         thread = await self._threads.thread(thread_id)
         async with self._intake.turn(thread.channel, thread.ts):

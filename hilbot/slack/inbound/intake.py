@@ -1,7 +1,6 @@
 """Taking in what people did: in order within a thread, and after any replies that were missed."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -9,16 +8,15 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from ...core.errors import Unavailable
 from ...core.people import Person
-from ...core.policy.access import NeedsLookup
+from ...core.policy.access import NotLookedUp
 from ...core.request import Request
 from ...hub.delivery import Delivery
 from ...hub.door import off_loop
-from ...hub.human_actions import EDITED_REPLY, HumanActions, NeedsReadBack, NotShownYet, Reply, Response
+from ...hub.human_actions import EDITED_REPLY, HumanActions, Reply
+from ...hub.needs import Needs, until_met
 from ...hub.read_back import ReadBack, Thread
-from ...hub.reply_files import NeedsFiles
-from ...retry import Backoff, retry
+from ...hub.reply_files import ReplyFiles
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
 from ..directory.names import Names
@@ -32,7 +30,7 @@ from ..wire_text import is_aside, is_for_others, root_author, typed_in
 from .echo_watch import EchoWatch
 from .files import fetch_files, files_in, name_of
 from .notices import Notices
-from .read_budget import Need, ReadBudget
+from .read_budget import ReadBudget
 
 T = TypeVar("T")
 Message = Mapping[str, Any]
@@ -103,17 +101,19 @@ class Intake:
         """Run a transaction, first doing whatever it turns out to need from Slack."""
         await self.mark_gaps()
         person = self.people.known(user_id)
-        for _ in range(5):
+
+        async def look_up(groups: set[str]) -> None:
+            nonlocal person
+            # One action can meet several sets of policies, as an edit into another tier does.
+            person = await self.people.look_up(user_id, {*person.groups, *groups}, can_wait=can_wait)
+
+        async def transact() -> T:
             try:
                 return await work(person)
-            except NeedsLookup as need:
-                # One action can meet several sets of policies, as an edit into another tier does.
-                groups = {*person.groups, *need.groups}
-                person = await self.people.look_up(user_id, groups, can_wait=can_wait)
-            except NeedsReadBack as need:
-                await self.reads.take(Need.WAITED_FOR)  # It goes ahead in any case, and others give way.
-                await self.read_back(await self.threads.thread(need.thread_id))
-        raise Unavailable("The connection to Slack keeps dropping.")
+            except NotLookedUp as lack:  # The core has no way to fetch.
+                raise Needs(partial(look_up, lack.groups)) from None
+
+        return await until_met(transact)
 
     def is_reply(self, message: Message) -> bool:
         """Whether a person wrote this in a thread, and not as talk."""
@@ -133,28 +133,11 @@ class Intake:
         text = await self.text_of(message)
         joined = root_author(message) != self.identity.user_id
         files = await files_in(self.api, message)
-        reply = Reply(
-            channel, message["ts"], text, numbers_choices, joined, void, [name_of(file) for file in files]
-        )
-        reply = replace(reply, for_others=is_for_others(message.get("text") or "", self.identity.user_id))
-        give_up = time.monotonic() + 1
-
-        async def take(person: Person) -> Response:
-            may_wait = time.monotonic() < give_up
-            return await self.actions.take_reply(thread_id, reply, person, wait_for_redraw=may_wait)
-
-        apply = partial(
-            retry,
-            partial(self.as_person, message["user"], take, can_wait=can_wait),
-            lambda error: isinstance(error, NotShownYet),
-            Backoff(first=0.05, longest=0.05),
-        )
-        try:
-            response = await apply()
-        except NeedsFiles as need:
-            fetched = await fetch_files(self.api, files, partial(self.actions.store_file, need))
-            reply = replace(reply, fetched=fetched)
-            response = await apply()
+        attached = ReplyFiles([name_of(file) for file in files], partial(fetch_files, self.api, files))
+        for_others = is_for_others(message.get("text") or "", self.identity.user_id)
+        reply = Reply(channel, message["ts"], text, attached, numbers_choices, joined, void, for_others)
+        take = partial(self.actions.take_reply, thread_id, reply)
+        response = await self.as_person(message["user"], take, can_wait=can_wait)
         notices: list[str | Drawn | None] = [response.notice]
         if response.offers_stop:
             notices = [draw_stop_offer(thread_id, text, response.notice)]

@@ -8,7 +8,7 @@ from functools import partial
 from ....core.grants.grant import Grant
 from ....core.outline import Audience, Outline
 from ....core.people import Person
-from ....core.policy.access import NeedsLookup, groups_in
+from ....core.policy.access import NotLookedUp, groups_in
 from ....hub.waiting import Waiting
 from ...client.api import SlackFailure
 from ...client.retrying import call_within
@@ -45,7 +45,7 @@ def revocable(person: Person, grants: list[Grant]) -> list[Grant]:
     def may_revoke(grant: Grant) -> bool:
         try:
             return grant.revoke_refusal(person) is None
-        except NeedsLookup:
+        except NotLookedUp:
             return True
 
     return list(filter(may_revoke, grants))
