@@ -50,14 +50,15 @@ def prose(size: int) -> str:
 
 
 def records(size: int) -> list[Content]:
+    """At the full size they are just within both limits: 4 MB, and 50,000 values."""
     return [
-        {"id": number, "name": f"customer {number}", "plan": "team", "active": True}
-        for number in range(size // 71)
+        {"id": number, "name": f"customer {number}", "note": f"{number} {prose(352)[:310]}", "active": True}
+        for number in range(size // 400)
     ]
 
 
 def nested(size: int) -> Any:
-    value: Any = [f"{number:07}" for number in range(size // 10)]
+    value: Any = [f"{number:077}" for number in range(size // 80)]
     for _ in range(61):
         value = {"a": value}
     return value
@@ -98,7 +99,7 @@ def _editable(size: int) -> Content:
 
 
 CASES = [
-    Case("55,000 records", lambda size: approval("import", rows=records(size))),
+    Case("9,900 records", lambda size: approval("import", rows=records(size))),
     Case("the same, two votes", lambda size: approval("import_voted", rows=records(size)), ("vote", "use")),
     Case("the same, edited", _editable, ("edit", "use")),
     Case("the same, rejected", lambda size: approval("import", rows=records(size)), ("reject",)),
@@ -106,9 +107,7 @@ CASES = [
     Case("the same, denied", lambda size: approval("purge", rows=records(size)), ()),
     Case("the same, from Python", lambda size: approval("import", rows=records(size)), through="python"),
     Case("nested 63 deep", lambda size: approval("import", tree=nested(size))),
-    Case("2 million numbers", lambda size: approval("import", rows=[7] * (size // 2))),
-    Case("1.3 million empty lists", lambda size: approval("import", rows=[[]] * (size // 3))),
-    Case("300,000 arguments", lambda size: approval("set", **{f"a{n:07}": 1 for n in range(size // 13)})),
+    Case("49,000 arguments", lambda size: approval("set", **{f"a{n:07}": 1 for n in range(size // 80)})),
     Case("a 4 MB text", lambda size: approval("Write", file_path="a.md", content=prose(size))),
     Case("a diff", _diff),
     Case("a shell line under rules", _shell),

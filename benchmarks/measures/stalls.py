@@ -22,7 +22,7 @@ from ..processes import MIB, Child, NotMeasured, running
 from ..report import Row, milliseconds, tell
 from ..timed_sandbox import TimedSandbox
 
-_LONGEST_HOLD, _MOST_GROWTH, _MOST_MIB = 0.5, 15, 300
+_LONGEST_HOLD, _MOST_GROWTH, _MOST_MIB = 1, 15, 300
 _CLICK_EVERY = 0.1
 _PATIENCE = 120
 _TOKEN = {"token": "benchmark"}

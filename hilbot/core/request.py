@@ -111,6 +111,7 @@ class Request(BaseModel):
     thread_id: str
     number: int  # The card's number in its thread.
     content: Content
+    is_masked: bool = False  # Its content was masked before it was stored. Up to 0.2.0, not all of it was.
     attachments: list[FileInfo] = []  # The agent's.
     accepts_files: bool = False
     warning: str | None = None  # The bot's own caution, such as "this may already have run".

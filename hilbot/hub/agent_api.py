@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..core import lifecycle, sealing, secret_answers
+from ..core.audit import stamp_of
 from ..core.change import Change
 from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
@@ -26,7 +27,7 @@ from ..core.protocol import (
 from ..core.request import Request
 from ..core.results import Claim, Result
 from ..core.stops import was_stopped
-from ..store import files, inbox, leases, notes, outbox, requests, runs, stops
+from ..store import audit_write, files, inbox, leases, notes, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
 from . import approvals, commit
@@ -179,9 +180,9 @@ class Asker:
         decision = await self._door.decision(decision)
 
         def line(tx: Tx, channel: str) -> list[Item]:
-            event = commit.append(
+            event = audit_write.append(
                 tx,
-                self.hub.clock(),
+                at=stamp_of(self.hub.clock()),
                 type="HIL_REPORTED",
                 kind=decision.kind,
                 asker=self.owner,

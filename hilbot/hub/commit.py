@@ -64,10 +64,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
     """Add the change's events to the chain, and return those that belong in the thread."""
     request, to_post = change.request, []
     revealed = recording.revealed_by(request)
-    shown = masked = None
     for entry in change.entries:
-        if entry.shown and entry.shown != shown:  # A call that a rule decides shows the same in two events.
-            shown, masked = entry.shown, mask_record(entry.shown, revealed)
         event = append(
             tx,
             change.now,
@@ -83,7 +80,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             person=entry.person,
             via=entry.via,
             policies=[_plain(policy) for policy in request.policies],
-            shown=entry.shown and masked,
+            shown=entry.shown and recording.masked(entry.shown, request),
             revealed=revealed,
             data=entry.data,
         )

@@ -2,12 +2,19 @@
 
 import asyncio
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import func, select
 
-from hilbot import Policy, Supervisor
+from hilbot import InvalidRequest, Policy, Supervisor
+from hilbot.core import recording
+from hilbot.core.kinds import Approval, Form, Question
 from hilbot.core.masking import MASK
+from hilbot.core.request import Request
 from hilbot.core.wire import LARGE
+from hilbot.hub.door import off_loop
 from hilbot.store import audit_write, schema
 from hilbot.store.erasure import content
 from tests.harness import audit, hilbot, opened_store
@@ -117,3 +124,39 @@ def test_a_record_is_announced_without_its_large_content_whatever_its_data_holds
         store.write(lambda tx: audit_write.append(tx, **fields, data=decoy, shown=shown))
         event, _ = store.read(lambda tx: audit_write.get(tx, 1))
     assert (event.data, event.shown, audit()[0].shown) == (decoy, None, shown)
+
+
+async def test_too_many_values_are_refused(slack, anyone):
+    with pytest.raises(InvalidRequest, match=r"50,000 JSON values\. Send the data as a file"):
+        await anyone.approve("import", {"rows": [{"id": 1}] * 25_000})
+    assert not slack.messages()
+
+
+@pytest.mark.parametrize(
+    ("content", "patch", "is_masked"),
+    [
+        (Question(prompt="Is password=hunter22 right?"), {}, False),
+        (Approval(action="run", arguments={"line": "ls"}), {"line": "login password=hunter22"}, True),
+        (Approval(action="set", arguments={"name": "A", "value": "hunter22"}), {"name": "PASSWORD"}, True),
+        (Form(prompt="?", fields=[{"name": "password=hunter22", "label": "A", "type": "text"}]), {}, True),
+    ],
+    ids=["an earlier release's", "an edit", "an edited label", "a field's name"],
+)
+def test_the_record_masks_what_the_door_did_not(content, patch, is_masked):
+    place = {"id": "a", "owner": "a", "run_id": "a", "channel": "C", "thread_id": "t", "number": 1}
+    request = Request(**place, opened_at=0, content=content, patch=patch, is_masked=is_masked)
+
+    recorded = json.dumps(recording.masked(recording.shown_by(request), request))
+
+    assert MASK in recorded and "hunter22" not in recorded
+
+
+async def test_large_work_is_done_even_when_pools_take_no_more():
+    pool = ThreadPoolExecutor()
+    asyncio.get_running_loop().set_default_executor(pool)
+    assert await off_loop(PROSE, threading.current_thread) is not threading.current_thread()
+
+    pool.shutdown()
+
+    assert await off_loop(PROSE, threading.current_thread) is threading.current_thread()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())

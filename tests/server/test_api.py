@@ -120,6 +120,11 @@ async def chunks():
         ({"body": {**QUESTION, "policy": {"quorom": 2}}}, 400, "quorom"),
         ({"data": approval_of(b"[" * 100 + b"]" * 100)}, 400, "64 deep"),
         ({"data": approval_of(b"[" * 100_000 + b"]" * 100_000)}, 400, "recursion limit"),
+        (
+            {"data": approval_of(b"[" + b"7," * 50_000 + b"7]")},
+            400,
+            "50,000 JSON values. Send the data as",
+        ),
         ({"data": approval_of(b"NaN")}, 400, "NaN"),
         ({"data": approval_of(b'"\\ud800"')}, 400, "Invalid JSON"),
         ({"data": chunks}, 413, "4 MB"),
@@ -127,7 +132,7 @@ async def chunks():
         ({"body": {**QUESTION, "run": {"channel": "#nowhere"}}}, 422, "no channel"),
         ({"body": QUESTION, "headers": {"Authorization": "Bearer wrong"}}, 401, "hilbot token create"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 async def test_a_bad_call_gets_a_clear_refusal(slack, server, options, status, words):
     options = {name: value() if callable(value) else value for name, value in options.items()}

@@ -139,4 +139,5 @@ class Form(Kind):
             del field["constraints"]
             if (field["secret"] or is_secret_name(field["name"])) and field["initial"] is not None:
                 field["initial"] = MASK
+            field["name"] = mask_text(field["name"])  # It is stored as it came, as answers must match it.
         return shown

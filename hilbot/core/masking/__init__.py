@@ -4,7 +4,7 @@ A mask is also a blindfold for the approver. So in free text it covers one word 
 punctuation with which a shell or a query would start something new.
 """
 
-from .data import holds_mask, mask, mask_arguments, mask_record
+from .data import holds_mask, mask, mask_arguments, mask_edited, mask_record
 from .invisible import visible
 from .names import is_secret_name
 from .shapes import MASK
@@ -17,6 +17,7 @@ __all__ = [
     "is_secret_name",
     "mask",
     "mask_arguments",
+    "mask_edited",
     "mask_record",
     "mask_text",
     "names_of_secrets",

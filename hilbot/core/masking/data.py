@@ -44,6 +44,14 @@ def mask_arguments(
     return dict(given if given[0] in spared else shown for given, shown in pairs)
 
 
+def mask_edited(
+    arguments: Mapping[str, JsonValue], edited: Collection[str], revealed: Collection[str]
+) -> dict[str, JsonValue]:
+    """For arguments that were masked before the `edited` ones changed. A label can make a value secret."""
+    names = [name for name in (*edited, *_LABEL_KEYS, *_VALUE_KEYS) if name in arguments]
+    return {**arguments, **mask_arguments({name: arguments[name] for name in names}, revealed)}
+
+
 def mask_record(record: Mapping[str, JsonValue], revealed: Collection[str] = ()) -> dict[str, JsonValue]:
     """The parts of an audit record, each masked. Those that hold arguments keep the `revealed` ones."""
     return {

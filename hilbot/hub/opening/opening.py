@@ -119,7 +119,7 @@ class _Opening:
             raise Needs(self._find_policies)
 
         check_stored(tx, self.owner, self.run.id, new.attachments)
-        warning = earlier and self.identity.warning(earlier)
+        warning = self.identity.warning(earlier) if earlier else None
         if earlier is not None:
             is_retry = not self.identity.would_release_other_values(earlier)
             free_key(tx, earlier, hub.clock(), new.id if is_retry else None)
@@ -176,6 +176,7 @@ class _Opening:
             thread_id=thread.id,
             number=NO_CARD,
             content=new.content,
+            is_masked=True,
             attachments=new.attachments,
             accepts_files=new.accepts_files,
             warning=warning or (_EDITED if new.edited else None),
