@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..core.errors import HilbotError
 from ..core.masking import visible
 from ..core.selection import Findings, Selection
 from ..hub.erasure.eraser import Eraser
-from ..hub.erasure.plan import Track, planned
+from ..hub.erasure.plan import Plan, Track
 from ..hub.erasure.retention import pruning
 from ..slack.client.api import SlackApi, SlackFailure
 from ..slack.client.identity import Identity
@@ -27,7 +26,7 @@ from ..store import app_binding, tokens
 from ..store.erasure import content
 from ..store.store import Store
 from ..store.transaction import Tx
-from .wording import counted
+from .words import counted
 
 OpenSlack = Callable[[], AbstractAsyncContextManager[tuple[SlackApi, Identity]]]
 
@@ -102,19 +101,19 @@ def erase_everywhere(
 ) -> Outcome:
     """The database goes first, so that the bot cannot draw the content again."""
     track = partial(_track, progress)
-    with planned(store, selection, time.time(), track) as plan:
-        eraser = Eraser(plan, by, reason)
-        outcome = _in_database(eraser, track, yes=yes)
-        outcome.findings = selection.findings
-        outcome.unfinished += _rules_named(rules, selection)
-        outcome.out_of_reach += store.read(partial(_names_kept, selection=selection))
-        if yes:
-            outcome.out_of_reach += eraser.scrub()
-            eraser.wait_for_senders()
-        if slack is None:
-            outcome.unfinished.append("Slack was not read. Set SLACK_BOT_TOKEN, and run this again.")
-        else:
-            asyncio.run(_in_slack(slack, eraser, outcome, progress))
+    plan = Plan(store, selection, time.time(), track)
+    eraser = Eraser(plan, by, reason)
+    outcome = _in_database(eraser, track, yes=yes)
+    outcome.findings = selection.findings
+    outcome.unfinished += _rules_named(rules, selection)
+    outcome.out_of_reach += store.read(partial(_names_kept, selection=selection))
+    if yes:
+        outcome.out_of_reach += eraser.scrub()
+        eraser.wait_for_senders()
+    if slack is None:
+        outcome.unfinished.append("Slack was not read. Set SLACK_BOT_TOKEN, and run this again.")
+    else:
+        asyncio.run(_in_slack(slack, eraser, outcome, progress))
     if in_doubt := selection.findings.in_doubt:
         outcome.unfinished.append(
             f"{counted(len(in_doubt), 'word')} in doubt, which the preview lists. Add `--joined erase` if "
@@ -135,10 +134,8 @@ def prune_database(store: Store, keep: float, by: Actor, progress: Progress, *, 
 
 
 def _in_database(eraser: Eraser, track: Track, *, yes: bool) -> Outcome:
-    kept = eraser.plan.kept()
-    outcome = Outcome(yes, eraser.done, eraser.erasure_records, list(islice(kept, _MOST_NAMED)))
-    if more := sum(1 for _ in kept):
-        outcome.unfinished.append(f"And {more:,} more.")
+    kept = eraser.plan.left
+    outcome = Outcome(yes, eraser.done, eraser.erasure_records, _some(kept[:_MOST_NAMED], len(kept)))
     if yes:
         eraser.erase(track)
     else:

@@ -1,12 +1,20 @@
 """One request's records, folded into who decided what, when, and whether it ran."""
 
+import hashlib
+import json
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.admin_events import is_admin_event
 from ..core.audit import AuditEvent
-from .dates import seconds
-from .record import Record
+from ..core.errors import InvalidRequest, SetupError
+from ..core.kinds.approval import Approval
+from ..core.people import Who
+from ..core.policy.call import Call
+from ..core.policy.conditions import Condition, Doubt
+from .query import Query, View
+from .records import Context, Record, seconds
 
 OUTCOMES = ("approved", "rejected", "answered", "timed_out", "withdrawn", "open", "erased", "unreadable")
 RESULTS = ("succeeded", "failed", "unknown", "not_tracked", "never_ran")
@@ -26,6 +34,9 @@ _RESULTS = {
     "failed": "failed",
     **dict.fromkeys(("voided", "lapsed", "cancelled", "unclaimed"), "never_ran"),
 }
+_MOST_REASONS = 3
+_JUDGED = ("action", "arguments", "formats", "omitted", "masked", "described")
+_BLANK = Approval.model_construct(action="")
 
 
 def acted_at(event: AuditEvent) -> str:
@@ -44,6 +55,15 @@ def request_of(event: AuditEvent) -> str | None:
     """An operator's cancellation or reassignment names its request in `data`."""
     named = event.data.get("request") if is_admin_event(event) else event.request_id
     return named if isinstance(named, str) else None
+
+
+def call_in(event: AuditEvent, shown: dict[str, Any]) -> Call | None:
+    """The approval that `shown` holds, as the rules see it."""
+    if not isinstance(shown.get("action"), str) or not isinstance(shown.get("arguments"), dict):
+        return None
+    # Not validated again, which would take longer than the rules do.
+    content = _BLANK.model_copy(update={name: shown[name] for name in _JUDGED if name in shown})
+    return Call(content, event.channel, None, event.asker, event.run_id, event.requester)
 
 
 @dataclass
@@ -79,6 +99,18 @@ class History:
                 self.execution = event
             elif is_admin_event(event):
                 self.controls.append(event)
+        self._give_context()
+
+    def _give_context(self) -> None:
+        """A filter may show one record alone, so each is told what the others say of it."""
+        void, result, shown = {vote.seq for vote in self.void_votes}, self.result, None
+        # A vote to approve must not be read as a call that ran, if the request then ended otherwise.
+        is_denied = self.action is not None and self.ending is not None and result is None
+        in_vain = void | {vote.seq for vote in self.votes} if is_denied else set()
+        for record in self.records:
+            own = record.event and record.event.shown
+            shown, its_result = own or shown, "never_ran" if record.seq in in_vain else result
+            record.context = Context(None if own else shown, its_result, record.seq in void)
 
     def _add_decision(self, event: AuditEvent) -> None:
         if event.kind == "refused":
@@ -179,3 +211,89 @@ class History:
         is_repeat = self.repeats is not None or (self.opening and self.opening.data.get("rejected_before"))
         found = (self.edits, self.refusals, self.is_self_approved, is_repeat, self.result == "unknown")
         return [name for name, applies in zip(EXCEPTIONS, found, strict=True) if applies]
+
+
+class Rejections:
+    """The calls that people rejected, a hash for each. Note requests in the order of their opening."""
+
+    def __init__(self) -> None:
+        self._first: dict[bytes, tuple[int, int]] = {}  # The numbers of the opening and of the rejection.
+
+    def note(self, history: History) -> None:
+        is_rejection = (history.outcome, history.source) == ("rejected", "person")
+        if is_rejection and history.opening and history.ending and history.action:
+            self._first.setdefault(_same_call(history.opening), (history.seq, history.ending.seq))
+
+    def repeated_by(self, history: History) -> int | None:
+        """The bot's word stands wherever it gave one: that is what the card told its approvers."""
+        if (opening := history.opening) is None or not self._first:
+            return None
+        was_judged = opening.card is not None and "names" in opening.data  # 0.1.0 wrote no `names`.
+        if was_judged and not opening.data.get("rejected_before"):
+            return None
+        opened, rejected = self._first.get(_same_call(opening), (None, opening.seq))
+        return opened if rejected < opening.seq else None
+
+
+def _same_call(opening: AuditEvent) -> bytes:
+    shown = opening.shown or {}
+    call = [opening.asker, opening.run_id, opening.channel, shown.get("action"), shown.get("arguments")]
+    return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).digest()
+
+
+class Matcher:
+    """Puts a query to requests, and keeps count of those that its condition could not judge."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._condition = None if query.where is None else compile_where(query.where)
+        self.doubts: Counter[str] = Counter()
+
+    def chosen(self, history: History) -> set[int]:
+        """The numbers of the request's records that the query keeps."""
+        query = self._query
+        if query.by != View.request:
+            kept = {event.seq for event in history.events if query.matches(event)}
+        else:
+            is_met = any(query.matches(like) for event in history.events for like in _counts_as(event))
+            kept = {event.seq for event in history.events} if is_met else set()
+        return kept if kept and self._admits(history) else set()
+
+    def _admits(self, history: History) -> bool:
+        query, action = self._query, history.action
+        if query.actions and not (action and query.names_action(action)):
+            return False
+        if query.outcomes and {history.outcome, history.result, *history.exceptions}.isdisjoint(
+            query.outcomes
+        ):
+            return False
+        if self._condition is None:
+            return True
+        if (call := call_in(history.events[0], history.shown)) is None:
+            return False
+        if isinstance(verdict := self._condition.test(call), Doubt):
+            is_listed = verdict.why in self.doubts or len(self.doubts) < _MOST_REASONS
+            self.doubts[verdict.why if is_listed else "other reasons"] += 1
+        return verdict is True
+
+
+def compile_where(text: str) -> Condition:
+    try:
+        return Condition(text)
+    except ValueError as error:
+        raise InvalidRequest(
+            f"--where is not a condition: {error}. Write it as in a rule, such as 'args.amount > 1000'."
+        ) from None
+    except ImportError:
+        raise SetupError(
+            "--where needs the extra `rules`. In hilbot's checkout: pip install '.[rules]'"
+        ) from None
+
+
+def _counts_as(event: AuditEvent) -> list[AuditEvent]:
+    """An edit that approves is an approval too, and a call that a grant allowed is its giver's."""
+    if event.type == "HIL_DECISION" and event.kind == "edit" and event.data.get("votes") != 0:
+        return [event, event.model_copy(update={"kind": "approve"})]
+    if event.kind == "allow" and (who := giver(event)):
+        return [event, event.model_copy(update={"person": Who.model_construct(**who)})]
+    return [event]

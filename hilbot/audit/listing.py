@@ -1,58 +1,42 @@
 """Records and requests as `hilbot audit list` shows them."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import islice
-from typing import Any
-
-from ..core.audit import AuditEvent
-from ..core.masking import mask, mask_record, visible
-from ..store import audit_read
-from ..store.store import Store
-from . import accounts, wording
-from .dates import readable
+from ..core.call_words import CALL_WORDS
+from ..core.masking import visible
+from . import words
 from .history import History
-from .record import Context, Record
+from .records import Record, readable
 
 HEADINGS = ("Record", "Time", "Run", "Type", "Kind", "Person", "Shown", "What happened", "Link")
 REQUEST_HEADINGS = (
     *("Record", "Asked", "Run", "Request", "Outcome", "By", "Decided", "Edits", "Result", "Notes", "Link"),
 )
 
-_RESULTS = {
-    "succeeded": "The call succeeded",
-    "failed": "The call failed",
-    "unknown": "The call's result is unknown",
-    "not_tracked": "Whether the call ran is not tracked",
-    "never_ran": "The call never ran",
-}
-
 
 def subject(record: Record) -> str:
-    return wording.summary((record.event and record.event.shown) or record.context.shown or {})
+    return words.summary((record.event and record.event.shown) or record.context.shown or {})
 
 
 def outcome(record: Record) -> str:
     """A vote also says what became of it, as a filter may leave out the records that tell."""
     if (event := record.event) is None:
-        return wording.UNREADABLE
+        return words.UNREADABLE
     if record.is_erased:
         return f"(erased, see record {event.data['erased_by']})"
-    return wording.outcome(event) + ". This vote was voided" * record.context.is_void
+    return words.outcome(event) + ". This vote was voided" * record.context.is_void
 
 
 def sequel(record: Record) -> str:
     """Whether the call that this record approved went on to run."""
     event, context = record.event, record.context
     approves = event and event.type == "HIL_DECISION" and event.kind in ("approve", "edit", "allow")
-    return _RESULTS[context.result] if approves and context.result else ""
+    return CALL_WORDS[context.result].sentence if approves and context.result else ""
 
 
 def cells(record: Record) -> list[str]:
     if (event := record.event) is None:
-        return [str(record.seq), *[""] * 6, wording.UNREADABLE, record.permalink or ""]
+        return [str(record.seq), *[""] * 6, words.UNREADABLE, record.permalink or ""]
     return [
-        *(str(record.seq), readable(event.at), event.run_id, event.type, event.kind, wording.person(event)),
+        *(str(record.seq), readable(event.at), event.run_id, event.type, event.kind, words.person(event)),
         *(
             subject(record),
             ". ".join(filter(None, [outcome(record), sequel(record)])),
@@ -62,21 +46,24 @@ def cells(record: Record) -> list[str]:
 
 
 def request_cells(history: History) -> list[str]:
-    asked, decided = accounts.asked_at(history), history.decided_at
-    notes = [accounts.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
-    notes += [accounts.answer(history), *map(accounts.remark, history.deciders)]
+    asked, decided = words.asked_at(history), history.decided_at
+    notes = [words.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
+    notes += [words.answer(history), *map(words.remark, history.deciders)]
     # A withdrawal's own remark already tells of its cancellation.
     told = "cancelled" if history.outcome == "withdrawn" else None
-    notes += [accounts.control(event) for event in history.controls if event.kind != told]
+    notes += [words.control(event) for event in history.controls if event.kind != told]
     return [
         *(
             str(history.seq),
             readable(asked) if asked else "",
             history.events[0].run_id if history.events else "",
         ),
-        *(accounts.subject(history), "erased" if history.outcome == "erased" else accounts.outcome(history)),
-        *(accounts.decided_by(history), readable(decided) if decided else "", accounts.edits(history)),
-        *(accounts.result(history), "; ".join(filter(None, notes)), history.link or ""),
+        *(
+            words.request_subject(history),
+            "erased" if history.outcome == "erased" else words.request_outcome(history),
+        ),
+        *(words.decided_by(history), readable(decided) if decided else "", words.edits(history)),
+        *(words.result(history), "; ".join(filter(None, notes)), history.link or ""),
     ]
 
 
@@ -104,41 +91,3 @@ def _paragraph(heading: str, details: dict[str, str], link: str, width: int) -> 
 
 def _one_line(cell: str) -> str:
     return visible(" ".join(cell.split()))
-
-
-def with_stored_context(store: Store, found: Iterable[Record]) -> Iterator[Record]:
-    """From each request's stored state, so that a quick look need not read the whole record."""
-    remaining = iter(found)
-    while batch := list(islice(remaining, audit_read.PAGE)):
-        ids = {record.event.request_id for record in batch if record.event and record.event.request_id}
-        states = store.read(partial(audit_read.request_states, request_ids=ids))
-        for record in batch:
-            if record.event and (state := states.get(record.event.request_id or "")):
-                record.context = _context(record.event, state)
-        yield from batch
-
-
-def _context(event: AuditEvent, state: dict[str, Any]) -> Context:
-    content, is_current = state.get("content") or {}, event.revision == state.get("revision", 1)
-    if content.get("kind") != "approval":
-        return Context({"prompt": mask(content.get("prompt"))})
-    shown = {"action": content.get("action")}
-    if is_current and not event.shown:
-        shown["arguments"] = content.get("arguments", {}) | state.get("patch", {})
-    is_vote = (
-        event.kind in ("approve", "edit") and event.type == "HIL_DECISION" and event.data.get("votes") != 0
-    )
-    result = _stored_result(state)
-    return Context(mask_record(shown, content.get("revealed", ())), result, is_vote and not is_current)
-
-
-def _stored_result(state: dict[str, Any]) -> str | None:
-    if use := state.get("use"):
-        return str(use["status"]) if use.get("status") in ("succeeded", "failed") else "unknown"
-    if not (ending := state.get("ending")):
-        return None
-    if ending.get("lapsed") and state.get("claim_grace") is None:  # It may have run before it lapsed.
-        return "not_tracked"
-    return (
-        "not_tracked" if ending.get("outcome") == "approved" and not state.get("unclaimed") else "never_ran"
-    )

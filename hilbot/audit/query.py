@@ -1,148 +1,174 @@
-"""A filter together with the options that ask about whole requests."""
+"""What an auditor asks for. Each option is declared here, and the command line offers what it finds."""
 
 import re
-from collections import Counter
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Literal, get_args
+from typing import Annotated, NamedTuple
 
-from ..core.audit import AuditEvent, EventType
-from ..core.errors import InvalidRequest, SetupError
-from ..core.people import Who
-from ..core.policy.conditions import Condition, Doubt
-from .filters import Filter
-from .history import History, giver
-from .record import call_in
-from .wording import counted
+from pydantic import BaseModel, ConfigDict
 
-_IN_HEADER = "query:"
-_EVERY_TYPE = list(get_args(EventType))
-_MOST_REASONS = 3
+from ..core.audit import AuditEvent
+from ..core.durations import parse_duration
+from ..core.errors import InvalidRequest
+from .records import Stamp, readable, stamp
+
+_DAY = timedelta(days=1)
+_TIME = re.compile(r"(.+?)[t ](\d\d?)(:\d\d)(:\d\d)?(\.\d{1,6})? ?(?:z|utc|(?:utc)?([+-]\d\d(?::?\d\d)?))?")
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_MONTHS = ("%Y-%m", "%B %Y", "%b %Y")
 
 
-class Query(Filter):
-    """By request, a request is chosen whole if one of its records meets the filter."""
+class View(StrEnum):
+    record = "record"
+    request = "request"
 
-    after: int | None = None
-    actions: list[str] = []  # Patterns.
-    outcomes: list[str] = []  # Outcomes, results or exceptions.
-    where: str | None = None
-    by: Literal["record", "request"] | None = None  # None is the format's own view.
 
-    @classmethod
-    def of(cls, wanted: Filter) -> "Query":
-        """Exports of versions 1 and 2 kept a query as one more kind, after every type."""
-        *types, last = wanted.kinds or [""]
-        if types == _EVERY_TYPE and last.startswith(_IN_HEADER) and wanted == Filter(kinds=wanted.kinds):
-            with suppress(ValueError):
-                return cls.model_validate_json(last.removeprefix(_IN_HEADER))
-        return cls(**wanted.model_dump())
+class Option(NamedTuple):
+    flag: str
+    metavar: str | None
+    help: str
 
-    @property
-    def filter(self) -> Filter:
-        """The part that asks about single records."""
-        return Filter(**self.model_dump(include=set(Filter.model_fields)))
+
+class Query(BaseModel):
+    """A record must meet every part that is given. By request, one that does brings its whole request."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    runs: Annotated[list[str], Option("--run", "ID", "A run's id. Repeatable.")] = []
+    people: Annotated[list[str], Option("--person", "WHO", "A member id or a name. Repeatable.")] = []
+    kinds: Annotated[
+        list[str], Option("--kind", "KIND", "A kind (approve) or a type (HIL_DECISION). Repeatable.")
+    ] = []
+    since: Annotated[
+        Stamp | None,
+        Option(
+            "--since",
+            "DATE",
+            'From the start of 2026-03-31, 2026-03, "2026-03-31 14:30", yesterday or 7d. '
+            "UTC, unless it ends in an offset like +02:00.",
+        ),
+    ] = None
+    before: Annotated[Stamp | None, Option("--until", "DATE", "To the end of this month, day or minute.")] = (
+        None
+    )
+    after: Annotated[int | None, Option("--after", "SEQ", "Only what came after this record.")] = None
+    actions: Annotated[
+        list[str], Option("--action", "NAME", "An action, or a pattern like 'drop_*'. Repeatable.")
+    ] = []
+    outcomes: Annotated[
+        list[str],
+        Option(
+            "--outcome",
+            "HOW",
+            "How a request ended (approved, rejected, timed_out), whether it ran (succeeded, failed, "
+            "unknown) or an exception (edited, self_approved). Repeatable.",
+        ),
+    ] = []
+    where: Annotated[
+        str | None,
+        Option("--where", "CEL", "A condition on the call as approved, such as 'args.amount > 1000'."),
+    ] = None
+    by: Annotated[
+        View | None, Option("--by", None, "A row for each. Default: request in HTML, and otherwise record.")
+    ] = None
 
     @property
     def asks_about_requests(self) -> bool:
         return bool(self.actions or self.outcomes or self.where)
 
     @property
-    def needs_histories(self) -> bool:
-        return self.asks_about_requests or (self.by == "request" and not self.keeps_all)
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self.after or self.needs_histories)
+    def is_only_dates(self) -> bool:
+        return not (self.runs or self.people or self.kinds or self.after or self.asks_about_requests)
 
     @property
     def keeps_all(self) -> bool:
-        return super().keeps_all and not (self.after or self.asks_about_requests)
+        return self.is_only_dates and not (self.since or self.before)
+
+    @property
+    def needs_histories(self) -> bool:
+        """Whether a record can be judged only together with the rest of its request."""
+        return self.asks_about_requests or (self.by == View.request and not self.keeps_all)
 
     def matches(self, event: AuditEvent) -> bool:
-        return (not self.after or event.seq > self.after) and super().matches(event)
+        """The parts that ask about single records."""
+        return (
+            (not self.runs or event.run_id in self.runs)
+            and (not self.people or (event.person is not None and event.person.id in self.people))
+            and (not self.kinds or event.kind in self.kinds or event.type in self.kinds)
+            and (not self.since or event.at >= self.since)
+            and (not self.before or event.at < self.before)
+            and (not self.after or event.seq > self.after)
+        )
+
+    def names_action(self, action: str) -> bool:
+        return any(action == each or fnmatchcase(action.casefold(), each.casefold()) for each in self.actions)
 
     def __str__(self) -> str:
         parts = {
+            "run": " or ".join(self.runs),
+            "person": " or ".join(self.people),
+            "kind": " or ".join(self.kinds),
+            "from": self.since and readable(self.since),
+            "before": self.before and readable(self.before),
             "after record": self.after,
             "action": " or ".join(self.actions),
             "outcome": " or ".join(self.outcomes),
             "where": self.where,
         }
-        words = [super().__str__(), *(f"{name} {value}" for name, value in parts.items() if value)]
-        return ", ".join(filter(None, words)) + ", by request" * (self.by == "request")
+        words = ", ".join(f"{name} {value}" for name, value in parts.items() if value)
+        return words + ", by request" * (self.by == View.request)
 
 
-class Matcher:
-    """Puts a query to requests, and keeps count of those that its condition could not judge."""
-
-    def __init__(self, query: Query) -> None:
-        self._query = query
-        self._condition = None if query.where is None else compile_where(query.where)
-        self._doubts: Counter[str] = Counter()
-
-    def chosen(self, history: History) -> set[int]:
-        """The numbers of the request's records that the query keeps."""
-        query = self._query
-        if query.by != "request":
-            kept = {event.seq for event in history.events if query.matches(event)}
-        else:
-            is_met = any(query.matches(like) for event in history.events for like in _counts_as(event))
-            kept = {event.seq for event in history.events} if is_met else set()
-        return kept if kept and self._admits(history) else set()
-
-    def _admits(self, history: History) -> bool:
-        query, action = self._query, history.action
-        if query.actions and not (action and any(_fits(action, pattern) for pattern in query.actions)):
-            return False
-        if query.outcomes and {history.outcome, history.result, *history.exceptions}.isdisjoint(
-            query.outcomes
-        ):
-            return False
-        if self._condition is None:
-            return True
-        if (call := call_in(history.events[0], history.shown)) is None:
-            return False
-        if isinstance(verdict := self._condition.test(call), Doubt):
-            is_listed = verdict.why in self._doubts or len(self._doubts) < _MOST_REASONS
-            self._doubts[verdict.why if is_listed else "other reasons"] += 1
-        return verdict is True
-
-    @property
-    def warning(self) -> str | None:
-        if not self._doubts:
-            return None
-        reasons = "; ".join(f"{_plainer(why)} ({count:,})" for why, count in self._doubts.items())
-        return (
-            f"--where could not judge {counted(self._doubts.total(), 'call')}, and left them out: {reasons}."
-        )
+OPTIONS = {
+    name: next(each for each in field.metadata if isinstance(each, Option))
+    for name, field in Query.model_fields.items()
+}
 
 
-def compile_where(text: str) -> Condition:
+def read_period(typed: str, option: str, present: datetime | None = None) -> tuple[str, str]:
+    """The first instant of the month, day, minute or second that is named, and the first one after it."""
+    text = " ".join(typed.lower().replace(",", " ").split())
     try:
-        return Condition(text)
-    except ValueError as error:
+        start, end = _period(text, present or datetime.now(UTC))
+        return stamp(start), stamp(end)
+    except (ValueError, OverflowError):
         raise InvalidRequest(
-            f"--where is not a condition: {error}. Write it as in a rule, such as 'args.amount > 1000'."
-        ) from None
-    except ImportError:
-        raise SetupError(
-            "--where needs the extra `rules`. In hilbot's checkout: pip install '.[rules]'"
+            f"{option} is {typed!r}, which is not a clear date. Write it like 2026-03-31, 2026-03, "
+            '"31 March 2026", "2026-03-31 14:30", 2026-03-31T14:30+02:00, yesterday or "7 days ago". '
+            "It is UTC unless it has an offset."
         ) from None
 
 
-def _fits(action: str, pattern: str) -> bool:
-    return action == pattern or fnmatchcase(action.casefold(), pattern.casefold())
+def _period(text: str, present: datetime) -> tuple[datetime, datetime]:
+    if text == "now":
+        return present, present
+    if (ago := parse_duration(text.removesuffix(" ago"), needs_unit=True)) is not None:
+        then = present - timedelta(seconds=ago)
+        return then, then
+    if timed := _TIME.fullmatch(text):
+        day, hour, minute, second, fraction, offset = timed.groups("")
+        clock = f"{hour:0>2}{minute}{second}{fraction}{offset or 'Z'}"
+        start = datetime.fromisoformat(f"{_day(day, present).date()}T{clock}")
+        return start, start + timedelta(seconds=1e-6 if fraction else 1 if second else 60)
+    with suppress(ValueError):
+        start = _parse(text, _MONTHS)
+        return start, (start + 31 * _DAY).replace(day=1)
+    with suppress(ValueError):
+        start = _parse(text, ("%Y",))
+        return start, start.replace(year=start.year + 1)
+    start = _day(text, present)
+    return start, start + _DAY
 
 
-def _plainer(why: str) -> str:
-    return re.sub(r'^Key not found in map ?: "?(\w+)"?$', r"there is no \1", why)
+def _day(text: str, present: datetime) -> datetime:
+    today = present.replace(hour=0, minute=0, second=0, microsecond=0)
+    return {"today": today, "yesterday": today - _DAY}.get(text) or _parse(text, _DAYS)
 
 
-def _counts_as(event: AuditEvent) -> list[AuditEvent]:
-    """An edit that approves is an approval too, and a call that a grant allowed is its giver's."""
-    if event.type == "HIL_DECISION" and event.kind == "edit" and event.data.get("votes") != 0:
-        return [event, event.model_copy(update={"kind": "approve"})]
-    if event.kind == "allow" and (who := giver(event)):
-        return [event, event.model_copy(update={"person": Who.model_construct(**who)})]
-    return [event]
+def _parse(text: str, layouts: tuple[str, ...]) -> datetime:
+    for layout in layouts:
+        with suppress(ValueError):
+            return datetime.strptime(text, layout).replace(tzinfo=UTC)
+    raise ValueError(text)

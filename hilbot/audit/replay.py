@@ -8,8 +8,9 @@ from typing import Any
 from ..core.audit import AuditEvent
 from ..core.policy.choice import Ruling, choose
 from ..core.policy.rulebook import Rulebook
-from . import wording
-from .record import Record, call_in
+from . import words
+from .history import call_in
+from .records import Record
 
 TYPES = ["HIL_REQUEST", "HIL_DECISION"]
 
@@ -68,8 +69,8 @@ class Replay:
         self.calls["allowed" if is_allowed else "denied" if ruling else "asked"] += 1
         if ruling is not None:
             self.by_rule[ruling.rule or ""] += 1
-        words = wording.subject(event)[:500] if is_allowed and event.card is not None else ""
-        self._open[event.request_id] = _Open(ruling, words)
+        summary = words.subject(event)[:500] if is_allowed and event.card is not None else ""
+        self._open[event.request_id] = _Open(ruling, summary)
 
     def _decided(self, request: _Open, event: AuditEvent, permalink: str | None) -> Iterator[Finding]:
         ruling, is_final = request.ruling, bool(event.data.get("final"))

@@ -1,21 +1,23 @@
 """`hilbot audit`: the record, for those who check it."""
 
+import functools
+import inspect
 import shutil
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import typer
 
+from ..audit.query import OPTIONS, Query, View, read_period
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from . import erase, terminal
-from .audit_filters import Filters, View, with_filters
 from .terminal import ERROR, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ BROKEN = 1
 
 T = TypeVar("T")
 
+# How the fields of a query are given on the command line. The rest are text.
+_AS_TYPED: dict[object, Any] = {list[str]: list[str] | None, int | None: int | None, View | None: View | None}
+
 app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
 
 
@@ -38,41 +43,55 @@ class Format(StrEnum):
     html = "html"
 
 
-@app.command("list")
-@with_filters
-def list_records(filters: Filters) -> None:
-    """List records or requests, oldest first. Into a pipe, each is one line of tab-separated cells."""
-    from ..audit import listing
-    from ..audit.history import History
-    from ..audit.ledger import loaded
-    from ..audit.query import Query
-    from ..audit.stored_chain import search, with_card_links
-    from ..store import audit_read
-
-    with _store() as store, _writing(on_closed_pipe=0), ExitStack() as stack:
-        query, by = filters.query(store, _tell), filters.by
-        if by != View.request and not query.asks_about_requests:
-            found = listing.with_stored_context(store, with_card_links(store, search(store, query)))
-            return _print("records", found, listing.HEADINGS, listing.cells, listing.paragraph)
-        progress = stack.enter_context(progress_bar())
-        total = None if query.runs else store.read(audit_read.extent).rows
-        every = progress.track(search(store, Query(runs=query.runs)), total, description="Reading records")
-        ledger = stack.enter_context(loaded(store, with_card_links(store, every), query, progress))
-        if sys.stdout.isatty():
-            progress.stop()  # The rows now show the progress.
-        if by == View.request:
-            requests = (part for part in ledger.choose() if isinstance(part, History))
-            _print(
-                "requests",
-                requests,
-                listing.REQUEST_HEADINGS,
-                listing.request_cells,
-                listing.request_paragraph,
+def _with_query_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer each field of `Query` as an option, and pass those that were given to the command as `given`."""
+    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "given"]
+    for name, (flag, metavar, help) in OPTIONS.items():
+        declared = Query.model_fields[name].annotation
+        limits: dict[str, Any] = {"min": 0, "max": 2**63 - 1} if declared == int | None else {}
+        option = typer.Option(flag, metavar=metavar, help=help, case_sensitive=False, **limits)
+        typed = _AS_TYPED.get(declared, str | None)
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[typed, option]
             )
+        )
+
+    @functools.wraps(command)
+    def with_options(**options: Any) -> None:
+        given = {name: value for name in OPTIONS if (value := options.pop(name)) is not None}
+        command(given=given, **options)
+
+    # Typer reads a command's options from these two.
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
+
+
+@app.command("list")
+@_with_query_options
+def list_records(given: dict[str, Any]) -> None:
+    """List records or requests, oldest first. Into a pipe, each is one line of tab-separated cells."""
+    from ..audit import listing, words
+    from ..audit.history import History
+    from ..audit.options import read_query
+    from ..audit.stored import Search
+    from ..store import audit_write
+
+    with _store() as store, _writing(on_closed_pipe=0):
+        query = read_query(store, given, _tell)
+        search = Search(store, query, store.read(audit_write.head)[0])
+        if query.by == View.request:
+            requests = (part for part in search.choose() if isinstance(part, History))
+            headings = listing.REQUEST_HEADINGS
+            _print("requests", requests, headings, listing.request_cells, listing.request_paragraph)
+        elif query.asks_about_requests:
+            with progress_bar() as progress:
+                deque(progress.track(search.choose(), description="Following requests"), maxlen=0)
+            _print("records", search.records(), listing.HEADINGS, listing.cells, listing.paragraph)
         else:
-            found = (record for record in ledger.marked() if not record.is_omitted)
-            _print("records", found, listing.HEADINGS, listing.cells, listing.paragraph)
-        if warning := ledger.matcher.warning:
+            _print("records", search.quick_records(), listing.HEADINGS, listing.cells, listing.paragraph)
+        if warning := words.doubts(search.matcher.doubts):
             _tell(warning)
 
 
@@ -94,21 +113,21 @@ def _print(
 
 
 @app.command()
-@with_filters
+@_with_query_options
 def export(
-    filters: Filters,
+    given: dict[str, Any],
     format: Annotated[
         Format, typer.Option(case_sensitive=False, help="Only jsonl can be verified later.")
     ] = Format.jsonl,
 ) -> None:
     """Write the record to stdout. If the chain is broken, it is written all the same, and this exits 1."""
     from ..audit.export import exporter
-    from ..audit.stored_chain import StoredChain
+    from ..audit.options import read_query
+    from ..audit.stored import StoredChain
 
     with _store() as store:
-        by = filters.by or (View.request if format == Format.html else None)
-        query = replace(filters, by=by).query(store, _tell)
-        if (format, by) == (Format.jsonl, View.request):
+        query = read_query(store, ({"by": View.request} if format == Format.html else {}) | given, _tell)
+        if (format, query.by) == (Format.jsonl, View.request):
             _tell(
                 "JSONL holds each request's records, so that it verifies. For a row each, use --format csv."
             )
@@ -125,8 +144,8 @@ def export(
 @app.command()
 def checkpoint() -> None:
     """Verify the chain, and print one line that anchors it. Keep that away from the database."""
-    from ..audit.stored_chain import StoredChain
-    from ..audit.verify.chain import Broken
+    from ..audit.records import Broken
+    from ..audit.stored import StoredChain
     from ..audit.verify.verifier import make_checkpoint
 
     try:
@@ -166,13 +185,11 @@ def verify(
     ] = None,
 ) -> None:
     """Check the record. Exits 0 if it is whole, 1 with the first bad record if not, and 2 on an error."""
-    from ..audit.dates import read_period
     from ..audit.export.jsonl import Export
-    from ..audit.stored_chain import StoredChain
-    from ..audit.verify.chain import Broken
-    from ..audit.verify.checkpoints import read_checkpoints
+    from ..audit.records import Broken
+    from ..audit.stored import StoredChain
     from ..audit.verify.slack import slack_comparison
-    from ..audit.verify.verifier import Slack, verify_database, verify_export
+    from ..audit.verify.verifier import Slack, read_checkpoints, verify_database, verify_export
 
     if not slack and (since is not None or skipped):
         raise InvalidRequest("--since and --skip-thread say which of Slack's lines to compare. Add --slack.")

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..audit.query import OPTIONS, Query, read_period
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from .approve import parse_arguments
-from .audit_filters import Since
 from .terminal import progress_bar, run, tell
 
 if TYPE_CHECKING:
-    from ..audit.record import Record
+    from ..audit.records import Record
     from ..audit.replay import Replay
     from ..core.policy.file import PolicyFile
     from ..core.policy.rulebook import Rulebook
@@ -85,11 +85,11 @@ def check(
 def replay(
     draft: Annotated[Path | None, typer.Argument(help="The draft. Default: as for --file.")] = None,
     file: File = None,
-    since: Since = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help=OPTIONS["since"].help)] = None,
 ) -> None:
     """Run a draft over the recorded calls. Exits 1 if it would allow one that a person rejected or edited."""
-    from ..audit import wording
-    from ..audit.dates import read_period, readable
+    from ..audit import words
+    from ..audit.records import readable
     from ..audit.replay import Replay
     from ..settings import load_settings
     from .access import opened_store
@@ -104,7 +104,7 @@ def replay(
             event = found.event
             where = f"Record {event.seq}, {readable(event.at)}, run {event.run_id}"
             print(visible(f"“{found.rule}” would have allowed {' '.join(found.call.split())}"))
-            print(visible(f"  {wording.person(event)}: {' '.join(wording.outcome(event).split())[:500]}"))
+            print(visible(f"  {words.person(event)}: {' '.join(words.outcome(event).split())[:500]}"))
             print(visible(f"  {where} {found.permalink or ''}".rstrip()))
     for line in _summary(result):
         print(visible(line))
@@ -154,21 +154,20 @@ def _with_channel_ids(file: "PolicyFile", settings: "Settings") -> "Rulebook":
 
 
 def _records(store: "Store", since: str | None) -> Iterator["Record"]:
-    from ..audit.filters import Filter
     from ..audit.replay import TYPES
-    from ..audit.stored_chain import search
+    from ..audit.stored import matching
     from ..store import audit_write
 
     with progress_bar(keeps_stdout=True) as progress:
         task = progress.add_task("Replaying", total=store.read(audit_write.head)[0])
-        for number, record in enumerate(search(store, Filter(kinds=TYPES, since=since))):
+        for number, record in enumerate(matching(store, Query(kinds=TYPES, since=since))):
             if number % 500 == 0:
                 progress.update(task, completed=record.seq)
             yield record
 
 
 def _summary(result: "Replay") -> Iterator[str]:
-    from ..audit.wording import counted
+    from ..audit.words import counted
 
     calls = result.calls
     if not calls:

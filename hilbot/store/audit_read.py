@@ -2,17 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Executable, func, or_, select
+from sqlalchemy import ColumnElement, Executable, Select, func, literal_column, or_, select
 
-from ..core.audit import GENESIS, stamp_of
-from ..core.erasure import NO_SALT
-from . import contents
+from ..core.audit import GENESIS, AuditEvent, stamp_of
+from .audit_write import Columns
 from .schema import audit, facts, outbox, requests
 from .store import Store
 from .transaction import Tx
@@ -21,7 +21,12 @@ PAGE = 250
 _RECENT = 5000  # Records. More than are written in a few seconds.
 LAST_ERASURE = "last_erasure"  # A fact.
 
+T = TypeVar("T")
 Condition = ColumnElement[bool]
+
+_HASHED = ("seq", "body", "salt", "digest", "previous", "hash")
+_WHOLE = select(*(audit.c[name] for name in (*_HASHED, "permalink", *Columns._fields)))
+_IS_ERASED = audit.c.salt == literal_column("''")  # As its partial index has it.
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,77 @@ def with_a_person() -> list[Condition]:
     return [audit.c.person_id.is_not(None)]
 
 
+def with_action(actions: Collection[str]) -> list[Condition]:
+    return [audit.c.action.in_(actions)]
+
+
+def numbered(seqs: Collection[int]) -> list[Condition]:
+    return [audit.c.seq.in_(seqs)]
+
+
 def rows(store: Store, conditions: Sequence[Condition]) -> Iterator[Any]:
+    """Each has what was hashed, its permalink and then its `Columns`."""
+    return _paged(store, _WHOLE.where(*conditions))
+
+
+def numbers(store: Store, conditions: Sequence[Condition]) -> Iterator[int]:
+    return (seq for (seq,) in _paged(store, select(audit.c.seq).where(*conditions)))
+
+
+def places(store: Store, conditions: Sequence[Condition]) -> Iterator[Any]:
+    return _paged(store, select(audit.c.seq, audit.c.asker, audit.c.run_id, audit.c.at).where(*conditions))
+
+
+def _paged(store: Store, query: "Select[Any]") -> Iterator[Any]:
     # The first page has no lower bound, so that a row slipped in below record 1 is seen.
-    query = first = select(audit).where(*conditions).order_by(audit.c.seq).limit(PAGE)
+    query = first = query.order_by(audit.c.seq).limit(size := PAGE)
     while page := store.read(partial(_fetch, query=query)):
         yield from page
+        if len(page) < size:
+            return
         query = first.where(audit.c.seq > page[-1].seq)
+
+
+def in_pages(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while page := list(islice(remaining, PAGE)):
+        yield page
+
+
+def at(tx: Tx, seqs: Collection[int]) -> list[Any]:
+    """As `rows` gives them."""
+    queries = (_WHOLE.where(*numbered(page)).order_by(audit.c.seq) for page in in_pages(sorted(seqs)))
+    return [row for query in queries for row in _fetch(tx, query)]
+
+
+def of_requests(tx: Tx, ids: Collection[str], but: Collection[int]) -> list[Any]:
+    """As `rows` gives them, in no order."""
+    query = _WHOLE.where(audit.c.request_id.in_(ids), audit.c.seq.not_in(but))
+    return list(_fetch(tx, query)) if ids else []
+
+
+def read_event(body: str) -> AuditEvent | None:
+    try:
+        return AuditEvent.model_validate_json(body)
+    except ValueError:
+        pass
+    try:
+        return AuditEvent.model_validate(json.loads(body))  # Only this parser takes a lone surrogate.
+    except (ValueError, RecursionError):
+        return None
+
+
+def actions(tx: Tx) -> list[str]:
+    """Each once. This hops through the index, where DISTINCT would read all of it."""
+    lowest = select(func.min(audit.c.action).label("action")).where(audit.c.action.is_not(None))
+    found = lowest.cte("found", recursive=True)
+    following = lowest.where(audit.c.action > found.c.action).correlate(found).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.action.is_not(None)))
+    return [str(action) for (action,) in _fetch(tx, select(found)) if action is not None]
+
+
+def last_erased(tx: Tx) -> int:
+    return tx.run(select(func.max(audit.c.seq)).where(_IS_ERASED)).scalar() or 0
 
 
 def has_any(tx: Tx, conditions: Sequence[Condition]) -> bool:
@@ -92,7 +162,7 @@ def has_erasures(tx: Tx) -> bool:
 
 
 def count_erased(tx: Tx, conditions: Sequence[Condition]) -> int:
-    query = select(func.count()).where(audit.c.salt == NO_SALT, *conditions)
+    query = select(func.count()).where(_IS_ERASED, *conditions)
     return int(tx.run(query).scalar_one()) if has_erasures(tx) else 0
 
 
@@ -106,20 +176,20 @@ def kinds(tx: Tx) -> list[str]:
     return sorted(str(row.kind) for row in _fetch(tx, select(audit.c.kind).distinct()))
 
 
-def request_states(tx: Tx, request_ids: Collection[str]) -> dict[str, dict[str, Any]]:
-    """As stored, which is outside the chain. One that cannot be read is left out."""
-    found = tx.run(select(requests.c.id, requests.c.state).where(requests.c.id.in_(request_ids)))
-    states = {}
-    for row in found.all():
+def stored_titles(tx: Tx, request_ids: Collection[str]) -> dict[str, str]:
+    """From the requests' own rows, which are outside the chain. One that cannot be read is left out."""
+    titles = {}
+    for row in tx.run(select(requests.c.id, requests.c.state).where(requests.c.id.in_(request_ids))).all():
         with suppress(ValueError, TypeError):
-            states[row.id] = dict(json.loads(contents.whole_state(tx, row.id, row.state)))
-    return states
+            if title := dict(json.loads(row.state)).get("title"):
+                titles[row.id] = str(title)
+    return titles
 
 
-def card_links(tx: Tx, request_ids: Collection[str]) -> dict[str, str | None]:
-    return {
-        id: state.get("card", {}).get("permalink") for id, state in request_states(tx, request_ids).items()
-    }
+def card_links(tx: Tx, request_ids: Collection[str]) -> dict[str, str]:
+    its = audit.c.request_id.in_(request_ids), audit.c.type == "HIL_REQUEST"
+    found = _fetch(tx, select(audit.c.request_id, audit.c.permalink).where(*its))
+    return {id: link for id, link in found if isinstance(link, str)}
 
 
 def unsent(tx: Tx) -> list[int]:

@@ -1,8 +1,9 @@
 """Appending to the audit chain."""
 
+import re
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -16,6 +17,37 @@ _HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
 _ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
 _HASH = select(audit.c.hash).where(audit.c.seq == bindparam("seq"))
+_INDEXABLE = re.compile(r"[^\x00\ud800-\udfff]{1,200}")
+
+
+class Columns(NamedTuple):
+    """What a row repeats of its event, for searches. `hilbot audit verify` checks them against the body."""
+
+    at: str
+    type: str
+    kind: str
+    run_id: str
+    person_id: str | None
+    request_id: str | None
+    action: str | None  # Only if the record shows one. Empty for a name that an index cannot hold.
+    asker: str | None
+
+
+def columns_of(event: AuditEvent) -> Columns:
+    request: object = event.request_id
+    if not request and event.type == "HIL_NOTE":  # A cancellation, a reassignment or a grant.
+        request = event.data.get("request") or event.data.get("given_with")
+    action = event.shown.get("action") if event.shown else None
+    return Columns(
+        event.at,
+        event.type,
+        event.kind,
+        event.run_id,
+        event.person.id if event.person else None,
+        request if request and isinstance(request, str) else None,
+        (action if _INDEXABLE.fullmatch(action) else "") if isinstance(action, str) else None,
+        event.asker or None,
+    )
 
 
 def head(tx: Tx) -> tuple[int, str]:
@@ -48,11 +80,7 @@ def append(tx: Tx, **fields: Any) -> AuditEvent:
     tx.direct(
         _INSERT,
         seq=event.seq,
-        at=event.at,
-        type=event.type,
-        kind=event.kind,
-        run_id=event.run_id,
-        person_id=event.person and event.person.id,
+        **columns_of(event)._asdict(),
         body=body,
         salt=salt,
         digest=digest,

@@ -161,7 +161,7 @@ inbox = Table(
     Column("request_id", Text),
 )
 
-# `body` is the event's canonical JSON. The columns before it repeat parts of it for filters.
+# `body` is the event's canonical JSON. The columns that `audit_write.Columns` names repeat parts of it.
 audit = Table(
     "hilbot_audit",
     metadata,
@@ -180,8 +180,24 @@ audit = Table(
     Column("thread_ts", Text),
     Column("message_ts", Text),
     Column("permalink", Text),
+    Column("request_id", Text),
+    Column("action", Text),
+    Column("asker", Text),
     Index("hilbot_audit_by_run", "run_id", "seq"),
+    Index("hilbot_audit_by_request", "request_id", info={"where": "request_id IS NOT NULL"}),
+    Index("hilbot_audit_by_action", "action", "seq", info={"where": "action IS NOT NULL"}),
+    Index("hilbot_audit_by_asker", "asker", "seq", info={"where": "asker IS NOT NULL"}),
+    Index("hilbot_audit_erased", "seq", info={"where": "salt = ''"}),
 )
+
+
+@event.listens_for(audit, "before_create")
+def _make_indexes_partial(table: Table, connection: Connection, **_: object) -> None:
+    """`postgresql_where` would load that dialect, which is 2 MiB, into every bot on SQLite."""
+    for index in table.indexes:
+        if where := index.info.get("where"):
+            index.dialect_options[connection.dialect.name]["where"] = text(where)
+
 
 leases = Table(
     "hilbot_leases",

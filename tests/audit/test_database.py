@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from hilbot.audit.stored_chain import StoredChain
+from hilbot.audit.stored import StoredChain
 from tests.audit.making import append, event, rehash, sql
 from tests.harness import opened_store
 
 CHANGE_4 = "UPDATE hilbot_audit SET body = replace(body, '400', '401') WHERE seq = 4"
-COLUMNS = "at, type, kind, run_id, person_id, body, salt, digest, previous, hash"
+COLUMNS = "at, type, kind, run_id, person_id, action, asker, body, salt, digest, previous, hash"
 
 
 def copy_of(seq, to):
@@ -50,6 +50,10 @@ def test_a_change_to_any_column_names_its_record(stored_anywhere, audit):
         ([copy_of(3, to=0)], "Record 0 was inserted"),
         ([copy_of(3, to=8)], "Record 3 was inserted or repeated"),
         (["UPDATE hilbot_audit SET person_id = NULL WHERE seq = 3"], "Record 3 was changed: its `person_id`"),
+        (
+            ["UPDATE hilbot_audit SET request_id = 'x' WHERE seq = 3"],
+            "Record 3 was changed: its `request_id`",
+        ),
         ([CHANGE_4, "DELETE FROM hilbot_audit WHERE seq = 6"], "Record 4 was changed"),
     ],
 )

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hilbot import InvalidRequest
-from hilbot.audit.dates import read_period
+from hilbot.audit.query import read_period
 from tests.audit.making import append, event
 
 PRESENT = datetime(2026, 3, 10, 15, 30, tzinfo=UTC)

@@ -15,8 +15,8 @@ from rich.progress import Progress
 
 from hilbot.audit import listing
 from hilbot.audit.export import exporter
-from hilbot.audit.filters import Filter
-from hilbot.audit.stored_chain import StoredChain, search
+from hilbot.audit.query import Query
+from hilbot.audit.stored import StoredChain, matching
 from tests.audit.making import a_working_day, append, event, sql
 from tests.browser import PHONE
 from tests.harness import opened_store
@@ -118,7 +118,7 @@ def test_the_list_sends_no_control_character_to_a_terminal(empty, audit):
     append(*everywhere(MARKUP + "\n9\tforged"))
 
     with opened_store() as store:
-        paragraphs = "".join(listing.paragraph(record, 80) for record in search(store, Filter()))
+        paragraphs = "".join(listing.paragraph(record, 80) for record in matching(store, Query()))
     table = audit("list").out
 
     assert [line.count("\t") for line in table.splitlines()] == [8] * 4
@@ -140,7 +140,7 @@ def test_an_export_does_not_hold_the_record_in_memory(empty, audit, format):
     with opened_store() as store:
         tracemalloc.start()
         try:
-            pieces = exporter.export(StoredChain(store), format, Filter(), Progress(disable=True))
+            pieces = exporter.export(StoredChain(store), format, Query(), Progress(disable=True))
             written, peak = sum(map(len, pieces)), tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

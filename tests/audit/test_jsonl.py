@@ -7,7 +7,7 @@ import pytest
 
 from hilbot import HilbotError
 from hilbot.audit.export import jsonl
-from hilbot.audit.verify.chain import Broken
+from hilbot.audit.records import Broken
 from tests.audit.making import append, event, rehash, sql
 from tests.harness import hilbot
 

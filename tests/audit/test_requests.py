@@ -14,15 +14,15 @@ from rich.progress import Progress
 
 from hilbot import SlackHandler, connect
 from hilbot.audit import listing
-from hilbot.audit.dates import now
 from hilbot.audit.export import exporter
-from hilbot.audit.export.jsonl import Header
-from hilbot.audit.filters import Filter
+from hilbot.audit.export.jsonl import Filter, Header
 from hilbot.audit.history import History
 from hilbot.audit.query import Query
-from hilbot.audit.stored_chain import StoredChain, search
+from hilbot.audit.records import now
+from hilbot.audit.stored import StoredChain, matching
 from hilbot.core.audit import EventType, canonical
 from hilbot.core.erasure import blank
+from hilbot.store import audit_read
 from tests.audit.making import ALICE, BOB, all_posted, append, event, sql
 from tests.audit.quarter import RULES, a_quarter
 from tests.audit.test_formats import FORMULAS, MARKUP, everywhere
@@ -174,6 +174,60 @@ def test_a_result_follows_the_latest_word_on_the_call(empty, audit):
     assert [row["result"] for row in table(audit)] == list(endings.values())
 
 
+@pytest.mark.parametrize("options", [[], ["--action", "pay"], ["--run", "deploy"], ["--outcome", "rejected"]])
+def test_a_vote_for_a_call_that_never_ran_says_so_whatever_the_filter(empty, audit, options):
+    append(*call("a", ("approve", ALICE, {"votes": 1, "quorum": 2}), ("reject", BOB, {})))
+
+    [vote] = audit("list", "--person", "UALICE", *options).out.splitlines()[1:]
+
+    assert "Approved (1 of 2). The call never ran" in vote
+
+
+def test_a_repeat_is_what_its_card_said(empty, audit):
+    first, again, forgiven = {"names": {}}, {"names": {}, "rejected_before": 1}, {"names": {}}
+    append(
+        *call("a", ("reject", BOB, {}), opened=first),
+        *call("b", APPROVE, opened=again),
+        *call("c", APPROVE, opened=forgiven),
+    )
+
+    assert [row["exceptions"] for row in table(audit)] == ["", "repeated", ""]
+    assert [row["request_id"] for row in table(audit, "--outcome", "repeated", "--action", "pay")] == ["b"]
+    assert audit("export", "--format", "html").out.count("No. 1</a>, which was rejected") == 1
+
+
+@pytest.mark.parametrize("column", ["request_id", "action", "asker", "run_id"])
+@pytest.mark.parametrize("seqs", ["1", "2", "1, 2"])
+def test_a_changed_column_hides_nothing_from_an_export(empty, audit, column, seqs):
+    append(*call("a", APPROVE), *call("b", APPROVE, action="other"))
+
+    def exports():
+        options = ("--run", "deploy", "--action", "pay", "--outcome", "approved")
+        jsonl, rows, page = (audit("export", "--format", f, *options) for f in ("jsonl", "csv", "html"))
+        return jsonl.code, jsonl.out.splitlines()[1:], rows.out, page.out.partition("</header>")[2]
+
+    _, *before = exports()
+    sql(f"UPDATE hilbot_audit SET {column} = 'b' WHERE seq IN ({seqs})")
+
+    assert exports() == (1, *before)
+    assert "Alice Adams" in before[1] and "Alice Adams" in before[2]
+
+
+def test_a_list_by_action_reads_only_those_calls(empty, database_url, audit, monkeypatch):
+    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+    odd = "drop_\0" + "x" * 3000  # No index can hold this.
+    for number, action in enumerate(["pay"] * 5 + ["Drop_table", odd] + ["refund"] * 5):
+        append(*call(f"r{number}", APPROVE, action=action))
+    read, read_event = [], audit_read.read_event
+    monkeypatch.setattr("hilbot.audit.stored.read_event", lambda body: read.append(body) or read_event(body))
+
+    lines = audit("list", "--action", "drop_*", "--by", "request").out.splitlines()[1:]
+
+    assert [line.split("\t")[0] for line in lines] == ["11", "13"]
+    assert len(read) == 4
+    assert audit("verify").code == 0
+
+
 def test_the_summary_times_only_what_people_decided(empty, audit):
     for minutes in range(1, 11):
         opening, approval = call(f"r{minutes}", APPROVE)
@@ -279,7 +333,7 @@ def test_a_terminal_gets_a_paragraph_for_a_request(empty):
     append(*call("a", APPROVE, ("claimed", None, {}), action=MARKUP))
 
     with opened_store() as store:
-        lines = listing.request_paragraph(History(list(search(store, Filter()))), 80).splitlines()
+        lines = listing.request_paragraph(History(list(matching(store, Query()))), 80).splitlines()
 
     assert lines[0] == "1  2026-03-01 12:00:00 UTC  Approved, result unknown  run deploy"
     assert lines[1].endswith("…") and "\x1b" not in lines[1]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
-from hilbot.audit.wording import headline
+from hilbot.audit.words import headline
 from tests.contract.test_forms import opened
 from tests.harness import audit, kinds
 

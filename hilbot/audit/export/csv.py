@@ -9,13 +9,14 @@ from itertools import chain, islice
 from typing import Any
 
 from pydantic import JsonValue
+from rich.progress import Progress
 
 from ...core.masking import visible
-from .. import accounts, listing, wording
-from ..directory import Directory
+from .. import listing, words
 from ..history import History, acted_at, giver
-from ..ledger import Ledger, Part
-from ..record import Record
+from ..query import View
+from ..records import Directory, Record
+from ..stored import Part, Search
 
 COLUMNS = (
     *("seq", "at", "type", "kind", "run_id", "person_id", "person_name", "subject", "outcome", "permalink"),
@@ -65,17 +66,19 @@ class _Number(str):
     """Text that is known to be a plain number, and so no formula even if it is negative."""
 
 
-def write(ledger: Ledger, left_out: str | None) -> Iterator[str]:
+def write(search: Search, directory: Directory, progress: Progress, left_out: str | None) -> Iterator[str]:
     """`left_out` ends the table, since the file travels without the command's warnings."""
-    names = _argument_names(ledger.choose())
+    names = _argument_names(progress.track(search.choose(), description="Following requests"))
     headings = [f"args.{name}" for name in names]
     rows: Iterator[Iterable[object]]
     columns: tuple[str, ...]
-    if ledger.query.by == "request":
-        rows = ((*_request_row(h, ledger.directory), *_arguments(h.shown, names)) for h in ledger.histories())
+    if search.query.by == View.request:
+        histories = progress.track(search.histories(), description="Writing")
+        rows = ((*_request_row(h, directory), *_arguments(h.shown, names)) for h in histories)
         columns = (*REQUEST_COLUMNS, *headings)
     else:
-        rows = ((*_row(record), *_arguments(_shown(record), names)) for record in ledger.records())
+        records = progress.track(search.records(), len(search.kept), description="Writing")
+        rows = ((*_row(record), *_arguments(_shown(record), names)) for record in records)
         columns = (*COLUMNS, *headings)
     last = [map({"subject": left_out, "outcome": "erased"}.get, columns)] if left_out else []
     buffer = io.StringIO()
@@ -103,7 +106,7 @@ def cell(value: object) -> str:
 
 def _row(record: Record) -> tuple[object, ...]:
     if (event := record.event) is None:
-        known = {"seq": record.seq, "outcome": wording.UNREADABLE, "hash": record.hash}
+        known = {"seq": record.seq, "outcome": words.UNREADABLE, "hash": record.hash}
         return tuple(map(known.get, COLUMNS))
     who = (event.person.id, event.person.name) if event.person else (None, None)
     return (
@@ -128,24 +131,24 @@ def _request_row(history: History, directory: Directory) -> Iterable[object]:
     people = (event.person.id if event.person else giver(event).get("id") for event in history.deciders)
     cells = {
         "seq": history.seq,
-        "asked_at": accounts.asked_at(history),
+        "asked_at": words.asked_at(history),
         "run_title": history.title,
         "kind": history.shown.get("kind"),
         "action": history.action,
-        "subject": accounts.subject(history),
+        "subject": words.request_subject(history),
         "outcome": history.outcome,
         "source": history.source,
-        "decided_by": accounts.decided_by(history),
+        "decided_by": words.decided_by(history),
         "person_ids": " ".join(str(id) for id in people if id),
         "rule": ending and ending.data.get("rule"),
         "decided_at": history.decided_at,
         "stored_at": ending and ending.at,
         "seconds_to_decide": None if seconds is None else f"{seconds:.3f}",
-        "answer": accounts.answer(history),
-        "comment": "; ".join(filter(None, map(accounts.remark, history.deciders))),
-        "edits": accounts.edits(history),
+        "answer": words.answer(history),
+        "comment": "; ".join(filter(None, map(words.remark, history.deciders))),
+        "edits": words.edits(history),
         "result": history.result,
-        "result_detail": accounts.ran(history),
+        "result_detail": words.ran(history),
         "exceptions": " ".join(history.exceptions),
         "last_seq": history.records[-1].seq,
         "permalink": history.link,
@@ -188,7 +191,7 @@ def _arguments(shown: dict[str, Any], names: Iterable[str]) -> Iterator[str | No
 
 def _json(value: JsonValue) -> str:
     """What `cell` would alter is written with JSON's own escapes, so that the cell still parses the same."""
-    text = wording.literal(value)
+    text = words.literal(value)
     if not text.isascii() or "\x7f" in text:
         text = _NOT_ASCII.sub(_escaped_if_invisible, text)
     return _FORMULA.sub(r"\\u003b", text) if ";" in text else text

@@ -1,7 +1,6 @@
 """Exports. Each reads the whole chain and filters on what was hashed, so a changed column hides nothing."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rich.progress import Progress
@@ -9,39 +8,51 @@ from rich.progress import Progress
 from ...core.erasure import erased_by
 from ...core.errors import Unavailable
 from ...store import audit_read
-from ..filter_options import Tell, erasure_warning
-from ..filters import Filter
-from ..ledger import loaded
-from ..query import Query
-from ..record import Record
-from ..stored_chain import StoredChain, with_card_links
+from .. import words
+from ..options import Tell, erasure_warning
+from ..query import Query, View
+from ..records import Directory, Record
+from ..stored import Search, StoredChain, span_of, with_card_links
 from . import csv, html, jsonl
 
 
 def export(
-    stored: StoredChain, format: str, wanted: Filter, progress: Progress, warn: Tell = lambda _: None
+    stored: StoredChain, format: str, query: Query, progress: Progress, warn: Tell = lambda _: None
 ) -> Iterator[str]:
     """The text, in pieces. Once it has all been taken, `stored.fault` says whether the chain is whole."""
-    query = Query.of(wanted)
-    if format == "html" and query.by is None:
-        query = query.model_copy(update={"by": "request"})
-    every = progress.track(stored.records(), stored.extent.rows, description="Reading records")
+
+    def every() -> Iterable[Record]:
+        return progress.track(stored.records(), stored.extent.rows, description="Reading records")
+
     if format == "jsonl" and not query.needs_histories:
-        marked = _mark_omitted(every, query, _stretch(stored, query))
-        yield from _jsonl(stored, query, with_card_links(stored.store, marked))
+        stretch = _stretch(stored, query)
+        yield from _jsonl(
+            stored, query, every(), lambda r: r.event is None or query.matches(r.event) or r.seq in stretch
+        )
         return
-    with loaded(stored.store, with_card_links(stored.store, every), query, progress) as ledger:
-        if format == "jsonl":
-            yield from _jsonl(stored, query, ledger.marked())
-        elif format == "csv":
-            yield from csv.write(ledger, erasure_warning(stored.store, query))
-        else:
-            yield from html.write(stored, ledger)
-        if warning := ledger.matcher.warning:
-            warn(warning)
+    if format == "html" and query.by is None:
+        query = query.model_copy(update={"by": View.request})
+    directory = Directory()
+    for record in every():
+        if record.event:
+            directory.learn(record.event)
+    # That reading has found each record that the columns would hide, so the search can go by them.
+    search = Search(stored.store, query, stored.extent.seq, stored.doubted)
+    if format == "jsonl":
+        kept = search.choose_all()
+        stored.rewind()
+        yield from _jsonl(stored, query, every(), lambda record: record.seq in kept)
+    elif format == "csv":
+        yield from csv.write(search, directory, progress, erasure_warning(stored.store, query))
+    else:
+        yield from html.write(stored, search, directory, progress)
+    if warning := words.doubts(search.matcher.doubts):
+        warn(warning)
 
 
-def _jsonl(stored: StoredChain, query: Query, marked: Iterable[Record]) -> Iterator[str]:
+def _jsonl(
+    stored: StoredChain, query: Query, every: Iterable[Record], is_wanted: Callable[[Record], bool]
+) -> Iterator[str]:
     common: dict[str, Any] = {
         "exported_at": stored.opened_at,
         "last_seq": stored.extent.seq,
@@ -49,18 +60,19 @@ def _jsonl(stored: StoredChain, query: Query, marked: Iterable[Record]) -> Itera
     }
     header: jsonl.Header | jsonl.QueryHeader
     has_erasures = stored.store.read(audit_read.has_erasures)
-    if query.is_plain:
-        header = jsonl.Header(version=2 if has_erasures else 1, filter=query.filter, **common)
+    if jsonl.is_plain(query):
+        wanted = jsonl.Filter(**query.model_dump(include=set(jsonl.Filter.model_fields)))
+        header = jsonl.Header(version=2 if has_erasures else 1, filter=wanted, **common)
     else:
         header = jsonl.QueryHeader(query=query, has_erasures=has_erasures, **common)
+    marked = with_card_links(stored.store, _mark_omitted(every, is_wanted))
     return jsonl.write(header, _with_erasure_records(stored, marked))
 
 
-def _mark_omitted(every: Iterable[Record], wanted: Filter, stretch: range) -> Iterator[Record]:
+def _mark_omitted(every: Iterable[Record], is_wanted: Callable[[Record], bool]) -> Iterator[Record]:
     for record in every:
-        is_wanted = record.event is None or wanted.matches(record.event) or record.seq in stretch
         # Nobody can say whether a changed record once matched, so it is never left out.
-        record.is_omitted = not is_wanted and not record.is_altered
+        record.is_omitted = not is_wanted(record) and not record.is_altered
         yield record
 
 
@@ -78,9 +90,5 @@ def _with_erasure_records(stored: StoredChain, marked: Iterable[Record]) -> Iter
 
 def _stretch(stored: StoredChain, query: Query) -> range:
     """Dates alone keep one unbroken stretch even if a clock once stepped back, so any gap is a removal."""
-    if not query.is_plain or query.keeps_all or not query.is_only_dates:
-        return range(0)
-    conditions = audit_read.matching(**query.filter.model_dump()) + audit_read.between(
-        None, stored.extent.seq
-    )
-    return stored.store.read(partial(audit_read.span, conditions=conditions))
+    is_by_date = query.is_only_dates and not query.keeps_all
+    return span_of(stored.store, query, stored.extent.seq) if is_by_date else range(0)

@@ -1,24 +1,28 @@
 """The HTML report: one file, with a summary, and each run's requests or its timeline."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
+from rich.progress import Progress
 
 from ...core.audit import AuditEvent
 from ...core.masking import visible
-from .. import accounts, listing, wording
-from ..dates import readable
-from ..filter_options import erasure_warning
-from ..history import History, acted_at
-from ..ledger import Ledger, Part
-from ..record import Record
-from ..stored_chain import StoredChain
-from .summary import MOST_EXAMPLES, Summary
+from .. import listing, words
+from ..history import EXCEPTIONS, OUTCOMES, RESULTS, History, acted_at
+from ..options import erasure_warning
+from ..query import View
+from ..records import Directory, Record, readable
+from ..stored import Part, Search, StoredChain
 
+_MOST_EXAMPLES = 20
 _MOST_IN_OVERVIEW = 1000  # A longer table is no overview. The CSV is the place for it.
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 _WEB_LINK = re.compile(r"https?://[!-~]+")
@@ -52,34 +56,90 @@ class Entry:
         return "asked" if event.type == "HIL_REQUEST" else _tone(event.kind)
 
 
-def write(stored: StoredChain, ledger: Ledger) -> Iterator[str]:
-    summary = Summary(ledger.database)
-    for part in ledger.choose():
+@dataclass(frozen=True)
+class Waits:
+    median: float
+    ninetieth: float
+    longest: float
+
+
+class Summary:
+    """What the report opens with: counts, the time to a decision, and the requests that deserve a look."""
+
+    def __init__(self) -> None:
+        self.requests = self.erased = 0
+        self._waits: Counter[int] = Counter()  # By whole seconds, which is all that the report shows.
+        self._outcomes: Counter[str | None] = Counter()
+        self._sources: Counter[str | None] = Counter()
+        self._results: Counter[str | None] = Counter()
+        self.exceptions: Counter[str] = Counter()
+        self.examples: dict[str, list[tuple[int, str]]] = {name: [] for name in EXCEPTIONS}
+
+    def add(self, history: History) -> None:
+        if not history.events:
+            self.erased += len(history.records) * (history.outcome == "erased")
+            return
+        self.requests += 1
+        self._outcomes[history.outcome] += 1
+        self._results[history.result] += 1
+        self._sources[history.source] += history.ending is not None
+        if history.source == "person" and (seconds := history.seconds_to_decide) is not None:
+            self._waits[int(seconds)] += 1
+        for name in history.exceptions:
+            self.exceptions[name] += 1
+            if self.exceptions[name] <= _MOST_EXAMPLES:
+                self.examples[name].append(
+                    (history.seq, history.action or words.request_subject(history)[:40])
+                )
+
+    def counts(self) -> dict[str, list[tuple[str, int]]]:
+        tables = {
+            "Outcome": [(words.title(name), self._outcomes[name]) for name in OUTCOMES],
+            "Ended by": [(label, self._sources[name]) for name, label in words.SOURCES.items()],
+            "Approved calls": [(words.title(name), self._results[name]) for name in RESULTS],
+        }
+        return {title: [row for row in rows if row[1]] for title, rows in tables.items()}
+
+    def waits(self) -> Waits | None:
+        """Of the requests that people decided, by nearest rank."""
+        if not self._waits:
+            return None
+        seconds = sorted(self._waits)
+        within = list(accumulate(self._waits[each] for each in seconds))
+        return Waits(*(seconds[bisect_left(within, ceil(within[-1] * share))] for share in (0.5, 0.9, 1)))
+
+
+def write(stored: StoredChain, search: Search, directory: Directory, progress: Progress) -> Iterator[str]:
+    summary = Summary()
+    for part in progress.track(search.choose(), description="Following requests"):
         if isinstance(part, History):
             summary.add(part)
-    run_count, named_runs, first_at, last_at = ledger.database.execute(
-        "SELECT count(DISTINCT run), count(DISTINCT CASE WHEN run NOT LIKE ? THEN run END), "
-        "min(at), max(at) FROM chosen",
-        ('%, ""]',),  # A token's record has an asker, and no run.
-    ).fetchone()
-    by_request = ledger.query.by == "request"
-    sections = ((run, _entries(ledger.parts_of(run))) for run in ledger.runs())
+    run_count = named_runs = 0
+    period: list[str] = []
+    for run in search.runs():
+        run_count += 1
+        named_runs += bool(run.name)  # A token's record has an asker, and no run.
+        if run.first_at:
+            period = [min([run.first_at, *period]), max([run.last_at, *period])]
+    by_request = search.query.by == View.request
+    sections = ((run, _entries(parts)) for run, parts in search.parts_by_run())
     environment = _environment()
-    environment.globals.update(directory=ledger.directory, by_request=by_request)
+    environment.globals.update(directory=directory, by_request=by_request)
     page = environment.get_template("report.html.jinja").stream(
         stored=stored,
-        wanted=ledger.query,
-        warnings=filter(None, [ledger.matcher.warning, erasure_warning(stored.store, ledger.query)]),
+        wanted=search.query,
+        warnings=filter(
+            None, [words.doubts(search.matcher.doubts), erasure_warning(stored.store, search.query)]
+        ),
         summary=summary,
-        most_examples=MOST_EXAMPLES,
-        count=ledger.count,
+        most_examples=_MOST_EXAMPLES,
+        count=len(search.kept),
         run_count=run_count,
         named_runs=named_runs,
-        first_at=first_at,
-        last_at=last_at,
-        overview=ledger.histories() if by_request and 1 < summary.requests <= _MOST_IN_OVERVIEW else None,
-        contents=ledger.runs(),
-        sections=ledger.progress.track(sections, run_count, description="Writing runs"),
+        period=period,
+        overview=search.histories() if by_request and 1 < summary.requests <= _MOST_IN_OVERVIEW else None,
+        contents=search.runs(),
+        sections=progress.track(sections, run_count, description="Writing runs"),
     )
     page.enable_buffering(100)
     yield from page
@@ -124,7 +184,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, accounts=accounts, listing=listing, readable=readable)
+    environment.globals.update(words=words, listing=listing, readable=readable)
     environment.globals.update(tone=_tone, web_link=_web_link, entries_of=_entries, acted_at=acted_at)
     environment.tests["request"] = lambda part: isinstance(part, History)
     return environment

@@ -9,19 +9,20 @@ name, and no other spelling of a value, that a reader would see and the hash wou
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ...core.audit import EventType
 from ...core.errors import InvalidRequest, SetupError
-from ..dates import Stamp
-from ..filters import Filter
+from ...store.audit_read import read_event
 from ..query import Query
-from ..record import Record, read_event
-from ..verify.chain import Broken, Chain, Link
+from ..records import Broken, Chain, Link, Record, Stamp
 
 _MOST_DIGESTS = 1000
+_QUERY_AS_KIND = "query:"
 _RECORD = re.compile(
     r'\{"line":"record","seq":(0|-?[1-9][0-9]{0,18}),'
     r'"salt":"(\w*)","digest":"(\w*)","previous":"(\w*)","hash":"(\w*)",'
@@ -39,6 +40,21 @@ class _Line(BaseModel):
         return json.dumps(self.model_dump(warnings=False), separators=(",", ":"))
 
 
+class Filter(_Line):
+    """The parts of a query that the header of versions 1 and 2 has room for."""
+
+    runs: list[str] = []
+    people: list[str] = []
+    kinds: list[str] = []
+    since: Stamp | None = None
+    before: Stamp | None = None
+
+
+def is_plain(query: Query) -> bool:
+    """Whether a `Filter` says all of it, so that each record by itself shows that it belongs."""
+    return not (query.after or query.needs_histories)
+
+
 class Header(_Line):
     line: Literal["header"] = "header"
     format: Literal["hilbot-audit"] = "hilbot-audit"
@@ -50,7 +66,13 @@ class Header(_Line):
 
     @property
     def query(self) -> Query:
-        return Query.of(self.filter)
+        """0.2.0 wrote any other query as one more kind, after every type."""
+        *types, last = self.filter.kinds or [""]
+        is_disguised = types == list(get_args(EventType)) and last.startswith(_QUERY_AS_KIND)
+        if is_disguised and self.filter == Filter(kinds=self.filter.kinds):
+            with suppress(ValueError):
+                return Query.model_validate_json(last.removeprefix(_QUERY_AS_KIND))
+        return Query(**self.filter.model_dump())
 
     @property
     def has_erasures(self) -> bool:
@@ -131,7 +153,7 @@ class Export:
         opening = list(islice(lines, 2))
         self.header = _read_header(opening, name)
         query = self.header.query
-        self._filter = query if query.is_plain else None  # No record by itself shows that it meets a query.
+        self._filter = query if is_plain(query) else None
         self.kept = self.omitted = 0
         self._lines = enumerate(chain(opening[1:], lines), 2)
         self._chain = Chain()

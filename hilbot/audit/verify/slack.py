@@ -1,24 +1,28 @@
 """Comparing the chain with the hashes that the bot posted in Slack."""
 
+import re
 import sqlite3
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
 
 from rich.progress import Progress
 
 from ...core.admin_events import is_admin_event
 from ...core.audit import AuditEvent
 from ...core.erasure import erased_by
-from ...slack.client.api import SlackApi
+from ...core.errors import InvalidRequest, SetupError
+from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
-from ...store.temporary_database import temporary_database
-from ..dates import CLOCK_SKEW_SECONDS, readable, seconds, stamp
-from ..wording import counted
-from .chain import Broken, Link
-from .slack_reader import SlackReader, thread_of
+from ...slack.client.reading import CLOSED_TO_THE_BOT, channels, each
+from ...slack.outbound.tags import is_own
+from ...slack.render.record.audit_lines import read_audit_marks
+from ..records import CLOCK_SKEW_SECONDS, Broken, Link, readable, seconds, stamp
+from ..words import counted
 
 _SCHEMA = """
 CREATE TABLE chain (seq INTEGER PRIMARY KEY, hash TEXT, owes_line INTEGER);
@@ -26,6 +30,7 @@ CREATE TABLE refused (request_id TEXT, person_id TEXT, PRIMARY KEY (request_id, 
 CREATE TABLE marks (seq INTEGER, hash TEXT, channel TEXT, thread_ts TEXT, ts TEXT, UNIQUE (seq, hash, ts));
 """
 _MOST_NAMED = 10
+_MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9_]+)/p([0-9]+)([0-9]{6})/?$")
 _OTHER_DATABASE = (
     "Lines from another database on this Slack app look the same, and `hilbot demo --slack` leaves some. "
     "Read each thread. If it is not of this record, pass it over with --skip-thread LINK, "
@@ -36,8 +41,13 @@ _OTHER_DATABASE = (
 @contextmanager
 def slack_comparison(since: str | None, skipped_links: Iterable[str]) -> Iterator["SlackComparison"]:
     skipped = {thread_of(link) for link in skipped_links}
-    with temporary_database(_SCHEMA) as database:
-        yield SlackComparison(database, since, skipped)
+    # Slack gives its lines in no order, and they may not fit in memory. An empty name is a private file.
+    with closing(sqlite3.connect("")) as database:
+        try:
+            database.executescript(f"PRAGMA journal_mode=OFF; {_SCHEMA}")
+            yield SlackComparison(database, since, skipped)
+        except sqlite3.OperationalError as error:
+            raise SetupError(f"A temporary file failed: {error}. Set TMPDIR to a folder with room.") from None
 
 
 class SlackComparison:
@@ -168,3 +178,64 @@ def _some(seqs: Iterator[int]) -> str:
     if count > _MOST_NAMED:
         return f"{counted(count, 'record')}, of which the newest are {named}"
     return f"record{'s' * (count > 1)} {named}"
+
+
+class Mark(NamedTuple):
+    seq: int
+    hash: str
+    channel: str
+    thread_ts: str
+    ts: str
+
+
+def thread_of(link: str) -> tuple[str, str]:
+    """The channel and thread of a link to any message in it."""
+    parts = urlsplit(link.strip().replace("[", "").replace("]", ""))
+    if not (found := _MESSAGE_PATH.search(parts.path)):
+        raise InvalidRequest(f"--skip-thread is {link!r}. Give a message's link, from Copy link in Slack.")
+    return found[1], parse_qs(parts.query).get("thread_ts", [f"{found[2]}.{found[3]}"])[0]
+
+
+class SlackReader:
+    """Finds the bot's audit lines. The database has no say in which threads are read."""
+
+    def __init__(self, api: SlackApi, identity: Identity, since: float) -> None:
+        self._api = api
+        self._identity = identity
+        self._since = since
+        self.can_list_dms = "im:read" in (identity.scopes or ())
+        self.unreadable: dict[str, str] = {}
+
+    async def channels(self, named: Iterable[str]) -> list[str]:
+        """Those that the bot is in, and those that the record names."""
+        try:
+            return await channels(self._api, self._identity, named)
+        except SlackFailure as failure:
+            raise failure.for_caller("the list of its channels") from None
+
+    async def marks(self, channel: str) -> AsyncIterator[Mark]:
+        """A mark may come more than once."""
+        try:
+            # All of the history, as an old thread can have new replies.
+            async for root in each(self._api, "conversations.history", "messages", channel=channel):
+                async for message in self._thread(channel, root):
+                    ts = message["ts"]
+                    if is_own(message, self._identity) and float(ts) >= self._since:
+                        for seq, hash in read_audit_marks(message.get("blocks")):
+                            yield Mark(seq, hash, channel, message.get("thread_ts") or ts, ts)
+        except SlackFailure as failure:
+            if failure.error not in CLOSED_TO_THE_BOT:
+                raise failure.for_caller(channel) from None
+            self.unreadable[channel] = failure.error
+
+    async def _thread(self, channel: str, root: dict[str, Any]) -> AsyncIterator[dict[str, Any]]:
+        yield root
+        if root.get("reply_count") and float(root.get("latest_reply", "inf")) >= self._since:
+            try:
+                async for reply in each(
+                    self._api, "conversations.replies", "messages", channel=channel, ts=root["ts"]
+                ):
+                    yield reply
+            except SlackFailure as failure:
+                if failure.error != "thread_not_found":  # It was deleted a moment ago.
+                    raise

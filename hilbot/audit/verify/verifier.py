@@ -1,26 +1,100 @@
 """Checking the database or an export, alone or against what is kept elsewhere."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from pathlib import Path
+from typing import Literal
 
+from pydantic import BaseModel, Field
 from rich.progress import Progress
 
 from ...core.audit import GENESIS
-from ...core.errors import SetupError
+from ...core.erasure import erased_by
+from ...core.errors import InvalidRequest, SetupError
 from ...slack.client.identity import Identity
 from ...store import app_binding, audit_read
-from ..dates import CLOCK_SKEW_SECONDS, readable, seconds
-from ..export.jsonl import Export
-from ..ledger import loaded
+from ...textfile import read_text
+from ..export.jsonl import Export, Hash
 from ..query import Query
-from ..stored_chain import StoredChain, search
-from ..wording import counted
-from .chain import Broken, Link
-from .checkpoints import Anchors, Checkpoint, checkpoint_of
+from ..records import CLOCK_SKEW_SECONDS, Broken, Link, Stamp, readable, seconds
+from ..stored import Search, StoredChain
+from ..words import counted
 from .slack import SlackComparison
 
 _UNANCHORED = "A chain alone cannot show a cut tail or a full rewrite. Add --slack or --checkpoint for that."
+
+
+class Checkpoint(BaseModel):
+    """An anchor kept outside the database. It vouches for its record and for every record before it."""
+
+    format: Literal["hilbot-audit-checkpoint"]
+    version: Literal[1]
+    at: Stamp
+    seq: int = Field(ge=0)
+    hash: Hash
+
+
+def checkpoint_of(link: Link, at: str) -> Checkpoint:
+    return Checkpoint(format="hilbot-audit-checkpoint", version=1, at=at, seq=link.seq, hash=link.hash)
+
+
+def read_checkpoints(path: Path) -> list[Checkpoint]:
+    found = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        try:
+            found += [Checkpoint.model_validate_json(line)] if line.strip() else []
+        except ValueError:
+            raise InvalidRequest(
+                f"Line {number} of {path} is not a checkpoint. Give the output of `hilbot audit checkpoint`."
+            ) from None
+    if not found:
+        raise InvalidRequest(f"{path} is empty. Give the output of `hilbot audit checkpoint`.")
+    return found
+
+
+class Anchors:
+    """Compares checkpoints with the chain as it goes by."""
+
+    def __init__(self, checkpoints: Iterable[Checkpoint]) -> None:
+        self._ahead = sorted(checkpoints, key=lambda checkpoint: -checkpoint.seq)
+        self._reached: Checkpoint | None = None
+        self.see(Link(0, GENESIS))
+
+    def see(self, link: Link) -> None:
+        while self._ahead and self._ahead[-1].seq == link.seq:
+            checkpoint = self._ahead.pop()
+            if checkpoint.hash != link.hash:
+                first = self._reached.seq + 1 if self._reached else 1
+                place = f"Record {link.seq}" + (f" or an earlier one, from {first} on," * (first < link.seq))
+                raise Broken(
+                    f"{place} was rewritten: the hash differs from the checkpoint of "
+                    f"{readable(checkpoint.at)}. Or that checkpoint is of another database."
+                )
+            self._reached = checkpoint
+
+    def conclude(self, last: int, exported_at: str | None) -> list[str]:
+        for checkpoint in self._ahead:
+            if exported_at is None or checkpoint.at <= exported_at:
+                raise Broken(
+                    f"Record {last + 1} is missing: the checkpoint of {readable(checkpoint.at)} reaches "
+                    f"record {checkpoint.seq}. The tail was cut, or a backup was restored."
+                )
+        if self._reached is None and self._ahead:
+            raise InvalidRequest(
+                f"The export ends at record {last}, and the checkpoint is of the later record "
+                f"{self._ahead[-1].seq}, so they cannot be compared. "
+                "Use an earlier checkpoint or a newer export."
+            )
+        if self._reached is None:
+            return []
+        notes = [
+            f"The checkpoint of {readable(self._reached.at)} confirms it up to record {self._reached.seq}."
+        ]
+        if self._ahead:
+            notes.append(
+                f"Not compared: checkpoints made after the export, up to record {self._ahead[0].seq}."
+            )
+        return notes
 
 
 @dataclass(frozen=True)
@@ -64,7 +138,7 @@ def verify_export(
 ) -> list[str]:
     header, anchors = export.header, Anchors(checkpoints)
     wanted = header.query
-    links = export.links() if stored is None else _compared(export, stored, wanted, progress)
+    links = export.links() if stored is None else _compared(export, stored, wanted)
     last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, header.exported_at)
     if slack:
@@ -100,29 +174,26 @@ def _follow(
     return last
 
 
-def _compared(export: Export, stored: StoredChain, wanted: Query, progress: Progress) -> Iterator[Link]:
-    originals, chosen = _originals(stored), _chosen(stored, wanted, export.header.last_seq, progress)
+def _compared(export: Export, stored: StoredChain, wanted: Query) -> Iterator[Link]:
+    # The search goes by the columns, and `originals` raises if one of them was changed.
+    originals, search = _originals(stored), Search(stored.store, wanted, export.header.last_seq)
+    chosen = search.choose_all() if wanted.needs_histories else None
     for link in export.links():
         if (original := next(originals, None)) is None:
             raise Broken(f"Record {link.seq} is in the file, and missing from the database.")
         if original.hash != link.hash:
             raise Broken(f"Record {link.seq} differs between the file and the database.")
-        is_wanted = original.event is not None and wanted.matches(original.event)
-        if wanted.needs_histories:
-            is_wanted = next(chosen, False)
+        assert original.event is not None
+        if chosen is None:
+            is_wanted = wanted.matches(original.event)
+        else:
+            is_wanted = link.seq in chosen and not erased_by(original.event)
         if link.event is None and is_wanted:
             raise Broken(f"Record {link.seq} was removed: it is left out, and matches the filter ({wanted}).")
         yield link
     following = next(originals, Link(0, GENESIS)).event
     if following and seconds(following.at) < seconds(export.header.exported_at) - CLOCK_SKEW_SECONDS:
         raise Broken(f"Record {following.seq} is missing: the database had it before the export was made.")
-
-
-def _chosen(stored: StoredChain, wanted: Query, last_seq: int, progress: Progress) -> Iterator[bool]:
-    """For each record, whether the query kept it when the chain ended at `last_seq`."""
-    then = takewhile(lambda record: record.seq <= last_seq, search(stored.store, Query()))
-    with loaded(stored.store, then, wanted, progress) as ledger:
-        yield from (not (record.is_omitted or record.is_erased) for record in ledger.marked())
 
 
 def _originals(stored: StoredChain) -> Iterator[Link]:

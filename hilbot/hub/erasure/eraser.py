@@ -172,7 +172,9 @@ def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
     size = 0
     for part in parts:
         fullness = max(len(batch) / _MOST_PARTS, size / _MOST_BYTES)
-        if batch and fullness >= (2 if part.unit == batch[-1].unit else 1):
+        is_same = bool(batch) and part.unit == batch[-1].unit
+        is_its_row = is_same and part.seq is None  # It goes with the last record, by which it is found.
+        if batch and not is_its_row and fullness >= (2 if is_same else 1):
             yield batch
             batch, size = [], 0
         batch.append(part)

@@ -1,37 +1,32 @@
-"""Finding what an erasure takes. A request goes whole, with all its records, if any part is selected."""
+"""Finding what an erasure takes. A request goes whole, with all its records, if any part is selected.
 
-import json
+A unit is a request's id, or "#" and the number of a record that has no request. The plan holds no content.
+It marks records with a bit each, and finds the rest of a unit through the index of `request_id`.
+"""
+
 import re
-import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
 from ...core.audit import digest_of
 from ...core.erasure import ERASED, PRUNED
+from ...core.number_set import NumberSet
 from ...core.request import Request
 from ...core.selection import RUNNING_SECONDS, Selection, why_kept
 from ...store import audit_write, erased_names, files, requests
+from ...store.audit_read import in_pages, read_event
+from ...store.audit_write import Columns, columns_of
 from ...store.erasure import content
 from ...store.erasure.tables import Scope
 from ...store.store import Store
-from ...store.temporary_database import temporary_database
 from ...store.transaction import Tx, UnreadableRow
 
 # Wraps the items of one stage, given their likely number and the stage's name, to show progress.
 Track = Callable[[Iterable[Any], int | None, str], Iterable[Any]]
 
-# A unit is a request's id, or "#" and the number of a record that has no request. No content is kept here.
-_SCHEMA = """
-CREATE TABLE parts (unit TEXT, seq INTEGER, at TEXT, type TEXT, kind TEXT, size INTEGER, is_selected INTEGER);
-CREATE TABLE units (unit TEXT PRIMARY KEY, first INTEGER) WITHOUT ROWID;
-CREATE TABLE spared (unit TEXT PRIMARY KEY, why TEXT) WITHOUT ROWID;
-CREATE TABLE uses (sha256 TEXT, unit TEXT, PRIMARY KEY (sha256, unit)) WITHOUT ROWID;
-CREATE TABLE files (owner TEXT, run_id TEXT, sha256 TEXT, is_selected INTEGER);
-CREATE VIEW taken AS SELECT * FROM units WHERE unit NOT IN (SELECT unit FROM spared);
-"""
 _FILE_HASH = re.compile(r'"sha256": ?"([0-9a-f]{64})"')
 
 
@@ -46,65 +41,59 @@ class Part(NamedTuple):
     size: int
 
 
-@contextmanager
-def planned(store: Store, selection: Selection, now: float, track: Track) -> Iterator["Plan"]:
-    with temporary_database(_SCHEMA) as scratch:
-        plan = Plan(store, scratch, selection, now)
-        plan.find(track)
-        yield plan
-
-
 class Plan:
-    def __init__(self, store: Store, scratch: sqlite3.Connection, selection: Selection, now: float) -> None:
-        self.store, self.selection = store, selection
+    def __init__(self, store: Store, selection: Selection, now: float, track: Track) -> None:
+        self.store, self.selection, self._now = store, selection, now
         self.scope = Scope(selection, self._is_gone, self.is_kept)
         self.last_ending = 0.0
-        self._query, self._now = scratch.execute, now
-        self.read_through = 0
+        self._record_count = self._request_count = 0
+        self.left: list[str] = []  # What is selected and must stay, in words.
+        self._spared: dict[str, str] = {}  # Units that must stay if they are selected, and why.
+        self._users: dict[str, set[str]] = defaultdict(set)  # The units that name each file's hash.
+        self._files: list[tuple[tuple[str, str, str], bool]] = []  # With whether it is itself selected.
+        self._bare: set[str] = set()  # Selected requests whose records are all erased already.
+        self._read = NumberSet()  # Records that were looked at. No other is erased.
+        self._selected = NumberSet()  # Records that are selected for what they themselves hold.
+        self._wanted = NumberSet()  # A record or more of each selected unit.
+        self._young = NumberSet()  # Records that keep their unit from being pruned.
+        self._taken = NumberSet()
 
-    def find(self, track: Track) -> None:
-        store, run_id = self.store, self.selection.run_id
         # The end is fixed first, so that every record up to it has its request among those that are read.
-        self.read_through = store.read(audit_write.head)[0]
+        self.read_through, run_id = store.read(audit_write.head)[0], selection.run_id
         total = None if run_id else store.read(content.count_requests)
-        for row in track(content.request_rows(store, run_id), total, "Reading requests"):
-            self._see_request(row)
+        rows = track(content.request_rows(store, run_id), total, "Reading requests")
+        self._want(row.id for row in rows if self._see_request(row))
         found = content.records(store, run_id, 0, self.read_through)
         for row in track(found, None if run_id else self.read_through, "Reading records"):
             self._see_record(row)
-        self._query("CREATE INDEX by_unit ON parts (unit)")
-        self._query("CREATE INDEX by_seq ON parts (seq)")
-        self._find_files(track)
+        for row in track(content.file_rows(store, run_id), None, "Reading files"):
+            self._see_file(row)
+        self._settle(track)
 
     def newer_parts(self, through: int) -> list[Part]:
         """Records that the requests to be erased have gained since the plan was made."""
         rows = content.records(self.store, self.selection.run_id, self.read_through, through)
-        parts = (_part(row, _parsed(row.body)) for row in rows)
-        return [part for part in parts if self._takes(part.unit)]
+        return [
+            _part(row, len(row.body))
+            for row in rows
+            if row.request_id and self.store.read(partial(self._is_gone, request_id=row.request_id))
+        ]
 
     def parts(self) -> Iterator[Part]:
         """In each request, what was selected goes last, so that a second try selects the rest again."""
-        query = "SELECT unit, seq, at, type, kind, size FROM taken JOIN parts USING (unit)"
-        return map(Part._make, self._query(f"{query} ORDER BY first, unit, is_selected, seq IS NULL, seq"))
+        for _, parts in self._units(self._taken):
+            yield from sorted(parts, key=lambda part: (part.seq is None, (part.seq or 0) in self._selected))
+        yield from (Part(id, None, "", "", "", 0) for id in self._bare)
 
-    def files(self, *, selected: bool) -> Iterator[tuple[str, str, str]]:
-        return self._query("SELECT owner, run_id, sha256 FROM files WHERE is_selected = ?", (selected,))
+    def files(self, *, selected: bool) -> list[tuple[str, str, str]]:
+        return [file for file, is_selected in self._files if is_selected == selected]
 
     def counts(self) -> tuple[int, int, int]:
         """Of records, requests and files."""
-        records, parts = self._query(
-            "SELECT count(seq), count(*) FROM taken JOIN parts USING (unit)"
-        ).fetchone()
-        return records, parts - records, self._query("SELECT count(*) FROM files").fetchone()[0]
-
-    def kept(self) -> Iterator[str]:
-        """What is selected and must stay, in words."""
-        return (
-            why for (why,) in self._query("SELECT why FROM spared JOIN units USING (unit) WHERE why > ''")
-        )
+        return self._record_count, self._request_count, len(self._files)
 
     def is_kept(self, unit: str) -> bool:
-        return self._any("spared WHERE unit = ?", unit)
+        return unit in self._spared
 
     def fate_of_request(self, request_id: str) -> bool | None:
         """True if this or an earlier erasure takes it, False if it must stay, and None if either will do."""
@@ -135,30 +124,33 @@ class Plan:
         return next(iter(self.store.read(partial(requests.among, ids=[request_id]))), None)
 
     def fate_of_record(self, seq: int) -> bool | None:
-        for (unit,) in self._query("SELECT unit FROM parts WHERE seq = ?", (seq,)).fetchall():
-            return False if self.is_kept(unit) else self._takes(unit) or None
-        return self.store.read(partial(content.was_erased_on_request, seq=seq)) or None
+        if seq in self._taken:
+            return True
+        if seq not in self._read:
+            return self.store.read(partial(content.was_erased_on_request, seq=seq)) or None
+        rows = self.store.read(partial(content.outlines, seqs=[seq]))
+        return False if rows and self.is_kept(_unit(rows[0])) else None
 
-    def _see_request(self, row: Any) -> None:
-        is_selected = self.selection.takes(
-            row.run_id, row.closed or self._now, row.state, f"request {row.id}"
-        )
-        self._add(Part(row.id, None, "", "", "", len(row.state)), row.state, is_selected)
+    def _see_request(self, row: Any) -> bool:
+        self._note_files(row.id, row.state)
         if row.closed is None or row.due_at or row.closed > self._now - 2 * RUNNING_SECONDS:
             self._check_request(row.id)
+        return self.selection.takes(row.run_id, row.closed or self._now, row.state, f"request {row.id}")
 
     def _check_request(self, request_id: str) -> None:
         try:
             request = self.store.read(partial(requests.get, request_id=request_id))
         except UnreadableRow:
-            self._spare(request_id, f"Request {request_id} cannot be read by this version of hilbot.")
+            self._spared.setdefault(
+                request_id, f"Request {request_id} cannot be read by this version of hilbot."
+            )
             return
         if request and (why := self._why_kept(request)):
-            self._spare(request.id, f"Request {request.id} {why}.")
+            self._spared.setdefault(request.id, f"Request {request.id} {why}.")
             others = self._sharing_card(request.card.batch_id) if request.card.batch_id else []
             for other in self.store.read(partial(requests.among, ids=others)):
                 if not self._why_kept(other):  # The card is drawn from all of them.
-                    self._spare(other.id, f"Request {other.id} shares a card that is in use.")
+                    self._spared.setdefault(other.id, f"Request {other.id} shares a card that is in use.")
         elif request and request.ending:
             self.last_ending = max(self.last_ending, request.ending.at)
 
@@ -169,83 +161,105 @@ class Plan:
         return "has a file that Slack has yet to show" if is_uploading else None
 
     def _see_record(self, row: Any) -> None:
-        event, selection = _parsed(row.body), self.selection
-        part = _part(row, event)
+        event, selection, unit = read_event(str(row.body)), self.selection, _unit(row)
         if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
-            if selection.holds(str(event.get("data", {}).get("reason")), row.run_id):
-                self._select(part)
-                self._spare(part.unit, f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
+            if selection.holds(event and str(event.data.get("reason")), row.run_id):
+                self.left.append(f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
             return
+        self._read.add(row.seq)
+        self._note_files(unit, row.body)
         at = _seconds(row.at) if selection.before else 0
-        is_selected = selection.takes(row.run_id, at, row.body, f"record {row.seq}")
-        self._add(part, row.body, is_selected)
-        if digest_of(row.salt, row.body) != row.digest:
-            self._spare(part.unit, f"Record {row.seq} was tampered with, and erasing it would hide that.")
+        if is_selected := selection.takes(row.run_id, at, row.body, f"record {row.seq}"):
+            self._selected.add(row.seq)
+            self._wanted.add(row.seq)
+        hashed = event and columns_of(event)
+        if digest_of(row.salt, row.body) != row.digest or hashed != row[-len(Columns._fields) :]:
+            why = f"Record {row.seq} was tampered with, and erasing it would hide that."
+            for its in (unit, (hashed and hashed.request_id) or unit):
+                self._spared.setdefault(its, why)
         elif selection.before and not (is_selected and row.run_id):
             # The last of its request's records sets its age. Changes of control have no run, and stay.
-            self._spare(part.unit, "")
+            self._young.add(row.seq)
 
-    def _find_files(self, track: Track) -> None:
+    def _see_file(self, row: Any) -> None:
         selection = self.selection
-        for row in track(content.file_rows(self.store, selection.run_id), None, "Reading files"):
-            is_selected = row.stored_at < selection.before if selection.before else selection.text is None
-            if selection.text:
-                read = partial(files.get, owner=row.owner, run_id=row.run_id, sha256=row.sha256)
-                is_selected = selection.holds(row.run_id, row.owner)
-                if selection.is_in_file(self.store.read(read) or b"", row.run_id, "a stored file"):
-                    is_selected = True
-                    users = "SELECT unit, 0 FROM uses WHERE sha256 = ?"
-                    self._query(f"INSERT OR IGNORE INTO units {users}", (row.sha256,))
-            self._query(
-                "INSERT INTO files VALUES (?, ?, ?, ?)", (row.owner, row.run_id, row.sha256, is_selected)
-            )
-        used = "sha256 IN (SELECT sha256 FROM uses WHERE unit {})"
-        needed = "IN (SELECT unit FROM spared)"
-        self._query(f"DELETE FROM files WHERE {used.format(needed)}")
-        by_taken, by_others = (used.format(f"{no} IN (SELECT unit FROM units)") for no in ("", "NOT"))
-        self._query(f"DELETE FROM files WHERE NOT is_selected AND (NOT {by_taken} OR {by_others})")
+        is_selected = row.stored_at < selection.before if selection.before else selection.text is None
+        if selection.text:
+            read = partial(files.get, owner=row.owner, run_id=row.run_id, sha256=row.sha256)
+            is_selected = selection.holds(row.run_id, row.owner)
+            if selection.is_in_file(self.store.read(read) or b"", row.run_id, "a stored file"):
+                is_selected = True
+                self._want(self._users.get(row.sha256, ()))
+        if is_selected or row.sha256 in self._users:
+            self._files.append(((row.owner, row.run_id, row.sha256), is_selected))
 
-    def _add(self, part: Part, stored: str, is_selected: bool) -> None:
-        self._query("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", (*part, is_selected))
-        if is_selected:
-            self._select(part)
+    def _note_files(self, unit: str, stored: str) -> None:
         for sha256 in _FILE_HASH.findall(stored):
-            self._query("INSERT OR IGNORE INTO uses VALUES (?, ?)", (sha256, part.unit))
+            self._users[sha256].add(unit)
 
-    def _select(self, part: Part) -> None:
-        keep_first = "ON CONFLICT (unit) DO UPDATE SET first = coalesce(first, excluded.first)"
-        self._query(f"INSERT INTO units VALUES (?, ?) {keep_first}", (part.unit, part.seq))
+    def _want(self, units: Iterable[str]) -> None:
+        for page in in_pages(units):
+            self._wanted.update(int(unit[1:]) for unit in page if unit.startswith("#"))
+            ids = {unit for unit in page if not unit.startswith("#")}
+            records = self.store.read(partial(content.numbers_of, request_ids=ids))
+            self._wanted.update(records)
+            self._bare |= ids.difference(records.values())
 
-    def _spare(self, unit: str, why: str) -> None:
-        self._query("INSERT OR IGNORE INTO spared VALUES (?, ?)", (unit, why))
+    def _settle(self, track: Track) -> None:
+        """Decide each selected unit, now that all that could spare it has been seen."""
+        for unit, parts in track(self._units(self._wanted), None, "Planning"):
+            seqs = [part.seq for part in parts if part.seq is not None]
+            if unit in self._spared:
+                self.left.append(self._spared[unit])
+            elif seqs and not any(seq in self._young for seq in seqs):
+                self._taken.update(seqs)
+                self._record_count += len(seqs)
+                self._request_count += len(parts) - len(seqs)
+        self.left += [self._spared[id] for id in self._bare if id in self._spared]
+        self._bare.difference_update(self._spared)
+        self._request_count += len(self._bare)
+        self._files = [
+            (file, is_selected) for file, is_selected in self._files if self._goes(file[2], is_selected)
+        ]
+
+    def _goes(self, sha256: str, is_selected: bool) -> bool:
+        """A file goes with its last user. An erasure that selects it waits only for those it spares."""
+        users = self._users.get(sha256, ())
+        if is_selected and self.selection.before is None:
+            return not any(map(self.is_kept, users))
+        return all(map(self._takes, users))
+
+    def _units(self, seqs: NumberSet) -> Iterator[tuple[str, list[Part]]]:
+        """The units of these records, each once, with all that is left of them."""
+        done = NumberSet()
+        for page in in_pages(seq for seq in seqs if seq not in done):
+            units: dict[str, list[Part]] = {}
+            for row in self.store.read(partial(content.outlines, seqs=page)):
+                done.add(row.seq)
+                parts = units.setdefault(_unit(row), [])
+                parts += [_part(row, row.size)] if row.seq in self._read else []
+            for id, size in self.store.read(partial(content.request_sizes, ids=list(units))).items():
+                units[id].append(Part(id, None, "", "", "", size))
+            yield from units.items()
 
     def _takes(self, unit: str) -> bool:
-        return self._any("taken WHERE unit = ?", unit)
+        """Until it has been erased. From then on, its name is among the erased ones."""
+        if unit.startswith("#"):
+            return int(unit[1:]) in self._taken
+        seqs = self.store.read(partial(content.numbers_of, request_ids=[unit]))
+        return unit in self._bare or any(seq in self._taken for seq in seqs)
 
     def _is_gone(self, tx: Tx, request_id: str) -> bool:
         return self._takes(request_id) or erased_names.has(tx, erased_names.of_id(request_id))
 
-    def _any(self, source: str, value: str) -> bool:
-        return self._query(f"SELECT 1 FROM {source} LIMIT 1", (value,)).fetchone() is not None
+
+def _unit(row: Any) -> str:
+    return str(row.request_id or f"#{row.seq}")
 
 
-def _parsed(body: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(body))
-    except (ValueError, TypeError):
-        return {}
-
-
-def _part(row: Any, event: dict[str, Any]) -> Part:
+def _part(row: Any, size: int) -> Part:
     kind = ERASED if row.type == "HIL_REPORTED" else row.kind
-    unit = event.get("request_id") or (row.type == "HIL_NOTE" and _request_named(event)) or f"#{row.seq}"
-    return Part(str(unit), row.seq, row.at, row.type, kind, len(row.body))
-
-
-def _request_named(note: dict[str, Any]) -> object:
-    """A cancellation, a reassignment and a grant tell of one request, and name it in their data."""
-    data = note.get("data")
-    return isinstance(data, dict) and (data.get("request") or data.get("given_with"))
+    return Part(_unit(row), row.seq, row.at, row.type, kind, size)
 
 
 def _seconds(at: str) -> float:

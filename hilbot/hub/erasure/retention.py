@@ -7,7 +7,7 @@ from ...core.admin_events import Actor
 from ...core.selection import Selection
 from ...store.store import Store
 from .eraser import Eraser
-from .plan import Track, planned
+from .plan import Plan, Track
 
 
 @contextmanager
@@ -15,5 +15,5 @@ def pruning(
     store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track
 ) -> Iterator[Eraser]:
     now = clock()
-    with planned(store, Selection(before=now - keep), now, track) as plan:
-        yield Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)
+    plan = Plan(store, Selection(before=now - keep), now, track)
+    yield Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)

@@ -21,7 +21,15 @@ from ..transaction import Tx
 from .pages import pages
 
 _DAY = 86_400
-_BLANK = update(audit).where(audit.c.seq == bindparam("number"))
+_BLANK = (
+    update(audit)
+    .where(audit.c.seq == bindparam("number"))
+    .values(salt=NO_SALT, run_id="", person_id=None, request_id=None, action=None, asker=None)
+)
+_OUTLINE = select(
+    *(audit.c.request_id, audit.c.seq, audit.c.at, audit.c.type, audit.c.kind),
+    func.length(audit.c.body).label("size"),
+).where(audit.c.salt != NO_SALT)
 
 
 def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Any]:
@@ -32,6 +40,25 @@ def records(store: Store, run_id: str | None, after: int, through: int) -> Itera
     return audit_read.rows(store, [*span, audit.c.salt != NO_SALT, *of_run])
 
 
+def outlines(tx: Tx, seqs: Collection[int]) -> list[Any]:
+    """These records and the rest of their requests', in order. Each has a `size` in place of its body."""
+    found = tx.run(_OUTLINE.where(audit.c.seq.in_(seqs))).all()
+    ids = {row.request_id for row in found} - {None}
+    rest = tx.run(_OUTLINE.where(audit.c.request_id.in_(ids), audit.c.seq.not_in(seqs))).all()
+    return sorted([*found, *rest], key=lambda row: row.seq)
+
+
+def numbers_of(tx: Tx, request_ids: Collection[str]) -> dict[int, str]:
+    """The request of each record that belongs to one of these."""
+    query = select(audit.c.seq, audit.c.request_id).where(audit.c.request_id.in_(request_ids))
+    return {row.seq: row.request_id for row in tx.run(query)}
+
+
+def request_sizes(tx: Tx, ids: Collection[str]) -> dict[str, int]:
+    query = select(requests.c.id, func.length(requests.c.state).label("size")).where(requests.c.id.in_(ids))
+    return {row.id: row.size for row in tx.run(query)}
+
+
 def with_content(tx: Tx, seqs: Collection[int]) -> set[int]:
     return set(tx.run(select(audit.c.seq).where(audit.c.seq.in_(seqs), audit.c.salt != NO_SALT)).scalars())
 
@@ -39,7 +66,7 @@ def with_content(tx: Tx, seqs: Collection[int]) -> set[int]:
 def blank_records(tx: Tx, blanks: Sequence[Mapping[str, Any]], erasure: int) -> None:
     """Each has the record's `number`, and its new `body` and `kind`."""
     if blanks:
-        tx.connection.execute(_BLANK.values(salt=NO_SALT, run_id="", person_id=None), blanks)
+        tx.connection.execute(_BLANK, blanks)
         _set_fact(tx, audit_read.LAST_ERASURE, erasure)
 
 

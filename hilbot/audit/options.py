@@ -1,11 +1,11 @@
-"""Building a filter from the options of `hilbot audit`."""
+"""Reading a query as it was typed: names become ids, dates become times, and doubts are told."""
 
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
-from typing import Literal, get_args
+from typing import Any, get_args
 
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
@@ -13,11 +13,9 @@ from ..core.one_line import odd_character
 from ..core.people import Who
 from ..store import audit_read
 from ..store.store import Store
-from .dates import read_period
-from .history import EXCEPTIONS, OUTCOMES, RESULTS
-from .query import Query, compile_where
-from .record import read_event
-from .wording import counted
+from .history import EXCEPTIONS, OUTCOMES, RESULTS, compile_where
+from .query import OPTIONS, Query, View, read_period
+from .words import counted
 
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
 _MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")
@@ -33,43 +31,30 @@ _SYNONYMS = {
 Tell = Callable[[str], None]
 
 
-def read_filter(
-    store: Store,
-    tell: Tell,
-    *,
-    runs: Sequence[str] = (),
-    people: Sequence[str] = (),
-    kinds: Sequence[str] = (),
-    since: str | None = None,
-    until: str | None = None,
-    actions: Sequence[str] = (),
-    outcomes: Sequence[str] = (),
-    where: str | None = None,
-    after: int | None = None,
-    by: Literal["record", "request"] | None = None,
-) -> Query:
-    for option, values in {"--run": runs, "--person": people, "--kind": kinds, "--action": actions}.items():
-        if not all(value.strip() and not odd_character(value, title=True) for value in values):
-            raise InvalidRequest(f"{option} is empty or has a stray character. Give a name, or leave it out.")
-    start = None if since is None else read_period(since, "--since")[0]
-    end = None if until is None else read_period(until, "--until")[1]
+def read_query(store: Store, given: Mapping[str, Any], tell: Tell) -> Query:
+    """`given` has the text of each option that was given, by its name in `Query`."""
+    typed = Query.model_construct(**given)
+    for name in ("runs", "people", "kinds", "actions"):
+        if not all(value.strip() and not odd_character(value, title=True) for value in getattr(typed, name)):
+            raise InvalidRequest(
+                f"{OPTIONS[name].flag} is empty or has a stray character. Give a name, or leave it out."
+            )
+    start = None if typed.since is None else read_period(typed.since, "--since")[0]
+    end = None if typed.before is None else read_period(typed.before, "--until")[1]
     if start and end and start >= end:
-        raise InvalidRequest(f"--since {since} is later than --until {until}. Swap them.")
-    if where is not None:
-        compile_where(where)  # So that a typo is an error before any record is read.
+        raise InvalidRequest(f"--since {typed.since} is later than --until {typed.before}. Swap them.")
+    if typed.where is not None:
+        compile_where(typed.where)  # So that a typo is an error before any record is read.
     everyone = cache(partial(_everyone, store))
-    query = Query(
-        runs=list(runs),
-        people=[_member_id(store, typed, everyone, tell) for typed in people],
-        kinds=[_kind(store, typed.strip(), tell) for typed in kinds],
-        since=start,
-        before=end,
-        actions=[action.strip() for action in actions],
-        outcomes=[_outcome(typed) for given in outcomes for typed in given.split(",")],
-        where=where,
-        after=after,
-        by=by,
-    )
+    understood = {
+        "people": [_member_id(store, person, everyone, tell) for person in typed.people],
+        "kinds": [_kind(store, kind.strip(), tell) for kind in typed.kinds],
+        "since": start,
+        "before": end,
+        "actions": [action.strip() for action in typed.actions],
+        "outcomes": [_outcome(outcome) for several in typed.outcomes for outcome in several.split(",")],
+    }
+    query = Query.model_validate({**given, **understood})
     _warn_of_other_approvals(store, query, tell)
     if warning := erasure_warning(store, query):
         tell(warning)
@@ -105,7 +90,7 @@ def _outcome(typed: str) -> str:
 def _warn_of_other_approvals(store: Store, query: Query, tell: Tell) -> None:
     if "approve" not in query.kinds or "HIL_DECISION" in query.kinds:
         return
-    others = {"edit": "edited and approved"} if query.by != "request" else {}
+    others = {"edit": "edited and approved"} if query.by != View.request else {}
     others["allow"] = "allowed by a rule or a grant"
     same = query.model_dump(include={"runs", "people", "since", "before", "after"})
     for kind, how in others.items():
@@ -155,7 +140,9 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
 
 def _everyone(store: Store) -> list[Who]:
     """List the people in the record, once for each name that they have had."""
-    events = (read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person()))
+    events = (
+        audit_read.read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person())
+    )
     named = {
         (event.person.id, str(name)): None
         for event in events
