@@ -27,6 +27,11 @@ LOST_REPLY = (
     "If it still matters, send it again."
 )
 _MAY_HAVE_RUN = "This call may have run already: it was first asked before hilbot's database was restored."
+_MAY_BE_FORGOTTEN = (
+    "hilbot's database was restored, and has forgotten a time that began at {since}. "
+    "If the agent first asked for this call then, it may have run already."
+)
+_FORGOTTEN_SECONDS = 3 * 86_400  # An agent may retry a call of the lost time even after a weekend.
 _REASON = (
     "hilbot's database is behind, as after a restored backup. An operator must check what it has forgotten. "
     "`hilbot stop --list` says how."
@@ -77,6 +82,14 @@ def warn_if_lost(tx: Tx, earlier: Request) -> None:
     """For a request whose key a new one takes. Its warning passes to that one, which then needs a person."""
     if isinstance(earlier.content, Approval) and is_lost(tx, earlier.opened_at):
         earlier.warning = earlier.warning or _MAY_HAVE_RUN
+
+
+def warning_for_key(tx: Tx, request: Request) -> str | None:
+    """Nothing tells a key that was first asked in the lost time from a new one."""
+    is_keyed_call = request.key is not None and isinstance(request.content, Approval)
+    if is_keyed_call and is_lost(tx, request.opened_at - _FORGOTTEN_SECONDS):
+        return _MAY_BE_FORGOTTEN.format(since=facts.get(tx, _LOST_SINCE))
+    return None
 
 
 def what_to_check(tx: Tx, stop: Stop | None) -> str | None:

@@ -18,7 +18,16 @@ from hilbot.hub import restores
 from hilbot.hub.erasure.retention import pruning
 from hilbot.store import grants, leases, migrations, schema, threads
 from hilbot.this_machine import state_folder
-from tests.harness import ServerInThread, audit, free_port, hilbot, make_token, opened_store, outbox_size
+from tests.harness import (
+    Clock,
+    ServerInThread,
+    audit,
+    free_port,
+    hilbot,
+    make_token,
+    opened_store,
+    outbox_size,
+)
 from tests.postgres import find_programs
 from tests.store.test_released import DUMPS, on_each, restored  # noqa: F401
 from tests.store.test_store import append, on_own_connections
@@ -144,6 +153,28 @@ async def test_an_approval_does_not_pay_twice(slack, backups, restore):
 
     assert (paid, times_stopped()) == ([1], 1)
     assert (await hilbot("audit", "verify"))[0] == 0
+
+
+@either_sign
+async def test_a_key_that_was_first_asked_in_the_lost_time_is_asked_again_with_a_warning(
+    slack, backups, restore
+):
+    async with connect() as connection:
+        await approve(slack, handler(connection), "earlier")
+        await take_when_quiet(slack, backups)
+        await approve(slack, handler(connection), "pay")
+    restore(backups)
+
+    clock = Clock()
+    async with connect(clock=clock) as connection:
+        assert (await handler(connection).approve("pay", key="pay")).source == "stop"
+        assert (await hilbot("resume", "--all"))[0] == 0
+        again = asyncio.create_task(handler(connection).approve("pay", key="pay"))
+        await slack.alice.click(await slack.card("may have run already"), "Reject")
+        assert not await again
+        clock.skipped = 4 * 86_400
+        assert "may have run" not in (await approve(slack, handler(connection), "later")).text
+        assert audit("HIL_REQUEST")[-1].data["warning"] is None
 
 
 @either_sign

@@ -193,6 +193,7 @@ class _Opening:
         request.policies, request.policy_names = self.policies, [rule.name for rule in matches.policies]
         request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
         request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
+        request.warning = request.warning or restores.warning_for_key(tx, request)
         request.timeout, request.deadline = new.timeout, new.timeout and request.opened_at + new.timeout
         _store_with_card(tx, self.hub, request, new, thread, self.lease)
 
