@@ -1,4 +1,4 @@
-"""Masked values that an agent may get back: a choice, a default, an output that was let through.
+"""Masked values that an agent may get back: a choice, a default, an output, a form's answer.
 
 Each is stored encrypted, under a key that the database lacks, and is opened only for its own agent.
 """
@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 Sealed = dict[str, str]  # By a value's place in its request, and what is shown there.
+ANSWER = "answer"  # The place of a form's whole submission.
 _Real = Callable[[str, JsonValue], JsonValue]
 
 _UNREADABLE = (
-    "The answer holds a masked value that can no longer be read, as the bot's Slack token has changed. "
-    "Ask again, under a new key if this request had one."
+    "The answer holds a masked value that can no longer be read: it was not collected in time, or the bot's "
+    "Slack token has changed. Ask again, under a new key if this request had one."
 )
 
 
@@ -41,7 +42,20 @@ def seal(
 
 
 def with_new_output(sealed: Sealed, output: Sealed) -> Sealed:
-    return {name: value for name, value in sealed.items() if not name.startswith("output:")} | output
+    return without(sealed, "output") | output
+
+
+def without(sealed: Sealed, place: str) -> Sealed:
+    return {name: value for name, value in sealed.items() if not name.startswith(f"{place}:")}
+
+
+def has(sealed: Sealed, place: str) -> bool:
+    return without(sealed, place) != sealed
+
+
+def destroyed(sealed: Sealed, place: str) -> Sealed:
+    """The place stays, with a value that no key opens."""
+    return dict.fromkeys(sealed, "") | without(sealed, place)
 
 
 def unsealed(state: RequestState, sealed: Mapping[str, str], pepper: bytes) -> RequestState:
@@ -75,7 +89,8 @@ def _with_real_values(state: RequestState, real: _Real) -> RequestState:
     if state.kind == "supervision":
         value = next(command.result for command in reversed(state.commands) if command.kind == "continue")
     elif isinstance(value, dict):
-        value = {name: _real_options(f"field {name}", given, real) for name, given in value.items()}
+        answer = cast(dict[str, JsonValue], real(ANSWER, value))
+        value = {name: _real_options(f"field {name}", given, real) for name, given in answer.items()}
     else:
         value = real("default" if ending.outcome == "timed_out" else "choice", value)
     return state.model_copy(update={"decision": ending.model_copy(update={"value": value})})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ..core import confirming, transitions
+from ..core import confirming, secret_answers, transitions
 from ..core.actions import Approve, Attempt, Confirm, Order, Revoke, StopRun
 from ..core.batches import Batch, Press, press
 from ..core.change import Change
@@ -156,6 +156,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
     change = Change(request, hub.clock())
     transitions.apply(change, attempt)
+    secret_answers.seal(request, hub.pepper)
     response = _stored(tx, change)
     if terms and was_open and request.is_unused:
         return Response(request, grants.give(tx, hub, request, attempt, terms))
