@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import gc
 import re
@@ -7,6 +8,7 @@ import pytest
 
 from hilbot import SlackHandler, connect
 from hilbot.core import transitions
+from hilbot.core.timings import timings as bots_timings
 from hilbot.sandbox.driver import person
 from tests.harness import ServerInThread
 
@@ -44,6 +46,15 @@ def _own_state_folder(_no_real_agent_files, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
         yield
+
+
+@pytest.fixture
+def timings():
+    """Those of every bot in this process, for the test to change."""
+    usual = dataclasses.asdict(bots_timings)
+    yield bots_timings
+    for name, value in usual.items():
+        setattr(bots_timings, name, value)
 
 
 @pytest.fixture

@@ -1,22 +1,23 @@
-"""Starting the bot, keeping its loops going, and stopping it."""
+"""Starting the bot, giving the scheduler its jobs, and stopping it."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from ..core.errors import HilbotError, Unavailable
+from ..core.timings import timings
 from ..core.wire import new_id
 from ..hub import restores
+from ..hub.audit_channel import copy_decisions
 from ..hub.delivery import Delivery
 from ..hub.hub import Hub
 from ..hub.human_actions import HumanActions
-from ..hub.mirror import Mirror
 from ..hub.operator.tokens import withdraw_orphans
 from ..hub.read_back import ReadBack
 from ..hub.timers import Timers
@@ -24,7 +25,7 @@ from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
 from ..settings import Settings, reveal
-from ..slack.client.api import SlackApi, SlackFailure
+from ..slack.client.api import SlackApi
 from ..slack.client.identity import Identity, check_tokens, identify
 from ..slack.client.retrying import call_or_explain
 from ..slack.client.socket_mode import Socket
@@ -33,8 +34,9 @@ from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.app import dispatch_envelope, make_app
 from ..slack.inbound.catch_up import CatchUp, GapCloser
 from ..slack.inbound.home import Home
+from ..slack.inbound.home.publisher import GATHER_SECONDS
 from ..slack.inbound.intake import Intake
-from ..slack.outbound.sender import Sender
+from ..slack.outbound.sender import AGENT_FIRST_SECONDS, Sender
 from ..slack.render.batches.batch_rows import fits_one_card
 from ..store import app_binding, leases
 from ..store.database import Database
@@ -42,6 +44,7 @@ from ..store.dialects import Sqlite
 from . import setup
 from .pruner import Pruner
 from .rules import Rules
+from .scheduler import Job, Scheduler
 from .socket_count import SocketCount
 from .socket_lock import SocketLock
 from .webhook_sender import WebhookSender
@@ -89,7 +92,7 @@ class Bot:
         self._webhooks = WebhookSender(self.hub)
         self._lease = leases.BOT_LEASES + new_id()
         self._listening = False
-        self._tasks: list[asyncio.Task[None]] = []
+        self.scheduler = Scheduler()
 
     @classmethod
     @asynccontextmanager
@@ -139,24 +142,24 @@ class Bot:
         stack.callback(lock.close)
         stack.push_async_callback(self._stop)
         await self.hub.feed.start()
-        await self._webhooks.register()
-        await Mirror(self.hub).register()
         if socket_mode:
             app_token = reveal(self.settings.slack_app_token) or ""
             self.socket = Socket(
                 self.api, app_token, partial(dispatch_envelope, self.app), self.intake.suspect_gap
             )
-        self.repeat(lock.beat)
+        if lock.is_shared:
+            self.scheduler.every(timings.lock_beat, lock.beat)
         if lock.try_to_take():
             await self._listen()
         else:
             assert self.socket is not None
             await call_or_explain(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
-            self._spawn(self._take_over(lock))
-        self.repeat(self.hub.feed.relay)
-        self.repeat(self._sender.turn)
-        self.repeat(self._webhooks.turn)
-        self.repeat(self.intake.echoes.turn)
+            self.scheduler.once(self._take_over(lock))
+        when_due, feed, echoes = self.scheduler.when_due, self.hub.feed, self.intake.echoes
+        when_due(feed.relay, feed.hinted)
+        when_due(self._sender.send_next, self._sender.woken, gather=AGENT_FIRST_SECONDS)
+        when_due(self._webhooks.send_due, self._webhooks.woken, gather=timings.tick)
+        when_due(echoes.check, feed.wake_on_commits(echoes.woken), gather=timings.echo_check)
 
     async def _take_over(self, lock: SocketLock) -> None:
         def may_pass(error: Exception) -> bool:
@@ -173,17 +176,30 @@ class Bot:
             self.intake.suspect_gap()
         else:
             await self.socket_count.compare(await call_or_explain(self.socket.connect))
-            self.repeat(partial(self._keep_open, self.socket))
+            self.scheduler.every(0, partial(self._keep_open, self.socket))
         self._listening = True
-        self.repeat(self._stay_alive)
-        self.repeat(Pruner(self.hub, setup.database_url(self.settings, self.identity)).turn)
-        self.repeat(Mirror(self.hub).turn)
-        self.repeat(self._home.publisher.turn)
-        self.repeat(Timers(self.hub, self._catch_up.before_deadline).tick)
-        self.repeat(partial(withdraw_orphans, self.hub, self.settings.hilbot_revoke_grace_seconds))
-        self.repeat(GapCloser(self.intake, self._catch_up, paced=self.settings.hilbot_pacing).turn)
+        self._schedule_listeners_jobs()
         with suppress(Unavailable):
             await self.intake.mark_gaps()  # Now, so that the first new request is spared a read-back.
+
+    def _schedule_listeners_jobs(self) -> None:
+        """These are left to the processes that hear Slack."""
+        hub, settings, scheduler = self.hub, self.settings, self.scheduler
+        scheduler.every(hub.lease_seconds / 3, self._renew_lease)
+        scheduler.every(
+            timings.prune_check, Pruner(hub, setup.database_url(settings, self.identity)).prune_if_due
+        )
+        self.after_commits(Timers(hub, self._catch_up.before_deadline).run, gather=timings.tick)
+        self.after_commits(partial(copy_decisions, hub), gather=timings.audit_channel)
+        self.after_commits(partial(withdraw_orphans, hub, settings.hilbot_revoke_grace_seconds), gather=1)
+        home = self._home.publisher
+        scheduler.when_due(home.redraw_outdated, hub.feed.wake_on_commits(home.woken), gather=GATHER_SECONDS)
+        gaps = GapCloser(self.intake, self._catch_up, paced=settings.hilbot_pacing)
+        scheduler.when_due(gaps.read_next, self.intake.gap_opened)
+
+    def after_commits(self, job: Job, *, gather: float) -> None:
+        """Run the job when it is due, and after any process has changed the database."""
+        self.scheduler.when_due(job, self.hub.feed.wake_on_commits(asyncio.Event()), gather=gather)
 
     async def _keep_open(self, socket: Socket) -> None:
         await self.socket_count.compare(await socket.reconnect())
@@ -192,15 +208,9 @@ class Bot:
         until = time.time() + (self.hub.lease_seconds if seconds is None else seconds)
         await self.hub.database.write(partial(leases.renew, lease=self._lease, until=until))
 
-    async def _stay_alive(self) -> None:
-        await asyncio.sleep(self.hub.lease_seconds / 3)
-        await self._renew_lease()
-
     async def _stop(self) -> None:
         self.hub.feed.close()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.scheduler.close()
         if self.socket is not None:
             await self.socket.close()
         await asyncio.gather(self._sender.close(), self._webhooks.close(), self.intake.notices.close())
@@ -209,26 +219,3 @@ class Bot:
             with suppress(Unavailable):
                 await self.intake.echoes.check()  # Another process may be waiting for an echo that came here.
                 await self._renew_lease(0)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.append(asyncio.create_task(work))
-
-    def repeat(self, step: Callable[[], Awaitable[None]]) -> None:
-        """Take the step over and over, through failures, until the bot stops."""
-
-        async def for_good() -> None:
-            failing = False
-            while True:
-                try:
-                    await step()
-                    failing = False
-                except Exception as error:
-                    if not failing:
-                        trace = None if isinstance(error, Unavailable | SlackFailure) else error
-                        log.warning(
-                            "Will try again: %s", type(error).__name__ if trace else error, exc_info=trace
-                        )
-                    failing = True
-                    await asyncio.sleep(0.5)
-
-        self._spawn(for_good())

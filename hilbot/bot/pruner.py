@@ -16,7 +16,6 @@ from ..store.store import Store
 
 log = logging.getLogger("hilbot")
 
-CHECK_SECONDS = 60.0  # Also the wait after a start, which spares a short-lived agent the work.
 _DAY = 86_400
 _BUCKET = "prune"
 
@@ -29,8 +28,7 @@ class Pruner:
     def __init__(self, hub: Hub, database_url: str) -> None:
         self._hub, self._url = hub, database_url
 
-    async def turn(self) -> None:
-        await asyncio.sleep(CHECK_SECONDS)
+    async def prune_if_due(self) -> None:
         hub = self._hub
         if (keep := hub.policy_file.audit.keep) is None:
             return

@@ -12,11 +12,12 @@ from ..core.admin_events import Actor
 from ..core.errors import HilbotError, Unavailable
 from ..core.policy.file import PolicyFile
 from ..core.wire import new_id
-from ..hub import mirror, webhooks
+from ..hub import webhooks
 from ..hub.hub import Hub
 from ..hub.operator import rules_in_force
 from ..hub.operator.rules_in_force import Occasion, Server
 from ..policy_file import load_policy_file
+from ..store import audit_channel
 from ..store.transaction import Tx
 from ..this_machine import user_at_host
 from . import setup
@@ -37,7 +38,7 @@ class Rules:
         self._hub = hub
         self._id = new_id()
         self._by = Actor(operator=user_at_host())  # The process's own user. A signal's sender is not known.
-        self._beat_seconds = min(hub.lease_seconds / 3, _LONGEST_BEAT_SECONDS)
+        self.beat_seconds = min(hub.lease_seconds / 3, _LONGEST_BEAT_SECONDS)
         self._recorded = self._serving = False
         self._differing: list[str] = []
 
@@ -53,13 +54,15 @@ class Rules:
 
         if not await hub.database.read(partial(rules_in_force.are_last_recorded, file=file)):
             self._recorded = await hub.database.write(record_if_changed)
+        if file.webhooks or file.audit.channel:
+            await hub.database.write(partial(_start_followers, file=file))
 
     async def start_serving(self) -> None:
         """A server's start is rare enough to record each time."""
         file, self._serving = self._hub.policy_file, True
         if file.text and not self._recorded:
             await self._hub.database.write(lambda tx: self._record(tx, file, "start"))
-        await self._compare()
+        await self.compare()
 
     async def reload(self) -> bool:
         """Read the file again. If anything is wrong, the old rules stay in force and this returns False."""
@@ -81,7 +84,7 @@ class Rules:
         self.reload_failed = False
         setup.log_warnings(hub.policy_file)
         with suppress(Unavailable):
-            await self._compare()
+            await self.compare()
         log.info("Reloaded. %s", self.describe())
         return True
 
@@ -98,10 +101,6 @@ class Rules:
             lambda tx: rules_in_force.servers_that_differ(tx, time.time(), self._id, own)
         )
 
-    async def turn(self) -> None:
-        await asyncio.sleep(self._beat_seconds)
-        await self._compare()
-
     async def leave(self) -> None:
         if not self._serving:
             return
@@ -117,10 +116,7 @@ class Rules:
         file = await setup.with_ids(read, hub.workspace)
 
         def work(tx: Tx) -> None:
-            for webhook in file.webhooks:
-                webhooks.register(tx, webhook)
-            if file.audit.channel:
-                mirror.register(tx, file.audit.channel)
+            _start_followers(tx, file)
             self._record(tx, file, "reload")
 
         # No call is judged in between, so the record divides the old rules' calls from the new ones'.
@@ -129,10 +125,10 @@ class Rules:
     def _record(self, tx: Tx, file: PolicyFile, on: Occasion) -> None:
         rules_in_force.record(tx, self._hub.clock(), file, on, self._by, os.getpid())
 
-    async def _compare(self) -> None:
+    async def compare(self) -> None:
         def announce(tx: Tx) -> None:
             now, process = time.time(), f"{self._by.operator} (pid {os.getpid()})"
-            server = Server(process, self._hub.policy_file.sha256, now + 3 * self._beat_seconds)
+            server = Server(process, self._hub.policy_file.sha256, now + 3 * self.beat_seconds)
             rules_in_force.announce(tx, now, self._id, server)
 
         await self._hub.database.write(announce)
@@ -143,3 +139,11 @@ class Rules:
         elif self._differing and not differing:
             log.info("All replicas have the same rules again.")
         self._differing = differing
+
+
+def _start_followers(tx: Tx, file: PolicyFile) -> None:
+    """Before any decision can be made under these rules, so that none falls before a new one's start."""
+    for webhook in file.webhooks:
+        webhooks.register(tx, webhook)
+    if file.audit.channel:
+        audit_channel.start(tx, file.audit.channel)

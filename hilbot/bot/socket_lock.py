@@ -1,14 +1,13 @@
 """Of the processes that share a SQLite file, one at a time holds the socket. Slack allows an app only ten."""
 
-import asyncio
 import os
 import sys
 import time
 from pathlib import Path
 from weakref import WeakSet
 
-BEAT_SECONDS = 0.5
-STALLED_SECONDS = 3.0
+from ..core.timings import timings
+
 _PLACES = 5  # The holder's, and those of its stand-ins.
 
 
@@ -21,6 +20,10 @@ class SocketLock:
         self._descriptor: int | None = None
         self._touches: dict[int, tuple[int, float]] = {}  # Each place's last touch, and when it was seen.
         _locks.add(self)
+
+    @property
+    def is_shared(self) -> bool:
+        return self._path is not None
 
     def try_to_take(self) -> bool:
         if self._path is None or sys.platform == "win32":
@@ -42,7 +45,6 @@ class SocketLock:
         return False
 
     async def beat(self) -> None:
-        await asyncio.sleep(BEAT_SECONDS)
         if self._descriptor is not None:
             os.utime(self._descriptor)
 
@@ -50,7 +52,7 @@ class SocketLock:
         """By this process's own watch, as the file's time misleads after the machine has slept."""
         if place not in self._touches or self._touches[place][0] != touched:
             self._touches[place] = touched, time.monotonic()
-        return time.monotonic() - self._touches[place][1] > STALLED_SECONDS
+        return time.monotonic() - self._touches[place][1] > timings.lock_stalled
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, None

@@ -11,52 +11,50 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from ..core.errors import Unavailable
+from ..core.timings import timings
 from ..core.webhook import Webhook
 from ..environment import LOOPBACK_HOSTS
 from ..hub import webhooks
 from ..hub.hub import Hub
+from ..hub.timers import seconds_until
 from ..hub.webhooks import Batch, Delivery, Refusal
-from ..store.transaction import Tx
 
 log = logging.getLogger("hilbot")
-
-CALL_SECONDS = 15.0
-_POLL_SECONDS = 0.2
 
 
 class WebhookSender:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._sending: dict[str, asyncio.Task[None]] = {}
+        self.woken = hub.feed.wake_on_commits(asyncio.Event())
 
-    async def register(self) -> None:
-        """Before any decision can be made, so that none falls before a new webhook's start."""
-
-        def work(tx: Tx) -> None:
-            for webhook in self._hub.policy_file.webhooks:
-                webhooks.register(tx, webhook)
-
-        if self._hub.policy_file.webhooks:
-            await self._hub.database.write(work)
-
-    async def turn(self) -> None:
-        # Polled, as retries fall due by the clock, and the file may be read again.
-        await asyncio.sleep(_POLL_SECONDS if self._hub.policy_file.webhooks else 1)
-        for webhook in self._hub.policy_file.webhooks:
-            if (task := self._sending.get(webhook.id)) is None or task.done():
-                self._sending[webhook.id] = asyncio.create_task(self._drain(webhook))
-                if task is not None:
-                    task.result()
+    async def send_due(self) -> float | None:
+        """A job for the scheduler."""
+        hub, later = self._hub, []
+        for webhook_id in [name for name, task in self._sending.items() if task.done()]:
+            self._sending.pop(webhook_id).result()
+        for webhook in hub.policy_file.webhooks:
+            if webhook.id in self._sending or (due_at := await self._due_at(webhook)) is None:
+                continue
+            if due_at > hub.clock():
+                later.append(due_at)
+            else:
+                task = self._sending[webhook.id] = asyncio.create_task(self._drain(webhook))
+                task.add_done_callback(lambda _: self.woken.set())
+        return seconds_until(min(later, default=None), hub.clock)
 
     async def close(self) -> None:
         for task in self._sending.values():
             task.cancel()
         await asyncio.gather(*self._sending.values(), return_exceptions=True)
 
+    async def _due_at(self, webhook: Webhook) -> float | None:
+        return await self._hub.database.read(partial(webhooks.due_at, webhook=webhook, now=self._hub.clock()))
+
     async def _drain(self, webhook: Webhook) -> None:
         database, clock = self._hub.database, self._hub.clock
         while webhook in self._hub.policy_file.webhooks:
-            if not await database.read(partial(webhooks.has_work, webhook=webhook, now=clock())):
+            if (due_at := await self._due_at(webhook)) is None or due_at > clock():
                 return
             if batch := await database.write(partial(webhooks.claim, webhook=webhook, now=clock())):
                 await self._send_batch(webhook, batch)
@@ -73,7 +71,7 @@ class WebhookSender:
         try:
             async with _session(webhook) as session:
                 if webhook.in_order:
-                    last_start = time.monotonic() + webhooks.CLAIM_SECONDS - 2 * CALL_SECONDS
+                    last_start = time.monotonic() + (webhooks.CALLS_A_CLAIM - 2) * timings.webhook_call
                     for delivery in batch.deliveries:
                         if not await send(session, delivery) or time.monotonic() > last_start:
                             break
@@ -87,7 +85,7 @@ class WebhookSender:
 
 def _session(webhook: Webhook) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
-        timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
+        timeout=aiohttp.ClientTimeout(total=timings.webhook_call),
         trust_env=urlsplit(webhook.url).hostname not in LOOPBACK_HOSTS,
     )
 

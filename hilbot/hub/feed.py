@@ -1,4 +1,4 @@
-"""Waking those who wait on requests, for commits in this process and in others."""
+"""Waking agents and the bot's jobs, for commits in this process and in others."""
 
 import asyncio
 from collections import defaultdict
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from ..core.request import Request
+from ..core.timings import timings
 from ..store import requests
 from ..store.database import Database
 
@@ -31,20 +32,23 @@ class Listener:
 
 
 class Feed:
-    # In case a wake-up is lost. It is long, as wake-ups rarely are.
-    poll_seconds = 2.0
-
     def __init__(self, database: Database) -> None:
         self.closing = False
         self._database = database
         self._cursor = 0
         self._listeners: defaultdict[str, set[Listener]] = defaultdict(set)
-        self._hinted = asyncio.Event()
+        self.hinted = asyncio.Event()
         database.on_commit.append(lambda tx: self._publish(tx.changed))
-        database.on_hint.append(self._hinted.set)
+        database.on_hint.append(self.hinted.set)
 
     async def start(self) -> None:
         self._cursor = await self._database.read(requests.last_change)
+
+    def wake_on_commits(self, woken: asyncio.Event) -> asyncio.Event:
+        """Have the event set after each commit, here or in another process."""
+        self._database.on_commit.append(lambda _: woken.set())
+        self._database.on_hint.append(woken.set)
+        return woken
 
     @contextmanager
     def listen(self, lease_or_request: str) -> Iterator[Listener]:
@@ -64,16 +68,11 @@ class Feed:
             for listener in listeners:
                 listener.hear(None)
 
-    async def relay(self) -> None:
-        """Wait for a hint, then pass on what other processes have committed."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self.poll_seconds):
-                await self._hinted.wait()
-        self._hinted.clear()
+    async def relay(self) -> float:
+        """Pass on what other processes have committed. A job for the scheduler, woken by `hinted`."""
         self._cursor, found = await self._database.read(partial(requests.changed_since, cursor=self._cursor))
-        if found:
-            self._publish(found)
-            self._hinted.set()  # There may be another page.
+        self._publish(found)
+        return 0 if found else timings.feed_poll  # There may be another page.
 
     def _publish(self, changed: Iterable[Request]) -> None:
         for request in changed:

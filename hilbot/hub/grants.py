@@ -1,7 +1,6 @@
 """Giving, counting and ending grants. Each function is part of its caller's transaction."""
 
 import secrets
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -104,12 +103,11 @@ class Sweeper:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._rules: str | None = None
-        self._swept_at = float("-inf")
 
-    async def sweep(self) -> None:
-        if time.monotonic() - self._swept_at < 1:
+    async def sweep(self, first_expiry: float) -> None:
+        hub, rules = self._hub, self._hub.policy_file.sha256
+        if first_expiry > hub.clock() and rules == self._rules:
             return
-        hub, rules, self._swept_at = self._hub, self._hub.policy_file.sha256, time.monotonic()
 
         def due(tx: Tx) -> list[Grant]:
             # Only when its own rules change, or two bots with different files would end all of each other's.

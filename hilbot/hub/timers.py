@@ -1,6 +1,7 @@
 """What falls due: reminders, escalations, deadlines and the leases of askers who are gone."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -10,7 +11,8 @@ from ..core import lifecycle
 from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER, Request
-from ..store import leases, requests, threads
+from ..core.timings import timings
+from ..store import grants, leases, requests, threads
 from ..store.leases import BOT_LEASES
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
@@ -27,6 +29,12 @@ _AT_ONCE = 10
 _PAGE = 200
 
 
+def seconds_until(due_at: float | None, clock: Callable[[], float]) -> float:
+    """How long a job may sleep. The caller's own clock may jump, so it is looked at on every tick."""
+    longest = timings.idle if clock is time.time else timings.tick
+    return longest if due_at is None else min(max(due_at - clock(), timings.tick), longest)
+
+
 class Timers:
     def __init__(self, hub: Hub, catch_up: Callable[[Request], Awaitable[Reading]]) -> None:
         """`catch_up` applies the unread replies in an overdue request's thread."""
@@ -37,16 +45,27 @@ class Timers:
         self._grants = Sweeper(hub)
         self._swept_at: float | None = None
 
-    async def tick(self) -> None:
-        # Polled and not slept for, as other processes add deadlines and a test's clock jumps.
-        await asyncio.sleep(0.2)
+    async def run(self) -> float:
+        """A job for the scheduler."""
+        hub = self._hub
         try:
-            await self._sweep_leases()
-            await self._grants.sweep()
-            await self._attend_all()
+            await self._extend_leases_if_away()
+            lease_at, grant_at, request_at = await hub.database.read(_next_times)
+            if lease_at <= time.time():
+                await self._end_leases()
+            await self._grants.sweep(grant_at)
+            if request_at <= hub.clock() or self._held or self._queued:
+                await self._attend_all()
         except Unavailable:
             self._swept_at = 0
             raise
+        # It runs well within the time after which the bot counts as having been away.
+        lease_at = min(lease_at, time.time() + self._away_seconds / 4)
+        return min(seconds_until(lease_at, time.time), seconds_until(min(grant_at, request_at), hub.clock))
+
+    @property
+    def _away_seconds(self) -> float:
+        return max(self._hub.lease_seconds / 2, 2)
 
     async def _attend_all(self) -> None:
         now = self._hub.clock()
@@ -78,25 +97,27 @@ class Timers:
             return True
         return False
 
-    async def _sweep_leases(self) -> None:
+    async def _extend_leases_if_away(self) -> None:
         hub, now = self._hub, time.time()
-        if self._swept_at is None or now - self._swept_at > max(hub.lease_seconds / 2, 2):
+        if self._swept_at is None or now - self._swept_at > self._away_seconds:
             # Agents could not renew while the bot or its database was down, or the machine slept, so their
             # leases are extended. Bots' leases are not. Nor, at a start, are embedded agents': each of those
             # renews through a bot of its own, which this one's absence did not stop.
             not_extended = [BOT_LEASES, *([lease_name(LOCAL_OWNER, "")] if self._swept_at is None else [])]
             until = now + hub.lease_seconds
             await hub.database.write(partial(leases.extend, until=until, except_prefixes=not_extended))
-        elif now - self._swept_at < 1:
-            return
+        if int(now) != int(self._swept_at or 0):  # Once a second is enough.
+            hub.lease_renewals = {
+                name: at for name, at in hub.lease_renewals.items() if now - at < hub.lease_seconds
+            }
         self._swept_at = now
-        for lease in await hub.database.read(partial(leases.expired, now=now)):
+
+    async def _end_leases(self) -> None:
+        hub = self._hub
+        for lease in await hub.database.read(partial(leases.expired, now=self._swept_at or 0)):
             if lease.startswith(BOT_LEASES):  # Events that went to that bot may have gone with it.
                 await hub.database.write(threads.mark_gaps)
             await end_lease(hub, lease, "The agent that asked is gone.")
-        hub.lease_renewals = {
-            name: at for name, at in hub.lease_renewals.items() if now - at < hub.lease_seconds
-        }
 
     async def _attend(self, request_id: str) -> None:
         hub = self._hub
@@ -132,3 +153,9 @@ class Timers:
                 commit.commit(tx, change)
 
         await hub.database.write(work)
+
+
+def _next_times(tx: Tx) -> list[float]:
+    """When a lease, a grant and a request next fall due."""
+    times = leases.first_expiry(tx), grants.first_expiry(tx), requests.first_due(tx)
+    return [math.inf if at is None else at for at in times]

@@ -25,9 +25,6 @@ class Waiting:
         self._in_order: list[Outline] = []
         self._cursor: int | None = None  # Changes up to here are in `_known`.
         self._reading = asyncio.Lock()
-        self.may_have_changed = asyncio.Event()
-        hub.database.on_commit.append(lambda _: self.may_have_changed.set())
-        hub.database.on_hint.append(self.may_have_changed.set)
 
     async def outlines(self) -> list[Outline]:
         """Of the open requests that have a card, the most pressing first. The same list until a change."""

@@ -1,8 +1,4 @@
-"""What each webhook is still to be sent.
-
-Its messages are queued from the audit chain, by a cursor. So they are as durable as the decision itself,
-and add nothing to a click's transaction.
-"""
+"""What each webhook is still to be sent. Its messages are queued as it follows the audit chain."""
 
 import json
 import time
@@ -14,14 +10,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..core.timings import timings
 from ..core.webhook import Webhook
 from ..core.wire import new_id
-from ..store import audit_write, requests, webhooks
+from ..store import audit_write, followers, requests, webhooks
 from ..store.transaction import Tx, UnreadableRow
 from ..store.webhooks import Message
 
-CLAIM_SECONDS = 45.0
-_PAGE = 100
+CALLS_A_CLAIM = 3  # A claim lasts as long as this many calls that time out.
 _BATCH = 20
 
 
@@ -53,35 +49,34 @@ class Health:
 
 def register(tx: Tx, webhook: Webhook) -> None:
     """A new audit feed begins with the first record, and any other with the next decision."""
-    webhooks.register(tx, webhook.id, 0 if webhook.in_order else audit_write.head(tx)[0])
+    webhooks.register(tx, webhook.id)
+    followers.start(tx, _follower(webhook), from_first=webhook.in_order)
 
 
-def has_work(tx: Tx, webhook: Webhook, now: float) -> bool:
-    if (progress := webhooks.progress(tx, webhook.id)) is None:
-        return True
-    if progress.busy_until > time.time():
-        return False
+def due_at(tx: Tx, webhook: Webhook, now: float) -> float | None:
+    """When there is next something to claim, if that is known."""
+    if (busy_seconds := _busy_seconds(tx, webhook)) > 0:
+        return now + busy_seconds
     first = webhooks.waiting(tx, webhook.id, 1, in_order=webhook.in_order)
-    if first and (first[0].next_at <= now or webhook.in_order):
-        return first[0].next_at <= now
-    return progress.cursor < audit_write.head(tx)[0]
+    if not (first and webhook.in_order) and followers.behind(tx, _follower(webhook)):
+        return now
+    return first[0].next_at if first else None
 
 
 def claim(tx: Tx, webhook: Webhook, now: float) -> Batch | None:
     """The messages that are due, for one sender at a time."""
-    if (progress := webhooks.progress(tx, webhook.id)) is None:
-        register(tx, webhook)
-        return None
-    if progress.busy_until > time.time():
+    if _busy_seconds(tx, webhook) > 0:
         return None
     if not (webhook.in_order and webhooks.count(tx, webhook.id)):
-        _queue_next_page(tx, webhook, progress.cursor, now)
+        _queue_next_page(tx, webhook, now)
     waiting = webhooks.waiting(tx, webhook.id, _BATCH, in_order=webhook.in_order)
     if not waiting or waiting[0].next_at > now:
         return None
     due = [message for message in waiting if webhook.in_order or message.next_at <= now]
     batch = Batch(new_id(), [_delivery(tx, webhook, message) for message in due])
-    webhooks.change(tx, webhook.id, claim=batch.claim, busy_until=time.time() + CLAIM_SECONDS)
+    webhooks.change(
+        tx, webhook.id, claim=batch.claim, busy_until=time.time() + CALLS_A_CLAIM * timings.webhook_call
+    )
     return batch
 
 
@@ -109,13 +104,23 @@ def finish(tx: Tx, webhook: Webhook, batch: Batch, results: Mapping[int, Refusal
 def health(tx: Tx, webhook: Webhook) -> Health:
     if (progress := webhooks.progress(tx, webhook.id)) is None:
         return Health()
-    unqueued = audit_write.head(tx)[0] - progress.cursor if webhook.in_order else 0
+    unqueued = followers.behind(tx, _follower(webhook)) if webhook.in_order else 0
     return Health(webhooks.count(tx, webhook.id) + unqueued, progress.dropped, progress.last_error)
 
 
-def _queue_next_page(tx: Tx, webhook: Webhook, cursor: int, now: float) -> None:
-    records, announced = _next_page(tx, cursor), set()
-    for record in records:
+def _follower(webhook: Webhook) -> str:
+    return f"webhook:{webhook.id}"
+
+
+def _busy_seconds(tx: Tx, webhook: Webhook) -> float:
+    progress = webhooks.progress(tx, webhook.id)
+    return progress.busy_until - time.time() if progress else 0
+
+
+def _queue_next_page(tx: Tx, webhook: Webhook, now: float) -> None:
+    announced: set[str] = set()
+
+    def take(record: Any) -> bool:
         if webhook.in_order:
             # With no copy of the record, so that one erased meanwhile is sent as erased.
             webhooks.add(tx, webhook.id, Message(record.seq, None, now, now))
@@ -124,19 +129,9 @@ def _queue_next_page(tx: Tx, webhook: Webhook, cursor: int, now: float) -> None:
             if payload and payload not in announced:  # One ending can take several records.
                 announced.add(payload)
                 webhooks.add(tx, webhook.id, Message(record.seq, payload, now, now))
-    if records:
-        webhooks.change(tx, webhook.id, cursor=records[-1].seq)
+        return True
 
-
-def _next_page(tx: Tx, cursor: int) -> list[Any]:
-    """It never ends among records of one time, or an ending could be announced twice, under two ids."""
-    page = list(webhooks.records_after(tx, cursor, _PAGE))
-    while len(page) >= _PAGE:
-        following = webhooks.records_after(tx, page[-1].seq, 1)
-        if not following or following[0].at != page[-1].at:
-            break
-        page += following
-    return page
+    followers.follow(tx, _follower(webhook), take)
 
 
 def _decided(tx: Tx, seq: int, asker: str | None) -> str | None:

@@ -12,7 +12,6 @@ from ..store import tokens
 from ..store.database import Database
 from ..store.tokens import Token
 
-_POLL_SECONDS = 0.25
 _REFUSED = (
     "The token is missing, unknown or revoked. Make one with `hilbot token create NAME`, "
     "and set HILBOT_TOKEN or send `Authorization: Bearer <token>`."
@@ -49,9 +48,8 @@ class Authentication:
             raise Unauthorized(_REFUSED)
         return token
 
-    async def turn(self) -> None:
+    async def end_revoked_calls(self) -> None:
         """End the calls of tokens that have been revoked, which another process does."""
-        await asyncio.sleep(_POLL_SECONDS)
         if not self._calls:
             return
         revoked = await self._database.read(partial(tokens.revoked_among, ids=set(self._calls.values())))

@@ -16,15 +16,17 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 
+from ..core.timings import timings
+
 log = logging.getLogger("hilbot")
 
-REQUEST_SECONDS = 10.0  # For a connection with no token to send a request.
 MOST_WAITING = 512
 _BURST_SECONDS = 5.0  # Thousands of agents that connect together can be this slow to send their tokens.
 _BACKLOG = 1024
 _ACCEPTED_AT_ONCE = 32  # These hold descriptors for a few turns of the loop before they are counted.
 _SPARE_DESCRIPTORS = 256  # For those, the database and Slack.
 _WANTED_DESCRIPTORS = 65_536
+_CHECK_SECONDS = 0.5
 _LOG_SECONDS = 60
 
 CROWDED = "Too many connections have sent no request or no token, so the oldest are being closed."
@@ -62,6 +64,7 @@ def _capacity() -> int:
 class Connections:
     def __init__(self) -> None:
         self.most = _capacity()
+        self.woken = asyncio.Event()
         self._is_trusted: dict[asyncio.Transport, bool] = {}
         # The untrusted that are not being answered, and since when. The oldest is first.
         self._waiting: OrderedDict[asyncio.Transport, float] = OrderedDict()
@@ -106,13 +109,15 @@ class Connections:
 
         return watch
 
-    async def turn(self) -> None:
-        await asyncio.sleep(0.5)
+    async def close_overdue(self) -> float | None:
+        """A job for the scheduler."""
         self._trim()
+        return _CHECK_SECONDS if self._waiting else None
 
     def admit(self, transport: asyncio.Transport) -> None:
         self._is_trusted[transport] = False
         self._waiting[transport] = time.monotonic()
+        self.woken.set()
         if len(self) > self.most:
             oldest = next(iter(self._waiting))
             self._warn(FULL.format(most=self.most) if oldest is transport else CROWDED)
@@ -127,7 +132,7 @@ class Connections:
         while self._waiting:
             oldest, since = next(iter(self._waiting.items()))
             is_crowded = len(self._waiting) > MOST_WAITING
-            if time.monotonic() - since < (_BURST_SECONDS if is_crowded else REQUEST_SECONDS):
+            if time.monotonic() - since < (_BURST_SECONDS if is_crowded else timings.first_request):
                 return
             if is_crowded:
                 self._warn(CROWDED)

@@ -9,6 +9,7 @@ from aiohttp import web
 from ..bot import Bot
 from ..core.errors import SetupError
 from ..core.protocol import MAX_REQUEST_BYTES
+from ..core.timings import timings
 from ..hub.operator.tokens import announce_grace
 from ..settings import Settings, reveal
 from .agents import agent_routes, errors_as_json
@@ -25,11 +26,11 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
     signing_secret = None if settings.slack_app_token else reveal(settings.slack_signing_secret)
     async with Bot.running(settings, socket_mode=signing_secret is None, flush_seconds=5) as bot:
         authentication = Authentication(bot.hub.database)
-        bot.repeat(authentication.turn)
+        bot.after_commits(authentication.end_revoked_calls, gather=timings.revocation)
         for_agents = agent_routes(bot.hub, authentication)
         for_slack = [slack_route(bot.app, signing_secret)] if signing_secret else []
         connections = Connections()
-        bot.repeat(connections.turn)
+        bot.scheduler.when_due(connections.close_overdue, connections.woken, gather=timings.tick)
         watch = connections.middleware(_handlers(for_agents), _handlers(for_slack))
         app = web.Application(middlewares=[watch, errors_as_json], client_max_size=MAX_REQUEST_BYTES + 1)
         app.add_routes([*for_agents, *for_slack, web.get("/openapi.json", _openapi)])
@@ -48,7 +49,7 @@ async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tup
                 ) from None
             await bot.rules.start_serving()
             await bot.hub.database.write(lambda tx: announce_grace(tx, settings.hilbot_revoke_grace_seconds))
-            bot.repeat(bot.rules.turn)
+            bot.scheduler.every(bot.rules.beat_seconds, bot.rules.compare)
             if signing_secret:  # Until now, Slack had no port to call.
                 bot.intake.suspect_gap()
                 await bot.intake.mark_gaps()

@@ -3,13 +3,15 @@
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ..core.grants.grant import Grant
 from ..core.wire import describe
 from . import stored_json
 from .schema import grants
 from .transaction import Tx
+
+_FIRST_EXPIRY = select(func.min(grants.c.due_at))
 
 
 def get(tx: Tx, grant_id: str) -> Grant | None:
@@ -28,6 +30,10 @@ def unended(tx: Tx, owner: str | None = None, run_id: str | None = None) -> list
 
 def expired(tx: Tx, now: float) -> list[Grant]:
     return _where(tx, grants.c.due_at <= now)
+
+
+def first_expiry(tx: Tx) -> float | None:
+    return tx.run(tx.skip_set_aside(_FIRST_EXPIRY, grants)).scalar()
 
 
 def save(tx: Tx, grant: Grant) -> None:

@@ -6,6 +6,7 @@ from .schema import leases
 from .transaction import Tx
 
 BOT_LEASES = "bot:"  # Every release has named them so.
+_FIRST_EXPIRY = select(func.min(leases.c.expires_at))
 
 
 def renew(tx: Tx, lease: str, until: float) -> None:
@@ -20,6 +21,10 @@ def extend(tx: Tx, until: float, *, except_prefixes: list[str]) -> None:
 
 def expired(tx: Tx, now: float) -> list[str]:
     return list(tx.run(select(leases.c.id).where(leases.c.expires_at <= now)).scalars())
+
+
+def first_expiry(tx: Tx) -> float | None:
+    return tx.run(_FIRST_EXPIRY).scalar()
 
 
 def count(tx: Tx, prefix: str, now: float) -> int:

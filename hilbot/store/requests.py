@@ -49,6 +49,7 @@ _CHANGED = (
     .order_by(requests.c.change)
     .limit(200)
 )
+_FIRST_DUE = select(func.min(requests.c.due_at))
 _DUE = (
     select(requests.c.id)
     .where(requests.c.due_at <= bindparam("now"))
@@ -172,6 +173,10 @@ def count_open(tx: Tx, owner: str | None = None) -> int:
 
 def due(tx: Tx, now: float, most: int = 200) -> list[str]:
     return list(tx.run(tx.skip_set_aside(_DUE, requests), now=now, most=most).scalars())
+
+
+def first_due(tx: Tx) -> float | None:
+    return tx.run(tx.skip_set_aside(_FIRST_DUE, requests)).scalar()
 
 
 def add(tx: Tx, request: Request) -> None:

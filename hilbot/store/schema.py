@@ -276,11 +276,27 @@ rejections = Table(
     Column("at", Double, nullable=False),
 )
 
+# How far each webhook and audit channel has followed the audit chain.
+cursors = Table(
+    "hilbot_cursors",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),  # Records up to here have been queued or passed over.
+)
+
+# Where each record's copy is in the audit channel.
+audit_copies = Table(
+    "hilbot_audit_copies",
+    metadata,
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    Column("channel", Text, nullable=False),
+    Column("ts", Text, nullable=False),
+)
+
 webhooks = Table(
     "hilbot_webhooks",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("cursor", BigInteger, nullable=False),  # Audit records up to here have been queued or passed over.
     Column("claim", Text),  # The sender that holds it, until `busy_until`.
     Column("busy_until", Double, nullable=False),
     Column("last_error", Text),  # Null while it takes its messages.

@@ -76,7 +76,6 @@ class Store:
                 try:
                     results.append((own := Tx(tx.connection, tx.unreadable, head=tx.head), work(own)))
                     tx.head = own.head
-                    tx.queued |= bool(own.changed or own.queued)
                 except self._errors:
                     raise
                 except Exception as error:
@@ -120,7 +119,7 @@ class Store:
                     last_hash.check(tx)
                 result = work(tx)
                 may_retry = False  # A commit that fails may still have happened.
-                self.dialect.commit(connection, announce=bool(tx.changed or tx.queued))
+                self.dialect.commit(connection, announce=begin or tx.queued)
                 if last_hash:
                     last_hash.keep(tx)
                 return result

@@ -1,4 +1,4 @@
-"""Queries on webhooks: how far each has read the audit chain, and the messages that wait for it."""
+"""Queries on webhooks: how each is faring, and the messages that wait for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,10 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 from .schema import audit, webhook_outbox, webhooks
 from .transaction import Tx
 
-# Built once, as a bot looks at each webhook several times a second, and the audit feed takes every record.
+# Built once, as the audit feed takes every record.
 _PROGRESS = select(webhooks).where(webhooks.c.id == bindparam("webhook"))
 _CHANGE = update(webhooks).where(webhooks.c.id == bindparam("webhook"))
 _RECORD = select(audit).where(audit.c.seq == bindparam("seq"))
-_RECORDS_AFTER = (
-    select(audit.c.seq, audit.c.at, audit.c.type)
-    .where(audit.c.seq > bindparam("cursor"))
-    .order_by(audit.c.seq)
-    .limit(bindparam("most"))
-)
 _ADD = insert(webhook_outbox)
 _IS_ITS_OWN = webhook_outbox.c.webhook == bindparam("webhook")
 _WAITING = select(webhook_outbox).where(_IS_ITS_OWN).limit(bindparam("most"))
@@ -33,7 +27,6 @@ _REMOVE = delete(webhook_outbox).where(
 @dataclass(frozen=True)
 class Progress:
     id: str
-    cursor: int
     claim: str | None = None
     busy_until: float = 0
     last_error: str | None = None
@@ -49,8 +42,8 @@ class Message:
     failures: int = 0
 
 
-def register(tx: Tx, webhook: str, cursor: int) -> None:
-    tx.run(tx.upsert(webhooks).values(vars(Progress(webhook, cursor))).on_conflict_do_nothing())
+def register(tx: Tx, webhook: str) -> None:
+    tx.run(tx.upsert(webhooks).values(vars(Progress(webhook))).on_conflict_do_nothing())
 
 
 def progress(tx: Tx, webhook: str) -> Progress | None:
@@ -60,10 +53,6 @@ def progress(tx: Tx, webhook: str) -> Progress | None:
 
 def change(tx: Tx, webhook: str, **values: Any) -> None:
     tx.run(_CHANGE, webhook=webhook, **values)
-
-
-def records_after(tx: Tx, cursor: int, limit: int) -> Sequence[Any]:
-    return tx.run(_RECORDS_AFTER, cursor=cursor, most=limit).all()
 
 
 def record(tx: Tx, seq: int) -> Any:

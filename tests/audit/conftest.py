@@ -33,9 +33,9 @@ def audit(monkeypatch, capsys):
 
 
 @pytest.fixture
-def cli(audit, slack, tmp_path, monkeypatch):
+def cli(audit, slack, tmp_path, monkeypatch, timings):
     monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    timings.audit_channel = 0.05
     monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
     monkeypatch.setattr(audit_read, "PAGE", 250)
     slack.add_channel("hil-audit")

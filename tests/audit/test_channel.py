@@ -22,10 +22,10 @@ action = "read"
 
 
 @pytest.fixture(autouse=True)
-def rules(slack, tmp_path, monkeypatch):
+def rules(slack, tmp_path, monkeypatch, timings):
     (tmp_path / "hilbot.toml").write_text(RULES)
     monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    timings.audit_channel = 0.05
 
 
 def copies(slack, channel):
@@ -65,9 +65,9 @@ async def test_decisions_are_copied_once_with_links_a_tally_and_a_checkpoint(
     assert channel not in (await hilbot("audit", "export", "--format", "csv"))[1]  # Links stay the thread's.
 
 
-async def test_decisions_that_pile_up_share_a_message(slack, monkeypatch):
+async def test_decisions_that_pile_up_share_a_message(slack, timings):
     channel = slack.add_channel("hil-audit")
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 3600)
+    timings.audit_channel = 3600
     async with connect() as connection:
         human = SlackHandler("#approvals", connection=connection)
         asking = [asyncio.create_task(human.approve(f"pay_{n}")) for n in range(3)]
@@ -75,7 +75,7 @@ async def test_decisions_that_pile_up_share_a_message(slack, monkeypatch):
             await slack.alice.click(await slack.card(f"pay_{n}"), "Reject")
         await asyncio.gather(*asking)
 
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    timings.audit_channel = 0.05
     async with connect() as connection:
         await SlackHandler("#approvals", connection=connection).say("Back")
         await slack.message("Daily checkpoint")

@@ -186,8 +186,8 @@ async def test_pruning_takes_what_is_old_and_leaves_slack_alone(anywhere, slack,
     assert not bots_messages_holding(slack, "Müller") and bots_messages_holding(slack, "Yusuf")
 
 
-async def test_the_bot_prunes_by_itself(slack, cli, monkeypatch):
-    monkeypatch.setattr("hilbot.bot.pruner.CHECK_SECONDS", 0.05)
+async def test_the_bot_prunes_by_itself(slack, cli, timings):
+    timings.prune_check = 0.05
     async with connect(clock=(clock := Clock())) as connection:
         await SlackHandler("#approvals", connection=connection).approve("read", {"of": NAME})
         assert tables_holding(NAME)

@@ -16,9 +16,9 @@ ERASE = ("erase", "--containing", EMAIL, "--reason", "Asked", "--yes")
 
 
 @pytest.fixture
-def cli(audit, slack, tmp_path, monkeypatch):
+def cli(audit, slack, tmp_path, monkeypatch, timings):
     monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
-    monkeypatch.setattr("hilbot.hub.mirror.TURN_SECONDS", 0.05)
+    timings.audit_channel = 0.05
     monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
     configure("")
     return beside(audit)

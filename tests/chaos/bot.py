@@ -2,10 +2,9 @@
 
 import sys
 
-from hilbot.bot import webhook_sender
 from hilbot.cli import main
+from hilbot.core.timings import timings
 from hilbot.core.webhook import Webhook
-from hilbot.hub import webhooks
 from hilbot.hub.delivery import claims
 from hilbot.store import threads
 from hilbot.store.dialects import Sqlite
@@ -20,8 +19,7 @@ def shorten_webhook_waits() -> None:
         return (seconds := pause(*arguments, **options)) and min(seconds / 5, 2)
 
     Webhook.pause = brief_pause
-    webhooks.CLAIM_SECONDS /= 5
-    webhook_sender.CALL_SECONDS /= 5
+    timings.webhook_call /= 5
 
 
 def skip_waits_for_the_disk() -> None:

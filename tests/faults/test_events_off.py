@@ -14,9 +14,9 @@ from tests.operating.tools import get, metrics
 
 
 @pytest.fixture
-def watchful(monkeypatch):
-    monkeypatch.setattr(echo_watch, "ECHO_SECONDS", 0)
-    monkeypatch.setattr(echo_watch, "TURN_SECONDS", 0.02)
+def watchful(timings):
+    timings.echo = 0
+    timings.echo_check = 0.02
 
 
 async def until(condition):
@@ -25,8 +25,8 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
-async def test_typed_replies_count_while_events_are_off(slack, watchful, monkeypatch, caplog, capsys):
-    monkeypatch.setattr(catch_up, "POLL_SECONDS", 0.05)
+async def test_typed_replies_count_while_events_are_off(slack, watchful, timings, caplog, capsys):
+    timings.missing_events_poll = 0.05
     slack.faults.drop_events()
     with ServerInThread() as server:
         async with connect(url=server.url, token=server.token()) as connection:
@@ -55,8 +55,8 @@ async def test_typed_replies_count_while_events_are_off(slack, watchful, monkeyp
 
 
 @pytest.mark.parametrize("overtaker", ["click", "reply"])
-async def test_a_typed_rejection_is_not_overtaken(slack, watchful, monkeypatch, overtaker):
-    monkeypatch.setattr(catch_up, "POLL_SECONDS", 600)
+async def test_a_typed_rejection_is_not_overtaken(slack, watchful, timings, overtaker):
+    timings.missing_events_poll = 600
     with ServerInThread() as server:
         async with connect(url=server.url, token=server.token()) as connection:
             asking = asyncio.create_task(SlackHandler(connection=connection).approve("deploy"))
@@ -80,9 +80,9 @@ async def test_a_typed_rejection_is_not_overtaken(slack, watchful, monkeypatch, 
 
 @pytest.mark.parametrize("lost_responses", [0, 1])
 async def test_a_card_that_has_not_echoed_is_read_back_before_the_alarm(
-    slack, human, monkeypatch, lost_responses
+    slack, human, timings, lost_responses
 ):
-    monkeypatch.setattr(echo_watch, "ECHO_SECONDS", 600)
+    timings.echo = 600
     if lost_responses:
         slack.faults.lose_response("chat.postMessage")
     slack.faults.drop_events()
@@ -96,8 +96,8 @@ async def test_a_card_that_has_not_echoed_is_read_back_before_the_alarm(
     assert (await asking).comment == "wait"
 
 
-async def test_an_echo_that_another_replica_heard_counts(slack, server, monkeypatch):
-    monkeypatch.setattr(echo_watch, "ECHO_SECONDS", -1)
+async def test_an_echo_that_another_replica_heard_counts(slack, server, timings):
+    timings.echo = -1
     store, identity = server.bot.intake.threads, server.bot.identity
     poster, hearer = (echo_watch.EchoWatch(store, identity, lambda: None) for _ in range(2))
 

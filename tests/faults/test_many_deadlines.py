@@ -5,7 +5,6 @@ import asyncio
 from hilbot import SlackHandler, connect
 from hilbot.hub import timers
 from hilbot.sandbox.state import tiers
-from hilbot.slack.inbound import read_budget
 from hilbot.store import paces, threads
 from tests.harness import Clock, ServerInThread, opened_store, outbox_size
 
@@ -19,10 +18,9 @@ def write(work):
         store.write(work)
 
 
-async def test_deadlines_take_turns_and_leave_reads_for_clicks(slack, monkeypatch):
+async def test_deadlines_take_turns_and_leave_reads_for_clicks(slack, monkeypatch, timings):
     monkeypatch.setitem(tiers.CALLS_A_MINUTE, "conversations.replies", 8)
-    monkeypatch.setattr(read_budget, "BURST", 3)
-    monkeypatch.setattr(read_budget, "INTERVAL", 3600)
+    timings.read_pace = (3600, 3)
     monkeypatch.setattr(timers, "_PAGE", 4)
     with ServerInThread() as server:
         clock = server.bot.hub.clock = Clock()

@@ -13,7 +13,6 @@ from hilbot.bot import socket_lock
 from hilbot.bot.socket_lock import SocketLock
 from hilbot.cli.doctor_checks import Checks
 from hilbot.settings import load_settings
-from hilbot.slack.client import socket_link, socket_mode
 from hilbot.slack.client.api import SlackApi
 from hilbot.slack.client.socket_failures import ADVICE, SocketEnded
 from hilbot.slack.client.socket_mode import Socket
@@ -26,8 +25,8 @@ def calls(slack, method):
 
 
 @pytest.mark.parametrize("warning", [True, False])
-async def test_a_refresh_opens_no_gap(slack, human, warning, monkeypatch, caplog):
-    monkeypatch.setattr(socket_link, "_PONG_SECONDS", 30)
+async def test_a_refresh_opens_no_gap(slack, human, warning, timings, caplog):
+    timings.pong = 30
     asking = asyncio.create_task(human.get_input("Go?", ["go"]))
     card = await slack.card("Go?")
 
@@ -42,8 +41,8 @@ async def test_a_refresh_opens_no_gap(slack, human, warning, monkeypatch, caplog
     assert calls(slack, "conversations.replies") == caplog.messages == []
 
 
-async def test_a_socket_that_dies_during_its_refresh_leaves_a_gap(slack, human, monkeypatch):
-    monkeypatch.setattr(socket_link, "_PONG_SECONDS", 0.3)
+async def test_a_socket_that_dies_during_its_refresh_leaves_a_gap(slack, human, timings):
+    timings.pong = 0.3
     asking = asyncio.create_task(human.approve("deploy"))
     card = await slack.card("deploy")
     ticket = slack.faults.hold("apps.connections.open")
@@ -59,8 +58,8 @@ async def test_a_socket_that_dies_during_its_refresh_leaves_a_gap(slack, human, 
     assert (await asking).comment == "wait"
 
 
-async def test_sockets_that_end_at_once_are_opened_less_and_less_often(slack, human, caplog, monkeypatch):
-    monkeypatch.setattr(socket_mode, "STEADY_SECONDS", 600)
+async def test_sockets_that_end_at_once_are_opened_less_and_less_often(slack, human, caplog, timings):
+    timings.steady_socket = 600
     asking = asyncio.create_task(human.get_input("Go?", ["go"]))
     card = await slack.card("Go?")
     slack.faults.end_new_sockets("link_disabled")
@@ -115,15 +114,16 @@ async def test_ghosts_are_noticed_at_each_hello(slack, server, caplog):
 async def test_a_lock_is_passed_over_only_while_its_holder_is_still(tmp_path, monkeypatch):
     now = 0
     monkeypatch.setattr(socket_lock, "time", SimpleNamespace(monotonic=lambda: now))
-    monkeypatch.setattr(socket_lock, "BEAT_SECONDS", 0.02)
     holder, second, third = locks = [SocketLock(tmp_path / "hilbot.db") for _ in range(3)]
     assert [lock.try_to_take() for lock in locks] == [True, False, False]
 
+    await asyncio.sleep(0.02)  # A file's time is coarse.
     await holder.beat()
     now += 10
     assert (second.try_to_take(), third.try_to_take()) == (False, False)
     now += 10
     assert (second.try_to_take(), third.try_to_take()) == (True, False)
+    await asyncio.sleep(0.02)
     await second.beat()
     now += 10
     assert not third.try_to_take()
@@ -133,8 +133,8 @@ async def test_a_lock_is_passed_over_only_while_its_holder_is_still(tmp_path, mo
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="Windows suspends no process.")
-async def test_a_suspended_script_stops_no_other_scripts_time_out(slack, processes, monkeypatch):
-    monkeypatch.setattr(socket_lock, "STALLED_SECONDS", 0.2)
+async def test_a_suspended_script_stops_no_other_scripts_time_out(slack, processes, timings):
+    timings.lock_stalled = 0.2
     holder = await processes.agent("""
         human = SlackHandler()
         asyncio.run(human.check())

@@ -11,7 +11,6 @@ from hilbot.agent.connection.http import Remote
 from hilbot.core.kinds import Approval
 from hilbot.core.protocol import NewRequest, Run
 from hilbot.core.results import Claim
-from hilbot.slack.directory import members, people, workspace
 from tests.harness import Clock, ServerInThread, audit, hilbot, kinds
 
 RULES = """
@@ -241,9 +240,8 @@ async def test_a_grant_outlives_a_restart_but_not_a_change_of_the_rules(slack, r
 
 
 @pytest.mark.parametrize("loses", ["group", "channel"])
-async def test_a_grant_ends_with_its_givers_right_but_not_with_an_outage(slack, monkeypatch, loses):
-    for module in (people, workspace, members):
-        monkeypatch.setattr(module, "KEPT_SECONDS", 0)
+async def test_a_grant_ends_with_its_givers_right_but_not_with_an_outage(slack, timings, loses):
+    timings.directory = 0
     slack.add_group("leads", [slack.alice, slack.bob])
     channel = slack.add_channel("leads", private=True, members=[slack.alice, slack.bob])
     with connect() as connection:

@@ -50,9 +50,8 @@ async def test_an_edit_from_home_closes_both_modals_and_outdates_anothers(slack)
 
 
 @pytest.mark.parametrize("change", ["leaves the group", "the channel is archived"])
-async def test_who_may_decide_is_checked_at_the_click(slack, monkeypatch, change):
-    for module in ("people", "visibility"):
-        monkeypatch.setattr(f"hilbot.slack.directory.{module}.KEPT_SECONDS", 0)
+async def test_who_may_decide_is_checked_at_the_click(slack, timings, change):
+    timings.directory = 0
     group = slack.add_group("finance", [slack.alice, slack.bob])
     human = SlackHandler("#approvals", policy=Policy(approvers=["@finance"]))
     asking = asyncio.create_task(human.approve("refund", {"amount": 250}))

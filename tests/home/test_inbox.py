@@ -82,8 +82,8 @@ async def test_a_failed_look_up_is_said_and_then_mended(slack, start, method):
     assert PARTIAL not in await shows(slack, slack.alice, "Deploy?")
 
 
-async def test_missing_optional_scopes_leave_the_rest_listed(slack, start, monkeypatch):
-    monkeypatch.setattr("hilbot.slack.directory.people.KEPT_SECONDS", 0)
+async def test_missing_optional_scopes_leave_the_rest_listed(slack, start, timings):
+    timings.directory = 0
     slack.add_group("finance", [slack.alice])
     await start(SlackHandler(slack.alice.id).ask("Hers?"), "Hers?")
     await start(SlackHandler(slack.bob.id).ask("His?"), "His?")
@@ -147,9 +147,9 @@ async def test_help_is_given_for_help_and_for_an_unknown_word(slack, server):
     assert "Nothing is waiting" in (await slack.alice.slash("/hilbot list")).text
 
 
-async def test_redraws_for_many_people_are_paced(slack, start, monkeypatch):
+async def test_redraws_for_many_people_are_paced(slack, start, monkeypatch, timings):
     monkeypatch.setenv("HILBOT_PACING", "1")
-    monkeypatch.setattr("hilbot.slack.inbound.home.publisher._PACE", (3600, 2))
+    timings.home_pace = (3600, 2)
     people = [slack.alice, slack.bob, slack.carol]
     await start(SlackHandler("#general").ask("First?"), "First?")
     for person in people:

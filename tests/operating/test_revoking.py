@@ -3,7 +3,6 @@ import asyncio
 import pytest
 
 from hilbot import SetupError, SlackHandler, connect
-from hilbot.server import authentication
 from tests.harness import ServerInThread, audit, kinds
 from tests.operating.tools import command, notes, pending
 
@@ -37,8 +36,8 @@ async def test_a_wait_ends_and_the_cards_go_unless_the_name_has_a_token(slack, d
     assert not any(secret in str(audit(None)) for secret in tokens.values())
 
 
-async def test_an_approval_given_just_after_a_revocation_waits_for_a_new_token(slack, monkeypatch):
-    monkeypatch.setattr(authentication, "_POLL_SECONDS", 3600)  # So that the click comes first.
+async def test_an_approval_given_just_after_a_revocation_waits_for_a_new_token(slack, timings):
+    timings.revocation = 3600  # So that the click comes first.
 
     async def approve(token):
         async with connect(url=server.url, token=token) as connection:

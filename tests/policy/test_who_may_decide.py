@@ -138,8 +138,8 @@ async def test_a_requester_may_reject_and_not_approve(slack, start, way, allowed
 
 
 @pytest.fixture
-def short_memory(monkeypatch):
-    monkeypatch.setattr("hilbot.slack.directory.people.KEPT_SECONDS", 0)
+def short_memory(timings):
+    timings.directory = 0
 
 
 async def test_a_modal_is_checked_again_when_it_is_submitted(slack, short_memory, start):

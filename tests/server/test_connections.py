@@ -54,7 +54,7 @@ def listing(token):
     return f"GET /v1/requests HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n\r\n".encode()
 
 
-async def test_only_connections_with_no_token_are_timed_out(slack, dial, monkeypatch):
+async def test_only_connections_with_no_token_are_timed_out(slack, dial, monkeypatch, timings):
     monkeypatch.setenv("SLACK_APP_TOKEN", "")
     monkeypatch.setenv("SLACK_SIGNING_SECRET", slack.signing_secret)
     with ServerInThread() as server:
@@ -67,9 +67,9 @@ async def test_only_connections_with_no_token_are_timed_out(slack, dial, monkeyp
             assert await status(idle) == 200
             strangers = [await dial(server, sent) for sent in [*UNFINISHED, listing("wrong")]]
 
-            with monkeypatch.context() as patch:
-                patch.setattr(connections, "REQUEST_SECONDS", 0.3)
-                assert all([await is_closed(reader) for reader, _ in strangers])
+            usual, timings.first_request = timings.first_request, 0.3
+            assert all([await is_closed(reader) for reader, _ in strangers])
+            timings.first_request = usual
 
             writer.write(listing(token))
             assert await status(idle) == 200
@@ -77,9 +77,11 @@ async def test_only_connections_with_no_token_are_timed_out(slack, dial, monkeyp
             assert await asking == "go"
 
 
-async def test_a_full_server_drops_the_oldest_stranger_and_never_an_agent(slack, dial, monkeypatch, caplog):
+async def test_a_full_server_drops_the_oldest_stranger_and_never_an_agent(
+    slack, dial, monkeypatch, timings, caplog
+):
     monkeypatch.setattr(connections, "_capacity", lambda: 6)
-    monkeypatch.setattr(connections, "REQUEST_SECONDS", 600)
+    timings.first_request = 600
     with ServerInThread() as server:
         token = server.token()
         strangers = [await dial(server, UNFINISHED[1]) for _ in range(40)]

@@ -12,7 +12,6 @@ from standardwebhooks import Webhook as Verifier
 from hilbot import Policy, SetupError, SlackHandler, Supervisor, connect
 from hilbot.core.audit import GENESIS, digest_of, link
 from hilbot.core.webhook import GIVE_UP_SECONDS, Webhook
-from hilbot.hub import webhooks
 from hilbot.policy_file import read_policy_file
 from hilbot.policy_file.webhooks import with_secret
 from tests.harness import Clock, ServerInThread, audit, hilbot
@@ -91,7 +90,7 @@ async def test_an_ending_whose_records_cross_a_page_is_announced_once(slack, rec
     async def writer(task):
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(webhooks, "_PAGE", 1)
+    monkeypatch.setattr("hilbot.store.followers.PAGE", 1)
     receiver.configure(worker="")
     async with connect() as connection:
         supervisor = Supervisor(agents=[writer], handler=SlackHandler(run_id="review", connection=connection))

@@ -19,7 +19,8 @@ from aiohttp.test_utils import RawTestServer
 
 from hilbot import ApprovalUsed, Conflict, RunStopped, connect
 from hilbot.core.webhook import Webhook
-from tests.harness import Clock, audit, hilbot
+from hilbot.store import audit_channel
+from tests.harness import Clock, audit, hilbot, opened_store
 from tests.store.released import controls
 from tests.store.released.history import SECRET, Agent, Trip, sql
 
@@ -161,3 +162,19 @@ async def test_grants_stops_batches_files_webhooks_and_erasures_go_on(slack, del
 
     assert chain()[: len(recorded)] == recorded
     assert (await hilbot("audit", "verify"))[0] == 0
+
+
+@on_each(CONTROLS)
+def test_an_audit_channel_keeps_its_place_its_counts_and_its_copies(restored):
+    progress = '{"seq": 7, "checkpoint_day": "2026-05-01", "automatic": {"approve rule C1": {"reads": 2}}}'
+    sql(f"INSERT INTO hilbot_facts VALUES ('mirror:C0AUDIT', '{progress}') RETURNING 1")
+    sql("INSERT INTO hilbot_inbox VALUES ('mirror', '5', 'C0AUDIT 100.000200') RETURNING 1")
+    [(webhook, cursor)] = sql("SELECT id, cursor FROM hilbot_webhooks")
+
+    with opened_store() as store:
+        store.migrate()
+        summary = store.read(lambda tx: audit_channel.summary(tx, "C0AUDIT"))
+
+    assert (summary.checkpoint_day, summary.automatic) == ("2026-05-01", {"approve rule C1": {"reads": 2}})
+    assert dict(sql("SELECT * FROM hilbot_cursors")) == {"mirror:C0AUDIT": 7, f"webhook:{webhook}": cursor}
+    assert sql("SELECT * FROM hilbot_audit_copies") == [(5, "C0AUDIT", "100.000200")]

@@ -17,7 +17,6 @@ from hilbot.core.protocol import Run
 from hilbot.core.stops import Stop
 from hilbot.hub import commit
 from hilbot.hub.delivery.claims import CLAIM_SECONDS, Job, claim_next
-from hilbot.hub.feed import Feed
 from hilbot.slack.outbound.payloads import line_size
 from hilbot.slack.outbound.piles import part_size
 from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, stops
@@ -163,12 +162,12 @@ async def test_a_commit_wakes_another_connection(store, database_url):
 
 
 @pytest.mark.parametrize("path", ["hints", "polling"])
-async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, monkeypatch, path):
+async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, monkeypatch, timings, path):
     monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
     monkeypatch.delenv("SLACK_APP_TOKEN")
     monkeypatch.setenv("HILBOT_LEASE_SECONDS", "3000")
     monkeypatch.setattr("hilbot.agent.connection.watcher._POLL_SECONDS", 1000)
-    monkeypatch.setattr(Feed, "poll_seconds", 1000 if path == "hints" else 0.05)
+    timings.feed_poll = 1000 if path == "hints" else 0.05
     if path == "polling":
         monkeypatch.setattr(Sqlite, "poll_seconds", None)
         monkeypatch.setattr(Postgres, "listen", lambda *_: None)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ...core.request import CardMark, Request
-from ...store import audit_write, inbox, mirror, outbox, requests, threads
+from ...store import audit_channel, audit_write, inbox, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
@@ -39,8 +39,8 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     outbox.remove(tx, items)
     outbox.note_posted(tx, tag, thread.id, ts)
     uploads.end_wait(tx, items[0])
-    if mirror.is_mirror(thread):
-        mirror.note_copies(
+    if audit_channel.is_audit_channel(thread):
+        audit_channel.note_copies(
             tx, [item.payload["seq"] for item in items if item.kind == "line"], thread.channel, ts
         )
         return

@@ -1,11 +1,11 @@
 """Making and revoking agents' tokens, and withdrawing the requests of a name that has none left."""
 
-import asyncio
 import time
 
 from ...core import lifecycle
 from ...core.admin_events import Actor
 from ...core.change import Change
+from ...core.timings import timings
 from ...store import facts, requests, tokens
 from ...store.tokens import Token
 from ...store.transaction import Tx
@@ -50,8 +50,8 @@ def announced_grace(tx: Tx) -> float | None:
     return None if seconds is None else float(seconds)
 
 
-async def withdraw_orphans(hub: Hub, grace: float) -> None:
-    """One turn of the bot's loop. `grace` is how long a name may be without a token."""
+async def withdraw_orphans(hub: Hub, grace: float) -> float | None:
+    """A job for the scheduler. `grace` is how long a name may be without a token."""
 
     def orphans(tx: Tx) -> list[str]:
         return requests.open_ids(tx, tokens.names_with_none(tx, since=time.time() - grace), BATCH)
@@ -62,6 +62,7 @@ async def withdraw_orphans(hub: Hub, grace: float) -> None:
             lifecycle.withdraw(change, _REVOKED)
             commit.commit(tx, change)
 
-    await asyncio.sleep(1)
-    while await hub.database.read(orphans):
+    if await hub.database.read(orphans):
         await hub.database.write(withdraw)
+        return 0
+    return min(grace, timings.idle) or None

@@ -10,6 +10,7 @@ from typing import Any
 
 import aiohttp
 
+from ...core.timings import timings
 from ..tasks import track
 
 log = logging.getLogger("hilbot")
@@ -19,7 +20,6 @@ Dispatch = Callable[[Envelope], Awaitable[Envelope | None]]
 
 _REFRESHES = ("warning", "refresh_requested")  # After these, the socket works a little longer.
 _ACK_SECONDS = 3
-_PONG_SECONDS = 1.5  # A click on the next socket waits for it, and has 3 seconds in all.
 _PROBE = b"hilbot"
 
 
@@ -56,7 +56,7 @@ class Link:
         """Whether it still works. If so, all that Slack sent on it before now has been read."""
         self._probed.clear()
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PONG_SECONDS):
+            async with asyncio.timeout(timings.pong):
                 if self.is_open:
                     with suppress(aiohttp.ClientError, OSError):  # Its reader will learn why.
                         await self._frames.ping(_PROBE)

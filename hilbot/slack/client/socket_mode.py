@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import aiohttp
 
+from ...core.timings import timings
 from ...retry import Backoff, retry
 from ..tasks import track
 from .api import CALL_SECONDS, SlackApi, SlackFailure
@@ -20,7 +21,6 @@ from .socket_link import Dispatch, Link
 log = logging.getLogger("hilbot")
 
 HEARTBEAT_SECONDS = 5.0
-STEADY_SECONDS = 5.0  # A socket that ends sooner counts as a failure to connect.
 # Slack ends a replaced socket in about 10 seconds. To close it first would lose whatever is on its way.
 _RETIREMENT_SECONDS = 30
 _AFTER_BRIEF_SOCKETS = Backoff(first=0.25, longest=30)
@@ -74,7 +74,7 @@ class Socket:
         """Wait until the socket ends, or Slack says that it will, and `connect` again."""
         link = self._links[-1]
         await link.ending.wait()
-        if time.monotonic() - link.opened_at >= STEADY_SECONDS:
+        if time.monotonic() - link.opened_at >= timings.steady_socket:
             self._brief_in_a_row, self._pause = 0, 0
             self._warned.clear()
         else:

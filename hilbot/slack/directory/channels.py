@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from ...core.errors import SetupError, Unavailable
+from ...core.timings import timings
 from ...hub.hub import Channel
 from ..client.api import SlackApi, SlackFailure
 from ..client.retrying import call_or_explain
 from .cache import Cache
-from .people import KEPT_SECONDS
 
 Described = dict[str, Any]
 
@@ -40,7 +40,7 @@ class Channels:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._found = Cache(self._find_own, 300)
-        self._others = Cache(partial(self._search, most_pages=_PAGES_TO_FIND), KEPT_SECONDS)
+        self._others = Cache(partial(self._search, most_pages=_PAGES_TO_FIND), timings.directory)
         self._explanations = Cache(partial(self._search, most_pages=_PAGES_TO_EXPLAIN), 0)
         self._own = Cache(self._list_own, 2)  # Only so that many asks at once make one call.
         self._listed: dict[str, str] = {}  # Ids by name, from every page so far. They may be out of date.

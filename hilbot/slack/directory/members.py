@@ -5,10 +5,11 @@ from collections.abc import AsyncGenerator, Set
 from dataclasses import dataclass, field
 from functools import partial
 
+from ...core.timings import timings
 from ...hub.hub import Channel
 from ..client.api import SlackApi, SlackFailure
 from .cache import Cache
-from .people import KEPT_SECONDS, People
+from .people import People
 from .visibility import channels_joined_by
 
 
@@ -25,7 +26,7 @@ class Members:
     def __init__(self, api: SlackApi, people: People) -> None:
         self._api = api
         self._people = people
-        self._rosters = Cache(self._begin_roster, KEPT_SECONDS)
+        self._rosters = Cache(self._begin_roster, timings.directory)
         # These keep nothing, and only let asks at once share a call.
         self._joined = Cache(partial(channels_joined_by, api), 0)
         self._joined_privately = Cache(partial(channels_joined_by, api, types="private_channel"), 0)

@@ -4,10 +4,11 @@ import asyncio
 import re
 from functools import partial
 
+from ...core.timings import timings
 from ..client.api import SlackApi, SlackFailure
 from ..client.retrying import call_within
 from .cache import Cache
-from .people import KEPT_SECONDS, People
+from .people import People
 
 _UNNAMED = re.compile(r"<(@|#|!subteam\^)([A-Z0-9_]{1,30})\|?>")
 _MOST_LOOK_UPS = 20
@@ -18,8 +19,8 @@ class Names:
     def __init__(self, api: SlackApi, people: People) -> None:
         self._api = api
         self._people = people
-        self._channels = Cache(self._channel_name, KEPT_SECONDS)
-        self._groups = Cache(self._group_handles, KEPT_SECONDS)
+        self._channels = Cache(self._channel_name, timings.directory)
+        self._groups = Cache(self._group_handles, timings.directory)
 
     async def mentioned_in(self, wire_text: str) -> dict[str, str]:
         """Names by id. One that Slack does not give in time is left out, as the reply must still count."""

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from ...core.people import Person, Standing
+from ...core.timings import timings
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
 from ..client.retrying import call_within
 from .cache import Cache
 
 # A change of someone's standing or groups takes this long to be noticed.
-KEPT_SECONDS = 30.0
 _LOOK_UP_SECONDS = 1.2  # Slack waits 3 seconds for its ack.
 
 
@@ -21,8 +21,8 @@ class People:
     def __init__(self, api: SlackApi, identity: Identity) -> None:
         self._api = api
         self._identity = identity
-        self.profiles = Cache(self._profile, KEPT_SECONDS)
-        self.members = Cache(self._members, KEPT_SECONDS)
+        self.profiles = Cache(self._profile, timings.directory)
+        self.members = Cache(self._members, timings.directory)
 
     def known(self, user_id: str) -> Person:
         """What can be said with no call to Slack."""

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Literal
 
 from ...core.people import Person
+from ...core.timings import timings
 from ..client.api import SlackApi, SlackFailure
 from .cache import Cache
-from .people import KEPT_SECONDS
 
 # "public" is a channel that they could open, but have not joined.
 Access = Literal["joined", "public", "none"]
@@ -30,8 +30,8 @@ async def channels_joined_by(
 class Visibility:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
-        self._joined = Cache(partial(channels_joined_by, api), KEPT_SECONDS)
-        self._is_public = Cache(self._check_public, KEPT_SECONDS)
+        self._joined = Cache(partial(channels_joined_by, api), timings.directory)
+        self._is_public = Cache(self._check_public, timings.directory)
         self._direct: dict[str, str] = {}
 
     def note_direct(self, user_id: str, channel: str) -> None:
@@ -66,7 +66,7 @@ class AuditChannelPrivacy:
 
     def __init__(self, api: SlackApi) -> None:
         self._api = api
-        self._privacy = Cache(self._look_up, KEPT_SECONDS)
+        self._privacy = Cache(self._look_up, timings.directory)
 
     async def shown_in(self, audit_channel: str, sources: set[str]) -> set[str]:
         """All if it is known to be private, or else those known to be public. Raises if Slack is down."""

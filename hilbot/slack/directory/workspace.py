@@ -11,6 +11,7 @@ from ...core.errors import InvalidRequest, SetupError
 from ...core.people import Person
 from ...core.policy.access import breach, groups_in, is_group
 from ...core.policy.model import Policy
+from ...core.timings import timings
 from ...hub.hub import Channel
 from ..client.advice import FIND_ID
 from ..client.api import SlackApi, SlackFailure
@@ -18,7 +19,7 @@ from ..client.retrying import call_or_explain, call_within
 from .cache import Cache
 from .channels import Channels
 from .members import Members
-from .people import KEPT_SECONDS, People
+from .people import People
 
 _USER = re.compile(r"(?:<?@)?([UW][A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
 _GROUP = re.compile(r"(?:<!subteam\^|@)?(S[A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
@@ -31,7 +32,7 @@ class SlackWorkspace:
         self._api = api
         self._people = people
         self._channels = Channels(api)
-        self._handles = Cache(self._list_groups, KEPT_SECONDS)
+        self._handles = Cache(self._list_groups, timings.directory)
         self._members = Members(api, people)
         self._direct = Cache(self._open_direct, 3600)
 

@@ -1,12 +1,11 @@
 """Reading threads back when no person is waiting: for an agent's call, a deadline, or in the background."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from ...core.request import Request
+from ...core.timings import timings
 from ...core.wire import new_id
 from ...hub.read_back import Reading, Thread, UnreadableRow
 from ..client.api import SlackFailure
@@ -17,8 +16,7 @@ log = logging.getLogger("hilbot")
 
 _PAUSE = 2.0
 _UNREADABLE_PAUSE = 30.0
-# While events are missing, every thread is marked again when the open ones have been read, within these.
-POLL_SECONDS = 5.0
+# While events are missing, every thread is marked again when the open ones have been read, or after this.
 _LONGEST_POLL_SECONDS = 60.0
 
 
@@ -87,9 +85,9 @@ class GapCloser:
         self._sweeps_next = False
         self._polled_at = time.monotonic()
 
-    async def turn(self) -> None:
+    async def read_next(self) -> float:
+        """A job for the scheduler, woken by a new gap."""
         await self._poll()
-        self._intake.gap_opened.clear()
         await self._intake.mark_gaps()
         place = self._swept_to, self._sweeps_next
         if (thread := await self._next_thread()) is None:
@@ -98,15 +96,11 @@ class GapCloser:
             pause = await self._read(thread)
         else:
             pause, (self._swept_to, self._sweeps_next) = _PAUSE, place
-        with suppress(TimeoutError):
-            async with asyncio.timeout(
-                min(pause, POLL_SECONDS) if self._intake.echoes.are_missing else pause
-            ):
-                await self._intake.gap_opened.wait()
+        return min(pause, timings.missing_events_poll) if self._intake.echoes.are_missing else pause
 
     async def _poll(self) -> None:
         age = time.monotonic() - self._polled_at
-        if not self._intake.echoes.are_missing or age < POLL_SECONDS:
+        if not self._intake.echoes.are_missing or age < timings.missing_events_poll:
             return
         if age > _LONGEST_POLL_SECONDS or not await self._threads.has_open_one_to_read():
             self._polled_at = time.monotonic()

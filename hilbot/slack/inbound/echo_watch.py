@@ -7,13 +7,11 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...core.timings import timings
 from ...hub.read_back import Echoes, ReadBack
 from ..client.identity import Identity
 
 log = logging.getLogger("hilbot")
-
-ECHO_SECONDS = 5.0
-TURN_SECONDS = 1.0
 
 EVENTS_MISSING = (
     "Slack's events are not arriving: the bot does not hear its own posts. Until they do, threads are read "
@@ -32,6 +30,7 @@ class _Post(NamedTuple):
 class EchoWatch:
     def __init__(self, store: ReadBack, identity: Identity, on_gap: Callable[[], None]) -> None:
         self.are_missing = False
+        self.woken = asyncio.Event()
         self._store = store
         self._on_gap = on_gap
         self._hears_direct_messages = identity.scopes is None or "im:history" in identity.scopes
@@ -42,23 +41,21 @@ class EchoWatch:
     def posted(self, channel: str, root: str, ts: str) -> None:
         if self._hears_direct_messages or not channel.startswith("D"):
             self._unechoed.append(_Post(float(ts), (channel, root), time.monotonic()))
+            self.woken.set()
 
     def heard(self, ts: str) -> None:
         """Any message event will do, since it shows that events flowed after all earlier posts."""
         self._last_event = max(self._last_event, float(ts))
+        self.woken.set()
 
     def doubts(self, channel: str, root: str | None) -> bool:
         """Whether a reply in this thread may have come with no event."""
         heard = max(self._last_event, self._stored.last_event)
         return self.are_missing or any(p.thread == (channel, root) and p.ts > heard for p in self._unechoed)
 
-    async def turn(self) -> None:
-        await asyncio.sleep(TURN_SECONDS)
-        await self.check()
-
-    async def check(self) -> None:
-        """Share what this process has seen, and learn what the others have."""
-        overdue = [post for post in self._unechoed if time.monotonic() - post.sent_at > ECHO_SECONDS]
+    async def check(self) -> float | None:
+        """Share what this process has seen, and learn what the others have. A job for the scheduler."""
+        overdue = [post for post in self._unechoed if time.monotonic() - post.sent_at > timings.echo]
         seen = Echoes(self._last_event, max((post.ts for post in overdue), default=0))
         is_news = seen.last_event > self._stored.last_event or seen.are_missing
         self._stored = await (self._store.merge_echoes(seen) if is_news else self._store.echoes())
@@ -68,3 +65,4 @@ class EchoWatch:
             log.warning(EVENTS_MISSING if self.are_missing else EVENTS_BACK)
         for _ in overdue:
             self._unechoed.popleft()
+        return timings.echo_check if self._unechoed else None

@@ -7,10 +7,9 @@ import asyncio
 from contextlib import suppress
 from enum import IntEnum
 
+from ...core.timings import timings
 from ...hub.read_back import ReadBack
 
-INTERVAL = 2.0
-BURST = 10
 _WAIT_SECONDS = 3.0
 
 
@@ -30,7 +29,7 @@ class ReadBudget:
 
     async def take(self, need: Need) -> bool:
         """False if there is no read to spare."""
-        return not self._paced or await self._store.spend_read(INTERVAL, BURST, leave=need)
+        return not self._paced or await self._store.spend_read(*timings.read_pace, leave=need)
 
     async def wait(self) -> bool:
         """Like `take`, for an agent's call, which can wait a moment for its turn."""
@@ -39,6 +38,6 @@ class ReadBudget:
         with suppress(TimeoutError):
             async with asyncio.timeout(_WAIT_SECONDS), self._queue:
                 while not await self.take(Need.WAITED_FOR):
-                    await asyncio.sleep(INTERVAL / 10)
+                    await asyncio.sleep(timings.read_pace[0] / 10)
                 return True
         return False

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ...core.errors import Unavailable
+from ...core.timings import timings
 from ...core.wire import SLOW_TO_READ, exceeds
 from ...hub.delivery import Delivery, Job
 from ...hub.door import off_loop
@@ -29,8 +30,7 @@ log = logging.getLogger("hilbot")
 T = TypeVar("T")
 
 _AT_ONCE = 8
-_IDLE_SECONDS = 5.0  # In case a wake-up is lost.
-_AGENT_FIRST_SECONDS = 0.005  # The agent that waits for a decision gets the processor before Slack does.
+AGENT_FIRST_SECONDS = 0.005  # The agent that waits for a decision gets the processor before Slack does.
 
 
 class _ClaimLost(Exception):
@@ -51,25 +51,21 @@ class Sender:
         self._uploader = Uploader(delivery, api, identity)
         self._privacy = AuditChannelPrivacy(api)
         self._sending: set[asyncio.Task[None]] = set()
-        self._woken = asyncio.Event()
-        delivery.on_new_work(self._woken.set)
+        self.woken = asyncio.Event()
+        delivery.on_new_work(self.woken.set)
 
-    async def turn(self) -> None:
-        """Start one job, or wait until there may be one."""
-        self._woken.clear()
+    async def send_next(self) -> float | None:
+        """Start one call, or say how long until there may be one. The scheduler runs this."""
         found = None
         if len(self._sending) < _AT_ONCE:
             found = await self._delivery.claim(paced=self._paced, line_size=line_size, part_size=part_size)
         if isinstance(found, Job):
             track(self._sending, self._carry_out(found)).add_done_callback(self._done)
-            return
-        with suppress(TimeoutError):
-            async with asyncio.timeout(min(_IDLE_SECONDS, (found or float("inf")) - time.time())):
-                await self._woken.wait()
-        await asyncio.sleep(_AGENT_FIRST_SECONDS)
+            return 0
+        return min(found - time.time(), timings.idle) if found else None
 
     async def flush(self, seconds: float) -> bool:
-        """Wait for the outbox to empty, and say whether it did. Someone must be calling `turn`."""
+        """Wait for the outbox to empty, and say whether it did. The scheduler must be running."""
         with suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(seconds):
                 while len(self._sending) > 0 or await self._delivery.has_sendable():
@@ -83,7 +79,7 @@ class Sender:
         await finish_or_cancel(self._sending, 1)
 
     def _done(self, task: asyncio.Task[None]) -> None:
-        self._woken.set()
+        self.woken.set()
         if not task.cancelled() and (error := task.exception()):
             # The claim expires, and the job is tried again.
             trace = None if isinstance(error, Unavailable) else error

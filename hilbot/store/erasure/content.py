@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 
 from ...core.erasure import NO_SALT, PRUNED
 from ...core.request import Request
-from .. import audit_read, contents, erased_names
+from .. import audit_channel, audit_read, contents, erased_names
 from ..requests import HIGHEST_ERASED_CHANGE, last_change
 from ..runs import alias_of, read_deciders
 from ..schema import audit, facts, files, inbox, outbox, requests, runs, threads
@@ -180,10 +180,11 @@ def has_upload_under_way(tx: Tx, request: Request) -> bool:
 def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
     """Where a shared tally or the audit channel may show the run, and from when on."""
     found = tx.run(select(runs.c.channel, runs.c.started_at).where(runs.c.id == run_id)).all()
-    mirrors = tx.run(select(threads.c.channel).where(threads.c.id.startswith("mirror:"))).scalars().all()
+    is_audit_channel = threads.c.id.startswith(audit_channel.PREFIX)
+    audit_channels = tx.run(select(threads.c.channel).where(is_audit_channel)).scalars().all()
     # The day's shared tally may have been posted before the run began.
     since = max(min((row.started_at or 0 for row in found), default=0) - _DAY, 0)
-    return dict.fromkeys([*(row.channel for row in found), *mirrors], since) if found else {}
+    return dict.fromkeys([*(row.channel for row in found), *audit_channels], since) if found else {}
 
 
 def _set_fact(tx: Tx, name: str, value: int) -> None:

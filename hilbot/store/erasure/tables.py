@@ -16,7 +16,7 @@ CONTENT = [schema.audit, schema.requests, schema.contents, schema.files]
 # Only ids, hashes, times and counts, or what the operator configured.
 NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
-    *(schema.tokens, schema.erased_names),
+    *(schema.tokens, schema.erased_names, schema.cursors, schema.audit_copies),
     schema.rejections,  # They go on keeping grants from the calls that people rejected.
 ]
 

@@ -10,6 +10,7 @@ from functools import partial
 from ....core.errors import Unavailable
 from ....core.grants.grant import Grant
 from ....core.outline import Outline
+from ....core.timings import timings
 from ....hub.door import off_loop
 from ...client.api import SlackApi, SlackFailure
 from ...render.inbox.home import PAGE_SIZE, Page, draw_home
@@ -19,11 +20,7 @@ log = logging.getLogger("hilbot")
 
 # Slack does not say when a person leaves Home. It does say when they come back.
 WATCHED_SECONDS = 3600
-# A redraw may look the person up and list their channels, which Slack allows 50 times a minute. This leaves
-# room for clicks, and is well within the 100 of views.publish.
-_PACE = (2.0, 5)
-_GATHER_SECONDS = 0.5  # Changes that come this close together take one redraw.
-_POLL_SECONDS = 5.0  # For retries, and in case a wake-up is lost.
+GATHER_SECONDS = 0.5  # Changes that come this close together take one redraw.
 _LONGEST_RETRY_SECONDS = 300.0
 
 
@@ -60,9 +57,10 @@ class HomePublisher:
         self._viewers: dict[str, _Viewer] = {}
         self._blocked_until = 0.0
         self._has_recalled = False
+        self.woken = asyncio.Event()
 
     async def show(self, user: str, page: int = 0) -> None:
-        """The person has asked for this page. If it cannot be published now, `turn` does it later."""
+        """The person has asked for this page. If it cannot be published now, it is later."""
         viewer = self._viewers.setdefault(user, _Viewer())
         async with viewer.turn:
             viewer.page, viewer.used_at = page, time.monotonic()
@@ -72,31 +70,28 @@ class HomePublisher:
             with suppress(Unavailable):
                 await self._lists.waiting.note_viewer(user, viewer.page)
 
-    async def turn(self) -> None:
-        """Wait for a change, then redraw the Homes that it has outdated, the longest waiting first."""
+    async def redraw_outdated(self) -> float | None:
+        """A job for the scheduler. The Home that has waited longest goes first."""
         waiting = self._lists.waiting
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_POLL_SECONDS):
-                await waiting.may_have_changed.wait()
-        await asyncio.sleep(max(_GATHER_SECONDS, self._blocked_until - time.monotonic()))
+        if (blocked_seconds := self._blocked_until - time.monotonic()) > 0:
+            return blocked_seconds
         if not self._has_recalled:
             await self._recall_viewers()
-        waiting.may_have_changed.clear()
         oldest = time.monotonic() - WATCHED_SECONDS
         for user in [user for user, each in self._viewers.items() if each.used_at < oldest]:
             del self._viewers[user]
         if not self._viewers:
-            return
+            return None
         outlines, grants = await waiting.outlines(), await waiting.grants()
         for user, viewer in sorted(self._viewers.items(), key=lambda entry: entry[1].drawn_at):
             await asyncio.sleep(0)  # Sifting thousands of requests for each viewer must not hold up a click.
             if viewer.turn.locked() or not viewer.is_stale(outlines, grants):
                 continue
-            if self._paced and not await waiting.spend("views.publish", *_PACE):
-                waiting.may_have_changed.set()
-                return
+            if self._paced and not await waiting.spend("views.publish", *timings.home_pace):
+                return GATHER_SECONDS
             async with viewer.turn:
                 await self._publish(user, viewer)
+        return None
 
     async def _recall_viewers(self) -> None:
         """What they were shown before this process started is unknown, so it counts as stale."""
@@ -136,4 +131,4 @@ class HomePublisher:
             viewer.used_at, viewer.retry_seconds = float("-inf"), None
         if failure.error != "hash_conflict":
             log.warning("App Home was not published: %s", failure)
-        self._lists.waiting.may_have_changed.set()
+        self.woken.set()

@@ -1,0 +1,48 @@
+"""The audit channel: what it has still to sum up, and where each record's copy is."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+from . import facts, followers
+from .schema import audit_copies, threads
+from .threads import Thread
+from .transaction import Tx
+
+PREFIX = "mirror:"  # Of its thread's id, its cursor and its fact, as they are stored.
+
+
+class Summary(BaseModel):
+    checkpoint_day: str = ""
+    # Automatic decisions that are still to be posted as a tally, by what was done and then by rule.
+    automatic: dict[str, dict[str, int]] = {}
+    automatic_since: float | None = None
+
+
+def thread_id(channel: str) -> str:
+    """Its posts queue like a thread's. That row never gets a root, so each goes to the channel itself."""
+    return PREFIX + channel
+
+
+def is_audit_channel(thread: Thread) -> bool:
+    return thread.id.startswith(PREFIX)
+
+
+def start(tx: Tx, channel: str) -> None:
+    """A new audit channel begins with the next decision."""
+    thread = Thread(thread_id(channel), channel, None)
+    tx.run(tx.upsert(threads).values(vars(thread)).on_conflict_do_nothing())
+    followers.start(tx, thread.id)
+
+
+def summary(tx: Tx, channel: str) -> Summary:
+    return Summary.model_validate_json(facts.get(tx, thread_id(channel)) or "{}")
+
+
+def save(tx: Tx, channel: str, summary: Summary) -> None:
+    facts.put(tx, thread_id(channel), summary.model_dump_json())
+
+
+def note_copies(tx: Tx, seqs: Collection[int], channel: str, ts: str) -> None:
+    for seq in seqs:
+        tx.run(tx.upsert(audit_copies).values(seq=seq, channel=channel, ts=ts).on_conflict_do_nothing())
