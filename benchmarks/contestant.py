@@ -29,10 +29,11 @@ class Contestant:
 
     async def time_decisions(self, count: int) -> list[float]:
         """The seconds from click to resume, for `count` approvals in turn."""
-        timings = []
-        for _ in range(count):
+        timings, cards = [], {}
+        for _ in range(count):  # All first, as a person takes a second to read a new card.
             action = self.agent.ask()
-            card = await self.card_of(action)
+            cards[action] = await self.card_of(action)
+        for action, card in cards.items():
             await self.slack.settled()
             with _no_collections():
                 if not await self.slack.alice.click(card, "Approve"):
