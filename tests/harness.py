@@ -2,11 +2,12 @@
 
 import asyncio
 import os
+import secrets
 import socket
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 import pytest
@@ -47,8 +48,11 @@ def make_token(name="agent", channels=(), url=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One below the system's own range, where any outgoing connection could take it before it is used."""
+    while True:
+        port = 10_000 + secrets.randbelow(20_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def require(found, what_to_install):

@@ -292,7 +292,7 @@ async def test_a_rejected_call_stays_stopped_when_the_predicate_turns_false(slac
 
 async def test_an_approved_tool_can_ask_a_question_of_its_own(slack, human, shop):
     async def ask():
-        interrupt("To which account?")
+        interrupt("To which account?", response_schema=str)
 
     shop.trouble = ask
     running = shop.start(human, [call(order="A")])
