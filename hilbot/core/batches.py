@@ -27,12 +27,12 @@ class Batch:
 
     @property
     def ts(self) -> str | None:
-        return self.lead.shared_card.ts if self.lead.shared_card else None
+        return self.lead.card.shared.ts if self.lead.card.shared else None
 
     @property
     def staying(self) -> list[Request]:
         """The calls that have not left for a card of their own."""
-        return [call for call in self.calls if call.batch_id is not None]
+        return [call for call in self.calls if call.card.batch_id is not None]
 
     @property
     def waiting(self) -> list[Request]:

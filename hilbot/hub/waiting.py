@@ -99,4 +99,4 @@ class Waiting:
 
 
 def _is_listed(request: Request) -> bool:
-    return request.is_open and request.first_shown is not None
+    return request.is_open and request.card.first_shown is not None

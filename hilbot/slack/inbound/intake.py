@@ -158,7 +158,7 @@ class Intake:
         if waiting and thread.ts is None:
             thread = replace(thread, ts=await self._find_root(thread))
         # A stop needs no open card. Each open card and its files are read too, to see that they are there.
-        needed = {ts for request in waiting for ts in (request.card_ts, *request.file_messages) if ts}
+        needed = {ts for request in waiting for ts in (request.card.ts, *request.card.file_messages) if ts}
         starts = [float(ts) for ts in (cursor or 0, *needed)]
         messages: list[Message] | None = []
         if thread.ts is not None:
