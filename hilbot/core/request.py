@@ -191,6 +191,10 @@ class Request(BaseModel):
         return quorum_of(self.policies, self.content)
 
     @property
+    def has_split_vote(self) -> bool:
+        return len({vote.choice for vote in self.votes}) > 1
+
+    @property
     def confirm(self) -> bool:
         return any(policy.confirm for policy in self.policies)
 

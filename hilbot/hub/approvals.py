@@ -68,8 +68,7 @@ def withdraw(tx: Tx, now: float, request: Request, why: Void) -> None:
 
 def unused(tx: Tx, now: float) -> list[Request]:
     """The approvals that await their claim and still hold, oldest first."""
-    waiting = (each for each in requests.maybe_unclaimed(tx) if each.awaits_claim)
-    return sorted((each for each in waiting if not why_void(tx, now, each)), key=lambda each: each.opened_at)
+    return [each for each in requests.unused(tx) if not why_void(tx, now, each)]
 
 
 def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:

@@ -11,7 +11,6 @@ from ..hub import webhooks
 from ..store import outbox, requests
 from ..store.transaction import Tx
 from .connections import Connections
-from .oldest_request import OldestRequest
 
 _DECISION_SECONDS = (5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 12 * 3600, 86_400, 3 * 86_400, 7 * 86_400)
 _OUTCOME_WITH_NO_CARD = {"allow": "approved", "deny": "rejected", "withdrawn": "withdrawn"}
@@ -28,7 +27,6 @@ _USUAL_ENDINGS = {
 class Metrics:
     def __init__(self, bot: Bot, connections: Connections) -> None:
         self._hub, self._rules = bot.hub, bot.rules
-        self._oldest_request = OldestRequest(bot.hub.database)
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         counter, gauge = (partial(Counter, registry=registry), partial(Gauge, registry=registry))
@@ -89,7 +87,7 @@ class Metrics:
         self._unsent_age.set(_age(await database.read(outbox.waiting_since), time.time()))
         self._differing.set(len(await self._rules.servers_that_differ()))
         await self._measure_webhooks()
-        self._oldest.set(_age(await self._oldest_request.opened_at(), self._hub.clock()))
+        self._oldest.set(_age(await database.read(requests.oldest_opening), self._hub.clock()))
 
     async def _measure_webhooks(self) -> None:
         for gauge in self._webhooks:

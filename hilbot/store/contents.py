@@ -4,17 +4,16 @@ import json
 from collections.abc import Collection
 from typing import get_args
 
+from pydantic_core import to_json
 from sqlalchemy import delete, select
 
-from ..core.kinds import Content, Question
+from ..core.kinds import Content
 from ..core.request import Request
 from ..core.wire import LARGE, exceeds
-from . import stored_json
 from .schema import contents
 from .transaction import Tx
 
-# Such a state has no `content`. So a replica that does not know of this table cannot take it for whole.
-_MARK = '{"packed":'
+_MARK = '{"packed":'  # How a state starts if its content is here.
 _KINDS = {kind.model_fields["kind"].default: kind for kind in get_args(get_args(Content)[0])}
 _STAND_IN = {"kind": "question", "prompt": "-"}
 
@@ -29,26 +28,28 @@ def is_apart(state: str) -> bool:
 
 def dump_state(tx: Tx, request: Request) -> str:
     """The JSON for the request's row. Large content is left out, and stored here if it is not yet."""
-    content = request.content
+    # The content keeps its defaults, as its `kind` is one.
+    content, rest = (
+        request.content,
+        request.model_dump(mode="json", exclude={"content"}, exclude_defaults=True),
+    )
     if content.has_card_for_each_revision or not exceeds(content, LARGE):  # A review's content changes.
-        return stored_json.dump(request)
+        return to_json({"content": content, **rest}).decode()
     if not tx.run(select(contents.c.request_id).where(contents.c.request_id == request.id)).first():
-        tx.run(contents.insert(), request_id=request.id, content=stored_json.dump(content))
-    rest = json.loads(stored_json.dump(request.model_copy(update={"content": Question(prompt="-")})))
-    del rest["content"]
-    return json.dumps({"packed": {"kind": content.kind}, **rest}, separators=(",", ":"))
+        tx.run(contents.insert(), request_id=request.id, content=content.model_dump_json())
+    return to_json({"packed": {"kind": content.kind}, **rest}).decode()
 
 
 def load_state(tx: Tx, request_id: str, state: str) -> Request:
     """Raises `ValidationError`."""
     if not is_apart(state) or (text := _text(tx, request_id)) is None:
-        return stored_json.load(Request, state)
+        return Request.model_validate_json(state)
     try:
         fields = json.loads(state)
         content = _KINDS[fields.pop("packed")["kind"]].from_stored(text)
-    except (ValueError, LookupError, TypeError):  # It is damaged, or is a kind from a newer hilbot.
-        return stored_json.load(Request, state)
-    request = stored_json.load(Request, json.dumps(fields | {"content": _STAND_IN}))
+    except (ValueError, LookupError, TypeError):  # It is damaged, and this says how.
+        return Request.model_validate_json(state)
+    request = Request.model_validate_json(json.dumps(fields | {"content": _STAND_IN}))
     request.content = content
     return request
 

@@ -1,13 +1,12 @@
-"""Queries on grants. One that cannot be read is set aside, and so covers nothing."""
+"""Queries on grants. A damaged one is left out, so it covers nothing and holds up no stop."""
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import func, select
 
 from ..core.grants.grant import Grant
-from ..core.wire import describe
-from . import stored_json
 from .schema import grants
 from .transaction import Tx
 
@@ -37,18 +36,16 @@ def first_expiry(tx: Tx) -> float | None:
 
 
 def save(tx: Tx, grant: Grant) -> None:
-    values = {"due_at": None if grant.ended else grant.expires_at, "state": stored_json.dump(grant)}
+    values = {"due_at": None if grant.ended else grant.expires_at, "state": grant.model_dump_json()}
     names = grant.model_dump(include={"id", "request_id", "owner", "run_id"})
     statement = tx.upsert(grants).values(**names, **values)
     tx.run(statement.on_conflict_do_update(index_elements=["id"], set_=values))
 
 
 def _where(tx: Tx, *conditions: Any) -> list[Grant]:
-    query = select(grants.c.id, grants.c.state).where(*conditions).order_by(grants.c.due_at, grants.c.id)
+    query = select(grants.c.state).where(*conditions).order_by(grants.c.due_at, grants.c.id)
     found = []
-    for row in tx.run(tx.skip_set_aside(query, grants)).all():
-        try:
-            found.append(stored_json.load(Grant, row.state))
-        except ValidationError as error:
-            tx.set_aside(grants, row.id, describe(error))
+    for state in tx.run(query).scalars():
+        with suppress(ValidationError):
+            found.append(Grant.model_validate_json(state))
     return found

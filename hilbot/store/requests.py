@@ -15,6 +15,7 @@ from sqlalchemy import (
     insert,
     or_,
     select,
+    true,
     union_all,
     update,
 )
@@ -94,9 +95,11 @@ def all_open_ids(tx: Tx) -> list[str]:
     return list(tx.run(select(requests.c.id).where(requests.c.closed.is_(None))).scalars())
 
 
-def open_among(tx: Tx, ids: Collection[str]) -> list[str]:
-    rows = tx.run(select(requests.c.id, requests.c.closed).where(requests.c.id.in_(ids)))
-    return [row.id for row in rows if row.closed is None]
+def oldest_opening(tx: Tx) -> float | None:
+    """When the oldest open request was opened."""
+    query = select(func.min(requests.c.opened_at)).where(requests.c.closed.is_(None))
+    oldest: float | None = tx.run(query).scalar()
+    return oldest
 
 
 def open_ids(tx: Tx, owners: Collection[str], limit: int) -> list[str]:
@@ -112,15 +115,9 @@ def ids_starting_with(tx: Tx, start: str) -> list[str]:
     return list(tx.run(select(requests.c.id).where(starts_so).limit(2)).scalars())
 
 
-def maybe_unclaimed(tx: Tx) -> list[Request]:
-    """Every approval that awaits a claim, and a few others. A search of the text spares parsing the rest."""
-
-    def holds(name: str, *values: str) -> ColumnElement[bool]:
-        marks = (f'"{name}":{space}{value}' for space in ("", " ") for value in values)
-        return or_(*(requests.c.state.contains(mark, autoescape=True) for mark in marks))
-
-    promised = holds("claim_grace", *"0123456789")
-    return _where(tx, holds("use", "null"), holds("outcome", '"approved"'), promised)
+def unused(tx: Tx) -> list[Request]:
+    """The approvals that await their claim, oldest first."""
+    return _readable(tx, tx.run(_STATES.where(requests.c.unused == true()).order_by(requests.c.opened_at)))
 
 
 def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
@@ -180,7 +177,7 @@ def first_due(tx: Tx) -> float | None:
 
 
 def add(tx: Tx, request: Request) -> None:
-    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id"})
+    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id", "opened_at"})
     # The column is unique in a thread, so those with no card count downwards.
     number = request.number if request.has_card else -request.opened_seq
     tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(tx, request))
@@ -253,6 +250,8 @@ def _columns(tx: Tx, request: Request) -> dict[str, Any]:
     return {
         "key": request.key,
         "closed": request.closed,
+        "deadline": request.deadline,
+        "unused": request.awaits_claim or None,
         "due_at": due_at(request),
         "lease": request.leases[0] if depends_on_asker else None,
         "state": contents.dump_state(tx, request),

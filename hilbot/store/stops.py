@@ -5,7 +5,6 @@ from sqlalchemy import Text, bindparam, literal, select
 
 from ..core.stops import ALL, Stop
 from ..core.wire import describe
-from . import stored_json
 from .schema import stops
 from .transaction import Tx, UnreadableRow
 
@@ -38,13 +37,13 @@ def all_in_force(tx: Tx) -> list[Stop]:
 
 
 def save(tx: Tx, stop: Stop) -> None:
-    values = {"seq": stop.seq, "state": stored_json.dump(stop)}
+    values = {"seq": stop.seq, "state": stop.model_dump_json()}
     statement = tx.upsert(stops).values(owner=stop.owner, run_id=stop.run_id, **values)
     tx.run(statement.on_conflict_do_update(index_elements=["owner", "run_id"], set_=values))
 
 
 def _load(state: str) -> Stop:
     try:
-        return stored_json.load(Stop, state)
+        return Stop.model_validate_json(state)
     except ValidationError as error:  # It is never passed over, as the run would then go on.
         raise UnreadableRow(f"A row of {stops.name} cannot be read: {describe(error)}") from None

@@ -1,11 +1,11 @@
 """Queries on tallies."""
 
+from contextlib import suppress
+
 from pydantic import ValidationError
 from sqlalchemy import bindparam, insert, select, update
 
 from ..core.tally import Tally
-from ..core.wire import describe
-from . import stored_json
 from .schema import outbox, tallies
 from .transaction import Tx
 
@@ -20,15 +20,13 @@ _QUEUED = select(outbox.c.id).where(
 def get(tx: Tx, tally_id: str) -> Tally | None:
     """One that cannot be read counts as missing, since no call may fail for the sake of a count."""
     for (state,) in tx.direct(_STATE, id=tally_id).fetchall():
-        try:
-            return stored_json.load(Tally, state)
-        except ValidationError as error:
-            tx.set_aside(tallies, tally_id, describe(error))
+        with suppress(ValidationError):
+            return Tally.model_validate_json(state)
     return None
 
 
 def save(tx: Tx, tally: Tally) -> None:
-    state = stored_json.dump(tally)
+    state = tally.model_dump_json()
     if not tx.direct(_SAVE, tally_id=tally.id, state=state).rowcount:
         tx.direct(_INSERT, id=tally.id, state=state)
 

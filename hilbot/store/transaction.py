@@ -20,7 +20,7 @@ _compiled: dict[tuple[object, ...], tuple[str, dict[str, Any], list[str] | None]
 
 
 class UnreadableRow(Unavailable):
-    """A row is damaged, or is from a newer hilbot. Another replica may be able to read it."""
+    """A row is damaged."""
 
 
 @dataclass
@@ -54,11 +54,11 @@ class Tx:
         return driver.execute(sql, values if order is None else [values[name] for name in order])
 
     def set_aside(self, table: Table, row_id: str | int, why: str) -> UnreadableRow:
-        """Have this process pass over a row. It stays stored, and the next start tries it again."""
+        """Have this process pass over a damaged request or outbox row. The next start tries it again."""
         message = f"Row {row_id} of {table.name} cannot be read, and is set aside: {why}"
         if row_id not in self.unreadable.get(table.name, ()):
             self.unreadable.setdefault(table.name, set()).add(row_id)
-            log.error("%s If a newer hilbot shares this database, upgrade this one.", message)
+            log.error("%s", message)
         return UnreadableRow(message)
 
     def skip_set_aside(self, query: Query, table: Table) -> Query:

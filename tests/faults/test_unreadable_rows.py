@@ -1,4 +1,4 @@
-"""Rows that are damaged, or that a newer hilbot wrote."""
+"""Rows that are damaged."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ import aiohttp
 import pytest
 from sqlalchemy import select, update
 
-from hilbot import Policy, SlackHandler, Unavailable, connect
+from hilbot import SlackHandler, Unavailable, connect
 from hilbot.store import outbox, schema
 from hilbot.store.database import Database
 from hilbot.store.outbox import Item
@@ -37,7 +37,7 @@ def rewrite(state, *queued):
 
 async def shown(slack, text):
     card = await slack.card(text)
-    await slack.until(lambda: json.loads(stored().state).get("card"))
+    await slack.until(lambda: json.loads(stored().state).get("card", {}).get("ts"))
     return card
 
 
@@ -45,24 +45,6 @@ async def ask_and_answer(slack, human):
     asking = asyncio.create_task(human.get_input("Another thread?", ["fine"]))
     await slack.alice.click(await slack.card("Another thread?"), "fine")
     return await asking
-
-
-async def test_unknown_fields_are_tolerated_and_kept(slack, human):
-    asking = asyncio.create_task(human.approve("deploy", policy=Policy(quorum=2)))
-    card = await shown(slack, "deploy")
-    await slack.alice.click(card, "Approve")
-    state = json.loads(stored().state)
-    for part in (state, state["content"], state["policies"][0], state["votes"][0]["by"]):
-        part["from_the_future"] = {"kept": [1]}
-    rewrite(json.dumps(state))
-
-    await slack.bob.click(card, "Approve")
-
-    assert (await asking).approved
-    await slack.until(lambda: "Approved by" in card.text)
-    state = json.loads(stored().state)
-    for part in (state, state["content"], state["policies"][0], state["votes"][0]["by"]):
-        assert part["from_the_future"] == {"kept": [1]}
 
 
 @pytest.mark.parametrize("damage", ["{not json", '{"id": 7}'])

@@ -8,10 +8,11 @@ from pydantic import BaseModel
 from ..audit import canonical
 from ..kinds.approval import Approval
 from ..people import Person, Who
+from ..policy.access import Deciders, require_lookup
 from ..policy.call import Call
 from ..policy.choice import Ruling
 from ..policy.model import Policy
-from ..policy.run_access import Deciders, require_lookup, run_refusal
+from ..policy.run_access import run_refusal
 from ..request import Request
 from .offer import names_in
 from .prefixes import starts_with

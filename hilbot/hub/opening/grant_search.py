@@ -46,7 +46,7 @@ class GrantSearch:
         if (found := self._givers[grant.id]) is None:
             return False  # This call goes to a person, and the grant may serve the next.
         giver, can_read = found
-        if not can_read or grant.deciders.breach(giver, call.requester):
+        if not can_read or grant.deciders.refusal(giver, call.requester):
             end(tx, self._hub.clock(), grant, "giver")
         return grant.ended is None
 

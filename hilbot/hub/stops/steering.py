@@ -9,9 +9,10 @@ from ...core.audit import person_facts
 from ...core.change import REFUSED
 from ...core.kinds.question import Question
 from ...core.people import Person
+from ...core.policy.access import Deciders, require_lookup
 from ...core.policy.call import Call
 from ...core.policy.model import Policy
-from ...core.policy.run_access import Deciders, deciders_of, require_lookup, run_refusal
+from ...core.policy.run_access import deciders_of, run_refusal
 from ...core.reply_targets import Steering
 from ...core.request import Request
 from ...store import notes, requests, runs, stops, threads

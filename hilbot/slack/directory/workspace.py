@@ -9,7 +9,7 @@ from functools import partial
 
 from ...core.errors import InvalidRequest, SetupError
 from ...core.people import Person
-from ...core.policy.access import breach, groups_in, is_group
+from ...core.policy.access import Deciders, groups_in, is_group
 from ...core.policy.model import Policy
 from ...core.timings import timings
 from ...hub.hub import Channel
@@ -110,12 +110,13 @@ class SlackWorkspace:
             candidates = _each(named)
         else:
             return enough  # Anyone in the workspace can open a public channel.
+        once_escalated = Deciders(tuple(policies), tuple(range(len(policies))))
         able = unable = 0
         async with aclosing(candidates):
             async for user in candidates:
                 groups = {group: user in users for group, users in members.items()}
                 person = dataclasses.replace(await self._person(user), groups=groups)
-                is_able = not any(breach(policy, person, barred, escalated=True) for policy in policies)
+                is_able = once_escalated.refusal(person, barred) is None
                 able, unable = able + is_able, unable + (not is_able)
                 # This count only warns early of a hopeless card. Each click is checked by itself.
                 if able == enough or (named is None and unable == _MOST_UNABLE):

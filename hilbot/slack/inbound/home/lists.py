@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....core.grants.grant import Grant
-from ....core.outline import Audience, Outline
+from ....core.outline import Outline
 from ....core.people import Person
-from ....core.policy.access import NotLookedUp, groups_in
+from ....core.policy.access import Audience, NotLookedUp, groups_in
 from ....hub.waiting import Waiting
 from ...client.api import SlackFailure
 from ...client.retrying import call_within

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ....core.grants.grant import Grant
-from ....core.outline import has_split_vote
 from ....core.request import Request
 from ..blocks import (
     Block,
@@ -145,7 +144,7 @@ def _about(request: Request) -> Block:
     asked = datetime.fromtimestamp(request.opened_at, UTC).strftime("%Y-%m-%d %H:%M UTC")
     times = ["No deadline" if request.deadline is None else f"*Closes {local_time(request.deadline)}*"]
     times.append(f"asked <!date^{int(request.opened_at)}^{{ago}}|{asked}>")
-    progress = "the vote is split" if has_split_vote(request) else view_of(request).short_progress()
+    progress = "the vote is split" if request.has_split_vote else view_of(request).short_progress()
     where = [place_of(request), name, *([progress] if progress else []), *(["⚠️"] if request.warning else [])]
     if request.repeat:
         where.append("⚠️ rejected before")
