@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import islice
 
-from ..core import lifecycle
+from ..core import lifecycle, secret_answers
 from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER, Request
@@ -147,6 +147,7 @@ class Timers:
                 commit.commit(tx, change)
             elif current is not None:
                 change = Change(current, hub.clock())
+                secret_answers.expire(current, change.now)
                 lifecycle.note_unclaimed(
                     change, agent_alive=leases.any_alive(tx, current.leases, time.time())
                 )

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel, SecretStr, field_validator
 
-from hilbot import Pending, RunStopped, SlackHandler
+from hilbot import Pending, RunStopped, SlackHandler, connect
 from hilbot.agent.connection.client import Client
-from tests.harness import audit
+from hilbot.core.sealing import unsealed
+from hilbot.store import requests
+from tests.harness import Clock, audit, opened_store
 
 
 class Login(BaseModel):
@@ -61,9 +63,37 @@ async def test_they_wait_for_an_agent_that_comes_back_later(slack, connection):
     with pytest.raises(Pending):
         await human.form("Sign in", Login, key="login")
     await submit(slack, "Sign in", {"User": "ingrid", "Pin": "hunter2", "Password": "hunter3"})
-
-    assert (await human.form("Sign in", Login, key="login")).value.password == "hunter3"
     assert b"hunter" not in database_bytes()
+
+    taken = await human.form("Sign in", Login, key="login")
+
+    assert (taken.value.pin.get_secret_value(), taken.value.password) == ("hunter2", "hunter3")
+    assert stored(taken.request_id).sealed == {}
+
+
+def stored(request_id):
+    with opened_store() as store:
+        return store.read(lambda tx: requests.get(tx, request_id))
+
+
+async def test_those_that_no_agent_collects_go_after_a_week(slack):
+    clock = Clock()
+    async with connect(clock=clock) as connection:
+        human = SlackHandler("#approvals", run_id="job", wait=False, connection=connection)
+        with pytest.raises(Pending) as pending:
+            await human.form("Sign in", Login, key="login")
+        await submit(slack, "Sign in", {"User": "ingrid", "Pin": "hunter2", "Password": "hunter3"})
+        assert all(stored(pending.value.request_id).sealed.values())
+
+        clock.skipped = 7 * 86_400
+        await slack.until(lambda: stored(pending.value.request_id).secrets_removed)
+
+        request = stored(pending.value.request_id)
+        late = unsealed(request.state(), request.sealed, b"").decision
+        assert not any(request.sealed.values()) and (late.outcome, late.value) == ("withdrawn", None)
+        with pytest.raises(Pending):
+            await human.form("Sign in", Login, key="login")
+        await slack.card("were not kept")
 
 
 async def test_a_caller_who_hears_of_them_too_late_asks_again(slack, connection, monkeypatch):
