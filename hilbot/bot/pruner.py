@@ -11,13 +11,14 @@ from typing import Any
 from ..core.admin_events import Actor
 from ..hub.erasure.retention import pruning
 from ..hub.hub import Hub
-from ..store import paces
+from ..store import facts
 from ..store.store import Store
+from ..store.transaction import Tx
 
 log = logging.getLogger("hilbot")
 
 _DAY = 86_400
-_BUCKET = "prune"
+_NEXT = "next_prune"
 
 
 class _Interrupted(Exception):
@@ -32,8 +33,7 @@ class Pruner:
         hub = self._hub
         if (keep := hub.policy_file.audit.keep) is None:
             return
-        # The turn is held for an hour, so that one cut short by a restart is not put off for a day.
-        if await hub.database.write(lambda tx: paces.spend(tx, _BUCKET, hub.clock(), 3600, 1)):
+        if await hub.database.write(lambda tx: _take_turn(tx, hub.clock())):
             stopping = threading.Event()
             try:
                 await asyncio.to_thread(self._prune, keep, stopping)
@@ -47,10 +47,17 @@ class Pruner:
         with suppress(_Interrupted), closing(Store(self._url)) as store:
             with pruning(store, keep, Actor(), clock, track) as eraser:
                 eraser.erase(track)
-            store.write(lambda tx: paces.pause(tx, _BUCKET, tomorrow))
+            store.write(lambda tx: facts.put(tx, _NEXT, str(tomorrow)))
             if eraser.erasure_records:
                 eraser.empty_log()
                 log.info("Pruned the content of %d audit records.", eraser.done["records"])
+
+
+def _take_turn(tx: Tx, now: float) -> bool:
+    """For an hour, so that one cut short by a restart is not put off for a day."""
+    if is_due := float(facts.get(tx, _NEXT) or 0) <= now:
+        facts.put(tx, _NEXT, str(now + 3600))
+    return is_due
 
 
 def _until(stopping: threading.Event, items: Iterable[Any], total: int | None, stage: str) -> Iterator[Any]:

@@ -52,6 +52,7 @@ class Change:
     changed: bool = False  # The card and the waiting agent are out of date.
     superseded: Request | None = None  # A supervisor's earlier output, whose card gives way to a new one.
     attempt: Attempt | None = None  # What a person did to bring it about.
+    press_id: str | None = None  # The same for all the changes that one click or reply made.
 
     def record(
         self,

@@ -9,54 +9,28 @@ from ..core.audit import AuditEvent, stamp_of
 from ..core.change import Change
 from ..core.masking import mask_record
 from ..core.request import Request
-from ..store import audit_write, outbox, requests
-from ..store.outbox import Item
+from ..store import audit_write, requests
 from ..store.transaction import Tx
-from . import batches, notes, repeats, tallies
-from .earlier_cards import ending_on_first, remember_first
+from . import messages, notes, repeats, tallies
 
 
-def commit(tx: Tx, change: Change, press_id: str | None = None) -> None:
-    """Changes to a shared card's calls that have the same `press_id` are posted as one message."""
-    request, lines = change.request, append_entries(tx, change)
-    if lines:
-        batches.stop_gathering(tx, request)
-    items = batches.leave(request) if request.batch_id and request.revision > 1 else []
-    if request.batch_id is None:
-        items += [Item("line", request.id, {"seq": event.seq}) for event in lines]
-    reminders = change.reminders
-    if reminders and outbox.of_request(tx, request.thread_id, request.id, "chase"):
-        # Reminders do not pile up behind one that Slack has yet to take.
-        reminders = [(kind, to) for kind, to in reminders if kind != "reminded"]
-    chases = [Item("chase", request.id, {"kind": kind, "to": to}) for kind, to in reminders]
-    items += batches.reminders_for(tx, request, chases) if request.batch_id and chases else chases
+def commit(tx: Tx, change: Change) -> None:
+    request, to_post = change.request, append_entries(tx, change)
     notes.attach(tx, request)
     if change.changed:
         request.version += 1
     if request.ending and request.ending.at == change.now:
         repeats.remember(tx, request)
-        if request.has_card and request.first_shown is None:
-            outbox.demote_card(tx, request.thread_id, request.id)
     if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
         tallies.count_failure(tx, request)
-    if change.superseded is not None:
-        remember_first(request, change.superseded)
-        items += _replace_card(tx, change.superseded)
-    elif change.changed and request.has_card:
-        items.insert(0, batches.redraw_of(request))  # First, so that spent buttons go soonest.
-    if change.changed:
-        items += ending_on_first(request)
-    outbox.add(tx, request.thread_id, request.channel, *items)
+    messages.queue(tx, change, to_post)
     requests.save(tx, request, announce=change.changed and request.has_card)
-    if request.batch_id:
-        batches.queue_lines(tx, request, lines, press_id)
 
 
 def redraw(tx: Tx, request: Request) -> None:
     """Store a change that shows on the card, and that is no event for the audit record."""
     request.version += 1
-    if request.has_card:
-        outbox.add(tx, request.thread_id, request.channel, batches.redraw_of(request))
+    messages.update_card(tx, request)
     requests.save(tx, request, announce=True)
 
 
@@ -101,14 +75,3 @@ def _plain(policy: Any) -> dict[str, Any]:
         if values[name] is None:
             del values[name]
     return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
-
-
-def _replace_card(tx: Tx, earlier: Request) -> list[Item]:
-    """The earlier output keeps its card, without controls, and the new one gets its own."""
-    frozen = {"superseded": earlier.model_dump(mode="json", exclude={"commands"})}
-    unposted = outbox.of_request(tx, earlier.thread_id, earlier.id, "card")
-    for card in unposted:
-        if "superseded" not in card.payload:
-            outbox.change(tx, [card], payload={**card.payload, **frozen})
-    redraw = [Item("redraw", earlier.id, frozen)] if earlier.card_ts else []
-    return [*redraw, Item("card", earlier.id)]

@@ -186,7 +186,8 @@ def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> 
     for vote in votes:
         vote.data["batch"] = len(votes)  # How many calls this one press decided.
     for change in result.changes:
-        commit.commit(tx, change, press_id)
+        change.press_id = press_id
+        commit.commit(tx, change)
     return Response(None, result.notice, result.refused, batch=batch)
 
 

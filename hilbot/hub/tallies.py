@@ -92,7 +92,9 @@ def _changed(tx: Tx, tally: Tally) -> None:
 
 def _enqueue(tx: Tx, tally: Tally) -> None:
     if not tallies.is_queued(tx, tally):
-        outbox.add(tx, tally.thread_id, tally.channel, Item("retally" if tally.ts else "tally", tally.id))
+        outbox.add(
+            tx, tally.thread_id, tally.channel, Item(outbox.TALLY_UPDATE if tally.ts else "tally", tally.id)
+        )
 
 
 def _has_posted_denial(tally: Tally) -> bool:

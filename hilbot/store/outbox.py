@@ -1,21 +1,20 @@
-"""Queries on the Slack calls that are still to be made, and on the claims that senders hold."""
+"""Queries on the Slack calls that are still to be made, and on the leases that senders hold."""
 
 import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Literal, get_args
+from typing import Any, Final, Literal, get_args
 
 from sqlalchemy import Select, bindparam, delete, func, insert, select, update
 
 from .schema import outbox, paces, posts, runs, threads
 from .transaction import Tx
 
-# A "chase" is a reminder or an escalation, and a "text" is part of a file that could not be uploaded.
-# A "tally" is posted once, and each "retally" redraws it. Their `request_id` is the tally's id.
+# A "text" is part of a file that could not be uploaded.
 # A "summary" is a tally or a checkpoint for the audit channel.
-# A "batch" is a shared card, and a "rebatch" redraws it. Their `request_id` is that of its first call.
+# A "batch" is a shared card. Its `request_id` is that of its first call, and a "tally"'s is its own id.
 Kind = Literal[
     "tally",
     "retally",
@@ -32,7 +31,20 @@ Kind = Literal[
     "delete",
 ]
 CARDS = ("card", "batch")
-_BUCKETS = {"redraw": "redraw", "rebatch": "redraw", "retally": "retally", "delete": "delete"}
+REMINDER: Final = "chase"  # Or an escalation.
+CARD_UPDATE: Final = "redraw"
+BATCH_UPDATE: Final = "rebatch"
+TALLY_UPDATE: Final = "retally"
+UPDATES = (CARD_UPDATE, BATCH_UPDATE, TALLY_UPDATE)
+
+# The rate limits that rows spend, apart from each channel's own for posts. A look is for an uploaded file.
+CARD_UPDATES, TALLY_UPDATES, LOOKS = "redraw", "retally", "look"
+_LIMITS = {
+    CARD_UPDATE: CARD_UPDATES,
+    BATCH_UPDATE: CARD_UPDATES,
+    TALLY_UPDATE: TALLY_UPDATES,
+    "delete": "delete",
+}
 _FEW = 10  # A run is quiet while it has no card waiting, and at most this many other posts.
 NO_ASKER = "-"  # For the audit channel, and a tally of many runs.
 
@@ -54,11 +66,16 @@ class Item:
     payload: dict[str, Any] = field(default_factory=dict)
     id: int = 0
     thread_id: str = ""
-    bucket: str = ""
+    limit: str = ""
     tag: str | None = None
     tried_at: float | None = None
     lane: int = Lane.REST
     queued_at: float = 0
+    not_before: float = 0  # Until then, the rest of its thread passes it.
+
+    @property
+    def is_update(self) -> bool:
+        return self.kind in UPDATES
 
 
 # Found within the insert, so that it costs a click no statement.
@@ -66,15 +83,34 @@ _ASKER = select(runs.c.owner).where(runs.c.thread_id == bindparam("thread")).lim
 _INSERT = insert(outbox).values(thread_id=bindparam("thread"), asker=func.coalesce(_ASKER, NO_ASKER)).inline()
 _POSTS_AHEAD = (
     select(outbox.c.kind, outbox.c.lane)
-    .where(outbox.c.thread_id == bindparam("thread_id"), *(outbox.c.kind != kind for kind in _BUCKETS))
+    .where(outbox.c.thread_id == bindparam("thread_id"), *(outbox.c.kind != kind for kind in _LIMITS))
     .limit(_FEW + 1)
 )
-_CLAIM = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for_update()
+_LEASE = select(threads.c.claim).where(threads.c.id == bindparam("id")).with_for_update()
 _ANY = select(outbox.c.id).limit(1)
 # Built once, as each call to Slack takes these, and to build one costs more than to run it.
 _ROWS = select(outbox).order_by(outbox.c.id)
 _IN_THREAD = _ROWS.where(outbox.c.thread_id == bindparam("thread_id"))
-_IN_BUCKET = _IN_THREAD.where(outbox.c.bucket == bindparam("bucket")).limit(50)
+_IS_DUE = outbox.c.not_before <= bindparam("now")
+_IS_LINE = outbox.c.kind == "line"
+_LAST_DUE_LINE = (
+    select(outbox.c.id)
+    .where(outbox.c.thread_id == bindparam("thread_id"), _IS_LINE, _IS_DUE)
+    .order_by(outbox.c.id.desc())
+    .limit(1)
+    .correlate(None)
+    .scalar_subquery()
+)
+_DUE = _IN_THREAD.where(
+    outbox.c.bucket == bindparam("limit"), _IS_DUE | (_IS_LINE & (outbox.c.id < _LAST_DUE_LINE))
+).limit(50)
+_DELAYED = _IN_THREAD.where(outbox.c.not_before > 0, outbox.c.tag.is_(None))
+_NEXT_TIMES = select(
+    *(
+        select(func.min(column)).where(column > bindparam("now")).scalar_subquery()
+        for column in (outbox.c.not_before, paces.c.next_at, threads.c.busy_until)
+    )
+)
 _OF_REQUEST = _IN_THREAD.where(*(outbox.c[name] == bindparam(name) for name in ("request_id", "kind")))
 _TAGGED = _ROWS.where(outbox.c.tag == bindparam("tag"))
 _IS_AMONG = outbox.c.id.in_(bindparam("ids", expanding=True))
@@ -94,9 +130,9 @@ def add(tx: Tx, thread_id: str, channel: str, *items: Item) -> None:
             kind=item.kind,
             request_id=item.request_id,
             payload=json.dumps(item.payload),
-            bucket=item.bucket or _BUCKETS.get(item.kind, f"post:{channel}"),
+            bucket=_LIMITS.get(item.kind, f"post:{channel}"),
             queued_at=now,
-            rank=now,
+            not_before=item.not_before,
         )
         tx.queued = True
 
@@ -111,50 +147,52 @@ def _lane(tx: Tx, thread_id: str, item: Item) -> Lane:
 
 def demote_card(tx: Tx, thread_id: str, request_id: str) -> None:
     """For a card that is no longer urgent, as nobody can answer it."""
-    claim_on(tx, thread_id)  # First, as senders lock a thread before its rows.
+    lock_thread(tx, thread_id)  # First, as senders lock a thread before its rows.
     its_card = outbox.c.thread_id == thread_id, outbox.c.request_id == request_id, outbox.c.kind == "card"
     tx.run(update(outbox).where(*its_card).values(lane=Lane.REST.value))
 
 
-def is_post(bucket: str) -> bool:
-    return bucket.startswith("post:")
+def is_post(limit: str) -> bool:
+    return limit.startswith("post:")
 
 
-def is_rate_limit(bucket: str) -> bool:
-    """Whether it is one of Slack's, which many threads share."""
-    return is_post(bucket) or bucket in _BUCKETS.values()
-
-
-def claim_on(tx: Tx, thread_id: str) -> str | None:
-    """Claims are taken outside the writers' lock, so the row is locked to keep this true until the commit."""
-    claim: str | None = tx.run(_CLAIM, id=thread_id).scalar()
-    return claim
+def lock_thread(tx: Tx, thread_id: str) -> str | None:
+    """Keep it from senders, who work outside the writers' lock, until the commit. Returns its lease."""
+    lease: str | None = tx.run(_LEASE, id=thread_id).scalar()
+    return lease
 
 
 def next_chance(tx: Tx, now: float) -> float | None:
     """When something blocked may next be ready. None if the outbox is empty."""
     if is_empty(tx):
         return None
-    paced = select(func.min(paces.c.next_at)).where(paces.c.next_at > now)
-    held = select(func.min(threads.c.busy_until)).where(threads.c.busy_until > now)
-    return min((at for query in (paced, held) if (at := tx.run(query).scalar())), default=now)
+    return min(filter(None, tx.run(_NEXT_TIMES, now=now).one()), default=now)
 
 
 def is_empty(tx: Tx) -> bool:
     return tx.run(tx.skip_set_aside(_ANY, outbox)).first() is None
 
 
-def in_thread(tx: Tx, thread_id: str, bucket: str) -> list[Item]:
-    return _items(tx, _IN_BUCKET, thread_id=thread_id, bucket=bucket)
+def due_in_thread(tx: Tx, thread_id: str, limit: str, now: float) -> list[Item]:
+    """Audit lines never pass each other, so a delayed one is due as soon as a later one is."""
+    return _items(tx, _DUE, thread_id=thread_id, limit=limit, now=now)
 
 
 def of_request(tx: Tx, thread_id: str, request_id: str, kind: Kind) -> list[Item]:
     return _items(tx, _OF_REQUEST, thread_id=thread_id, request_id=request_id, kind=kind)
 
 
-def held_cards(tx: Tx, thread_id: str, prefix: str) -> list[Item]:
-    held = _IN_THREAD.where(outbox.c.kind.in_(CARDS), outbox.c.bucket.startswith(prefix))
-    return _items(tx, held, thread_id=thread_id)
+def delayed(tx: Tx, thread_id: str) -> list[Item]:
+    """Posts that wait for others to join them. No sender can take one until this transaction ends."""
+    lock_thread(tx, thread_id)
+    return _items(tx, _DELAYED, thread_id=thread_id)
+
+
+def delay(tx: Tx, items: Sequence[Item], until: float) -> None:
+    """With 0, they are due at once, and nothing more can join them."""
+    if items:
+        change(tx, items, not_before=until)
+        tx.queued = True
 
 
 def has(tx: Tx, item: Item) -> bool:
@@ -201,9 +239,11 @@ def change(tx: Tx, items: Sequence[Item], **values: Any) -> None:
     tx.run(_CHANGE, ids=[item.id for item in items], **values)
 
 
-def hurry_tallies(tx: Tx) -> None:
-    """Let them go at the pace of cards' redraws, and not at their own slower one."""
-    if tx.run(update(outbox).where(outbox.c.bucket == "retally").values(bucket="redraw")).rowcount:
+def hurry(tx: Tx) -> None:
+    """End posts' delays, and let tallies go at the faster rate of cards' updates."""
+    tallies = update(outbox).where(outbox.c.bucket == TALLY_UPDATES).values(bucket=CARD_UPDATES)
+    waiting = update(outbox).where(outbox.c.not_before > time.time(), outbox.c.bucket != LOOKS)
+    if tx.run(tallies).rowcount + tx.run(waiting.values(not_before=0)).rowcount:
         tx.queued = True
 
 
@@ -226,11 +266,11 @@ def set_aside(tx: Tx, item: Item, error: Exception) -> None:
     tx.set_aside(outbox, item.id, f"{type(error).__name__} in its {item.kind!r}.")
 
 
-def _items(tx: Tx, query: Select[Any], **parameters: str) -> list[Item]:
+def _items(tx: Tx, query: Select[Any], **parameters: str | float) -> list[Item]:
     items = []
     for row in tx.run(tx.skip_set_aside(query, outbox), **parameters).all():
         item = Item(row.kind, row.request_id, {}, row.id, row.thread_id, row.bucket, row.tag, row.tried_at)
-        item.lane, item.queued_at = row.lane, row.rank
+        item.lane, item.queued_at, item.not_before = row.lane, row.queued_at, row.not_before
         try:
             item.payload = dict(json.loads(row.payload))
             if item.kind not in get_args(Kind):

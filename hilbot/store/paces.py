@@ -14,14 +14,14 @@ _SPEND = text(
 )
 
 
-def spend(tx: Tx, bucket: str, now: float, interval: float, burst: int) -> bool:
+def spend(tx: Tx, limit: str, now: float, interval: float, burst: int) -> bool:
     """Take one call from a rate limit. False if it has none to give."""
     earliest = now - (burst - 1) * interval + interval
-    return bool(tx.direct(_SPEND, bucket=bucket, now=now, interval=interval, earliest=earliest).rowcount)
+    return bool(tx.direct(_SPEND, bucket=limit, now=now, interval=interval, earliest=earliest).rowcount)
 
 
-def pause(tx: Tx, bucket: str, until: float) -> None:
-    statement = tx.upsert(paces).values(bucket=bucket, next_at=until)
+def pause(tx: Tx, limit: str, until: float) -> None:
+    statement = tx.upsert(paces).values(bucket=limit, next_at=until)
     tx.run(
         statement.on_conflict_do_update(
             index_elements=["bucket"], set_={"next_at": until}, where=paces.c.next_at < until
@@ -29,10 +29,10 @@ def pause(tx: Tx, bucket: str, until: float) -> None:
     )
 
 
-def next_at(tx: Tx, bucket: str) -> float:
+def next_at(tx: Tx, limit: str) -> float:
     """When the limit next allows a call, or last began to."""
-    return next((at for (at,) in tx.direct(_NEXT_AT, bucket=bucket).fetchall()), 0.0)
+    return next((at for (at,) in tx.direct(_NEXT_AT, bucket=limit).fetchall()), 0.0)
 
 
-def remove(tx: Tx, bucket: str) -> None:
-    tx.run(paces.delete().where(paces.c.bucket == bucket))
+def remove(tx: Tx, limit: str) -> None:
+    tx.run(paces.delete().where(paces.c.bucket == limit))

@@ -111,18 +111,19 @@ outbox = Table(
     Column("request_id", Text),
     Column("payload", Text, nullable=False),
     Column("bucket", Text, nullable=False),  # The rate limit that it spends.
-    Column("rank", Double, nullable=False),  # When it was queued. Unlike `queued_at`, it is never null.
     Column("tag", Text),  # Given at the first attempt. Rows that go out as one message share it.
     Column("tried_at", Double),  # Set while an attempt may have reached Slack.
-    Column("queued_at", Double),
-    # By these three and the thread, `turns` shares out the bucket.
+    Column("queued_at", Double, nullable=False),
+    Column("not_before", Double, nullable=False, server_default="0"),
+    # By these three and the thread, `turns` shares out the rate limit.
     Column("channel", Text, nullable=False, server_default="-"),
     Column("asker", Text, nullable=False, server_default="-"),
     Column("lane", Integer, nullable=False, server_default="0"),
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
     Index("hilbot_outbox_by_turn", "bucket", "channel", "asker", "lane", "thread_id"),
-    Index("hilbot_outbox_by_lane", "bucket", "lane", "rank"),
-    _QUIET_CARDS := Index("hilbot_outbox_quiet", "bucket", "asker", "rank"),
+    Index("hilbot_outbox_by_lane", "bucket", "lane", "queued_at"),
+    _QUIET_CARDS := Index("hilbot_outbox_quiet", "bucket", "asker", "queued_at"),
+    Index("hilbot_outbox_by_not_before", "not_before"),
     Index("hilbot_outbox_by_tag", "tag"),
     sqlite_autoincrement=True,
 )

@@ -1,11 +1,12 @@
 """Whose turn it is to call Slack.
 
-Each rate limit, or bucket, alternates between two kinds of turn:
+While only a few rows wait, the oldest goes first.
+With more, each rate limit alternates between two kinds of turn:
 
 - A round turn goes to the next channel, within that to the next asker, and within that to the next thread.
   So all get a share, however much another has queued.
 - A quick turn goes to what has only just come, from whoever has sent least. So a quiet run's card, or a
-  quiet channel's redraw, does not wait for a whole round.
+  quiet channel's update, does not wait for a whole round.
 
 Every step is a seek in an index. Only senders read or write the place that a round has reached.
 """
@@ -23,12 +24,13 @@ from . import outbox, schema
 from .outbox import Lane
 from .transaction import Tx
 
+_FEW = 4  # Whatever their order, each of so many goes within five calls.
 _NEW_FOR_TURNS = 6
 _TURNS_REMEMBERED = 32  # More than that, so that those of failed calls can be given back.
 # The lane that each of an asker's round turns tries first. Cards get three of four.
 _LANES = (Lane.QUIET, Lane.CARDS, Lane.QUIET, Lane.REST)
 _OLDEST = 16  # Enough to pass over those that other replicas are taking.
-_ALL_BUCKETS = ""
+_ALL_LIMITS = ""
 
 
 def _seek(column: str, within: str, is_ready: str = "1 = 1") -> TextClause:
@@ -45,20 +47,30 @@ def _is_free(thread_id: str) -> str:
     return f"(SELECT busy_until FROM hilbot_threads WHERE id = {thread_id}) <= :now"
 
 
-_OF_ASKER = "bucket = :bucket AND channel = :channel AND asker = :asker"
-_IS_OPEN = "coalesce((SELECT next_at FROM hilbot_paces WHERE bucket = step.value), 0) <= :now"
-_NEXT_BUCKET = _seek("bucket", "1 = 1", _IS_OPEN)
-_NEXT_CHANNEL = _seek("channel", "bucket = :bucket")
-_NEXT_ASKER = _seek("asker", "bucket = :bucket AND channel = :channel")
-_NEXT_THREAD = _seek("thread_id", f"{_OF_ASKER} AND lane = :lane", _is_free("step.value"))
-# A post's bucket is its channel's own. The lane is a literal, as a partial index needs.
+def _is_open(limit: str) -> str:
+    return f"coalesce((SELECT next_at FROM hilbot_paces WHERE bucket = {limit}), 0) <= :now"
+
+
+_IS_DUE = "not_before <= :now"
+_OF_ASKER = "bucket = :limit AND channel = :channel AND asker = :asker"
+_FIRST_ROWS = text(
+    f"SELECT thread_id, bucket, {_IS_DUE} AND {_is_open('item.bucket')} AND {_is_free('item.thread_id')} "
+    f"FROM hilbot_outbox AS item ORDER BY id LIMIT {_FEW + 1}"
+)
+_NEXT_LIMIT = _seek("bucket", "1 = 1", _is_open("step.value"))
+_NEXT_CHANNEL = _seek("channel", "bucket = :limit")
+_NEXT_ASKER = _seek("asker", "bucket = :limit AND channel = :channel")
+_NEXT_THREAD = _seek("thread_id", f"{_OF_ASKER} AND lane = :lane AND {_IS_DUE}", _is_free("step.value"))
+# A post's limit is its channel's own. The lane is a literal, as a partial index needs.
 _OLDEST_QUIET = text(
-    f"SELECT thread_id FROM hilbot_outbox AS item WHERE bucket = :bucket AND asker = :asker "
-    f"AND lane = {Lane.QUIET:d} AND {_is_free('item.thread_id')} ORDER BY rank LIMIT {_OLDEST}"
+    f"SELECT thread_id FROM hilbot_outbox AS item WHERE bucket = :limit AND asker = :asker "
+    f"AND lane = {Lane.QUIET:d} AND {_IS_DUE} AND {_is_free('item.thread_id')} "
+    f"ORDER BY queued_at LIMIT {_OLDEST}"
 )
 _NEWEST = text(
     f"SELECT id, channel, asker, thread_id, {_is_free('item.thread_id')} FROM hilbot_outbox AS item "
-    "WHERE bucket = :bucket AND lane = :lane AND rank >= :since ORDER BY rank DESC LIMIT 200"
+    f"WHERE bucket = :limit AND lane = :lane AND {_IS_DUE} AND queued_at >= :since "
+    "ORDER BY queued_at DESC LIMIT 200"
 )
 _TAKE = (
     select(schema.threads.c.id)
@@ -88,13 +100,16 @@ class Turn:
     """A thread that no other sender can take until this transaction ends."""
 
     thread_id: str
-    bucket: str
+    limit: str
     places: Places = field(default_factory=dict)
     quick_for: int | None = None  # The row that earned a quick turn.
 
 
 def next_turn(tx: Tx, now: float) -> Turn | None:
-    """None if every thread that waits is held by a sender, or blocked by a rate limit."""
+    """None if every thread that waits is leased, not yet due, or blocked by a rate limit."""
+    if len(rows := tx.direct(_FIRST_ROWS, now=now).fetchall()) <= _FEW:
+        ready = (Turn(thread_id, limit) for thread_id, limit, is_ready in rows if is_ready)
+        return next((turn for turn in ready if _take(tx, turn, now)), None)
     if tx.connection.dialect.name == "sqlite":
         return _next_turn(tx, now)
     # After a burst, PostgreSQL's statistics still say that the outbox is small, and it would sort it all.
@@ -105,18 +120,18 @@ def next_turn(tx: Tx, now: float) -> Turn | None:
 
 
 def _next_turn(tx: Tx, now: float) -> Turn | None:
-    for bucket in _round(tx, _NEXT_BUCKET, _load(tx, _ALL_BUCKETS).get("last"), now=now):
-        place = _load(tx, bucket)
-        for turn in chain(_quick_turns(tx, bucket, place, now), _round_turns(tx, bucket, place, now)):
+    for limit in _round(tx, _NEXT_LIMIT, _load(tx, _ALL_LIMITS).get("last"), now=now):
+        place = _load(tx, limit)
+        for turn in chain(_quick_turns(tx, limit, place, now), _round_turns(tx, limit, place, now)):
             if _take(tx, turn, now):
-                turn.places = {_ALL_BUCKETS: {"last": bucket}, bucket: place} | turn.places
+                turn.places = {_ALL_LIMITS: {"last": limit}, limit: place} | turn.places
                 return turn
     return None
 
 
 def use(tx: Tx, turn: Turn, now: float) -> None:
     """The turn has led to a call."""
-    place = turn.places[turn.bucket]
+    place = turn.places.get(turn.limit, {})
     times = [*place.get("times", ()), now][-_TURNS_REMEMBERED:]
     _move_on(tx, turn, times=times, quick_for=turn.quick_for)
 
@@ -126,54 +141,53 @@ def skip(tx: Tx, turn: Turn) -> None:
     _move_on(tx, turn, quick_for=None)
 
 
-def give_back(tx: Tx, bucket: str) -> None:
+def give_back(tx: Tx, limit: str) -> None:
     """A call failed, so what was new before it still is."""
-    if place := _load(tx, bucket):
-        _save(tx, {bucket: place | {"times": place.get("times", [])[:-1], "quick_for": None}})
+    if place := _load(tx, limit):
+        _save(tx, {limit: place | {"times": place.get("times", [])[:-1], "quick_for": None}})
 
 
-def _move_on(tx: Tx, turn: Turn, **of_bucket: Any) -> None:
-    places = turn.places | {turn.bucket: turn.places[turn.bucket] | of_bucket}
-    # A held post and an upload have buckets of their own, which must leave nothing behind.
-    _save(tx, places if outbox.is_rate_limit(turn.bucket) else {_ALL_BUCKETS: places[_ALL_BUCKETS]})
+def _move_on(tx: Tx, turn: Turn, **of_limit: Any) -> None:
+    if turn.places:  # A turn among few rows is part of no round.
+        _save(tx, turn.places | {turn.limit: turn.places[turn.limit] | of_limit})
 
 
-def _quick_turns(tx: Tx, bucket: str, place: dict[str, Any], now: float) -> Iterator[Turn]:
-    is_post, last = outbox.is_post(bucket), place.get("quick_for")
+def _quick_turns(tx: Tx, limit: str, place: dict[str, Any], now: float) -> Iterator[Turn]:
+    is_post, last = outbox.is_post(limit), place.get("quick_for")
     times = place.get("times", ())
     since = times[-_NEW_FOR_TURNS] if len(times) >= _NEW_FOR_TURNS else 0.0
     lane = Lane.QUIET if is_post else Lane.REST
-    found = tx.direct(_NEWEST, bucket=bucket, lane=lane.value, since=since, now=now).fetchall()
+    found = tx.direct(_NEWEST, limit=limit, lane=lane.value, since=since, now=now).fetchall()
     newest = [_Row(*row) for row in found]
     sent = Counter(level for row in newest for level in _levels(row))
     rows = [row for row in newest if row.is_free]
     if last is not None:  # A round turn is due, unless that card still waits behind its thread's lines.
         rows = [row for row in rows if is_post and row.id == last]
     for row in sorted(rows, key=lambda row: [sent[level] for level in _levels(row)]):
-        yield Turn(row.thread_id, bucket, quick_for=row.id)
+        yield Turn(row.thread_id, limit, quick_for=row.id)
 
 
 def _levels(row: _Row) -> list[tuple[str, ...]]:
     return [(row.channel,), (row.channel, row.asker), (row.channel, row.asker, row.thread_id)]
 
 
-def _round_turns(tx: Tx, bucket: str, of_bucket: dict[str, Any], now: float) -> Iterator[Turn]:
-    for channel in _round(tx, _NEXT_CHANNEL, of_bucket.get("last"), bucket=bucket):
-        channel_name = f"{bucket} {channel}"
+def _round_turns(tx: Tx, limit: str, of_limit: dict[str, Any], now: float) -> Iterator[Turn]:
+    for channel in _round(tx, _NEXT_CHANNEL, of_limit.get("last"), limit=limit):
+        channel_name = f"{limit} {channel}"
         for asker in _round(
-            tx, _NEXT_ASKER, _load(tx, channel_name).get("last"), bucket=bucket, channel=channel
+            tx, _NEXT_ASKER, _load(tx, channel_name).get("last"), limit=limit, channel=channel
         ):
             asker_name = f"{channel_name} {asker}"
-            of_asker, within = _load(tx, asker_name), {"bucket": bucket, "channel": channel, "asker": asker}
+            of_asker, within = _load(tx, asker_name), {"limit": limit, "channel": channel, "asker": asker}
             count = of_asker.get("count", 0)
             for lane in _lanes(count):
                 for thread_id in _threads(tx, lane, of_asker.get(lane.name), now, **within):
                     places = {
-                        bucket: of_bucket | {"last": channel},
+                        limit: of_limit | {"last": channel},
                         channel_name: {"last": asker},
                         asker_name: of_asker | {"count": count + 1, lane.name: thread_id},
                     }
-                    yield Turn(thread_id, bucket, places)
+                    yield Turn(thread_id, limit, places)
 
 
 def _lanes(count: int) -> list[Lane]:
@@ -182,7 +196,7 @@ def _lanes(count: int) -> list[Lane]:
 
 def _threads(tx: Tx, lane: Lane, last: str | None, now: float, **within: str) -> Iterator[str]:
     if lane is Lane.QUIET:  # Each has one card, so they can go in the order that they came.
-        oldest = tx.direct(_OLDEST_QUIET, bucket=within["bucket"], asker=within["asker"], now=now).fetchall()
+        oldest = tx.direct(_OLDEST_QUIET, limit=within["limit"], asker=within["asker"], now=now).fetchall()
         yield from (thread_id for (thread_id,) in oldest)
         if len(oldest) < _OLDEST:
             return
@@ -204,7 +218,9 @@ def _take(tx: Tx, turn: Turn, now: float) -> bool:
     if not tx.direct(_TAKE, id=turn.thread_id, now=now).fetchall():
         return False
     # A thread may have only rows that this process has set aside.
-    return schema.outbox.name not in tx.unreadable or bool(outbox.in_thread(tx, turn.thread_id, turn.bucket))
+    return schema.outbox.name not in tx.unreadable or bool(
+        outbox.due_in_thread(tx, turn.thread_id, turn.limit, now)
+    )
 
 
 def _load(tx: Tx, name: str) -> dict[str, Any]:

@@ -173,7 +173,7 @@ async def test_a_call_leaves_a_shared_card_for_what_the_card_does_not_show(slack
         await all_posted(slack)
     with opened_store() as store:  # A redraw is still due when the card's first call goes.
         first = store.read(lambda tx: requests.by_key(tx, "local", "payroll", EMAIL))
-        store.write(lambda tx: outbox.add(tx, first.thread_id, first.channel, batches.redraw_of(first)))
+        store.write(lambda tx: outbox.add(tx, first.thread_id, first.channel, batches.update_of(first)))
     assert (await cli("erase", "--containing", EMAIL, "--reason", "Asked", "--yes")).code == 0
 
     assert is_gone(slack, "Zoe") and is_gone(slack, "hospital")
@@ -204,7 +204,7 @@ async def test_a_shared_card_is_edited_in_the_thread_that_its_run_left(anywhere,
 async def test_a_tally_keeps_its_counts(slack, cli, monkeypatch, is_shared):
     configure('[[allow]]\nname = "reads"\naction = "read*"\n')
     monkeypatch.setattr("hilbot.hub.tallies._may_start_thread", lambda *_: not is_shared)
-    monkeypatch.setattr("hilbot.hub.delivery.claims._TALLY_PACE", (0.01, 3))
+    monkeypatch.setattr("hilbot.hub.delivery.jobs._TALLY_RATE", (0.01, 3))
     async with connect() as connection:
         human = SlackHandler("#approvals", run_id="day", connection=connection)
         await human.approve("read_order", {"of": "Yusuf"})

@@ -5,7 +5,7 @@ import sys
 from hilbot.cli import main
 from hilbot.core.timings import timings
 from hilbot.core.webhook import Webhook
-from hilbot.hub.delivery import claims
+from hilbot.hub.delivery import jobs
 from hilbot.store import threads
 from hilbot.store.dialects import Sqlite
 from tests.chaos.processes import announce_start
@@ -41,8 +41,8 @@ def let_threads_go_quiet() -> None:
 
 def hurry_tallies() -> None:
     """Their redraws keep a pace even with pacing off, at which a full run's would take an hour."""
-    seconds, burst = claims._TALLY_PACE
-    claims._TALLY_PACE = seconds / 30, burst
+    seconds, burst = jobs._TALLY_RATE
+    jobs._TALLY_RATE = seconds / 30, burst
 
 
 if __name__ == "__main__":

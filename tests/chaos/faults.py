@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from hilbot.hub.delivery.claims import CLAIM_SECONDS
+from hilbot.hub.delivery.jobs import LEASE_SECONDS
 from hilbot.sandbox import Sandbox
 from tests.chaos.commands import Operator
 from tests.chaos.processes import Balancer, Process
@@ -109,7 +109,7 @@ class Faults:
     async def _freeze_bot(self, dice: random.Random) -> None:
         """Until its claims have passed to the other replica. Then it goes on with what it was doing."""
         await until(lambda: all(bot.greeting for bot in self.bots))
-        await dice.choice(self.bots).freeze(CLAIM_SECONDS + dice.uniform(1, 3))
+        await dice.choice(self.bots).freeze(LEASE_SECONDS + dice.uniform(1, 3))
         self.injected["bot frozen"] += 1
 
     async def _kill_agent(self, dice: random.Random) -> None:

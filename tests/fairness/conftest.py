@@ -14,10 +14,10 @@ class Limits:
     def __init__(self, slack):
         self._slack = slack
 
-    def close(self, bucket="post:C0APPROVALS"):
+    def close(self, limit="post:C0APPROVALS"):
         with opened_store() as store:
             store.migrate()
-            store.write(lambda tx: paces.pause(tx, bucket, time.time() + 3600))
+            store.write(lambda tx: paces.pause(tx, limit, time.time() + 3600))
 
     async def drain(self):
         """Open them all, and return the messages that were posted until nothing was left."""
@@ -40,7 +40,7 @@ class Limits:
 def limits(slack, monkeypatch):
     monkeypatch.setattr("hilbot.slack.outbound.sender._AT_ONCE", 1)  # As at one call a second.
     # Or a slow moment, such as a garbage collection, would split a merged message.
-    monkeypatch.setattr("hilbot.hub.delivery.piles._LONGEST_GATHERING", math.inf)
+    monkeypatch.setattr("hilbot.hub.delivery.merging._LONGEST_GATHERING", math.inf)
     return Limits(slack)
 
 

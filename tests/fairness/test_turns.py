@@ -28,7 +28,7 @@ class Queue:
         for number in range(count):
             meanwhile(number)
             turn = turns.next_turn(self.tx, now := time.time())
-            item = outbox.in_thread(self.tx, turn.thread_id, turn.bucket)[0]
+            item = outbox.due_in_thread(self.tx, turn.thread_id, turn.limit, now)[0]
             outbox.remove(self.tx, [item])
             turns.use(self.tx, turn, now)
             sent.append((item.payload | {"kind": f"{item.payload['run']} {item.kind}"})[of])
@@ -107,7 +107,7 @@ def test_failed_calls_do_not_use_up_a_new_cards_chance(scene):
         queue.add("quiet", "card")
         for _ in range(20):
             turns.use(queue.tx, turn := turns.next_turn(queue.tx, time.time()), time.time())
-            turns.give_back(queue.tx, turn.bucket)
+            turns.give_back(queue.tx, turn.limit)
         assert queue.send(1) == ["quiet"]
 
     scene(play)
@@ -128,6 +128,21 @@ def test_held_threads_and_used_up_limits_are_passed_over(scene):
     scene(play)
 
 
+@pytest.mark.parametrize("others", [0, 10])
+def test_a_delayed_post_is_passed_until_it_is_due(scene, others):
+    def play(queue):
+        tx, later = queue.tx, time.time() + 60
+        outbox.add(tx, thread_id := queue.add("run"), "C1", Item("card", not_before=later))
+        queue.add("run", "remark")
+        queue.add("other", *["line"] * others)
+        assert "run remark" in queue.send(1 + others, "kind")
+        assert turns.next_turn(tx, time.time()) is None
+        assert outbox.next_chance(tx, time.time()) == later
+        assert turns.next_turn(tx, later).thread_id == thread_id
+
+    scene(play)
+
+
 def test_a_turn_costs_no_more_with_twenty_times_the_rows(tmp_path):
     """Counted in steps of SQLite's virtual machine, which no other load changes."""
 
@@ -144,8 +159,8 @@ def test_a_turn_costs_no_more_with_twenty_times_the_rows(tmp_path):
     def fill(tx, count):
         tx.connection.exec_driver_sql(
             f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < {count}) "
-            "INSERT INTO hilbot_outbox (thread_id, kind, payload, bucket, rank, channel, asker, lane) "
-            "SELECT thread_id, kind, payload, bucket, rank, channel, asker, lane FROM n, hilbot_outbox"
+            "INSERT INTO hilbot_outbox (thread_id, kind, payload, bucket, queued_at, channel, asker, lane) "
+            "SELECT thread_id, kind, payload, bucket, queued_at, channel, asker, lane FROM n, hilbot_outbox"
         )
 
     with opened_store(f"sqlite:///{tmp_path / 'hilbot.db'}") as store:

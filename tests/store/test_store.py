@@ -16,9 +16,8 @@ from hilbot.core.admin_events import Actor
 from hilbot.core.protocol import Run
 from hilbot.core.stops import Stop
 from hilbot.hub import commit
-from hilbot.hub.delivery.claims import CLAIM_SECONDS, Job, claim_next
-from hilbot.slack.outbound.payloads import line_size
-from hilbot.slack.outbound.piles import part_size
+from hilbot.hub.delivery.jobs import LEASE_SECONDS, Job, next_job
+from hilbot.slack.outbound.merging import part_size
 from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, stops
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
@@ -33,7 +32,7 @@ def store(database_url):
         yield opened
 
 
-claim = partial(claim_next, paced=False, line_size=line_size, part_size=part_size)
+claim = partial(next_job, paced=False, part_size=part_size)
 
 
 def append(tx):
@@ -131,7 +130,7 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
     claimed = [job for jobs in on_own_connections(database_url, claim_all, 4) for job in jobs]
     assert len(claimed) == len({job.thread.id for job in claimed}) == 20
 
-    later = time.time() + CLAIM_SECONDS + 1
+    later = time.time() + LEASE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     again = claim_all(store)
     assert {job.tag for job in again} == {job.tag for job in claimed}
@@ -140,7 +139,7 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
 
 def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
     spent = [
-        store.write(partial(paces.spend, bucket="b", now=now, interval=1, burst=3))
+        store.write(partial(paces.spend, limit="b", now=now, interval=1, burst=3))
         for now in [100] * 4 + [101] * 2
     ]
 

@@ -27,9 +27,9 @@ from ...slack.render.exact_text import draw_exact_modal, draw_exact_prose
 from ...slack.render.inbox.card_modal import draw_card_modal
 from ...slack.render.inbox.help import draw_help
 from ...slack.render.inbox.home import Page, draw_home, draw_waiting
+from ...slack.render.merged import as_remark, as_reminder, draw_merged, draw_unseen_card
 from ...slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from ...slack.render.modals import draw_modal, draw_notice_modal
-from ...slack.render.piles import as_remark, as_reminder, draw_pile, draw_unseen_card
 from ...slack.render.record.audit_groups import draw_audit_groups
 from ...slack.render.record.audit_lines import draw_audit_line
 from ...slack.render.record.mirror import draw_summary, draw_withheld
@@ -124,8 +124,8 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
     held = HeldReply(id=new_id(), by=_NOBODY.id, words="if the tests pass")
     expired = approval.model_copy(update={"ending": Ending(outcome="timed_out", at=now)})
     said = draw_remark("A *sample* remark.", LOCAL_OWNER, _RUN)
-    piled_up = [as_remark(said, number, labelled=number == 1) for number in (1, 2)]
-    piled_up += [as_reminder(draw_reminder(requests["choice"], "reminded", []), 3), draw_unseen_card(expired)]
+    parts = [as_remark(said, number, labelled=number == 1) for number in (1, 2)]
+    parts += [as_reminder(draw_reminder(requests["choice"], "reminded", []), 3), draw_unseen_card(expired)]
     return {
         "audit line": draw_audit_line(*lines[0]),
         "shared card's audit lines": draw_audit_groups([lines]),
@@ -136,7 +136,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "private decision in the audit channel": draw_withheld(*lines[0]),
         "remark": draw_remark(DRAFT, LOCAL_OWNER, _RUN),
         "reminder": draw_reminder(requests["choice"], "reminded", []),
-        "merged posts": draw_pile(piled_up),
+        "merged posts": draw_merged(parts),
         "file as text": draw_full_text(TextFile("sample.txt", DRAFT))[0],
         "notice": draw_plain("A `sample` notice."),
         "question about a reply": draw_confirmation(approval, held),

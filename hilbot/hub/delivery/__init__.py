@@ -2,9 +2,21 @@
 
 from ...store.outbox import Item
 from . import uploads
-from .claims import UNREADABLE, Job
 from .delivery import Delivery
 from .failures import Cause, Failure
-from .receipts import Receipt
+from .jobs import UNREADABLE, Job
+from .live import LiveBatch, LiveCard, LiveTally, Receipt
 
-__all__ = ["UNREADABLE", "Cause", "Delivery", "Failure", "Item", "Job", "Receipt", "uploads"]
+__all__ = [
+    "UNREADABLE",
+    "Cause",
+    "Delivery",
+    "Failure",
+    "Item",
+    "Job",
+    "LiveBatch",
+    "LiveCard",
+    "LiveTally",
+    "Receipt",
+    "uploads",
+]

@@ -6,17 +6,16 @@ from typing import Any
 
 from ...core.files import mask_file
 from ...core.request import CardMark
-from ...store import files, holds, inbox, outbox
+from ...store import files, inbox, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
-from .. import tallies
 from ..door import off_loop
 from ..hub import Hub
-from . import claims, failures, receipts, uploads
-from .claims import Job, LineSize
+from . import failures, jobs, live, receipts, uploads
 from .failures import Failure
-from .piles import PartSize
-from .receipts import Receipt
+from .jobs import Job
+from .live import LiveCard, Receipt
+from .merging import PartSize
 
 
 class Delivery:
@@ -32,26 +31,22 @@ class Delivery:
         return await self._database.read(outbox.has_sendable)
 
     async def hurry(self) -> None:
-        """For a process that is about to exit, and so cannot wait for tallies and held posts."""
+        """For a process that is about to exit, and so cannot wait for tallies and delayed posts."""
+        await self._database.write(outbox.hurry)
 
-        def work(tx: Tx) -> None:
-            outbox.hurry_tallies(tx)
-            holds.hurry(tx)
-
-        await self._database.write(work)
-
-    async def claim(self, *, paced: bool, line_size: LineSize, part_size: PartSize) -> Job | float | None:
+    async def next_job(self, *, paced: bool, part_size: PartSize) -> Job | float | None:
         """A job, or else the time at which there may be one, or None if the outbox is empty."""
-        claim_next = partial(claims.claim_next, paced=paced, line_size=line_size, part_size=part_size)
-        return await self._database.write(claim_next, exclusive=False)
+        return await self._database.write(
+            partial(jobs.next_job, paced=paced, part_size=part_size), exclusive=False
+        )
 
     async def renew(self, job: Job) -> bool:
         """False if another sender has taken the job's thread."""
-        return await self._database.write(partial(claims.renew_claim, job=job))
+        return await self._database.write(partial(jobs.renew_lease, job=job))
 
     async def add_files(self, job: Job, files: Mapping[str, dict[str, Any]]) -> None:
         """Queue the files that go with a job's message, each once for its name."""
-        revision = {} if job.request is None else {"revision": job.request.revision}
+        revision = {"revision": job.live.request.revision} if isinstance(job.live, LiveCard) else {}
 
         def work(tx: Tx) -> None:
             for name, file in files.items():
@@ -64,16 +59,16 @@ class Delivery:
     async def posted(self, job: Job, found: Sequence[Receipt]) -> None:
         await self._finish(job, partial(_note_all, found=found))
 
-    async def redrawn(self, job: Job, mark: CardMark, at: float) -> None:
+    async def updated(self, job: Job, mark: CardMark | None, at: float) -> None:
         def settle(tx: Tx) -> None:
+            assert job.live is not None
             outbox.remove(tx, job.items)
-            if mark.state == "open":
-                receipts.note_redrawn(tx, mark, at)
+            job.live.updated(tx, mark, at)
 
         await self._finish(job, settle)
 
     async def load_file(self, job: Job) -> None:
-        """Apart from the claim, as every sender's claims would wait behind a large file."""
+        """Apart from `next_job`, as every sender would wait behind a large file."""
         payload = job.first.payload
         if "stored" in payload:
             stored = await self._database.read(partial(files.get, **payload["stored"]))
@@ -86,24 +81,15 @@ class Delivery:
         """False if another sender has taken the job's thread."""
 
         def work(tx: Tx) -> bool:
-            if held := claims.renew_claim(tx, job):
+            if is_ours := jobs.renew_lease(tx, job):
                 outbox.change(tx, job.items, tag=tag)
-            return held
+            return is_ours
 
         return await self._database.write(work)
 
     async def uploaded(self, job: Job, tag: str) -> None:
         """Slack has the file. It counts as shown only once a receipt has this tag."""
         await self._finish(job, partial(uploads.await_share, tag=tag))
-
-    async def retallied(self, job: Job) -> None:
-        def settle(tx: Tx) -> None:
-            assert job.tally is not None
-            outbox.remove(tx, job.items)
-            # A late one may have overwritten another sender's newer drawing.
-            tallies.note_drawn(tx, job.tally.id, job.tally.version if claims.holds_claim(tx, job) else None)
-
-        await self._finish(job, settle)
 
     async def deleted(self, job: Job) -> None:
         await self._finish(job, partial(outbox.remove, items=job.items))
@@ -120,15 +106,17 @@ class Delivery:
             await self._database.write(partial(_note_all, found=found))
 
     async def note_redraw(self, mark: CardMark, at: float) -> None:
-        await self._database.write(partial(receipts.note_redrawn, mark=mark, at=at))
+        await self._database.write(partial(live.note_shown, mark=mark, at=at))
 
     async def _finish(self, job: Job, settle: Callable[[Tx], None]) -> None:
         def work(tx: Tx) -> None:
-            # First, as claims lock a thread before its rows, and the other order could deadlock.
-            if not claims.holds_claim(tx, job) and job.first.kind in ("redraw", "rebatch"):
-                failures.draw_again(tx, job)
+            # First, as `next_job` locks a thread before its rows, and the other order could deadlock.
+            is_ours = jobs.has_lease(tx, job)
             settle(tx)
-            claims.release(tx, job)
+            if is_ours:
+                jobs.release(tx, job)
+            elif job.live and job.first.is_update:
+                job.live.update_again(tx)
 
         await self._database.write(work)
 

@@ -11,14 +11,14 @@ from ...core.request import Request
 from ...store import outbox, paces, requests, threads, turns
 from ...store.outbox import Item
 from ...store.transaction import Tx
-from .. import commit, tallies
-from . import receipts, shared_cards, uploads
-from .claims import Job, holds_claim, release
+from .. import commit
+from . import receipts, uploads
+from .jobs import Job, has_lease, release
 
 _LONGEST_PAUSE = 15.0
 _BROKEN_PAUSE = 60.0
 _UPLOAD_TRIES = 4
-_CHANGES = ("redraw", "rebatch", "retally", "delete")  # Of a message that is in Slack already.
+_CHANGES = (*outbox.UPDATES, "delete")  # Of a message that is in Slack already.
 
 Cause = Literal[
     "rate_limited",  # The job's own rate limit is used up.
@@ -43,33 +43,21 @@ class Failure:
     explanation: str = ""  # What Slack said beyond its one word.
 
 
-def draw_again(tx: Tx, job: Job) -> None:
-    """For a redraw that outlasted its claim, and so may have overwritten another sender's newer one."""
-    if job.batch:
-        return outbox.add(tx, job.thread.id, job.thread.channel, Item("rebatch", job.batch.lead.id))
-    drawn = job.request
-    assert drawn is not None
-    current, payload = requests.get(tx, drawn.id), {}
-    if current and current.content.has_card_for_each_revision and current.revision != drawn.revision:
-        payload = {"superseded": drawn.model_dump(mode="json", exclude={"commands"})}
-    outbox.add(tx, job.thread.id, job.thread.channel, Item("redraw", drawn.id, payload))
-
-
 def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
-    bucket_pause = failure.retry_after if failure.cause == "rate_limited" else None
-    is_ours = holds_claim(tx, job)
-    if bucket_pause is not None:
-        paces.pause(tx, job.first.bucket, time.time() + bucket_pause)
+    limit_pause = failure.retry_after if failure.cause == "rate_limited" else None
+    is_ours = has_lease(tx, job)
+    if limit_pause is not None:
+        paces.pause(tx, job.first.limit, time.time() + limit_pause)
     if not is_ours:  # The rows are another sender's now, which may have posted under their tag.
-        if job.first.kind in ("redraw", "rebatch") and failure.uncertain:
-            draw_again(tx, job)
+        if job.live and job.first.is_update and failure.uncertain:
+            job.live.update_again(tx)
         return
     if job.first.tried_at is None and not failure.uncertain:
         outbox.change(tx, job.items, tag=None, tried_at=None)
     if failure.cause in ("rate_limited", "transient"):
-        turns.give_back(tx, job.first.bucket)
+        turns.give_back(tx, job.first.limit)
     failures = job.thread.failures + 1
-    if bucket_pause is not None:
+    if limit_pause is not None:
         release(tx, job, failures=job.thread.failures)
     elif job.first.kind == "file" and failures >= _UPLOAD_TRIES and failure.retry_after is None:
         # Uploads go to another host, which a proxy may block for good.
@@ -99,28 +87,16 @@ def _work_around(tx: Tx, job: Job, failure: Failure, now: float) -> bool:
     item, cause = job.first, failure.cause
     if item.kind == "file":
         _send_as_text(tx, job, failure, now)
-    elif item.kind == "redraw" and cause in ("message_gone", "cannot_update", "bad_content"):
-        request = None if job.superseded or not item.request_id else requests.get(tx, item.request_id)
-        same_card = request and job.request and request.card.ts == job.request.card.ts
-        if request and same_card and (request.is_open or cause == "message_gone"):
-            # Files bring a redraw, so sending them for a card that cannot be redrawn would never end.
-            receipts.post_anew(tx, [request], is_gone=cause == "message_gone")
-    elif job.batch and cause == "bad_content":
-        shared_cards.split(tx, job.batch.lead.id)
-    elif job.batch and item.kind == "rebatch" and cause in ("message_gone", "cannot_update"):
-        if job.batch.waiting or cause == "message_gone":
-            shared_cards.post_anew(tx, job.batch.lead.id, job.batch.ts, is_gone=cause == "message_gone")
-    elif job.tally and cause in ("message_gone", "cannot_update"):
-        outbox.remove(tx, job.items)
-        tallies.post_anew(tx, job.tally.id)
+    elif job.live and item.is_update and cause in ("message_gone", "cannot_update"):
+        outbox.remove(tx, job.items)  # First, as a tally has only one row at a time.
+        job.live.lost(tx, is_gone=cause == "message_gone")
+        return True
     elif cause == "thread_closed" and job.thread.ts is not None:
         receipts.move_thread(tx, threads.get(tx, job.thread.id), None)
         return True
-    elif item.kind == "card" and cause == "bad_content" and not job.parts:
-        if item.request_id and not job.superseded and (request := requests.get(tx, item.request_id)):
-            change = Change(request, now)
-            lifecycle.withdraw(change, _why_refused(failure), undelivered=True)
-            commit.commit(tx, change)
+    elif job.live and cause == "bad_content":
+        if not job.live.refused(tx, item, _why_refused(failure), now):
+            return False
     elif item.kind != "delete":
         return False
     outbox.remove(tx, job.items)
@@ -135,7 +111,6 @@ def _why_refused(failure: Failure) -> str:
 
 def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     item = job.first
-    uploads.end_wait(tx, item)
     if not outbox.has(tx, item):  # Its message came after all.
         return
     items = [Item("text", item.request_id, dict(message)) for message in failure.as_messages]

@@ -42,8 +42,7 @@ def _send_again(tx: Tx, request: Request, names: Collection[str | None]) -> None
 
 def _drop_the_rest(tx: Tx, request: Request, names: Collection[str | None]) -> None:
     """Or the last part of a file would count for all of it."""
-    outbox.claim_on(tx, request.thread_id)  # First, as senders lock a thread before its rows.
+    outbox.lock_thread(tx, request.thread_id)  # First, as senders lock a thread before its rows.
     for item in uploads.unsent(tx, request):
         if (name := uploads.name_of(item.payload)) and name in names:
-            uploads.end_wait(tx, item)
             outbox.remove(tx, [item])

@@ -1,7 +1,7 @@
 """An upload's life. Slack says `ok` before it shares a file, and sometimes never does share it.
 
 So the row stays in the outbox until the file's own message is seen, as an event or in a look at the thread.
-Meanwhile it has a paused bucket to itself, and holds up nothing else in its thread.
+Between looks it is not due, and so holds up nothing else in its thread.
 """
 
 import time
@@ -12,7 +12,7 @@ from typing import Any
 from ...core import lifecycle
 from ...core.change import Change
 from ...core.request import Request
-from ...store import inbox, outbox, paces, requests
+from ...store import inbox, outbox, requests
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit
@@ -20,7 +20,6 @@ from ..attachments import upload_of
 
 SHARE_SECONDS = 20.0  # After which a file counts as never shared.
 FIRST_LOOK_SECONDS = 2.0  # The event usually comes sooner, and costs no read.
-_AWAITING = "share:"
 # The keys of a payload that a card waits for: its revision's full text, or one of the agent's files.
 COUNTS_TOWARDS = {"revision", "attachment"}
 
@@ -41,7 +40,7 @@ def unsent(tx: Tx, request: Request) -> list[Item]:
 
 
 def awaits_share(item: Item) -> bool:
-    return item.bucket.startswith(_AWAITING)
+    return item.limit == outbox.LOOKS
 
 
 def is_overdue(item: Item) -> bool:
@@ -50,16 +49,13 @@ def is_overdue(item: Item) -> bool:
 
 def await_share(tx: Tx, tag: str) -> None:
     """Look for the file's message later, after twice as long each time."""
-    now, bucket = time.time(), _AWAITING + tag
+    now = time.time()
     for item in outbox.tagged(tx, tag):  # None, if its message has been seen already.
         since = item.payload.get("uploaded_at", now)
-        outbox.change(tx, [item], bucket=bucket, payload={**item.payload, "uploaded_at": since})
-        paces.pause(tx, bucket, min(now + max(now - since, FIRST_LOOK_SECONDS), since + SHARE_SECONDS))
-
-
-def end_wait(tx: Tx, item: Item) -> None:
-    if awaits_share(item):
-        paces.remove(tx, item.bucket)
+        at = min(now + max(now - since, FIRST_LOOK_SECONDS), since + SHARE_SECONDS)
+        outbox.change(
+            tx, [item], bucket=outbox.LOOKS, not_before=at, payload={**item.payload, "uploaded_at": since}
+        )
 
 
 def queue_attachments(tx: Tx, request: Request, root: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from ...core.selection import Selection
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
-from ..render.piles import PART_MARK, PILE_MARK, REMARK_MARK
+from ..render.merged import MERGED_MARK, PART_MARK, REMARK_MARK
 from ..render.record.audit_lines import draw_erased_line, read_audit_marks
 from ..render.record.erased import CARD_MARK, ERASED, draw_erased
 from ..render.record.mirror import CHECKPOINT_TITLE
@@ -70,8 +70,8 @@ class ThreadJudge:
         tail = [{"type": "divider", "block_id": tag} for tag in tags]
         if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
             return None  # It has its record's mark, and none of that record's content.
-        if blocks and blocks[0].get("block_id") == PILE_MARK:
-            return self._pile(blocks)
+        if blocks and blocks[0].get("block_id") == MERGED_MARK:
+            return self._merged(blocks)
         if read_audit_marks(blocks):
             return self._lines(blocks, tail)
         first_id = str(blocks[0].get("block_id")) if blocks else ""
@@ -139,7 +139,7 @@ class ThreadJudge:
         latest = (id.removeprefix(LATEST_MARK) for id in ids if id.startswith(LATEST_MARK))
         return any(map(self._fates.fate_of_request, latest))
 
-    def _pile(self, blocks: list[Block]) -> Drawn | None:
+    def _merged(self, blocks: list[Block]) -> Drawn | None:
         """Each part of a merged message is judged as the message that it would have been."""
         heading, *merged, tag = blocks
         starts = _marked(PART_MARK, CARD_MARK, "card:", "audit:")

@@ -1,4 +1,4 @@
-"""Sending what the outbox holds: each thread in order, many threads at once, at Slack's pace."""
+"""Sending what the outbox holds: each thread in order, many threads at once, at Slack's rate."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ...core.errors import Unavailable
 from ...core.timings import timings
 from ...core.wire import SLOW_TO_READ, exceeds
-from ...hub.delivery import Delivery, Job
+from ...hub.delivery import Delivery, Job, LiveBatch, LiveCard
 from ...hub.door import off_loop
 from ..client.api import CALL_SECONDS, SlackApi, SlackFailure
 from ..client.identity import Identity
@@ -19,8 +19,8 @@ from ..directory.visibility import AuditChannelPrivacy
 from ..render.controls import read_card_mark
 from ..tasks import finish_or_cancel, track
 from .failures import BAD_CONTENT, failure_of
-from .payloads import CannotDraw, Payload, channels_copied, line_size, payloads
-from .piles import part_size
+from .merging import part_size
+from .payloads import CannotDraw, Payload, channels_copied, payloads
 from .receipts import receipt_for, receipts_in
 from .tags import sent_since, tagged
 from .uploads import Uploader
@@ -33,7 +33,7 @@ _AT_ONCE = 8
 AGENT_FIRST_SECONDS = 0.005  # The agent that waits for a decision gets the processor before Slack does.
 
 
-class _ClaimLost(Exception):
+class _LeaseLost(Exception):
     """Another sender has the thread, and makes the call."""
 
 
@@ -58,7 +58,7 @@ class Sender:
         """Start one call, or say how long until there may be one. The scheduler runs this."""
         found = None
         if len(self._sending) < _AT_ONCE:
-            found = await self._delivery.claim(paced=self._paced, line_size=line_size, part_size=part_size)
+            found = await self._delivery.next_job(paced=self._paced, part_size=part_size)
         if isinstance(found, Job):
             track(self._sending, self._carry_out(found)).add_done_callback(self._done)
             return 0
@@ -75,20 +75,20 @@ class Sender:
         return False
 
     async def close(self) -> None:
-        """Give calls under way a moment, as a claim that is dropped holds its thread until it expires."""
+        """Give calls under way a moment, as a lease that is dropped holds its thread until it expires."""
         await finish_or_cancel(self._sending, 1)
 
     def _done(self, task: asyncio.Task[None]) -> None:
         self.woken.set()
         if not task.cancelled() and (error := task.exception()):
-            # The claim expires, and the job is tried again.
+            # The lease expires, and the job is tried again.
             trace = None if isinstance(error, Unavailable) else error
             log.warning("A call to Slack will be made again: %s", type(error).__name__, exc_info=trace)
 
     async def _carry_out(self, job: Job) -> None:
         try:
             await self._send(job)
-        except _ClaimLost:
+        except _LeaseLost:
             pass
         except CannotDraw as error:
             await self._delivery.cannot_draw(job, error)
@@ -98,10 +98,10 @@ class Sender:
             explain = partial(failure_of, job, failure)  # It may turn a file into messages.
             await self._delivery.failed(job, await off_loop(job.content, explain))
 
-    async def _keep_claim(self, job: Job) -> None:
-        """Before a call that changes Slack. A slow look or a busy database may have used the claim up."""
-        if job.claimed_until - time.time() < CALL_SECONDS and not await self._delivery.renew(job):
-            raise _ClaimLost
+    async def _keep_lease(self, job: Job) -> None:
+        """Before a call that changes Slack. A slow look or a busy database may have used the lease up."""
+        if job.leased_until - time.time() < CALL_SECONDS and not await self._delivery.renew(job):
+            raise _LeaseLost
 
     async def _send(self, job: Job) -> None:
         if job.first.kind == "delete":
@@ -121,10 +121,9 @@ class Sender:
                 await self._delivery.add_files(
                     job, {name: vars(file) for name, file in payload.files.items()}
                 )
-            await self._keep_claim(job)
+            await self._keep_lease(job)
             try:
-                updates = {"redraw": self._update, "rebatch": self._update, "retally": self._update_tally}
-                return await updates.get(job.first.kind, self._post)(job, payload)
+                return await (self._update if job.first.is_update else self._post)(job, payload)
             except SlackFailure as failure:
                 refusal = failure
                 if failure.error not in BAD_CONTENT:
@@ -134,14 +133,14 @@ class Sender:
         raise refusal
 
     async def _draw(self, job: Job, draw: Callable[[], T]) -> T:
-        """A large drawing takes seconds, and meanwhile its thread stays claimed."""
-        given = job.request, job.lines, job.first.payload
+        """A large drawing takes seconds, and meanwhile its thread stays leased."""
+        given = job.live, job.parts, job.first.payload
         if not exceeds(given, SLOW_TO_READ):
             return draw()
         drawing = asyncio.create_task(off_loop(given, draw))
         try:
             while not (await asyncio.wait([drawing], timeout=1))[0]:
-                await self._keep_claim(job)
+                await self._keep_lease(job)
             return drawing.result()
         finally:
             drawing.cancel()
@@ -163,29 +162,23 @@ class Sender:
         await self._delivery.posted(job, [receipt_for(message, job.tag, job.thread.channel, self._identity)])
 
     def _goes_to_channel(self, job: Job) -> bool:
-        request = job.request
-        if job.batch:
-            return self._broadcast and job.thread.ts is not None and bool(job.batch.waiting)
-        if request is None or job.first.kind != "card" or job.thread.ts is None or job.superseded:
+        if not self._broadcast or job.thread.ts is None:
             return False
+        if isinstance(job.live, LiveBatch):
+            return bool(job.live.batch.waiting)
+        if not isinstance(job.live, LiveCard) or job.live.superseded:
+            return False
+        request = job.live.request
         if request.repeat and request.repeat.is_excessive:
             return False
         is_later_turn = request.content.has_card_for_each_revision and request.revision > 1
-        return self._broadcast and request.is_open and not is_later_turn
-
-    async def _update_tally(self, job: Job, payload: Payload) -> None:
-        assert job.tally is not None
-        place, drawn = {"channel": job.thread.channel, "ts": job.tally.ts}, payload.message
-        await self._api.post("chat.update", **place, text=drawn.text, blocks=drawn.blocks, parse="none")
-        await self._delivery.retallied(job)
+        return request.is_open and not is_later_turn
 
     async def _update(self, job: Job, payload: Payload) -> None:
-        card, mark = payload.message, read_card_mark(payload.message.blocks)
-        assert mark is not None
-        ts = job.batch.ts if job.batch else job.request and job.request.card_ts
-        place = {"channel": job.thread.channel, "ts": ts}
-        await self._api.post("chat.update", **place, text=card.text, blocks=card.blocks, parse="none")
-        await self._delivery.redrawn(job, mark, time.time())
+        assert job.live is not None
+        place, drawn = {"channel": job.thread.channel, "ts": job.live.ts}, payload.message
+        await self._api.post("chat.update", **place, text=drawn.text, blocks=drawn.blocks, parse="none")
+        await self._delivery.updated(job, read_card_mark(drawn.blocks), time.time())
 
     async def _since_last_try(self, job: Job) -> list[dict[str, Any]]:
         if job.first.tried_at is None:

@@ -43,7 +43,9 @@ def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
         run_id = (
             scope.selection.run_id if scope.selection.run_id in tx.run(in_thread).scalars().all() else None
         )
-    return "delete" if scope.selection.takes(run_id, row.rank, row.payload, "an unsent message") else None
+    return (
+        "delete" if scope.selection.takes(run_id, row.queued_at, row.payload, "an unsent message") else None
+    )
 
 
 def _note(tx: Tx, scope: Scope, row: Any) -> Fate:

@@ -9,21 +9,33 @@ from .card_status import draw_ending
 from .cards import draw_heading, kind_of, summary
 from .controls import card_block_id
 
-PILE_MARK = "pile"
+MERGED_MARK = "pile"
 PART_MARK = "part:"  # A reminder, or the label above an agent's remarks.
 REMARK_MARK = "said:"
 _MOST_TEXT = 3000
 
 
-def draw_pile(parts: Sequence[Drawn]) -> Drawn:
-    heading = {**context(plain("These waited their turn, and are posted together.")), "block_id": PILE_MARK}
+def joined(parts: Sequence[Drawn]) -> Drawn:
+    """Audit lines need no more than this, as each has a mark and says what it is."""
     texts, room = [], _MOST_TEXT
     for part in parts:
         if (room := room - len(part.text) - 1) >= 0:
             texts.append(part.text)
+    return Drawn("\n".join(texts), [block for part in parts for block in part.blocks])
+
+
+def draw_merged(parts: Sequence[Drawn]) -> Drawn:
+    heading = {**context(plain("These waited their turn, and are posted together.")), "block_id": MERGED_MARK}
+    body = joined(parts)
     # The divider takes the post's tag, which would otherwise replace a part's mark.
-    blocks = [heading, *(block for part in parts for block in part.blocks), {"type": "divider"}]
-    return Drawn("\n".join(texts), blocks)
+    return Drawn(body.text, [heading, *body.blocks, {"type": "divider"}])
+
+
+def as_plain_text(drawn: Drawn) -> Drawn:
+    """For when Slack refuses its blocks."""
+    return Drawn(
+        drawn.text, [{"type": "section", "text": {"type": "plain_text", "text": drawn.text[:_MOST_TEXT]}}]
+    )
 
 
 def draw_unseen_card(request: Request) -> Drawn:
