@@ -9,6 +9,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from rich.progress import Progress
+
 from ..core.number_set import NumberSet
 from ..store import audit_read, audit_write
 from ..store.audit_read import in_pages, read_event
@@ -131,9 +133,11 @@ class Search:
             self._doubted_of_request[columns.request_id].append(seq)
             self._doubted_of_run[columns.run_id].append(seq)
 
-    def choose(self) -> Iterator[Part]:
+    def choose(self, progress: Progress) -> Iterator[Part]:
         """Yield what the query keeps, in the order in which it began."""
+        task = progress.add_task("Following requests", total=self._through)
         for part in _with_gaps_joined(self._candidates()):
+            progress.update(task, completed=part.seq)
             if isinstance(part, History):
                 self._rejections.note(part)
                 part.repeats = self._rejections.repeated_by(part)
@@ -144,9 +148,10 @@ class Search:
             if isinstance(part, History) and part.title:
                 self._titled.add(part.seq)
             yield part
+        progress.update(task, completed=self._through)
 
-    def choose_all(self) -> NumberSet:
-        deque(self.choose(), maxlen=0)
+    def choose_all(self, progress: Progress) -> NumberSet:
+        deque(self.choose(progress), maxlen=0)
         return self.kept
 
     def records(self) -> Iterator[Record]:
@@ -241,7 +246,7 @@ class Search:
 
         by_request: dict[str | None, list[Record]] = defaultdict(list)
         for record in sorted([*asked, *(record for record, _ in others)], key=lambda each: each.seq):
-            by_request[record.event and request_of(record.event)].append(record)
+            by_request[request_of(record.event) if record.event else None].append(record)
         histories = {id: self._history(by_request[id], is_damaged=id in damaged) for id in ids}
         self._add_older_titles(histories)
 

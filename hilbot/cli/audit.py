@@ -4,7 +4,6 @@ import functools
 import inspect
 import shutil
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
@@ -82,12 +81,13 @@ def list_records(given: dict[str, Any]) -> None:
         query = read_query(store, given, _tell)
         search = Search(store, query, store.read(audit_write.head)[0])
         if query.by == View.request:
-            requests = (part for part in search.choose() if isinstance(part, History))
-            headings = listing.REQUEST_HEADINGS
-            _print("requests", requests, headings, listing.request_cells, listing.request_paragraph)
+            with progress_bar(hidden=sys.stdout.isatty()) as progress:  # There, the rows show the progress.
+                requests = (part for part in search.choose(progress) if isinstance(part, History))
+                headings = listing.REQUEST_HEADINGS
+                _print("requests", requests, headings, listing.request_cells, listing.request_paragraph)
         elif query.asks_about_requests:
             with progress_bar() as progress:
-                deque(progress.track(search.choose(), description="Following requests"), maxlen=0)
+                search.choose_all(progress)
             _print("records", search.records(), listing.HEADINGS, listing.cells, listing.paragraph)
         else:
             _print("records", search.quick_records(), listing.HEADINGS, listing.cells, listing.paragraph)

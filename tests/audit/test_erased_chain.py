@@ -25,7 +25,8 @@ ERASE = ("erase", "--run", "deploy", "--reason", "Asked", "--yes")
 def blank_by_hand(seq, kind, erasure):
     at = f"2026-03-0{seq}T12:00:00.000000+00:00"
     body = canonical(blank(seq, at, "HIL_DECISION", kind, erasure)).replace(":", "\\:")
-    columns = f"body = '{body}', kind = '{kind}', salt = '', run_id = '', person_id = NULL, action = NULL, asker = NULL"
+    columns = f"body = '{body}', kind = '{kind}', salt = '', run_id = ''"
+    columns += ", person_id = NULL, action = NULL, asker = NULL"
     sql(f"UPDATE hilbot_audit SET {columns} WHERE seq = {seq}")
 
 

@@ -68,7 +68,7 @@ class _Number(str):
 
 def write(search: Search, directory: Directory, progress: Progress, left_out: str | None) -> Iterator[str]:
     """`left_out` ends the table, since the file travels without the command's warnings."""
-    names = _argument_names(progress.track(search.choose(), description="Following requests"))
+    names = _argument_names(search.choose(progress))
     headings = [f"args.{name}" for name in names]
     rows: Iterator[Iterable[object]]
     columns: tuple[str, ...]

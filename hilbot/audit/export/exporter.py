@@ -39,7 +39,7 @@ def export(
     # That reading has found each record that the columns would hide, so the search can go by them.
     search = Search(stored.store, query, stored.extent.seq, stored.doubted)
     if format == "jsonl":
-        kept = search.choose_all()
+        kept = search.choose_all(progress)
         stored.rewind()
         yield from _jsonl(stored, query, every(), lambda record: record.seq in kept)
     elif format == "csv":

@@ -111,7 +111,7 @@ class Summary:
 
 def write(stored: StoredChain, search: Search, directory: Directory, progress: Progress) -> Iterator[str]:
     summary = Summary()
-    for part in progress.track(search.choose(), description="Following requests"):
+    for part in search.choose(progress):
         if isinstance(part, History):
             summary.add(part)
     run_count = named_runs = 0

@@ -138,7 +138,7 @@ def verify_export(
 ) -> list[str]:
     header, anchors = export.header, Anchors(checkpoints)
     wanted = header.query
-    links = export.links() if stored is None else _compared(export, stored, wanted)
+    links = export.links() if stored is None else _compared(export, stored, wanted, progress)
     last = _follow(links, header.last_seq, _watchers(anchors, slack), progress)
     notes = anchors.conclude(last.seq, header.exported_at)
     if slack:
@@ -174,10 +174,10 @@ def _follow(
     return last
 
 
-def _compared(export: Export, stored: StoredChain, wanted: Query) -> Iterator[Link]:
+def _compared(export: Export, stored: StoredChain, wanted: Query, progress: Progress) -> Iterator[Link]:
     # The search goes by the columns, and `originals` raises if one of them was changed.
     originals, search = _originals(stored), Search(stored.store, wanted, export.header.last_seq)
-    chosen = search.choose_all() if wanted.needs_histories else None
+    chosen = search.choose_all(progress) if wanted.needs_histories else None
     for link in export.links():
         if (original := next(originals, None)) is None:
             raise Broken(f"Record {link.seq} is in the file, and missing from the database.")

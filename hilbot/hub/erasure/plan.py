@@ -51,7 +51,7 @@ class Plan:
         self._spared: dict[str, str] = {}  # Units that must stay if they are selected, and why.
         self._users: dict[str, set[str]] = defaultdict(set)  # The units that name each file's hash.
         self._files: list[tuple[tuple[str, str, str], bool]] = []  # With whether it is itself selected.
-        self._bare: set[str] = set()  # Selected requests whose records are all erased already.
+        self._bare: set[str] = set()  # Selected requests none of whose records were read.
         self._read = NumberSet()  # Records that were looked at. No other is erased.
         self._selected = NumberSet()  # Records that are selected for what they themselves hold.
         self._wanted = NumberSet()  # A record or more of each selected unit.
@@ -163,7 +163,7 @@ class Plan:
     def _see_record(self, row: Any) -> None:
         event, selection, unit = read_event(str(row.body)), self.selection, _unit(row)
         if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
-            if selection.holds(event and str(event.data.get("reason")), row.run_id):
+            if selection.holds(str(event.data.get("reason")) if event else None, row.run_id):
                 self.left.append(f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
             return
         self._read.add(row.seq)
@@ -211,7 +211,9 @@ class Plan:
             seqs = [part.seq for part in parts if part.seq is not None]
             if unit in self._spared:
                 self.left.append(self._spared[unit])
-            elif seqs and not any(seq in self._young for seq in seqs):
+            elif not seqs:  # It opened while the plan was being made, so its records come as newer parts.
+                self._bare.update(part.unit for part in parts)
+            elif not any(seq in self._young for seq in seqs):
                 self._taken.update(seqs)
                 self._record_count += len(seqs)
                 self._request_count += len(parts) - len(seqs)

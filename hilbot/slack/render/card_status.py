@@ -1,5 +1,6 @@
 """Where a request stands: who may decide and by when, and how it ended."""
 
+from ...core.call_words import CALL_WORDS
 from ...core.request import CardState, Request
 from ...core.results import Ending
 from .blocks import (
@@ -18,13 +19,6 @@ from .blocks import (
     rich_text,
 )
 from .kinds import view_of
-
-_USES = {
-    "claimed": "The agent has started the call.",
-    "succeeded": "The call succeeded.",
-    "failed": "The call failed.",
-    "unknown": "The call may have run. Its result is not known.",
-}
 
 
 def draw_terms(request: Request, state: CardState, typing_hint: str = "") -> list[Block]:
@@ -72,7 +66,8 @@ def _why_unclaimed(request: Request) -> Block:
     if not request.unclaimed:
         return leaf("The call has not started yet.")
     later = " It can still run if the agent comes back." if request.key else ""
-    return leaf(f"⚠️ The call never ran: the agent has not come for this approval.{later}", "bold")
+    never_ran = CALL_WORDS["never_ran"].sentence
+    return leaf(f"⚠️ {never_ran}: the agent has not come for this approval.{later}", "bold")
 
 
 def draw_later_ending(request: Request, ending: Ending) -> list[Block]:
@@ -91,7 +86,7 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
     if ending.comment:
         lines += fit(ending.comment, budget // 2, quote).elements
     if request.use:
-        lines += paragraph(_USES[request.use.status])
+        lines += paragraph(CALL_WORDS[request.use.status].sentence + ".")
     elif request.awaits_claim:
         lines += paragraph(_why_unclaimed(request))
     return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ....core.batches import Batch, numbered
+from ....core.call_words import CALL_WORDS
 from ....core.request import Request
 from ...wire_text import escape
 from ..blocks import (
@@ -31,7 +32,6 @@ from .batch_rows import Rows
 
 _SUMMARY_BUDGET = 1200
 _LONGEST_HEADER = 150
-_USES = {"claimed": "started", "succeeded": "succeeded", "failed": "failed", "unknown": "may have run"}
 
 
 class _Account(NamedTuple):
@@ -82,10 +82,12 @@ def _status(call: Request) -> str:
     if call.ending is None:
         return f"{len(call.votes)} of {call.quorum}" if call.votes else ""
     if call.use:
-        return _USES[call.use.status]
+        return CALL_WORDS[call.use.status].brief
     if call.ending.lapsed:
-        return "lapsed"
-    return "never ran" if call.unclaimed and call.awaits_claim else call.ending.outcome.replace("_", " ")
+        return CALL_WORDS["lapsed"].brief
+    if call.unclaimed and call.awaits_claim:
+        return CALL_WORDS["never_ran"].brief
+    return call.ending.outcome.replace("_", " ")
 
 
 def _summary(batch: Batch) -> list[Block]:
@@ -114,7 +116,7 @@ def _accounts(call: Request) -> list[_Account]:
     remark = (". The run was stopped" if ending.source == "stop" else "") + (comment and f". “{comment}”")
     accounts = [_Account(view.outcome_words(ending), people and f" by {people}", remark)]
     if call.use:
-        accounts.append(_Account(_USES[call.use.status].capitalize(), is_result=True))
+        accounts.append(_Account(CALL_WORDS[call.use.status].brief.capitalize(), is_result=True))
     elif call.unclaimed and call.awaits_claim:
         accounts.append(_Account("⚠️ Never ran, as the agent has not come back", is_result=True))
     return accounts

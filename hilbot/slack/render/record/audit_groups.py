@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ....core.audit import AuditEvent
 from ....core.batches import numbered
+from ....core.call_words import CALL_WORDS
 from ...wire_text import escape
 from ..blocks import Block, Drawn, context, counted, leaf, one_line, paragraph, plain, rich_text
 from .audit_lines import SHORT_HASH, draw_details, mark_of, named_person, vote_tally
@@ -16,11 +17,7 @@ _SENTENCES = {
     "refused": "Refused for {}, so nothing changed.",
     "timeout": "Nobody decided {} in time.",
     "withdrawn": "Withdrew {}.",
-    "succeeded": "{} succeeded.",
-    "failed": "{} failed.",
-    "unknown": "{} may have run. The results are not known.",
-    "lapsed": "The approvals of {} lapsed before the agent had claimed them.",
-    "voided": "A stop voided {} before the agent had claimed them.",
+    **{kind: words.of_several for kind, words in CALL_WORDS.items() if words.of_several},
 }
 
 

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from ....core.admin_events import HEADLINES, is_admin_event
 from ....core.audit import PERSON_FACTS, AuditEvent
+from ....core.call_words import CALL_WORDS
 from ....core.erasure import erased_by
 from ....core.masking import mask
 from ...wire_text import escape
@@ -39,14 +40,6 @@ _CHANGES = "Changes"  # These come masked, and masking them as text would hide w
 _BUDGET = 1400
 _PREVIEW = 200
 _MARK = re.compile(r"audit:([0-9]{1,18}):([0-9a-f]+)")
-_EXECUTIONS = {
-    "claimed": "The agent took the approval and started the call.",
-    "succeeded": "The call succeeded.",
-    "failed": "The call failed.",
-    "unknown": "The call may have run. Its result is not known.",
-    "lapsed": "The approval lapsed before the agent had claimed it.",
-    "voided": "A stop voided the approval before the agent had claimed it.",
-}
 _EFFECTS = {
     "stopped": " The agent is refused from its next call on, and approvals that it has not claimed are void. "
     "A call that is running is not interrupted.",
@@ -169,7 +162,8 @@ def _account(event: AuditEvent) -> _Account:
         labelled.pop("Given with", None)  # A request's id, for the button. People know it by its card.
         return _Account(f"{HEADLINES.get(event.kind, 'Recorded')}.{_EFFECTS.get(event.kind, '')}", labelled)
     if event.type == "HIL_EXECUTION":
-        return _Account(_EXECUTIONS.get(event.kind, ""), {"Detail": data.get("detail")})
+        sentence = f"{CALL_WORDS[event.kind].sentence}." if event.kind in CALL_WORDS else ""
+        return _Account(sentence, {"Detail": data.get("detail")})
     match event.kind:
         case "input":
             return _Account(vote_tally(data).strip(), {"Answer": data.get("value")})
