@@ -125,10 +125,10 @@ def erase_everywhere(
 
 def prune_database(store: Store, keep: float, by: Actor, progress: Progress, *, yes: bool) -> Outcome:
     track = partial(_track, progress)
-    with pruning(store, keep, by, time.time, track) as eraser:
-        outcome = _in_database(eraser, track, yes=yes)
-        if yes:
-            eraser.empty_log()
+    eraser = pruning(store, keep, by, time.time, track)
+    outcome = _in_database(eraser, track, yes=yes)
+    if yes:
+        eraser.empty_log()
     outcome.to_go_on = "Leave out --dry-run"
     return outcome
 

@@ -45,8 +45,8 @@ class Pruner:
         clock, track = self._hub.clock, partial(_until, stopping)
         tomorrow = clock() + _DAY
         with suppress(_Interrupted), closing(Store(self._url)) as store:
-            with pruning(store, keep, Actor(), clock, track) as eraser:
-                eraser.erase(track)
+            eraser = pruning(store, keep, Actor(), clock, track)
+            eraser.erase(track)
             store.write(lambda tx: facts.put(tx, _NEXT, str(tomorrow)))
             if eraser.erasure_records:
                 eraser.empty_log()

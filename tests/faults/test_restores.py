@@ -407,8 +407,8 @@ async def test_erased_and_pruned_records_are_no_sign(slack, backups):
         0
     ] == 0
     with opened_store() as store:
-        with pruning(store, 1, Actor(), lambda: time.time() + 9e6, track) as eraser:
-            eraser.erase(track)
+        eraser = pruning(store, 1, Actor(), lambda: time.time() + 9e6, track)
+        eraser.erase(track)
         assert eraser.done["records"]
         store.write(lambda tx: tx.run(schema.posts.delete()))
         store.write(lambda tx: tx.run(schema.threads.update().values(cursor=None)))

@@ -1,7 +1,6 @@
 """Pruning by age, as the bot and the command both do it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from ...core.admin_events import Actor
 from ...core.selection import Selection
@@ -10,10 +9,7 @@ from .eraser import Eraser
 from .plan import Plan, Track
 
 
-@contextmanager
-def pruning(
-    store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track
-) -> Iterator[Eraser]:
+def pruning(store: Store, keep: float, by: Actor, clock: Callable[[], float], track: Track) -> Eraser:
     now = clock()
     plan = Plan(store, Selection(before=now - keep), now, track)
-    yield Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)
+    return Eraser(plan, by, f"Older than {keep / 86_400:g} days", clock)
