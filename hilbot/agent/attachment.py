@@ -2,8 +2,9 @@
 
 import os
 
+from ..core.decision import File
 from ..core.errors import InvalidRequest
-from ..core.files import MAX_FILE_BYTES, File, file_too_large, plain_name
+from ..core.files import MAX_FILE_BYTES, file_too_large, plain_name
 
 
 class Attachment(File):

@@ -11,8 +11,9 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+from ..core.decision import File
 from ..core.errors import InvalidRequest
-from ..core.files import MAX_FILES, File, readable_text
+from ..core.files import MAX_FILES, readable_text
 from .attachment import Attachment
 
 Attachments = Iterable[File | os.PathLike[str]]

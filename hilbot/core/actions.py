@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from .audit import person_facts
 from .grants.terms import Terms
 from .people import Person
-from .policy.edits import EditReview
+from .policy.model import Policy
 
 Via = Literal["button", "modal", "reply"]
 
@@ -68,6 +68,17 @@ class Revoke:
 
 
 Action = StopRun | Revoke | Answer | Choose | Approve | Reject | Order | Begin | Confirm
+
+
+@dataclass(frozen=True)
+class EditReview:
+    """What the operator's rules make of the edited call. An `allow` has no say in it."""
+
+    refusal: str | None = None
+    policies: list[Policy] = field(default_factory=list)  # Empty if no more of them match than before.
+    policy_names: list[str] = field(default_factory=list)
+    doubt: str | None = None
+    names: dict[str, str] = field(default_factory=dict)  # Of those whom `policies` name, by id.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import JsonValue
 
-from .actions import Approve, Attempt, Via
+from .actions import Approve, Attempt, EditReview, Via
 from .audit import EventType
 from .decision import Outcome
 from .people import Who
@@ -118,7 +118,7 @@ class Change:
         """Put an edited call under the policies that now match. False if its editor cannot approve it."""
         request, review = self.request, attempt.review
         has_unread_warning = review.doubt not in (None, request.doubt)
-        review.apply_to(request)
+        apply_review(request, review)
         if review.policies:
             details |= {"policy_names": [*review.policy_names], "names": {**review.names}}
         if not has_unread_warning and refusal(request, attempt.person, approving=True) is None:
@@ -141,3 +141,11 @@ class Change:
         self.request.held = []
         self.request.closed = slack_time or time.time()
         self.changed = True
+
+
+def apply_review(request: Request, review: EditReview) -> None:
+    request.doubt = review.doubt
+    if review.policies:
+        escalated = [request.policies[position] for position in request.escalated]
+        request.escalated = [at for at, policy in enumerate(review.policies) if policy in escalated]
+        request.policies, request.policy_names = review.policies, review.policy_names

@@ -1,16 +1,37 @@
 """How a request ended, as agent code sees it."""
 
+import hashlib
+import mimetypes
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
-
-from .files import File
 
 T = TypeVar("T")
 
 Outcome = Literal["answered", "approved", "rejected", "timed_out", "withdrawn"]
 Source = Literal["person", "rule", "grant", "stop"]
 RequestKind = Literal["question", "approval", "form", "supervision"]
+
+
+@dataclass(frozen=True, repr=False)
+class File:
+    """A name and bytes. Agent code sees it as an `Attachment`, which can also be read from a path."""
+
+    name: str
+    content: bytes
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the content, as the audit record has it."""
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def media_type(self) -> str:
+        """Such as `image/png`, going by the name."""
+        return mimetypes.types_map.get(f".{self.name.rpartition('.')[2].lower()}", "application/octet-stream")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r}, {len(self.content):,} bytes)"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,6 @@
 """Files that go with a request or a reply: their limits, their names, and how they are referred to."""
 
 import codecs
-import hashlib
-import mimetypes
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
@@ -38,27 +35,6 @@ class FileInfo(Input):
     name: Annotated[str, AfterValidator(plain_name)]
     size: int = Field(ge=0, le=MAX_FILE_BYTES, description="In bytes.")
     sha256: Sha256
-
-
-@dataclass(frozen=True, repr=False)
-class File:
-    """A name and bytes. Agent code sees it as an `Attachment`, which can also be read from a path."""
-
-    name: str
-    content: bytes
-
-    @property
-    def sha256(self) -> str:
-        """The hash of the content, as the audit record has it."""
-        return hashlib.sha256(self.content).hexdigest()
-
-    @property
-    def media_type(self) -> str:
-        """Such as `image/png`, going by the name."""
-        return mimetypes.types_map.get(f".{self.name.rpartition('.')[2].lower()}", "application/octet-stream")
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.name!r}, {len(self.content):,} bytes)"
 
 
 def file_too_large(name: str) -> TooLarge:

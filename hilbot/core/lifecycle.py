@@ -1,6 +1,7 @@
 """What time and the asker do to a request: reminders, expiry, withdrawal and the use of an approval."""
 
 from . import secret_answers
+from .behavior import behavior_of
 from .change import Change
 from .durations import seconds
 from .request import Request
@@ -69,18 +70,18 @@ def expire(change: Change, *, thread_read: bool = True) -> None:
     request = change.request
     if not request.is_open:
         return
-    if not request.content.was_shown(request):
+    if not behavior_of(request).was_shown(request):
         change.time_out(problem=NEVER_SHOWN, undelivered=True)
     elif not thread_read:
         change.time_out(problem=UNREAD)
     else:
-        request.content.time_out(change)
+        behavior_of(request).time_out(change)
 
 
 def withdraw(change: Change, reason: str, *, undelivered: bool = False, already_ran: bool = False) -> None:
     if not change.request.is_open:
         return
-    change.request.content.abandon(change)
+    behavior_of(change.request).abandon(change)
     change.record("HIL_DECISION", "withdrawn", reason=reason)
     change.end("withdrawn", comment=reason, undelivered=undelivered, already_ran=already_ran)
 
@@ -98,11 +99,11 @@ def note_unclaimed(change: Change, *, agent_alive: bool = False) -> None:
 
 
 def claim(change: Change, claim: Claim) -> None:
-    change.request.content.claim(change, claim)
+    behavior_of(change.request).claim(change, claim)
 
 
 def report(change: Change, result: Result) -> None:
-    change.request.content.report(change, result)
+    behavior_of(change.request).report(change, result)
 
 
 def _claim_due_at(request: Request) -> float | None:

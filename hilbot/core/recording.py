@@ -14,7 +14,9 @@ _MASKED_AT_THE_DOOR = frozenset(
 
 def shown_by(request: Request) -> dict[str, JsonValue]:
     """It is not masked yet."""
-    shown = request.content.for_audit(request)
+    shown = request.content.for_audit()
+    if request.patch:
+        shown["arguments"] = request.arguments
     if request.attachments:
         shown["attachments"] = [file.model_dump() for file in request.attachments]
     return shown

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .actions import Action, Answer, Order, Reject
+from .behavior import behavior_of
 from .change import Change
 from .files import FileInfo
 from .replies import ParsedReply, read_command
@@ -25,7 +26,7 @@ class Fetched:
 
 def answer_by_file(request: Request, reply: ParsedReply) -> Action | None:
     """A file with no words answers a question that takes free text."""
-    is_answer = not reply.body and request.accepts_files and request.content.offers(Answer(""), request)
+    is_answer = not reply.body and request.accepts_files and behavior_of(request).offers(Answer(""), request)
     return Answer("") if is_answer else None
 
 

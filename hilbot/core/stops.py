@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from .admin_events import Actor
+from .behavior import behavior_of
 from .change import Change
 from .kinds.approval import Approval
 from .kinds.base import Kind
@@ -54,7 +55,7 @@ def was_stopped(request: Request) -> bool:
 
 def end_open(change: Change, stop: Stop) -> None:
     """End an open request at once. A review's waiting commands are dropped."""
-    change.request.content.abandon(change)
+    behavior_of(change.request).abandon(change)
     person, via = stop.by.person, stop.by.via
     facts: dict[str, Any] = {"source": "stop", **stop.by.facts}
     if stop.by.operator:

@@ -1,6 +1,7 @@
 """Where a click, a modal or a typed reply is judged: the shared checks, then its kind's own rules."""
 
 from .actions import Attempt, Confirm
+from .behavior import behavior_of
 from .change import Change
 from .confirming import as_meant, hold
 from .grants.offer import is_offered
@@ -29,7 +30,7 @@ def apply(change: Change, attempt: Attempt) -> None:
         change.notice = f"Card #{request.number} has already timed out, so that changed nothing."
     elif isinstance(attempt.action, Confirm):
         change.notice = NOT_HELD
-    elif not (request.content.offers(attempt.action, request) and is_offered(attempt.action, request)):
+    elif not (behavior_of(request).offers(attempt.action, request) and is_offered(attempt.action, request)):
         change.notice = NOT_OFFERED
     elif reason := refusal(request, attempt.person, approving=attempt.approves):
         change.refuse(attempt, reason)
@@ -42,7 +43,7 @@ def apply(change: Change, attempt: Attempt) -> None:
     elif attempt.doubt is not None:
         hold(change, attempt, attempt.doubt)
     else:
-        request.content.apply(change, attempt)
+        behavior_of(request).apply(change, attempt)
 
 
 def already_ended(request: Request) -> str:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
+from ..core.actions import EditReview
 from ..core.policy.call import Call
-from ..core.policy.edits import EditReview, review_edit
+from ..core.policy.edits import review_edit
 from ..core.request import Request
 from .door import off_loop
 from .hub import Hub

@@ -3,6 +3,7 @@
 import pytest
 
 from hilbot.core.actions import Answer, Approve, Confirm
+from hilbot.core.behavior import behavior_of
 from hilbot.core.kinds.question import Question
 from hilbot.core.replies import is_talk, parse_reply, with_glyphs
 from hilbot.slack.wire_text import typed_in
@@ -145,7 +146,7 @@ def test_a_number_that_may_belong_to_the_answer_is_asked_about(text):
 
 
 def test_only_a_yes_no_question_takes_a_boolean():
-    assert not any(content.offers(Answer(False), shown(content)) for content in (FREE_TEXT, CHOICE))
+    assert not any(behavior_of(each).offers(Answer(False), each) for each in map(shown, (FREE_TEXT, CHOICE)))
     with pytest.raises(ValueError, match="Leave out"):
         Question(prompt="Go on?", choices=["a"], yes_no=True)
 

@@ -76,7 +76,7 @@ def test_a_secret_default_stays_out_of_the_audit():
         prompt="Log in", fields=[FormField(name="pin", label="PIN", type="text", secret=True, initial="1")]
     )
 
-    assert form.for_audit(shown(form))["fields"][0]["initial"] == "[masked]"
+    assert form.for_audit()["fields"][0]["initial"] == "[masked]"
 
 
 def test_a_value_that_does_not_fit_its_format_is_edited_as_text():

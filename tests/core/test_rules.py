@@ -11,7 +11,7 @@ from hilbot import Policy
 from hilbot.agent.approval.snapshot import Snapshot
 from hilbot.core import transitions
 from hilbot.core.actions import Approve, Attempt
-from hilbot.core.change import Change
+from hilbot.core.change import Change, apply_review
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.people import Person
 from hilbot.core.policy.call import Call
@@ -259,7 +259,7 @@ def test_an_edit_takes_its_new_tier_and_keeps_the_callers_policy_and_its_escalat
         [LARGE, SMALL, ("policy", {"when": "args.n > 500"})], 90, 900, caller=[caller], escalated=[1]
     )
 
-    review.apply_to(request)
+    apply_review(request, review)
 
     assert (request.policies, request.escalated) == ([Policy(["U2"]), Policy(), caller], [2])
 
@@ -267,7 +267,7 @@ def test_an_edit_takes_its_new_tier_and_keeps_the_callers_policy_and_its_escalat
 def test_an_edit_out_of_a_policy_stays_under_it():
     request, review = edited([LARGE], 900, 90)
 
-    review.apply_to(request)
+    apply_review(request, review)
 
     assert request.policy_names == ["large"]
 

@@ -2,8 +2,8 @@ import pytest
 
 from hilbot.core import lifecycle
 from hilbot.core.actions import Order
+from hilbot.core.behavior.supervision import MAX_WAITING, UNSEEN_OUTPUT
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.kinds.supervision import MAX_WAITING, UNSEEN_OUTPUT
 from hilbot.core.results import Claim, Result
 from tests.core.scene import ANN, OPENED, REVIEW, act, decisions, outcome, run, shown
 

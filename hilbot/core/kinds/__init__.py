@@ -1,4 +1,4 @@
-"""The kinds of request. Each module holds one kind's content and its rules."""
+"""The kinds of request. Each module holds one kind's content, and reads replies to it."""
 
 from typing import Annotated
 

@@ -1,38 +1,18 @@
 """What each kind of request must say for itself."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import JsonValue
 
-from ..actions import Action, Attempt
+from ..actions import Action
 from ..decision import Outcome
-from ..errors import InvalidRequest
 from ..replies import ParsedReply
-from ..results import Claim, Result
 from ..wire import Input
-
-if TYPE_CHECKING:
-    from ..change import Change
-    from ..request import Request
-
-
-NOT_CLAIMABLE = "Only an approved request can be claimed. Wait for its decision."
-NOT_CLAIMED = "This token has not claimed the approval. Claim it before the call runs."
 
 
 class Kind(Input, ABC):
-    """A request's content, with the rules that differ from kind to kind."""
-
-    @abstractmethod
-    def offers(self, action: Action, request: Request) -> bool:
-        """Whether the card has such a control. Nothing else reaches `apply`."""
-
-    @abstractmethod
-    def apply(self, change: Change, attempt: Attempt) -> None:
-        """Carry out an offered action of a person who has passed the access check."""
+    """A request's content, and how replies to it are read. `behavior` has what then happens."""
 
     @abstractmethod
     def read_reply(self, reply: ParsedReply) -> Action | None:
@@ -115,22 +95,6 @@ class Kind(Input, ABC):
         """From the JSON of large content, which was checked when it came."""
         return cls.model_validate_json(text, extra="ignore")
 
-    def for_audit(self, request: Request) -> dict[str, JsonValue]:
+    def for_audit(self) -> dict[str, JsonValue]:
         """The content as the person saw it."""
         return self.model_dump(mode="json")
-
-    def was_shown(self, request: Request) -> bool:
-        return request.card.first_shown is not None
-
-    def time_out(self, change: Change) -> None:
-        """The deadline has passed, and people had the chance to answer."""
-        change.time_out()
-
-    def abandon(self, change: Change) -> None:
-        """The request is being withdrawn."""
-
-    def claim(self, change: Change, claim: Claim) -> None:
-        raise InvalidRequest(NOT_CLAIMABLE)
-
-    def report(self, change: Change, result: Result) -> None:
-        raise InvalidRequest(NOT_CLAIMED)

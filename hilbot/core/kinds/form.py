@@ -1,23 +1,15 @@
 """A form, whose fields are filled in a modal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from ..actions import Action, Answer, Attempt, Begin
-from ..errors import InvalidRequest
+from ..actions import Action
 from ..masked_input import mask_line, mask_options, with_parts
 from ..masking import MASK, is_secret_name, mask, mask_text
 from ..replies import ParsedReply
-from ..results import Result
 from ..wire import MAX_CHOICES, Input, Json, Name, Prompt, Text, Title
 from .base import Kind
-
-if TYPE_CHECKING:
-    from ..change import Change
-    from ..request import Request
 
 MAX_FIELDS = 50
 
@@ -103,16 +95,6 @@ class Form(Kind):
     def returned(self) -> list[tuple[str, JsonValue]]:
         return [(f"field {field.name}", option) for field in self.fields for option in field.options]
 
-    def offers(self, action: Action, request: Request) -> bool:
-        return action == Begin("fill") or (isinstance(action, Answer) and isinstance(action.value, dict))
-
-    def apply(self, change: Change, attempt: Attempt) -> None:
-        action = attempt.action
-        if not change.is_current(attempt) or not isinstance(action, Answer):
-            return
-        by = change.vote(attempt, "input", {"value": self.without_secrets(action.value)})  # One is enough.
-        change.end("answered", slack_time=attempt.at, value=action.value, by=by)
-
     def read_reply(self, reply: ParsedReply) -> Action | None:
         return None
 
@@ -122,18 +104,7 @@ class Form(Kind):
     def is_meant_to_decide(self, reply: ParsedReply) -> bool:
         return False
 
-    def report(self, change: Change, result: Result) -> None:
-        """A failure says that the agent refused the submission. It takes no claim."""
-        request = change.request
-        if result.status != "failed" or request.ending is None or request.ending.outcome != "answered":
-            raise InvalidRequest("Only a submitted form can be reported on, and only as failed.")
-        if request.not_accepted is None:
-            request.not_accepted = result.detail
-            who = request.ending.by[0]
-            change.record("HIL_DECISION", "refused", who, "modal", attempt="input", reason=result.detail)
-            change.changed = True
-
-    def for_audit(self, request: Request) -> dict[str, JsonValue]:
+    def for_audit(self) -> dict[str, JsonValue]:
         shown = self.model_dump(mode="json")
         for field in shown["fields"]:
             del field["constraints"]

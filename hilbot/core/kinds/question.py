@@ -1,21 +1,15 @@
 """A question, answered with free text or with one of its choices."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from ..actions import Action, Answer, Attempt, Begin, Choose
+from ..actions import Action, Answer
 from ..masked_input import mask_options, with_parts
 from ..masking import mask_text
 from ..replies import ParsedReply, parse_reply, read_choice, read_position
 from ..wire import MAX_CHOICES, Prompt, Text
 from .base import Kind
-
-if TYPE_CHECKING:
-    from ..change import Change
-    from ..request import Request
 
 
 class Question(Kind):
@@ -65,26 +59,6 @@ class Question(Kind):
     @property
     def takes_votes(self) -> bool:
         return bool(self.choices)
-
-    def offers(self, action: Action, request: Request) -> bool:
-        match action:
-            case Choose(index):
-                return 0 <= index < len(self.choices)
-            case Begin("answer"):
-                return self.takes_any_text
-            case Answer(bool()):
-                return self.yes_no
-            case Answer(value):
-                return value in self.choices if self.choices else isinstance(value, str)
-        return False
-
-    def apply(self, change: Change, attempt: Attempt) -> None:
-        action = attempt.action
-        if not change.is_current(attempt) or not isinstance(action, Answer | Choose):
-            return
-        value = self.choices[action.index] if isinstance(action, Choose) else action.value
-        if by := change.vote(attempt, "input", {"value": value}, str(value) if self.choices else None):
-            change.end("answered", slack_time=attempt.at, value=value, by=by)
 
     def read_reply(self, reply: ParsedReply) -> Action | None:
         answer = self._choice_in(reply.body) if self.choices else reply.body or None
@@ -140,6 +114,3 @@ class Question(Kind):
 
     def returned(self) -> list[tuple[str, JsonValue]]:
         return [("default", self.default), *(("choice", choice) for choice in self.choices)]
-
-    def time_out(self, change: Change) -> None:
-        change.time_out(default=self.default)

@@ -1,15 +1,10 @@
 """Deputies: the people and groups whom an operator adds to the approvers of an open request."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from ..request import Request
 from .model import Policy
-
-if TYPE_CHECKING:
-    from ..request import Request
 
 
 def with_deputies(policies: Sequence[Policy], deputies: Sequence[str]) -> list[Policy]:

@@ -1,34 +1,9 @@
 """Judging an edit again, so that it cannot carry a call past the rules that would have met it."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
+from ..actions import EditReview
+from ..request import Request
 from .deputies import as_in_force
-from .model import Policy
-
-if TYPE_CHECKING:
-    from ..request import Request
-    from .rulebook import Matches
-
-
-@dataclass(frozen=True)
-class EditReview:
-    """What the operator's rules make of the edited call. An `allow` has no say in it."""
-
-    refusal: str | None = None
-    policies: list[Policy] = field(default_factory=list)  # Empty if no more of them match than before.
-    policy_names: list[str] = field(default_factory=list)
-    doubt: str | None = None
-    names: dict[str, str] = field(default_factory=dict)  # Of those whom `policies` name, by id.
-
-    def apply_to(self, request: Request) -> None:
-        request.doubt = self.doubt
-        if self.policies:
-            escalated = [request.policies[position] for position in request.escalated]
-            request.escalated = [at for at, policy in enumerate(self.policies) if policy in escalated]
-            request.policies, request.policy_names = self.policies, self.policy_names
+from .rulebook import Matches
 
 
 def review_edit(request: Request, matches: Matches) -> EditReview:
