@@ -15,9 +15,9 @@ from ..core.wire import new_id
 from ..hub import webhooks
 from ..hub.hub import Hub
 from ..hub.operator import rules_in_force
-from ..hub.operator.rules_in_force import Occasion, Server
+from ..hub.operator.rules_in_force import Occasion
 from ..policy_file import load_policy_file
-from ..store import audit_channel
+from ..store import audit_channel, presence
 from ..store.transaction import Tx
 from ..this_machine import user_at_host
 from . import setup
@@ -95,10 +95,10 @@ class Rules:
         )
         return f"Operator's policies in force: {len(file.rulebook.rules)} ({source})"
 
-    async def servers_that_differ(self) -> list[Server]:
+    async def servers_that_differ(self) -> list[presence.Server]:
         own = self._hub.policy_file.sha256
         return await self._hub.database.read(
-            lambda tx: rules_in_force.servers_that_differ(tx, time.time(), self._id, own)
+            lambda tx: presence.servers_that_differ(tx, time.time(), self._id, own)
         )
 
     async def leave(self) -> None:
@@ -106,7 +106,7 @@ class Rules:
             return
         with suppress(Unavailable, TimeoutError):  # It is then soon taken for dead.
             async with asyncio.timeout(2):
-                await self._hub.database.write(partial(rules_in_force.leave, server_id=self._id))
+                await self._hub.database.write(partial(presence.remove_server, server_id=self._id))
 
     async def _replace(self) -> None:
         hub = self._hub
@@ -128,8 +128,8 @@ class Rules:
     async def compare(self) -> None:
         def announce(tx: Tx) -> None:
             now, process = time.time(), f"{self._by.operator} (pid {os.getpid()})"
-            server = Server(process, self._hub.policy_file.sha256, now + 3 * self.beat_seconds)
-            rules_in_force.announce(tx, now, self._id, server)
+            server = presence.Server(process, self._hub.policy_file.sha256, now + 3 * self.beat_seconds)
+            presence.announce_server(tx, now, self._id, server)
 
         await self._hub.database.write(announce)
         others = await self.servers_that_differ()

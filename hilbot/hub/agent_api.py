@@ -292,7 +292,7 @@ class Asker:
         run = await checked_run(self.hub, self.owner, run, channel)
 
         def work(tx: Tx) -> None:
-            if not inbox.take(tx, f"agent:{self.owner}", post_id):
+            if not inbox.take_agent_post(tx, self.owner, post_id):
                 return
             thread, _ = runs.thread_of(tx, self.owner, run, channel.id)
             if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:

@@ -10,11 +10,9 @@ from ..core.lapses import Void
 from ..core.policy.call import Call
 from ..core.policy.file import PolicyFile
 from ..core.request import Request
-from ..store import audit_write, facts, grants, notes, requests, stops
+from ..store import audit_write, grants, notes, requests, stops
 from ..store.transaction import Tx
 from . import commit
-
-_CUT_OFF = "cut_off:"  # A fact for each name: the last audit record before it was cut off.
 
 
 def why_void(
@@ -34,7 +32,7 @@ def why_void(
             return Void(stop.reason, "rejected", stop=stop)
     if lapses.is_too_late(request, now):
         return lapses.TOO_LATE
-    if (cut := facts.get(tx, _CUT_OFF + request.owner)) and int(cut) >= request.opened_seq:
+    if (cut := stops.cut_off_at(tx, request.owner)) is not None and cut >= request.opened_seq:
         return lapses.CUT_OFF
     if not releasing and not request.awaits_claim:  # Its call may have run while all was well.
         return None
@@ -80,7 +78,7 @@ def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:
 
 def cut_off(tx: Tx, owner: str) -> None:
     """Void the approval of all that this name has asked so far."""
-    facts.put(tx, _CUT_OFF + owner, str(audit_write.head(tx)[0]))
+    stops.cut_off(tx, owner, audit_write.head(tx)[0])
 
 
 def was_judged_by(request: Request, rules: PolicyFile) -> bool:

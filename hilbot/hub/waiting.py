@@ -1,7 +1,6 @@
 """The open requests, for lists. Each is read whole only when it has changed, or is on the page shown."""
 
 import asyncio
-import json
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -10,12 +9,10 @@ from operator import attrgetter
 from ..core.grants.grant import Grant
 from ..core.outline import Outline
 from ..core.request import Request
-from ..store import facts, grants, paces, requests
+from ..store import grants, paces, presence, requests
 from ..store.transaction import Tx
 from .hub import Hub
 from .open_requests import AT_ONCE, each_open
-
-_VIEWER = "home_viewer:"
 
 
 class Waiting:
@@ -71,23 +68,14 @@ class Waiting:
 
     async def note_viewer(self, user: str, page: int) -> None:
         """Keep the page that a person has in front of them, for the next start."""
-        note = partial(facts.put, name=_VIEWER + user, value=json.dumps([page, time.time()]))
+        note = partial(presence.note_viewer, person_id=user, page=page, at=time.time())
         await self._database.write(note, exclusive=False)
 
     async def recent_viewers(self, seconds: float) -> dict[str, tuple[int, float]]:
         """Each one's page, and how many seconds ago they asked for it. Earlier viewers are forgotten."""
-
-        def work(tx: Tx) -> dict[str, tuple[int, float]]:
-            recent = {}
-            for name, value in facts.starting_with(tx, _VIEWER).items():
-                page, at = json.loads(value)
-                if (age := time.time() - at) < seconds:
-                    recent[name.removeprefix(_VIEWER)] = page, age
-                else:
-                    facts.remove(tx, name)
-            return recent
-
-        return await self._database.write(work)
+        now = time.time()
+        recent = await self._database.write(partial(presence.viewers_since, since=now - seconds))
+        return {user: (page, now - at) for user, (page, at) in recent.items()}
 
     async def spend(self, bucket: str, interval: float, burst: int) -> bool:
         """Take one call from a rate limit that all replicas share. False if it has none to give."""

@@ -1,6 +1,6 @@
 """Named values about the database itself, and about the processes that use it."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
 from .schema import facts
 from .transaction import Tx
@@ -10,14 +10,6 @@ def get(tx: Tx, name: str) -> str | None:
     return tx.run(select(facts.c.value).where(facts.c.name == name)).scalar()
 
 
-def starting_with(tx: Tx, prefix: str) -> dict[str, str]:
-    return {row.name: row.value for row in tx.run(select(facts).where(facts.c.name.startswith(prefix)))}
-
-
 def put(tx: Tx, name: str, value: str) -> None:
     statement = tx.upsert(facts).values(name=name, value=value)
     tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
-
-
-def remove(tx: Tx, name: str) -> None:
-    tx.run(delete(facts).where(facts.c.name == name))

@@ -152,8 +152,7 @@ posts = Table(
     Column("ts", Text, nullable=False),
 )
 
-# What has been handled once: replies and their edits, agents' lines, attached files, duplicate posts
-# and the roots that threads have left.
+# The messages in Slack that have been handled, so that a repeat does nothing. `source` is the channel.
 inbox = Table(
     "hilbot_inbox",
     metadata,
@@ -235,6 +234,8 @@ stops = Table(
     Column("run_id", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),  # Its audit record.
     Column("state", Text, nullable=False),
+    Column("unfinished", Boolean),  # True while it has open requests left to end, and otherwise null.
+    Index("hilbot_stops_unfinished", "unfinished"),
 )
 
 # What people have told a run.
@@ -337,4 +338,50 @@ erased_names = Table(
     metadata,
     Column("hash", Text, primary_key=True),
     Column("pruned", Boolean, nullable=False),  # By age, which leaves its card in Slack.
+)
+
+# The ids that agents gave their lines, so that a retried call posts nothing new.
+agent_posts = Table(
+    "hilbot_agent_posts",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+)
+
+# The files that have been queued to go with a message, so that drawing it again does not queue them again.
+queued_files = Table("hilbot_queued_files", metadata, Column("name", Text, primary_key=True))
+
+# The roots that threads have moved away from. An erasure must still find what stays under them.
+left_roots = Table(
+    "hilbot_left_roots",
+    metadata,
+    Column("thread_id", Text, primary_key=True),
+    Column("ts", Text, primary_key=True),
+)
+
+# No approval holds of what an asker asked up to audit record `seq`.
+cut_offs = Table(
+    "hilbot_cut_offs",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),
+)
+
+# The page of App Home that each person last asked for, and when.
+home_viewers = Table(
+    "hilbot_home_viewers",
+    metadata,
+    Column("person_id", Text, primary_key=True),
+    Column("page", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+# The servers that share the database, so that each can tell if another has different rules.
+servers = Table(
+    "hilbot_servers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("process", Text, nullable=False),
+    Column("rules", Text, nullable=False),
+    Column("until", Double, nullable=False),
 )

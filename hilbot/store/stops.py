@@ -1,11 +1,11 @@
-"""Queries on stops."""
+"""Queries on stops, and on the askers that were cut off."""
 
 from pydantic import ValidationError
-from sqlalchemy import Text, bindparam, literal, select
+from sqlalchemy import Text, bindparam, literal, select, true, update
 
 from ..core.stops import ALL, Stop
 from ..core.wire import describe
-from .schema import stops
+from .schema import cut_offs, stops
 from .transaction import Tx, UnreadableRow
 
 _COVERING = (
@@ -40,6 +40,28 @@ def save(tx: Tx, stop: Stop) -> None:
     values = {"seq": stop.seq, "state": stop.model_dump_json()}
     statement = tx.upsert(stops).values(owner=stop.owner, run_id=stop.run_id, **values)
     tx.run(statement.on_conflict_do_update(index_elements=["owner", "run_id"], set_=values))
+
+
+def first_unfinished(tx: Tx) -> Stop | None:
+    """A stop that has open requests left to end."""
+    state = tx.run(select(stops.c.state).where(stops.c.unfinished == true()).limit(1)).scalar()
+    return _load(state) if state else None
+
+
+def set_unfinished(tx: Tx, stop: Stop, is_unfinished: bool) -> None:
+    this = stops.c.owner == stop.owner, stops.c.run_id == stop.run_id
+    tx.run(update(stops).where(*this).values(unfinished=is_unfinished or None))
+
+
+def cut_off(tx: Tx, owner: str, seq: int) -> None:
+    statement = tx.upsert(cut_offs).values(owner=owner, seq=seq)
+    tx.run(statement.on_conflict_do_update(index_elements=["owner"], set_={"seq": seq}))
+
+
+def cut_off_at(tx: Tx, owner: str) -> int | None:
+    """The last audit record before the asker was cut off."""
+    seq: int | None = tx.run(select(cut_offs.c.seq).where(cut_offs.c.owner == owner)).scalar()
+    return seq
 
 
 def _load(state: str) -> Stop:

@@ -8,8 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 
 from ..core.wire import new_id
-from . import inbox
-from .schema import facts, requests, runs, threads
+from .schema import facts, left_roots, requests, runs, threads
 from .transaction import Tx
 
 
@@ -53,7 +52,6 @@ _HAS_OPEN_REQUEST = (
     .exists()
 )
 _RECENT_SECONDS = 3600
-LEFT_BY = "left by "  # With a thread's id, the source in the inbox of its earlier roots.
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
@@ -139,8 +137,8 @@ def _first(
 
 def note_left(tx: Tx, thread_id: str, root: str) -> None:
     """It goes on under another root. An erasure must still find what stays under this one."""
-    inbox.take(tx, LEFT_BY + thread_id, root)
+    tx.run(tx.upsert(left_roots).values(thread_id=thread_id, ts=root).on_conflict_do_nothing())
 
 
 def roots_left(tx: Tx, thread_id: str) -> list[str]:
-    return inbox.taken_from(tx, LEFT_BY + thread_id)
+    return list(tx.run(select(left_roots.c.ts).where(left_roots.c.thread_id == thread_id)).scalars())

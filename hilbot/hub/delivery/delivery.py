@@ -50,7 +50,7 @@ class Delivery:
 
         def work(tx: Tx) -> None:
             for name, file in files.items():
-                if inbox.take(tx, "file", name):
+                if inbox.take_file(tx, name):
                     item = Item("file", job.first.request_id, file | revision)
                     outbox.add(tx, job.thread.id, job.thread.channel, item)
 

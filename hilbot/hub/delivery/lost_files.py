@@ -34,7 +34,7 @@ def _send_again(tx: Tx, request: Request, names: Collection[str | None]) -> None
     uploads.add_attachments(tx, request, positions)
     if lacks_text:
         request.card.attached_revision, request.card.lost_revision = 0, request.revision
-        inbox.forget(tx, "file", f"card {request.id} ")  # So that the card's next drawing queues it.
+        inbox.forget_files(tx, f"card {request.id} ")  # So that the card's next drawing queues it.
     if request.content.must_be_read_in_full:
         request.card.revision_shown, request.card.outdated_version = None, request.version
     commit.redraw(tx, request)

@@ -15,7 +15,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     tag, ts, root, permalink = receipt.tag, receipt.ts, receipt.root, receipt.permalink
     if earlier := outbox.posted(tx, tag):
         thread_id, kept = earlier
-        if kept != ts and inbox.take(tx, f"duplicate {tag}", ts):
+        if kept != ts and inbox.take(tx, receipt.channel, ts):
             outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Item("delete", payload={"ts": ts}))
         return
     if not (items := outbox.tagged(tx, tag)):

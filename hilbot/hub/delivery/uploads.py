@@ -60,7 +60,7 @@ def await_share(tx: Tx, tag: str) -> None:
 
 def queue_attachments(tx: Tx, request: Request, root: str) -> None:
     """Put the agent's files under its card, once for each thread that the card is in."""
-    if request.attachments and inbox.take(tx, "file", f"attachments {request.id} {root}"):
+    if request.attachments and inbox.take_file(tx, f"attachments {request.id} {root}"):
         coming = (item.payload.get("attachment") for item in unsent(tx, request))
         missing = set(range(len(request.attachments))) - {*request.card.shown_attachments, *coming}
         add_attachments(tx, request, sorted(missing))

@@ -14,9 +14,9 @@ from ...core.request import Request
 from .. import audit_channel, audit_read, contents, erased_names
 from ..requests import HIGHEST_ERASED_CHANGE, last_change
 from ..runs import alias_of, read_deciders
-from ..schema import audit, facts, files, inbox, outbox, requests, runs, threads
+from ..schema import audit, facts, files, left_roots, outbox, requests, runs, threads
 from ..store import Store
-from ..threads import LEFT_BY, roots_left
+from ..threads import roots_left
 from ..transaction import Tx
 from .pages import pages
 
@@ -153,7 +153,7 @@ def threads_of_run(tx: Tx, run_id: str) -> list[tuple[str, str, bool]]:
 def thread_at(tx: Tx, channel: str, root: str) -> str | None:
     """The id of the thread that is under this root, or was before a move."""
     here = select(threads.c.id).where(threads.c.channel == channel)
-    moved = here.join(inbox, inbox.c.source == LEFT_BY + threads.c.id).where(inbox.c.id == root)
+    moved = here.join(left_roots, left_roots.c.thread_id == threads.c.id).where(left_roots.c.ts == root)
     return tx.run(here.where(threads.c.ts == root)).scalar() or tx.run(moved).scalar()
 
 

@@ -17,6 +17,8 @@ CONTENT = [schema.audit, schema.requests, schema.contents, schema.files]
 NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
     *(schema.tokens, schema.erased_names, schema.cursors, schema.audit_copies),
+    *(schema.left_roots, schema.cut_offs, schema.home_viewers, schema.servers),
+    schema.inbox,  # It keeps old replies from being applied again.
     schema.rejections,  # They go on keeping grants from the calls that people rejected.
 ]
 
@@ -110,13 +112,13 @@ def _post(tx: Tx, scope: Scope, row: Any) -> Fate:
     return "delete" if before is not None and float(row.ts) < before else None
 
 
-def _inbox(tx: Tx, scope: Scope, row: Any) -> Fate:
-    """Files' names, and ids that agents chose. The rest keeps old replies from being applied again."""
-    if row.source == "file" and row.id.startswith("card "):
-        return "delete" if scope.is_gone(tx, row.id.split()[1]) else None
-    is_chosen = row.source.startswith("agent:")
-    is_taken = is_chosen and _is_in_row(scope, json.dumps({"": row.id}))
-    return "delete" if is_taken else None
+def _queued_file(tx: Tx, scope: Scope, row: Any) -> Fate:
+    """A card's file is named after its action and arguments."""
+    return "delete" if row.name.startswith("card ") and scope.is_gone(tx, row.name.split()[1]) else None
+
+
+def _agent_post(tx: Tx, scope: Scope, row: Any) -> Fate:
+    return "delete" if _is_in_row(scope, json.dumps({"": row.id})) else None
 
 
 def _grant(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -156,7 +158,8 @@ SWEEPS: dict[Table, Callable[[Tx, Scope, Any], Fate]] = {
     schema.grants: _grant,
     schema.webhook_outbox: _webhook_message,
     schema.webhooks: _webhook,
-    schema.inbox: _inbox,
+    schema.queued_files: _queued_file,
+    schema.agent_posts: _agent_post,
     schema.posts: _post,
     schema.runs: _run,
 }
