@@ -103,12 +103,14 @@ class Turn:
     limit: str
     places: Places = field(default_factory=dict)
     quick_for: int | None = None  # The row that earned a quick turn.
+    is_alone: bool = False  # No other thread has anything waiting.
 
 
 def next_turn(tx: Tx, now: float) -> Turn | None:
     """None if every thread that waits is leased, not yet due, or blocked by a rate limit."""
     if len(rows := tx.direct(_FIRST_ROWS, now=now).fetchall()) <= _FEW:
-        ready = (Turn(thread_id, limit) for thread_id, limit, is_ready in rows if is_ready)
+        is_alone = len({thread_id for thread_id, _, _ in rows}) == 1
+        ready = (Turn(thread_id, limit, is_alone=is_alone) for thread_id, limit, is_ready in rows if is_ready)
         return next((turn for turn in ready if _take(tx, turn, now)), None)
     if tx.connection.dialect.name == "sqlite":
         return _next_turn(tx, now)

@@ -38,6 +38,7 @@ class Job:
     lease: str = field(default_factory=new_id)
     leased_until: float = 0
     tag: str = ""
+    is_alone: bool = False  # No other thread has anything waiting.
     content: bytes | None = None  # A file's, once `Delivery.load_file` has read it.
 
     @property
@@ -57,7 +58,7 @@ def next_job(tx: Tx, *, paced: bool, part_size: PartSize) -> Job | float | None:
     if not (due := outbox.due_in_thread(tx, turn.thread_id, turn.limit, now)):
         return now
     thread = threads.get(tx, turn.thread_id)
-    job = Job(thread, [_first(thread, due)])
+    job = Job(thread, [_first(thread, due)], is_alone=turn.is_alone)
     try:
         has_work = _load(tx, job, due, part_size)
     except UNREADABLE as error:

@@ -61,7 +61,7 @@ class Sender:
             found = await self._delivery.next_job(paced=self._paced, part_size=part_size)
         if isinstance(found, Job):
             track(self._sending, self._carry_out(found)).add_done_callback(self._done)
-            return 0
+            return timings.idle if found.is_alone else 0  # Its end wakes the sender, as new work does.
         return min(found - time.time(), timings.idle) if found else None
 
     async def flush(self, seconds: float) -> bool:
