@@ -168,9 +168,11 @@ async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, c
         for by in ("record", "request"):
             table = (await cli("export", "--format", "csv", "--by", by, *narrow)).out
             *_, last = csv.DictReader(table.splitlines())
-            assert (last["seq"], last["outcome"]) == ("", "erased") and warning in last["subject"]
+            assert (last["seq"], last["outcome"]) == ("", "left_out") and warning in last["subject"]
         verified = await cli("verify", saved((await cli("export", *narrow)).out))
         assert verified.code == 0 and warning in verified.out
+    unjudged = await cli("export", "--format", "csv", "--where", "args.amount > 1")
+    assert '"--where could not judge 1 call' in unjudged.out.replace("'", "")
     for whole in ([], ["--outcome", "erased"], ["--kind", "allow"], ["--run", "day", "--until", "2020"]):
         report = await cli(*html, *whole)
         assert warning not in report.out + report.err + (await cli("export", "--format", "csv", *whole)).out

@@ -67,7 +67,7 @@ class _Number(str):
 
 
 def write(search: Search, directory: Directory, progress: Progress, left_out: str | None) -> Iterator[str]:
-    """`left_out` ends the table, since the file travels without the command's warnings."""
+    """Warnings of what may be left out end the table, since the file travels without the command's own."""
     names = _argument_names(search.choose(progress))
     headings = [f"args.{name}" for name in names]
     rows: Iterator[Iterable[object]]
@@ -80,7 +80,8 @@ def write(search: Search, directory: Directory, progress: Progress, left_out: st
         records = progress.track(search.records(), len(search.kept), description="Writing")
         rows = ((*_row(record), *_arguments(_shown(record), names)) for record in records)
         columns = (*COLUMNS, *headings)
-    last = [map({"subject": left_out, "outcome": "erased"}.get, columns)] if left_out else []
+    warnings = filter(None, [words.doubts(search.matcher.doubts), left_out])
+    last = [map({"subject": warning, "outcome": "left_out"}.get, columns) for warning in warnings]
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
     for row in chain([columns], rows, last):
