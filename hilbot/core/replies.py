@@ -55,6 +55,7 @@ _STOP_WORD = re.compile(r"(?<![a-z])(?:stop|(?:halt|abort|cancel|kill|pause)(?![
 
 _STYLED = re.compile(r"(```|`|\*\*|\*|_)(.+?)\1(?!\w)", re.S)
 _CALL = re.compile(r"([^()（）\n]{1,300}+)[(（](.*)[)）][.。]?", re.S)
+_MOST_FOLDED_AWAY = 1000  # A choice that is far longer than a reply is not it, and is slow to compare.
 _POSITION = re.compile(r"([0-9]{1,3})[.)。]?")
 _TALK = re.compile(r"\s*+(?://|／／|[*_`]*+aside[*_`]*+ ?[:：])", re.I)
 # As East Asian keyboards type. Each character maps to one, so that positions stay as they were typed.
@@ -257,6 +258,7 @@ def read_choice(text: str, choices: Collection[str]) -> str | None:
     for typed in (text, text.strip(), bare):
         if typed in choices:
             return typed
+    choices = [choice for choice in choices if len(choice) < 2 * len(text) + _MOST_FOLDED_AWAY]
     for typed in (text, bare):
         if choice := _only_match(typed, choices, _folded):
             return choice
