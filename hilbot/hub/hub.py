@@ -70,7 +70,6 @@ class Hub:
     fits_one_card: Callable[[Batch], bool] = lambda _: False  # Only what draws a card can tell.
     feed: Feed = field(init=False)
     replies: Replies = field(init=False)  # Set by the bot, since it is itself built on the hub.
-    room_until: dict[str, int] = field(default_factory=dict)  # By asker. See `opening/limit.py`.
     lease_renewals: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -21,12 +22,14 @@ from sqlalchemy import (
 )
 
 from ..core.lifecycle import due_at
+from ..core.policy.access import Audience
 from ..core.request import Request
 from ..core.wire import describe
 from . import contents
 from .schema import facts, requests, threads
 from .transaction import Tx, UnreadableRow
 
+_AUDIENCE = TypeAdapter(Audience)
 _STATES = select(requests.c.id, requests.c.state)
 HIGHEST_ERASED_CHANGE = "highest_erased_change"  # A fact.
 _CHANGES = union_all(
@@ -57,6 +60,16 @@ _DUE = (
     .order_by(requests.c.due_at)
     .limit(bindparam("most"))
 )
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The open requests that wait for the same people. It differs once any of them has changed."""
+
+    audience: Audience
+    key: str  # The audience as it is stored.
+    size: int
+    last_change: int
 
 
 def with_gap(tx: Tx, request_id: str) -> tuple[Request | None, bool]:
@@ -91,8 +104,23 @@ def all_open(tx: Tx) -> list[Request]:
     return sorted(_where(tx, requests.c.closed.is_(None)), key=lambda request: request.opened_at)
 
 
-def all_open_ids(tx: Tx) -> list[str]:
-    return list(tx.run(select(requests.c.id).where(requests.c.closed.is_(None))).scalars())
+def queues(tx: Tx) -> list[Queue]:
+    """The open requests whose cards are in Slack, by whom they wait for."""
+    query = select(requests.c.audience, func.count(), func.max(requests.c.change))
+    query = query.where(requests.c.closed.is_(None), requests.c.audience.is_not(None))
+    rows = tx.run(
+        tx.skip_set_aside(query, requests).group_by(requests.c.audience).order_by(requests.c.audience)
+    )
+    return [Queue(_AUDIENCE.validate_json(key), key, size, change) for key, size, change in rows]
+
+
+def most_pressing(tx: Tx, queues: Collection[Queue], skip: int, limit: int) -> list[Request]:
+    """The soonest deadline first, and then the oldest."""
+    theirs = requests.c.audience.in_([queue.key for queue in queues])
+    query = tx.skip_set_aside(select(requests.c.id).where(requests.c.closed.is_(None), theirs), requests)
+    order = requests.c.deadline.nulls_last(), requests.c.opened_at, requests.c.id
+    ids = tx.run(query.order_by(*order).offset(skip).limit(limit)).scalars().all()
+    return sorted(among(tx, ids), key=lambda request: ids.index(request.id))
 
 
 def oldest_opening(tx: Tx) -> float | None:
@@ -199,10 +227,6 @@ def _update(tx: Tx, statement: Update, request: Request) -> None:
     tx.direct(statement, request_id=request.id, **_columns(tx, request))
 
 
-def highest_erased_change(tx: Tx) -> int:
-    return int(tx.run(select(facts.c.value).where(facts.c.name == HIGHEST_ERASED_CHANGE)).scalar() or 0)
-
-
 def last_change(tx: Tx) -> int:
     return int(tx.run(_LAST_CHANGE).scalar_one())
 
@@ -247,7 +271,12 @@ def _load(tx: Tx, request_id: str, state: str) -> Request:
 
 def _columns(tx: Tx, request: Request) -> dict[str, Any]:
     depends_on_asker = request.is_open and request.key is None and request.leases
+    is_listed = request.is_open and request.card.first_shown is not None
+    audience = (
+        _AUDIENCE.dump_json(Audience.of(request), exclude_defaults=True).decode() if is_listed else None
+    )
     return {
+        "audience": audience,
         "key": request.key,
         "closed": request.closed,
         "deadline": request.deadline,

@@ -83,6 +83,7 @@ requests = Table(
     Column("opened_at", Double),
     Column("deadline", Double),
     Column("unused", Boolean),  # True for an approval that awaits its claim, and otherwise null.
+    Column("audience", Text),  # Whom it waits for, as JSON. Set while it is open and its card is in Slack.
     Index("hilbot_requests_by_key", "owner", "run_id", "key", unique=True),
     Index("hilbot_requests_by_thread", "thread_id", "number", unique=True),
     Index("hilbot_requests_by_closed", "closed", "owner"),

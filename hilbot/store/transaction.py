@@ -13,7 +13,7 @@ from ..core.request import Request
 
 log = logging.getLogger("hilbot")
 
-Query = TypeVar("Query", bound=Select[Any] | Select[Any, Any])
+Query = TypeVar("Query", bound="Select[*tuple[Any, ...]]")
 SetAside = dict[str, set[str | int]]  # The ids of unreadable rows, by table.
 
 _compiled: dict[tuple[object, ...], tuple[str, dict[str, Any], list[str] | None]] = {}

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ...core import lifecycle
 from ...core.batches import may_share
 from ...core.change import Change
-from ...core.errors import Conflict, HilbotError
+from ...core.errors import Conflict, HilbotError, TooManyRequests
 from ...core.grants.grant import Grant
 from ...core.lapses import has_lapsed
 from ...core.policy.call import Call
@@ -33,7 +33,6 @@ from ..needs import Needs
 from ..stops.missed_stops import write_after_read_back
 from .grant_search import GrantSearch
 from .keys import Identity, free_key
-from .limit import check_room
 from .names import names_in
 from .policies import policies_for
 from .rulings import store_decided
@@ -225,7 +224,11 @@ def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
 def _store_with_card(
     tx: Tx, hub: Hub, request: Request, new: NewRequest, thread: Thread, lease: str | None
 ) -> None:
-    check_room(tx, hub, request.owner)
+    if requests.count_open(tx, request.owner) >= hub.max_open:
+        raise TooManyRequests(
+            f"{request.owner} already has {hub.max_open:,} open requests, which is the limit. "
+            "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
+        )
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
     commit.append_entries(tx, _opened(hub, request, new))
     request.opened_seq = tx.events[-1].seq

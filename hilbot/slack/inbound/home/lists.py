@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....core.grants.grant import Grant
-from ....core.outline import Outline
 from ....core.people import Person
-from ....core.policy.access import Audience, NotLookedUp, groups_in
-from ....hub.waiting import Waiting
+from ....core.policy.access import NotLookedUp, groups_in
+from ....hub.waiting import Queue, Waiting
 from ...client.api import SlackFailure
 from ...client.retrying import call_within
 from ...directory.people import People
@@ -24,19 +23,14 @@ _LOOK_UP_SECONDS = 1.0  # After the person's own look-up, and within the 3 secon
 @dataclass(frozen=True)
 class Listing:
     person: Person
-    considered: list[Outline]  # What `concerning` gave, before channels were checked.
+    considered: list[Queue]  # What `concerning` gave, before channels were checked.
     page: Page
     considered_grants: list[Grant]
 
 
-def concerning(person: Person, outlines: list[Outline]) -> list[Outline]:
+def concerning(person: Person, queues: list[Queue]) -> list[Queue]:
     """Those that are not known to be none of the person's business. It makes no call to Slack."""
-    theirs = {audience for audience in _audiences(outlines) if audience.awaits(person) is not False}
-    return [outline for outline in outlines if outline.audience in theirs]
-
-
-def _audiences(outlines: list[Outline]) -> set[Audience]:
-    return {outline.audience for outline in outlines}
+    return [queue for queue in queues if queue.audience.awaits(person) is not False]
 
 
 def revocable(person: Person, grants: list[Grant]) -> list[Grant]:
@@ -62,16 +56,16 @@ class Lists:
 
         Groups that `earlier` looked up are not looked up again, as clicks need those few calls a minute.
         """
-        outlines, grants = await self.waiting.outlines(), await self.waiting.grants()
+        queues, grants = await self.waiting.queues(), await self.waiting.grants()
         known = (
             {g: is_in for g, is_in in earlier.person.groups.items() if is_in is not None} if earlier else {}
         )
-        groups = {group for audience in _audiences(outlines) for group in audience.groups}
+        groups = {group for queue in queues for group in queue.audience.groups}
         groups |= groups_in(policy for grant in grants for policy in grant.policies)
         person = await self._people.look_up(user, groups - known.keys())
         person = replace(person, groups={**known, **person.groups})
-        considered = concerning(person, outlines)
-        audiences = _audiences(considered)
+        considered = concerning(person, queues)
+        audiences = {queue.audience for queue in considered}
         # A channel that they have not joined counts only for a request that names them.
         places = list({(each.channel, each.names_approvers) for each in audiences})
         checks = await asyncio.gather(*(self._can_read(person, *place) for place in places))
@@ -83,11 +77,12 @@ class Lists:
                 theirs.add(audience)
             elif can_read is not False:
                 is_partial = True
-        listed = [outline.id for outline in considered if outline.audience in theirs]
-        number = min(number, max(len(listed) - 1, 0) // size)
-        shown = await self.waiting.requests(listed[number * size : (number + 1) * size])
+        listed = [queue for queue in considered if queue.audience in theirs]
+        total = sum(queue.size for queue in listed)
+        number = min(number, max(total - 1, 0) // size)
+        shown = await self.waiting.most_pressing(listed, number * size, size)
         grants = revocable(person, grants)
-        page = Page(shown, len(listed), number, size, is_partial, await self._readable(person, grants))
+        page = Page(shown, total, number, size, is_partial, await self._readable(person, grants))
         return Listing(person, considered, page, grants)
 
     async def _readable(self, person: Person, grants: list[Grant]) -> list[Grant]:

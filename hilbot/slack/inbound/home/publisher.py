@@ -9,9 +9,9 @@ from functools import partial
 
 from ....core.errors import Unavailable
 from ....core.grants.grant import Grant
-from ....core.outline import Outline
 from ....core.timings import timings
 from ....hub.door import off_loop
+from ....hub.waiting import Queue
 from ...client.api import SlackApi, SlackFailure
 from ...render.inbox.home import PAGE_SIZE, Page, draw_home
 from .lists import Listing, Lists, concerning, revocable
@@ -33,19 +33,14 @@ class _Viewer:
     hash: str | None = None
     retry_seconds: float | None = None  # Set while what it shows is incomplete or unknown.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _agrees_with: list[Outline] | None = None  # So that thousands of requests are sifted only after a change.
 
-    def forget_listing(self) -> None:
-        self.listing = self._agrees_with = None
-
-    def is_stale(self, outlines: list[Outline], grants: list[Grant]) -> bool:
+    def is_stale(self, queues: list[Queue], grants: list[Grant]) -> bool:
         if self.retry_seconds is not None and time.monotonic() >= self.drawn_at + self.retry_seconds:
             return True
         if (listing := self.listing) is None:
             return False
-        if outlines is not self._agrees_with and concerning(listing.person, outlines) != listing.considered:
+        if concerning(listing.person, queues) != listing.considered:
             return True
-        self._agrees_with = outlines
         return revocable(listing.person, grants) != listing.considered_grants
 
 
@@ -65,7 +60,7 @@ class HomePublisher:
         async with viewer.turn:
             viewer.page, viewer.used_at = page, time.monotonic()
             viewer.hash = viewer.retry_seconds = None
-            viewer.forget_listing()
+            viewer.listing = None
             await self._publish(user, viewer)
             with suppress(Unavailable):
                 await self._lists.waiting.note_viewer(user, viewer.page)
@@ -82,10 +77,10 @@ class HomePublisher:
             del self._viewers[user]
         if not self._viewers:
             return None
-        outlines, grants = await waiting.outlines(), await waiting.grants()
+        queues, grants = await waiting.queues(), await waiting.grants()
         for user, viewer in sorted(self._viewers.items(), key=lambda entry: entry[1].drawn_at):
-            await asyncio.sleep(0)  # Sifting thousands of requests for each viewer must not hold up a click.
-            if viewer.turn.locked() or not viewer.is_stale(outlines, grants):
+            await asyncio.sleep(0)  # Sifting for many viewers must not hold up a click.
+            if viewer.turn.locked() or not viewer.is_stale(queues, grants):
                 continue
             if self._paced and not await waiting.spend("views.publish", *timings.home_pace):
                 return GATHER_SECONDS
@@ -101,7 +96,7 @@ class HomePublisher:
 
     async def _publish(self, user: str, viewer: _Viewer) -> None:
         earlier, viewer.drawn_at = viewer.listing, time.monotonic()
-        viewer.forget_listing()
+        viewer.listing = None
         viewer.retry_seconds = min(2 * (viewer.retry_seconds or 0.5), _LONGEST_RETRY_SECONDS)
         if viewer.drawn_at < self._blocked_until:
             return

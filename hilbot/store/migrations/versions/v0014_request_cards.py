@@ -29,7 +29,7 @@ _CARD = {
 _DAMAGED = (ValueError, LookupError, TypeError, AttributeError)  # Such a row is left as it is.
 _SAVE_REQUEST = sa.text(
     "UPDATE hilbot_requests SET state = :state, opened_at = :opened_at, deadline = :deadline, "
-    "unused = :unused WHERE id = :id"
+    "unused = :unused, audience = :audience WHERE id = :id"
 )
 _SAVE_PAYLOAD = sa.text("UPDATE hilbot_outbox SET payload = :payload WHERE id = :id")
 
@@ -38,6 +38,7 @@ def upgrade() -> None:
     op.add_column("hilbot_requests", sa.Column("opened_at", sa.Double))
     op.add_column("hilbot_requests", sa.Column("deadline", sa.Double))
     op.add_column("hilbot_requests", sa.Column("unused", sa.Boolean))
+    op.add_column("hilbot_requests", sa.Column("audience", sa.Text))
     for row_id, text in _rows("hilbot_requests", "state"):
         with suppress(*_DAMAGED):
             state = _with_card(json.loads(text))
@@ -53,12 +54,12 @@ def upgrade() -> None:
 
 def _rows(table: str, column: str) -> Iterator[Any]:
     """A page at a time, as a state can take megabytes."""
-    ids = sa.column("id")
-    query = sa.select(ids, sa.column(column)).select_from(sa.table(table)).order_by(ids).limit(100)
+    rows = sa.table(table, sa.column("id"), sa.column(column))
+    query = sa.select(rows).order_by(rows.c.id).limit(100)
     page = op.get_bind().execute(query).all()
     while page:
         yield from page
-        page = op.get_bind().execute(query.where(ids > page[-1].id)).all()
+        page = op.get_bind().execute(query.where(rows.c.id > page[-1].id)).all()
 
 
 def _with_card(state: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +78,22 @@ def _columns(state: dict[str, Any]) -> dict[str, Any]:
         "opened_at": float(state["opened_at"]),
         "deadline": state["deadline"] and float(state["deadline"]),
         "unused": awaits_claim or None,
+        "audience": None if state["ending"] or state["card"].get("first_shown") is None else _audience(state),
     }
+
+
+def _audience(state: dict[str, Any]) -> str:
+    kind, votes = (state.get("content") or state["packed"])["kind"], state["votes"]
+    is_split = len({vote["choice"] for vote in votes}) > 1
+    deciders = {name: state[name] for name in ("policies", "escalated")}
+    return _dump(
+        {
+            "channel": state["channel"],
+            "deciders": deciders | {"bars_requester": kind == "approval"},
+            "requester": state["requester"],
+            "done": [] if is_split else sorted(vote["by"]["id"] for vote in votes),
+        }
+    )
 
 
 def _dump(value: dict[str, Any]) -> str:

@@ -4,8 +4,8 @@ import pytest
 
 from hilbot import Policy
 from hilbot.core.kinds import Question
-from hilbot.core.outline import Outline
 from hilbot.core.people import Person
+from hilbot.core.policy.access import Audience
 from hilbot.core.policy.model import ANY_MEMBER
 from hilbot.core.request import Request
 
@@ -29,4 +29,4 @@ def test_a_failed_look_up_is_doubt_only_where_it_could_matter(approvers, standin
         **place, content=Question(prompt="?"), opened_at=0, policies=[Policy(approvers or ANY_MEMBER)]
     )
 
-    assert Outline.of(request).audience.awaits(Person("U1", "una", standing, groups)) is awaits
+    assert Audience.of(request).awaits(Person("U1", "una", standing, groups)) is awaits
