@@ -14,6 +14,8 @@ from .terminal import moment, print_table, tell
 if TYPE_CHECKING:
     from ..store.transaction import Tx
 
+_PAUSE_SECONDS = 0.05  # Between a stop's parts, so that a bot that waits for SQLite's lock gets it.
+
 RunArgument = Annotated[
     str | None, typer.Argument(metavar="[RUN]", help="A run's id, as its cards show it.", show_default=False)
 ]
@@ -62,6 +64,8 @@ def stop(
 
     with opened_store(load_settings()) as store:
         tell(visible(store.write(work)))
+        while store.write(lambda tx: stopping.end_part(tx, time.time())):
+            time.sleep(_PAUSE_SECONDS)
 
 
 def resume(

@@ -37,6 +37,7 @@ from .hub import Channel, Hub
 from .opening.keys import take_key_back
 from .opening.opening import NotAllowed, checked_run, open_request
 from .stops.missed_stops import write_after_read_back
+from .stops.stopping import end_if_stopped
 
 MAX_UNSENT_LINES = 1000
 _WITHDRAWN = "The agent withdrew it."
@@ -95,7 +96,7 @@ class Asker:
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         def work(tx: Tx) -> Request:
             now = self.hub.clock()
-            request = self._mine(requests.get(tx, request_id))
+            request = end_if_stopped(tx, now, self._mine(requests.get(tx, request_id)))
             change = Change(approvals.release(tx, now, request, self.hub.policy_file), now)
             # A stopped or lapsed request's answer does not carry the token, and so no client makes the call.
             if not _was_taken_back(request):
@@ -274,7 +275,8 @@ class Asker:
         self, find: Callable[[Tx], Request | None], rule: Callable[[Change], None]
     ) -> RequestState:
         def work(tx: Tx) -> Request:
-            change = Change(self._mine(find(tx)), self.hub.clock())
+            now = self.hub.clock()
+            change = Change(end_if_stopped(tx, now, self._mine(find(tx))), now)
             rule(change)
             request = change.request
             if change.changed:

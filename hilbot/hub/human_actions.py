@@ -24,6 +24,7 @@ from .hub import Hub
 from .needs import Needs
 from .reply_files import ReplyFiles, take_files, with_unused
 from .stops.steering import NO_RUN_HERE, steer_by_reply, steered_by_reply, stop_by_click, stop_thread
+from .stops.stopping import end_if_stopped
 
 _SAMPLE_CARD = "That card is a sample from `hilbot doctor --live`, so its buttons do nothing."
 _UNKNOWN_CARD = (
@@ -155,6 +156,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
         attempt = replace(attempt, is_double_tap=True)
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
     change = Change(request, hub.clock())
+    end_if_stopped(tx, change.now, change.request)
     transitions.apply(change, attempt)
     secret_answers.seal(request, hub.pepper)
     response = _stored(tx, change)
@@ -181,6 +183,8 @@ def _confirm_for_all(tx: Tx, now: float, request: Request, attempt: Attempt) -> 
 
 
 def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> Response:
+    for call in batch.calls:
+        end_if_stopped(tx, now, call)
     result, press_id = press(batch, pressed, person, now), new_id()
     votes = [e for change in result.changes for e in change.entries if e.kind in ("approve", "reject")]
     for vote in votes:
@@ -261,6 +265,7 @@ def _reply_to_cards(
     seen = request.revision if request.was_shown_by(at) else None
     attempt = Attempt(person, action, "reply", seen, at, doubt=doubt)
     change = Change(request, now)
+    end_if_stopped(tx, change.now, change.request)
     transitions.apply(change, attempt)
     if reply.files.names and (resend := take_files(hub.database, change, action, reply.files)):
         return Response(None, resend, refused=True)

@@ -1,4 +1,4 @@
-"""What falls due: reminders, escalations, deadlines and the leases of askers who are gone."""
+"""What falls due: reminders, escalations, deadlines, the rest of a stop, and lost askers' leases."""
 
 import asyncio
 import math
@@ -12,7 +12,7 @@ from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER, Request
 from ..core.timings import timings
-from ..store import grants, leases, requests, threads
+from ..store import grants, leases, requests, stops, threads
 from ..store.leases import BOT_LEASES
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
@@ -20,6 +20,7 @@ from .agent_api import end_lease, lease_name
 from .grants import Sweeper
 from .hub import Hub
 from .read_back import Reading
+from .stops import stopping
 
 # How long a deadline is held for a thread that may hold an answer and cannot be read.
 UNREAD_GRACE_SECONDS = 60.0
@@ -56,6 +57,9 @@ class Timers:
             await self._grants.sweep(grant_at)
             if request_at <= hub.clock() or self._held or self._queued:
                 await self._attend_all()
+            if await hub.database.read(stops.first_unfinished):
+                await hub.database.write(lambda tx: stopping.end_part(tx, hub.clock()))
+                return 0
         except Unavailable:
             self._swept_at = 0
             raise
@@ -138,14 +142,16 @@ class Timers:
         self._queued.pop(request_id, None)
 
         def work(tx: Tx) -> None:
-            if (current := requests.get(tx, request_id)) is not None and current.is_open:
+            if (current := requests.get(tx, request_id)) is None:
+                return
+            if stopping.end_if_stopped(tx, hub.clock(), current).is_open:
                 change = Change(current, hub.clock())
                 if not lifecycle.is_overdue(current, change.now):
                     lifecycle.remind(change)
                 elif overdue:
                     lifecycle.expire(change, thread_read=read)
                 commit.commit(tx, change)
-            elif current is not None:
+            else:
                 change = Change(current, hub.clock())
                 secret_answers.expire(current, change.now)
                 lifecycle.note_unclaimed(

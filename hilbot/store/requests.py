@@ -154,10 +154,23 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
 
 def open_of(tx: Tx, owner: str, run_id: str) -> list[Request]:
     """An empty owner or run id stands for all."""
-    named = [
-        column == name for column, name in ((requests.c.owner, owner), (requests.c.run_id, run_id)) if name
-    ]
-    return sorted(_where(tx, requests.c.closed.is_(None), *named), key=lambda request: request.opened_seq)
+    return sorted(_where(tx, *_open_in_scope(owner, run_id)), key=lambda request: request.opened_seq)
+
+
+def some_open_ids(tx: Tx, owner: str, run_id: str, limit: int) -> list[str]:
+    query = select(requests.c.id).where(*_open_in_scope(owner, run_id))
+    return list(tx.run(tx.skip_set_aside(query, requests).limit(limit)).scalars())
+
+
+def waiting_threads(tx: Tx, owner: str, run_id: str) -> list[str]:
+    """The ids of those that have an open request, the longest waiting first."""
+    query = select(requests.c.thread_id).where(*_open_in_scope(owner, run_id)).group_by(requests.c.thread_id)
+    return list(tx.run(query.order_by(func.min(requests.c.opened_at))).scalars())
+
+
+def _open_in_scope(owner: str, run_id: str) -> list[ColumnElement[bool]]:
+    named = (requests.c.owner, owner), (requests.c.run_id, run_id)
+    return [requests.c.closed.is_(None), *(column == name for column, name in named if name)]
 
 
 def sample_of_run(tx: Tx, owner: str, run_id: str) -> list[Request]:

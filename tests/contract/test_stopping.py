@@ -8,7 +8,9 @@ from pydantic import BaseModel, field_validator
 
 from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, connect, require_approval
 from hilbot.agent.connection import client
-from tests.harness import audit, kinds
+from hilbot.hub.stops import stopping
+from hilbot.store import stops
+from tests.harness import Clock, audit, kinds
 
 
 async def started(slack, human):
@@ -270,3 +272,49 @@ async def test_a_bot_out_of_reach_blocks_no_call_that_needs_no_approval(monkeypa
             assert [double(1), double(2)] == [2, 4]
 
     assert caplog.text.count("without a check for a stop") == 1
+
+
+async def three_questions(slack, human, **options):
+    asking = [asyncio.create_task(human.ask(f"Region {n}?", ["eu", "us"], **options)) for n in range(3)]
+    return asyncio.gather(*asking, return_exceptions=True), [
+        await slack.card(f"Region {n}?") for n in range(3)
+    ]
+
+
+async def all_were_stopped(asking):
+    return [type(each) for each in await asking] == [RunStopped] * 3
+
+
+async def test_a_stop_ends_many_requests_in_parts(slack, human, monkeypatch):
+    monkeypatch.setattr(stopping, "_PART", 1)
+    asking, cards = await three_questions(slack, human)
+
+    await slack.alice.reply(cards[0], "stop run")
+
+    assert await all_were_stopped(asking)
+
+
+@pytest.mark.parametrize("then", ["click", "reply", "deadline", "resume"])
+async def test_a_stop_holds_for_the_requests_that_it_has_yet_to_reach(slack, monkeypatch, then):
+    monkeypatch.setattr(stopping, "_PART", 1)
+    monkeypatch.setattr(stops, "first_unfinished", lambda tx: None)
+    with connect(clock=(clock := Clock())) as connection:
+        asking, cards = await three_questions(
+            slack, SlackHandler(connection=connection), timeout=100, default="eu"
+        )
+        await slack.alice.reply(cards[0], "stop run")
+        await slack.until(lambda: sum("The run was stopped" in card.text for card in cards) == 1)
+        unreached = [card for card in cards if "The run was stopped" not in card.text]
+
+        if then == "click":
+            for card in unreached:
+                await slack.bob.click(card, "eu")
+        elif then == "reply":
+            for number in (1, 2, 3):
+                await slack.bob.reply(cards[0], f"#{number} eu")
+        elif then == "deadline":
+            clock.skipped = 200
+        else:
+            await slack.alice.reply(cards[0], "resume run")
+
+        assert await all_were_stopped(asking)

@@ -9,27 +9,52 @@ from ...store.transaction import Tx
 from .. import admin_events, commit, tallies
 from ..grants import end as end_grant
 
+_PART = 50  # Requests that end in one transaction. A click waits behind it.
+
 
 def stop(tx: Tx, now: float, owner: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
-    """Stop a run. `ALL` in place of `run_id` stops all of the owner's, and in place of both, everything."""
-    waiting = requests.open_of(tx, owner, run_id)
+    """Stop a run. `ALL` in place of `run_id` stops all of the owner's, and in place of both, everything.
+
+    It is in force at once, but ends only the first of many open requests. `end_part` ends the rest.
+    """
     own_threads = [run.thread_id for run in runs.named(tx, run_id, owner)] if run_id else []
-    thread_ids = list(dict.fromkeys([*own_threads, *(request.thread_id for request in waiting)]))
+    thread_ids = list(dict.fromkeys([*own_threads, *requests.waiting_threads(tx, owner, run_id)]))
     seq = _announce(tx, now, "stopped", by, owner, run_id, thread_ids, reason)
     new = Stop(owner=owner, run_id=run_id, seq=seq, at=at, by=by, reason=reason, thread_ids=thread_ids)
     _save(tx, new)
-    _end_what_was_allowed(tx, now, new, waiting)
+    _end_part_of(tx, now, new)
+    for grant in grants.unended(tx, owner, run_id):
+        end_grant(tx, now, grant, "stop", by)
     return new
 
 
-def _end_what_was_allowed(tx: Tx, now: float, stop: Stop, waiting: list[Request]) -> None:
-    """All that ends with a stop, and stays ended after a resume, ends here."""
-    for request in waiting:
-        change = Change(request, now)
-        end_open(change, stop)
-        commit.commit(tx, change)
-    for grant in grants.unended(tx, stop.owner, stop.run_id):
-        end_grant(tx, now, grant, "stop", stop.by)
+def end_part(tx: Tx, now: float) -> bool:
+    """End more of the open requests that a stop has yet to reach. False if no stop had any left."""
+    if stop := stops.first_unfinished(tx):
+        _end_part_of(tx, now, stop)
+    return stop is not None
+
+
+def end_if_stopped(tx: Tx, now: float, request: Request) -> Request:
+    """Call this before anything acts on a stored request, as a stop may have yet to reach it."""
+    if request.is_open and (stop := stops.in_force(tx, request.owner, request.run_id)):
+        _end(tx, now, request, stop)
+    return request
+
+
+def _end_part_of(tx: Tx, now: float, stop: Stop) -> bool:
+    """Returns whether any may be left."""
+    ids = requests.some_open_ids(tx, stop.owner, stop.run_id, _PART)
+    for request in sorted(requests.among(tx, ids), key=lambda request: request.opened_seq):
+        _end(tx, now, request, stop)
+    stops.set_unfinished(tx, stop, is_unfinished := len(ids) == _PART)
+    return is_unfinished
+
+
+def _end(tx: Tx, now: float, request: Request, stop: Stop) -> None:
+    change = Change(request, now)
+    end_open(change, stop)
+    commit.commit(tx, change)
 
 
 def repeat(tx: Tx, stop: Stop, by: Actor, at: float) -> None:
@@ -40,6 +65,8 @@ def repeat(tx: Tx, stop: Stop, by: Actor, at: float) -> None:
 
 
 def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
+    while _end_part_of(tx, now, stop):  # Nothing that was open at the stop may outlast it.
+        pass
     _announce(tx, now, "resumed", by, stop.owner, stop.run_id, stop.thread_ids)
     _save(tx, stop.model_copy(update={"lifted": True}))
 
