@@ -16,6 +16,7 @@ from ..core.admin_events import Actor
 from ..core.errors import HilbotError
 from ..core.masking import visible
 from ..core.selection import Findings, Selection
+from ..core.wording import counted
 from ..hub.erasure.eraser import Eraser
 from ..hub.erasure.plan import Plan, Track
 from ..hub.erasure.retention import pruning
@@ -26,7 +27,6 @@ from ..store import app_binding, tokens
 from ..store.erasure import content
 from ..store.store import Store
 from ..store.transaction import Tx
-from .words import counted
 
 OpenSlack = Callable[[], AbstractAsyncContextManager[tuple[SlackApi, Identity]]]
 

@@ -11,11 +11,11 @@ from ..core.audit import EventType
 from ..core.errors import InvalidRequest
 from ..core.one_line import odd_character
 from ..core.people import Who
+from ..core.wording import counted
 from ..store import audit_read
 from ..store.store import Store
 from .history import EXCEPTIONS, OUTCOMES, RESULTS, compile_where
 from .query import OPTIONS, Query, View, read_period
-from .words import counted
 
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
 _MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")

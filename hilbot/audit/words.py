@@ -5,16 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from ..core import admin_events, erasure
-from ..core.audit import PERSON_FACTS, AuditEvent
+from ..core.audit import PERSON_FACTS, AuditEvent, stamp_of
 from ..core.call_words import CALL_WORDS
+from ..core.wording import counted
 from .history import History, acted_at, giver
-from .records import Directory, readable, seconds, stamp
+from .records import Directory, readable, seconds
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
 EXCEPTIONS = {
@@ -90,10 +90,6 @@ _POLICY_FLAGS = {
 class Fact(NamedTuple):
     label: str
     value: JsonValue
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def person(event: AuditEvent) -> str:
@@ -303,7 +299,7 @@ def how(history: History, event: AuditEvent) -> str:
 
 def deadline(opening: AuditEvent | None) -> str | None:
     seconds = opening.data.get("deadline") if opening else None
-    return stamp(datetime.fromtimestamp(seconds, UTC)) if isinstance(seconds, float) else None
+    return stamp_of(seconds) if isinstance(seconds, float) else None
 
 
 def remark(event: AuditEvent | None) -> str:

@@ -167,7 +167,7 @@ def _records(store: "Store", since: str | None) -> Iterator["Record"]:
 
 
 def _summary(result: "Replay") -> Iterator[str]:
-    from ..audit.words import counted
+    from ..core.wording import counted
 
     calls = result.calls
     if not calls:

@@ -23,16 +23,25 @@ class Timings:
     echo: float = 5.0  # For the event of the bot's own post.
     echo_check: float = 1.0
     missing_events_poll: float = 5.0  # The least time between rounds of reading every thread back.
+    recent_thread: float = 3600.0  # A thread that was active this lately is read back after a gap.
 
     # Slack's Web API.
     directory: float = 30.0  # How long a look-up is kept.
+    file_share: float = 20.0  # After which a file counts as never shared.
+    first_file_look: float = 2.0  # The event usually comes sooner, and costs no read.
+    merging: float = 0.1  # Of processor time for one merged message. Clicks wait meanwhile.
+    tally_pace: tuple[float, int] = (3.0, 3)  # For all together, so that they leave room for cards' updates.
     read_pace: tuple[float, int] = (2.0, 10)
     # A redraw may look the person up and list their channels, which Slack allows 50 times a minute. This
     # leaves room for clicks, and is well within the 100 of views.publish.
     home_pace: tuple[float, int] = (2.0, 5)
 
+    # People and agents.
+    collecting: float = 1.0  # Before an erasure, for a waiting agent to be given a fresh decision.
+
     # HTTP.
     first_request: float = 10.0  # For a connection with no token to send a request.
+    crowded_first_request: float = 5.0  # Thousands of agents that connect together can be this slow.
     webhook_call: float = 15.0
 
 

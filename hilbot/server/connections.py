@@ -21,7 +21,6 @@ from ..core.timings import timings
 log = logging.getLogger("hilbot")
 
 MOST_WAITING = 512
-_BURST_SECONDS = 5.0  # Thousands of agents that connect together can be this slow to send their tokens.
 _BACKLOG = 1024
 _ACCEPTED_AT_ONCE = 32  # These hold descriptors for a few turns of the loop before they are counted.
 _SPARE_DESCRIPTORS = 256  # For those, the database and Slack.
@@ -132,7 +131,9 @@ class Connections:
         while self._waiting:
             oldest, since = next(iter(self._waiting.items()))
             is_crowded = len(self._waiting) > MOST_WAITING
-            if time.monotonic() - since < (_BURST_SECONDS if is_crowded else timings.first_request):
+            if time.monotonic() - since < (
+                timings.crowded_first_request if is_crowded else timings.first_request
+            ):
                 return
             if is_crowded:
                 self._warn(CROWDED)

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, insert, or_, select, update
 
+from ..core.timings import timings
 from ..core.wire import new_id
 from .schema import facts, left_roots, requests, runs, threads
 from .transaction import Tx
@@ -51,7 +52,6 @@ _HAS_OPEN_REQUEST = (
     .where(requests.c.thread_id == threads.c.id, func.coalesce(requests.c.closed, -1) == -1)
     .exists()
 )
-_RECENT_SECONDS = 3600
 
 
 def get(tx: Tx, thread_id: str) -> Thread:
@@ -81,7 +81,7 @@ def mark_gaps(tx: Tx) -> None:
     now, name = time.time(), new_id()
     statement = tx.upsert(facts).values(name="last_gap", value=name)
     tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": name}))
-    is_recent = threads.c.ts.is_not(None) & (threads.c.active_at > now - _RECENT_SECONDS)
+    is_recent = threads.c.ts.is_not(None) & (threads.c.active_at > now - timings.recent_thread)
     is_waiting = threads.c.id.in_(select(requests.c.thread_id).where(requests.c.closed.is_(None)))
     tx.run(update(threads).where(is_waiting | is_recent).values(gap=now, last_gap=name))
 

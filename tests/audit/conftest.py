@@ -36,7 +36,7 @@ def audit(monkeypatch, capsys):
 def cli(audit, slack, tmp_path, monkeypatch, timings):
     monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
     timings.audit_channel = 0.05
-    monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
+    timings.collecting = 0
     monkeypatch.setattr(audit_read, "PAGE", 250)
     slack.add_channel("hil-audit")
     configure(RULES)

@@ -19,7 +19,7 @@ ERASE = ("erase", "--containing", EMAIL, "--reason", "Asked", "--yes")
 def cli(audit, slack, tmp_path, monkeypatch, timings):
     monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "hilbot.toml"))
     timings.audit_channel = 0.05
-    monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
+    timings.collecting = 0
     configure("")
     return beside(audit)
 

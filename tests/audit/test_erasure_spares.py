@@ -201,10 +201,10 @@ async def test_a_shared_card_is_edited_in_the_thread_that_its_run_left(anywhere,
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
-async def test_a_tally_keeps_its_counts(slack, cli, monkeypatch, is_shared):
+async def test_a_tally_keeps_its_counts(slack, cli, monkeypatch, timings, is_shared):
     configure('[[allow]]\nname = "reads"\naction = "read*"\n')
     monkeypatch.setattr("hilbot.hub.tallies._may_start_thread", lambda *_: not is_shared)
-    monkeypatch.setattr("hilbot.hub.delivery.jobs._TALLY_RATE", (0.01, 3))
+    timings.tally_pace = (0.01, 3)
     async with connect() as connection:
         human = SlackHandler("#approvals", run_id="day", connection=connection)
         await human.approve("read_order", {"of": "Yusuf"})

@@ -5,8 +5,6 @@ import sys
 from hilbot.cli import main
 from hilbot.core.timings import timings
 from hilbot.core.webhook import Webhook
-from hilbot.hub.delivery import jobs
-from hilbot.store import threads
 from hilbot.store.dialects import Sqlite
 from tests.chaos.processes import announce_start
 from tests.chaos.sabotage import GUARDS
@@ -36,13 +34,13 @@ def skip_waits_for_the_disk() -> None:
 
 def let_threads_go_quiet() -> None:
     """A gap has the last hour's threads read back, which would be all of a run's, again and again."""
-    threads._RECENT_SECONDS /= 120
+    timings.recent_thread /= 120
 
 
 def hurry_tallies() -> None:
     """Their redraws keep a pace even with pacing off, at which a full run's would take an hour."""
-    seconds, burst = jobs._TALLY_RATE
-    jobs._TALLY_RATE = seconds / 30, burst
+    seconds, burst = timings.tally_pace
+    timings.tally_pace = seconds / 30, burst
 
 
 if __name__ == "__main__":

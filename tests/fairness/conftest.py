@@ -37,10 +37,10 @@ class Limits:
 
 
 @pytest.fixture
-def limits(slack, monkeypatch):
+def limits(slack, monkeypatch, timings):
     monkeypatch.setattr("hilbot.slack.outbound.sender._AT_ONCE", 1)  # As at one call a second.
     # Or a slow moment, such as a garbage collection, would split a merged message.
-    monkeypatch.setattr("hilbot.hub.delivery.merging._LONGEST_GATHERING", math.inf)
+    timings.merging = math.inf
     return Limits(slack)
 
 

@@ -11,8 +11,8 @@ from tests.harness import kinds
 
 
 @pytest.fixture
-def cli(command, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("hilbot.hub.erasure.eraser._COLLECTING_SECONDS", 0)
+def cli(command, timings):  # noqa: F811
+    timings.collecting = 0
     return beside(command)
 
 

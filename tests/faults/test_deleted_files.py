@@ -6,7 +6,6 @@ import pytest
 from slack_sdk.web.async_client import AsyncWebClient
 
 from hilbot import Attachment, SetupError, SlackHandler
-from hilbot.hub.delivery import uploads
 from tests.audit.making import all_posted
 
 END = "drop table users;"
@@ -16,8 +15,8 @@ CALLS = pytest.mark.parametrize("call", [{"arguments": LONG}, {"attachments": BI
 
 
 @pytest.fixture(autouse=True)
-def quick_looks(monkeypatch):
-    monkeypatch.setattr(uploads, "FIRST_LOOK_SECONDS", 0.1)
+def quick_looks(timings):
+    timings.first_file_look = 0.1
 
 
 def shares(slack, card):

@@ -5,21 +5,20 @@ import asyncio
 import pytest
 
 from hilbot import Attachment, SetupError
-from hilbot.hub.delivery import uploads
 from tests.pictures import chart
 
 LONG = {"sql": "select 1;\n" * 900 + "drop table users;"}
 
 
 @pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr(uploads, "FIRST_LOOK_SECONDS", 0.1)
-    monkeypatch.setattr(uploads, "SHARE_SECONDS", 0.5)
+def short_waits(timings):
+    timings.first_file_look = 0.1
+    timings.file_share = 0.5
 
 
 @pytest.fixture
-def patient(short_waits, monkeypatch):
-    monkeypatch.setattr(uploads, "SHARE_SECONDS", 60)
+def patient(short_waits, timings):
+    timings.file_share = 60
 
 
 def uploads_made(slack):

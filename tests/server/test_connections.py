@@ -98,9 +98,9 @@ async def test_a_full_server_drops_the_oldest_stranger_and_never_an_agent(
     assert caplog.messages == [connections.CROWDED, connections.FULL.format(most=6)]
 
 
-async def test_strangers_are_capped_long_before_the_server_is_full(server, dial, monkeypatch):
-    for name, value in {"MOST_WAITING": 3, "_BURST_SECONDS": 0, "REQUEST_SECONDS": 600}.items():
-        monkeypatch.setattr(connections, name, value)
+async def test_strangers_are_capped_long_before_the_server_is_full(server, dial, monkeypatch, timings):
+    monkeypatch.setattr(connections, "MOST_WAITING", 3)
+    timings.crowded_first_request, timings.first_request = 0, 600
 
     *older, (newest, writer) = [await dial(server) for _ in range(10)]
 

@@ -5,7 +5,6 @@ import sqlite3
 from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
@@ -13,16 +12,16 @@ from urllib.parse import parse_qs, urlsplit
 from rich.progress import Progress
 
 from ...core.admin_events import is_admin_event
-from ...core.audit import AuditEvent
+from ...core.audit import AuditEvent, stamp_of
 from ...core.erasure import erased_by
 from ...core.errors import InvalidRequest, SetupError
+from ...core.wording import counted
 from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
 from ...slack.client.reading import CLOSED_TO_THE_BOT, channels, each
 from ...slack.outbound.tags import is_own
 from ...slack.render.record.audit_lines import read_audit_marks
-from ..records import CLOCK_SKEW_SECONDS, Broken, Link, readable, seconds, stamp
-from ..words import counted
+from ..records import CLOCK_SKEW_SECONDS, Broken, Link, readable, seconds
 
 _SCHEMA = """
 CREATE TABLE chain (seq INTEGER PRIMARY KEY, hash TEXT, owes_line INTEGER);
@@ -151,7 +150,7 @@ class SlackComparison:
             return
         lines = [self._finding(first[0][0]), "These threads disagree with it:"]
         for seq, channel, thread_ts, ts, count in first:
-            posted = readable(stamp(datetime.fromtimestamp(float(ts), UTC)))
+            posted = readable(stamp_of(float(ts)))
             link = identity.permalink(channel, thread_ts)
             lines.append(f"  {link}  {counted(count, 'line')}, from record {seq}, posted {posted}")
         if more := sum(1 for _ in threads):

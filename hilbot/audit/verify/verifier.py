@@ -11,6 +11,7 @@ from rich.progress import Progress
 from ...core.audit import GENESIS
 from ...core.erasure import erased_by
 from ...core.errors import InvalidRequest, SetupError
+from ...core.wording import counted
 from ...slack.client.identity import Identity
 from ...store import app_binding, audit_read
 from ...textfile import read_text
@@ -18,7 +19,6 @@ from ..export.jsonl import Export, Hash
 from ..query import Query
 from ..records import CLOCK_SKEW_SECONDS, Broken, Link, Stamp, readable, seconds
 from ..stored import Search, StoredChain
-from ..words import counted
 from .slack import SlackComparison
 
 _UNANCHORED = "A chain alone cannot show a cut tail or a full rewrite. Add --slack or --checkpoint for that."

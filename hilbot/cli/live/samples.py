@@ -30,9 +30,9 @@ from ...slack.render.inbox.home import Page, draw_home, draw_waiting
 from ...slack.render.merged import as_remark, as_reminder, draw_merged, draw_unseen_card
 from ...slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from ...slack.render.modals import draw_modal, draw_notice_modal
+from ...slack.render.record.audit_channel import draw_summary, draw_withheld
 from ...slack.render.record.audit_groups import draw_audit_groups
 from ...slack.render.record.audit_lines import draw_audit_line
-from ...slack.render.record.mirror import draw_summary, draw_withheld
 from ...slack.render.record.tally import draw_tally
 from .contents import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm
 

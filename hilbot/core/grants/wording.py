@@ -1,10 +1,9 @@
 """A grant in words. The thread, App Home and the command line all use these."""
 
-import json
 import re
 
-from ..masking import visible
 from ..policy.call import Call
+from ..wording import literal
 from .offer import names_in
 from .terms import Terms
 
@@ -36,17 +35,12 @@ def _condition(call: Call, name: str, terms: Terms, card: int) -> str:
     if name in terms.unpinned:
         return "is anything"
     if name in terms.prefixes:
-        return f"starts with {_literal(' '.join(terms.prefixes[name]))}"
+        return f"starts with {literal(' '.join(terms.prefixes[name]))}"
     if name in call.objects:
         return f"is the same object as on card #{card}"
-    value = _literal(call.arguments[name])
+    value = literal(call.arguments[name])
     return f"is {value}" if len(value) <= _LONGEST_VALUE else f"is exactly as on card #{card}"
 
 
 def _name(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_.-]+", name) else _literal(name)
-
-
-def _literal(value: object) -> str:
-    """As JSON, so that an agent's text cannot begin a line of its own."""
-    return visible(json.dumps(value, ensure_ascii=False))
+    return name if re.fullmatch(r"[A-Za-z0-9_.-]+", name) else literal(name)

@@ -10,7 +10,7 @@ from .rulebook import Rulebook
 
 @dataclass(frozen=True)
 class AuditSettings:
-    channel: str | None = None  # Where decisions are mirrored.
+    channel: str | None = None  # Where decisions are copied.
     keep: float | None = None  # Seconds after which content is pruned. None keeps it for good.
 
 

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
+from ...core.timings import timings
 from ...core.wire import new_id
 from ...store import outbox, paces, threads, turns
 from ...store.outbox import Item
@@ -24,7 +25,6 @@ UPLOAD_LEASE_SECONDS = 45.0
 # The seconds between calls, and the burst: https://docs.slack.dev/apis/web-api/rate-limits
 _POST_RATE = (1.02, 3)
 _TIER_3_RATE = (1.2, 20)
-_TALLY_RATE = (3.0, 3)  # For all tallies together, so that they leave room for the cards' updates.
 
 
 @dataclass
@@ -69,7 +69,7 @@ def next_job(tx: Tx, *, paced: bool, part_size: PartSize) -> Job | float | None:
         turns.skip(tx, turn)
         return now
     is_post, is_tallies = outbox.is_post(turn.limit), turn.limit == outbox.TALLY_UPDATES
-    rate = _TALLY_RATE if is_tallies else _POST_RATE if is_post else _TIER_3_RATE
+    rate = timings.tally_pace if is_tallies else _POST_RATE if is_post else _TIER_3_RATE
     if (paced or is_tallies) and not paces.spend(tx, turn.limit, now, *rate):
         return now
     if is_post:

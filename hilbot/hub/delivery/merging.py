@@ -10,6 +10,7 @@ from itertools import groupby, takewhile
 
 from ...core.audit import AuditEvent
 from ...core.request import Request
+from ...core.timings import timings
 from ...core.wire import SLOW_TO_READ, exceeds
 from ...store import audit_write, outbox, paces, requests
 from ...store.outbox import Item, Lane
@@ -19,7 +20,6 @@ KINDS = ("line", "remark", outbox.REMINDER)  # These are always drawn as parts, 
 _MOST_BYTES = 7500
 _MOST_BLOCKS = 48  # Slack's 50, less a heading and the tag.
 _BACKLOG = 10  # So many are merged even if no rate limit held them back.
-_LONGEST_GATHERING = 0.1  # Of processor time. Clicks wait meanwhile.
 
 
 @dataclass
@@ -44,7 +44,7 @@ def gather(tx: Tx, due: Sequence[Item], taken: list[Item], part_size: PartSize) 
     first = taken.pop()
     rows = _candidates(tx, due, first)
     parts: list[Part] = []
-    room, blocks, stop_at = _MOST_BYTES, _MOST_BLOCKS, time.thread_time() + _LONGEST_GATHERING
+    room, blocks, stop_at = _MOST_BYTES, _MOST_BLOCKS, time.thread_time() + timings.merging
     for _, group in groupby(rows, lambda item: item.payload.get("group", item.id)):
         before = len(taken)
         if (part := _load(tx, list(group), taken)) is None:  # It has nothing to say, and goes with the rest.

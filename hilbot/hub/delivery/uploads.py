@@ -12,14 +12,13 @@ from typing import Any
 from ...core import lifecycle
 from ...core.change import Change
 from ...core.request import Request
+from ...core.timings import timings
 from ...store import inbox, outbox, requests
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit
 from ..attachments import upload_of
 
-SHARE_SECONDS = 20.0  # After which a file counts as never shared.
-FIRST_LOOK_SECONDS = 2.0  # The event usually comes sooner, and costs no read.
 # The keys of a payload that a card waits for: its revision's full text, or one of the agent's files.
 COUNTS_TOWARDS = {"revision", "attachment"}
 
@@ -44,7 +43,7 @@ def awaits_share(item: Item) -> bool:
 
 
 def is_overdue(item: Item) -> bool:
-    return bool(time.time() >= item.payload["uploaded_at"] + SHARE_SECONDS)
+    return bool(time.time() >= item.payload["uploaded_at"] + timings.file_share)
 
 
 def await_share(tx: Tx, tag: str) -> None:
@@ -52,7 +51,7 @@ def await_share(tx: Tx, tag: str) -> None:
     now = time.time()
     for item in outbox.tagged(tx, tag):  # None, if its message has been seen already.
         since = item.payload.get("uploaded_at", now)
-        at = min(now + max(now - since, FIRST_LOOK_SECONDS), since + SHARE_SECONDS)
+        at = min(now + max(now - since, timings.first_file_look), since + timings.file_share)
         outbox.change(
             tx, [item], bucket=outbox.LOOKS, not_before=at, payload={**item.payload, "uploaded_at": since}
         )

@@ -14,6 +14,7 @@ from ...core.admin_events import Actor
 from ...core.audit import canonical
 from ...core.policy.run_access import deciders_of
 from ...core.request import Request
+from ...core.timings import timings
 from ...store import audit_write, runs
 from ...store.dialects import Sqlite
 from ...store.erasure import content, sqlite_file, tables
@@ -27,7 +28,6 @@ T = TypeVar("T")
 
 # In one transaction. Each part changes pages all over the indexes, and a click waits while they are synced.
 _MOST_PARTS, _MOST_BYTES = 150, 2**20
-_COLLECTING_SECONDS = 1.0  # For a waiting agent to be given a decision that was made a moment ago.
 _POSTGRES = (
     "PostgreSQL's dead rows, until it has vacuumed and reused them, and its write-ahead log and replicas."
 )
@@ -45,7 +45,7 @@ class Eraser:
         plan = self.plan
         records, requests, _ = plan.counts()
         if requests and self._selection.before is None:
-            time.sleep(min(max(plan.last_ending + _COLLECTING_SECONDS - self._clock(), 0), 1))
+            time.sleep(min(max(plan.last_ending + timings.collecting - self._clock(), 0), 1))
         self._remove_files(track(plan.files(selected=False), None, "Erasing files"))
         for batch in _batches(track(plan.parts(), records + requests, "Erasing")):
             self._erase_parts(batch)

@@ -10,9 +10,9 @@ from ...core.selection import Selection
 from ..render.blocks import Block, Drawn, one_line
 from ..render.controls import read_card_mark
 from ..render.merged import MERGED_MARK, PART_MARK, REMARK_MARK
+from ..render.record.audit_channel import CHECKPOINT_TITLE
 from ..render.record.audit_lines import draw_erased_line, read_audit_marks
 from ..render.record.erased import CARD_MARK, ERASED, draw_erased
-from ..render.record.mirror import CHECKPOINT_TITLE
 from ..render.record.tally import LATEST_MARK, TALLY_TITLE
 from .shared import card_without, rows_of, tally_without
 

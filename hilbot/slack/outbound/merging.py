@@ -6,9 +6,9 @@ from ...hub.delivery.merging import Part
 from ..render.blocks import Drawn, TextFile, size
 from ..render.merged import as_plain_text, as_remark, as_reminder, draw_merged, draw_unseen_card, joined
 from ..render.messages import draw_remark, draw_reminder, remark_attachment
+from ..render.record.audit_channel import as_copy, draw_withheld
 from ..render.record.audit_groups import by_kind, draw_audit_groups
 from ..render.record.audit_lines import draw_audit_line, line_attachment
-from ..render.record.mirror import as_copy, draw_withheld
 
 _LONGEST_REMARK = 3000
 

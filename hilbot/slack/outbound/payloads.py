@@ -8,7 +8,7 @@ from ..render.batches.batch_card import draw_batch
 from ..render.blocks import Drawn, TextFile
 from ..render.cards import attachments, draw_card
 from ..render.merged import as_plain_text
-from ..render.record.mirror import channels_counted, draw_summary
+from ..render.record.audit_channel import channels_counted, draw_summary
 from ..render.record.tally import draw_tally
 from .merging import draw_parts, files_of
 

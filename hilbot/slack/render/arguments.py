@@ -1,6 +1,5 @@
 """Named values, drawn so that their types show and none can pass for another, or for the bot's words."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 
@@ -8,18 +7,14 @@ from pydantic import JsonValue
 
 from ...core.masking import mask_arguments, visible
 from ...core.wire import exceeds
-from .blocks import Block, Fitted, box, counted, fit, fit_masked, leaf, paragraph, quote, size
+from ...core.wording import counted, literal
+from .blocks import Block, Fitted, box, fit, fit_masked, leaf, paragraph, quote, size
 from .excerpts import excerpt
 
 _LONGEST_INLINE = 100
 _DEEPEST_OUTLINE = 6
 _MOST_LAID_OUT = 200_000
 _MOST_ON_A_LINE = 20
-
-
-def literal(value: JsonValue, indent: int | None = None) -> str:
-    """JSON, in which "1" differs from 1 and a newline cannot start a line. It does not mask."""
-    return visible(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
 def shown_name(name: str) -> str:

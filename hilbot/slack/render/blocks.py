@@ -173,10 +173,6 @@ def names(people: Sequence[Who]) -> str:
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def local_time(moment: float) -> str:
     """Mrkdwn that each reader sees in their own time zone."""
     fallback = datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -16,7 +16,7 @@ from ...core.kinds.form import FormField
 from ...core.masking import mask
 from ...core.replies import match_name
 from ...core.wire import SLOW_TO_READ, exceeds
-from .arguments import literal
+from ...core.wording import literal
 from .blocks import Block, one_line, option, plain
 from .choices import label_choices
 

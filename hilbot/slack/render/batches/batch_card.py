@@ -5,12 +5,12 @@ from typing import NamedTuple
 from ....core.batches import Batch, numbered
 from ....core.call_words import CALL_WORDS
 from ....core.request import Request
+from ....core.wording import counted
 from ...wire_text import escape
 from ..blocks import (
     Block,
     Drawn,
     context,
-    counted,
     leaf,
     local_time,
     mrkdwn,

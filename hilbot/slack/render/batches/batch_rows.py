@@ -9,7 +9,8 @@ from ....core.audit import canonical
 from ....core.batches import Batch
 from ....core.kinds import Approval
 from ....core.masking import holds_mask, mask_text, visible
-from ..arguments import draw_arguments, literal, shown_name
+from ....core.wording import literal
+from ..arguments import draw_arguments, shown_name
 from ..blocks import Block, Fitted, fit, leaf, paragraph, quote, safe, size, width
 from ..tables import table
 

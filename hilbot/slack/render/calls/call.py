@@ -10,8 +10,9 @@ from pydantic import JsonValue
 
 from ....core.kinds.supervision import MOST_COMPARED, MOST_SHOWN
 from ....core.masking import MASK, mask_arguments, visible
-from ..arguments import barred, draw_arguments, line_count, literal, long_outline, outline, shown_name
-from ..blocks import Block, Fitted, box, counted, fit_masked, leaf, paragraph, shorten, size
+from ....core.wording import counted, literal
+from ..arguments import barred, draw_arguments, line_count, long_outline, outline, shown_name
+from ..blocks import Block, Fitted, box, fit_masked, leaf, paragraph, shorten, size
 from ..differences.diffs import diff, draw_patch
 from ..differences.matching import MOST_STEPS
 from ..differences.patches import patch_tally, without_mail

@@ -7,7 +7,7 @@ from itertools import islice
 from pydantic import JsonValue
 
 from ....core.masking import MASK, mask_arguments
-from ..arguments import literal
+from ....core.wording import literal
 from ..blocks import one_line, readable, shorten
 from ..differences.patches import patched_files
 from ..excerpts import excerpt

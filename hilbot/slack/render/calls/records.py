@@ -5,7 +5,8 @@ import re
 from pydantic import JsonValue
 
 from ....core.masking import visible
-from ..arguments import literal, shown_name
+from ....core.wording import literal
+from ..arguments import shown_name
 from ..blocks import Fitted, size
 from ..tables import MOST_ROWS, table
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ....core.masking import visible
-from ..blocks import Block, Fitted, counted, fit_masked, leaf, paragraph, size
+from ....core.wording import counted
+from ..blocks import Block, Fitted, fit_masked, leaf, paragraph, size
 from .matching import MOST_STEPS, Span, compare
 from .unseen_changes import SPACES, with_spacing
 

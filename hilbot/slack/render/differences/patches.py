@@ -2,7 +2,7 @@
 
 import re
 
-from ..blocks import counted
+from ....core.wording import counted
 from .diffs import tally_of
 
 _PATCH_HEADER = re.compile(r"^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ....core.grants.grant import Grant
-from ..blocks import Block, context, counted, local_time, mrkdwn, one_line, plain, shorten
+from ....core.wording import counted
+from ..blocks import Block, context, local_time, mrkdwn, one_line, plain, shorten
 from ..controls import revoke_button
 
 _MOST_IN_HOME = 8

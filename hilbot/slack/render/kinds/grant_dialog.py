@@ -10,7 +10,8 @@ from ....core.grants.offer import MOST_USES, Offer
 from ....core.grants.terms import Terms
 from ....core.grants.wording import length_words
 from ....core.kinds import FormField
-from ..arguments import literal, shown_name
+from ....core.wording import literal
+from ..arguments import shown_name
 from ..blocks import (
     Block,
     leaf,

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from ....core.audit import AuditEvent
 from ....core.batches import numbered
 from ....core.call_words import CALL_WORDS
+from ....core.wording import counted
 from ...wire_text import escape
-from ..blocks import Block, Drawn, context, counted, leaf, one_line, paragraph, plain, rich_text
+from ..blocks import Block, Drawn, context, leaf, one_line, paragraph, plain, rich_text
 from .audit_lines import SHORT_HASH, draw_details, mark_of, named_person, vote_tally
 
 Line = tuple[AuditEvent, str]  # With its hash.

@@ -12,8 +12,9 @@ from ....core.audit import PERSON_FACTS, AuditEvent
 from ....core.call_words import CALL_WORDS
 from ....core.erasure import erased_by
 from ....core.masking import mask
+from ....core.wording import literal
 from ...wire_text import escape
-from ..arguments import arguments_text, changes_text, literal
+from ..arguments import arguments_text, changes_text
 from ..blocks import (
     Block,
     Drawn,
