@@ -52,8 +52,8 @@ def remove(request: Request) -> bool:
 
 
 def _masked(request: Request) -> JsonValue:
-    form, answer = request.content, request.ending and request.ending.value
+    form, answer = request.content, request.ending.value if request.ending else None
     if not isinstance(form, Form) or not are_asked_for(form) or not isinstance(answer, dict):
         return answer
-    given = {name: value for name, value in answer.items() if value is not None}
+    given: JsonValue = {name: value for name, value in answer.items() if value is not None}
     return answer | cast(dict[str, JsonValue], mask(form.without_secrets(given)))
