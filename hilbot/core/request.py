@@ -229,15 +229,3 @@ class Request(BaseModel):
             secrets_removed=self.secrets_removed,
             attachments=[file for who in deciders for file in self.received.get(who.id, ())],
         )
-
-
-def _on_card(name: str) -> property:
-    return property(
-        lambda self: getattr(self.card, name), lambda self, value: setattr(self.card, name, value)
-    )
-
-
-# Until their last users go through `card`.
-_MOVED = {"card_ts": "ts", "shared_card": "shared", "first_card": "first"}
-for _old, _new in (_MOVED | {n: n for n in Card.model_fields if n not in _MOVED.values()}).items():
-    setattr(Request, _old, _on_card(_new))

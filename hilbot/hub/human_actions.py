@@ -106,7 +106,7 @@ class HumanActions:
             if batch.waiting and threads.get(tx, batch.lead.thread_id).gap is not None:
                 raise Needs(partial(self._hub.replies.before_action, batch.lead.thread_id))
             for call in batch.staying:
-                call.permalink = call.permalink or permalink
+                call.card.permalink = call.card.permalink or permalink
             is_double_tap = pressed.on_new_card and _has_just_decided(tx, self._clock(), person, batch.calls)
             return _press(tx, self._clock(), batch, replace(pressed, is_double_tap=is_double_tap), person)
 
@@ -149,7 +149,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     if gap and request.is_open:
         raise Needs(partial(hub.replies.before_action, request.thread_id))  # A missed reply may come first.
     # A click can arrive before its card's post returns.
-    request.permalink = request.permalink or permalink
+    request.card.permalink = request.card.permalink or permalink
     if response := _confirm_for_all(tx, hub.clock(), request, attempt):
         return response
     if attempt.on_new_card and _has_just_decided(tx, hub.clock(), attempt.person, [request]):
@@ -175,7 +175,10 @@ def _confirm_for_all(tx: Tx, now: float, request: Request, attempt: Attempt) -> 
     held = confirming.held_for(request, attempt)
     if held is None or not confirming.is_for_all(request, held):
         return None
-    action, batch = confirming.as_meant(request, attempt).action, batches.load(tx, request.batch_id or "")
+    action, batch = (
+        confirming.as_meant(request, attempt).action,
+        batches.load(tx, request.card.batch_id or ""),
+    )
     if batch is None or isinstance(action, Confirm):
         return None
     pressed = Press(batch.lead.id, {call.number: action for call in batch.waiting}, attempt.via, attempt.at)
@@ -236,7 +239,7 @@ def _reply_to_cards(
     if request and action and reading.calls and not reply.void:
         if reply.files.names:
             return Response(None, with_unused(FILES_FOR_ALL, reply.files.names))
-        if reading.doubt is None and (batch := batches.load(tx, request.batch_id or "")):
+        if reading.doubt is None and (batch := batches.load(tx, request.card.batch_id or "")):
             inbox.link(tx, reply.channel, reply.ts, batch.lead.id)
             pressed = Press(batch.lead.id, dict.fromkeys(reading.calls, action), "reply", at)
             return _press(tx, now, batch, pressed, person)
@@ -255,7 +258,7 @@ def _reply_to_cards(
         hint = reply.void if reply.void and reading.action else reading.hint
         return Response(request, with_unused(hint, reply.files.names))
     inbox.link(tx, reply.channel, reply.ts, request.id)
-    unseen = isinstance(action, Approve | Order) and request.is_open and request.revision_shown is None
+    unseen = isinstance(action, Approve | Order) and request.is_open and request.card.revision_shown is None
     if (
         unseen
         and time.monotonic() < reply.waits_until

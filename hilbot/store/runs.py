@@ -36,7 +36,7 @@ class StoredRun:
     thread_id: str
     title: str | None
     requester: str | None
-    started_at: float | None  # Null for a run that 0.1.0 stored.
+    started_at: float  # 0 if it is not known.
 
 
 def thread_of(tx: Tx, owner: str, run: Run, channel: str) -> tuple[Thread, Run]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..kinds import Approval, Form, Question, Supervision
 from ..request import Request
 from .approval import ApprovalBehavior
 from .base import Behavior
@@ -9,13 +10,14 @@ from .form import FormBehavior
 from .question import QuestionBehavior
 from .supervision import SupervisionBehavior
 
-_BY_KIND: dict[str, type[Behavior[Any]]] = {
-    "approval": ApprovalBehavior,
-    "form": FormBehavior,
-    "question": QuestionBehavior,
-    "supervision": SupervisionBehavior,
-}
-
 
 def behavior_of(request: Request) -> Behavior[Any]:
-    return _BY_KIND[request.content.kind](request.content)
+    match content := request.content:
+        case Approval():
+            return ApprovalBehavior(content)
+        case Form():
+            return FormBehavior(content)
+        case Question():
+            return QuestionBehavior(content)
+        case Supervision():
+            return SupervisionBehavior(content)

@@ -15,7 +15,7 @@ from . import live, merging
 from .live import LiveMessage, LiveTally
 from .merging import Part, PartSize
 
-# What reading or drawing raises for a row that is damaged, or that a newer hilbot wrote.
+# What reading or drawing raises for a damaged row.
 UNREADABLE = (UnreadableRow, LookupError, TypeError, ValueError)
 
 # Longer than one call can take, after which another sender may have the thread.

@@ -121,7 +121,7 @@ _VERBS = {"stop": _stop, "resume": _resume, "tell": _tell}
 
 def steered_by_reply(tx: Tx, thread_id: str, at: float, *, joined: bool) -> list[StoredRun]:
     """In a thread that people began, what they said before a run joined it was not said to that run."""
-    return [run for run in runs.in_thread(tx, thread_id) if not joined or (run.started_at or 0) < at]
+    return [run for run in runs.in_thread(tx, thread_id) if not joined or run.started_at < at]
 
 
 def steer_by_reply(

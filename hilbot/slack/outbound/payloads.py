@@ -20,7 +20,7 @@ class Payload:
 
 
 class CannotDraw(Exception):
-    """The job's rows are damaged, or are from a newer hilbot."""
+    """The job's rows are damaged."""
 
 
 def channels_copied(job: Job) -> set[str]:

@@ -183,7 +183,7 @@ def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
     is_audit_channel = threads.c.id.startswith(audit_channel.PREFIX)
     audit_channels = tx.run(select(threads.c.channel).where(is_audit_channel)).scalars().all()
     # The day's shared tally may have been posted before the run began.
-    since = max(min((row.started_at or 0 for row in found), default=0) - _DAY, 0)
+    since = max(min((row.started_at for row in found), default=0) - _DAY, 0)
     return dict.fromkeys([*(row.channel for row in found), *audit_channels], since) if found else {}
 
 

@@ -24,6 +24,7 @@ _MOVES = [
         WHERE name LIKE 'cut_off:%'""",
     # Servers are stopped for a migration, and announce themselves as they start.
     "DELETE FROM hilbot_facts WHERE name LIKE 'cut_off:%' OR name LIKE 'server:%'",
+    "UPDATE hilbot_runs SET started_at = 0 WHERE started_at IS NULL",  # 0.1.0 did not store it.
 ]
 _TAKE_VIEWERS = "DELETE FROM hilbot_facts WHERE name LIKE 'home_viewer:%' RETURNING substr(name, 13), value"
 
