@@ -106,12 +106,12 @@ def all_open(tx: Tx) -> list[Request]:
 
 def queues(tx: Tx) -> list[Queue]:
     """The open requests whose cards are in Slack, by whom they wait for."""
-    query = select(requests.c.audience, func.count(), func.max(requests.c.change))
+    query = select(requests.c.audience, func.count().label("size"), func.max(requests.c.change).label("last"))
     query = query.where(requests.c.closed.is_(None), requests.c.audience.is_not(None))
     rows = tx.run(
         tx.skip_set_aside(query, requests).group_by(requests.c.audience).order_by(requests.c.audience)
     )
-    return [Queue(_AUDIENCE.validate_json(key), key, size, change) for key, size, change in rows]
+    return [Queue(_AUDIENCE.validate_json(row.audience), row.audience, row.size, row.last) for row in rows]
 
 
 def most_pressing(tx: Tx, queues: Collection[Queue], skip: int, limit: int) -> list[Request]:

@@ -63,7 +63,7 @@ class Tx:
 
     def skip_set_aside(self, query: Query, table: Table) -> Query:
         ids = self.unreadable.get(table.name)
-        return cast(Query, query.where(table.c.id.not_in(ids))) if ids else query
+        return query.where(table.c.id.not_in(ids)) if ids else query
 
     def upsert(self, table: Table) -> Any:
         """An INSERT that has the `on_conflict_…` methods."""
