@@ -7,7 +7,6 @@ import uuid
 import pytest
 
 from hilbot import SlackHandler, connect
-from hilbot.core import transitions
 from hilbot.core.timings import timings as bots_timings
 from hilbot.sandbox.driver import person
 from tests.harness import ServerInThread
@@ -63,10 +62,10 @@ def unhurried():
 
 
 @pytest.fixture(autouse=True)
-def _quick_readers(request, monkeypatch):
+def _quick_readers(request, monkeypatch, timings):
     """Shorten that second for both. A bot in another process would keep the real one, so its tests do too."""
     if "unhurried" not in request.fixturenames and _has_bot_in_process(request.path):
-        monkeypatch.setattr(transitions, "READING_SECONDS", 0.01)
+        timings.reading = 0.01
         monkeypatch.setattr(person, "READING_SECONDS", 0.01)
 
 

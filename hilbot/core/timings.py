@@ -37,6 +37,8 @@ class Timings:
     home_pace: tuple[float, int] = (2.0, 5)
 
     # People and agents.
+    reading: float = 1.0  # Nobody has read a card that is younger than this.
+    just_decided: float = 5.0  # Slack may take a few seconds to deliver a second tap.
     collecting: float = 1.0  # Before an erasure, for a waiting agent to be given a fresh decision.
 
     # HTTP.

@@ -17,9 +17,6 @@ DOUBLE_TAP = (
     "before. Read it, and then press again."
 )
 
-READING_SECONDS = 1.0  # Nobody has read a card that is younger than this.
-JUST_DECIDED_SECONDS = 5.0  # Slack may take a few seconds to deliver the second tap.
-
 
 def apply(change: Change, attempt: Attempt) -> None:
     request = change.request

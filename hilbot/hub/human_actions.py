@@ -15,6 +15,7 @@ from ..core.replies import ParsedReply, parse_reply
 from ..core.reply_files import answer_by_file
 from ..core.reply_targets import Reading, read_reply
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
+from ..core.timings import timings
 from ..core.wire import new_id
 from ..store import audit_read, inbox, outbox, requests, threads
 from ..store.threads import Thread
@@ -166,7 +167,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
 
 
 def _has_just_decided(tx: Tx, now: float, person: Person, other_than: Sequence[Request]) -> bool:
-    decided = audit_read.decided_since(tx, person.id, now - transitions.JUST_DECIDED_SECONDS)
+    decided = audit_read.decided_since(tx, person.id, now - timings.just_decided)
     return bool(decided - {request.id for request in other_than})
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shlex
 
-from hilbot.core.transitions import READING_SECONDS
+from hilbot.core.timings import timings
 from tests.browser import DESKTOP, PHONE, visit
 from tests.harness import hilbot
 from tests.processes import START_SECONDS
@@ -46,7 +46,7 @@ async def test_the_demo_from_start_to_end(slack, processes, page):
     await visitor.reply("continue")
     await visitor.sees("HIL_DECISION continue", within=visitor.thread)
     await visitor.sees("Who is it for?", within=visitor.thread)
-    await asyncio.sleep(READING_SECONDS)  # Any sooner, the press is taken for a double tap.
+    await asyncio.sleep(timings.reading)  # Any sooner, the press is taken for a double tap.
     await visitor.click("Engineering")
     await visitor.sees("HIL_DECISION input", within=visitor.thread)
 

@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from hilbot import SlackHandler, Supervisor
-from hilbot.core import transitions
 from tests.harness import kinds
 
 pytestmark = pytest.mark.usefixtures("unhurried")
@@ -28,10 +27,10 @@ async def next_card(slack, human, button="Approve"):
 
 
 @pytest.fixture
-def every_card_is_new(monkeypatch):
+def every_card_is_new(timings):
     """A busy machine may take over a second to tap."""
-    monkeypatch.setattr(transitions, "READING_SECONDS", 60)
-    monkeypatch.setattr(transitions, "JUST_DECIDED_SECONDS", 60)
+    timings.reading = 60
+    timings.just_decided = 60
 
 
 @pytest.mark.parametrize("button", NEXT_CARDS)

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ...core import transitions
 from ...core.actions import Action, Answer, Attempt, Begin, Via
 from ...core.errors import Unavailable
 from ...core.kinds import Question
 from ...core.people import Person
 from ...core.request import Request
+from ...core.timings import timings
 from ...hub.human_actions import Response
 from ..client.api import SlackFailure
 from ..render.blocks import Block
@@ -69,7 +69,7 @@ def is_on_new_card(body: Payload) -> bool:
     """Both times are Slack's, so neither a slow delivery nor the bot's own clock matters."""
     container = body["container"]
     age = float(body["actions"][0]["action_ts"]) - float(container["message_ts"])
-    return age < transitions.READING_SECONDS and not container.get("is_ephemeral")
+    return age < timings.reading and not container.get("is_ephemeral")
 
 
 async def on_stop_offer(intake: Intake, body: Payload) -> None:
