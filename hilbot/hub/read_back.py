@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from ..core.request import Request
-from ..store import outbox, paces, requests, threads
+from ..store import outbox, rate_limits, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx, UnreadableRow
 from . import echoes
@@ -67,7 +67,9 @@ class ReadBack:
         """Take a read from the allowance that all processes share, if `leave` more remain."""
 
         def work(tx: Tx) -> bool:
-            return paces.spend(tx, "thread reads", time.time() - leave * interval, interval, burst - leave)
+            return rate_limits.spend(
+                tx, "thread reads", time.time() - leave * interval, interval, burst - leave
+            )
 
         return leave < burst and await self._database.write(work, exclusive=False)
 

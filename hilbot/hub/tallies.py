@@ -6,7 +6,7 @@ import time
 from ..core.audit import canonical
 from ..core.request import Request
 from ..core.tally import Tally
-from ..store import outbox, paces, tallies, threads
+from ..store import outbox, rate_limits, tallies, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
@@ -104,9 +104,9 @@ def _has_posted_denial(tally: Tally) -> bool:
 def _may_start_thread(tx: Tx, tally: Tally) -> bool:
     calls = sum(count.calls for count in tally.counts)
     if calls == 1:
-        return paces.spend(tx, f"brief runs:{tally.channel}", time.time(), *_BRIEF_RUNS)
+        return rate_limits.spend(tx, f"brief runs:{tally.channel}", time.time(), *_BRIEF_RUNS)
     is_turn = calls % _WORKING_CALLS == 0
-    return is_turn and paces.spend(tx, f"working runs:{tally.channel}", time.time(), *_WORKING_RUNS)
+    return is_turn and rate_limits.spend(tx, f"working runs:{tally.channel}", time.time(), *_WORKING_RUNS)
 
 
 def _shared(tx: Tx, request: Request) -> Tally:

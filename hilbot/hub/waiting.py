@@ -6,7 +6,7 @@ from functools import partial
 
 from ..core.grants.grant import Grant
 from ..core.request import Request
-from ..store import grants, paces, presence, requests
+from ..store import grants, presence, rate_limits, requests
 from ..store.requests import Queue
 from ..store.transaction import Tx
 from .hub import Hub
@@ -42,6 +42,6 @@ class Waiting:
         """Take one call from a rate limit that all replicas share. False if it has none to give."""
 
         def work(tx: Tx) -> bool:
-            return paces.spend(tx, bucket, time.time(), interval, burst)
+            return rate_limits.spend(tx, bucket, time.time(), interval, burst)
 
         return await self._database.write(work, exclusive=False)

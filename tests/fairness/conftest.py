@@ -4,7 +4,7 @@ import time
 import pytest
 
 from hilbot import connect
-from hilbot.store import paces
+from hilbot.store import rate_limits
 from tests.harness import Clock, opened_store, outbox_size
 
 
@@ -17,13 +17,13 @@ class Limits:
     def close(self, limit="post:C0APPROVALS"):
         with opened_store() as store:
             store.migrate()
-            store.write(lambda tx: paces.pause(tx, limit, time.time() + 3600))
+            store.write(lambda tx: rate_limits.pause(tx, limit, time.time() + 3600))
 
     async def drain(self):
         """Open them all, and return the messages that were posted until nothing was left."""
 
         def reopen(tx):
-            tx.run(paces.paces.update().values(next_at=time.time()))
+            tx.run(rate_limits.paces.update().values(next_at=time.time()))
             tx.queued = True
 
         before = len(self._slack.messages())

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from hilbot.core.protocol import Run
-from hilbot.store import outbox, paces, runs, threads, turns
+from hilbot.store import outbox, rate_limits, runs, threads, turns
 from hilbot.store.outbox import Item
 from tests.harness import opened_store
 
@@ -119,7 +119,7 @@ def test_held_threads_and_used_up_limits_are_passed_over(scene):
         for number in range(20):
             threads.change(tx, queue.add(f"held-{number}", "card", "line"), busy_until=later)
         queue.add("limited", "card", channel="C0")
-        paces.pause(tx, "post:C0", later + 1)
+        rate_limits.pause(tx, "post:C0", later + 1)
         queue.add("free", "line")
         assert queue.send(1) == ["free"]
         assert turns.next_turn(tx, time.time()) is None
@@ -169,7 +169,7 @@ def test_a_turn_costs_no_more_with_twenty_times_the_rows(tmp_path):
             store.write(
                 lambda tx, c=channel: Queue(tx).add("run", "card", "card", "line", "redraw", channel=c)
             )
-        store.write(lambda tx: paces.pause(tx, "post:C0", time.time() + 3600))
+        store.write(lambda tx: rate_limits.pause(tx, "post:C0", time.time() + 3600))
         store.write(lambda tx: fill(tx, 199))
         few = store.write(steps)
         store.write(lambda tx: fill(tx, 19))

@@ -5,7 +5,7 @@ import asyncio
 from hilbot import SlackHandler, connect
 from hilbot.hub import timers
 from hilbot.sandbox.state import tiers
-from hilbot.store import paces, threads
+from hilbot.store import schema, threads
 from tests.harness import Clock, ServerInThread, opened_store, outbox_size
 
 
@@ -52,7 +52,7 @@ async def test_deadlines_take_turns_and_leave_reads_for_clicks(slack, monkeypatc
             assert len(reads(slack)) == 3 + 1
 
             clock.skipped = 120 + 100  # A wait for a turn outlasts the grace for a thread that is refused.
-            write(lambda tx: paces.remove(tx, "thread reads"))
+            write(lambda tx: tx.run(schema.paces.delete().filter_by(bucket="thread reads")))
             await slack.until(lambda: sum(task.done() for task in timed) == 6)
             clock.skipped = 1000
             endings = [(each.outcome, each.value) for each in await asyncio.gather(*timed)]

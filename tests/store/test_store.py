@@ -18,7 +18,7 @@ from hilbot.core.stops import Stop
 from hilbot.hub import commit
 from hilbot.hub.delivery.jobs import LEASE_SECONDS, Job, next_job
 from hilbot.slack.outbound.merging import part_size
-from hilbot.store import audit_write, migrations, outbox, paces, runs, schema, stops
+from hilbot.store import audit_write, migrations, outbox, rate_limits, runs, schema, stops
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite
 from hilbot.store.outbox import Item
@@ -139,7 +139,7 @@ def test_each_job_goes_to_one_sender_until_its_claim_expires(store, database_url
 
 def test_a_rate_limit_gives_its_burst_and_then_one_an_interval(store):
     spent = [
-        store.write(partial(paces.spend, limit="b", now=now, interval=1, burst=3))
+        store.write(partial(rate_limits.spend, limit="b", now=now, interval=1, burst=3))
         for now in [100] * 4 + [101] * 2
     ]
 

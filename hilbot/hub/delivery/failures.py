@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ...core import lifecycle
 from ...core.change import Change
 from ...core.request import Request
-from ...store import outbox, paces, requests, threads, turns
+from ...store import outbox, rate_limits, requests, threads, turns
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit
@@ -47,7 +47,7 @@ def settle_failure(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     limit_pause = failure.retry_after if failure.cause == "rate_limited" else None
     is_ours = has_lease(tx, job)
     if limit_pause is not None:
-        paces.pause(tx, job.first.limit, time.time() + limit_pause)
+        rate_limits.pause(tx, job.first.limit, time.time() + limit_pause)
     if not is_ours:  # The rows are another sender's now, which may have posted under their tag.
         if job.live and job.first.is_update and failure.uncertain:
             job.live.update_again(tx)

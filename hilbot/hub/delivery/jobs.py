@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...core.audit import AuditEvent
 from ...core.timings import timings
 from ...core.wire import new_id
-from ...store import outbox, paces, threads, turns
+from ...store import outbox, rate_limits, threads, turns
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx, UnreadableRow
@@ -70,7 +70,7 @@ def next_job(tx: Tx, *, paced: bool, part_size: PartSize) -> Job | float | None:
         return now
     is_post, is_tallies = outbox.is_post(turn.limit), turn.limit == outbox.TALLY_UPDATES
     rate = timings.tally_pace if is_tallies else _POST_RATE if is_post else _TIER_3_RATE
-    if (paced or is_tallies) and not paces.spend(tx, turn.limit, now, *rate):
+    if (paced or is_tallies) and not rate_limits.spend(tx, turn.limit, now, *rate):
         return now
     if is_post:
         _tag(tx, job, now)

@@ -12,7 +12,7 @@ from ...core.audit import AuditEvent
 from ...core.request import Request
 from ...core.timings import timings
 from ...core.wire import SLOW_TO_READ, exceeds
-from ...store import audit_write, outbox, paces, requests
+from ...store import audit_write, outbox, rate_limits, requests
 from ...store.outbox import Item, Lane
 from ...store.transaction import Tx
 
@@ -92,7 +92,7 @@ def _candidates(tx: Tx, due: Sequence[Item], first: Item) -> list[Item]:
 
 
 def _has_waited(tx: Tx, item: Item) -> bool:
-    return paces.next_at(tx, item.limit) > item.queued_at
+    return rate_limits.next_at(tx, item.limit) > item.queued_at
 
 
 def _may_join(first: Item, item: Item) -> bool:

@@ -32,7 +32,3 @@ def pause(tx: Tx, limit: str, until: float) -> None:
 def next_at(tx: Tx, limit: str) -> float:
     """When the limit next allows a call, or last began to."""
     return next((at for (at,) in tx.direct(_NEXT_AT, bucket=limit).fetchall()), 0.0)
-
-
-def remove(tx: Tx, limit: str) -> None:
-    tx.run(paces.delete().where(paces.c.bucket == limit))
