@@ -278,8 +278,8 @@ def _reply_to_cards(
 
 async def _await_redraw(hub: Hub, request: Request, until: float) -> None:
     """A reply's writer may already have seen a redraw that is not yet recorded."""
-    is_queued = partial(outbox.of_request, thread_id=request.thread_id, request_id=request.id, kind="redraw")
-    while time.monotonic() < until and await hub.database.read(is_queued):
+    queued = partial(outbox.of_request, thread_id=request.thread_id, request_id=request.id, kind="redraw")
+    while time.monotonic() < until and len(await hub.database.read(queued)):
         await asyncio.sleep(0.05)
 
 
