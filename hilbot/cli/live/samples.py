@@ -21,7 +21,7 @@ from ...slack.render.batches.batch_card import draw_batch
 from ...slack.render.batches.batch_modal import draw_batch_modal
 from ...slack.render.blocks import Block, Drawn, TextFile
 from ...slack.render.cards import draw_card
-from ...slack.render.confirmations import draw_confirmation
+from ...slack.render.confirmations import draw_confirmation, draw_stop_offer
 from ...slack.render.controls import CONTROLS, read_click
 from ...slack.render.exact_text import draw_exact_modal, draw_exact_prose
 from ...slack.render.inbox.card_modal import draw_card_modal
@@ -140,6 +140,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "file as text": draw_full_text(TextFile("sample.txt", DRAFT))[0],
         "notice": draw_plain("A `sample` notice."),
         "question about a reply": draw_confirmation(approval, held),
+        "offer to stop a run": draw_stop_offer(approval.thread_id, "wait, stop!", None),
         "/hilbot list": draw_waiting(page),
         "/hilbot help": draw_help("/hilbot", understood=True),
     }
