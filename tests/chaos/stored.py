@@ -18,7 +18,8 @@ _BACKLOG = """SELECT
     (SELECT count(*) FROM hilbot_requests WHERE closed IS NULL) AS "open requests",
     (SELECT count(*) FROM hilbot_outbox) AS "calls to Slack",
     (SELECT count(*) FROM hilbot_webhook_outbox) + (SELECT max(seq) FROM hilbot_audit)
-        - (SELECT min(seq) FROM hilbot_cursors WHERE substr(name, 1, 8) = 'webhook:') AS "records for webhooks"
+        - (SELECT min(seq) FROM hilbot_cursors WHERE substr(name, 1, 8) = 'webhook:')
+        AS "records for webhooks"
 """
 
 
