@@ -1,13 +1,12 @@
 """The names that `hilbot` exports."""
 
-from .agent.approval.decorator import require_approval
-from .agent.attachment import Attachment
 from .agent.connection.connection import Connection, connect
+from .agent.console import ConsoleHandler
 from .agent.context import run_context
-from .agent.files import text_only, with_files
-from .agent.handlers.base import HumanInputHandler, WebUIHandler
-from .agent.handlers.console import ConsoleHandler
-from .agent.handlers.slack import SlackHandler
+from .agent.files import Attachment, text_only, with_files
+from .agent.guard import require_approval
+from .agent.handlers import HumanInputHandler, WebUIHandler
+from .agent.slack_handler import SlackHandler
 from .agent.supervisor.supervisor import Supervisor
 from .agent.tool import HumanInputTool
 from .core.audit import AuditEvent
@@ -31,7 +30,7 @@ from .core.errors import (
     Unavailable,
 )
 from .core.masking import mask as mask_secrets
-from .core.policy.model import Policy
+from .core.policy import Policy
 
 __all__ = [
     "ApprovalDenied",

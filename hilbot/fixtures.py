@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pytest
 
 from .agent.connection.connection import close_default_connections
-from .agent.handlers.slack import SlackHandler
+from .agent.slack_handler import SlackHandler
 from .sandbox import Sandbox
 from .settings import Settings, isolated_environment
 

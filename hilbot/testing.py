@@ -2,7 +2,7 @@
 
 import importlib.util
 
-from .agent.handlers.scripted import AutoApproveHandler, scripted_inputs
+from .agent.handlers import AutoApproveHandler, scripted_inputs
 from .sandbox import Sandbox
 
 __all__ = ["AutoApproveHandler", "Sandbox", "scripted_inputs"]

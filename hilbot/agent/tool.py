@@ -7,12 +7,12 @@ from ..core.durations import seconds
 from ..core.errors import HilbotError, InputTimeout, InvalidRequest, ToolError
 from ..core.kinds.question import Question
 from ..core.wire import checked
+from .console import ConsoleHandler
 from .context import leaving_notes
 from .files import with_files
-from .handlers.base import HumanInputHandler, check_handler, input_within
-from .handlers.console import ConsoleHandler
-from .handlers.slack import SlackHandler
+from .handlers import HumanInputHandler, check_handler, input_within
 from .outcomes import answer_of
+from .slack_handler import SlackHandler
 
 
 class HumanInputTool:

@@ -13,18 +13,15 @@ from typing import Any
 from rich.progress import Progress
 
 from ..core.admin_events import Actor
+from ..core.erasure import Findings, Selection
 from ..core.errors import HilbotError
 from ..core.masking import visible
-from ..core.selection import Findings, Selection
 from ..core.wording import counted
-from ..hub.erasure.eraser import Eraser
-from ..hub.erasure.plan import Plan, Track
-from ..hub.erasure.retention import pruning
+from ..hub.erasure import Eraser, Plan, Track, pruning
 from ..slack.client.api import SlackApi, SlackFailure
 from ..slack.client.identity import Identity
-from ..slack.erasure.scrubber import Scrubber
-from ..store import app_binding, tokens
-from ..store.erasure import content
+from ..slack.erasure import Scrubber
+from ..store import erasure, metadata, tokens
 from ..store.store import Store
 from ..store.transaction import Tx
 
@@ -157,7 +154,7 @@ def _rules_named(path: Path, selection: Selection) -> list[str]:
 def _names_kept(tx: Tx, selection: Selection) -> list[str]:
     named = [token.id for token in tokens.every(tx) if selection.holds(token.owner)]
     kept = [f"The names of these tokens, which hold the text: {', '.join(named)}."] * bool(named)
-    if selection.text and selection.holds(*content.guarding_ids(tx)):
+    if selection.text and selection.holds(*erasure.guarding_ids(tx)):
         kept.append("That Slack id as a run's requester or approver, since it says who may decide there.")
     return kept
 
@@ -166,7 +163,7 @@ async def _in_slack(slack: OpenSlack, eraser: Eraser, outcome: Outcome, progress
     plan, scrubber = eraser.plan, None
     try:
         async with slack() as (api, identity):
-            if (app := plan.store.read(app_binding.bound_app)) not in (None, identity.app):
+            if (app := plan.store.read(metadata.bound_app)) not in (None, identity.app):
                 raise HilbotError(f"SLACK_BOT_TOKEN is not for this database's app ({app}).")
             before_change = eraser.ensure_recorded if outcome.is_done else None
             scrubber = Scrubber(api, identity, plan.selection, plan, before_change)
@@ -186,11 +183,11 @@ async def _in_slack(slack: OpenSlack, eraser: Eraser, outcome: Outcome, progress
 
 async def _visit(scrubber: Scrubber, store: Store, run_id: str | None) -> None:
     if run_id is None:
-        await scrubber.everywhere(store.read(content.channels))
+        await scrubber.everywhere(store.read(erasure.channels))
         return
-    for channel, ts, is_shared in store.read(partial(content.threads_of_run, run_id=run_id)):
+    for channel, ts, is_shared in store.read(partial(erasure.threads_of_run, run_id=run_id)):
         await scrubber.thread(channel, ts, is_the_runs_own=not is_shared)
-    for channel, since in store.read(partial(content.channels_with_copies, run_id=run_id)).items():
+    for channel, since in store.read(partial(erasure.channels_with_copies, run_id=run_id)).items():
         await scrubber.channel(channel, since, with_threads=False)
 
 

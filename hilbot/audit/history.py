@@ -8,12 +8,12 @@ from typing import Any
 
 from ..core.admin_events import is_admin_event
 from ..core.audit import AuditEvent
+from ..core.calls import Call
+from ..core.conditions import Condition, Doubt
 from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
 from ..core.people import Who
-from ..core.policy.call import Call
-from ..core.policy.conditions import Condition, Doubt
-from .query import Query, View
+from .query import Grouping, Query
 from .records import Context, Record, seconds
 
 OUTCOMES = ("approved", "rejected", "answered", "timed_out", "withdrawn", "open", "erased", "unreadable")
@@ -252,7 +252,7 @@ class Matcher:
     def chosen(self, history: History) -> set[int]:
         """The numbers of the request's records that the query keeps."""
         query = self._query
-        if query.by != View.request:
+        if query.by != Grouping.request:
             kept = {event.seq for event in history.events if query.matches(event)}
         else:
             is_met = any(query.matches(like) for event in history.events for like in _counts_as(event))

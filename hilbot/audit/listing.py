@@ -1,7 +1,7 @@
 """Records and requests as `hilbot audit list` shows them."""
 
-from ..core.call_words import CALL_WORDS
 from ..core.masking import visible
+from ..core.wording import CALL_WORDS
 from . import words
 from .history import History
 from .records import Record, readable

@@ -9,13 +9,13 @@ from typing import Any, get_args
 
 from ..core.audit import EventType
 from ..core.errors import InvalidRequest
-from ..core.one_line import odd_character
 from ..core.people import Who
+from ..core.wire import odd_character
 from ..core.wording import counted
 from ..store import audit_read
 from ..store.store import Store
 from .history import EXCEPTIONS, OUTCOMES, RESULTS, compile_where
-from .query import OPTIONS, Query, View, read_period
+from .query import OPTIONS, Grouping, Query, read_period
 
 _MEMBER_ID = re.compile(r"[UW][A-Z0-9_]{2,20}")
 _MENTION = re.compile(r"<@([^|>]+)(?:\|[^>]*)?>")
@@ -90,7 +90,7 @@ def _outcome(typed: str) -> str:
 def _warn_of_other_approvals(store: Store, query: Query, tell: Tell) -> None:
     if "approve" not in query.kinds or "HIL_DECISION" in query.kinds:
         return
-    others = {"edit": "edited and approved"} if query.by != View.request else {}
+    others = {"edit": "edited and approved"} if query.by != Grouping.request else {}
     others["allow"] = "allowed by a rule or a grant"
     same = query.model_dump(include={"runs", "people", "since", "before", "after"})
     for kind, how in others.items():

@@ -20,7 +20,7 @@ _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _MONTHS = ("%Y-%m", "%B %Y", "%b %Y")
 
 
-class View(StrEnum):
+class Grouping(StrEnum):
     record = "record"
     request = "request"
 
@@ -71,7 +71,8 @@ class Query(BaseModel):
         Option("--where", "CEL", "A condition on the call as approved, such as 'args.amount > 1000'."),
     ] = None
     by: Annotated[
-        View | None, Option("--by", None, "A row for each. Default: request in HTML, and otherwise record.")
+        Grouping | None,
+        Option("--by", None, "A row for each. Default: request in HTML, and otherwise record."),
     ] = None
 
     @property
@@ -89,7 +90,7 @@ class Query(BaseModel):
     @property
     def needs_histories(self) -> bool:
         """Whether a record can be judged only together with the rest of its request."""
-        return self.asks_about_requests or (self.by == View.request and not self.keeps_all)
+        return self.asks_about_requests or (self.by == Grouping.request and not self.keeps_all)
 
     def matches(self, event: AuditEvent) -> bool:
         """The parts that ask about single records."""
@@ -118,7 +119,7 @@ class Query(BaseModel):
             "where": self.where,
         }
         words = ", ".join(f"{name} {value}" for name, value in parts.items() if value)
-        return words + ", by request" * (self.by == View.request)
+        return words + ", by request" * (self.by == Grouping.request)
 
 
 OPTIONS = {

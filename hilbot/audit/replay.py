@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..core.policy.choice import Ruling, choose
-from ..core.policy.rulebook import Rulebook
+from ..core.rules import Rulebook
+from ..core.rulings import Ruling, choose
 from . import words
 from .history import call_in
 from .records import Record
@@ -18,7 +18,7 @@ _CLICKS = ("approve", "reject", "edit")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Disagreement:
     """A call that the draft would have allowed, and that a person rejected or edited."""
 
     rule: str
@@ -46,7 +46,7 @@ class Replay:
     unreadable: int = 0
     _open: dict[str | None, _Open] = field(default_factory=dict)
 
-    def run(self, records: Iterable[Record]) -> Iterator[Finding]:
+    def run(self, records: Iterable[Record]) -> Iterator[Disagreement]:
         """The counts are complete once this is exhausted."""
         for record in records:
             if (event := record.event) is None:
@@ -72,7 +72,7 @@ class Replay:
         summary = words.subject(event)[:500] if is_allowed and event.card is not None else ""
         self._open[event.request_id] = _Open(ruling, summary)
 
-    def _decided(self, request: _Open, event: AuditEvent, permalink: str | None) -> Iterator[Finding]:
+    def _decided(self, request: _Open, event: AuditEvent, permalink: str | None) -> Iterator[Disagreement]:
         ruling, is_final = request.ruling, bool(event.data.get("final"))
         if is_final or event.kind in ("timeout", "withdrawn"):
             del self._open[event.request_id]
@@ -88,5 +88,5 @@ class Replay:
             self.approved_but_denied += is_final and event.kind != "reject"
         elif event.kind != "approve" and request.call:
             self.findings += 1
-            yield Finding(ruling.rule or "", request.call, event, permalink)
+            yield Disagreement(ruling.rule or "", request.call, event, permalink)
             request.call = ""

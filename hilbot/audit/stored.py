@@ -11,13 +11,13 @@ from typing import Any
 
 from rich.progress import Progress
 
-from ..core.number_set import NumberSet
+from ..core.erasure import NumberSet
 from ..store import audit_read, audit_write
 from ..store.audit_read import in_pages, read_event
 from ..store.audit_write import Columns, columns_of
 from ..store.store import Store
 from .history import History, Matcher, Rejections, request_of
-from .query import Query, View
+from .query import Grouping, Query
 from .records import Broken, Chain, Link, Record, now
 
 _NO_COLUMNS = Columns("", "", "", "", None, None, None, None)
@@ -99,7 +99,7 @@ class StoredChain:
 
 
 @dataclass(eq=False)
-class Run:
+class FoundRun:
     """What a search kept of one run."""
 
     asker: str
@@ -167,13 +167,13 @@ class Search:
         parts = _with_gaps_joined(part for _, part in self._read(self._starts))
         return (part for part in parts if isinstance(part, History))
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[FoundRun]:
         """In the order in which they began. What is outside any run comes last."""
         done, outside = NumberSet(), []
         for page in in_pages(seq for seq in self.kept if seq not in done):
-            runs: dict[tuple[str, str], Run] = {}
+            runs: dict[tuple[str, str], FoundRun] = {}
             for seq, key, _ in self._places(audit_read.numbered(page), filter(self._doubted.get, page)):
-                runs.setdefault(key, Run(*key, seq))
+                runs.setdefault(key, FoundRun(*key, seq))
             self._fill(runs)
             for key, run in runs.items():
                 done.update(run.records)
@@ -183,11 +183,11 @@ class Search:
                     yield run
         yield from outside
 
-    def parts_by_run(self) -> Iterator[tuple[Run, Iterator[Part]]]:
-        by_request = self.query.by == View.request
+    def parts_by_run(self) -> Iterator[tuple[FoundRun, Iterator[Part]]]:
+        by_request = self.query.by == Grouping.request
         wanted = self._starts if by_request else self.kept
 
-        def found() -> Iterator[tuple[Run, Part]]:
+        def found() -> Iterator[tuple[FoundRun, Part]]:
             # A page spans runs, since most runs are short.
             for page in in_pages((run, seq) for run in self.runs() for seq in run.records if seq in wanted):
                 read = self._read_page([seq for _, seq in page])
@@ -226,7 +226,7 @@ class Search:
         if part.outcome == "erased":
             is_wanted = "erased" in query.outcomes or not query.asks_about_requests
             return {r.seq for r in records if is_wanted and r.event and query.matches(r.event)}
-        if part.outcome == "unreadable" or (changed and query.by == View.request):
+        if part.outcome == "unreadable" or (changed and query.by == Grouping.request):
             return {record.seq for record in records}
         return self.matcher.chosen(part) | changed
 
@@ -279,7 +279,7 @@ class Search:
     def _last_erased(self) -> int:
         return self._store.read(audit_read.last_erased)
 
-    def _fill(self, runs: Mapping[tuple[str, str], Run]) -> None:
+    def _fill(self, runs: Mapping[tuple[str, str], FoundRun]) -> None:
         names, titled = {name for _, name in runs}, {}
         doubted = sorted(seq for name in names for seq in self._doubted_of_run.get(name, ()))
         for seq, key, at in self._places([*audit_read.matching(runs=names), *self._span], doubted):

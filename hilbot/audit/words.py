@@ -11,8 +11,7 @@ from pydantic import JsonValue
 
 from ..core import admin_events, erasure
 from ..core.audit import PERSON_FACTS, AuditEvent, stamp_of
-from ..core.call_words import CALL_WORDS
-from ..core.wording import counted
+from ..core.wording import CALL_WORDS, counted
 from .history import History, acted_at, giver
 from .records import Directory, readable, seconds
 

@@ -17,37 +17,34 @@ from ..hub import restores
 from ..hub.audit_channel import copy_decisions
 from ..hub.delivery import Delivery
 from ..hub.hub import Hub
-from ..hub.human_actions import HumanActions
-from ..hub.operator.tokens import withdraw_orphans
+from ..hub.operators import withdraw_orphans
+from ..hub.people import HumanActions
 from ..hub.read_back import ReadBack
 from ..hub.timers import Timers
 from ..hub.waiting import Waiting
 from ..policy_file import load_policy_file
 from ..retry import Backoff, retry
 from ..settings import Settings, reveal
-from ..slack.client.api import SlackApi
+from ..slack.client.api import SlackApi, call_or_explain
 from ..slack.client.identity import Identity, check_tokens, identify
-from ..slack.client.retrying import call_or_explain
 from ..slack.client.socket_mode import Socket
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.app import dispatch_envelope, make_app
-from ..slack.inbound.catch_up import CatchUp, GapCloser
-from ..slack.inbound.home import Home
-from ..slack.inbound.home.publisher import GATHER_SECONDS
+from ..slack.inbound.home import GATHER_SECONDS, Home
 from ..slack.inbound.intake import Intake
+from ..slack.inbound.read_back import CatchUp, GapCloser
 from ..slack.outbound.sender import AGENT_FIRST_SECONDS, Sender
-from ..slack.render.batches.batch_rows import fits_one_card
-from ..store import app_binding, leases
+from ..slack.render.batches import fits_one_card
+from ..store import leases, metadata
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
-from .pruner import Pruner
+from .erasure import Pruner
 from .rules import Rules
 from .scheduler import Job, Scheduler
-from .socket_count import SocketCount
-from .socket_lock import SocketLock
-from .webhook_sender import WebhookSender
+from .sockets import SocketCount, SocketLock
+from .webhooks import WebhookSender
 
 log = logging.getLogger("hilbot")
 
@@ -119,7 +116,7 @@ class Bot:
             stack.push_async_callback(database.close)
             await database.start()
             restores.watch(database.store)
-            await database.write(partial(app_binding.bind_to_app, app=identity.app))
+            await database.write(partial(metadata.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
             await bot.rules.start(policy_file)
             await bot._start(stack, socket_mode=socket_mode)

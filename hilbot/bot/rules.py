@@ -10,12 +10,11 @@ from pathlib import Path
 
 from ..core.admin_events import Actor
 from ..core.errors import HilbotError, Unavailable
-from ..core.policy.file import PolicyFile
+from ..core.rules import PolicyFile
 from ..core.wire import new_id
-from ..hub import webhooks
+from ..hub import operators, webhooks
 from ..hub.hub import Hub
-from ..hub.operator import rules_in_force
-from ..hub.operator.rules_in_force import Occasion
+from ..hub.operators import Occasion
 from ..policy_file import load_policy_file
 from ..store import audit_channel, presence
 from ..store.transaction import Tx
@@ -48,11 +47,11 @@ class Rules:
         hub.policy_file = file = await setup.with_ids(file, hub.workspace)
 
         def record_if_changed(tx: Tx) -> bool:
-            if changed := not rules_in_force.are_last_recorded(tx, file):
+            if changed := not operators.are_rules_recorded(tx, file):
                 self._record(tx, file, "start")
             return changed
 
-        if not await hub.database.read(partial(rules_in_force.are_last_recorded, file=file)):
+        if not await hub.database.read(partial(operators.are_rules_recorded, file=file)):
             self._recorded = await hub.database.write(record_if_changed)
         if file.webhooks or file.audit.channel:
             await hub.database.write(partial(_start_followers, file=file))
@@ -78,7 +77,7 @@ class Rules:
             )
             with suppress(Unavailable):
                 await hub.database.write(
-                    lambda tx: rules_in_force.record_refusal(tx, hub.clock(), why, self._by, os.getpid())
+                    lambda tx: operators.record_refused_rules(tx, hub.clock(), why, self._by, os.getpid())
                 )
             return False
         self.reload_failed = False
@@ -123,7 +122,7 @@ class Rules:
         await hub.database.write(work, before_next=partial(setattr, hub, "policy_file", file))
 
     def _record(self, tx: Tx, file: PolicyFile, on: Occasion) -> None:
-        rules_in_force.record(tx, self._hub.clock(), file, on, self._by, os.getpid())
+        operators.record_rules(tx, self._hub.clock(), file, on, self._by, os.getpid())
 
     async def compare(self) -> None:
         def announce(tx: Tx) -> None:

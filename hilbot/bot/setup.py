@@ -5,9 +5,7 @@ import hashlib
 import logging
 
 from ..core.errors import InvalidRequest, SetupError
-from ..core.policy.file import PolicyFile
-from ..core.policy.rulebook import Rulebook
-from ..core.policy.rules import Rule
+from ..core.rules import PolicyFile, Rule, Rulebook
 from ..hub.hub import Workspace
 from ..policy_file.webhooks import with_secret
 from ..settings import Settings, reveal

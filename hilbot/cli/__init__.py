@@ -17,9 +17,12 @@ from .terminal import ERROR, PENDING, discard, tell
 
 # Each command's module, which has a function of the command's name, or else a group of commands as `app`.
 _MODULES = {
-    **{name: name for name in ("demo", "sandbox", "manifest", "doctor", "serve", "ask", "approve")},
-    **{name: name for name in ("pending", "cancel", "reassign", "stop")},
-    "resume": "stop",
+    **{name: name for name in ("demo", "sandbox")},
+    **dict.fromkeys(("manifest", "doctor"), "doctor"),
+    "serve": "serve",
+    **dict.fromkeys(("ask", "approve"), "ask"),
+    **dict.fromkeys(("pending", "cancel", "reassign"), "requests"),
+    **dict.fromkeys(("stop", "resume"), "stops"),
     **{name: name for name in ("mcp", "gateway", "hook", "audit", "grants", "policy", "token")},
 }
 

@@ -8,11 +8,15 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from ..core.admin_events import Actor
 from ..core.errors import SetupError
 from ..hub import restores
 from ..settings import Settings, reveal
+from ..slack.client.api import SlackApi, call_or_explain
+from ..slack.client.identity import check_tokens
+from ..slack.client.socket_mode import Socket
 from ..store.store import Store
-from ..this_machine import state_folder
+from ..this_machine import state_folder, user_at_host
 
 if TYPE_CHECKING:
     from ..slack.client.api import SlackApi
@@ -65,3 +69,29 @@ def _locate(settings: Settings) -> str:
             f"Which database? Set HILBOT_DATABASE_URL, or SLACK_BOT_TOKEN for that app's own.{here}"
         )
     return f"sqlite:///{found[0]}"
+
+
+# Who is running this command, for the audit record.
+
+
+def this_operator() -> Actor:
+    return Actor(operator=user_at_host())
+
+
+# Whether Socket Mode works, and who else is connected.
+
+
+async def count_other_sockets(api: SlackApi, app_token: str | None) -> int:
+    """Opens a socket for a moment. Raises a `HilbotError` if Slack refuses or ends it."""
+    check_tokens(api.client.token, app_token, socket_mode=True)
+
+    async def leave_to_others(_: object) -> None:
+        """With no ack, Slack sends the event again."""
+
+    socket = Socket(api, app_token or "", leave_to_others, on_gap=lambda: None)
+    try:
+        sockets = await call_or_explain(socket.connect)
+        await socket.check()
+    finally:
+        await socket.close()
+    return sockets - 1

@@ -1,11 +1,13 @@
-"""`hilbot ask`: a question from a shell script or CI."""
+"""`hilbot ask` and `hilbot approve`: asking from a shell script or CI."""
 
+import json
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..agent.files import text_only
+from ..core.errors import InvalidRequest
 from .options import (
     Approvers,
     Channel,
@@ -18,7 +20,9 @@ from .options import (
     check_key,
     handler_from,
 )
-from .terminal import exit_for, run, tell
+from .terminal import decider, exit_for, run, tell
+
+# `hilbot ask`: a question from a shell script or CI.
 
 
 def ask(
@@ -52,3 +56,65 @@ def ask(
     if decision.outcome == "timed_out":
         tell("Nobody answered in time, so the default was taken.")
     print(decision.value)
+
+
+# `hilbot approve`: an approval from a shell script or CI.
+
+
+def approve(
+    action: Annotated[str, typer.Argument(help="What is to be done, such as deploy.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(help="name=text, or name:=JSON for another type.", show_default=False),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(help="Why, for the approver.")] = None,
+    editable: Annotated[
+        bool, typer.Option("--editable", help="Allow edits, and print the approved arguments as JSON.")
+    ] = False,
+    timeout: Timeout = None,
+    channel: Channel = None,
+    run_id: RunId = None,
+    key: Key = None,
+    no_wait: NoWait = False,
+    requester: Requester = None,
+    approvers: Approvers = None,
+    quorum: Quorum = 1,
+) -> None:
+    """Ask a person to approve an action.
+
+    Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out, 4 if withdrawn
+    and 5 if still pending.
+    """
+    check_key(key, run_id, no_wait)
+    human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
+    human.wait = not no_wait
+    with text_only():
+        human.takes_notes = False  # The result has no place for them.
+    decision = run(
+        human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+    )
+    if not decision.approved:
+        exit_for(decision)
+    tell(f"Approved by {decider(decision)}.")
+    if editable:
+        print(json.dumps(decision.arguments))
+
+
+def parse_arguments(pairs: list[str]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for position, pair in enumerate(pairs, 1):
+        name, equals, text = pair.partition("=")
+        bare = name.removesuffix(":")
+        if not equals or not bare:
+            raise InvalidRequest(
+                f"Argument {position} has no name. Write name=value, and quote an action's spaces."
+            )
+        if bare in arguments:
+            raise InvalidRequest(f"The argument {bare} is given twice. For a list, write {bare}:='[1, 2]'.")
+        try:
+            arguments[bare] = text if name == bare else json.loads(text)
+        except (ValueError, RecursionError):
+            raise InvalidRequest(
+                f"What follows {bare}:= is not JSON. For text, write {bare}=… instead."
+            ) from None
+    return arguments

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import typer
 
-from ..audit.query import OPTIONS, Query, View, read_period
+from ..audit.query import OPTIONS, Grouping, Query, read_period
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
-from . import erase, terminal
+from . import erasure, terminal
 from .terminal import ERROR, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ BROKEN = 1
 T = TypeVar("T")
 
 # How the fields of a query are given on the command line. The rest are text.
-_AS_TYPED: dict[object, Any] = {list[str]: list[str] | None, int | None: int | None, View | None: View | None}
+_AS_TYPED: dict[object, Any] = {
+    list[str]: list[str] | None,
+    int | None: int | None,
+    Grouping | None: Grouping | None,
+}
 
 app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
 
@@ -80,7 +84,7 @@ def list_records(given: dict[str, Any]) -> None:
     with _store() as store, _writing(on_closed_pipe=0):
         query = read_query(store, given, _tell)
         search = Search(store, query, store.read(audit_write.head)[0])
-        if query.by == View.request:
+        if query.by == Grouping.request:
             with progress_bar(hidden=sys.stdout.isatty()) as progress:  # There, the rows show the progress.
                 requests = (part for part in search.choose(progress) if isinstance(part, History))
                 headings = listing.REQUEST_HEADINGS
@@ -126,8 +130,8 @@ def export(
     from ..audit.stored import StoredChain
 
     with _store() as store:
-        query = read_query(store, ({"by": View.request} if format == Format.html else {}) | given, _tell)
-        if (format, query.by) == (Format.jsonl, View.request):
+        query = read_query(store, ({"by": Grouping.request} if format == Format.html else {}) | given, _tell)
+        if (format, query.by) == (Format.jsonl, Grouping.request):
             _tell(
                 "JSONL holds each request's records, so that it verifies. For a row each, use --format csv."
             )
@@ -257,5 +261,5 @@ def _tell(text: str) -> None:
     terminal.tell(visible(text))
 
 
-app.command()(erase.erase)
-app.command()(erase.prune)
+app.command()(erasure.erase)
+app.command()(erasure.prune)

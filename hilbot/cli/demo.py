@@ -2,14 +2,26 @@
 
 import asyncio
 import os
+import re
 import shlex
 import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..agent.connection.connection import Connection, connect, connect_with
+from .. import (
+    ApprovalDenied,
+    Connection,
+    Policy,
+    RunStopped,
+    SlackHandler,
+    SupervisionStopped,
+    Supervisor,
+    require_approval,
+)
+from ..agent.connection.connection import connect, connect_with
 from .sandbox import Browser, Port, running_sandbox
 from .terminal import run, tell
 
@@ -25,8 +37,6 @@ def demo(
 ) -> None:
     """Try a review, a question, an approval, rules, a grant, a batch and a stop, with no token or model."""
     from ..settings import load_settings
-    from .demo_chores import RULES, run_chores
-    from .demo_pipeline import run_pipeline
 
     async def play(connection: Connection) -> None:
         async with connection:
@@ -61,3 +71,163 @@ def demo(
             os.environ.pop("HILBOT_URL", None)
             connection = connect(channel=channel)
         run(play(connection), on_signal=0)
+
+
+# The demo's agents, which are plain functions, and the pipeline that a person supervises.
+
+FACTS = {
+    "latency": "Checkout latency fell from 840 ms to 310 ms after the cache went live.",
+    "cost": "Database cost is down 18%, as most reads no longer reach it.",
+    "errors": "Errors held steady at 0.2% through the rollout.",
+    "risk": "One risk remains: a cold cache after a regional failover.",
+    "support": "Support tickets about slow pages halved in two weeks.",
+}
+STORE = {
+    "plan": "1. Gather the facts\n2. Review them with a person\n3. Write it up\n4. Publish",
+    "owner": "Platform team",
+}
+HEADING = "## The new cache: what changed"
+
+
+def researcher(task: str) -> str:
+    """Finds three facts, all of them if told "more", or those whose topic the feedback names."""
+    feedback = _feedback(task)
+    named = [fact for topic, fact in FACTS.items() if topic.rstrip("s") in feedback]
+    everything = re.search(r"more|all|longer|detail", feedback)
+    facts = named or list(FACTS.values())[: None if everything else 1 if "short" in feedback else 3]
+    missed = _cannot(
+        feedback, bool(named or everything or "short" in feedback), f"more, shorter, {', '.join(FACTS)}"
+    )
+    return "\n".join(["**Notes on the cache rollout**", *(f"- {fact}" for fact in facts)]) + missed
+
+
+def writer(task: str) -> str:
+    """Turns notes into an update: shorter, longer, friendlier or in bullets, as the feedback says."""
+    feedback = _feedback(task)
+    wishes = set(re.findall(r"short|brief|long|friendl|bullet", feedback))
+    facts = re.findall(r"^- (.+)", task, re.MULTILINE) or [task.partition("\n\nFeedback:")[0]]
+    facts = facts[:1] if wishes & {"short", "brief"} else list(FACTS.values()) if "long" in wishes else facts
+    body = "\n".join(f"- {fact}" for fact in facts) if "bullet" in wishes else " ".join(facts)
+    greeting = "Good news, everyone!\n\n" if "friendl" in wishes else ""
+    return f"{HEADING}\n{greeting}{body}" + _cannot(
+        feedback, bool(wishes), "shorter, longer, friendlier, bullets"
+    )
+
+
+def search(query: str) -> str:
+    """Looks through the facts."""
+    words = re.findall(r"\w+", query.lower())
+    found = [
+        fact for topic, fact in FACTS.items() if any(word in f"{topic} {fact.lower()}" for word in words)
+    ]
+    return "\n".join(found) or f"Nothing found. The topics are {', '.join(FACTS)}."
+
+
+def _feedback(task: str) -> str:
+    return task.partition("\n\nFeedback:")[2].strip().lower()
+
+
+def _cannot(feedback: str, understood: bool, known: str) -> str:
+    return f"\n\n_I am a plain function, and know only: {known}._" if feedback and not understood else ""
+
+
+async def run_pipeline(connection: Connection, quorum: int) -> bool:
+    """Returns False if the person stopped it."""
+    human = SlackHandler(run_id="demo", title="Write up the cache rollout", connection=connection)
+    tell("The agents here are plain functions that respond to feedback. No model is called.\n")
+    tell("1. Review the researcher's notes. In the card's thread, try these, then `continue`:")
+    tell("     retry researcher: more    retry writer: shorter    store plan    search(cost)")
+    supervisor = Supervisor(agents=[researcher, writer], tools=[search], store=STORE, handler=human)
+    try:
+        reviewed = await supervisor.supervise(researcher("the cache rollout"))
+    except SupervisionStopped as stop:
+        tell(f"\n{stop}")
+        return False
+    update = reviewed if reviewed.startswith(HEADING) else writer(reviewed)
+
+    tell("2. Answer the question with a button.")
+    audience = await human.get_input(
+        f"The writer is done.\n\n{update}\n\n**Who is it for?**", ["Engineering", "Everyone"]
+    )
+
+    @require_approval(
+        human, policy=Policy(quorum=quorum), editable=True, reason="The update is ready to go out."
+    )
+    async def publish(title: str, audience: str, pin_for_days: int = 3) -> str:
+        return f"Published “{title}” to {audience}, pinned for {pin_for_days} days. (Only in this demo.)"
+
+    others = f" It takes {quorum} different people, so then approve as someone else." if quorum > 1 else ""
+    tell(f"3. Click Edit, change an argument and approve.{others}")
+    try:
+        outcome = await publish("The new cache: what changed", audience)
+    except ApprovalDenied as denial:
+        outcome = f"Nothing was published. {denial}"
+    await human.say(outcome)
+    print(f"\n{update}\n\n{outcome}\n", flush=True)
+    return True
+
+
+# The demo's second half: an agent with many small calls, and the ways to be asked about fewer of them.
+
+RULES = Path(__file__).with_name("demo_rules.toml")
+
+_REGIONS = ("eu-west", "us-east", "ap-south")
+_CREDITS = {"A-1041": 12, "A-1057": 8, "A-1062": 15, "A-1078": 900, "A-1090": 10, "A-1093": 9}
+_LOG_PAGES, _SECONDS_A_PAGE = 300, 1
+
+
+async def run_chores(connection: Connection) -> None:
+    human = SlackHandler(run_id="demo", title="Finish the cache rollout", connection=connection, batch=True)
+    try:
+        for chore in (_meet_the_rules, _warm_caches, _credit_orders, _read_logs):
+            await chore(human)
+    except RunStopped as stop:
+        await human.say("I was stopped, and make no more calls.")
+        tell(f"\n{stop}\n")
+
+
+async def _meet_the_rules(human: SlackHandler) -> None:
+    tell("4. Just watch. One rule allows three reads with no card, and another denies a drop.")
+    for metric in ("latency", "cost", "errors"):
+        await human.approve("read_metric", {"name": metric})
+    await human.approve("drop_table", {"name": "old_cache"})
+
+
+async def _warm_caches(human: SlackHandler) -> None:
+    tell("5. Click Allow for a while, and untick `region`. The other regions then need no card.")
+    sources = []
+    for region in _REGIONS:
+        await human.check()
+        arguments = {"cache": "checkout", "region": region}
+        if decision := await human.approve("warm_cache", arguments, policy=Policy(grant_for=600)):
+            sources.append(decision.source)
+    await human.say(
+        f"Warmed {len(sources)} of {len(_REGIONS)} regions, {sources.count('grant')} under a grant."
+    )
+
+
+async def _credit_orders(human: SlackHandler) -> None:
+    @require_approval(human, reason="These customers were charged twice while checkout was slow.")
+    async def credit(order: str, amount: int, currency: str) -> int:
+        return amount
+
+    async def try_to_credit(order: str) -> int:
+        try:
+            return await credit(order, _CREDITS[order], "EUR")
+        except ApprovalDenied:
+            return 0
+
+    await human.check()
+    tell(f"6. {len(_CREDITS)} credits share a card. One looks wrong: click Choose…, and reject only that.")
+    paid = await asyncio.gather(*map(try_to_credit, _CREDITS))
+    await human.say(f"Credited {sum(paid)} EUR in all. (Only in this demo.)")
+
+
+async def _read_logs(human: SlackHandler) -> None:
+    await human.check()
+    tell("7. The agent now reads logs on and on. Click Stop run on the tally, or reply `stop run: enough`.")
+    await human.say("Next I will read all the logs, a page at a time.")
+    for page in range(1, _LOG_PAGES + 1):
+        await human.approve("read_log", {"page": page})
+        await asyncio.sleep(_SECONDS_A_PAGE)
+        await human.check()

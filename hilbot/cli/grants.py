@@ -71,12 +71,11 @@ def revoke(
     everything: Annotated[bool, typer.Option("--all", help="Every grant in force.")] = False,
 ) -> None:
     """End grants now. Their threads are told, and the next such call is asked."""
-    from ..core.grants.wording import ENDINGS
+    from ..core.grants import ENDINGS
     from ..hub.grants import end
     from ..settings import load_settings
     from ..store import grants
-    from .access import opened_store
-    from .actor import this_operator
+    from .access import opened_store, this_operator
 
     if everything == bool(ids):
         raise InvalidRequest("Give ids from `hilbot grants`, or give --all by itself.")

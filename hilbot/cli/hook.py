@@ -13,18 +13,26 @@ import typer
 from typer.core import TyperGroup
 
 from ..agent.connection.connection import Connection, client_of, connect
-from ..agent.handlers.slack import SlackHandler
 from ..agent.outcomes import ClaimedDecision, report_quietly
+from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
 from ..core.errors import HilbotError, InvalidRequest
-from ..core.policy.model import Policy
+from ..core.policy import Policy
 from ..core.results import Result
 from ..hook import receipts
 from ..hook.agents import AGENTS
 from ..hook.exchange import GRACE_SECONDS, TOO_LATE, Exchange
 from ..hook.options import Options
-from .adapter_import import import_adapter
-from .options import Approvers, Channel, Editable, Quorum, Requester, SessionRunId, handler_from
+from .options import (
+    Approvers,
+    Channel,
+    Editable,
+    Quorum,
+    Requester,
+    SessionRunId,
+    handler_from,
+    import_adapter,
+)
 from .terminal import ERROR, run, tell
 
 HOOK_GRACE_SECONDS = GRACE_SECONDS
@@ -142,7 +150,7 @@ def _decide(exchange: Exchange, options: Options, connection: Connection) -> int
     exchange.end_within(seconds + HOOK_GRACE_SECONDS)
     verdict = run(decide())
     if isinstance(approval := verdict.approval, ClaimedDecision):
-        receipt = receipts.Receipt(approval.request_id, approval.token, verdict.message)
+        receipt = receipts.PendingResult(approval.request_id, approval.token, verdict.message)
         receipts.leave(exchange.event | {"tool_input": verdict.input}, receipt)
     return exchange.reply(verdict)
 

@@ -4,7 +4,6 @@ import os
 
 from ..agent.connection.connection import connect
 from ..core.durations import read_duration
-from .adapter_import import import_adapter
 from .options import (
     Approvers,
     Channel,
@@ -15,6 +14,7 @@ from .options import (
     Timeout,
     Wait,
     handler_from,
+    import_adapter,
 )
 from .terminal import run_on_stdio
 

@@ -1,14 +1,15 @@
 """The options shared by the commands that ask a person, and the handler that they describe."""
 
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
 from ..agent.connection.connection import Connection
-from ..agent.handlers.slack import SlackHandler
+from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
-from ..core.errors import InvalidRequest
-from ..core.policy.model import ANY_MEMBER, Policy
+from ..core.errors import InvalidRequest, SetupError
+from ..core.policy import ANY_MEMBER, Policy
 
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
 RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests of one run share a thread.")]
@@ -48,3 +49,14 @@ def check_key(key: str | None, run_id: str | None, no_wait: bool = False) -> Non
         raise InvalidRequest("With --no-wait, a later call must find the request. Give --run-id and --key.")
     if key is not None and run_id is None:
         raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")
+
+
+# Importing an adapter for a command that needs one.
+
+
+def import_adapter(name: str) -> Any:
+    # By name, as in a checkout the adapters lie outside the package, where a type checker cannot follow.
+    try:
+        return import_module(f"hilbot.adapters.{name}")
+    except ImportError as error:
+        raise SetupError(str(error)) from None

@@ -12,14 +12,13 @@ import typer
 from ..audit.query import OPTIONS, Query, read_period
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
-from .approve import parse_arguments
+from .ask import parse_arguments
 from .terminal import progress_bar, run, tell
 
 if TYPE_CHECKING:
     from ..audit.records import Record
     from ..audit.replay import Replay
-    from ..core.policy.file import PolicyFile
-    from ..core.policy.rulebook import Rulebook
+    from ..core.rules import PolicyFile, Rulebook
     from ..settings import Settings
     from ..store.store import Store
 
@@ -51,9 +50,9 @@ def check(
     requester: Annotated[str | None, typer.Option(help="A member id.")] = None,
 ) -> None:
     """Check the file and its examples, without Slack. `hilbot doctor` also checks its channels and people."""
+    from ..core.calls import Call
     from ..core.kinds.approval import Approval
-    from ..core.policy.call import Call
-    from ..core.policy.rulebook import Rulebook
+    from ..core.rules import Rulebook
     from ..core.wire import checked
     from ..policy_file.explain import explain
     from ..settings import load_settings
@@ -136,7 +135,7 @@ def _named(channel: str) -> str:
 def _with_channel_ids(file: "PolicyFile", settings: "Settings") -> "Rulebook":
     """The record has ids, so Slack is needed if a rule names a channel."""
     from ..bot.setup import with_channel_id
-    from ..core.policy.rulebook import Rulebook
+    from ..core.rules import Rulebook
     from ..slack.directory.people import People
     from ..slack.directory.workspace import SlackWorkspace
     from .access import slack_api

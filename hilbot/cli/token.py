@@ -29,10 +29,9 @@ def create(
 ) -> None:
     """Make a token and print it. It is not shown again."""
     from ..core.request import LOCAL_OWNER
-    from ..hub.operator import tokens
+    from ..hub import operators
     from ..settings import load_settings
-    from .access import opened_store
-    from .actor import this_operator
+    from .access import opened_store, this_operator
 
     if not re.fullmatch(r"\w([\w .@-]{0,58}\w)?", name) or name.lower() == LOCAL_OWNER:
         raise InvalidRequest(
@@ -42,7 +41,7 @@ def create(
     channel_ids = asyncio.run(_ids_of(channels, settings)) if channels else []
     with opened_store(settings, create=True) as store:
         token_id, secret = store.write(
-            lambda tx: tokens.create(tx, time.time(), name, channel_ids, this_operator())
+            lambda tx: operators.create_token(tx, time.time(), name, channel_ids, this_operator())
         )
     print(secret, flush=True)
     tell(f"Made token {token_id} for {name}. Give it to the agent as HILBOT_TOKEN. It is not shown again.")
@@ -67,16 +66,17 @@ def list_tokens() -> None:
 
 
 @app.command()
-def revoke(token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")]) -> None:
+def revoke(
+    token: Annotated[str, typer.Argument(help="An id, or a name for all of its tokens.")],
+) -> None:
     """Revoke a token at once. Once a name has had none for a while, its open requests are withdrawn."""
-    from ..hub.operator.tokens import announced_grace, revoke
+    from ..hub.operators import announced_grace, revoke_tokens
     from ..settings import load_settings
     from ..store import requests, tokens
-    from .access import opened_store
-    from .actor import this_operator
+    from .access import opened_store, this_operator
 
     with opened_store(load_settings()) as store:
-        revoked = store.write(lambda tx: revoke(tx, time.time(), token, this_operator()))
+        revoked = store.write(lambda tx: revoke_tokens(tx, time.time(), token, this_operator()))
         if not revoked:
             raise NotFound("No live token has that id or name. `hilbot token list` shows them.")
         tell(f"Revoked {len(revoked)} token{'s' * (len(revoked) > 1)}.")

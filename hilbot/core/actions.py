@@ -1,14 +1,27 @@
 """What a person can do to a request, whichever way they did it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import JsonValue
 
 from .audit import person_facts
-from .grants.terms import Terms
 from .people import Person
-from .policy.model import Policy
+from .policy import Policy
+
+# What a person chooses in "Allow for a while".
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Every argument that is not named here stays pinned."""
+
+    seconds: float
+    unpinned: frozenset[str] = frozenset()
+    prefixes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By a shell argument's name.
+    uses: int | None = None
+
 
 Via = Literal["button", "modal", "reply"]
 

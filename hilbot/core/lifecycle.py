@@ -1,6 +1,6 @@
 """What time and the asker do to a request: reminders, expiry, withdrawal and the use of an approval."""
 
-from . import secret_answers
+from . import sealing
 from .behavior import behavior_of
 from .change import Change
 from .durations import seconds
@@ -40,7 +40,7 @@ def untracked_use(earlier: Request) -> str | None:
 def due_at(request: Request) -> float | None:
     """When the request next needs attention."""
     if not request.is_open:
-        return _claim_due_at(request) or secret_answers.expire_at(request)
+        return _claim_due_at(request) or sealing.answers_expire_at(request)
     times = [request.deadline, _next_reminder(request), *_escalations(request).values()]
     return min((time for time in times if time is not None), default=None)
 

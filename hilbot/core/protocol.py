@@ -8,7 +8,7 @@ from .decision import RequestKind
 from .durations import LONGEST_WAIT
 from .files import MAX_FILES, FileInfo
 from .kinds import Content
-from .policy.model import Policy
+from .policy import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
 from .wire import Id, Input, Name, Output, Prompt, Text, Title, check_values, new_id
 

@@ -11,7 +11,7 @@ from .kinds import Content
 from .kinds.approval import Approval
 from .kinds.supervision import Supervision
 from .people import Who
-from .policy.model import Policy
+from .policy import Policy
 from .protocol import RequestState
 from .repeats import Repeat
 from .results import CommandEntry, Ending, Use

@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, cast
 from pydantic import JsonValue
 
 from .audit import canonical
+from .kinds import Content, Form
+from .masking import is_secret_name, mask
 from .protocol import RequestState
 from .replies import read_command
+from .request import Request
 from .results import CommandEntry
 
 if TYPE_CHECKING:
@@ -116,3 +119,55 @@ def _cipher(pepper: bytes) -> "Fernet":
     from cryptography.fernet import Fernet  # Few requests need it, and it would slow every start.
 
     return Fernet(base64.urlsafe_b64encode(hmac.digest(pepper, b"hilbot sealed values", "sha256")))
+
+
+# A form's secret answers are stored sealed, and only until its agent has them or a week has passed.
+
+KEPT_SECONDS = 7 * 86_400
+
+
+def has_secret_fields(content: Content) -> bool:
+    return isinstance(content, Form) and any(
+        field.secret or is_secret_name(field.name) for field in content.fields
+    )
+
+
+def seal_answers(request: Request, pepper: bytes) -> None:
+    """Call this before a submission is stored."""
+    if (ending := request.ending) and (masked := _masked(request)) != ending.value:
+        request.sealed |= seal([(ANSWER, ending.value)], [(ANSWER, masked)], pepper)
+        request.ending = ending.model_copy(update={"value": masked})
+
+
+def answers_expire_at(request: Request) -> float | None:
+    is_kept = not request.secrets_removed and has(request.sealed, ANSWER)
+    return request.ending.at + KEPT_SECONDS if request.ending and is_kept else None
+
+
+def expire_answers(request: Request, now: float) -> None:
+    """An agent that comes later still must not take the masks for the answer."""
+    if (at := answers_expire_at(request)) is not None and at <= now:
+        request.sealed, request.secrets_removed = destroyed(request.sealed, ANSWER), True
+
+
+def remove_answers(request: Request) -> bool:
+    """For a request that its agent is done with. False if that changes nothing."""
+    form, ending = request.content, request.ending
+    if ending is None or not isinstance(form, Form) or not has_secret_fields(form):
+        return False
+    masked = _masked(request)  # 0.2.0 stored them in clear.
+    had_secrets = masked != ending.value or has(request.sealed, ANSWER)
+    request.ending = ending.model_copy(update={"value": masked})
+    request.sealed = without(request.sealed, ANSWER)
+    # A later attempt goes too, as a replay that starts afresh must not come upon it.
+    if is_removed := had_secrets or form.correction is not None:
+        request.secrets_removed = True
+    return is_removed
+
+
+def _masked(request: Request) -> JsonValue:
+    form, answer = request.content, request.ending.value if request.ending else None
+    if not isinstance(form, Form) or not has_secret_fields(form) or not isinstance(answer, dict):
+        return answer
+    given: JsonValue = {name: value for name, value in answer.items() if value is not None}
+    return answer | cast(dict[str, JsonValue], mask(form.without_secrets(given)))

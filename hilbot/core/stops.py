@@ -10,8 +10,8 @@ from .change import Change
 from .kinds.approval import Approval
 from .kinds.base import Kind
 from .people import Who
-from .policy.choice import Ruling
 from .request import Request
+from .rulings import Ruling
 
 ALL = ""  # As an owner or a run id.
 

@@ -1,9 +1,12 @@
-"""Where each agent keeps its hooks, and finding hilbot's among them."""
+"""Where each agent keeps its hooks, and finding or changing hilbot's among them."""
 
+import hashlib
+import json
 import os
 import re
 import shlex
 import shutil
+import textwrap
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +15,54 @@ from typing import Any
 
 from ..core.errors import SetupError
 from ..textfile import read_text
-from . import json_file
 from .agents import Agent
 from .options import Options, read_options
+
+# Changing one member of a JSON settings file, and leaving the rest as it was typed, comments included.
+
+_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def parse(text: str) -> dict[str, Any]:
+    settings = json.loads(_without_comments(text).rstrip() or "{}")
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    return settings
+
+
+def with_member(text: str, name: str, value: Any) -> str:
+    """Raises `ValueError` if a comment would be lost."""
+    if not _without_comments(text).strip():
+        text += "\n{}\n" if text.strip() else "{}\n"
+    plain = _without_comments(text)
+    written = textwrap.indent(json.dumps(value, indent=2, ensure_ascii=False), "  ", bool).lstrip()
+    if span := _spans(plain).get(name):
+        if text[span] != plain[span]:
+            raise ValueError(f'there are comments inside its "{name}"')
+        return text[: span.start] + written + text[span.stop :]
+    closing = plain.rindex("}")
+    end = len(plain[:closing].rstrip())
+    comma = "," if parse(text) else ""
+    return f'{text[:end]}{comma}{text[end:closing].rstrip()}\n  "{name}": {written}\n{text[closing:]}'
+
+
+def _without_comments(text: str) -> str:
+    """All else keeps its place."""
+    return _STRING_OR_COMMENT.sub(lambda it: it[0] if it[0][0] == '"' else re.sub(r".", " ", it[0]), text)
+
+
+def _spans(plain: str) -> dict[str, slice]:
+    """Where each top-level member's value is."""
+    decoder, spans, end = json.JSONDecoder(), {}, plain.index("{") + 1
+    while plain[end:].strip() != "}":
+        name, end = decoder.raw_decode(plain, plain.index('"', end))
+        start = len(plain) - len(plain[plain.index(":", end) + 1 :].lstrip())
+        end = decoder.raw_decode(plain, start)[1]
+        spans[name] = slice(start, end)
+    return spans
+
+
+# Where each agent keeps its hooks, and finding hilbot's among them.
 
 MARGIN_SECONDS = 30  # The hook has denied and gone by this long after its --timeout.
 # Codex and Gemini CLI block on exit code 2, and only if there is a reason on stderr.
@@ -56,7 +104,7 @@ LAYOUTS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class InstalledHook:
     """A `hilbot hook` command in an agent's settings. `group` and `handler` are those settings' own parts."""
 
     event: str
@@ -86,7 +134,7 @@ class Entry:
         return None if "$" in program or program in ("cd", "exec") or shutil.which(program) else program
 
 
-def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator[Entry]:
+def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator[InstalledHook]:
     """With `agent`, only those under events that the hook takes from it."""
     for event, groups in section(settings, "hooks").items():
         if agent and event not in agent.before_events + agent.after_events:
@@ -95,7 +143,7 @@ def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator
             for number, handler in _objects(group.get("hooks")):
                 command = _COMMAND.fullmatch(str(handler.get("command")))
                 if command and not _ONLY_MENTIONS.search(command["program"]):
-                    yield Entry(event, (group_number, number), group, handler, command)
+                    yield InstalledHook(event, (group_number, number), group, handler, command)
 
 
 def section(settings: dict[str, Any], *names: str) -> dict[str, Any]:
@@ -112,7 +160,7 @@ def text_of(path: Path) -> str:
 
 def read_settings(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text_of(path)) if path.suffix == ".toml" else json_file.parse(text_of(path))
+        return tomllib.loads(text_of(path)) if path.suffix == ".toml" else parse(text_of(path))
     except ValueError as error:
         raise SetupError(f"{path} cannot be read: {error}. Correct it, and try again.") from None
 
@@ -120,3 +168,34 @@ def read_settings(path: Path) -> dict[str, Any]:
 def _objects(items: object) -> list[tuple[int, dict[str, Any]]]:
     numbered = enumerate(items) if isinstance(items, list) else ()
     return [(number, item) for number, item in numbered if isinstance(item, dict)]
+
+
+# Codex skips a hook, and runs the call, unless the user's config.toml holds a hash of that hook.
+
+
+def trust_file() -> Path:
+    return LAYOUTS["codex"].user_folder().resolve() / "config.toml"
+
+
+def trust_key(path: Path, entry: InstalledHook) -> str:
+    return ":".join(map(str, [path.parent.resolve() / path.name, _event_label(entry), *entry.position]))
+
+
+def trust_hash(entry: InstalledHook) -> str:
+    """As Codex computes it: of the hook with its defaults filled in, as sorted and compact JSON."""
+    handler = {"async": False, "timeout": LAYOUTS["codex"].default_limit, **entry.handler}
+    identity = {**entry.group, "event_name": _event_label(entry), "hooks": [handler]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def trusts_project(user_settings: dict[str, Any]) -> bool:
+    """If not, Codex reads nothing in this project's .codex folder."""
+    here = Path.cwd()
+    repository = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    levels = (section(user_settings, "projects", str(it)).get("trust_level") for it in (here, repository))
+    return next(filter(None, levels), None) == "trusted"
+
+
+def _event_label(entry: InstalledHook) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core.durations import parse_duration
 from ..core.errors import SetupError
-from . import codex_trust
-from .agent_settings import LAYOUTS, MARGIN_SECONDS, Entry, entries_in, read_settings, section
+from . import agent_settings
+from .agent_settings import LAYOUTS, MARGIN_SECONDS, InstalledHook, entries_in, read_settings, section
 from .agents import Agent
 
 _BLOCKS_ON_FAILURE = re.compile(r"[^|;]*\|\|\s*\{[^}]*>&2[^}]*\bexit 2\s*;\s*\}\s*")
@@ -56,7 +56,9 @@ def _doubled(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[tuple[
                 yield "warn", f"{agent.title} has two hooks, in {places}, so each call asks twice. Keep one."
 
 
-def _problems(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict[str, Any]]) -> Iterator[str]:
+def _problems(
+    agent: Agent, path: Path, entry: InstalledHook, files: dict[Path, dict[str, Any]]
+) -> Iterator[str]:
     options, layout = entry.options, LAYOUTS[agent.name]
     if entry.event not in agent.before_events + agent.after_events:
         yield f"The hook does not take {entry.event}: remove it there."
@@ -87,7 +89,9 @@ def _problems(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict[str
         yield "Its matcher is no regular expression."
 
 
-def _switched_off(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict[str, Any]]) -> Iterator[str]:
+def _switched_off(
+    agent: Agent, path: Path, entry: InstalledHook, files: dict[Path, dict[str, Any]]
+) -> Iterator[str]:
     def in_force(*names: str) -> Any:
         values = [section(settings, *names[:-1]).get(names[-1]) for settings in files.values()]
         return next((value for value in reversed(values) if value is not None), None)
@@ -106,12 +110,12 @@ def _switched_off(agent: Agent, path: Path, entry: Entry, files: dict[Path, dict
         yield "hooksConfig.disabled turns it off: remove it there."
     if agent.name == "codex":
         user = files.get(LAYOUTS["codex"].user_folder() / "config.toml", {})
-        state = section(user, "hooks", "state", codex_trust.trust_key(path, entry))
-        if state.get("trusted_hash") != codex_trust.trust_hash(entry):
+        state = section(user, "hooks", "state", agent_settings.trust_key(path, entry))
+        if state.get("trusted_hash") != agent_settings.trust_hash(entry):
             yield f"Codex skips its {entry.event} hook, which is not trusted."
         if state.get("enabled") is False:
             yield f"Its {entry.event} hook is turned off: turn it on with /hooks in Codex."
-        if not _is_users(agent, path) and not codex_trust.trusts_project(user):
+        if not _is_users(agent, path) and not agent_settings.trusts_project(user):
             yield "Codex does not trust this project, so skips its hooks: trust it, or install with --user."
 
 

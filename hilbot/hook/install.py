@@ -13,8 +13,16 @@ import tomlkit
 
 from ..core.durations import read_duration
 from ..core.errors import SetupError
-from . import codex_trust, json_file
-from .agent_settings import FALLBACK, LAYOUTS, MARGIN_SECONDS, Entry, entries_in, read_settings, text_of
+from . import agent_settings
+from .agent_settings import (
+    FALLBACK,
+    LAYOUTS,
+    MARGIN_SECONDS,
+    InstalledHook,
+    entries_in,
+    read_settings,
+    text_of,
+)
 from .agents import Agent
 from .options import Options
 
@@ -32,12 +40,12 @@ def install(agent: Agent, given: Options, *, matcher: str | None, for_user: bool
     wanted = {path: files[path]}
     _add_hooks(wanted[path], path, agent, given, matcher)
     if agent.name == "codex":
-        trust_file = codex_trust.trust_file()
+        trust_file = agent_settings.trust_file()
         is_same = trust_file.resolve() == path.resolve()
         user = wanted[path] if is_same else wanted.setdefault(trust_file, read_settings(trust_file))
         for entry in list(entries_in(wanted[path], agent)):
-            state = _table(user, trust_file, "hooks", "state", codex_trust.trust_key(path, entry))
-            state["trusted_hash"] = codex_trust.trust_hash(entry)
+            state = _table(user, trust_file, "hooks", "state", agent_settings.trust_key(path, entry))
+            state["trusted_hash"] = agent_settings.trust_hash(entry)
     # Every text is made before any is written, so that a refusal leaves all as it was.
     texts = {file: _text_with(file, new) for file, new in wanted.items() if new != read_settings(file)}
     for file, text in texts.items():
@@ -67,7 +75,7 @@ def _add_hooks(
             entry.group["matcher"] = matcher
 
 
-def _repair(entry: Entry, path: Path, agent: Agent, given: Options) -> None:
+def _repair(entry: InstalledHook, path: Path, agent: Agent, given: Options) -> None:
     """Options that the entry has stay, unless they are given again."""
     if (present := entry.options) is None:
         raise SetupError(
@@ -112,8 +120,8 @@ def _text_with(path: Path, settings: dict[str, Any]) -> str:
             text = tomlkit.dumps(document)
             written = tomllib.loads(text)
         else:
-            text = json_file.with_member(text_of(path), "hooks", settings["hooks"])
-            written = json_file.parse(text)
+            text = agent_settings.with_member(text_of(path), "hooks", settings["hooks"])
+            written = agent_settings.parse(text)
         if written != settings:
             raise ValueError("its layout would not survive the change")
     except (ValueError, tomlkit.exceptions.TOMLKitError) as error:

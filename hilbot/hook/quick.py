@@ -63,7 +63,7 @@ def _allow(exchange: Exchange, options: Options) -> int | None:
     if (state := _post(url, secret, f"v1/allowances?token={token}", new)["request"]) is None:
         return None
     notice = protocol.with_people_notes("", state["decision"]["notes"])
-    receipts.leave(event, receipts.Receipt(state["id"], token, notice))
+    receipts.leave(event, receipts.PendingResult(state["id"], token, notice))
     return exchange.reply(protocol.Verdict(event["tool_input"], notice))
 
 

@@ -15,7 +15,7 @@ _KEPT_SECONDS = 86_400
 _LONGEST_DETAIL = 300
 
 
-class Receipt(NamedTuple):
+class PendingResult(NamedTuple):
     request_id: str
     token: str
     notice: str  # For the model.
@@ -28,7 +28,7 @@ class Receipt(NamedTuple):
         return {"token": self.token, "status": status, "detail": cut}
 
 
-def leave(event: Event, receipt: Receipt) -> None:
+def leave(event: Event, receipt: PendingResult) -> None:
     """`event` has the input that will run. With no place to write, the call only goes unreported."""
     with suppress(OSError, RuntimeError):
         path = _paths(event)[0]
@@ -40,10 +40,10 @@ def leave(event: Event, receipt: Receipt) -> None:
                     other.unlink()
 
 
-def find(event: Event) -> Receipt | None:
+def find(event: Event) -> PendingResult | None:
     for path in _paths(event):
         with suppress(OSError, ValueError, TypeError):
-            return Receipt(*json.loads(path.read_text()))
+            return PendingResult(*json.loads(path.read_text()))
     return None
 
 

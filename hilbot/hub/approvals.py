@@ -4,12 +4,12 @@ An approval is checked when an agent comes for it, and not when a stop or a relo
 claims nothing, so until then its call may well have run long ago.
 """
 
-from ..core import lapses, lifecycle
+from ..core import approvals, lifecycle
+from ..core.approvals import Void
+from ..core.calls import Call
 from ..core.change import Change
-from ..core.lapses import Void
-from ..core.policy.call import Call
-from ..core.policy.file import PolicyFile
 from ..core.request import Request
+from ..core.rules import PolicyFile
 from ..store import audit_write, grants, notes, requests, stops
 from ..store.transaction import Tx
 from . import commit
@@ -30,10 +30,10 @@ def why_void(
     for stop in stops.covering(tx, request.owner, request.run_id):
         if stop.seq > request.opened_seq:
             return Void(stop.reason, "rejected", stop=stop)
-    if lapses.is_too_late(request, now):
-        return lapses.TOO_LATE
+    if approvals.is_too_late(request, now):
+        return approvals.TOO_LATE
     if (cut := stops.cut_off_at(tx, request.owner)) is not None and cut >= request.opened_seq:
-        return lapses.CUT_OFF
+        return approvals.CUT_OFF
     if not releasing and not request.awaits_claim:  # Its call may have run while all was well.
         return None
     if rules is not None and (why := _by_rules(request, rules)):
@@ -41,14 +41,14 @@ def why_void(
     if request.ending.source == "grant":
         grant = grants.get(tx, request.ending.rule or "")
         if grant is None or not grant.backs_its_uses(now) or (rules and rules.sha256 != grant.rules):
-            return lapses.GRANT_ENDED
+            return approvals.GRANT_ENDED
     return None
 
 
 def take_back(tx: Tx, now: float, request: Request, why: Void) -> None:
     """End an unused approval. Its key can then ask again."""
     change = Change(request, now)
-    lapses.take_back(change, why)
+    approvals.take_back(change, why)
     if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
         notes.give_back(tx, request.owner, request.run_id, request.id)
     commit.commit(tx, change)
@@ -88,4 +88,4 @@ def was_judged_by(request: Request, rules: PolicyFile) -> bool:
 def _by_rules(request: Request, rules: PolicyFile) -> Void | None:
     if was_judged_by(request, rules):
         return None
-    return lapses.by_rules(request, rules.rulebook, Call.of(request, {}))
+    return approvals.by_rules(request, rules.rulebook, Call.of(request, {}))

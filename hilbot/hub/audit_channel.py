@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from ..core.audit import AuditEvent, stamp_of
 from ..core.erasure import erased_by
 from ..store import audit_channel, audit_write, followers, outbox, requests
-from ..store.audit_channel import Summary
+from ..store.audit_channel import PendingSummary
 from ..store.outbox import Item
 from ..store.transaction import Tx, UnreadableRow
 from .hub import Hub
@@ -83,7 +83,7 @@ def _card_link(tx: Tx, event: AuditEvent) -> str | None:
     return None
 
 
-def _count(summary: Summary, event: AuditEvent, now: float) -> None:
+def _count(summary: PendingSummary, event: AuditEvent, now: float) -> None:
     source = str(event.data.get("source"))
     by_rule = summary.automatic.setdefault(f"{event.kind} {source} {event.channel}", {})
     rule = str(event.data.get("rule")) if source == "rule" else ""
@@ -91,5 +91,5 @@ def _count(summary: Summary, event: AuditEvent, now: float) -> None:
     summary.automatic_since = summary.automatic_since or now
 
 
-def _tally_is_due(summary: Summary, now: float) -> bool:
+def _tally_is_due(summary: PendingSummary, now: float) -> bool:
     return summary.automatic_since is not None and now - summary.automatic_since >= TALLY_SECONDS

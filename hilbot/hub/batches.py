@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from ..core.audit import AuditEvent, canonical
 from ..core.batches import Batch, may_join
 from ..core.request import Request, SharedCard
-from ..store import outbox, requests
-from ..store.erasure import content
+from ..store import erasure, outbox, requests
 from ..store.outbox import Item
 from ..store.transaction import Tx, UnreadableRow
 
@@ -86,7 +85,7 @@ def hand_over(tx: Tx, lead: Request, erased: Collection[str]) -> None:
     for call in others:
         call.card.batch_id = call.card.batch_id and heir.id
         requests.save(tx, call)
-    content.hand_over_card(tx, lead, heir.id)
+    erasure.hand_over_card(tx, lead, heir.id)
 
 
 def stop_gathering(tx: Tx, request: Request) -> None:

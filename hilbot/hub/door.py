@@ -10,20 +10,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from ..core.digests import peppered
+from ..core.calls import Call
 from ..core.files import MAX_FILE_BYTES, FileInfo, file_too_large, mask_file, plain_name
 from ..core.kinds import Content
-from ..core.masked_input import mask_line, with_parts
+from ..core.masked_input import mask_line, peppered, with_parts
 from ..core.masking import mask_text
-from ..core.policy.call import Call
-from ..core.policy.file import PolicyFile
-from ..core.policy.rulebook import Matches
 from ..core.protocol import Remark, ReportedDecision, Run
 from ..core.results import Result
+from ..core.rules import Matches, PolicyFile
 from ..core.sealing import Sealed, seal
 from ..core.wire import SLOW_TO_READ, exceeds
 from ..store import files
-from .attachments import store_file
+from .files import store_file
 from .hub import Hub
 
 T = TypeVar("T")

@@ -3,22 +3,24 @@
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
-from ..core.actions import Attempt, Via
+from ..core.access import groups_in
+from ..core.actions import Attempt, Terms, Via
 from ..core.admin_events import Actor
+from ..core.calls import Call
 from ..core.change import REFUSED
-from ..core.grants.grant import End, Grant
-from ..core.grants.offer import Offer
-from ..core.grants.terms import Terms
-from ..core.grants.wording import ENDINGS, length_words
+from ..core.grants import ENDINGS, End, Grant, Offer, length_words
 from ..core.people import Person
+from ..core.policy import Policy
 from ..core.request import Request
+from ..core.rules import Matches
 from ..store import grants, threads
 from ..store.runs import StoredRun
 from ..store.transaction import Tx
-from . import admin_events
-from .hub import Hub
+from . import commit, repeats
+from .hub import Channel, Hub, Needs
 
 _NOBODY = Actor()
 
@@ -91,7 +93,9 @@ def _revoke(tx: Tx, hub: Hub, grant: Grant, person: Person, via: Via) -> str | N
     now, by = hub.clock(), Actor(person.who, via)
     if reason := grant.revoke_refusal(person):
         details: dict[str, Any] = {"attempt": "revoke", "grant": grant.id, "reason": reason}
-        admin_events.record(tx, now, "control_refused", by, asker=grant.owner, run_id=grant.run_id, **details)
+        commit.record_admin_event(
+            tx, now, "control_refused", by, asker=grant.owner, run_id=grant.run_id, **details
+        )
         return f"{REFUSED} {reason}"
     end(tx, now, grant, "revoked", by)
     return None
@@ -121,6 +125,56 @@ class Sweeper:
 
 def _record(tx: Tx, now: float, kind: str, by: Actor, grant: Grant, /, **data: Any) -> None:
     thread = threads.get(tx, grant.thread_id)
-    admin_events.record(
+    commit.record_admin_event(
         tx, now, kind, by, asker=grant.owner, run_id=grant.run_id, post_in=[thread], grant=grant.id, **data
     )
+
+
+# Finding the grant that covers a new call, and checking that its giver could still approve it.
+
+
+class GrantSearch:
+    """For one new request."""
+
+    def __init__(self, hub: Hub, channel: Channel) -> None:
+        self._hub = hub
+        self._channel = channel
+        # By grant: its giver, and whether they can read the channel. None if Slack could not say.
+        self._givers: dict[str, tuple[Person, bool] | None] = {}
+
+    def find(self, tx: Tx, call: Call, matches: Matches, callers: list[Policy]) -> Grant | None:
+        policies = [*(rule.policy for rule in matches.policies), *callers]
+        if not policies or not all(policy.grant_for for policy in policies):
+            return None
+        names = [rule.name for rule in matches.policies]
+        live = (
+            each
+            for each in grants.unended(tx, call.asker, call.run_id)
+            if not end_if_due(tx, self._hub, each)
+        )
+        covering = [grant for grant in live if grant.covers(call, policies, names)]
+        if not covering or repeats.was_rejected(tx, call):
+            return None
+        if unknown := [grant for grant in covering if grant.id not in self._givers]:
+            raise Needs(partial(self._look_up_givers, unknown))
+        return next((grant for grant in covering if self._giver_may_approve(tx, grant, call)), None)
+
+    def _giver_may_approve(self, tx: Tx, grant: Grant, call: Call) -> bool:
+        if (found := self._givers[grant.id]) is None:
+            return False  # This call goes to a person, and the grant may serve the next.
+        giver, can_read = found
+        if not can_read or grant.deciders.refusal(giver, call.requester):
+            end(tx, self._hub.clock(), grant, "giver")
+        return grant.ended is None
+
+    async def _look_up_givers(self, unknown: list[Grant]) -> None:
+        for grant in unknown:
+            self._givers[grant.id] = await self._look_up(grant)
+
+    async def _look_up(self, grant: Grant) -> tuple[Person, bool] | None:
+        workspace = self._hub.workspace
+        giver = await workspace.look_up(grant.by.id, groups_in(grant.policies))
+        if giver.standing == "lookup_failed" or None in giver.groups.values():
+            return None
+        can_read = await workspace.can_read(giver, self._channel)
+        return None if can_read is None else (giver, can_read)

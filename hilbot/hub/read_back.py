@@ -2,22 +2,49 @@
 
 import time
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from ..core.request import Request
-from ..store import outbox, rate_limits, requests, threads
+from ..store import metadata, outbox, rate_limits, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx, UnreadableRow
-from . import echoes
 from .delivery import receipts
-from .echoes import Echoes
 from .hub import Hub
 
 __all__ = ["Echoes", "ReadBack", "Reading", "Thread", "UnreadableRow"]
 
 # No reply can be left unread, or the thread must wait for Slack's rate limit, or it could not be read.
 Reading = Literal["read", "queued", "refused"]
+
+
+# Whether Slack's events arrive. It is in the database, as one replica may post and another hear the echo.
+
+
+@dataclass(frozen=True)
+class Echoes:
+    """Both times are Slack's."""
+
+    last_event: float = 0
+    unechoed_post: float = 0
+
+    @property
+    def are_missing(self) -> bool:
+        return self.unechoed_post > self.last_event
+
+
+def load_echoes(tx: Tx) -> Echoes:
+    return Echoes(*(float(metadata.get(tx, name) or 0) for name in vars(Echoes())))
+
+
+def merge_echoes(tx: Tx, seen: Echoes) -> Echoes:
+    """Each time only ever rises."""
+    stored = vars(load_echoes(tx))
+    for name, at in vars(seen).items():
+        if at > stored[name]:
+            metadata.put(tx, name, repr(at))
+    return load_echoes(tx)
 
 
 class ReadBack:
@@ -74,10 +101,10 @@ class ReadBack:
         return leave < burst and await self._database.write(work, exclusive=False)
 
     async def echoes(self) -> Echoes:
-        return await self._database.read(echoes.load)
+        return await self._database.read(load_echoes)
 
     async def merge_echoes(self, seen: Echoes) -> Echoes:
-        return await self._database.write(partial(echoes.merge, seen=seen))
+        return await self._database.write(partial(merge_echoes, seen=seen))
 
     async def busiest_with_gap(self) -> Thread | None:
         return await self._database.read(threads.busiest_with_gap)

@@ -3,8 +3,8 @@
 import hashlib
 
 from ..core.audit import canonical
+from ..core.calls import Call
 from ..core.kinds import Approval
-from ..core.policy.call import Call
 from ..core.repeats import Rejection, Repeat
 from ..core.request import Request
 from ..store import rejections, requests

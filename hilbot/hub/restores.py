@@ -13,12 +13,12 @@ from ..core.kinds import Approval
 from ..core.request import Request
 from ..core.stops import ALL, Stop
 from ..core.wire import new_id
-from ..store import audit_write, facts, requests, threads
+from ..store import audit_write, metadata, requests, threads
 from ..store.last_hash import LastHash, Seen
 from ..store.store import Store
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from .stops import stopping
+from . import stops
 
 log = logging.getLogger("hilbot")
 
@@ -75,7 +75,7 @@ def check_post(tx: Tx, tag: str, channel: str, root: str, ts: str) -> None:
 
 def is_lost(tx: Tx, at: float) -> bool:
     """Whether a restore has been noticed since then, so that what followed may be forgotten."""
-    return at <= float(facts.get(tx, _LOST_UNTIL) or "-inf")
+    return at <= float(metadata.get(tx, _LOST_UNTIL) or "-inf")
 
 
 def warn_if_lost(tx: Tx, earlier: Request) -> None:
@@ -88,24 +88,24 @@ def warning_for_key(tx: Tx, request: Request) -> str | None:
     """Nothing tells a key that was first asked in the lost time from a new one."""
     is_keyed_call = request.key is not None and isinstance(request.content, Approval)
     if is_keyed_call and is_lost(tx, request.opened_at - _FORGOTTEN_SECONDS):
-        return _MAY_BE_FORGOTTEN.format(since=facts.get(tx, _LOST_SINCE))
+        return _MAY_BE_FORGOTTEN.format(since=metadata.get(tx, _LOST_SINCE))
     return None
 
 
 def what_to_check(tx: Tx, stop: Stop | None) -> str | None:
     """For the operator, if a restore is what made the stop."""
-    return _WHAT_TO_CHECK.format(since=facts.get(tx, _LOST_SINCE)) if stop and stop.by == _BY else None
+    return _WHAT_TO_CHECK.format(since=metadata.get(tx, _LOST_SINCE)) if stop and stop.by == _BY else None
 
 
 def _stop_everything(tx: Tx, lost: Seen) -> None:
     if is_lost(tx, lost.at):  # Other threads and other replicas show the same loss, even after a resume.
         return
     now = time.time()
-    facts.put(tx, _LOST_SINCE, _last_time_in_step(tx, lost))
-    facts.put(tx, _LOST_UNTIL, repr(max(now, lost.at)))
+    metadata.put(tx, _LOST_SINCE, _last_time_in_step(tx, lost))
+    metadata.put(tx, _LOST_UNTIL, repr(max(now, lost.at)))
     # Waiting agents hold change numbers from the lost time, and hear only of higher ones.
-    facts.put(tx, requests.HIGHEST_ERASED_CHANGE, str(max(requests.last_change(tx), int(now * 1000))))
-    log.error("%s", what_to_check(tx, stopping.stop(tx, now, ALL, ALL, _BY, _REASON, now)))
+    metadata.put(tx, requests.HIGHEST_ERASED_CHANGE, str(max(requests.last_change(tx), int(now * 1000))))
+    log.error("%s", what_to_check(tx, stops.stop(tx, now, ALL, ALL, _BY, _REASON, now)))
 
 
 def _last_time_in_step(tx: Tx, lost: Seen) -> str:

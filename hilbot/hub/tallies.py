@@ -5,7 +5,7 @@ import time
 
 from ..core.audit import canonical
 from ..core.request import Request
-from ..core.tally import Tally
+from ..core.tallies import Tally
 from ..store import outbox, rate_limits, tallies, threads
 from ..store.outbox import Item
 from ..store.threads import Thread

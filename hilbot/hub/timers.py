@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import islice
 
-from ..core import lifecycle, secret_answers
+from ..core import lifecycle, sealing
 from ..core.change import Change
 from ..core.errors import Unavailable
 from ..core.request import LOCAL_OWNER, Request
@@ -16,11 +16,11 @@ from ..store import grants, leases, requests, stops, threads
 from ..store.leases import BOT_LEASES
 from ..store.transaction import Tx, UnreadableRow
 from . import commit
-from .agent_api import end_lease, lease_name
+from .agents import end_lease, lease_name
 from .grants import Sweeper
 from .hub import Hub
 from .read_back import Reading
-from .stops import stopping
+from .stops import end_if_stopped, end_part
 
 # How long a deadline is held for a thread that may hold an answer and cannot be read.
 UNREAD_GRACE_SECONDS = 60.0
@@ -58,7 +58,7 @@ class Timers:
             if request_at <= hub.clock() or self._held or self._queued:
                 await self._attend_all()
             if await hub.database.read(stops.first_unfinished):
-                await hub.database.write(lambda tx: stopping.end_part(tx, hub.clock()))
+                await hub.database.write(lambda tx: end_part(tx, hub.clock()))
                 return 0
         except Unavailable:
             self._swept_at = 0
@@ -144,7 +144,7 @@ class Timers:
         def work(tx: Tx) -> None:
             if (current := requests.get(tx, request_id)) is None:
                 return
-            if stopping.end_if_stopped(tx, hub.clock(), current).is_open:
+            if end_if_stopped(tx, hub.clock(), current).is_open:
                 change = Change(current, hub.clock())
                 if not lifecycle.is_overdue(current, change.now):
                     lifecycle.remind(change)
@@ -153,7 +153,7 @@ class Timers:
                 commit.commit(tx, change)
             else:
                 change = Change(current, hub.clock())
-                secret_answers.expire(current, change.now)
+                sealing.expire_answers(current, change.now)
                 lifecycle.note_unclaimed(
                     change, agent_alive=leases.any_alive(tx, current.leases, time.time())
                 )

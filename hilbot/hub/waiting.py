@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from ..core.grants.grant import Grant
+from ..core.grants import Grant
 from ..core.request import Request
 from ..store import grants, presence, rate_limits, requests
 from ..store.requests import Queue

@@ -11,31 +11,31 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..core.timings import timings
-from ..core.webhook import Webhook
+from ..core.webhooks import Webhook
 from ..core.wire import new_id
 from ..store import audit_write, followers, requests, webhooks
 from ..store.transaction import Tx, UnreadableRow
-from ..store.webhooks import Message
+from ..store.webhooks import WebhookMessage
 
 CALLS_A_CLAIM = 3  # A claim lasts as long as this many calls that time out.
 _BATCH = 20
 
 
 @dataclass(frozen=True)
-class Delivery:
-    message: Message
+class WebhookCall:
+    message: WebhookMessage
     id: str  # The same at every try, so that a receiver can drop repeats.
     body: str
 
 
 @dataclass(frozen=True)
-class Batch:
+class WebhookJob:
     claim: str
-    deliveries: Sequence[Delivery]
+    deliveries: Sequence[WebhookCall]
 
 
 @dataclass(frozen=True)
-class Refusal:
+class WebhookFailure:
     why: str
     gone: bool = False
 
@@ -63,7 +63,7 @@ def due_at(tx: Tx, webhook: Webhook, now: float) -> float | None:
     return first[0].next_at if first else None
 
 
-def claim(tx: Tx, webhook: Webhook, now: float) -> Batch | None:
+def claim(tx: Tx, webhook: Webhook, now: float) -> WebhookJob | None:
     """The messages that are due, for one sender at a time."""
     if _busy_seconds(tx, webhook) > 0:
         return None
@@ -73,14 +73,16 @@ def claim(tx: Tx, webhook: Webhook, now: float) -> Batch | None:
     if not waiting or waiting[0].next_at > now:
         return None
     due = [message for message in waiting if webhook.in_order or message.next_at <= now]
-    batch = Batch(new_id(), [_delivery(tx, webhook, message) for message in due])
+    batch = WebhookJob(new_id(), [_delivery(tx, webhook, message) for message in due])
     webhooks.change(
         tx, webhook.id, claim=batch.claim, busy_until=time.time() + CALLS_A_CLAIM * timings.webhook_call
     )
     return batch
 
 
-def finish(tx: Tx, webhook: Webhook, batch: Batch, results: Mapping[int, Refusal | None], now: float) -> None:
+def finish(
+    tx: Tx, webhook: Webhook, batch: WebhookJob, results: Mapping[int, WebhookFailure | None], now: float
+) -> None:
     """`results` are by record number, and hold only the messages that were tried."""
     progress = webhooks.progress(tx, webhook.id)
     if progress is None or progress.claim != batch.claim:
@@ -123,12 +125,12 @@ def _queue_next_page(tx: Tx, webhook: Webhook, now: float) -> None:
     def take(record: Any) -> bool:
         if webhook.in_order:
             # With no copy of the record, so that one erased meanwhile is sent as erased.
-            webhooks.add(tx, webhook.id, Message(record.seq, None, now, now))
+            webhooks.add(tx, webhook.id, WebhookMessage(record.seq, None, now, now))
         elif record.type == "HIL_DECISION":
             payload = _decided(tx, record.seq, webhook.asker)
             if payload and payload not in announced:  # One ending can take several records.
                 announced.add(payload)
-                webhooks.add(tx, webhook.id, Message(record.seq, payload, now, now))
+                webhooks.add(tx, webhook.id, WebhookMessage(record.seq, payload, now, now))
         return True
 
     followers.follow(tx, _follower(webhook), take)
@@ -159,16 +161,16 @@ def _decided(tx: Tx, seq: int, asker: str | None) -> str | None:
     return None
 
 
-def _delivery(tx: Tx, webhook: Webhook, message: Message) -> Delivery:
+def _delivery(tx: Tx, webhook: Webhook, message: WebhookMessage) -> WebhookCall:
     record = webhooks.record(tx, message.seq)
     message_id = f"msg_{webhook.id}_{message.seq}_{record.hash[:12] if record else 'missing'}"
     if message.payload is not None:
-        return Delivery(message, message_id, message.payload)
+        return WebhookCall(message, message_id, message.payload)
     data = {"seq": message.seq}
     if record is not None:  # Otherwise it was cut from the chain, which the receiver must be able to see.
         data |= {name: getattr(record, name) for name in ("body", "salt", "digest", "previous", "hash")}
     text = record.body if record else ""
-    return Delivery(message, message_id, _audit_message(record and record.at, data, text))
+    return WebhookCall(message, message_id, _audit_message(record and record.at, data, text))
 
 
 def _audit_message(at: str | None, data: dict[str, Any], body: str) -> str:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from ..core.policy.file import PolicyFile
-from ..core.policy.rulebook import Rulebook
+from ..core.durations import parse_duration
+from ..core.errors import SetupError
+from ..core.rules import AuditSettings, PolicyFile, Rulebook
 from ..textfile import read_text
-from .audit import read_audit
+from .explain import warnings_about
 from .rules import EFFECTS, read_rules
-from .tables import parse, refuse_unknown
-from .warnings import warnings_about
+from .tables import Table, parse, refuse_unknown, text_at
 from .webhooks import read_webhooks
 
 _SECTIONS = [*EFFECTS, "webhook", "audit"]
@@ -30,3 +30,29 @@ def read_policy_file(text: str, path: str = "hilbot.toml") -> PolicyFile:
     rulebook = Rulebook(read_rules(document, path))
     warnings, webhooks = tuple(warnings_about(rulebook)), read_webhooks(document, path)
     return PolicyFile(path, text, rulebook, warnings, webhooks, audit=read_audit(document, path))
+
+
+# Reading `[audit]`.
+
+_DAY = 86_400
+
+
+def read_audit(document: Table, path: str) -> AuditSettings:
+    table, place = document.get("audit", {}), f"{path}, [audit]"
+    if not isinstance(table, dict):
+        raise SetupError(f"{path}: start the audit settings with one line that reads [audit].")
+    refuse_unknown(table, ["channel", "keep"], place)
+    return AuditSettings(text_at(table, "channel", place), _keep(table, place))
+
+
+def _keep(table: Table, place: str) -> float | None:
+    if "keep" not in table:
+        return None
+    typed = table["keep"]
+    keep = parse_duration(typed, needs_unit=True) if isinstance(typed, str) else None
+    # Pruning cannot be undone, and "18m" is more likely meant as months than as minutes.
+    if keep is None or keep < _DAY:
+        raise SetupError(
+            f'{place}: keep is {typed!r}. Give a day or more, in days or weeks, such as "400d" or "52w".'
+        )
+    return keep

@@ -6,7 +6,7 @@ import re
 from urllib.parse import urlsplit
 
 from ..core.errors import SetupError
-from ..core.webhook import Events, Webhook
+from ..core.webhooks import Events, Webhook
 from ..environment import environment_value
 from .tables import Table, refuse_unknown, tables_of, text_at
 

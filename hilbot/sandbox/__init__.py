@@ -1,6 +1,6 @@
 """A strict stand-in for Slack on loopback, with a browser page and an API for tests."""
 
-from .api.calls import Call
+from .api.web_api import Call
 from .driver.faults import Faults
 from .driver.message import Message, View
 from .driver.modal import Modal

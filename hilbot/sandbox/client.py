@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from .api.arguments import Arguments
 from .api.chat import ChatApi
 from .api.views import ViewsApi
-from .blocks import forms, mrkdwn, typed_text
+from .blocks import forms, mrkdwn
 from .blocks.reading import Control
 from .events.delivery import Delivery
 from .events.timeline import Timeline
-from .state.errors import ApiError, Impossible
 from .state.model import (
     APP_ID,
     BOT_NAME,
     TEAM_ID,
+    ApiError,
     Channel,
     File,
+    Impossible,
     Json,
     Notice,
     OpenView,
@@ -198,7 +199,7 @@ class Client:
                 raise Impossible(f"Slack refuses the app's answer: {error}") from None
 
     def _written(self, text: str, *, raw: bool) -> Json:
-        wire = text if raw else typed_text.to_wire(text, self._workspace)
+        wire = text if raw else mrkdwn.to_wire(text, self._workspace)
         if not (elements := mrkdwn.parse(wire)):
             return {"text": wire}
         return {

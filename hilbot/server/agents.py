@@ -1,6 +1,9 @@
 """Serving the agents' routes: the token, the limits on what is sent, and errors as JSON."""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 
 from aiohttp import web
@@ -8,17 +11,67 @@ from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge
+from ..core.errors import HTTP_STATUS, HilbotError, InvalidRequest, NotFound, TooLarge, Unauthorized
 from ..core.files import MAX_FILE_BYTES, file_too_large
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..core.wire import MAX_VALUES, check_values, describe
-from ..hub.agent_api import Asker
+from ..hub.agents import AgentApi
 from ..hub.door import off_loop
 from ..hub.hub import Hub
-from .authentication import Authentication
-from .routes import ROUTES, Route, Waiting
+from ..store import tokens
+from ..store.database import Database
+from ..store.tokens import Token
+from .routes import ROUTES, Route, WaitOptions
 
 log = logging.getLogger("hilbot")
+
+
+# Agents' tokens. One that is revoked also loses the calls that it has under way.
+
+_REFUSED = (
+    "The token is missing, unknown or revoked. Make one with `hilbot token create NAME`, "
+    "and set HILBOT_TOKEN or send `Authorization: Bearer <token>`."
+)
+
+
+class Authentication:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._calls: dict[asyncio.Timeout, str] = {}  # Each call under way, and its token's id.
+
+    @asynccontextmanager
+    async def of(self, request: web.Request) -> AsyncIterator[Token]:
+        """Raises `Unauthorized` at the start, or soon after the token is revoked."""
+        token = await self.check(request)
+        call = asyncio.timeout(None)
+        try:
+            async with call:
+                self._calls[call] = token.id
+                yield token
+        except TimeoutError:
+            if call.expired():
+                raise Unauthorized(_REFUSED) from None
+            raise
+        finally:
+            self._calls.pop(call, None)
+
+    async def check(self, request: web.Request) -> Token:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        token = None
+        if scheme.lower() == "bearer":
+            token = await self._database.look_up(partial(tokens.find, secret=secret.strip()))
+        if token is None:
+            raise Unauthorized(_REFUSED)
+        return token
+
+    async def end_revoked_calls(self) -> None:
+        """End the calls of tokens that have been revoked, which another process does."""
+        if not self._calls:
+            return
+        revoked = await self._database.read(partial(tokens.revoked_among, ids=set(self._calls.values())))
+        for call in [call for call, token_id in self._calls.items() if token_id in revoked]:
+            del self._calls[call]
+            call.reschedule(0)
 
 
 def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]:
@@ -30,8 +83,8 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
                     body = await _body(request, route)
                 except ValidationError as error:
                     raise InvalidRequest(describe(error)) from None
-                answer = await route.call(Asker(hub, token.owner, token.channels), given, body)
-            if isinstance(given, Waiting) and given.wait:
+                answer = await route.call(AgentApi(hub, token.owner, token.channels), given, body)
+            if isinstance(given, WaitOptions) and given.wait:
                 await authentication.check(request)  # Or it could hear of a decision made since a revocation.
             if answer is None:
                 return web.Response(status=204)

@@ -1,11 +1,15 @@
 """The agents' routes. The handlers and the OpenAPI document are both made from this table."""
 
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import models_json_schema
 
+from ..core.errors import HTTP_STATUS
 from ..core.files import FileInfo, Sha256
 from ..core.protocol import (
     Allowance,
@@ -22,7 +26,7 @@ from ..core.protocol import (
 )
 from ..core.results import Claim, Result
 from ..core.wire import Id, Input, Name
-from ..hub.agent_api import Asker
+from ..hub.agents import AgentApi
 
 LONGEST_WAIT = 300
 
@@ -31,19 +35,19 @@ class Target(Input):
     id: Id
 
 
-class Waiting(Target):
+class WaitOptions(Target):
     wait: float = Field(
         default=0, ge=0, description=f"Seconds to wait for news. Over {LONGEST_WAIT} counts as that."
     )
 
 
-class Following(Waiting):
+class Following(WaitOptions):
     cursor: int | None = Field(
         default=None, ge=0, lt=2**63, description="From the last answer. Omit it at first."
     )
 
 
-class Listing(Input):
+class ListOptions(Input):
     status: Literal["open", "ended"] = Field(default="open", description="Ended ones come oldest first.")
     run_id: Name | None = None
     key: Name | None = None
@@ -72,13 +76,13 @@ class Route:
     path: str
     name: str
     summary: str
-    call: Callable[[Asker, Any, Any], Awaitable[BaseModel | bytes | None]]  # Takes parameters and body.
+    call: Callable[[AgentApi, Any, Any], Awaitable[BaseModel | bytes | None]]  # Takes parameters and body.
     parameters: type[BaseModel] = Input
     body: type[BaseModel] | type[bytes] | None = None
     answer: type[BaseModel] | type[bytes] | None = RequestState
 
 
-async def _claim(asker: Asker, given: Target, claim: Claim) -> ClaimedState:
+async def _claim(asker: AgentApi, given: Target, claim: Claim) -> ClaimedState:
     state = await asker.claim(given.id, claim)
     holders = [state.use, *(command for command in state.commands if command.number == claim.command)]
     return ClaimedState(**dict(state), won=any(each and each.token == claim.token for each in holders))
@@ -93,7 +97,7 @@ ROUTES = [
         lambda asker, given, _: asker.page(
             ended=given.status == "ended", **given.model_dump(exclude={"status"})
         ),
-        Listing,
+        ListOptions,
         answer=RequestPage,
     ),
     Route(
@@ -110,7 +114,7 @@ ROUTES = [
         "getRequest",
         "Read a request, waiting for its decision. If `decision` is still null, call again.",
         lambda asker, given, _: asker.get(given.id, min(given.wait, LONGEST_WAIT)),
-        Waiting,
+        WaitOptions,
     ),
     Route(
         "DELETE",
@@ -222,3 +226,82 @@ ROUTES = [
         answer=None,
     ),
 ]
+
+
+# The OpenAPI document.
+
+_REFERENCE = "#/components/schemas/{model}"
+_ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {
+        "error": {
+            "type": "object",
+            "required": ["code", "message"],
+            "properties": {
+                "code": {"enum": [kind.code for kind in HTTP_STATUS]},
+                "message": {"type": "string"},
+            },
+        }
+    },
+}
+
+
+def document() -> dict[str, Any]:
+    shapes = (shape for route in ROUTES for shape in (route.body, route.answer))
+    models = dict.fromkeys(shape for shape in shapes if shape and issubclass(shape, BaseModel))
+    _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
+    for schema in schemas["$defs"].values():
+        if schema.get("additionalProperties") is False:  # Only what a client sends is so strict.
+            _describe_defaults(schema["properties"])
+    paths: dict[str, dict[str, Any]] = {}
+    for route in ROUTES:
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "hilbot", "version": version("hilbot"), "description": "Ask a person in Slack."},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": {**schemas["$defs"], "Error": _ERROR},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _describe_defaults(fields: dict[str, Any]) -> None:
+    """Generators take a field with a `default` to be always there, and would make callers send every one."""
+    for field in fields.values():
+        if "const" not in field and (default := field.pop("default", None)) is not None:
+            field["description"] = f"{field.get('description', '')} Default: {json.dumps(default)}.".lstrip()
+
+
+def _operation(route: Route) -> dict[str, Any]:
+    codes = ", ".join(f"{status} {kind.code}" for kind, status in HTTP_STATUS.items())
+    done = (
+        {"200": {"description": "Done.", **_content(route.answer)}}
+        if route.answer
+        else {"204": {"description": "Done."}}
+    )
+    operation = {
+        "operationId": route.name,
+        "summary": route.summary,
+        "parameters": [
+            {
+                "name": name,
+                "in": "path" if f"{{{name}}}" in route.path else "query",
+                "required": route.parameters.model_fields[name].is_required(),
+                "schema": schema,
+            }
+            for name, schema in route.parameters.model_json_schema()["properties"].items()
+        ],
+        "responses": {**done, "default": {"description": codes, **_content("Error")}},
+    }
+    return operation | ({"requestBody": {"required": True, **_content(route.body)}} if route.body else {})
+
+
+def _content(model: type[BaseModel] | type[bytes] | str) -> dict[str, Any]:
+    if model is bytes:
+        return {"content": {"application/octet-stream": {}}}
+    name = model if isinstance(model, str) else model.__name__
+    return {"content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model=name)}}}}

@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
+from slack_sdk.signature import SignatureVerifier
 
 from ..bot import Bot
-from ..core.errors import SetupError
+from ..core.errors import SetupError, Unauthorized
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..core.timings import timings
-from ..hub.operator.tokens import announce_grace
+from ..hub.operators import announce_grace
 from ..settings import Settings, reveal
-from .agents import agent_routes, errors_as_json
-from .authentication import Authentication
+from .agents import Authentication, agent_routes, errors_as_json
 from .connections import Connections, http_log
 from .monitoring import Monitoring
-from .openapi import document
-from .slack_events import slack_route
+from .routes import document
 
 
 @asynccontextmanager
@@ -67,3 +67,31 @@ def _handlers(routes: list[web.RouteDef]) -> set[object]:
 
 async def _openapi(_: web.Request) -> web.Response:
     return web.json_response(document())
+
+
+# Slack's own route, for when events come by signed HTTP.
+
+
+def slack_route(app: AsyncApp, signing_secret: str) -> web.RouteDef:
+    verifier = SignatureVerifier(signing_secret)
+
+    async def handle(request: web.Request) -> web.Response:
+        body = await request.read()
+        timestamp, signature = (
+            request.headers.get(f"X-Slack-{n}", "") for n in ("Request-Timestamp", "Signature")
+        )
+        try:
+            is_slack = verifier.is_valid(body, timestamp, signature)
+        except (ValueError, TypeError, OverflowError):  # It raises on headers that Slack would never send.
+            is_slack = False
+        if not is_slack:
+            raise Unauthorized(
+                "The Slack signature is wrong or stale. Check SLACK_SIGNING_SECRET and the clock."
+            )
+        answer = await app.async_dispatch(AsyncBoltRequest(body=body.decode(), headers=dict(request.headers)))
+        content_type = answer.first_headers().get("content-type", "text/plain")
+        return web.Response(
+            status=answer.status, body=answer.body.encode(), headers={"Content-Type": content_type}
+        )
+
+    return web.post("/slack/events", handle)

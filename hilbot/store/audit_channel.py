@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
-from . import facts, followers
+from . import followers, metadata
 from .schema import audit_copies, threads
 from .threads import Thread
 from .transaction import Tx
@@ -12,7 +12,7 @@ from .transaction import Tx
 PREFIX = "mirror:"  # Of its thread's id, its cursor and its fact, as they are stored.
 
 
-class Summary(BaseModel):
+class PendingSummary(BaseModel):
     checkpoint_day: str = ""
     # Automatic decisions that are still to be posted as a tally, by what was done and then by rule.
     automatic: dict[str, dict[str, int]] = {}
@@ -35,12 +35,12 @@ def start(tx: Tx, channel: str) -> None:
     followers.start(tx, thread.id)
 
 
-def summary(tx: Tx, channel: str) -> Summary:
-    return Summary.model_validate_json(facts.get(tx, thread_id(channel)) or "{}")
+def summary(tx: Tx, channel: str) -> PendingSummary:
+    return PendingSummary.model_validate_json(metadata.get(tx, thread_id(channel)) or "{}")
 
 
-def save(tx: Tx, channel: str, summary: Summary) -> None:
-    facts.put(tx, thread_id(channel), summary.model_dump_json())
+def save(tx: Tx, channel: str, summary: PendingSummary) -> None:
+    metadata.put(tx, thread_id(channel), summary.model_dump_json())
 
 
 def note_copies(tx: Tx, seqs: Collection[int], channel: str, ts: str) -> None:

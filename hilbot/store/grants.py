@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy import func, select
 
-from ..core.grants.grant import Grant
+from ..core.grants import Grant
 from .schema import grants
 from .transaction import Tx
 

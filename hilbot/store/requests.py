@@ -1,17 +1,20 @@
 """Queries on requests. One that cannot be read is left out of lists, and raises `UnreadableRow` by itself."""
 
+import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Update,
     bindparam,
     cast,
+    delete,
     func,
     insert,
     or_,
@@ -21,12 +24,12 @@ from sqlalchemy import (
     update,
 )
 
+from ..core.access import Audience
+from ..core.kinds import Content
 from ..core.lifecycle import due_at
-from ..core.policy.access import Audience
 from ..core.request import Request
-from ..core.wire import describe
-from . import contents
-from .schema import facts, requests, threads
+from ..core.wire import LARGE, describe, exceeds
+from .schema import contents, facts, requests, threads
 from .transaction import Tx, UnreadableRow
 
 _AUDIENCE = TypeAdapter(Audience)
@@ -277,7 +280,7 @@ def _readable(tx: Tx, rows: Iterable[Any]) -> list[Request]:
 
 def _load(tx: Tx, request_id: str, state: str) -> Request:
     try:
-        return contents.load_state(tx, request_id, state)
+        return load_state(tx, request_id, state)
     except ValidationError as error:
         raise tx.set_aside(requests, request_id, describe(error)) from None
 
@@ -296,5 +299,60 @@ def _columns(tx: Tx, request: Request) -> dict[str, Any]:
         "unused": request.awaits_claim or None,
         "due_at": due_at(request),
         "lease": request.leases[0] if depends_on_asker else None,
-        "state": contents.dump_state(tx, request),
+        "state": dump_state(tx, request),
     }
+
+
+# Large content. It is written once, beside its request's row, which is rewritten at every change.
+
+_MARK = '{"packed":'  # How a state starts if its content is here.
+_KINDS = {kind.model_fields["kind"].default: kind for kind in get_args(get_args(Content)[0])}
+_STAND_IN = {"kind": "question", "prompt": "-"}
+
+
+def remove_content(tx: Tx, request_ids: Collection[str]) -> None:
+    tx.run(delete(contents).where(contents.c.request_id.in_(request_ids)))
+
+
+def is_apart(state: str) -> bool:
+    return state.startswith(_MARK)
+
+
+def dump_state(tx: Tx, request: Request) -> str:
+    """The JSON for the request's row. Large content is left out, and stored here if it is not yet."""
+    # The content keeps its defaults, as its `kind` is one.
+    content, rest = (
+        request.content,
+        request.model_dump(mode="json", exclude={"content"}, exclude_defaults=True),
+    )
+    if content.has_card_for_each_revision or not exceeds(content, LARGE):  # A review's content changes.
+        return to_json({"content": content, **rest}).decode()
+    if not tx.run(select(contents.c.request_id).where(contents.c.request_id == request.id)).first():
+        tx.run(contents.insert(), request_id=request.id, content=content.model_dump_json())
+    return to_json({"packed": {"kind": content.kind}, **rest}).decode()
+
+
+def load_state(tx: Tx, request_id: str, state: str) -> Request:
+    """Raises `ValidationError`."""
+    if not is_apart(state) or (text := _text(tx, request_id)) is None:
+        return Request.model_validate_json(state)
+    try:
+        fields = json.loads(state)
+        content = _KINDS[fields.pop("packed")["kind"]].from_stored(text)
+    except (ValueError, LookupError, TypeError):  # It is damaged, and this says how.
+        return Request.model_validate_json(state)
+    request = Request.model_validate_json(json.dumps(fields | {"content": _STAND_IN}))
+    request.content = content
+    return request
+
+
+def whole_state(tx: Tx, request_id: str, state: str) -> str:
+    """The state's JSON with its content in it, for those who read it as text."""
+    if is_apart(state) and (text := _text(tx, request_id)) is not None:
+        return f'{{"content":{text},{state[1:]}'
+    return state
+
+
+def _text(tx: Tx, request_id: str) -> str | None:
+    text: str | None = tx.run(select(contents.c.content).where(contents.c.request_id == request_id)).scalar()
+    return text

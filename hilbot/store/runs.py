@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
-from ..core.policy.access import Deciders
+from ..core.access import Deciders
 from ..core.protocol import Run
 from . import erased_names, threads
 from .schema import notes, runs, stops

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 from sqlalchemy import bindparam, insert, select, update
 
-from ..core.tally import Tally
+from ..core.tallies import Tally
 from .schema import outbox, tallies
 from .transaction import Tx
 

@@ -25,7 +25,7 @@ _REMOVE = delete(webhook_outbox).where(
 
 
 @dataclass(frozen=True)
-class Progress:
+class WebhookState:
     id: str
     claim: str | None = None
     busy_until: float = 0
@@ -34,7 +34,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Message:
+class WebhookMessage:
     seq: int
     payload: str | None
     queued_at: float
@@ -43,12 +43,12 @@ class Message:
 
 
 def register(tx: Tx, webhook: str) -> None:
-    tx.run(tx.upsert(webhooks).values(vars(Progress(webhook))).on_conflict_do_nothing())
+    tx.run(tx.upsert(webhooks).values(vars(WebhookState(webhook))).on_conflict_do_nothing())
 
 
-def progress(tx: Tx, webhook: str) -> Progress | None:
+def progress(tx: Tx, webhook: str) -> WebhookState | None:
     row = tx.run(_PROGRESS, webhook=webhook).first()
-    return Progress(**row._asdict()) if row else None
+    return WebhookState(**row._asdict()) if row else None
 
 
 def change(tx: Tx, webhook: str, **values: Any) -> None:
@@ -59,14 +59,14 @@ def record(tx: Tx, seq: int) -> Any:
     return tx.run(_RECORD, seq=seq).first()
 
 
-def add(tx: Tx, webhook: str, message: Message) -> None:
+def add(tx: Tx, webhook: str, message: WebhookMessage) -> None:
     tx.run(_ADD, webhook=webhook, **vars(message))
 
 
-def waiting(tx: Tx, webhook: str, limit: int, *, in_order: bool) -> list[Message]:
+def waiting(tx: Tx, webhook: str, limit: int, *, in_order: bool) -> list[WebhookMessage]:
     """In the record's order, or else the soonest due first."""
     rows = tx.run(_IN_ORDER if in_order else _SOONEST_FIRST, webhook=webhook, most=limit)
-    return [Message(row.seq, row.payload, row.queued_at, row.next_at, row.failures) for row in rows]
+    return [WebhookMessage(row.seq, row.payload, row.queued_at, row.next_at, row.failures) for row in rows]
 
 
 def count(tx: Tx, webhook: str) -> int:

@@ -154,7 +154,7 @@ async def test_the_deadline_holds_when_stdin_never_ends(slack):
 
 
 def test_a_server_that_is_down_denies(slack, monkeypatch):
-    monkeypatch.setattr("hilbot.agent.connection.retrying.FIRST_CONTACT_SECONDS", 0)
+    monkeypatch.setattr("hilbot.agent.connection.watcher.FIRST_CONTACT_SECONDS", 0)
     url = f"http://127.0.0.1:{free_port()}"
 
     code, out = in_process(event("PermissionRequest"), HILBOT_URL=url, HILBOT_TOKEN="unused")

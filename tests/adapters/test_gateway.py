@@ -18,8 +18,7 @@ from mcp.shared.exceptions import MCPError, RequestTimeoutError
 
 from hilbot import SlackHandler
 from hilbot.adapters.mcp.gateway import Gate, Upstream
-from hilbot.adapters.mcp.gateway.defaults import with_fitting_defaults
-from hilbot.adapters.mcp.gateway.progress import Progress
+from hilbot.adapters.mcp.gateway.gate import Progress, with_fitting_defaults
 from tests import forked
 from tests.adapters.examples import example
 from tests.adapters.gateway_upstream import server as bank

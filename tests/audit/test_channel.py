@@ -7,8 +7,8 @@ import pytest
 
 from hilbot import SetupError, SlackHandler, connect
 from hilbot.slack.client.api import SlackFailure
-from hilbot.slack.directory.visibility import AuditChannelPrivacy
-from hilbot.slack.render.record.audit_lines import read_audit_marks
+from hilbot.slack.directory.channels import AuditChannelPrivacy
+from hilbot.slack.render.audit_lines import read_audit_marks
 from tests.harness import Clock, audit, hilbot
 
 RULES = """

@@ -9,12 +9,10 @@ import pytest
 from hilbot import SetupError
 from hilbot.audit.stored import StoredChain
 from hilbot.core.audit import canonical
-from hilbot.core.erasure import blank
-from hilbot.core.selection import Selection
-from hilbot.core.text_search import SearchText
-from hilbot.hub.erasure import eraser
+from hilbot.core.erasure import SearchText, Selection, blank
+from hilbot.hub import erasure as eraser
 from hilbot.policy_file import read_policy_file
-from hilbot.store.erasure import content, sqlite_file
+from hilbot.store import erasure, vacuum
 from tests.audit.erasing import files_holding, tables_holding
 from tests.audit.making import append, event, sql
 from tests.harness import opened_store
@@ -71,7 +69,7 @@ def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
 ):
     append(*(event(request_id="r", data={"note": "Müller" if n == 0 else "Fallout"}) for n in range(9)))
     monkeypatch.setattr(eraser, "_MOST_PARTS", 1)
-    blank_records, calls = content.blank_records, []
+    blank_records, calls = erasure.blank_records, []
 
     def die_every_other_time(*arguments):
         blank_records(*arguments)
@@ -79,7 +77,7 @@ def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
         if len(calls) % 2 == 0:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(content, "blank_records", die_every_other_time)
+    monkeypatch.setattr(erasure, "blank_records", die_every_other_time)
     tries = 1
     while "Erased" not in audit("erase", "--containing", "müller", "--reason", "Asked", "--yes").out:
         assert audit("verify").code == 0 and (tries := tries + 1) < 10
@@ -88,7 +86,7 @@ def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
 
 @pytest.mark.parametrize("rebuilt_up_to", [0, 2**30])
 def test_pages_that_an_earlier_release_freed_are_zeroed(stored, audit, monkeypatch, rebuilt_up_to):
-    monkeypatch.setattr(sqlite_file, "_REBUILT_UP_TO", rebuilt_up_to)
+    monkeypatch.setattr(vacuum, "_REBUILT_UP_TO", rebuilt_up_to)
     with closing(sqlite3.connect(os.environ["HILBOT_DATABASE_URL"][10:], isolation_level=None)) as old:
         old.execute("PRAGMA secure_delete=OFF")
         old.execute("INSERT INTO hilbot_facts VALUES ('old', ?)", ["." * 5000 + "Müller " * 400_000])

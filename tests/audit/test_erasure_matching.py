@@ -9,8 +9,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from hilbot import Attachment, SlackHandler, connect
-from hilbot.core.selection import Selection
-from hilbot.core.text_search import SearchText
+from hilbot.core.erasure import SearchText, Selection
 from tests.audit.erasing import bots_messages_holding, tables_holding
 from tests.audit.making import all_posted
 

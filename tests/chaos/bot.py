@@ -4,7 +4,7 @@ import sys
 
 from hilbot.cli import main
 from hilbot.core.timings import timings
-from hilbot.core.webhook import Webhook
+from hilbot.core.webhooks import Webhook
 from hilbot.store.dialects import Sqlite
 from tests.chaos.processes import announce_start
 from tests.chaos.sabotage import GUARDS

@@ -11,7 +11,7 @@ from hilbot.sandbox import Sandbox
 from hilbot.sandbox.driver.message import Message
 from hilbot.sandbox.driver.modal import Modal
 from hilbot.sandbox.driver.person import Person
-from hilbot.sandbox.state.errors import Impossible
+from hilbot.sandbox.state.model import Impossible
 from tests.chaos.cards import card_mark, is_open, rows_of
 from tests.chaos.evidence import PATIENCE_SECONDS, Act, Row, Terms, turns_away
 from tests.chaos.jobs import CHOICES, FREE_TEXT

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 
 from hilbot import Policy, SlackHandler, Supervisor
 from hilbot.slack.client.api import SlackApi
-from hilbot.slack.client.socket_link import Link
+from hilbot.slack.client.socket_mode import SocketLink
 from hilbot.slack.outbound import sender
 from hilbot.store import outbox, schema, threads
 from tests.harness import opened_store
@@ -156,7 +156,7 @@ async def test_a_quiet_thread_is_read_back_however_often_gaps_open(slack, monkey
 
 
 async def test_a_socket_that_dies_under_a_pong_is_replaced_with_no_traceback(slack, human, monkeypatch):
-    endings, read_socket = [], Link.read
+    endings, read_socket = [], SocketLink.read
     deaths = [AsyncMock(side_effect=aiohttp.ClientConnectionResetError)]
 
     async def die_once(link):
@@ -164,7 +164,7 @@ async def test_a_socket_that_dies_under_a_pong_is_replaced_with_no_traceback(sla
             link._frames.receive = deaths.pop()
         endings.extend(await asyncio.gather(read_socket(link), return_exceptions=True))
 
-    monkeypatch.setattr(Link, "read", die_once)
+    monkeypatch.setattr(SocketLink, "read", die_once)
     await human.say("Started.")
     await slack.until(lambda: sum(call.method == "apps.connections.open" for call in slack.calls) > 1)
 

@@ -19,7 +19,7 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from hilbot import InvalidRequest
-from hilbot.agent.handlers.forms import ModelForm
+from hilbot.agent.forms import ModelForm
 from tests.harness import audit, kinds
 
 

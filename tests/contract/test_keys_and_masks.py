@@ -8,8 +8,8 @@ from pydantic import SecretStr
 
 from hilbot import ApprovalUsed, Conflict, SlackHandler
 from hilbot.agent.connection.connection import client_of
-from hilbot.core.digests import slow_digest
 from hilbot.core.kinds import Approval
+from hilbot.core.masked_input import slow_digest
 from hilbot.core.protocol import NewRequest, Run
 from tests.harness import audit
 from tests.store.released.history import sql

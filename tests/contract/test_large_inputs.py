@@ -9,14 +9,13 @@ import pytest
 from sqlalchemy import func, select
 
 from hilbot import InvalidRequest, Policy, Supervisor
-from hilbot.core import recording
+from hilbot.core import change
 from hilbot.core.kinds import Approval, Form, Question
 from hilbot.core.masking import MASK
 from hilbot.core.request import Request
 from hilbot.core.wire import LARGE
 from hilbot.hub.door import off_loop
-from hilbot.store import audit_write, schema
-from hilbot.store.erasure import content
+from hilbot.store import audit_write, erasure, schema
 from tests.harness import audit, hilbot, opened_store
 
 ROWS = [7] * 40_000
@@ -68,9 +67,9 @@ async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyo
     assert (await anyone.approve("import", arguments, editable=True, key="once")).arguments == edited
     await slack.message("Edited and approved import")
     with opened_store() as store:
-        rows = list(content.request_rows(store, None))
+        rows = list(erasure.request_rows(store, None))
         assert json.loads(rows[0].state)["content"]["arguments"] == arguments
-        store.write(lambda tx: content.remove_requests(tx, [rows[0].id], pruned=False))
+        store.write(lambda tx: erasure.remove_requests(tx, [rows[0].id], pruned=False))
     assert stored(schema.contents.c.content) == 0
 
 
@@ -146,7 +145,7 @@ def test_the_record_masks_what_the_door_did_not(content, patch, is_masked):
     place = {"id": "a", "owner": "a", "run_id": "a", "channel": "C", "thread_id": "t", "number": 1}
     request = Request(**place, opened_at=0, content=content, patch=patch, is_masked=is_masked)
 
-    recorded = json.dumps(recording.masked(recording.shown_by(request), request))
+    recorded = json.dumps(change.masked_for_record(change.shown_by(request), request))
 
     assert MASK in recorded and "hunter22" not in recorded
 

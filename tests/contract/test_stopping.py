@@ -8,7 +8,7 @@ from pydantic import BaseModel, field_validator
 
 from hilbot import ApprovalDenied, Policy, RunStopped, SlackHandler, Supervisor, connect, require_approval
 from hilbot.agent.connection import client
-from hilbot.hub.stops import stopping
+from hilbot.hub import stops as hub_stops
 from hilbot.store import stops
 from tests.harness import Clock, audit, kinds
 
@@ -286,7 +286,7 @@ async def all_were_stopped(asking):
 
 
 async def test_a_stop_ends_many_requests_in_parts(slack, human, monkeypatch):
-    monkeypatch.setattr(stopping, "_PART", 1)
+    monkeypatch.setattr(hub_stops, "_PART", 1)
     asking, cards = await three_questions(slack, human)
 
     await slack.alice.reply(cards[0], "stop run")
@@ -296,7 +296,7 @@ async def test_a_stop_ends_many_requests_in_parts(slack, human, monkeypatch):
 
 @pytest.mark.parametrize("then", ["click", "reply", "deadline", "resume"])
 async def test_a_stop_holds_for_the_requests_that_it_has_yet_to_reach(slack, monkeypatch, then):
-    monkeypatch.setattr(stopping, "_PART", 1)
+    monkeypatch.setattr(hub_stops, "_PART", 1)
     monkeypatch.setattr(stops, "first_unfinished", lambda tx: None)
     with connect(clock=(clock := Clock())) as connection:
         asking, cards = await three_questions(

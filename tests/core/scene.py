@@ -8,7 +8,7 @@ from hilbot.core.kinds.form import Form, FormField
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Person
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.replies import parse_reply
 from hilbot.core.reply_targets import read_reply
 from hilbot.core.request import Card, Request

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from hilbot.core.access import NotLookedUp, refusal
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
 from hilbot.core.people import Person
-from hilbot.core.policy.access import NotLookedUp, refusal
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, FORM, FREE_TEXT, GUEST, REVIEW, act, decisions, shown
 
 ANYONE = Policy(allow_guests=True, allow_external=True, allow_self_approval=True)

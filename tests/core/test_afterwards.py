@@ -6,8 +6,8 @@ from hilbot import InvalidRequest
 from hilbot.core import lifecycle, stops
 from hilbot.core.actions import Answer, Approve, Reject
 from hilbot.core.admin_events import Actor
+from hilbot.core.erasure import RUNNING_SECONDS, why_kept
 from hilbot.core.results import Claim, Result
-from hilbot.core.selection import RUNNING_SECONDS, why_kept
 from tests.core.scene import ANN, APPROVAL, FORM, OPENED, act, decisions, run, shown
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from hilbot import Policy
+from hilbot.core.access import Audience
 from hilbot.core.kinds import Question
 from hilbot.core.people import Person
-from hilbot.core.policy.access import Audience
-from hilbot.core.policy.model import ANY_MEMBER
+from hilbot.core.policy import ANY_MEMBER
 from hilbot.core.request import Request
 
 

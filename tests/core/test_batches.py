@@ -6,13 +6,11 @@ from hilbot import AuditEvent
 from hilbot.core.actions import Approve, Begin, Reject
 from hilbot.core.batches import MOST_CALLS, Batch, Press, may_join, may_share, numbered, press
 from hilbot.core.kinds.approval import Approval
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.results import Use
 from hilbot.sandbox.api.content import message_blocks
-from hilbot.slack.render.batches.batch_card import draw_batch
-from hilbot.slack.render.batches.batch_rows import Rows, fits_one_card
-from hilbot.slack.render.record.audit_groups import draw_audit_groups
-from hilbot.slack.render.record.audit_lines import read_audit_marks
+from hilbot.slack.render.audit_lines import draw_audit_groups, read_audit_marks
+from hilbot.slack.render.batches import Rows, draw_batch, fits_one_card
 from tests.core.scene import ANN, APPROVAL, BOB, CHOICE, OPENED, act, outcome, shown, typed
 
 

@@ -3,7 +3,7 @@ import pytest
 from hilbot.core.actions import Answer, Approve, Begin, Choose, Order, Reject
 from hilbot.core.change import STALE
 from hilbot.core.kinds.approval import Approval
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.transitions import NOT_OFFERED
 from tests.core.scene import (
     ANN,

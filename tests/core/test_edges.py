@@ -8,16 +8,16 @@ import pytest
 from hilbot import ApprovalDenied, Decision, InvalidRequest, Pending
 from hilbot.core import lifecycle
 from hilbot.core.actions import Answer
+from hilbot.core.calls import Call
 from hilbot.core.change import STALE, TOO_SOON
 from hilbot.core.durations import read_duration
-from hilbot.core.forms.fields import edit_fields, read_values
+from hilbot.core.forms import edit_fields, read_values
 from hilbot.core.kinds import Approval, Form, FormField, Question
 from hilbot.core.masking import mask_text
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.edits import review_edit
 from hilbot.core.protocol import NewRequest
 from hilbot.core.reply_targets import Reading
 from hilbot.core.results import Claim, Result
+from hilbot.core.rulings import review_edit
 from hilbot.core.wire import checked
 from hilbot.policy_file import read_policy_file
 from tests.core.scene import ANN, APPROVAL, CHOICE, FORM, OPENED, act, outcome, run, shown, typed

@@ -4,7 +4,7 @@ import pytest
 
 from hilbot import Attachment, InvalidRequest
 from hilbot.core.files import readable_text
-from hilbot.core.reply_files import not_passed_on
+from hilbot.core.reply_targets import not_passed_on
 from hilbot.slack.client.files import may_get_token
 
 

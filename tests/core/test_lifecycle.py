@@ -3,7 +3,7 @@ import pytest
 from hilbot.core import lifecycle
 from hilbot.core.actions import Approve, Order, Reject
 from hilbot.core.errors import InvalidRequest
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.results import Claim, Result
 from tests.core.scene import (
     ANN,

@@ -1,6 +1,6 @@
 import pytest
 
-from hilbot.core import secret_answers
+from hilbot.core import sealing
 from hilbot.core.files import mask_file
 from hilbot.core.kinds import Form, FormField, Question, Supervision
 from hilbot.core.masked_input import mask_options, mask_schema
@@ -78,5 +78,5 @@ def test_a_form_with_no_secret_field_keeps_its_answer_and_its_key():
         prompt="Who?", fields=[FormField(name="a", label="A", type="text")], correction={"errors": {}}
     )
     stored = request(form, ending=Ending(outcome="answered", at=1, value={"a": "Ada"}))
-    assert not secret_answers.remove(stored)
+    assert not sealing.remove_answers(stored)
     assert (stored.ending.value, stored.secrets_removed) == ({"a": "Ada"}, False)

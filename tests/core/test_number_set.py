@@ -1,6 +1,6 @@
 import random
 
-from hilbot.core.number_set import NumberSet
+from hilbot.core.erasure import NumberSet
 
 
 def test_it_behaves_as_a_sorted_set():

@@ -5,13 +5,12 @@ from datetime import timedelta
 import pytest
 from pydantic import TypeAdapter
 
+from hilbot.core.calls import Call
 from hilbot.core.durations import seconds
 from hilbot.core.errors import InvalidRequest
 from hilbot.core.kinds.approval import Approval
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.model import Policy
-from hilbot.core.policy.rulebook import Rulebook
-from hilbot.core.policy.rules import Rule
+from hilbot.core.policy import Policy
+from hilbot.core.rules import Rule, Rulebook
 from tests.core.scene import CHOICE
 
 RULES = [

@@ -8,20 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hilbot import Policy
-from hilbot.agent.approval.snapshot import Snapshot
+from hilbot.agent.snapshot import Snapshot
 from hilbot.core import transitions
 from hilbot.core.actions import Approve, Attempt
+from hilbot.core.calls import Call
 from hilbot.core.change import Change, apply_review
+from hilbot.core.conditions import Condition, Doubt
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.people import Person
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.choice import Ruling, choose
-from hilbot.core.policy.conditions import Condition, Doubt
-from hilbot.core.policy.edits import review_edit
-from hilbot.core.policy.rulebook import Rulebook
-from hilbot.core.policy.rules import Rule
 from hilbot.core.request import Request
-from hilbot.core.tally import Tally
+from hilbot.core.rules import Rule, Rulebook
+from hilbot.core.rulings import Ruling, choose, review_edit
+from hilbot.core.tallies import Tally
 from hilbot.policy_file import read_policy_file
 from tests.core.scene import CHOICE
 

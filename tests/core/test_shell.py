@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hilbot.core.policy.shell import ShellLine, term_of
+from hilbot.core.shell import ShellLine, term_of
 from tests.harness import require
 
 ALLOWED = [("git", "status"), ("git", "diff"), ("pytest",)]

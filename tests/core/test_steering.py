@@ -3,12 +3,11 @@
 import pytest
 
 from hilbot import Policy
+from hilbot.core.access import Deciders, NotLookedUp, deciders_of, require_lookup, run_refusal
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Person
-from hilbot.core.policy.access import Deciders, NotLookedUp, require_lookup
-from hilbot.core.policy.run_access import deciders_of, run_refusal
 from tests.core.scene import request_with, typed
 
 

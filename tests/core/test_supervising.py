@@ -2,7 +2,7 @@ import pytest
 
 from hilbot.core import lifecycle
 from hilbot.core.actions import Order
-from hilbot.core.behavior.supervision import MAX_WAITING, UNSEEN_OUTPUT
+from hilbot.core.behavior import MAX_WAITING, UNSEEN_OUTPUT
 from hilbot.core.errors import InvalidRequest
 from hilbot.core.results import Claim, Result
 from tests.core.scene import ANN, OPENED, REVIEW, act, decisions, outcome, run, shown

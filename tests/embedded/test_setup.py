@@ -60,7 +60,7 @@ async def test_a_channel_that_refuses_the_post_fails_the_call(slack, human):
 
 
 async def test_an_address_where_nothing_answers_fails_the_call(slack, monkeypatch):
-    monkeypatch.setattr("hilbot.agent.connection.retrying.FIRST_CONTACT_SECONDS", 0.2)
+    monkeypatch.setattr("hilbot.agent.connection.watcher.FIRST_CONTACT_SECONDS", 0.2)
     with (
         connect(url=f"http://127.0.0.1:{free_port()}", token="hil_x") as connection,
         pytest.raises(Unavailable, match="hilbot serve"),

@@ -3,7 +3,7 @@
 import pytest
 
 from hilbot import Policy
-from hilbot.slack.render.record.audit_lines import read_audit_marks
+from hilbot.slack.render.audit_lines import read_audit_marks
 from tests.audit.conftest import audit as command  # noqa: F401
 from tests.audit.erasing import beside, bots_messages_holding, tables_holding
 from tests.fairness.noise import ask, run

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from hilbot import RunStopped, SlackHandler, connect
-from hilbot.cli.doctor_checks import Checks
+from hilbot.cli.doctor import Checks
 from hilbot.settings import load_settings
-from hilbot.slack.inbound import catch_up, echo_watch
-from hilbot.slack.inbound.echo_watch import EVENTS_BACK, EVENTS_MISSING
+from hilbot.slack.inbound import gaps, read_back
+from hilbot.slack.inbound.gaps import EVENTS_BACK, EVENTS_MISSING
 from tests.harness import Clock, ServerInThread, kinds, outbox_size
 from tests.operating.tools import get, metrics
 
@@ -99,7 +99,7 @@ async def test_a_card_that_has_not_echoed_is_read_back_before_the_alarm(
 async def test_an_echo_that_another_replica_heard_counts(slack, server, timings):
     timings.echo = -1
     store, identity = server.bot.intake.threads, server.bot.identity
-    poster, hearer = (echo_watch.EchoWatch(store, identity, lambda: None) for _ in range(2))
+    poster, hearer = (gaps.EchoWatch(store, identity, lambda: None) for _ in range(2))
 
     async def missing():
         for watch in (hearer, poster, hearer):
@@ -117,13 +117,13 @@ async def test_an_echo_that_another_replica_heard_counts(slack, server, timings)
 
 
 async def test_a_deadline_waits_out_a_rate_limit_to_learn_that_its_card_was_shown(slack, monkeypatch):
-    clock, readings, before_deadline = Clock(), [], catch_up.CatchUp.before_deadline
+    clock, readings, before_deadline = Clock(), [], read_back.CatchUp.before_deadline
 
     async def noting(self, request):
         readings.append(await before_deadline(self, request))
         return readings[-1]
 
-    monkeypatch.setattr(catch_up.CatchUp, "before_deadline", noting)
+    monkeypatch.setattr(read_back.CatchUp, "before_deadline", noting)
     with ServerInThread() as server:
         server.bot.hub.clock = clock
         async with connect(url=server.url, token=server.token()) as connection:

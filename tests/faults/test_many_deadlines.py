@@ -4,7 +4,7 @@ import asyncio
 
 from hilbot import SlackHandler, connect
 from hilbot.hub import timers
-from hilbot.sandbox.state import tiers
+from hilbot.sandbox.state import fault_plan
 from hilbot.store import schema, threads
 from tests.harness import Clock, ServerInThread, opened_store, outbox_size
 
@@ -19,7 +19,7 @@ def write(work):
 
 
 async def test_deadlines_take_turns_and_leave_reads_for_clicks(slack, monkeypatch, timings):
-    monkeypatch.setitem(tiers.CALLS_A_MINUTE, "conversations.replies", 8)
+    monkeypatch.setitem(fault_plan.CALLS_A_MINUTE, "conversations.replies", 8)
     timings.read_pace = (3600, 3)
     monkeypatch.setattr(timers, "_PAGE", 4)
     with ServerInThread() as server:

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hilbot import Policy, SetupError, SlackHandler
-from hilbot.sandbox.state.errors import ApiError
+from hilbot.sandbox.state.model import ApiError
 from hilbot.slack.client.api import SlackFailure
 from tests.harness import audit
 

@@ -15,7 +15,7 @@ from sqlalchemy import inspect, make_url
 from hilbot import ApprovalDenied, Policy, RunStopped, SetupError, SlackHandler, connect, require_approval
 from hilbot.core.admin_events import Actor
 from hilbot.hub import restores
-from hilbot.hub.erasure.retention import pruning
+from hilbot.hub.erasure import pruning
 from hilbot.store import grants, leases, migrations, schema, threads
 from hilbot.this_machine import state_folder
 from tests.harness import (

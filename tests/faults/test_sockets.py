@@ -9,13 +9,12 @@ from types import SimpleNamespace
 import pytest
 
 from hilbot import SetupError, SlackHandler, Unavailable, connect
-from hilbot.bot import socket_lock
-from hilbot.bot.socket_lock import SocketLock
-from hilbot.cli.doctor_checks import Checks
+from hilbot.bot import sockets
+from hilbot.bot.sockets import SocketLock
+from hilbot.cli.doctor import Checks
 from hilbot.settings import load_settings
 from hilbot.slack.client.api import SlackApi
-from hilbot.slack.client.socket_failures import ADVICE, SocketEnded
-from hilbot.slack.client.socket_mode import Socket
+from hilbot.slack.client.socket_mode import ADVICE, Socket, SocketEnded
 from tests.harness import Clock, opened_store, outbox_size
 from tests.operating.tools import metrics
 
@@ -113,7 +112,7 @@ async def test_ghosts_are_noticed_at_each_hello(slack, server, caplog):
 
 async def test_a_lock_is_passed_over_only_while_its_holder_is_still(tmp_path, monkeypatch):
     now = 0
-    monkeypatch.setattr(socket_lock, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(sockets, "time", SimpleNamespace(monotonic=lambda: now))
     holder, second, third = locks = [SocketLock(tmp_path / "hilbot.db") for _ in range(3)]
     assert [lock.try_to_take() for lock in locks] == [True, False, False]
 

@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.coding_job import CALLS, MUST_BE_ASKED, STARTER_FILE, work_through
 from hilbot import SlackHandler, connect
+from hilbot.core.calls import Call
 from hilbot.core.kinds import Approval
-from hilbot.core.policy.call import Call
 from hilbot.policy_file import load_policy_file
 
 

@@ -11,10 +11,8 @@ import pytest
 from pydantic import BaseModel, HttpUrl
 
 from hilbot import ApprovalDenied, ApprovalUsed, require_approval
-from hilbot.agent.approval.calls import Call
-from hilbot.agent.approval.parameters import Parameters
-from hilbot.agent.approval.receivers import token_of
-from hilbot.agent.approval.snapshot import Snapshot
+from hilbot.agent.parameters import BoundCall, Parameters, token_of
+from hilbot.agent.snapshot import Snapshot
 from tests.grants.test_grants import CARD, handler
 
 
@@ -31,7 +29,7 @@ class Database:
 
 
 def receiver(function, *args):
-    return Call(Parameters.of(function, frozenset(), frozenset()), args, {}).arguments.receiver
+    return BoundCall(Parameters.of(function, frozenset(), frozenset()), args, {}).arguments.receiver
 
 
 def test_an_object_is_known_however_its_method_is_reached():

@@ -5,17 +5,14 @@ import sys
 import pytest
 
 from hilbot import Policy
-from hilbot.core.actions import Approve, Begin
-from hilbot.core.grants.grant import Grant
-from hilbot.core.grants.offer import Offer, is_offered
-from hilbot.core.grants.prefixes import prefixes_of
-from hilbot.core.grants.terms import Terms
-from hilbot.core.grants.wording import length_words
+from hilbot.core.actions import Approve, Begin, Terms
+from hilbot.core.calls import Call
+from hilbot.core.grants import Grant, Offer, is_offered, length_words
 from hilbot.core.kinds import Approval, Question
 from hilbot.core.people import Person, Who
-from hilbot.core.policy.call import Call
+from hilbot.core.prefixes import prefixes_of
 from hilbot.core.request import Request
-from hilbot.slack.render.kinds.grant_dialog import GrantDialog
+from hilbot.slack.render.grants import GrantDialog
 
 OPEN = Policy(grant_for=900)
 PLACE = {"id": "r", "owner": "agent", "run_id": "job", "channel": "C1", "thread_id": "t", "number": 3}

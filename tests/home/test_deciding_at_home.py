@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from hilbot import Attachment, Policy, SlackHandler
-from hilbot.slack.render.inbox.card_modal import READ_IN_THREAD
+from hilbot.slack.render.home import READ_IN_THREAD
 from tests.browser import visit
 from tests.harness import audit
 
@@ -96,7 +96,7 @@ async def test_an_approve_button_counts_only_if_the_bot_still_finds_the_request_
     card = await slack.card("write")
     await slack.until(lambda: "Approve" in card.buttons)
     modal = await opened(slack, slack.alice, "write")
-    monkeypatch.setattr("hilbot.slack.render.inbox.card_modal._LONGEST_WRITTEN_OUT", 0)
+    monkeypatch.setattr("hilbot.slack.render.home._LONGEST_WRITTEN_OUT", 0)
 
     await modal.click("Approve")
 

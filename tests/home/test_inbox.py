@@ -6,7 +6,7 @@ import pytest
 from slack_sdk.web.async_client import AsyncWebClient
 
 from hilbot import Policy, SlackHandler
-from hilbot.slack.render.inbox.home import PARTIAL
+from hilbot.slack.render.home import PARTIAL
 
 
 @pytest.fixture

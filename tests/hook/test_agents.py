@@ -151,7 +151,7 @@ async def test_gemini_hears_of_an_edit_after_the_call_and_the_thread_hears_of_it
     ],
 )
 def test_what_goes_wrong_denies(slack, monkeypatch, agent, words, environment, cause):
-    monkeypatch.setattr("hilbot.agent.connection.retrying.FIRST_CONTACT_SECONDS", 0)
+    monkeypatch.setattr("hilbot.agent.connection.watcher.FIRST_CONTACT_SECONDS", 0)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
 

@@ -5,7 +5,7 @@ import json
 import shutil
 import subprocess
 
-from hilbot.server.openapi import document
+from hilbot.server.routes import document
 from tests.harness import kinds
 from tests.integration.offline import bare_environment
 from tests.integration.tools import CHECKOUT, NodeTool

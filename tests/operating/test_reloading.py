@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from hilbot import SlackHandler, connect
-from hilbot.core.policy.recorded_text import recorded_text
+from hilbot.core.rules import recorded_text
 from hilbot.policy_file import read_policy_file
 from tests.harness import ServerInThread, audit, make_token
 from tests.operating.tools import command, metrics, notes

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hilbot import Pending, Policy, SlackHandler, connect
-from hilbot.cli.pending import _paragraph
+from hilbot.cli.requests import _paragraph
 from tests.harness import audit, hilbot, kinds
 from tests.operating.tools import command, notes, pending
 

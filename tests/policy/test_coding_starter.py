@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.coding_job import STARTER_FILE
+from hilbot.core.calls import Call
 from hilbot.core.kinds.approval import Approval
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.choice import choose
+from hilbot.core.rulings import choose
 from hilbot.policy_file import load_policy_file
 
 

@@ -5,10 +5,10 @@ from pathlib import PurePath
 
 import pytest
 
-from hilbot.agent.approval.snapshot import Snapshot
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.choice import choose
-from hilbot.core.policy.conditions import Condition, Doubt
+from hilbot.agent.snapshot import Snapshot
+from hilbot.core.calls import Call
+from hilbot.core.conditions import Condition, Doubt
+from hilbot.core.rulings import choose
 from hilbot.policy_file import read_policy_file
 
 RULES = read_policy_file("""[[allow]]

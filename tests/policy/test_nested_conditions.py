@@ -2,9 +2,9 @@
 
 import pytest
 
+from hilbot.core.calls import Call
+from hilbot.core.conditions import Condition, Doubt
 from hilbot.core.kinds.approval import Approval
-from hilbot.core.policy.call import Call
-from hilbot.core.policy.conditions import Condition, Doubt
 
 
 def judge(when, **arguments):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hilbot import SetupError
-from hilbot.core.policy.choice import choose
+from hilbot.core.rulings import choose
 from hilbot.policy_file import load_policy_file, read_policy_file
 from tests.core.test_rules import call_of
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from hilbot.sandbox.state.errors import Impossible
+from hilbot.sandbox.state.model import Impossible
 from tests.browser import visit
 from tests.sandbox.blocks import actions, button
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hilbot.sandbox.api.content import message_blocks, view_content
-from hilbot.sandbox.state.errors import ApiError
+from hilbot.sandbox.state.model import ApiError
 
 CELL = {"type": "raw_text", "text": "a"}
 TABLE = {"type": "table", "rows": [[CELL]]}

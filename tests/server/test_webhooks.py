@@ -11,7 +11,7 @@ from standardwebhooks import Webhook as Verifier
 
 from hilbot import Policy, SetupError, SlackHandler, Supervisor, connect
 from hilbot.core.audit import GENESIS, digest_of, link
-from hilbot.core.webhook import GIVE_UP_SECONDS, Webhook
+from hilbot.core.webhooks import GIVE_UP_SECONDS, Webhook
 from hilbot.policy_file import read_policy_file
 from hilbot.policy_file.webhooks import with_secret
 from tests.harness import Clock, ServerInThread, audit, hilbot

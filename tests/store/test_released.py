@@ -18,7 +18,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from hilbot import ApprovalUsed, Conflict, RunStopped, connect
-from hilbot.core.webhook import Webhook
+from hilbot.core.webhooks import Webhook
 from hilbot.store import audit_channel
 from tests.harness import Clock, audit, hilbot, opened_store
 from tests.store.released import controls

@@ -17,7 +17,7 @@ from hilbot.core.protocol import Run
 from hilbot.core.stops import Stop
 from hilbot.hub import commit
 from hilbot.hub.delivery.jobs import LEASE_SECONDS, Job, next_job
-from hilbot.slack.outbound.merging import part_size
+from hilbot.slack.outbound.payloads import part_size
 from hilbot.store import audit_write, migrations, outbox, rate_limits, runs, schema, stops
 from hilbot.store.database import Database
 from hilbot.store.dialects import Postgres, Sqlite

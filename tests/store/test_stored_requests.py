@@ -5,9 +5,9 @@ import json
 import pytest
 from sqlalchemy import text
 
+from hilbot.core.access import Audience
 from hilbot.core.kinds import Approval
-from hilbot.core.policy.access import Audience
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.request import Card, Request, Vote
 from hilbot.core.results import CommandEntry, Ending, Use
 from hilbot.store import requests

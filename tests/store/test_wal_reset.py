@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from hilbot.store.dialects import LOG_BYTES
-from hilbot.store.erasure.sqlite_file import empty_log
 from hilbot.store.store import Store
+from hilbot.store.vacuum import empty_log
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_the_log_stays_short_though_sqlite_makes_no_checkpoint_of_its_own(store)
 
 
 def test_the_log_is_emptied_only_once_its_readers_have_gone(store, other, monkeypatch):
-    monkeypatch.setattr("hilbot.store.erasure.sqlite_file._LOG_SECONDS", 0)
+    monkeypatch.setattr("hilbot.store.vacuum._LOG_SECONDS", 0)
     run(store, "INSERT INTO filler VALUES ('zoe@example.com')")
     run(store, "DELETE FROM filler")
     other.execute("BEGIN")

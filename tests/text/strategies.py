@@ -8,7 +8,7 @@ from hilbot.core.kinds.form import Form, FormField
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.core.people import Who
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.request import Vote
 from hilbot.core.results import CommandEntry, Ending, Use
 from tests.text.samples import NOW, TOKEN, request

@@ -4,13 +4,13 @@ from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.form import Form, FormField
 from hilbot.core.kinds.question import Question
 from hilbot.core.kinds.supervision import Supervision
-from hilbot.core.policy.model import Policy
+from hilbot.core.policy import Policy
 from hilbot.core.request import CardMark, Vote
 from hilbot.core.results import CommandEntry, Ending
 from hilbot.slack.render.cards import attachments, draw_card
-from hilbot.slack.render.choices import label_choices
 from hilbot.slack.render.controls import Click, read_card_mark, read_click
-from hilbot.slack.render.inbox.home import Page, draw_home, draw_waiting
+from hilbot.slack.render.home import Page, draw_home, draw_waiting
+from hilbot.slack.render.inputs import label_choices
 from tests.text.inspection import buttons, nodes, words
 from tests.text.samples import ALICE, BOB, NOW, TOKEN, request
 

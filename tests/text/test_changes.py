@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.supervision import Supervision
 from hilbot.slack.render.cards import attachments, draw_card
-from hilbot.slack.render.differences.matching import compare
+from hilbot.slack.render.diffs import compare
 from hilbot.slack.render.exact_text import draw_exact_modal
 from hilbot.slack.render.kinds import view_of
 from tests.text import strategies as any_

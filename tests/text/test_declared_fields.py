@@ -2,9 +2,9 @@
 
 import pytest
 
-from hilbot.core.forms.fields import read_edit
-from hilbot.core.forms.shapes import DECIMAL
+from hilbot.core.forms import read_edit
 from hilbot.core.kinds.approval import Approval
+from hilbot.core.schemas import DECIMAL
 from hilbot.slack.render.modals import draw_modal, submitted_values
 from tests.text.inspection import nodes
 from tests.text.samples import request

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hilbot.slack.render.prose.markdown import draw_markdown, plain_words
+from hilbot.slack.render.markdown import draw_markdown, plain_words
 from tests.text.inspection import nodes, words
 from tests.text.strategies import seeded
 

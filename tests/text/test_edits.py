@@ -2,7 +2,7 @@
 
 import pytest
 
-from hilbot.core.forms.fields import edit_fields, read_edit
+from hilbot.core.forms import edit_fields, read_edit
 from hilbot.core.kinds.approval import Approval
 from hilbot.slack.render.modals import draw_modal, submitted_values
 from tests.text.inspection import words

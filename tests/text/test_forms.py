@@ -2,7 +2,7 @@
 
 import pytest
 
-from hilbot.core.forms.fields import read_values
+from hilbot.core.forms import read_values
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.form import Form, FormField
 from hilbot.core.kinds.supervision import Supervision

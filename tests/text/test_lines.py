@@ -2,10 +2,10 @@ import pytest
 
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.question import Question
+from hilbot.slack.render.audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from hilbot.slack.render.cards import draw_card
-from hilbot.slack.render.inbox.home import Page, draw_home
+from hilbot.slack.render.home import Page, draw_home
 from hilbot.slack.render.messages import draw_remark, draw_reminder, remark_attachment
-from hilbot.slack.render.record.audit_lines import draw_audit_line, line_attachment, read_audit_marks
 from tests.text.inspection import nodes, words
 from tests.text.samples import HASH, TOKEN, event, request
 

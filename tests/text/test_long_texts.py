@@ -3,7 +3,7 @@
 import pytest
 
 from hilbot.core.masking import MASK, data, mask, mask_arguments, mask_text, text
-from hilbot.core.masking.scanning import STRETCH
+from hilbot.core.masking.patterns import STRETCH
 
 SECRETS = [
     "xoxb-" + "1234567890-abcdefghij",

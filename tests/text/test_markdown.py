@@ -1,7 +1,7 @@
 import pytest
 
 from hilbot.slack.render.blocks import size
-from hilbot.slack.render.prose.markdown import draw_markdown
+from hilbot.slack.render.markdown import draw_markdown
 from tests.text.inspection import nodes, words
 from tests.text.samples import TOKEN
 

@@ -8,18 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hilbot.core.audit import canonical
-from hilbot.core.forms.fields import read_edit, read_values
+from hilbot.core.forms import read_edit, read_values
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.masking import mask, visible
 from hilbot.core.replies import parse_reply, read_choice, read_command
 from hilbot.core.tool_arguments import read_arguments
+from hilbot.slack.render.audit_lines import draw_audit_line
 from hilbot.slack.render.blocks import TextFile
 from hilbot.slack.render.cards import attachments, draw_card
-from hilbot.slack.render.inbox.card_modal import draw_card_modal
-from hilbot.slack.render.inbox.home import PAGE_SIZE, Page, draw_home, draw_waiting
+from hilbot.slack.render.home import PAGE_SIZE, Page, draw_card_modal, draw_home, draw_waiting
 from hilbot.slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
 from hilbot.slack.render.modals import draw_modal, draw_notice_modal, submitted_values
-from hilbot.slack.render.record.audit_lines import draw_audit_line
 from hilbot.slack.wire_text import escape, is_aside, typed_text
 from tests.text import strategies as any_
 from tests.text.inspection import assert_sound_message, assert_sound_view, nodes, words

@@ -1,20 +1,88 @@
-"""One client's tool calls: each is decided, forwarded once as approved, and recorded."""
+"""One client's tool calls: each is decided, forwarded once, and reported."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
 from typing import Any
 
 import anyio
+from jsonschema import Draft202012Validator
+from jsonschema.validators import extend, validator_for
 from mcp import types
 from mcp.shared.exceptions import MCPError
+from referencing import Registry
 
 from hilbot import ApprovalDenied, HilbotError, RunStopped, SlackHandler
 
-from ..._shared import digest, why_stopped
+from ..._shared import digest, why_stopped, with_defaults
 from ...calls import ClaimedCall, GatedCall
 from ..waiting import WaitingRoom
-from .defaults import as_sent, with_fitting_defaults
-from .progress import Progress
 from .upstream import GONE, Upstream
+
+# A tool's defaults go on the card and to the server, so that what runs is what was shown.
+
+
+def with_fitting_defaults(given: Mapping[str, Any], schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out a default that would make a good call bad, as when only one of two arguments may be set."""
+    if not isinstance(schema.get("properties"), Mapping):  # Some servers send null or [].
+        return dict(given)
+    whole = with_defaults(given, schema)
+    if len(whole) == len(given) or _fits(whole, given, schema) or not _fits(given, given, schema):
+        return whole
+    kept = dict(given)
+    for name, value in whole.items():
+        if _fits(kept | {name: value}, given, schema):
+            kept[name] = value
+    return kept
+
+
+def as_sent(shown: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A default of null often breaks its own schema, and leaving it out means the same."""
+    return {name: value for name, value in shown.items() if name in given or value is not None}
+
+
+def _fits(shown: Mapping[str, Any], given: Mapping[str, Any], schema: Mapping[str, Any]) -> bool:
+    try:
+        # With an empty registry, a `$ref` is never fetched.
+        validator = _checker(validator_for(schema, Draft202012Validator))(schema, registry=Registry())
+        return bool(validator.is_valid(as_sent(shown, given)))
+    except Exception:  # A broken schema can raise anything, and says nothing against a default.
+        return True
+
+
+@cache
+def _checker(dialect: Any) -> Any:
+    def pattern(validator: Any, regex: str, value: object, schema: Mapping[str, Any]) -> Any:
+        """Only for defaults. On the model's text, a slow pattern could hold up every client."""
+        if value == schema.get("default"):
+            yield from dialect.VALIDATORS["pattern"](validator, regex, value, schema)
+
+    return extend(dialect, {"pattern": pattern})  # type: ignore[no-untyped-call]
+
+
+# A call's progress, first while it waits for a person and then from the upstream server.
+
+Report = Callable[[float, float | None, str | None], Awaitable[None]]
+
+_QUIET_SECONDS = 1.0  # A call that a rule allows has waited for nobody.
+
+
+class Progress:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._waited = 0.0
+
+    async def while_waiting(self, seconds: float, total: None, message: str) -> None:
+        if seconds >= _QUIET_SECONDS:
+            self._waited = seconds + 1
+            await self._report(seconds, total, message)
+
+    async def from_upstream(self, progress: float, total: float | None, message: str | None) -> None:
+        # MCP has progress only rise, so the server's count goes on from that of the wait.
+        await self._report(self._waited + progress, total and self._waited + total, message)
+
+
+# One client's tool calls: each is decided, forwarded once as approved, and recorded.
 
 # Parallel calls come together, so the same call this much later is a client that gave up without a word.
 TAKE_OVER_SECONDS = 3.0

@@ -17,8 +17,7 @@ from mcp.shared.subscriptions import ServerEvent, event_to_notification
 
 from hilbot import SetupError
 
-from .gate import Gate
-from .progress import Progress
+from .gate import Gate, Progress
 from .upstream import Upstream
 
 Context = ServerRequestContext[Any, Any]

@@ -24,10 +24,9 @@ from ...core.protocol import (
 )
 from ...core.results import Claim, Result
 from ...core.wire import new_id
-from ..attachment import Attachment
-from .loop_thread import LoopThread
-from .retrying import FIRST_CONTACT_SECONDS, Retrier
-from .watcher import Watch, Watcher
+from ..blocking import LoopThread
+from ..files import Attachment
+from .watcher import FIRST_CONTACT_SECONDS, Retrier, Watch, Watcher
 
 T = TypeVar("T")
 _InRun = TypeVar("_InRun", NewRequest, Remark, ReportedDecision, Check)

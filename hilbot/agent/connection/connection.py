@@ -165,10 +165,10 @@ async def _opened(
         else:
             from ...bot import Bot
             from ...core.request import LOCAL_OWNER
-            from ...hub.agent_api import Asker
+            from ...hub.agents import AgentApi
 
             bot = await stack.enter_async_context(
                 Bot.running(settings, slack_client=slack_client, clock=clock)
             )
-            backend = Asker(bot.hub, LOCAL_OWNER)
+            backend = AgentApi(bot.hub, LOCAL_OWNER)
         yield backend, settings.hilbot_channel

@@ -1,21 +1,56 @@
-"""Waiting on requests. One lease and one wait serve all of a connection's."""
+"""Waiting on requests, through the hub's restarts. One lease and one wait serve all of a client's."""
 
 import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
-from ...core import secret_answers
+from ...core import sealing
 from ...core.errors import HilbotError, NotFound, SetupError, Unavailable
 from ...core.protocol import Backend, NewRequest, RequestState, Run
 from ...core.wire import new_id
-from .retrying import RESTART_SECONDS, Retrier
+from ...retry import Backoff, retry
 
+T = TypeVar("T")
 log = logging.getLogger("hilbot")
 
+
+# Calls to the hub that ride out its restarts.
+
+FIRST_CONTACT_SECONDS = 5.0  # A wrong address must fail soon.
+RESTART_SECONDS = 120.0  # A hub that has answered before is probably being restarted.
+_BACKOFF = Backoff(first=0.05, longest=1)
+
+
+class Retrier:
+    def __init__(self) -> None:
+        self.has_answered = False
+
+    async def briefly(self, call: Callable[[], Awaitable[T]], wanted: Callable[[], bool] = lambda: True) -> T:
+        """Gives up after about as long as a restart takes, or once the result is no longer `wanted`."""
+        started = time.monotonic()
+
+        def may_pass(error: Exception) -> bool:
+            limit = RESTART_SECONDS if self.has_answered else FIRST_CONTACT_SECONDS
+            return isinstance(error, Unavailable) and wanted() and time.monotonic() - started <= limit
+
+        return await self._call(call, may_pass)
+
+    async def forever(self, call: Callable[[], Awaitable[T]]) -> T:
+        """For calls whose loss would lose a decision."""
+        return await self._call(call, lambda error: isinstance(error, Unavailable))
+
+    async def _call(self, call: Callable[[], Awaitable[T]], should_retry: Callable[[Exception], bool]) -> T:
+        result = await retry(call, should_retry, _BACKOFF)
+        self.has_answered = True
+        return result
+
+
+# Waiting on requests. One lease and one wait serve all of a connection's.
 
 _POLL_SECONDS = 20.0
 _CALLERS_FIRST_SECONDS = 0.002  # Making the next poll would take the interpreter from those just woken.
@@ -44,7 +79,7 @@ class Watch:
     @property
     def leaves_secrets(self) -> bool:
         """Whether the hub may hold secret answers that nobody can ask it for again."""
-        return self.new.key is None and secret_answers.are_asked_for(self.new.content)
+        return self.new.key is None and sealing.has_secret_fields(self.new.content)
 
     @property
     def rejoined(self) -> bool:

@@ -1,20 +1,126 @@
-"""The supervisor commands that run in the agent's process: retry, store and tool calls."""
+"""The supervisor's commands that run in the agent's process, and the tools and agents that they call."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import Parameter, Signature
 from typing import Any
 
 from ...core.errors import InvalidRequest
-from ...core.masking import MASK, is_secret_name
+from ...core.masking import MASK, is_secret_name, mask_text
+from ...core.people import Who
 from ...core.replies import Command, help_text, match_name
 from ...core.tool_arguments import read_arguments
 from ...core.wire import MAX_TEXT_BYTES
-from ..approval.values import as_text, error_text, fit_for_record
-from ..attachment import Attachment
 from ..blocking import call_off_loop
-from ..files import takes_attachments, with_files
-from .tools import as_tool, by_name
+from ..files import Attachment, takes_attachments, with_files
+from ..values import as_text, error_text, fit_for_record
+
+log = logging.getLogger("hilbot")
+
+
+# The supervisor's tools and agents, in whatever shape they were given.
+
+_JSON_TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list, "object": dict}
+_ANY_ARGUMENTS = inspect.signature(lambda *args, **kwargs: None)
+
+
+def by_name(given: Iterable[Any] | Mapping[str, Any] | None, what: str) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        if not all(isinstance(name, str) and name.strip() for name in given):
+            raise InvalidRequest(f"The keys of {what} are the names that people type. Make each a string.")
+        return dict(given)
+    if given is not None and (isinstance(given, str) or not isinstance(given, Iterable)):
+        raise InvalidRequest(f"{what} is a {type(given).__name__}. Give a list, or a mapping by name.")
+    named: dict[str, Any] = {}
+    for item in given or ():
+        source = item.func if isinstance(item, functools.partial) else item
+        name = getattr(source, "name", None) or getattr(source, "__name__", None)
+        if not isinstance(name, str) or name == "<lambda>":
+            raise InvalidRequest(f'One of the {what} has no name. Pass {what}={{"name": callable}}.')
+        if name in named:
+            raise InvalidRequest(f'Two {what} are named {name!r}. Pass {what}={{"name": callable}}.')
+        named[name] = item
+    return named
+
+
+@dataclass(frozen=True)
+class Tool:
+    call: Callable[..., Any]
+    signature: Signature
+
+    @property
+    def usage(self) -> str:
+        """The parameters, as `(a, b=1)`."""
+        plain = [
+            parameter.replace(annotation=Parameter.empty, default=_shown_default(parameter))
+            for parameter in self.signature.parameters.values()
+        ]
+        return mask_text(str(Signature(plain)))
+
+
+class _Verbatim(str):
+    __repr__ = str.__str__
+
+
+def _shown_default(parameter: Parameter) -> object:
+    default = parameter.default
+    if default is Parameter.empty or default is None:
+        return default
+    if is_secret_name(parameter.name):
+        return _Verbatim(MASK)
+    return _Verbatim(as_text(repr(default)) if isinstance(default, str | int | float) else "…")
+
+
+def as_tool(name: str, given: Any) -> Tool:
+    """From a callable, or from an object with `execute(**kwargs)`, `ainvoke(dict)` or `run(**kwargs)`."""
+    if hasattr(given, "ainvoke") and isinstance(getattr(given, "args", None), dict):
+        required = [key for key, schema in given.args.items() if "default" not in schema]
+        return _from_schema(lambda **kwargs: given.ainvoke(kwargs), given.args, required)
+    candidates = (getattr(given, "execute", None), getattr(given, "run", None), given)
+    call = next(filter(callable, candidates), None)
+    if call is None:
+        raise InvalidRequest(
+            f"The tool {name!r} cannot be called. Give a function, or an object with execute()."
+        )
+    definition = given.definition() if callable(getattr(given, "definition", None)) else given
+    schema = getattr(definition, "parameters", None)
+    if isinstance(schema, dict) and "properties" in schema:
+        return _from_schema(call, schema["properties"], schema.get("required", []))
+    return Tool(call, _signature_of(call))
+
+
+def _signature_of(function: Callable[..., Any]) -> Signature:
+    try:
+        return inspect.signature(function, eval_str=True)
+    except (NameError, AttributeError, TypeError, SyntaxError):  # Annotations that are not for Python.
+        return inspect.signature(function)
+    except ValueError:  # Some built-ins have none.
+        return _ANY_ARGUMENTS
+
+
+def _from_schema(call: Callable[..., Any], properties: dict[str, Any], required: list[str]) -> Tool:
+    try:
+        signature = Signature(
+            [
+                Parameter(
+                    name,
+                    Parameter.POSITIONAL_OR_KEYWORD,
+                    default=Parameter.empty if name in required else properties[name].get("default"),
+                    annotation=_JSON_TYPES.get(str(properties[name].get("type")), Parameter.empty),
+                )
+                for name in sorted(properties, key=lambda name: name not in required)
+            ]
+        )
+    except ValueError:  # A name, such as "from", that no Python parameter can have.
+        return Tool(call, _signature_of(call))
+    return Tool(lambda *args, **kwargs: call(**signature.bind(*args, **kwargs).arguments), signature)
+
+
+# The supervisor commands that run in the agent's process: retry, store and tool calls.
 
 MAX_STORE_KEYS = 200
 _MISSING = object()
@@ -30,7 +136,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Progress:
+class ReviewState:
     """Where a review stands: its task, its current output, and the commands that came before."""
 
     task: str
@@ -75,7 +181,7 @@ class CommandRunner:
         keys = list(await call_off_loop(self._store.keys))
         return [as_text(key) for key in keys[:MAX_STORE_KEYS] if isinstance(key, str)]
 
-    async def run(self, command: Command, progress: Progress, files: Sequence[Attachment] = ()) -> Work:
+    async def run(self, command: Command, progress: ReviewState, files: Sequence[Attachment] = ()) -> Work:
         """A failure is a result like any other: the person reads it and decides what comes next."""
         try:
             if command.kind == "retry":
@@ -88,7 +194,7 @@ class CommandRunner:
             return _failed(f"{subject} failed with {error_text(error)}")
 
     async def _retry(
-        self, typed_name: str, feedback: str, progress: Progress, files: Sequence[Attachment]
+        self, typed_name: str, feedback: str, progress: ReviewState, files: Sequence[Attachment]
     ) -> Work:
         name, feedback = self._addressed(typed_name, feedback)
         if name is None:
@@ -114,7 +220,7 @@ class CommandRunner:
             )
         return Work(fit_for_record(as_text(returned, masked=True)), output=output)
 
-    def _prompt(self, feedback: str, progress: Progress) -> str:
+    def _prompt(self, feedback: str, progress: ReviewState) -> str:
         parts = [progress.task]
         if self._keep_feedback:
             if progress.output != progress.task:
@@ -158,3 +264,42 @@ class CommandRunner:
         except ValueError as error:
             return _failed(f"{name}{tool.usage} was not called. {error}")
         return Work(fit_for_record(as_text(await call_off_loop(tool.call, *args, **kwargs), masked=True)))
+
+
+# What one call of `supervise` works with, wherever the person is.
+
+EventListener = Callable[[dict[str, Any]], object]
+
+
+@dataclass(frozen=True)
+class Review:
+    name: str
+    run_id: str
+    output: str
+    task: str
+    timeout: float | None
+    default: str | None
+    runner: CommandRunner
+    on_event: EventListener | None
+
+    async def emit(
+        self, kind: str, command: str, result: str, *, person: Who | None = None, timed_out: bool = False
+    ) -> None:
+        if self.on_event is None:
+            return
+        event = {
+            "type": "HIL_DECISION",
+            "agent_name": self.name,
+            "kind": kind,
+            "command": mask_text(command),
+            "result": mask_text(result),
+            "run_id": self.run_id,
+            "person": person and person.model_dump(),
+            "timed_out": timed_out,
+        }
+        try:
+            if inspect.isawaitable(pending := self.on_event(event)):
+                await pending
+        except Exception:
+            # The command has happened. A listener's fault must not lose the person's decision.
+            log.exception("on_event failed for a %s command of run %s", kind, self.run_id)

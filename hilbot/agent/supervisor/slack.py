@@ -9,10 +9,9 @@ from ...core.replies import read_command
 from ...core.results import Claim, CommandEntry, Result
 from ...core.wire import checked, new_id
 from ..connection.connection import client_of
-from ..handlers.slack import SlackHandler, new_request
 from ..outcomes import answer_of, decision_of, has_ended, report_quietly
-from .commands import Progress
-from .review import Review
+from ..slack_handler import SlackHandler, new_request
+from .commands import Review, ReviewState
 
 END_UNKNOWN = (
     "The agent stopped while this was running, so it may or may not have finished. It was not run again. "
@@ -81,7 +80,9 @@ class SlackSupervision:
             read_command(each.text, runner.tool_usages) for each in state.commands[: entry.number]
         )
         try:
-            work = await runner.run(command, Progress(self._review.task, state.output or "", earlier), files)
+            work = await runner.run(
+                command, ReviewState(self._review.task, state.output or "", earlier), files
+            )
         except BaseException:
             unknown = Result(token=claim.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
             await report_quietly(self._client, request_id, unknown)

@@ -14,7 +14,7 @@ from rich.progress import Progress
 from ...core.masking import visible
 from .. import listing, words
 from ..history import History, acted_at, giver
-from ..query import View
+from ..query import Grouping
 from ..records import Directory, Record
 from ..stored import Part, Search
 
@@ -72,7 +72,7 @@ def write(search: Search, directory: Directory, progress: Progress, left_out: st
     headings = [f"args.{name}" for name in names]
     rows: Iterator[Iterable[object]]
     columns: tuple[str, ...]
-    if search.query.by == View.request:
+    if search.query.by == Grouping.request:
         histories = progress.track(search.histories(), description="Writing")
         rows = ((*_request_row(h, directory), *_arguments(h.shown, names)) for h in histories)
         columns = (*REQUEST_COLUMNS, *headings)

@@ -10,7 +10,7 @@ from ...core.errors import Unavailable
 from ...store import audit_read
 from .. import words
 from ..options import Tell, erasure_warning
-from ..query import Query, View
+from ..query import Grouping, Query
 from ..records import Directory, Record
 from ..stored import Search, StoredChain, span_of, with_card_links
 from . import csv, html, jsonl
@@ -31,7 +31,7 @@ def export(
         )
         return
     if format == "html" and query.by is None:
-        query = query.model_copy(update={"by": View.request})
+        query = query.model_copy(update={"by": Grouping.request})
     directory = Directory()
     for record in every():
         if record.event:

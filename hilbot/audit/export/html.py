@@ -18,7 +18,7 @@ from ...core.masking import visible
 from .. import listing, words
 from ..history import EXCEPTIONS, OUTCOMES, RESULTS, History, acted_at
 from ..options import erasure_warning
-from ..query import View
+from ..query import Grouping
 from ..records import Directory, Record, readable
 from ..stored import Part, Search, StoredChain
 
@@ -37,7 +37,7 @@ _TONES = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class TimelineEntry:
     """A record in a timeline."""
 
     record: Record
@@ -121,7 +121,7 @@ def write(stored: StoredChain, search: Search, directory: Directory, progress: P
         named_runs += bool(run.name)  # A token's record has an asker, and no run.
         if run.first_at:
             period = [min([run.first_at, *period]), max([run.last_at, *period])]
-    by_request = search.query.by == View.request
+    by_request = search.query.by == Grouping.request
     sections = ((run, _entries(parts)) for run, parts in search.parts_by_run())
     environment = _environment()
     environment.globals.update(directory=directory, by_request=by_request)
@@ -145,7 +145,7 @@ def write(stored: StoredChain, search: Search, directory: Directory, progress: P
     yield from page
 
 
-def _entries(parts: Iterable[Part]) -> Iterator[History | Entry]:
+def _entries(parts: Iterable[Part]) -> Iterator[History | TimelineEntry]:
     day, printed = "", None
     for part in parts:
         if isinstance(part, History):
@@ -158,7 +158,7 @@ def _entries(parts: Iterable[Part]) -> Iterator[History | Entry]:
             shown_in = printed.seq if printed and _shows_the_same(printed, event) else None
             if event.shown and shown_in is None:
                 printed = event
-            yield Entry(part, event, event.at[:10] != day, shown_in)
+            yield TimelineEntry(part, event, event.at[:10] != day, shown_in)
             day = event.at[:10]
 
 

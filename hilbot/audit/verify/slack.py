@@ -20,7 +20,7 @@ from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
 from ...slack.client.reading import CLOSED_TO_THE_BOT, channels, each
 from ...slack.outbound.tags import is_own
-from ...slack.render.record.audit_lines import read_audit_marks
+from ...slack.render.audit_lines import read_audit_marks
 from ..records import CLOCK_SKEW_SECONDS, Broken, Link, readable, seconds
 
 _SCHEMA = """

@@ -13,7 +13,7 @@ from ...core.erasure import erased_by
 from ...core.errors import InvalidRequest, SetupError
 from ...core.wording import counted
 from ...slack.client.identity import Identity
-from ...store import app_binding, audit_read
+from ...store import audit_read, metadata
 from ...textfile import read_text
 from ..export.jsonl import Export, Hash
 from ..query import Query
@@ -118,7 +118,7 @@ def verify_database(
     if slack:
         unsent = stored.store.read(audit_read.unsent)
         identity = slack.read()
-        if (app := stored.store.read(app_binding.bound_app)) not in (None, identity.app):
+        if (app := stored.store.read(metadata.bound_app)) not in (None, identity.app):
             raise SetupError(
                 f"This database belongs to another Slack app ({app}), and SLACK_BOT_TOKEN is for "
                 f"{identity.app}. Use that app's token."

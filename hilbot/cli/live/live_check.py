@@ -16,15 +16,12 @@ from ...settings import Settings, reveal
 from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.directory.people import People
 from ...slack.directory.workspace import SlackWorkspace
-from ..access import slack_api
-from ..socket_probe import count_other_sockets
+from ..access import count_other_sockets, slack_api
 from .findings import Finding, Report
-from .gallery import Gallery
-from .recording import RecordingClient, recording_warnings
+from .gallery import Gallery, validate_samples
 from .samples import Samples, draw_samples
-from .threads import Threads
+from .threads import RecordingClient, Threads, recording_warnings
 from .tour import AFTER_STEPS, STEPS, Tour
-from .validation import validate_samples
 
 CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Log", "Blocks", "Posts", "Size", "Clean-up")
 

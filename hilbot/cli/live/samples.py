@@ -1,40 +1,73 @@
-"""One of each message, modal and Home that hilbot can show, drawn by the renderers that the bot uses."""
+"""One of each message, modal and Home that hilbot can show."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import Any, Literal
 
-from ...agent.handlers.forms import ModelForm
+from pydantic import BaseModel, Field
+
+from ...agent.forms import ModelForm
+from ...core.actions import Terms
 from ...core.audit import GENESIS, AuditEvent, stamp_of
 from ...core.batches import Batch
-from ...core.grants.grant import Grant
-from ...core.grants.terms import Terms
+from ...core.grants import Grant
 from ...core.kinds import Approval, Content, Form, Question, Supervision
 from ...core.people import Who
-from ...core.policy.model import Policy
+from ...core.policy import Policy
 from ...core.request import LOCAL_OWNER, SAMPLE_PREFIX, Card, HeldReply, Request
 from ...core.results import Ending
-from ...core.tally import Tally
+from ...core.tallies import Tally
 from ...core.wire import new_id
-from ...slack.render.batches.batch_card import draw_batch
-from ...slack.render.batches.batch_modal import draw_batch_modal
+from ...slack.render.audit_channel import draw_summary, draw_withheld
+from ...slack.render.audit_lines import draw_audit_groups, draw_audit_line
+from ...slack.render.batches import draw_batch, draw_batch_modal
 from ...slack.render.blocks import Block, Drawn, TextFile
 from ...slack.render.cards import draw_card
-from ...slack.render.confirmations import draw_confirmation, draw_stop_offer
 from ...slack.render.controls import CONTROLS, read_click
 from ...slack.render.exact_text import draw_exact_modal, draw_exact_prose
-from ...slack.render.inbox.card_modal import draw_card_modal
-from ...slack.render.inbox.help import draw_help
-from ...slack.render.inbox.home import Page, draw_home, draw_waiting
+from ...slack.render.home import Page, draw_card_modal, draw_help, draw_home, draw_waiting
 from ...slack.render.merged import as_remark, as_reminder, draw_merged, draw_unseen_card
-from ...slack.render.messages import draw_full_text, draw_plain, draw_remark, draw_reminder
+from ...slack.render.messages import (
+    draw_confirmation,
+    draw_full_text,
+    draw_plain,
+    draw_remark,
+    draw_reminder,
+    draw_stop_offer,
+)
 from ...slack.render.modals import draw_modal, draw_notice_modal
-from ...slack.render.record.audit_channel import draw_summary, draw_withheld
-from ...slack.render.record.audit_groups import draw_audit_groups
-from ...slack.render.record.audit_lines import draw_audit_line
-from ...slack.render.record.tally import draw_tally
-from .contents import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm
+from ...slack.render.tallies import draw_tally
+
+# The made-up things that the live check asks about. Nothing acts on the answers.
+
+GRANTABLE = Policy(grant_for=600)
+EDIT: dict[str, Any] = {
+    "path": "sample.toml",
+    "old_string": "[cache]\nseconds = 60\nsize = 100",
+    "new_string": "[cache]\nseconds = 300\nsize = 100",
+}
+CREDITS: list[dict[str, Any]] = [{"order": f"A-{number}", "amount": 5 * number} for number in (1, 2, 3)]
+DRAFT = "## A sample\n- It has **bold** text,\n- `code`,\n- and a table.\n\n| a | b |\n|---|---|\n| 1 | 2 |"
+
+
+class SampleForm(BaseModel):
+    """One field for each sort of input, all filled in already."""
+
+    text: str = "Grüße, 你好 <b> & 👋"
+    count: int = Field(default=3, ge=1)
+    day: date = date(2030, 1, 31)
+    urgent: bool = False
+    region: Literal["eu", "us"] = "eu"
+    teams: list[Literal["web", "data"]] = ["web"]
+
+
+def writer(task: str) -> str:
+    return f"{DRAFT}\n\nIt was written again."
+
+
+# One of each message, modal and Home that hilbot can show, drawn by the renderers that the bot uses.
 
 _NOBODY = Who(id="U0SAMPLE", name="A sample person")
 _RUN = "sample"

@@ -9,11 +9,9 @@ from ...core.errors import HilbotError
 from ...core.replies import is_talk
 from ...slack.client.api import SlackFailure
 from ...slack.render.controls import CONTROLS
-from .contents import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm, writer
 from .findings import Finding, Report, Verdict
-from .recording import RecordingClient
-from .samples import Samples
-from .threads import Threads
+from .samples import CREDITS, DRAFT, EDIT, GRANTABLE, SampleForm, Samples, writer
+from .threads import RecordingClient, Threads
 
 Outcome = tuple[Verdict, str]
 

@@ -5,11 +5,9 @@ punctuation with which a shell or a query would start something new.
 """
 
 from .data import holds_mask, mask, mask_arguments, mask_edited, mask_record
-from .invisible import visible
-from .names import is_secret_name
+from .names import is_secret_name, names_of_secrets
 from .shapes import MASK
-from .text import mask_text
-from .weighing import names_of_secrets
+from .text import mask_text, visible
 
 __all__ = [
     "MASK",

@@ -8,11 +8,9 @@ from collections.abc import Collection, Mapping
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, cast
 
-from .commands import mask_command_words
-from .names import is_secret_name, is_secret_pair
-from .shapes import MASK
+from .names import describes_a_secret, is_public, is_secret_name, is_secret_pair
+from .shapes import MASK, mask_command_words
 from .text import is_flag_value, mask_text
-from .weighing import describes_a_secret, is_public
 
 if TYPE_CHECKING:
     from pydantic import JsonValue

@@ -3,12 +3,17 @@
 import hashlib
 import re
 
-from .commands import mask_commands
-from .lazy_pattern import lazy_pattern
-from .names import is_secret_flag, is_secret_name, is_secret_pair, may_name_a_secret
-from .scanning import STRETCH, matches
-from .shapes import MASK, WORD, mask_shapes
-from .weighing import is_code, is_place, is_public
+from .names import (
+    is_code,
+    is_place,
+    is_public,
+    is_secret_flag,
+    is_secret_name,
+    is_secret_pair,
+    may_name_a_secret,
+)
+from .patterns import STRETCH, lazy_pattern, matches
+from .shapes import MASK, WORD, mask_commands, mask_shapes
 
 _PAIR = lazy_pattern(
     r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
@@ -111,3 +116,26 @@ def _is_secret_value(pair: re.Match[str], value: re.Match[str]) -> bool:
 
 def _is_plain_word(word: str) -> bool:
     return word.rstrip("?!:").isalpha() and word[1:].islower()
+
+
+# Shows characters that would hide themselves.
+
+_NOT_PLAIN = lazy_pattern(r"[^\n\t -~]")
+# Unicode counts these as printable, though they leave no mark.
+_BLANK = lazy_pattern(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    "\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
+)
+
+
+def visible(text: str) -> str:
+    """Write invisible, control and direction-changing characters as escapes. Newlines and tabs stay."""
+    return _NOT_PLAIN.sub(_shown, text)
+
+
+def _shown(match: re.Match[str]) -> str:
+    character = match[0]
+    if character.isprintable() and not _BLANK.match(character):
+        return character
+    code = ord(character)
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -1,7 +1,7 @@
 """The state behind sending to Slack: who sends what next, what has arrived, and what is tried again."""
 
 from ...store.outbox import Item
-from . import uploads
+from . import files
 from .delivery import Delivery
 from .failures import Cause, Failure
 from .jobs import UNREADABLE, Job
@@ -18,5 +18,5 @@ __all__ = [
     "LiveCard",
     "LiveTally",
     "Receipt",
-    "uploads",
+    "files",
 ]

@@ -6,13 +6,14 @@ from typing import Any
 
 from ...core.files import mask_file
 from ...core.request import CardMark
-from ...store import files, inbox, outbox
+from ...store import files, handled, outbox
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from ..door import off_loop
 from ..hub import Hub
-from . import failures, jobs, live, receipts, uploads
+from . import failures, jobs, live, receipts
 from .failures import Failure
+from .files import await_share
 from .jobs import Job
 from .live import LiveCard, Receipt
 from .merging import PartSize
@@ -50,7 +51,7 @@ class Delivery:
 
         def work(tx: Tx) -> None:
             for name, file in files.items():
-                if inbox.take_file(tx, name):
+                if handled.take_file(tx, name):
                     item = Item("file", job.first.request_id, file | revision)
                     outbox.add(tx, job.thread.id, job.thread.channel, item)
 
@@ -89,7 +90,7 @@ class Delivery:
 
     async def uploaded(self, job: Job, tag: str) -> None:
         """Slack has the file. It counts as shown only once a receipt has this tag."""
-        await self._finish(job, partial(uploads.await_share, tag=tag))
+        await self._finish(job, partial(await_share, tag=tag))
 
     async def deleted(self, job: Job) -> None:
         await self._finish(job, partial(outbox.remove, items=job.items))

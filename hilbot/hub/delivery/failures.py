@@ -12,7 +12,7 @@ from ...store import outbox, rate_limits, requests, threads, turns
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import commit
-from . import receipts, uploads
+from . import files, receipts
 from .jobs import Job, has_lease, release
 
 _LONGEST_PAUSE = 15.0
@@ -116,12 +116,10 @@ def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     items = [Item("text", item.request_id, dict(message)) for message in failure.as_messages]
     if failure.is_whole:
         for part in items:
-            part.payload["part_of"] = uploads.name_of(item.payload)
-        items[-1].payload |= {
-            name: item.payload[name] for name in item.payload.keys() & uploads.COUNTS_TOWARDS
-        }
+            part.payload["part_of"] = files.name_of(item.payload)
+        items[-1].payload |= {name: item.payload[name] for name in item.payload.keys() & files.COUNTS_TOWARDS}
     else:
-        uploads.withdraw_unseen(tx, item, failure.error, now)
+        files.withdraw_unseen(tx, item, failure.error, now)
     outbox.add(tx, job.thread.id, job.thread.channel, *items)
 
 

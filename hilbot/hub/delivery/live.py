@@ -8,14 +8,14 @@ from ...core import lifecycle
 from ...core.batches import Batch
 from ...core.change import Change
 from ...core.request import CardMark, Request
-from ...core.tally import Tally
+from ...core.tallies import Tally
 from ...store import audit_write, outbox, requests
 from ...store import tallies as stored_tallies
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from .. import batches, commit, tallies
-from ..earlier_cards import ending_on_first
-from . import lost_files, uploads
+from ..messages import ending_on_first
+from . import files
 
 KINDS = (*outbox.CARDS, "tally", *outbox.UPDATES)
 
@@ -96,7 +96,7 @@ class LiveCard:
             card.ts, card.permalink = ts, receipt.permalink
             audit_write.note_card(tx, request.opened_seq, receipt.permalink)
             _note_seen(request, mark, float(ts))
-            uploads.queue_attachments(tx, request, receipt.root)
+            files.queue_attachments(tx, request, receipt.root)
             if mark.version != request.version:
                 _enqueue(tx, request, Item(outbox.CARD_UPDATE, request.id))
         requests.save_as_shown(tx, request)
@@ -214,7 +214,7 @@ def post_anew(tx: Tx, lost: Sequence[Request], *, is_gone: bool = True) -> None:
             requests.save(tx, request)
             _enqueue(tx, request, Item("card", request.id))
         if is_gone:  # Files bring an update, so for a card that cannot be updated this would never end.
-            lost_files.send_all(tx, request)
+            files.send_all(tx, request)
     for batch_id, ts in {each.card.batch_id: each.card.ts for each in lost if each.card.batch_id}.items():
         _post_batch_anew(tx, batch_id, ts, is_gone=is_gone)
 

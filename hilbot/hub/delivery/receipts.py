@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from ...store import audit_channel, audit_write, inbox, outbox, requests, threads
+from ...store import audit_channel, audit_write, handled, outbox, requests, threads
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
 from .. import restores
-from . import live, lost_files, merging, uploads
+from . import files, live, merging
 from .live import Receipt, post_anew
 
 
@@ -15,7 +15,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     tag, ts, root, permalink = receipt.tag, receipt.ts, receipt.root, receipt.permalink
     if earlier := outbox.posted(tx, tag):
         thread_id, kept = earlier
-        if kept != ts and inbox.take(tx, receipt.channel, ts):
+        if kept != ts and handled.take(tx, receipt.channel, ts):
             outbox.add(tx, thread_id, threads.get(tx, thread_id).channel, Item("delete", payload={"ts": ts}))
         return
     if not (items := outbox.tagged(tx, tag)):
@@ -29,7 +29,7 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
             tx, [item.payload["seq"] for item in items if item.kind == "line"], thread.channel, ts
         )
         return
-    uploads.note_attached(tx, items[0], ts)  # Before any move, which leaves a file's earlier parts behind.
+    files.note_attached(tx, items[0], ts)  # Before any move, which leaves a file's earlier parts behind.
     # A file can be shared long after its thread has moved.
     if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.
@@ -55,4 +55,4 @@ def note_deleted(tx: Tx, thread_id: str, deleted: Collection[str]) -> None:
     waiting = requests.open_in(tx, thread_id)
     post_anew(tx, [request for request in waiting if request.card.ts in deleted])
     for request in waiting:
-        lost_files.send_deleted(tx, request, deleted)
+        files.send_deleted(tx, request, deleted)

@@ -5,8 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ..state.errors import ApiError
-from ..state.model import Json
+from ..state.model import ApiError, Json
 
 T = TypeVar("T")
 

@@ -1,7 +1,6 @@
 """The Web API methods that describe the bot, people, groups and channels."""
 
-from ..state.errors import ApiError
-from ..state.model import BOT_ID, BOT_NAME, BOT_USER_ID, ENTERPRISE_ID, TEAM_ID, Channel, Json, User
+from ..state.model import BOT_ID, BOT_NAME, BOT_USER_ID, ENTERPRISE_ID, TEAM_ID, ApiError, Channel, Json, User
 from ..state.workspace import Workspace
 from .arguments import Arguments
 

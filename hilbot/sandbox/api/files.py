@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Callable
 
 from ..events.timeline import FROM_BOT, Timeline
-from ..state.errors import ApiError
 from ..state.fault_plan import SHARE, Plan
-from ..state.model import File, Json
+from ..state.model import ApiError, File, Json
 from ..state.workspace import Workspace
 from .arguments import Arguments
 from .chat import thread_ts_of, writable

@@ -3,8 +3,7 @@
 import time
 from typing import Any
 
-from ..state.errors import ApiError
-from ..state.model import APP_ID, BOT_ID, TEAM_ID, Json, OpenView, Trigger
+from ..state.model import APP_ID, BOT_ID, TEAM_ID, ApiError, Json, OpenView, Trigger
 from ..state.workspace import Workspace
 from .arguments import Arguments
 from .content import view_content

@@ -8,19 +8,37 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from ..events.sockets import Sockets
-from ..state.errors import ApiError
 from ..state.fault_plan import Failure, Plan
-from ..state.media import media_type
-from ..state.model import APP_TOKEN, BOT_TOKEN, Json
+from ..state.model import APP_TOKEN, BOT_TOKEN, ApiError, Json, media_type
 from ..state.workspace import Workspace
 from .arguments import Arguments
-from .calls import Call
-from .chat import ChatApi
+from .chat import ChatApi, HistoryApi
+from .content import validate_blocks
 from .directory import DirectoryApi
 from .files import FilesApi
-from .history import HistoryApi
-from .validation import validate_blocks
 from .views import ViewsApi
+
+# The log of what the bot asked of Slack.
+
+
+@dataclass(frozen=True)
+class Call:
+    """One Web API call that the bot made, as listed in `Sandbox.calls`.
+
+    Attributes:
+        method: The method's name, such as `chat.postMessage`.
+        arguments: What the bot sent.
+        time: When the call was made.
+        result: What Slack answered, even if a fault kept that from the bot.
+        status: The HTTP status.
+    """
+
+    method: str
+    arguments: Json
+    time: float
+    result: Json
+    status: int = 200
+
 
 _AS_A_DOWNLOAD = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
 

@@ -146,3 +146,31 @@ def _control(form: str) -> Json:
     if date := re.match(r"date\^(\d{1,12})\^([^^]+)", name):
         return {"type": "date", "timestamp": int(date[1]), "format": date[2], "fallback": label}
     return {"type": "text", "text": f"<{label or name}>"}
+
+
+# What Slack's client makes of the text that a person types.
+
+_VARIATION_SELECTOR = "\ufe0f"
+_SHORTCODES = {glyph.rstrip(_VARIATION_SELECTOR): name for name, glyph in reversed(EMOJI.items())}
+_GLYPH = re.compile(f"({'|'.join(map(re.escape, _SHORTCODES))}){_VARIATION_SELECTOR}?")
+_CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
+
+
+def to_wire(typed: str, workspace: Workspace) -> str:
+    text = _GLYPH.sub(lambda match: f":{_SHORTCODES[match[1]]}:", escape(typed.strip()))
+    # In code, names stay as typed, but addresses are still linked.
+    return "".join(
+        autolink(part, workspace, names=position % 2 == 0) for position, part in enumerate(_CODE.split(text))
+    )
+
+
+def from_wire(text: str, workspace: Workspace) -> str:
+    """A message as its author finds it when they edit it."""
+
+    def as_typed(control: re.Match[str]) -> str:
+        target, _, label = control[1].partition("|")
+        if target[0] in "@#!":
+            return target[0].replace("!", "@") + workspace.name_of(target[1:].removeprefix("subteam^"))
+        return label or target
+
+    return unescape(re.sub(r"<([^<>|][^<>]*)>", as_typed, text))

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
 from ..server import Server
-from ..state.errors import Impossible
 from ..state.fault_plan import SHARE, Failure, Hold, Rule
+from ..state.model import Impossible
 from .message import Message
 
 

@@ -1,11 +1,12 @@
 """Messages and views, as tests see them."""
 
 import copy
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..blocks.reading import Reading, controls_of
 from ..server import Server
-from ..state.model import Json, Post
+from ..state.model import Json, Notice, Post
 
 
 @dataclass(frozen=True)
@@ -131,3 +132,45 @@ class Message:
 
     def __repr__(self) -> str:
         return f"<Message {self.ts} by {self._server.workspace.name_of(self.user)}: {self.text[:400]!r}>"
+
+
+# What a failed wait shows in place of the thing that it waited for.
+
+MOST_SHOWN = 12
+
+
+def listing(heading: str, lines: Sequence[object]) -> str:
+    if not lines:
+        return f"\n{heading}: none"
+    part = f" (the last {MOST_SHOWN} of {len(lines)})" if len(lines) > MOST_SHOWN else ""
+    return f"\n{heading}{part}:" + "".join(f"\n  {line}" for line in lines[-MOST_SHOWN:])
+
+
+def situation(server: Server, posts: Sequence[Post] | None = None) -> str:
+    posts = list(server.workspace.posts.values()) if posts is None else posts
+    refused = [f"{call.method}: {call.result}" for call in list(server.api.calls) if not call.result["ok"]]
+    return (
+        listing("Messages", [Message(server, post) for post in posts])
+        + (listing("Refused calls", refused) if refused else "")
+        + ("" if server.delivery.receivers else "\nNo bot is connected.")
+    )
+
+
+# Ephemeral messages, as one person reads them.
+
+
+def without_copies(notices: Iterable[Notice]) -> Iterator[Notice]:
+    """Those that were shown, less the second of a pair that went to both the channel and the thread."""
+    unpaired: list[Notice] = []
+    for notice in notices:
+        if original := next((other for other in unpaired if _is_copy(notice, other)), None):
+            unpaired.remove(original)
+        elif notice.shown:
+            unpaired.append(notice)
+            yield notice
+
+
+def _is_copy(notice: Notice, other: Notice) -> bool:
+    is_elsewhere = ("thread_ts" in notice.wire) != ("thread_ts" in other.wire)
+    is_alike = notice.channel is other.channel and notice.wire.get("text") == other.wire.get("text")
+    return is_elsewhere and is_alike and abs(float(notice.wire["ts"]) - float(other.wire["ts"])) < 5

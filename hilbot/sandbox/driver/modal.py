@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 
 from ..blocks import forms
-from ..blocks.reading import Reading, controls_of, label_of, options_of
+from ..blocks.reading import Control, Reading, controls_of, label_of, options_of
 from ..server import Server
-from ..state.errors import Impossible
-from ..state.model import Json, OpenView
-from .controls import find_control
+from ..state.model import Impossible, Json, OpenView
 
 
 class Modal:
@@ -112,3 +110,14 @@ def _entered(element: Json, value: object) -> forms.Value:
     if isinstance(value, bool):
         return list(options.values()) if value else []
     return [choose(label) for label in (value if isinstance(value, list | tuple | set) else [value])]
+
+
+# Finding the control that a test names in a view.
+
+
+def find_control(view: Json, label: str) -> Control:
+    controls = list(controls_of(view["blocks"]))
+    for control in controls:
+        if control.label == label:
+            return control
+    raise Impossible(f"There is no button {label!r} there. There are {[each.label for each in controls]}.")

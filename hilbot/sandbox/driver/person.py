@@ -8,11 +8,8 @@ from typing import TypeVar
 from ..blocks.reading import Control, Reading, controls_of
 from ..server import Server
 from ..state.model import Json, Notice, Post, User
-from .controls import find_control
-from .diagnostics import listing, situation
-from .message import Message, View
-from .modal import Modal
-from .notices import without_copies
+from .message import Message, View, listing, situation, without_copies
+from .modal import Modal, find_control
 
 T = TypeVar("T")
 

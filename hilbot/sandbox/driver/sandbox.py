@@ -6,13 +6,12 @@ from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from typing import Self, TypeVar
 
-from ..api.calls import Call
+from ..api.web_api import Call
 from ..blocks.reading import awaits_files
 from ..server import Server
 from ..state.model import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET, Channel, Group, Post, User
-from .diagnostics import situation
 from .faults import Faults
-from .message import Message
+from .message import Message, situation
 from .person import Person
 
 T = TypeVar("T")

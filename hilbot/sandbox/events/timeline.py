@@ -3,7 +3,6 @@
 import asyncio
 
 from ..blocks.reading import controls_of, is_open_card
-from ..state.media import media_type
 from ..state.model import (
     APP_ID,
     BOT_ID,
@@ -16,6 +15,7 @@ from ..state.model import (
     Notice,
     Post,
     User,
+    media_type,
 )
 from ..state.workspace import Workspace
 from .delivery import Delivery

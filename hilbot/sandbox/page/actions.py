@@ -6,8 +6,7 @@ import re
 from ..api.arguments import Arguments
 from ..blocks.reading import Control, controls_of
 from ..client import NO_ANSWER, Client
-from ..state.errors import Impossible
-from ..state.model import Json, OpenView, Post, User
+from ..state.model import Impossible, Json, OpenView, Post, User
 from ..state.workspace import Workspace
 
 # Neither `// an aside` nor `/a/path` is a command.

@@ -11,9 +11,7 @@ from aiohttp import WSMsgType, web
 from ..api.arguments import Arguments
 from ..client import Client
 from ..events.delivery import Delivery
-from ..state.errors import ApiError, Impossible
-from ..state.media import image_type
-from ..state.model import Json
+from ..state.model import ApiError, Impossible, Json, image_type
 from ..state.workspace import Workspace
 from .actions import PageActions
 from .screen import Screen

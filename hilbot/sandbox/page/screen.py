@@ -1,15 +1,16 @@
 """What one browser tab shows, as the JSON that the page draws."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
+from typing import Any
 
 from ..api.arguments import Arguments
-from ..blocks import typed_text
-from ..blocks.reading import Reading, shown_blocks
+from ..blocks import mrkdwn
+from ..blocks.reading import Reading, label_of, rich_text_of, shown_blocks
 from ..events.delivery import Delivery
-from ..state.model import BOT_USER_ID, Channel, Json, Post, User
+from ..state.model import BOT_USER_ID, Channel, File, Json, Post, User, image_type
 from ..state.workspace import Workspace
-from .display import displayed, displayed_file
 
 MESSAGES_AT_FIRST = 100
 GIST_LENGTH = 120
@@ -89,7 +90,7 @@ class Screen:
             "waiting": post.ts in workspace.cards,
         }
         if post.wire["user"] == me.id:
-            message["typed"] = typed_text.from_wire(post.wire["text"], workspace)
+            message["typed"] = mrkdwn.from_wire(post.wire["text"], workspace)
         if post.wire.get("subtype") == "thread_broadcast":
             message["root_gist"] = self._content(workspace.posts[post.root_ts])["gist"]
         if replies := post.channel.replies.get(post.ts):
@@ -127,3 +128,44 @@ class Screen:
 
 def _in_order(messages: list[Json]) -> list[Json]:
     return sorted(messages, key=lambda message: message["ts"])
+
+
+# Blocks made ready for the page: markup is read here, so the page and the test API cannot disagree.
+
+PREVIEW_BYTES = 600
+PREVIEW_LINES = 4
+
+
+def displayed(node: Any, workspace: Workspace) -> Any:
+    """The same blocks, with markup as rich text, plain text unescaped, and names beside ids."""
+    if isinstance(node, list):
+        return [displayed(member, workspace) for member in node]
+    if not isinstance(node, dict):
+        return node
+    match node.get("type"):
+        case "mrkdwn" | "markdown":
+            return {"type": "rich_text", "elements": displayed(rich_text_of(node, workspace), workspace)}
+        case "plain_text":
+            text = label_of(node)
+            return {"type": "plain_text", "text": _with_glyphs(text) if node.get("emoji", True) else text}
+        case "emoji":
+            return {"type": "text", "text": _with_glyphs(f":{node['name']}:")}
+        case "user" | "usergroup" | "channel" as kind:
+            return {**node, "name": workspace.name_of(node[f"{kind}_id"])}
+    return {key: displayed(member, workspace) for key, member in node.items()}
+
+
+def displayed_file(file: File) -> Json:
+    content = file.content or b""
+    lines = content[:PREVIEW_BYTES].decode(errors="ignore").splitlines()[:PREVIEW_LINES]
+    return {
+        "id": file.id,
+        "name": file.name,
+        "size": len(content),
+        "image": image_type(file) is not None,
+        "preview": None if b"\0" in content[:PREVIEW_BYTES] else "\n".join(lines),
+    }
+
+
+def _with_glyphs(text: str) -> str:
+    return re.sub(r":([a-z0-9_+-]+):", lambda match: mrkdwn.EMOJI.get(match[1], match[0]), text)

@@ -1,4 +1,4 @@
-"""The injected faults, which the Web API and event delivery consult on each call."""
+"""The injected faults, which the Web API and event delivery consult."""
 
 import asyncio
 import math
@@ -10,7 +10,35 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from .tiers import CALLS_A_MINUTE
+# How many calls a minute Slack allows each method: https://docs.slack.dev/apis/web-api/rate-limits
+
+_METHODS = {
+    20: ("conversations.list", "usergroups.list", "usergroups.users.list"),
+    50: (
+        "chat.delete",
+        "chat.update",
+        "conversations.history",
+        "conversations.info",
+        "conversations.open",
+        "conversations.replies",
+        "users.conversations",
+    ),
+    100: (
+        "chat.postEphemeral",
+        "conversations.members",
+        "files.completeUploadExternal",
+        "files.getUploadURLExternal",
+        "users.info",
+        "views.open",
+        "views.publish",
+        "views.push",
+        "views.update",
+    ),
+}
+CALLS_A_MINUTE = {method: calls for calls, methods in _METHODS.items() for method in methods}
+
+
+# The injected faults, which the Web API and event delivery consult on each call.
 
 SHARE = "share"  # Stands in a method's place for the sharing of an upload, which no call makes.
 

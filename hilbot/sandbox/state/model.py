@@ -1,5 +1,7 @@
 """The things that a workspace holds."""
 
+import mimetypes
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -128,3 +130,40 @@ class ResponseUrl:
     source: Post | None
     expires: float
     uses_left: int = 5
+
+
+# The sandbox's errors: a refused API call, and an action that Slack's client would not allow.
+
+
+class ApiError(Exception):
+    """An `ok: false` answer of the Web API."""
+
+    def __init__(self, error: str, *messages: str, **details: Any) -> None:
+        super().__init__(error, *messages)
+        self.body = {"ok": False, "error": error, **details}
+        if messages:
+            self.body["response_metadata"] = {"messages": [f"[ERROR] {message}" for message in messages]}
+
+
+class Impossible(AssertionError):
+    """Slack's client would not let a person do this. In a test, that is a failure."""
+
+
+# What kind of file some bytes are.
+
+# Slack previews these. An SVG can hold a script, so it is not among them.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+
+
+def image_type(file: File) -> str | None:
+    content = file.content or b""
+    return next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.DOTALL)), None)
+
+
+def media_type(file: File) -> str:
+    return image_type(file) or mimetypes.guess_type(file.name)[0] or "application/octet-stream"

@@ -11,12 +11,11 @@ from slack_bolt.response import BoltResponse
 
 from ...core.errors import Unavailable
 from ..client.api import SlackFailure
-from ..render.batches import batch_modal
+from ..render import batches
 from ..render.controls import BATCH_ID, SHOW_ID, STOP_OFFER_ID
 from ..render.modals import CALLBACK_ID
 from .batches import on_batch_click, on_batch_submit
-from .clicks import on_click, on_stop_offer, on_submit
-from .exact_text import on_show_all
+from .clicks import on_click, on_show_all, on_stop_offer, on_submit
 from .home import Home
 from .intake import Intake
 from .messages import on_message
@@ -73,7 +72,7 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
         is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
         await on_message(intake, event, is_retry=is_retry)
 
-    @app.view(batch_modal.CALLBACK_ID)
+    @app.view(batches.CALLBACK_ID)
     async def batch_submit(ack: AsyncAck, body: dict[str, Any]) -> None:
         await ack(**await on_batch_submit(intake, body))
 

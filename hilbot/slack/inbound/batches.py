@@ -6,11 +6,11 @@ from typing import Any
 
 from ...core.batches import Press
 from ...core.errors import Unavailable
-from ...hub.human_actions import Response, unknown_card
+from ...hub.people import Response, unknown_card
 from ..client.api import SlackFailure
-from ..render.batches.batch_modal import VERDICT, draw_batch_modal, read_chosen
+from ..render.batches import VERDICT, draw_batch_modal, read_chosen
 from ..render.controls import BatchClick, read_batch_click
-from ..render.inbox.card_modal import draw_card_modal
+from ..render.home import draw_card_modal
 from ..render.modals import draw_notice_modal
 from .clicks import Payload, answer_click, apology, is_on_new_card, open_modal
 from .intake import Intake

@@ -11,13 +11,15 @@ from ...core.actions import Action, Answer, Attempt, Begin, Via
 from ...core.errors import Unavailable
 from ...core.kinds import Question
 from ...core.people import Person
-from ...core.request import Request
+from ...core.request import SAMPLE_PREFIX, Request
 from ...core.timings import timings
-from ...hub.human_actions import Response
+from ...hub.people import Response, unknown_card
 from ..client.api import SlackFailure
 from ..render.blocks import Block
-from ..render.confirmations import draw_confirmation
 from ..render.controls import CONTROLS, Click, read_click, read_stop_offer
+from ..render.exact_text import draw_exact_modal, draw_exact_prose
+from ..render.kinds import view_of
+from ..render.messages import draw_confirmation
 from ..render.modals import (
     Submission,
     draw_modal,
@@ -29,6 +31,7 @@ from ..render.modals import (
 from .intake import Intake
 
 log = logging.getLogger("hilbot")
+
 
 Payload = Mapping[str, Any]
 
@@ -174,3 +177,24 @@ async def take_action(
 def apology(error: Unavailable | SlackFailure) -> str:
     log.warning("A click was not recorded: %s", error)
     return THREAD_UNREAD.format(error.error) if isinstance(error, SlackFailure) else NOT_RECORDED
+
+
+# Show all. It changes nothing, so anyone who can see the message may press it, at any time.
+
+NOT_KEPT = "hilbot no longer keeps this text with the request."
+
+
+async def on_show_all(intake: Intake, body: Mapping[str, Any]) -> None:
+    """If this raises there is no ack, and Slack itself tells the person that the press failed."""
+    action, shown, notice = body["actions"][0], None, NOT_KEPT
+    if "value" in action:  # A remark is stored nowhere else.
+        shown = draw_exact_prose([("The agent says", action["value"])])
+    elif (click := read_click(action)) and click.request_id.startswith(SAMPLE_PREFIX):
+        notice = unknown_card(click.request_id)
+    elif click and (request := await intake.actions.request(click.request_id)):
+        shown = await intake.draw(request, partial(view_of(request).in_full, click.revision))
+    view = draw_notice_modal(notice) if shown is None else draw_exact_modal(shown)
+    is_in_modal = body.get("view", {}).get("type") == "modal"
+    await intake.api.post(
+        "views.push" if is_in_modal else "views.open", trigger_id=body["trigger_id"], view=view
+    )

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...core.files import MAX_FILES, FileInfo, plain_name
-from ...core.reply_files import Fetched
+from ...core.reply_targets import Fetched
 from ...retry import Backoff, retry
 from ..client.api import SlackApi, SlackFailure
 from ..client.files import download

@@ -8,29 +8,26 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from ...core.access import NotLookedUp
 from ...core.people import Person
-from ...core.policy.access import NotLookedUp
 from ...core.request import Request
 from ...hub.delivery import Delivery
 from ...hub.door import off_loop
-from ...hub.human_actions import EDITED_REPLY, HumanActions, Reply
-from ...hub.needs import Needs, until_met
+from ...hub.files import ReplyFiles
+from ...hub.hub import Needs, until_met
+from ...hub.people import EDITED_REPLY, HumanActions, Reply
 from ...hub.read_back import ReadBack, Thread
-from ...hub.reply_files import ReplyFiles
 from ..client.api import SlackApi, SlackFailure
 from ..client.identity import Identity
-from ..directory.names import Names
-from ..directory.people import People
-from ..outbound.receipts import has_tombstone, receipts_in
-from ..outbound.tags import is_own, sent_since
+from ..directory.people import Names, People
+from ..outbound.tags import has_tombstone, is_own, receipts_in, sent_since
 from ..render.blocks import Drawn
-from ..render.confirmations import draw_confirmation, draw_stop_offer
 from ..render.kinds.question import numbers_choices
+from ..render.messages import draw_confirmation, draw_stop_offer
 from ..wire_text import is_aside, is_for_others, root_author, typed_in
-from .echo_watch import EchoWatch
 from .files import fetch_files, files_in, name_of
+from .gaps import EchoWatch, ReadBudget
 from .notices import Notices
-from .read_budget import ReadBudget
 
 T = TypeVar("T")
 Message = Mapping[str, Any]

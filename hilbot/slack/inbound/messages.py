@@ -4,10 +4,9 @@ import asyncio
 
 from ...core.errors import Unavailable
 from ...core.people import Who
-from ...hub.human_actions import ReplyEdit
+from ...hub.people import ReplyEdit
 from ..client.api import SlackFailure
-from ..outbound.receipts import has_tombstone
-from ..outbound.tags import is_own
+from ..outbound.tags import has_tombstone, is_own
 from ..render.controls import read_card_mark
 from ..wire_text import root_author
 from .intake import Intake, Message

@@ -7,8 +7,7 @@ from typing import Any
 import aiohttp
 
 from ...core.errors import HilbotError
-from ..client.api import SlackApi
-from ..client.retrying import call_or_explain
+from ..client.api import SlackApi, call_or_explain
 from ..render.blocks import Drawn
 from ..render.messages import draw_plain
 from ..tasks import finish_or_cancel, track

@@ -1,16 +1,94 @@
-"""What a job sends: its message, a plainer one in case Slack refuses that, and any files."""
+"""What a job sends: its message, alone or merged, and a plainer one in case Slack refuses that."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...hub.delivery import UNREADABLE, Job, LiveBatch, LiveCard, LiveTally
-from ..render.batches.batch_card import draw_batch
-from ..render.blocks import Drawn, TextFile
+from ...hub.delivery.merging import Part
+from ..render.audit_channel import as_copy, channels_counted, draw_summary, draw_withheld
+from ..render.audit_lines import by_kind, draw_audit_groups, draw_audit_line, line_attachment
+from ..render.batches import draw_batch
+from ..render.blocks import Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
-from ..render.merged import as_plain_text
-from ..render.record.audit_channel import channels_counted, draw_summary
-from ..render.record.tally import draw_tally
-from .merging import draw_parts, files_of
+from ..render.merged import as_plain_text, as_remark, as_reminder, draw_merged, draw_unseen_card, joined
+from ..render.messages import draw_remark, draw_reminder, remark_attachment
+from ..render.tallies import draw_tally
+
+# Drawing and measuring the parts of a message.
+
+_LONGEST_REMARK = 3000
+
+
+def part_size(part: Part, before: Part | None) -> tuple[int, int] | None:
+    """Its bytes and blocks. None if it has a file to follow it, or a table, of which a message takes one."""
+    text = part.item.payload["text"] if part.item.kind == "remark" else ""
+    if len(text) > _LONGEST_REMARK or (text and remark_attachment(text)):
+        return None
+    if "group" in part.item.payload:
+        blocks = draw_audit_groups([part.lines]).blocks
+    else:  # A copy for the audit channel is at its longest when it is shown.
+        blocks = _draw_marked(part, before, [event.channel for event, _ in part.lines]).blocks
+    return None if any(block["type"] == "table" for block in blocks) else (size(blocks), len(blocks))
+
+
+def draw_parts(parts: Sequence[Part], shown: Container[str], *, bare: bool) -> Drawn:
+    """The audit channel may show decisions of the `shown` channels. `bare` is for when Slack refuses."""
+    first, groups = parts[0], [part.lines for part in parts]
+    if "group" in first.item.payload and sum(map(len, groups)) > 1:
+        return draw_audit_groups(groups, bare=bare)
+    if len(parts) == 1 and first.item.kind not in ("line", "card"):
+        return as_plain_text(_draw(first, shown)) if bare else _draw(first, shown)
+    drawn = [_draw_marked(part, before, shown) for part, before in zip(parts, [None, *parts], strict=False)]
+    return (joined if all(groups) else draw_merged)([_bare(each) for each in drawn] if bare else drawn)
+
+
+def files_of(parts: Sequence[Part]) -> dict[str, TextFile]:
+    """What is too long for the message, by a name under which each is sent once."""
+    groups = by_kind([part.lines for part in parts if "link" not in part.item.payload])  # Not for copies.
+    files = {f"line {event.seq}": line_attachment(event) for (event, _), *_ in groups}
+    for item in (part.item for part in parts if part.item.kind == "remark"):
+        files[f"remark {item.id}"] = remark_attachment(item.payload["text"])
+    return {name: file for name, file in files.items() if file}
+
+
+def _draw(part: Part, shown: Container[str]) -> Drawn:
+    payload = part.item.payload
+    if part.lines:
+        event, hash = part.lines[0]
+        if "link" not in payload:
+            return draw_audit_line(event, hash)
+        if event.channel in shown:
+            return as_copy(draw_audit_line(event, hash), event, payload["link"])
+        return draw_withheld(event, hash)
+    if part.request is None:
+        return draw_remark(payload["text"], payload["owner"], payload["run_id"])
+    if part.item.kind == "card":
+        return draw_unseen_card(part.request)
+    return draw_reminder(part.request, payload["kind"], payload["to"], payload.get("numbers", ()))
+
+
+def _draw_marked(part: Part, before: Part | None, shown: Container[str]) -> Drawn:
+    drawn, item = _draw(part, shown), part.item
+    if item.kind == "remark":
+        return as_remark(drawn, item.id, labelled=before is None or _speaker(before) != _speaker(part))
+    return drawn if item.kind in ("line", "card") else as_reminder(drawn, item.id)  # Those two have marks.
+
+
+def _speaker(part: Part) -> tuple[object, object]:
+    return part.item.payload.get("owner"), part.item.payload.get("run_id")
+
+
+def _bare(drawn: Drawn) -> Drawn:
+    """Its summary, under the same marks. Labels and headings stay, as they say whose words those are."""
+    first, *rest = drawn.blocks
+    if first["type"] == "section":  # A reminder, which is plain already.
+        return drawn
+    labels, body = ([first], rest[0]) if first["type"] == "context" and rest else ([], first)
+    mark = {"block_id": body["block_id"]} if "block_id" in body else {}
+    return Drawn(drawn.text, [*labels, as_plain_text(drawn).blocks[0] | mark])
+
+
+# What a job sends: its message, a plainer one in case Slack refuses that, and any files.
 
 
 @dataclass(frozen=True)

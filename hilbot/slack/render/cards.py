@@ -1,27 +1,33 @@
 """A request's card, drawn from its stored state alone."""
 
+from ...core.repeats import Repeat
 from ...core.request import LOCAL_OWNER, CardState, Request
+from ...core.results import Ending
+from ...core.wording import CALL_WORDS
 from ..wire_text import escape
 from .blocks import (
     Block,
     Drawn,
     TextFile,
+    as_blocks,
     context,
+    fit,
     leaf,
+    local_time,
     mention,
+    mentions,
     mrkdwn,
+    names,
     one_line,
     paragraph,
     plain,
+    quote,
     rich_text,
+    without_tables,
 )
-from .calls.repeats import draw_repeat
-from .card_status import draw_ending, draw_later_ending, draw_terms
 from .controls import card_block_id, show_button
-from .files import draw_attachments
 from .kinds import view_of
-from .kinds.base import Body, PlannedFile
-from .tables import as_blocks, without_tables
+from .view import Body, PlannedFile
 
 _BUDGET, _COMPACT_BUDGET = 5800, 1800
 
@@ -121,3 +127,116 @@ def _about_the_files(request: Request, body: Body, state: CardState) -> str:
         )
     names = ", ".join(_files(request, body))
     return f"Too long for a card. The full text is attached in the thread, as {names}."
+
+
+# Where a request stands: who may decide and by when, and how it ended.
+
+
+def draw_terms(request: Request, state: CardState, typing_hint: str = "") -> list[Block]:
+    """The small print of an open card."""
+    view = view_of(request)
+    blocks = [context(mrkdwn(f"{_who_may_decide(request)}\n{typing_hint or view.typing_hint(state)}"))]
+    if request.policy_names:
+        label = "Policy" if len(request.policy_names) == 1 else "Policies"
+        blocks.insert(0, context(plain(one_line(f"{label}: {', '.join(request.policy_names)}", 250))))
+    if request.deadline is not None:
+        then = view.after_deadline()
+        blocks.append(
+            context(mrkdwn(f"Closes {local_time(request.deadline)}."), *([plain(then)] if then else []))
+        )
+    return blocks
+
+
+def _who_may_decide(request: Request) -> str:
+    policies = request.policies
+    circles = dict.fromkeys(
+        tuple(
+            dict.fromkeys([*policy.approvers, *(policy.escalate_to if position in request.escalated else ())])
+        )
+        for position, policy in enumerate(policies)
+        if policy.approvers
+    )
+    named = [mentions(circle, 600 // len(circles)) for circle in circles]
+    if len(named) > 1:
+        who = "anyone who is among " + " and also among ".join(named)
+    elif named:
+        who = named[0]
+    else:
+        who = "any full member"
+        who += ", or guest" if all(policy.allow_guests for policy in policies) else ""
+        who += ", or external person" if all(policy.allow_external for policy in policies) else ""
+        who += " here"
+    sentence = f"Who may decide: {who}."
+    may_approve_own = all(policy.allow_self_approval for policy in policies)
+    if request.requester and request.content.bars_requester and not may_approve_own:
+        sentence += " The requester cannot approve."
+    return sentence
+
+
+def _why_unclaimed(request: Request) -> Block:
+    if not request.unclaimed:
+        return leaf("The call has not started yet.")
+    later = " It can still run if the agent comes back." if request.key else ""
+    never_ran = CALL_WORDS["never_ran"].sentence
+    return leaf(f"⚠️ {never_ran}: the agent has not come for this approval.{later}", "bold")
+
+
+def draw_later_ending(request: Request, ending: Ending) -> list[Block]:
+    """For a review's first card, whose output is not the one that was decided on."""
+    words, people = view_of(request).outcome_words(ending), names(ending.by)
+    lines = paragraph("The review ended on a later output: ", leaf(words, "bold"), people and f" by {people}")
+    return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]
+
+
+def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
+    view, people = view_of(request), names(ending.by)
+    lines = paragraph(leaf(view.outcome_words(ending), "bold"), people and f" by {people}")
+    lines += view.result(ending, budget)
+    if ending.source == "stop":
+        lines += paragraph("The run was stopped.")
+    if ending.comment:
+        lines += fit(ending.comment, budget // 2, quote).elements
+    if request.use:
+        lines += paragraph(CALL_WORDS[request.use.status].sentence + ".")
+    elif request.awaits_claim:
+        lines += paragraph(_why_unclaimed(request))
+    return [rich_text(lines), context(mrkdwn(f"Closed {local_time(ending.at)}."))]
+
+
+# The warning on a card whose call was rejected before.
+
+_MOST_SHOWN = 2
+
+
+def draw_repeat(repeat: Repeat) -> Block:
+    what = "This same call" if repeat.is_certain else "A call that looked the same"
+    times = "" if repeat.count == 1 else f" {repeat.count} times"
+    elements = paragraph(leaf(f"⚠️ {what} was rejected{times} in this run.", "bold"))
+    if not repeat.is_certain:
+        elements += paragraph("Its hidden values may have differed.")
+    # Each reason once, and before any rejection that gave none.
+    cards: dict[tuple[str, str], int] = {}
+    for rejection in sorted(repeat.latest, key=lambda each: not each.comment):
+        cards.setdefault((names(rejection.by), one_line(rejection.comment or "", 200)), rejection.card)
+    for (who, why), card in list(cards.items())[:_MOST_SHOWN]:
+        elements += paragraph(f"By {who}, on card #{card}" + (":" if why else ", with no reason given."))
+        elements += quote(why)
+    return rich_text(elements)
+
+
+# How an agent's attachments are named on its card.
+
+
+def draw_attachments(request: Request) -> list[Block]:
+    if not request.attachments:
+        return []
+    listed = ", ".join(f"{one_line(file.name, 60)} ({_size(file.size)})" for file in request.attachments)
+    if request.is_open and request.awaits_attachments:
+        return [context(plain(f"On the way to the thread: {listed}. Approve comes then."))]
+    return [context(plain(f"Attached in the thread: {listed}"))]
+
+
+def _size(size: int) -> str:
+    if size < 1000:
+        return f"{size} bytes"
+    return f"{size / 1000:.0f} kB" if size < 999_500 else f"{size / 1_000_000:.1f} MB"

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from ...core.request import Request
 from ..wire_text import escape
 from .blocks import Block, Drawn, context, plain, quote, rich_text
-from .card_status import draw_ending
-from .cards import draw_heading, kind_of, summary
+from .cards import draw_ending, draw_heading, kind_of, summary
 from .controls import card_block_id
 
 MERGED_MARK = "pile"

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from ...core.batches import numbered
 from ...core.change import Ping
-from ...core.request import LOCAL_OWNER, Request
+from ...core.request import LOCAL_OWNER, HeldReply, Request
+from ...core.transitions import is_for_all
 from ..wire_text import escape
 from .blocks import (
     Block,
     Drawn,
     Fitted,
     TextFile,
+    as_blocks,
     box,
     context,
     fit,
@@ -28,10 +30,9 @@ from .blocks import (
     size,
 )
 from .cards import kind_of, summary
-from .controls import show_text_button
+from .controls import button, show_text_button, stop_offer_button
 from .exact_text import parts_of
-from .prose.markdown import draw_markdown, plain_words
-from .tables import as_blocks
+from .markdown import draw_markdown, plain_words
 
 _BUDGET = 6500
 _LONGEST_VALUE = 2000  # Of a button.
@@ -118,3 +119,39 @@ def draw_full_text(attachment: TextFile) -> list[Drawn]:
         Drawn(escape(title), [context(plain(title)), rich_text(box(part))])
         for title, part in zip(titles, parts, strict=True)
     ]
+
+
+# The private question that asks a person what their reply meant.
+
+_QUOTE_BUDGET = 2500
+_FOR_ALL = {"meant_approve": "Approve all as shown", "meant_reject": "Reject all with my note"}
+_STOPPED_NOTHING = "That stopped nothing. To stop the whole run, press Stop run, or type just `stop run`."
+
+
+def draw_confirmation(request: Request, held: HeldReply) -> Drawn:
+    question = f"That decided nothing yet. {request.content.doubt_question(held.words)}"
+    card = f"{kind_of(request)} #{request.number}: {summary(request, 200)}"
+    labels = _FOR_ALL if is_for_all(request, held) else {}
+    if labels:
+        card = f"This is for every call that waits on the card that has #{request.number}."
+    elif request.card.batch_id:
+        card += "\nThis is for that one call. The card's other calls stay open."
+    words = fit(held.words, _QUOTE_BUDGET, quote).elements
+    buttons = [
+        button(request, verb, label=labels.get(verb, "")) | {"value": held.id}
+        for verb in request.content.meanings(held.words)
+    ]
+    return Drawn(
+        escape(question),
+        [
+            rich_text(paragraph(f"{question}\nYou wrote:") + words + paragraph(card)),
+            {"type": "actions", "elements": buttons},
+        ],
+    )
+
+
+def draw_stop_offer(thread_id: str, words: str, notice: str | None) -> Drawn:
+    """`words` become the stop's reason. `notice` is whatever else their writer is to be told."""
+    drawn = draw_plain("\n".join(filter(None, [notice, _STOPPED_NOTHING])))
+    offer = {"type": "actions", "elements": [stop_offer_button(thread_id, words)]}
+    return Drawn(drawn.text, [*drawn.blocks, offer])

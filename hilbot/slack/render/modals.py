@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ...core.actions import Action, Begin
-from ...core.forms.fields import Errors, Raw
+from ...core.forms import Errors, Raw
 from ...core.kinds.form import FormField
 from ...core.request import Request
 from .blocks import Block, Drawn, one_line, plain

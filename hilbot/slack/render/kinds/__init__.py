@@ -4,8 +4,8 @@ from typing import Any
 
 from ....core.kinds import Approval, Form, Question, Supervision
 from ....core.request import Request
+from ..view import View
 from .approval import ApprovalView
-from .base import View
 from .form import FormView
 from .question import QuestionView
 from .supervision import SupervisionView

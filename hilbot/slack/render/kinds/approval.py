@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ....core.actions import Action, Approve, Reject
-from ....core.forms.fields import Errors, Raw, edit_fields, read_edit
-from ....core.grants.offer import Offer
+from ....core.forms import Errors, Raw, edit_fields, read_edit
+from ....core.grants import Offer
 from ....core.kinds import Approval, FormField
 from ....core.kinds.supervision import MOST_SHOWN
 from ....core.masking import mask_text, visible
@@ -26,15 +26,13 @@ from ..blocks import (
     size,
     width,
 )
-from ..calls.call import Call
-from ..calls.call_summary import call_summary
-from ..calls.edits import describe_edits, draw_edits
+from ..calls import ShownCall, call_summary, describe_edits, draw_edits
 from ..controls import button
 from ..exact_text import draw_exact_prose
+from ..grants import GrantDialog
 from ..inputs import draw_field, draw_note_field, number_fields
-from ..prose.markdown import draw_markdown, plain_words
-from .base import Body, Dialog, PlannedFile, View, titled
-from .grant_dialog import GrantDialog
+from ..markdown import draw_markdown, plain_words
+from ..view import Body, Dialog, PlannedFile, View, titled
 
 _LONGEST_HEADER = 150
 
@@ -85,8 +83,8 @@ class ApprovalView(View[Approval]):
         shown += self._call().in_full()
         return shown + draw_exact_prose(reason, MOST_SHOWN - size(shown.elements))
 
-    def _call(self) -> Call:
-        return Call(self.request.arguments, self.content.revealed)
+    def _call(self) -> ShownCall:
+        return ShownCall(self.request.arguments, self.content.revealed)
 
     def _text(self, without: Collection[str]) -> str:
         approval = self.content

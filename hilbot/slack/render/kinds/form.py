@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ....core.actions import Action, Answer
-from ....core.forms.fields import Errors, Raw, read_values
+from ....core.forms import Errors, Raw, read_values
 from ....core.kinds import Form, FormField
 from ....core.request import CardState
 from ....core.results import Ending
@@ -13,8 +13,8 @@ from ..blocks import Block, Fitted, fit, leaf, one_line, paragraph, quote, rich_
 from ..controls import button
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_fields, number_fields
-from ..prose.markdown import draw_markdown, plain_words
-from .base import Body, Dialog, View, draw_prompt
+from ..markdown import draw_markdown, plain_words
+from ..view import Body, Dialog, View, draw_prompt
 
 _RETYPE = "Type this again, as a secret is never shown"
 

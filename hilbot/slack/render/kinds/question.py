@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ....core.actions import Action, Answer
-from ....core.forms.fields import Errors, Raw, read_values
+from ....core.forms import Errors, Raw, read_values
 from ....core.kinds import FormField, Question
 from ....core.people import Who
 from ....core.request import CardState, Request
@@ -24,12 +24,11 @@ from ..blocks import (
     shorten,
     size,
 )
-from ..choices import Labels, in_full, label_choices
 from ..controls import button, menu
 from ..exact_text import draw_exact_prose
-from ..inputs import draw_note_field, number_fields
-from ..prose.markdown import draw_markdown, plain_words
-from .base import Body, Dialog, View, draw_prompt, name_default, titled
+from ..inputs import Labels, draw_note_field, in_full, label_choices, number_fields
+from ..markdown import draw_markdown, plain_words
+from ..view import Body, Dialog, View, draw_prompt, name_default, titled
 
 _LEAST_BUDGET = 700
 _LABELS_BUDGET, _COMPACT_LABELS_BUDGET = 1400, 400

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ....core.actions import Action, Order
-from ....core.forms.fields import Errors, Raw
+from ....core.forms import Errors, Raw
 from ....core.kinds import FormField, Supervision
 from ....core.request import CardState
 from ....core.results import Ending
 from ..arguments import draw_value
 from ..blocks import Block, Fitted, fit, leaf, names, one_line, paragraph, rich_text, safe, size
 from ..controls import button
-from ..differences.revisions import draw_changes
+from ..diffs import draw_changes
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
-from ..prose.markdown import draw_markdown, plain_words
-from .base import Body, Dialog, View, name_default, titled
+from ..markdown import draw_markdown, plain_words
+from ..view import Body, Dialog, View, name_default, titled
 
 _MOST_COMMANDS = 3
 _MOST_OPTIONS = 100

@@ -1,1 +1,0 @@
-"""Guarding a function: capturing its call, and running only what was approved."""

@@ -1,1 +1,0 @@
-"""The ways to reach a person: Slack, the terminal, a web page or a script."""

@@ -1,5 +1,0 @@
-"""`hilbot gateway`: guard any MCP server."""
-
-from .command import gateway
-
-__all__ = ["gateway"]

@@ -1,1 +1,0 @@
-"""Grants: a person's approval of one call, widened for a while to calls like it."""

@@ -1,0 +1,340 @@
+"""The hub as one asker sees it. There is no way to decide from here."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..core import lifecycle, sealing
+from ..core.approvals import Void, has_lapsed
+from ..core.audit import stamp_of
+from ..core.change import Change
+from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
+from ..core.files import FileInfo
+from ..core.protocol import (
+    Allowance,
+    Changes,
+    Check,
+    NewRequest,
+    Remark,
+    ReportedDecision,
+    RequestPage,
+    RequestState,
+    Run,
+    RunState,
+    Withdrawal,
+)
+from ..core.request import Request
+from ..core.results import Claim, Result
+from ..core.stops import was_stopped
+from ..store import audit_write, files, handled, leases, notes, outbox, requests, runs, stops
+from ..store.outbox import Item
+from ..store.transaction import Tx
+from . import approvals, commit
+from .door import Door
+from .files import attach_to_remark
+from .hub import Channel, Hub
+from .keys import take_key_back
+from .opening import NotAllowed, checked_run, open_request
+from .stops import end_if_stopped, write_after_read_back
+
+MAX_UNSENT_LINES = 1000
+_WITHDRAWN = "The agent withdrew it."
+
+
+@dataclass(frozen=True)
+class AgentApi:
+    """Implements `Backend`."""
+
+    hub: Hub
+    owner: str
+    channels: Sequence[str] = ()  # Empty means any.
+
+    async def open(self, new: NewRequest) -> RequestState:
+        lease = new.lease and self._own(new.lease)
+        return self._state(await open_request(self.hub, self.owner, await self._channel(new.run), new, lease))
+
+    async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
+        channel = await self._channel(new.run)
+        try:
+            request = await open_request(self.hub, self.owner, channel, new, None, only_if_allowed=True)
+        except NotAllowed:
+            return Allowance(request=None)
+        state = await self.claim(request.id, claim)
+        return Allowance(request=state if state.use and state.use.token == claim.token else None)
+
+    async def get(self, request_id: str, wait: float = 0) -> RequestState:
+        give_up, feed = time.monotonic() + wait, self.hub.feed
+        with feed.listen(request_id) as listener:
+            request = await self.hub.database.read(lambda tx: self._mine(requests.get(tx, request_id)))
+            request = await self._unless_void(request)
+            while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
+                request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
+        return self._state(request)
+
+    async def page(
+        self, *, ended: bool, run_id: str | None, key: str | None, after: str | None, limit: int
+    ) -> RequestPage:
+        since, _, last_id = (after or "0:").partition(":")
+        read = partial(requests.page, owner=self.owner, ended=ended, run_id=run_id, key=key, limit=limit)
+        found, more = await self.hub.database.read(partial(read, after=(float(since), last_id)))
+        states = [self._state(await self._unless_void(request)) for request in found if self._sees(request)]
+        return RequestPage(requests=states, next=more and f"{more[0]!r}:{more[1]}")
+
+    async def withdraw(self, request_id: str) -> RequestState:
+        """The asker is done with the request. So if it has ended, its secret answers can go."""
+        state = await self._apply(partial(requests.get, request_id=request_id), _withdraw)
+        if state.kind == "form":
+            await self.hub.database.write(partial(_remove_secret_answers, request_id=request_id))
+        return state
+
+    async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
+        find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
+        return await self._apply(find, _withdraw)
+
+    async def claim(self, request_id: str, claim: Claim) -> RequestState:
+        def work(tx: Tx) -> Request:
+            now = self.hub.clock()
+            request = end_if_stopped(tx, now, self._mine(requests.get(tx, request_id)))
+            change = Change(approvals.release(tx, now, request, self.hub.policy_file), now)
+            # A stopped or lapsed request's answer does not carry the token, and so no client makes the call.
+            if not _was_taken_back(request):
+                lifecycle.claim(change, claim)
+            if change.changed:
+                commit.commit(tx, change)
+            return change.request
+
+        def run_of(tx: Tx) -> tuple[str, str]:
+            return self.owner, self._mine(requests.get(tx, request_id)).run_id
+
+        claimed = await write_after_read_back(
+            self.hub, run_of, work, releases=lambda r: not _was_taken_back(r)
+        )
+        return self._state(claimed)
+
+    async def check(self, check: Check) -> RunState:
+        run = self._door.run(check.run)
+
+        def work(tx: Tx) -> tuple[RunState, set[str]]:
+            places = {each.channel for each in runs.named(tx, run.id, self.owner)}
+            if self.channels and not places <= set(self.channels):
+                raise Forbidden("That run has a thread in a channel that this token may not use.")
+            if stop := stops.in_force(tx, self.owner, run.id):
+                return RunState(stopped=True, reason=stop.reason), places
+            given = notes.take(tx, self.owner, run.id, check.id) if check.takes_notes else []
+            return RunState(stopped=False, notes=given), places
+
+        state, places = await write_after_read_back(
+            self.hub, lambda _: (self.owner, run.id), work, releases=lambda found: not found[0].stopped
+        )
+        if not places and not state.stopped and (run.channel or self.hub.default_channel):
+            await self._enrol(run)
+        return state
+
+    async def _enrol(self, run: Run) -> None:
+        """Store a run whose first call is a check, so that a reply or an operator can stop it."""
+        try:
+            channel = await self._channel(run)
+            run = await checked_run(self.hub, self.owner, run, channel)
+        except HilbotError:
+            if run.thread_ts:  # A stop that is typed there would be lost.
+                raise
+            return  # A check needs no channel. The next one tries again.
+        await self.hub.database.write(lambda tx: runs.thread_of(tx, self.owner, run, channel.id))
+
+    async def report(self, request_id: str, result: Result) -> RequestState:
+        result, sealed = await self._door.result(result)
+
+        def rule(change: Change) -> None:
+            lifecycle.report(change, result)
+            if change.superseded:
+                change.request.sealed = sealing.with_new_output(change.request.sealed, sealed)
+
+        return await self._apply(partial(requests.get, request_id=request_id), rule)
+
+    async def say(self, remark: Remark) -> None:
+        remark = await self._door.remark(remark)
+        payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
+
+        def line(tx: Tx, channel: str) -> list[Item]:
+            uploads = attach_to_remark(tx, self.hub.clock(), self.owner, channel, remark)
+            return [Item("remark", payload=payload), *uploads]
+
+        await self._post(remark.id, remark.run, line)
+
+    async def put_file(self, run_id: str, name: str, content: bytes) -> FileInfo:
+        return await self._door.store_file(run_id, name, content)
+
+    async def get_file(self, request_id: str, sha256: str) -> bytes:
+        def read(tx: Tx) -> bytes | None:
+            request = self._mine(requests.get(tx, request_id))
+            sent = [*request.received.values(), *(command.attachments for command in request.commands)]
+            is_its_own = any(file.sha256 == sha256 for each in sent for file in each)
+            return files.get(tx, self.owner, request.run_id, sha256) if is_its_own else None
+
+        if (content := await self.hub.database.read(read)) is None:
+            raise NotFound("This request has no stored file with that hash. Take one from its `attachments`.")
+        return content
+
+    async def record(self, decision: ReportedDecision) -> None:
+        decision = await self._door.decision(decision)
+
+        def line(tx: Tx, channel: str) -> list[Item]:
+            event = audit_write.append(
+                tx,
+                at=stamp_of(self.hub.clock()),
+                type="HIL_REPORTED",
+                kind=decision.kind,
+                asker=self.owner,
+                run_id=decision.run.id,
+                channel=channel,
+                data=decision.model_dump(include={"agent_name", "command", "result"}),
+            )
+            return [Item("line", payload={"seq": event.seq})]
+
+        await self._post(decision.id, decision.run, line)
+
+    async def changes(self, lease: str, cursor: int | None, wait: float) -> Changes:
+        hub, lease = self.hub, self._own(lease)
+        if cursor is None:
+            return Changes(cursor=await hub.database.read(requests.last_change), requests=[])
+        with hub.feed.listen(lease) as listener:
+            await self._renew(lease)
+            cursor, found = await hub.database.read(
+                partial(requests.changed_since, cursor=cursor, lease=lease)
+            )
+            found = [await self._unless_void(request) for request in found]
+            if not found and not hub.feed.closing:
+                # The cursor stays behind what is heard, as another process may have committed in between.
+                found = await listener.wait(min(wait, hub.lease_seconds / 3))
+        return Changes(
+            cursor=cursor, requests=[self._state(request) for request in found if self._sees(request)]
+        )
+
+    async def release(self, lease: str) -> None:
+        await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
+
+    async def _unless_void(self, request: Request) -> Request:
+        """For a stored request that is read."""
+        hub = self.hub
+
+        def check(tx: Tx) -> tuple[Request, Void | None]:
+            stored = requests.get(tx, request.id) or request
+            return stored, approvals.why_void(tx, hub.clock(), stored, hub.policy_file)
+
+        def take_back(tx: Tx) -> Request:
+            stored, why = check(tx)
+            if why is not None:
+                approvals.take_back(tx, hub.clock(), stored, why)
+            return stored
+
+        if not request.is_unused:
+            return request
+        stored, why = await hub.database.read(check)
+        return stored if why is None else await hub.database.write(take_back)
+
+    @property
+    def _door(self) -> Door:
+        return Door(self.hub, self.owner)
+
+    def _state(self, request: Request) -> RequestState:
+        return sealing.unsealed(request.state(), request.sealed, self.hub.pepper)
+
+    def _own(self, lease: str) -> str:
+        return lease_name(self.owner, lease)
+
+    async def _renew(self, lease: str) -> None:
+        hub, now = self.hub, time.time()
+        if now - hub.lease_renewals.get(lease, 0) > hub.lease_seconds / 4:
+            await hub.database.write(lambda tx: leases.renew(tx, lease, now + hub.lease_seconds))
+            hub.lease_renewals[lease] = now
+
+    async def _channel(self, run: Run) -> Channel:
+        reference = run.channel or self.hub.default_channel
+        if reference is None:
+            raise SetupError(
+                'No channel was given. Pass one, as in SlackHandler("#approvals"), or set HILBOT_CHANNEL.'
+            )
+        channel = await self.hub.workspace.channel(reference)
+        if self.channels and channel.id not in self.channels:
+            raise Forbidden(
+                f"This token may not use {reference}. It is limited to {', '.join(self.channels)}."
+            )
+        return channel
+
+    def _sees(self, request: Request) -> bool:
+        return request.owner == self.owner and (not self.channels or request.channel in self.channels)
+
+    def _mine(self, request: Request | None) -> Request:
+        if request is None or not self._sees(request):
+            raise NotFound("There is no such request. Check the id or key, the run, and the token's name.")
+        return request
+
+    async def _apply(
+        self, find: Callable[[Tx], Request | None], rule: Callable[[Change], None]
+    ) -> RequestState:
+        def work(tx: Tx) -> Request:
+            now = self.hub.clock()
+            change = Change(end_if_stopped(tx, now, self._mine(find(tx))), now)
+            rule(change)
+            request = change.request
+            if change.changed:
+                commit.commit(tx, change)
+                if request.use and request.use.status == "succeeded":
+                    take_key_back(tx, request, change.now)
+                if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
+                    notes.give_back(tx, request.owner, request.run_id, request.id)
+            return request
+
+        return self._state(await self.hub.database.write(work))
+
+    async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
+        channel = await self._channel(run)
+        run = await checked_run(self.hub, self.owner, run, channel)
+
+        def work(tx: Tx) -> None:
+            if not handled.take_agent_post(tx, self.owner, post_id):
+                return
+            thread, _ = runs.thread_of(tx, self.owner, run, channel.id)
+            if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:
+                raise TooManyRequests(
+                    f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
+                )
+            outbox.add(tx, thread.id, channel.id, *make(tx, channel.id))
+
+        await self.hub.database.write(work)
+
+
+def lease_name(owner: str, lease: str) -> str:
+    return f"agent:{owner}:{lease}"
+
+
+def _was_taken_back(request: Request) -> bool:
+    return was_stopped(request) or has_lapsed(request)
+
+
+def _withdraw(change: Change) -> None:
+    lifecycle.withdraw(change, _WITHDRAWN)
+
+
+def _remove_secret_answers(tx: Tx, request_id: str) -> None:
+    if (request := requests.get(tx, request_id)) and sealing.remove_answers(request):
+        requests.save(tx, request)
+
+
+async def end_lease(hub: Hub, lease: str, reason: str) -> None:
+    batch = 100  # Small enough that a click waits little behind it.
+
+    def work(tx: Tx) -> int:
+        orphans = requests.of_lease(tx, lease, batch)
+        if len(orphans) < batch:
+            leases.remove(tx, lease)
+        for request in orphans:
+            change = Change(request, hub.clock())
+            lifecycle.withdraw(change, reason)
+            commit.commit(tx, change)
+        return len(orphans)
+
+    while await hub.database.write(work) == batch:
+        pass
+    hub.lease_renewals.pop(lease, None)

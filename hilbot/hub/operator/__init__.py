@@ -1,1 +1,0 @@
-"""What an operator does: to requests, to tokens and to the rules in force."""

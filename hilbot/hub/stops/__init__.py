@@ -1,1 +1,0 @@
-"""Stopping, resuming and steering whole runs."""

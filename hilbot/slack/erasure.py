@@ -1,0 +1,472 @@
+"""Erasure in Slack: finding the bot's messages, and rewriting or deleting what was selected."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Iterator, Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from ..core.batches import numbered
+from ..core.erasure import Selection
+from .client.api import SlackApi, SlackFailure
+from .client.files import download
+from .client.identity import Identity
+from .client.reading import CLOSED_TO_THE_BOT, channels, each, patiently
+from .outbound.tags import is_own
+from .render.audit_channel import CHECKPOINT_TITLE
+from .render.audit_lines import CARD_MARK, ERASED, draw_erased, draw_erased_line, read_audit_marks
+from .render.blocks import Block, Drawn, leaf, one_line, paragraph
+from .render.controls import read_card_mark
+from .render.merged import MERGED_MARK, PART_MARK, REMARK_MARK
+from .render.tallies import LATEST_LABEL, LATEST_MARK, TALLY_TITLE
+
+T = TypeVar("T")
+
+
+# Taking some calls out of a message that shows several: a shared card, or a tally.
+#
+# The message is edited and not drawn anew, since Slack has the only copy of a call that was pruned.
+
+_LABEL = re.compile(r"\s*#(\d+)")
+_WHICH = re.compile(r": (#\d+(?:(?:–|, )#\d+)*)")  # In a line of the summary.
+
+
+class _Row(NamedTuple):
+    number: int
+    parts: list[Block]  # Its label and its text, or its cells.
+
+
+def rows_of(blocks: list[Block]) -> list[int]:
+    """The numbers of the calls that a shared card shows."""
+    return [row.number for row in _last_rows(blocks)[1]]
+
+
+def card_without(blocks: list[Block], numbers: Collection[int]) -> list[Block]:
+    blocks = deepcopy(blocks)
+    holder, rows = _last_rows(blocks)
+    kept = [row.parts for row in rows if row.number not in numbers]
+    if holder["type"] == "table":
+        holder["rows"][1:] = kept
+    elif holder["type"] == "rich_text_preformatted":
+        heading = _text(holder).partition("\n")[0]
+        holder["elements"] = [leaf("\n".join([heading, *(line["text"] for (line,) in kept)]))]
+    else:
+        holder["elements"] = [part for parts in kept for part in parts]
+        holder["elements"][0]["text"] = holder["elements"][0]["text"].lstrip()
+    position = next(n for n, block in enumerate(blocks) if any(each is holder for each in _elements([block])))
+    summary = next(block for block in blocks[position + 1 :] if block["type"] == "rich_text")
+    summary["elements"] = [line for each in summary["elements"] for line in _account_without(each, numbers)]
+    summary["elements"] += paragraph(leaf(f"{numbered(numbers)} · {ERASED}", "italic"))
+    return blocks
+
+
+def _elements(blocks: list[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from block["elements"] if block["type"] == "rich_text" else [block]
+
+
+def _last_rows(blocks: list[Block]) -> tuple[Block, list[_Row]]:
+    """The last, as the arguments above them may look like rows. An open card may have no summary to edit."""
+    ending = max((n for n, block in enumerate(blocks) if block["type"] == "rich_text"), default=0)
+    found = [(element, rows) for element in _elements(blocks[:ending]) if (rows := _rows(element))]
+    return found[-1] if found else ({}, [])
+
+
+def _rows(element: Block) -> list[_Row]:
+    groups: list[list[Block]] = []
+    if element["type"] == "table":
+        groups = element["rows"][1:]
+    elif element["type"] == "rich_text_preformatted":  # A second table, which is drawn as text.
+        groups = [[leaf(line)] for line in _text(element).split("\n")[1:]]
+    elif element["type"] == "rich_text_section":
+        for part in element["elements"]:
+            if part.get("style", {}).get("bold"):
+                groups.append([part])
+            elif groups:
+                groups[-1].append(part)
+    labels = ((_LABEL.match(_text(parts[0])), parts) for parts in groups)
+    return [_Row(int(label[1]), parts) for label, parts in labels if label]
+
+
+def _account_without(line: Block, numbers: Collection[int]) -> list[Block]:
+    """A line that says who decided some calls, and why. It goes with the last of them."""
+    outcome, *rest = line["elements"]
+    text = "".join(map(_text, rest))
+    if (which := _WHICH.search(text)) is None:
+        return [line]
+    spans = [[int(end) for end in re.findall(r"\d+", span)] for span in which[1].split(",")]
+    left = [number for ends in spans for number in range(ends[0], ends[-1] + 1) if number not in numbers]
+    return paragraph(outcome, text[: which.start(1)] + numbered(left) + text[which.end() :]) if left else []
+
+
+def tally_without(
+    blocks: list[Block], selects: Callable[[str], bool], *, is_latest_erased: bool
+) -> list[Block]:
+    """The counts stay. The latest call goes with its Stop button, which would find no request."""
+    heading, counts, *rest = deepcopy(blocks)
+    last = _text(counts["elements"][-1])
+    if last.startswith(LATEST_LABEL) and (is_latest_erased or selects(last)):
+        counts["elements"].pop()
+        if str(counts.get("block_id")).startswith(LATEST_MARK):
+            del counts["block_id"]
+        rest = [block for block in rest if block["type"] != "actions"]
+    for row in counts["elements"][1]["elements"]:
+        for name in (part for part in row["elements"] if part.get("style")):
+            # A name that is cut short may show some of the text.
+            if selects(name["text"]) or (is_latest_erased and name["text"].endswith("…")):
+                name["text"] = "(erased)"
+    return [heading, counts, *rest]
+
+
+def _text(part: Block) -> str:
+    return str(part["text"]) if "text" in part else "".join(map(_text, part.get("elements", ())))
+
+
+# Which of the bot's messages an erasure takes, and what is left of each.
+
+Message = Mapping[str, Any]
+
+# How the bot's reminders, calls to deputies, files and files sent as text name their card or record.
+_OF_CARD = re.compile(
+    r"(?:Reminder|Escalated)[^#]*#(\d+)|The agent attached this to card #(\d+)"
+    r"|(?:approval|question|form|review)-(\d+)[-.]|<[@!][^#]*, you may now decide [^#]*#(\d+)"
+)
+_LINE_OF_CARD = re.compile(r"\s*HIL_\w+ .* · card #(\d+)$", re.M)
+_OF_RECORD = re.compile(r"audit-(\d{1,18})\.txt|The agent attached this \(audit record (\d{1,18})\)")
+_CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
+# Times, record numbers, hashes and links, in which any short number turns up by chance.
+_GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
+_RUN = re.compile(r"(?:^| · )run (.+?)(?:$| · )", re.M)
+_TAG = "post:"
+
+
+class Fates(Protocol):
+    """True is for what is erased, False for what must stay, and None for the rest."""
+
+    def fate_of_request(self, request_id: str) -> bool | None: ...
+
+    def fate_of_row(self, channel: str, root: str, number: int) -> bool | None: ...
+
+    def fate_of_record(self, seq: int) -> bool | None: ...
+
+
+class ThreadJudge:
+    """Takes one thread's messages. A card, or its audit line, must come before all that refers to it."""
+
+    def __init__(
+        self, selection: Selection, fates: Fates, channel: str, root: str, *, is_the_runs_own: bool
+    ) -> None:
+        self._selection, self._fates, self._is_the_runs_own = selection, fates, is_the_runs_own
+        self._fate_of_row = partial(fates.fate_of_row, channel, root)
+        self._cards: dict[int, bool | None] = {}
+        self.run_id: str | None = None  # As the latest message that names a run gives it.
+        self._link = ""
+
+    def turn_to(self, message: Message, link: str) -> None:
+        """So that the preview can say where a match is."""
+        self._link = link
+        self._note_run(message.get("blocks") or [])
+
+    def _note_run(self, blocks: list[Block]) -> None:
+        if named := _RUN.search(words(blocks[:1])):
+            self.run_id = named[1]
+
+    def rewritten(self, message: Message) -> Drawn | None:
+        """None if it stays as it is. Audit lines keep their hashes, and a post its tag."""
+        blocks = message.get("blocks") or []
+        tags = [block["block_id"] for block in blocks if str(block.get("block_id")).startswith(_TAG)]
+        tail = [{"type": "divider", "block_id": tag} for tag in tags]
+        if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
+            return None  # It has its record's mark, and none of that record's content.
+        if blocks and blocks[0].get("block_id") == MERGED_MARK:
+            return self._merged(blocks)
+        if read_audit_marks(blocks):
+            return self._lines(blocks, tail)
+        first_id = str(blocks[0].get("block_id")) if blocks else ""
+        if first_id.startswith(CARD_MARK):
+            self._cards |= dict.fromkeys(_numbers(first_id), True)
+            return None
+        if message.get("text") == ERASED:
+            return None
+        if (mark := read_card_mark(blocks)) and (found := _CARD_NUMBERS.search(words(blocks[0]))):
+            numbers = _numbers(found[1])
+            card = draw_erased(f"{CARD_MARK}{numbers[0]}-{numbers[-1]}", found[1].strip())
+            if mark.revision == 0 and (rows := rows_of(blocks)):
+                return self._shared_card(message, rows, Drawn(ERASED, [card, *tail]))
+            if (fate := self._fates.fate_of_request(mark.request_id)) is None:
+                fate = self.selects(words(message)) or None
+            self._cards |= dict.fromkeys(numbers, fate)
+            return Drawn(ERASED, [card, *tail]) if fate else None
+        if words(blocks[:1]).startswith(f"*{TALLY_TITLE}*") and not self.selects(words(blocks[0])):
+            rest = tally_without(blocks, self.selects, is_latest_erased=self._is_latest_erased(blocks))
+            ids = {block.get("block_id") for block in rest}
+            if not self.selects(words(rest)):
+                untagged = [block for block in tail if block["block_id"] not in ids]
+                return None if rest == blocks else Drawn(message["text"], rest + untagged)
+        fate = self.fate_by_name(message.get("text") or "")
+        is_taken = self.selects(words(message)) if fate is None else fate
+        return Drawn(ERASED, [draw_erased(None), *tail]) if is_taken else None
+
+    def _shared_card(self, message: Message, rows: list[int], erased: Drawn) -> Drawn | None:
+        fates = {number: self._fate_of_row(number) for number in rows}
+        for number in rows:
+            if fates[number] is None:  # A pruned call is known only by what the card shows of it.
+                alone = card_without(message["blocks"], set(rows) - {number})
+                fates[number] = self.selects(words(alone)) or None
+        self._cards |= fates
+        if all(fates.values()):
+            return erased
+        taken = {number for number, fate in fates.items() if fate}
+        return Drawn(message["text"], card_without(message["blocks"], taken)) if taken else None
+
+    def fate_by_name(self, name: str) -> bool | None:
+        if found := _OF_RECORD.match(name):
+            return self._fates.fate_of_record(int(found[1] or found[2]))
+        return self._cards.get(_card_named(name) or 0)
+
+    def awaits_its_card(self, message: Message) -> bool:
+        """As a file does whose card was deleted, and is further down or known only from its audit line."""
+        number = _card_named(name_of(message))
+        return number is not None and number not in self._cards
+
+    def selects(self, text: str) -> bool:
+        if self._selection.run_id is None:
+            return self._selection.holds(text, run_id=self.run_id, place=self._link)
+        return self.names_it(text)
+
+    def names_it(self, text: str) -> bool:
+        """The same, for what cannot be erased and so has no place in the preview."""
+        if (run_id := self._selection.run_id) is None:
+            return self._selection.holds(text)
+        names = "|".join(re.escape(one_line(run_id, limit)) for limit in (60, 80))
+        return self._is_the_runs_own or bool(re.search(rf"(?:^| · )run (?:{names})(?:$| · )", text, re.M))
+
+    def _is_latest_erased(self, blocks: list[Block]) -> bool:
+        """A tally's block id names its latest call, of which it shows the start."""
+        ids = (str(block.get("block_id")) for block in blocks)
+        latest = (id.removeprefix(LATEST_MARK) for id in ids if id.startswith(LATEST_MARK))
+        return any(map(self._fates.fate_of_request, latest))
+
+    def _merged(self, blocks: list[Block]) -> Drawn | None:
+        """Each part of a merged message is judged as the message that it would have been."""
+        heading, *merged, tag = blocks
+        starts = _marked(PART_MARK, CARD_MARK, "card:", "audit:")
+        kept = [block for part in _split(merged, starts) for block in self._part(part)]
+        return None if kept == merged else Drawn(ERASED, [heading, *kept, tag])
+
+    def _part(self, part: list[Block]) -> list[Block]:
+        if read_audit_marks(part):
+            return self._line(part)
+        if not _marked(PART_MARK)(part[0]):
+            card = self.rewritten({"blocks": part})
+            return card.blocks if card else part
+        self._note_run(part)
+        head, *remarks = _split(part, _marked(REMARK_MARK))  # A reminder, or the label of those remarks.
+        fate = self.fate_by_name(words(head))
+        if self.selects(words(head)) if fate is None else fate:
+            return _erased(part)
+        kept = (_erased(remark) if self.selects(words(remark)) else remark for remark in remarks)
+        return head + [block for remark in kept for block in remark]
+
+    def _lines(self, blocks: list[Block], tail: list[Block]) -> Drawn | None:
+        """One message may hold several lines, of which only some go."""
+        if read_audit_marks(blocks[:1]):
+            lines = _split(blocks, lambda block: bool(read_audit_marks([block])))
+            kept = [block for line in lines for block in self._line(line)]
+        else:  # A shared card's: a heading with people's words, and then a block for each record.
+            groups = _split(
+                blocks, lambda block: block["type"] == "rich_text" and not read_audit_marks([block])
+            )
+            kept = [block for group in groups for block in self._group(*group)]
+        if kept == blocks:
+            return None
+        ids = {block.get("block_id") for block in kept}
+        return Drawn(ERASED, kept + [block for block in tail if block["block_id"] not in ids])
+
+    def _line(self, line: list[Block]) -> list[Block]:
+        for seq, hash in read_audit_marks(line):
+            erased, fate = draw_erased_line(seq, hash), self._fates.fate_of_record(seq)
+            if fate and (about := _LINE_OF_CARD.match(words(line[0]))):
+                self._cards.setdefault(int(about[1]), True)
+            if words(line[0]) != words(erased) and (self.selects(words(line)) if fate is None else fate):
+                return [erased]
+        return line
+
+    def _group(self, heading: Block, *records: Block) -> list[Block]:
+        kept = [block for record in records for block in self._line([record])]
+        fates = {self._fates.fate_of_record(seq) for seq, _ in read_audit_marks(records)}
+        # The heading is as much the other calls' as the erased one's.
+        is_last = all(ERASED in words(record) for record in kept if read_audit_marks([record]))
+        is_taken = is_last or (False not in fates and self.selects(words(heading)))
+        return [draw_erased(None) if is_taken and words(heading).strip() != ERASED else heading, *kept]
+
+
+def name_of(message: Message) -> str:
+    """A file's comment comes before its name, as an agent chooses its own files' names."""
+    return message.get("text") or next((str(file.get("name")) for file in message.get("files") or ()), "")
+
+
+def _card_named(name: str) -> int | None:
+    found = _OF_CARD.match(name)
+    return int(found[found.lastindex or 0]) if found else None
+
+
+def _split(blocks: list[Block], starts: Callable[[Block], bool]) -> list[list[Block]]:
+    parts: list[list[Block]] = []
+    for block in blocks:
+        if starts(block) or not parts:
+            parts.append([])
+        parts[-1].append(block)
+    return parts
+
+
+def _marked(*prefixes: str) -> Callable[[Block], bool]:
+    return lambda block: str(block.get("block_id")).startswith(prefixes)
+
+
+def _erased(part: list[Block]) -> list[Block]:
+    return part if words(part).strip() == ERASED else [draw_erased(part[0]["block_id"])]
+
+
+def _numbers(text: str) -> range:
+    named = [int(number) for number in re.findall(r"\d+", text)]
+    return range(min(named), max(named) + 1)
+
+
+def words(part: object) -> str:
+    """All the text of a message or a block. Spans in different styles are joined, as a reader sees them."""
+    return html.unescape(_GENERATED.sub(" ", "".join(_words(part))))
+
+
+def _words(part: object) -> Iterator[str]:
+    if isinstance(part, list):
+        for inner in part:
+            yield from _words(inner)
+    elif isinstance(part, Mapping):
+        for name in ("text", "value", "url", "elements", "fields", "rows", "accessory", "options", "blocks"):
+            value = part.get(name)
+            yield from [value] if isinstance(value, str) else _words(value)
+            yield "\n" * (name in part and part.get("type") != "text")
+
+
+# Reading threads, and rewriting or deleting what the bot put there.
+
+_GONE = ("message_not_found", "thread_not_found", "file_not_found", "file_deleted")
+_MOST_NAMED = 20
+
+
+class Scrubber:
+    """With no `before_change`, it only counts."""
+
+    def __init__(
+        self,
+        api: SlackApi,
+        identity: Identity,
+        selection: Selection,
+        fates: Fates,
+        before_change: Callable[[], None] | None,
+    ) -> None:
+        self._api, self._identity, self._selection, self._fates = api, identity, selection, fates
+        self._before_change = before_change
+        self.on_thread: Callable[[], None] = lambda: None
+        self.done: Counter[str] = Counter()  # Of messages, files, and those of `people` and `failures`.
+        self.people: list[str] = []  # Links to the first of people's own messages.
+        self.failures: list[str] = []
+        self._runs_threads: set[tuple[str, str]] = set()  # So that their roots are not counted twice.
+
+    async def everywhere(self, known_channels: Iterable[str]) -> None:
+        """An agent's remarks are stored only in Slack, so every thread is read."""
+        for channel in await channels(self._api, self._identity, known_channels):
+            await self.channel(channel)
+
+    async def channel(self, channel: str, since: float = 0, *, with_threads: bool = True) -> None:
+        async for root in self._read("conversations.history", channel, oldest=f"{since:.6f}"):
+            if (channel, root["ts"]) in self._runs_threads:
+                continue
+            if root.get("reply_count") and with_threads:
+                await self.thread(channel, root["ts"])
+            elif root.get("thread_ts", root["ts"]) == root["ts"] and is_own(root, self._identity):
+                await self._take(channel, root, self._judge(channel, root["ts"], is_the_runs_own=False))
+
+    async def thread(self, channel: str, ts: str, *, is_the_runs_own: bool = False) -> None:
+        judge = self._judge(channel, ts, is_the_runs_own=is_the_runs_own)
+        has_bot, people, later, last = False, [], [], 0.0
+        async for message in self._read("conversations.replies", channel, ts=ts):
+            if float(message["ts"]) <= last:  # Slack repeats the root on each page.
+                continue
+            last = float(message["ts"])
+            if is_own(message, self._identity):
+                has_bot = True
+                if judge.awaits_its_card(message):
+                    later.append(message)
+                else:
+                    await self._take(channel, message, judge)
+            elif message.get("subtype") != "tombstone" and judge.names_it(words(message)):
+                people.append(self._link(channel, message))
+        for message in later:
+            await self._take(channel, message, judge)
+        if has_bot:
+            self.done["people"] += len(people)
+            self.people += people[: _MOST_NAMED - len(self.people)]
+        if self._selection.run_id is not None:
+            self._runs_threads.add((channel, ts))
+        self.on_thread()
+
+    def _judge(self, channel: str, root: str, *, is_the_runs_own: bool) -> ThreadJudge:
+        return ThreadJudge(self._selection, self._fates, channel, root, is_the_runs_own=is_the_runs_own)
+
+    async def _take(self, channel: str, message: Message, judge: ThreadJudge) -> None:
+        link, place = self._link(channel, message), {"channel": channel, "ts": message["ts"]}
+        judge.turn_to(message, link)
+        if files := message.get("files"):
+            for file in files:
+                if file.get("mode") != "tombstone" and await self._is_taken(message, file, judge, link):
+                    await self._change("files", link, "files.delete", file=file["id"])
+        elif drawn := judge.rewritten(message):
+            content = {"text": drawn.text, "blocks": drawn.blocks, "parse": "none"}
+            await self._change("messages", link, "chat.update", **place, **content)
+
+    async def _is_taken(self, message: Message, file: Message, judge: ThreadJudge, link: str) -> bool:
+        name = str(file.get("name"))
+        if (fate := judge.fate_by_name(name_of(message))) is not None:
+            return fate
+        if judge.selects(name) or self._selection.text is None:
+            return judge.selects(name)
+        content = await self._try(partial(download, self._api, file), f"Could not search the file at {link}")
+        return self._selection.is_in_file(content or b"", judge.run_id, link)
+
+    async def _change(self, what: str, link: str, method: str, **arguments: Any) -> None:
+        if self._before_change is not None:
+            self._before_change()
+            call = partial(self._api.post, method, **arguments)
+            if await self._try(call, f"Could not erase {link}") is None:
+                return
+        self.done[what] += 1
+
+    async def _try(self, call: Callable[[], Awaitable[T]], problem: str) -> T | None:
+        try:
+            return await patiently(call)
+        except SlackFailure as failure:
+            if failure.transient:
+                raise
+            self._note(failure, problem)
+            return None
+
+    async def _read(self, method: str, channel: str, **more: str) -> AsyncIterator[Message]:
+        try:
+            async for message in each(self._api, method, "messages", channel=channel, **more):
+                yield message
+        except SlackFailure as failure:
+            if failure.method != method or failure.error not in (*CLOSED_TO_THE_BOT, *_GONE):
+                raise
+            self._note(failure, f"Could not read the channel {channel}")
+
+    def _note(self, failure: SlackFailure, problem: str) -> None:
+        if failure.error not in _GONE:
+            self.done["failures"] += 1
+            self.failures += [f"{problem} ({failure})."][: _MOST_NAMED - len(self.failures)]
+
+    def _link(self, channel: str, message: Message) -> str:
+        return self._identity.permalink(channel, message["ts"], message.get("thread_ts") or message["ts"])

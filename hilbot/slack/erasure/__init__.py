@@ -1,1 +1,0 @@
-"""Taking erased content out of the bot's own messages and files."""

@@ -1,1 +1,0 @@
-"""The card that several calls share, and its modal."""

@@ -1,1 +1,0 @@
-"""A tool call on a card."""

@@ -1,1 +1,0 @@
-"""App Home and the slash command."""

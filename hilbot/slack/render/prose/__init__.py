@@ -1,1 +1,0 @@
-"""Agents' Markdown, drawn so that no character that carries meaning is lost."""

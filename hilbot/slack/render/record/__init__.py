@@ -1,1 +1,0 @@
-"""The record as Slack shows it: audit lines, tallies and the audit channel."""

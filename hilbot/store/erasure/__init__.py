@@ -1,1 +1,0 @@
-"""Erasure's queries, which cut across the tables. `tables` says what becomes of each."""
