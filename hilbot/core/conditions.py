@@ -15,8 +15,8 @@ from .calls import Call, Unreadable
 
 # Which parts of the arguments a condition compares with literals, at any depth.
 #
-# To CEL, `["prod"] != "prod"`, `"true" != true` and `null != "prod"`. The tool may well take each pair for the
-# same. The library gives no syntax tree, so this reads the text, which has compiled already.
+# To CEL, `["prod"] != "prod"`, `"true" != true` and `null != "prod"`. The tool may well take each pair for
+# the same. The library gives no syntax tree, so this reads the text, which has compiled already.
 
 # Keys and indexes below `args`. None is any of them, and `...` is what a loop sees: items, or a map's keys.
 _Step = str | int | EllipsisType | None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..core import lifecycle, sealing
-from ..core.approvals import Void, has_lapsed
+from ..core.approvals import Void
 from ..core.audit import stamp_of
 from ..core.change import Change
 from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
@@ -26,20 +26,17 @@ from ..core.protocol import (
 )
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..core.stops import was_stopped
 from ..store import audit_write, files, handled, leases, notes, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import approvals, commit
+from . import approvals, calls, commit
 from .door import Door
 from .files import attach_to_remark
 from .hub import Channel, Hub
-from .keys import take_key_back
-from .opening import NotAllowed, checked_run, open_request
-from .stops import end_if_stopped, write_after_read_back
+from .opening import NotAllowed, checked_run
+from .stops import write_after_read_back
 
 MAX_UNSENT_LINES = 1000
-_WITHDRAWN = "The agent withdrew it."
 
 
 @dataclass(frozen=True)
@@ -52,12 +49,14 @@ class AgentApi:
 
     async def open(self, new: NewRequest) -> RequestState:
         lease = new.lease and self._own(new.lease)
-        return self._state(await open_request(self.hub, self.owner, await self._channel(new.run), new, lease))
+        return self._state(
+            await calls.open_call(self.hub, self.owner, await self._channel(new.run), new, lease)
+        )
 
     async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
         channel = await self._channel(new.run)
         try:
-            request = await open_request(self.hub, self.owner, channel, new, None, only_if_allowed=True)
+            request = await calls.open_call(self.hub, self.owner, channel, new, None, only_if_allowed=True)
         except NotAllowed:
             return Allowance(request=None)
         state = await self.claim(request.id, claim)
@@ -83,32 +82,24 @@ class AgentApi:
 
     async def withdraw(self, request_id: str) -> RequestState:
         """The asker is done with the request. So if it has ended, its secret answers can go."""
-        state = await self._apply(partial(requests.get, request_id=request_id), _withdraw)
+        state = await self._apply(partial(requests.get, request_id=request_id), calls.withdraw)
         if state.kind == "form":
             await self.hub.database.write(partial(_remove_secret_answers, request_id=request_id))
         return state
 
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
         find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
-        return await self._apply(find, _withdraw)
+        return await self._apply(find, calls.withdraw)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         def work(tx: Tx) -> Request:
-            now = self.hub.clock()
-            request = end_if_stopped(tx, now, self._mine(requests.get(tx, request_id)))
-            change = Change(approvals.release(tx, now, request, self.hub.policy_file), now)
-            # A stopped or lapsed request's answer does not carry the token, and so no client makes the call.
-            if not _was_taken_back(request):
-                lifecycle.claim(change, claim)
-            if change.changed:
-                commit.commit(tx, change)
-            return change.request
+            return calls.claim(tx, self.hub, self._mine(requests.get(tx, request_id)), claim)
 
         def run_of(tx: Tx) -> tuple[str, str]:
             return self.owner, self._mine(requests.get(tx, request_id)).run_id
 
         claimed = await write_after_read_back(
-            self.hub, run_of, work, releases=lambda r: not _was_taken_back(r)
+            self.hub, run_of, work, releases=lambda r: not approvals.was_taken_back(r)
         )
         return self._state(claimed)
 
@@ -144,13 +135,8 @@ class AgentApi:
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         result, sealed = await self._door.result(result)
-
-        def rule(change: Change) -> None:
-            lifecycle.report(change, result)
-            if change.superseded:
-                change.request.sealed = sealing.with_new_output(change.request.sealed, sealed)
-
-        return await self._apply(partial(requests.get, request_id=request_id), rule)
+        step = partial(calls.report, result=result, sealed=sealed)
+        return await self._apply(partial(requests.get, request_id=request_id), step)
 
     async def say(self, remark: Remark) -> None:
         remark = await self._door.remark(remark)
@@ -271,20 +257,10 @@ class AgentApi:
         return request
 
     async def _apply(
-        self, find: Callable[[Tx], Request | None], rule: Callable[[Change], None]
+        self, find: Callable[[Tx], Request | None], step: Callable[[Tx, Hub, Request], Request]
     ) -> RequestState:
         def work(tx: Tx) -> Request:
-            now = self.hub.clock()
-            change = Change(end_if_stopped(tx, now, self._mine(find(tx))), now)
-            rule(change)
-            request = change.request
-            if change.changed:
-                commit.commit(tx, change)
-                if request.use and request.use.status == "succeeded":
-                    take_key_back(tx, request, change.now)
-                if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
-                    notes.give_back(tx, request.owner, request.run_id, request.id)
-            return request
+            return step(tx, self.hub, self._mine(find(tx)))
 
         return self._state(await self.hub.database.write(work))
 
@@ -307,14 +283,6 @@ class AgentApi:
 
 def lease_name(owner: str, lease: str) -> str:
     return f"agent:{owner}:{lease}"
-
-
-def _was_taken_back(request: Request) -> bool:
-    return was_stopped(request) or has_lapsed(request)
-
-
-def _withdraw(change: Change) -> None:
-    lifecycle.withdraw(change, _WITHDRAWN)
 
 
 def _remove_secret_answers(tx: Tx, request_id: str) -> None:

@@ -5,11 +5,12 @@ claims nothing, so until then its call may well have run long ago.
 """
 
 from ..core import approvals, lifecycle
-from ..core.approvals import Void
+from ..core.approvals import Void, has_lapsed
 from ..core.calls import Call
 from ..core.change import Change
 from ..core.request import Request
 from ..core.rules import PolicyFile
+from ..core.stops import was_stopped
 from ..store import audit_write, grants, notes, requests, stops
 from ..store.transaction import Tx
 from . import commit
@@ -79,6 +80,10 @@ def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:
 def cut_off(tx: Tx, owner: str) -> None:
     """Void the approval of all that this name has asked so far."""
     stops.cut_off(tx, owner, audit_write.head(tx)[0])
+
+
+def was_taken_back(request: Request) -> bool:
+    return was_stopped(request) or has_lapsed(request)
 
 
 def was_judged_by(request: Request, rules: PolicyFile) -> bool:

@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from ..core import lifecycle, rulings
 from ..core.approvals import has_lapsed
@@ -31,10 +30,6 @@ from .grants import GrantSearch
 from .hub import Channel, Hub, Needs
 from .keys import CallIdentity, free_key, refuse_erased
 from .policies import names_in, policies_for
-from .stops import write_after_read_back
-
-T = TypeVar("T")
-
 
 _EDITED = "A person edited this call on an earlier card. As edited, it falls under another policy."
 _LEASES_KEPT = 1000  # Each process that rejoins adds one, and an agent in a crash loop has no end of them.
@@ -44,31 +39,8 @@ class NotAllowed(Exception):
     """No rule or grant approves the call, or its key names an earlier request. Nothing was stored."""
 
 
-async def open_request(
-    hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
-) -> Request:
-    door = Door(hub, owner)
-    identity = await CallIdentity.of(door, channel, new)
-    masked = {"run": door.run(new.run), "content": identity.content, "attachments": identity.attachments}
-    opening = _Opening(hub, owner, channel, new.model_copy(update=masked), identity, lease, only_if_allowed)
-
-    async def write(work: Callable[[Tx], T]) -> T:
-        return await write_after_read_back(
-            hub, lambda _: (owner, new.run.id), work, releases=_releases_a_call
-        )
-
-    try:
-        await opening.prepare()
-    except HilbotError:
-        # A decision stands even if its requester can no longer be looked up.
-        if rejoined := await write(opening.rejoin):
-            return rejoined
-        raise
-    return await write(opening.store)
-
-
 @dataclass
-class _Opening:
+class Opening:
     """A masked request, and all that has been fetched for it. Methods that take `tx` may run again."""
 
     hub: Hub
@@ -192,10 +164,6 @@ class _Opening:
         request.warning = request.warning or restores.warning_for_key(tx, request)
         request.timeout, request.deadline = new.timeout, new.timeout and request.opened_at + new.timeout
         _store_with_card(tx, self.hub, request, new, thread, self.lease)
-
-
-def _releases_a_call(result: object) -> bool:
-    return isinstance(result, Request) and result.is_unused
 
 
 async def _with_ids_if_known(hub: Hub, policy: Policy) -> Policy:

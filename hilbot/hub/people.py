@@ -8,7 +8,7 @@ from functools import partial
 
 from pydantic import JsonValue
 
-from ..core import sealing, transitions
+from ..core import transitions
 from ..core.actions import Approve, Attempt, Confirm, EditReview, Order, Revoke, StopRun
 from ..core.batches import Batch, Press, press
 from ..core.calls import Call
@@ -23,7 +23,7 @@ from ..core.wire import new_id
 from ..store import audit_read, handled, outbox, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import approvals, batches, commit, grants, restores
+from . import approvals, batches, calls, commit, grants, restores
 from .door import off_loop
 from .files import ReplyFiles, take_files, with_unused
 from .hub import Hub, Needs
@@ -159,11 +159,7 @@ def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | N
     if attempt.on_new_card and _has_just_decided(tx, hub.clock(), attempt.person, [request]):
         attempt = replace(attempt, is_double_tap=True)
     was_open, terms = request.is_open, attempt.action.terms if isinstance(attempt.action, Approve) else None
-    change = Change(request, hub.clock())
-    end_if_stopped(tx, change.now, change.request)
-    transitions.apply(change, attempt)
-    sealing.seal_answers(request, hub.pepper)
-    response = _stored(tx, change)
+    response = _stored(tx, calls.decide(tx, hub, request, attempt))
     if terms and was_open and request.is_unused:
         return Response(request, grants.give(tx, hub, request, attempt, terms))
     return response
@@ -271,9 +267,7 @@ def _reply_to_cards(
         raise Needs(partial(_await_redraw, hub, request, reply.waits_until))
     seen = request.revision if request.was_shown_by(at) else None
     attempt = Attempt(person, action, "reply", seen, at, doubt=doubt)
-    change = Change(request, now)
-    end_if_stopped(tx, change.now, change.request)
-    transitions.apply(change, attempt)
+    change = calls.decide(tx, hub, request, attempt)
     if reply.files.names and (resend := take_files(hub.database, change, action, reply.files)):
         return Response(None, resend, refused=True)
     return _stored(tx, change)

@@ -84,7 +84,7 @@ import sys
 sys.modules.update(cel_expr_python=None, tree_sitter=None, tree_sitter_bash=None)
 from hilbot import SetupError
 from hilbot.core.kinds import Approval
-from hilbot.core.policy.call import Call
+from hilbot.core.calls import Call
 from hilbot.policy_file import read_policy_file
 
 call = Call(Approval(action="pay", arguments={{"command": "ls"}}))
