@@ -44,7 +44,7 @@ def outbox_size():
 def make_token(name="agent", channels=(), url=None):
     with opened_store(url) as store:
         store.migrate()
-        return store.write(partial(tokens.create, owner=name, channels=list(channels)))[1]
+        return store.write(partial(tokens.create, asker=name, channels=list(channels)))[1]
 
 
 def free_port():

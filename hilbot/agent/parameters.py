@@ -58,8 +58,8 @@ def bound_receiver(function: Callable[..., Any]) -> object | None:
         given = (value for name, value in [*bound.items()][:1] if is_receiver(name, value))
         return next(given, bound_receiver(inner.func))
     if inspect.isroutine(inner):
-        owner = getattr(inner, "__self__", None)  # That of a built-in function is its module.
-        return None if inspect.ismodule(owner) else owner
+        asker = getattr(inner, "__self__", None)  # That of a built-in function is its module.
+        return None if inspect.ismodule(asker) else asker
     return None if inspect.isclass(inner) else inner
 
 

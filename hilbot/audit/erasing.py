@@ -152,7 +152,7 @@ def _rules_named(path: Path, selection: Selection) -> list[str]:
 
 
 def _names_kept(tx: Tx, selection: Selection) -> list[str]:
-    named = [token.id for token in tokens.every(tx) if selection.holds(token.owner)]
+    named = [token.id for token in tokens.every(tx) if selection.holds(token.asker)]
     kept = [f"The names of these tokens, which hold the text: {', '.join(named)}."] * bool(named)
     if selection.text and selection.holds(*erasure.guarding_ids(tx)):
         kept.append("That Slack id as a run's requester or approver, since it says who may decide there.")

@@ -17,7 +17,6 @@ app = typer.Typer(help="List the grants in force, or revoke them.")
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON object on a line for each.")]
 _PUBLIC = {
     "id",
-    "owner",
     "run_id",
     "channel",
     "card",
@@ -47,7 +46,7 @@ def list_grants(as_json: AsJson = False) -> None:
         in_force = [grant for grant in store.read(grants.unended) if grant.expires_at > time.time()]
     if as_json:
         for grant in in_force:
-            print(json.dumps(grant.model_dump(mode="json", include=_PUBLIC)))
+            print(json.dumps(grant.model_dump(mode="json", include=_PUBLIC) | {"owner": grant.asker}))
     elif not in_force:
         tell("No grant is in force.")
     else:
@@ -57,7 +56,7 @@ def list_grants(as_json: AsJson = False) -> None:
                 [
                     *(grant.id, moment(grant.expires_at)),
                     f"{grant.uses} of {grant.max_uses}" if grant.max_uses else str(grant.uses),
-                    *(grant.by.name, grant.owner, grant.run_id),
+                    *(grant.by.name, grant.asker, grant.run_id),
                     grant.scope.replace("\n", " ", 1).replace("\n", "; "),
                 ]
                 for grant in in_force

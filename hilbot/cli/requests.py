@@ -97,7 +97,7 @@ def _row(request: "Request", now: float) -> list[str]:
     return [
         moment(request.opened_at),
         moment(request.deadline if request.is_open else None),
-        request.owner,
+        request.asker,
         request.run_id,
         request.content.kind,
         summary(request, 100),
@@ -161,7 +161,7 @@ def cancel(
 
 
 def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
-    from ..core.request import LOCAL_OWNER
+    from ..core.request import LOCAL_ASKER
     from ..hub.approvals import unused
     from ..store import requests, tokens
 
@@ -169,9 +169,9 @@ def _chosen(tx: "Tx", ids: list[str], asker: str | None) -> list[str]:
         found = [find_request(tx, each) for each in ids]
     else:
         found = requests.open_of(tx, asker, "") + [
-            each for each in unused(tx, time.time()) if each.owner == asker
+            each for each in unused(tx, time.time()) if each.asker == asker
         ]
-        if not found and asker not in (LOCAL_OWNER, *(token.owner for token in tokens.every(tx))):
+        if not found and asker not in (LOCAL_ASKER, *(token.asker for token in tokens.every(tx))):
             raise NotFound(
                 f"{asker!r} has no open request, and no token. `hilbot token list` shows the names."
             )

@@ -84,8 +84,8 @@ def resume(
     asked_at = time.time()
 
     def work(tx: "Tx") -> list[str]:
-        owner, run_id = _scope(tx, run, asker)
-        if (own := stops.of_scope(tx, owner, run_id)) is None:
+        name, run_id = _scope(tx, run, asker)
+        if (own := stops.of_scope(tx, name, run_id)) is None:
             raise NotFound("No stop has exactly that scope. `hilbot stop --list` shows those in force.")
         if own.at >= asked_at and restores.what_to_check(tx, own):
             raise InvalidRequest("The restore was noticed only now, so nothing was lifted. Check that first.")
@@ -93,7 +93,7 @@ def resume(
         overlapping = [
             f"Still stopped: {other.scope}, by {other.who}."
             for other in stops.all_in_force(tx)
-            if _overlap(other.owner, owner) and _overlap(other.run_id, run_id)
+            if _overlap(other.asker, name) and _overlap(other.run_id, run_id)
         ]
         return [f"Lifted the stop of {own.scope}.", *overlapping]
 
@@ -119,7 +119,7 @@ def _list() -> None:
         return tell("Nothing is stopped.")
     print_table(
         ["Since", "Asker", "Run", "By", "Reason"],
-        ([moment(s.at), s.owner or "(all)", s.run_id or "(all)", s.who, s.reason or ""] for s in in_force),
+        ([moment(s.at), s.asker or "(all)", s.run_id or "(all)", s.who, s.reason or ""] for s in in_force),
     )
     for text in filter(None, advice):
         tell(text)
@@ -136,26 +136,26 @@ def _chosen_run(run: str | None, run_id: str | None, asker: str | None, everythi
 
 def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
     """A name that is not known is refused, since a typo would pass for a stop."""
-    from ..core.request import LOCAL_OWNER
+    from ..core.request import LOCAL_ASKER
     from ..core.stops import ALL
     from ..store import runs, stops, tokens
 
     if asker is not None:
-        by_name_or_id = {LOCAL_OWNER: LOCAL_OWNER}
-        by_name_or_id |= {name: token.owner for token in tokens.every(tx) for name in (token.id, token.owner)}
+        by_name_or_id = {LOCAL_ASKER: LOCAL_ASKER}
+        by_name_or_id |= {name: token.asker for token in tokens.every(tx) for name in (token.id, token.asker)}
         if (asker := by_name_or_id.get(asker)) is None:
             raise NotFound("No token has that name: see `hilbot token list`. Embedded agents are local.")
     if run is None:
         return asker or ALL, ALL
-    for owner in [asker] if asker else {LOCAL_OWNER, *(token.owner for token in tokens.every(tx))}:
-        runs.restore_id(tx, owner, run)
+    for name in [asker] if asker else {LOCAL_ASKER, *(token.asker for token in tokens.every(tx))}:
+        runs.restore_id(tx, name, run)
     # An erasure by 0.2.0 may have taken the row of a run that is still stopped.
     stopped = {
-        stop.owner for stop in stops.all_in_force(tx) if stop.run_id == run and asker in (None, stop.owner)
+        stop.asker for stop in stops.all_in_force(tx) if stop.run_id == run and asker in (None, stop.asker)
     }
-    owners = sorted({found.owner for found in runs.named(tx, run, asker)} | stopped)
-    if not owners:
+    askers = sorted({found.asker for found in runs.named(tx, run, asker)} | stopped)
+    if not askers:
         raise NotFound(f"There is no run {run!r}. `hilbot pending` and `hilbot audit list` show runs' ids.")
-    if len(owners) > 1:
-        raise InvalidRequest(f"{' and '.join(owners)} each have a run {run!r}. Say which with --asker.")
-    return owners[0], run
+    if len(askers) > 1:
+        raise InvalidRequest(f"{' and '.join(askers)} each have a run {run!r}. Say which with --asker.")
+    return askers[0], run

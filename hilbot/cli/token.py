@@ -28,14 +28,14 @@ def create(
     ] = None,
 ) -> None:
     """Make a token and print it. It is not shown again."""
-    from ..core.request import LOCAL_OWNER
+    from ..core.request import LOCAL_ASKER
     from ..hub import operators
     from ..settings import load_settings
     from .access import opened_store, this_operator
 
-    if not re.fullmatch(r"\w([\w .@-]{0,58}\w)?", name) or name.lower() == LOCAL_OWNER:
+    if not re.fullmatch(r"\w([\w .@-]{0,58}\w)?", name) or name.lower() == LOCAL_ASKER:
         raise InvalidRequest(
-            f"Give a name like deploy-agent: up to 60 letters, digits, spaces or .@_- (not {LOCAL_OWNER!r})."
+            f"Give a name like deploy-agent: up to 60 letters, digits, spaces or .@_- (not {LOCAL_ASKER!r})."
         )
     settings = load_settings()
     channel_ids = asyncio.run(_ids_of(channels, settings)) if channels else []
@@ -59,7 +59,7 @@ def list_tokens() -> None:
     print_table(
         ["Id", "Name", "Channels", "Created", "Revoked"],
         (
-            [t.id, t.owner, ", ".join(t.channels) or "any", moment(t.created_at), moment(t.revoked_at)]
+            [t.id, t.asker, ", ".join(t.channels) or "any", moment(t.created_at), moment(t.revoked_at)]
             for t in every
         ),
     )
@@ -83,8 +83,8 @@ def revoke(
         seconds = store.read(announced_grace)
         grace = "HILBOT_REVOKE_GRACE_SECONDS" if seconds is None else f"{seconds:g} seconds"
         with_none = store.read(partial(tokens.names_with_none, since=time.time()))
-        for name in sorted({each.owner for each in revoked}.intersection(with_none)):
-            if count := store.read(partial(requests.count_open, owner=name)):
+        for name in sorted({each.asker for each in revoked}.intersection(with_none)):
+            if count := store.read(partial(requests.count_open, asker=name)):
                 tell(
                     f"{name} has no token left, and {count:,} open request{'s' * (count > 1)}. Unless it "
                     f"gets a new token within {grace}, the server "

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from .kinds import Content
 from .kinds.approval import Approval
-from .request import LOCAL_OWNER, Request
+from .request import LOCAL_ASKER, Request
 from .shell import SHELL_ARGUMENTS, ShellLine
 
 _LARGEST_INT = 2**63 - 1  # CEL's.
@@ -26,7 +26,7 @@ class Call:
     content: Content
     channel: str = ""
     channel_name: str | None = None
-    asker: str = LOCAL_OWNER
+    asker: str = LOCAL_ASKER
     run_id: str = ""
     requester: str | None = None
 
@@ -37,7 +37,7 @@ class Call:
         if patch or request.patch:
             content = content.model_copy(update={"arguments": request.arguments | patch})
         return cls(
-            content, request.channel, request.channel_name, request.owner, request.run_id, request.requester
+            content, request.channel, request.channel_name, request.asker, request.run_id, request.requester
         )
 
     @property

@@ -131,7 +131,7 @@ class Grant(BaseModel):
     id: str
     request_id: str  # The approval that it came with.
     card: int
-    owner: str
+    asker: str
     run_id: str
     requester: str | None
     channel: str
@@ -163,7 +163,7 @@ class Grant(BaseModel):
             id=id,
             request_id=request.id,
             card=request.number,
-            owner=request.owner,
+            asker=request.asker,
             run_id=request.run_id,
             requester=request.requester,
             channel=request.channel,
@@ -195,7 +195,7 @@ class Grant(BaseModel):
     def covers(self, call: Call, policies: list[Policy], policy_names: list[str]) -> bool:
         return (
             call.is_approval
-            and (call.asker, call.run_id, call.channel) == (self.owner, self.run_id, self.channel)
+            and (call.asker, call.run_id, call.channel) == (self.asker, self.run_id, self.channel)
             and (call.action, call.receiver, sorted(names_in(call)))
             == (self.action, self.receiver, self.names)
             and (policies, policy_names) == (self.policies, self.policy_names)

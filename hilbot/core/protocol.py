@@ -142,7 +142,7 @@ class Changes(Output):
 
 
 class Backend(Protocol):
-    """The hub as one owner sees it. Every call is safe to repeat."""
+    """The hub as one asker sees it. Every call is safe to repeat."""
 
     async def open(self, new: NewRequest) -> RequestState: ...
 

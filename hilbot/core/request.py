@@ -16,7 +16,7 @@ from .protocol import RequestState
 from .repeats import Repeat
 from .results import CommandEntry, Ending, Use
 
-LOCAL_OWNER = "local"  # Who asks, when the bot runs in the agent's own process.
+LOCAL_ASKER = "local"  # Who asks, when the bot runs in the agent's own process.
 SAMPLE_PREFIX = "sample."  # On the ids of the live check's samples. No real id has a dot.
 NO_CARD = 0  # The number of a request that was decided as it opened.
 
@@ -96,7 +96,7 @@ class Request(BaseModel):
     """What is asked, and what was decided. Defaults are not stored, so changing one takes a migration."""
 
     id: str
-    owner: str
+    asker: str
     run_id: str
     title: str | None = None
     requester: str | None = None

@@ -13,13 +13,13 @@ from .people import Who
 from .request import Request
 from .rulings import Ruling
 
-ALL = ""  # As an owner or a run id.
+ALL = ""  # As an asker or a run id.
 
 
 class Stop(BaseModel):
-    """Stops one run, all of an owner's runs, or everything."""
+    """Stops one run, all of an asker's runs, or everything."""
 
-    owner: str
+    asker: str
     run_id: str
     seq: int  # Its audit record.
     at: float  # When it was last asked for. A `resume run` from before then does not lift it.
@@ -31,7 +31,7 @@ class Stop(BaseModel):
 
     @property
     def scope(self) -> str:
-        return scope_words(self.owner, self.run_id)
+        return scope_words(self.asker, self.run_id)
 
     @property
     def who(self) -> str:
@@ -45,8 +45,8 @@ class Stop(BaseModel):
         return Ruling("rejected" if isinstance(content, Approval) else "withdrawn", "stop", None, self.reason)
 
 
-def scope_words(owner: str, run_id: str) -> str:
-    return f"run {run_id}" if run_id else f"every run of {owner}" if owner else "every run"
+def scope_words(asker: str, run_id: str) -> str:
+    return f"run {run_id}" if run_id else f"every run of {asker}" if asker else "every run"
 
 
 def was_stopped(request: Request) -> bool:

@@ -19,7 +19,7 @@ class Tally(BaseModel):
     id: str
     channel: str
     thread_id: str
-    owner: str | None = None
+    asker: str | None = None
     run_id: str | None = None  # None for the one that a channel's runs share while they have no thread.
     counts: list[Count] = []
     failed: int = 0  # Allowed calls that failed, or whose result is not known.

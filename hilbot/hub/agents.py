@@ -44,19 +44,19 @@ class AgentApi:
     """Implements `Backend`."""
 
     hub: Hub
-    owner: str
+    asker: str
     channels: Sequence[str] = ()  # Empty means any.
 
     async def open(self, new: NewRequest) -> RequestState:
         lease = new.lease and self._own(new.lease)
         return self._state(
-            await calls.open_call(self.hub, self.owner, await self._channel(new.run), new, lease)
+            await calls.open_call(self.hub, self.asker, await self._channel(new.run), new, lease)
         )
 
     async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
         channel = await self._channel(new.run)
         try:
-            request = await calls.open_call(self.hub, self.owner, channel, new, None, only_if_allowed=True)
+            request = await calls.open_call(self.hub, self.asker, channel, new, None, only_if_allowed=True)
         except NotAllowed:
             return Allowance(request=None)
         state = await self.claim(request.id, claim)
@@ -75,7 +75,7 @@ class AgentApi:
         self, *, ended: bool, run_id: str | None, key: str | None, after: str | None, limit: int
     ) -> RequestPage:
         since, _, last_id = (after or "0:").partition(":")
-        read = partial(requests.page, owner=self.owner, ended=ended, run_id=run_id, key=key, limit=limit)
+        read = partial(requests.page, asker=self.asker, ended=ended, run_id=run_id, key=key, limit=limit)
         found, more = await self.hub.database.read(partial(read, after=(float(since), last_id)))
         states = [self._state(await self._unless_void(request)) for request in found if self._sees(request)]
         return RequestPage(requests=states, next=more and f"{more[0]!r}:{more[1]}")
@@ -88,7 +88,7 @@ class AgentApi:
         return state
 
     async def withdraw_key(self, withdrawal: Withdrawal) -> RequestState:
-        find = partial(requests.by_key, owner=self.owner, run_id=withdrawal.run_id, key=withdrawal.key)
+        find = partial(requests.by_key, asker=self.asker, run_id=withdrawal.run_id, key=withdrawal.key)
         return await self._apply(find, calls.withdraw)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
@@ -96,7 +96,7 @@ class AgentApi:
             return calls.claim(tx, self.hub, self._mine(requests.get(tx, request_id)), claim)
 
         def run_of(tx: Tx) -> tuple[str, str]:
-            return self.owner, self._mine(requests.get(tx, request_id)).run_id
+            return self.asker, self._mine(requests.get(tx, request_id)).run_id
 
         claimed = await write_after_read_back(
             self.hub, run_of, work, releases=lambda r: not approvals.was_taken_back(r)
@@ -107,16 +107,16 @@ class AgentApi:
         run = self._door.run(check.run)
 
         def work(tx: Tx) -> tuple[RunState, set[str]]:
-            places = {each.channel for each in runs.named(tx, run.id, self.owner)}
+            places = {each.channel for each in runs.named(tx, run.id, self.asker)}
             if self.channels and not places <= set(self.channels):
                 raise Forbidden("That run has a thread in a channel that this token may not use.")
-            if stop := stops.in_force(tx, self.owner, run.id):
+            if stop := stops.in_force(tx, self.asker, run.id):
                 return RunState(stopped=True, reason=stop.reason), places
-            given = notes.take(tx, self.owner, run.id, check.id) if check.takes_notes else []
+            given = notes.take(tx, self.asker, run.id, check.id) if check.takes_notes else []
             return RunState(stopped=False, notes=given), places
 
         state, places = await write_after_read_back(
-            self.hub, lambda _: (self.owner, run.id), work, releases=lambda found: not found[0].stopped
+            self.hub, lambda _: (self.asker, run.id), work, releases=lambda found: not found[0].stopped
         )
         if not places and not state.stopped and (run.channel or self.hub.default_channel):
             await self._enrol(run)
@@ -126,12 +126,12 @@ class AgentApi:
         """Store a run whose first call is a check, so that a reply or an operator can stop it."""
         try:
             channel = await self._channel(run)
-            run = await checked_run(self.hub, self.owner, run, channel)
+            run = await checked_run(self.hub, self.asker, run, channel)
         except HilbotError:
             if run.thread_ts:  # A stop that is typed there would be lost.
                 raise
             return  # A check needs no channel. The next one tries again.
-        await self.hub.database.write(lambda tx: runs.thread_of(tx, self.owner, run, channel.id))
+        await self.hub.database.write(lambda tx: runs.thread_of(tx, self.asker, run, channel.id))
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         result, sealed = await self._door.result(result)
@@ -140,10 +140,10 @@ class AgentApi:
 
     async def say(self, remark: Remark) -> None:
         remark = await self._door.remark(remark)
-        payload = {"text": remark.text, "owner": self.owner, "run_id": remark.run.id}
+        payload = {"text": remark.text, "asker": self.asker, "run_id": remark.run.id}
 
         def line(tx: Tx, channel: str) -> list[Item]:
-            uploads = attach_to_remark(tx, self.hub.clock(), self.owner, channel, remark)
+            uploads = attach_to_remark(tx, self.hub.clock(), self.asker, channel, remark)
             return [Item("remark", payload=payload), *uploads]
 
         await self._post(remark.id, remark.run, line)
@@ -156,7 +156,7 @@ class AgentApi:
             request = self._mine(requests.get(tx, request_id))
             sent = [*request.received.values(), *(command.attachments for command in request.commands)]
             is_its_own = any(file.sha256 == sha256 for each in sent for file in each)
-            return files.get(tx, self.owner, request.run_id, sha256) if is_its_own else None
+            return files.get(tx, self.asker, request.run_id, sha256) if is_its_own else None
 
         if (content := await self.hub.database.read(read)) is None:
             raise NotFound("This request has no stored file with that hash. Take one from its `attachments`.")
@@ -171,7 +171,7 @@ class AgentApi:
                 at=stamp_of(self.hub.clock()),
                 type="HIL_REPORTED",
                 kind=decision.kind,
-                asker=self.owner,
+                asker=self.asker,
                 run_id=decision.run.id,
                 channel=channel,
                 data=decision.model_dump(include={"agent_name", "command", "result"}),
@@ -221,13 +221,13 @@ class AgentApi:
 
     @property
     def _door(self) -> Door:
-        return Door(self.hub, self.owner)
+        return Door(self.hub, self.asker)
 
     def _state(self, request: Request) -> RequestState:
         return sealing.unsealed(request.state(), request.sealed, self.hub.pepper)
 
     def _own(self, lease: str) -> str:
-        return lease_name(self.owner, lease)
+        return lease_name(self.asker, lease)
 
     async def _renew(self, lease: str) -> None:
         hub, now = self.hub, time.time()
@@ -249,7 +249,7 @@ class AgentApi:
         return channel
 
     def _sees(self, request: Request) -> bool:
-        return request.owner == self.owner and (not self.channels or request.channel in self.channels)
+        return request.asker == self.asker and (not self.channels or request.channel in self.channels)
 
     def _mine(self, request: Request | None) -> Request:
         if request is None or not self._sees(request):
@@ -266,12 +266,12 @@ class AgentApi:
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)
-        run = await checked_run(self.hub, self.owner, run, channel)
+        run = await checked_run(self.hub, self.asker, run, channel)
 
         def work(tx: Tx) -> None:
-            if not handled.take_agent_post(tx, self.owner, post_id):
+            if not handled.take_agent_post(tx, self.asker, post_id):
                 return
-            thread, _ = runs.thread_of(tx, self.owner, run, channel.id)
+            thread, _ = runs.thread_of(tx, self.asker, run, channel.id)
             if outbox.count(tx, thread.id) >= MAX_UNSENT_LINES:
                 raise TooManyRequests(
                     f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
@@ -281,8 +281,8 @@ class AgentApi:
         await self.hub.database.write(work)
 
 
-def lease_name(owner: str, lease: str) -> str:
-    return f"agent:{owner}:{lease}"
+def lease_name(asker: str, lease: str) -> str:
+    return f"agent:{asker}:{lease}"
 
 
 def _remove_secret_answers(tx: Tx, request_id: str) -> None:

@@ -28,12 +28,12 @@ def why_void(
     if request.ending is None or not request.is_unused:
         return None
     # A stop ends all that is open, so an approval that was asked for before one was also given before it.
-    for stop in stops.covering(tx, request.owner, request.run_id):
+    for stop in stops.covering(tx, request.asker, request.run_id):
         if stop.seq > request.opened_seq:
             return Void(stop.reason, "rejected", stop=stop)
     if approvals.is_too_late(request, now):
         return approvals.TOO_LATE
-    if (cut := stops.cut_off_at(tx, request.owner)) is not None and cut >= request.opened_seq:
+    if (cut := stops.cut_off_at(tx, request.asker)) is not None and cut >= request.opened_seq:
         return approvals.CUT_OFF
     if not releasing and not request.awaits_claim:  # Its call may have run while all was well.
         return None
@@ -51,7 +51,7 @@ def take_back(tx: Tx, now: float, request: Request, why: Void) -> None:
     change = Change(request, now)
     approvals.take_back(change, why)
     if request.claim_grace is not None:  # Its caller sees the decision only after the claim.
-        notes.give_back(tx, request.owner, request.run_id, request.id)
+        notes.give_back(tx, request.asker, request.run_id, request.id)
     commit.commit(tx, change)
 
 
@@ -77,9 +77,9 @@ def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:
     return request
 
 
-def cut_off(tx: Tx, owner: str) -> None:
+def cut_off(tx: Tx, asker: str) -> None:
     """Void the approval of all that this name has asked so far."""
-    stops.cut_off(tx, owner, audit_write.head(tx)[0])
+    stops.cut_off(tx, asker, audit_write.head(tx)[0])
 
 
 def was_taken_back(request: Request) -> bool:

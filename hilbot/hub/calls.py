@@ -34,16 +34,16 @@ T = TypeVar("T")
 
 
 async def open_call(
-    hub: Hub, owner: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
+    hub: Hub, asker: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
 ) -> Request:
     """Mask and judge the call at the door, and then store it. A known id or key rejoins its request."""
-    door = Door(hub, owner)
+    door = Door(hub, asker)
     identity = await CallIdentity.of(door, channel, new)
     masked = {"run": door.run(new.run), "content": identity.content, "attachments": identity.attachments}
-    opening = Opening(hub, owner, channel, new.model_copy(update=masked), identity, lease, only_if_allowed)
+    opening = Opening(hub, asker, channel, new.model_copy(update=masked), identity, lease, only_if_allowed)
 
     async def write(work: Callable[[Tx], T]) -> T:
-        return await write_after_read_back(hub, lambda _: (owner, new.run.id), work, releases=_is_unused)
+        return await write_after_read_back(hub, lambda _: (asker, new.run.id), work, releases=_is_unused)
 
     try:
         await opening.prepare()
@@ -85,7 +85,7 @@ def report(tx: Tx, hub: Hub, request: Request, result: Result, sealed: sealing.S
         if request.use and request.use.status == "succeeded":
             take_key_back(tx, request, change.now)
         if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
-            notes.give_back(tx, request.owner, request.run_id, request.id)
+            notes.give_back(tx, request.asker, request.run_id, request.id)
     return request
 
 

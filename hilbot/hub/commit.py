@@ -47,7 +47,7 @@ def append_entries(tx: Tx, change: Change) -> list[AuditEvent]:
             change.now,
             type=entry.type,
             kind=entry.kind,
-            asker=request.owner,
+            asker=request.asker,
             run_id=request.run_id,
             channel=request.channel,
             request_id=request.id,
@@ -90,7 +90,7 @@ def attach_notes(tx: Tx, request: Request) -> None:
         return
     request.takes_notes = False
     if ending.outcome != "withdrawn" and not ending.undelivered and not was_stopped(request):
-        ending.notes = notes.take(tx, request.owner, request.run_id, request.id)
+        ending.notes = notes.take(tx, request.asker, request.run_id, request.id)
 
 
 # Recording what people and operators do outside any request.

@@ -54,7 +54,7 @@ class Door:
     """Each method gives the masked form of one kind of input."""
 
     hub: Hub
-    owner: str
+    asker: str
 
     def content(self, sent: Content) -> tuple[Content, Sealed]:
         """Call it through `off_loop`."""
@@ -108,13 +108,13 @@ class Door:
         masked = await off_loop(content, partial(mask_file, content))
         if len(masked) > MAX_FILE_BYTES:
             raise file_too_large(f"With its secrets masked, {name}")
-        stored = await store_file(self.hub.database, self.owner, run_id, name, masked)
+        stored = await store_file(self.hub.database, self.asker, run_id, name, masked)
         if masked == content:
             return stored
         sha256 = (await off_loop(content, partial(hashlib.sha256, content))).hexdigest()
         sent, link = FileInfo(name=name, size=len(content), sha256=sha256), f"{stored.sha256} {stored.size}"
         await self.hub.database.write(
-            lambda tx: files.add(tx, self.owner, run_id, self._link(sent), link.encode())
+            lambda tx: files.add(tx, self.asker, run_id, self._link(sent), link.encode())
         )
         return sent
 
@@ -123,7 +123,7 @@ class Door:
         found = []
         for file in sent:
             stored = {"name": plain_name(mask_text(file.name))}
-            read = partial(files.get, owner=self.owner, run_id=run_id, sha256=self._link(file))
+            read = partial(files.get, asker=self.asker, run_id=run_id, sha256=self._link(file))
             if link := await self.hub.database.read(read):
                 stored["sha256"], stored["size"] = link.decode().split()
             found.append(with_parts(file, **stored))

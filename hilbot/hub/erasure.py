@@ -216,13 +216,13 @@ class Plan:
         selection = self.selection
         is_selected = row.stored_at < selection.before if selection.before else selection.text is None
         if selection.text:
-            read = partial(files.get, owner=row.owner, run_id=row.run_id, sha256=row.sha256)
-            is_selected = selection.holds(row.run_id, row.owner)
+            read = partial(files.get, asker=row.asker, run_id=row.run_id, sha256=row.sha256)
+            is_selected = selection.holds(row.run_id, row.asker)
             if selection.is_in_file(self.store.read(read) or b"", row.run_id, "a stored file"):
                 is_selected = True
                 self._want(self._users.get(row.sha256, ()))
         if is_selected or row.sha256 in self._users:
-            self._files.append(((row.owner, row.run_id, row.sha256), is_selected))
+            self._files.append(((row.asker, row.run_id, row.sha256), is_selected))
 
     def _note_files(self, unit: str, stored: str) -> None:
         for sha256 in _FILE_HASH.findall(stored):
@@ -402,9 +402,9 @@ class Eraser:
         ).seq
 
     def _remove_files(self, files: Iterable[tuple[str, str, str]]) -> None:
-        for owner, run_id, sha256 in files:
+        for asker, run_id, sha256 in files:
             self.ensure_recorded()
-            remove = partial(remove_file, owner=owner, run_id=run_id, sha256=sha256)
+            remove = partial(remove_file, asker=asker, run_id=run_id, sha256=sha256)
             self.done["files"] += self._write(remove)
 
     def _other_rows(self, track: Track) -> Iterator[tuple[Table, list[Any]]]:
@@ -433,7 +433,7 @@ def _leave_behind(tx: Tx, ids: list[str]) -> None:
     """What others need of these requests: a shared card, and who may stop, resume or tell their runs."""
     by_run: dict[tuple[str, str], list[Request]] = {}
     for request in among(tx, ids):
-        by_run.setdefault((request.owner, request.run_id), []).append(request)
+        by_run.setdefault((request.asker, request.run_id), []).append(request)
         batches.hand_over(tx, request, ids)
     for run, its in by_run.items():
         runs.save_erased_deciders(tx, *run, deciders_of(its, runs.erased_deciders(tx, *run)))

@@ -23,44 +23,44 @@ from . import commit
 from .hub import Needs
 
 
-async def store_file(database: Database, owner: str, run_id: str, name: str, content: bytes) -> FileInfo:
+async def store_file(database: Database, asker: str, run_id: str, name: str, content: bytes) -> FileInfo:
     """Each file gets a transaction of its own, so that a click waits for one at most."""
     if len(content) > MAX_FILE_BYTES:
         raise file_too_large(name)
     sha256 = (await asyncio.to_thread(hashlib.sha256, content)).hexdigest()
-    await database.write(lambda tx: files.add(tx, owner, run_id, sha256, content))
+    await database.write(lambda tx: files.add(tx, asker, run_id, sha256, content))
     return FileInfo(name=name, size=len(content), sha256=sha256)
 
 
-def check_stored(tx: Tx, owner: str, run_id: str, attachments: Sequence[FileInfo]) -> None:
+def check_stored(tx: Tx, asker: str, run_id: str, attachments: Sequence[FileInfo]) -> None:
     for file in attachments:
         if not file.size:
             raise InvalidRequest(f"{file.name} is empty, and Slack takes no empty file. Leave it out.")
-        if files.size(tx, owner, run_id, file.sha256) != file.size:
+        if files.size(tx, asker, run_id, file.sha256) != file.size:
             raise InvalidRequest(
                 f"Run {run_id!r} holds no file with the hash and size given for {file.name}. "
                 "Send it with POST /v1/files first, and attach what that returns."
             )
 
 
-def attach_to_remark(tx: Tx, now: float, owner: str, channel: str, remark: Remark) -> list[Item]:
+def attach_to_remark(tx: Tx, now: float, asker: str, channel: str, remark: Remark) -> list[Item]:
     """Only a remark with files is recorded. Each file names the record, so that they are erased as one."""
     if not remark.attachments:
         return []
     run_id, data = remark.run.id, remark.model_dump(include={"text", "attachments"})
-    check_stored(tx, owner, run_id, remark.attachments)
+    check_stored(tx, asker, run_id, remark.attachments)
     event = commit.append(
-        tx, now, type="HIL_NOTE", kind="attached", asker=owner, run_id=run_id, channel=channel, data=data
+        tx, now, type="HIL_NOTE", kind="attached", asker=asker, run_id=run_id, channel=channel, data=data
     )
     comment = f"The agent attached this (audit record {event.seq})."
-    return [upload_of(file, owner, run_id, comment) for file in remark.attachments]
+    return [upload_of(file, asker, run_id, comment) for file in remark.attachments]
 
 
 def upload_of(
-    file: FileInfo, owner: str, run_id: str, comment: str, request_id: str | None = None, **more: Any
+    file: FileInfo, asker: str, run_id: str, comment: str, request_id: str | None = None, **more: Any
 ) -> Item:
     """`comment` says whose file it is, so that it cannot pass for one that the bot wrote."""
-    stored = {"owner": owner, "run_id": run_id, "sha256": file.sha256}
+    stored = {"asker": asker, "run_id": run_id, "sha256": file.sha256}
     return Item("file", request_id, {"filename": file.name, "stored": stored, "comment": comment, **more})
 
 
@@ -78,7 +78,7 @@ class ReplyFiles:
     fetched: Fetched | None = None
 
     async def fetch(self, database: Database, request: Request) -> None:
-        self.fetched = await self.download(partial(store_file, database, request.owner, request.run_id))
+        self.fetched = await self.download(partial(store_file, database, request.asker, request.run_id))
 
 
 def take_files(database: Database, change: Change, action: Action, files: ReplyFiles) -> str | None:

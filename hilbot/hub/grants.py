@@ -78,7 +78,7 @@ def revoke_by_reply(tx: Tx, hub: Hub, targets: Sequence[StoredRun], person: Pers
     found = [
         grant
         for run in targets
-        for grant in grants.unended(tx, run.owner, run.id)
+        for grant in grants.unended(tx, run.asker, run.id)
         if grant.thread_id == run.thread_id
     ]
     if not found:
@@ -94,7 +94,7 @@ def _revoke(tx: Tx, hub: Hub, grant: Grant, person: Person, via: Via) -> str | N
     if reason := grant.revoke_refusal(person):
         details: dict[str, Any] = {"attempt": "revoke", "grant": grant.id, "reason": reason}
         commit.record_admin_event(
-            tx, now, "control_refused", by, asker=grant.owner, run_id=grant.run_id, **details
+            tx, now, "control_refused", by, asker=grant.asker, run_id=grant.run_id, **details
         )
         return f"{REFUSED} {reason}"
     end(tx, now, grant, "revoked", by)
@@ -126,7 +126,7 @@ class Sweeper:
 def _record(tx: Tx, now: float, kind: str, by: Actor, grant: Grant, /, **data: Any) -> None:
     thread = threads.get(tx, grant.thread_id)
     commit.record_admin_event(
-        tx, now, kind, by, asker=grant.owner, run_id=grant.run_id, post_in=[thread], grant=grant.id, **data
+        tx, now, kind, by, asker=grant.asker, run_id=grant.run_id, post_in=[thread], grant=grant.id, **data
     )
 
 

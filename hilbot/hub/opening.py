@@ -44,7 +44,7 @@ class Opening:
     """A masked request, and all that has been fetched for it. Methods that take `tx` may run again."""
 
     hub: Hub
-    owner: str
+    asker: str
     channel: Channel
     new: NewRequest
     identity: CallIdentity
@@ -59,13 +59,13 @@ class Opening:
 
     async def prepare(self) -> None:
         hub, new = self.hub, self.new
-        self.run = await checked_run(hub, self.owner, new.run, self.channel)
+        self.run = await checked_run(hub, self.asker, new.run, self.channel)
         self.callers = [await _with_ids_if_known(hub, new.policy)] if new.policy else []
         self.search = GrantSearch(hub, self.channel)
         await self._judge(self.run.requester)
 
     def rejoin(self, tx: Tx) -> Request | None:
-        found = _rejoin(tx, self.hub, self.owner, self.new, self.identity, self.lease)
+        found = _rejoin(tx, self.hub, self.asker, self.new, self.identity, self.lease)
         if self.only_if_allowed and found and (found.id != self.new.id or found.has_card):
             raise NotAllowed
         return found
@@ -74,10 +74,10 @@ class Opening:
         if found := self.rejoin(tx):
             return found
         hub, new = self.hub, self.new
-        requester = self.run.requester or runs.requester(tx, self.owner, self.run.id)
+        requester = self.run.requester or runs.requester(tx, self.asker, self.run.id)
         if requester != self.judged.call.requester or self.judged.rules is not hub.policy_file:
             raise Needs(partial(self._judge, requester))
-        earlier = requests.by_key(tx, self.owner, self.run.id, new.key) if new.key else None
+        earlier = requests.by_key(tx, self.asker, self.run.id, new.key) if new.key else None
         if earlier is not None:
             restores.warn_if_lost(tx, earlier)
         ruling, grant = self._choose(tx, earlier)
@@ -86,13 +86,13 @@ class Opening:
         if ruling is None and self.policies is None:
             raise Needs(self._find_policies)
 
-        check_stored(tx, self.owner, self.run.id, new.attachments)
+        check_stored(tx, self.asker, self.run.id, new.attachments)
         warning = self.identity.warning(earlier) if earlier else None
         if earlier is not None:
             is_retry = not self.identity.would_release_other_values(earlier)
             free_key(tx, earlier, hub.clock(), new.id if is_retry else None)
         run = self.run.model_copy(update={"requester": requester})
-        thread, run = runs.thread_of(tx, self.owner, run, self.channel.id)
+        thread, run = runs.thread_of(tx, self.asker, run, self.channel.id)
         request = self._request(run, thread, warning)
         if ruling is None:
             self._ask(tx, request, thread, earlier)
@@ -104,8 +104,8 @@ class Opening:
         return request
 
     async def _judge(self, requester: str | None) -> None:
-        call = Call(self.new.content, self.channel.id, self.channel.name, self.owner, self.run.id, requester)
-        self.judged, self.policies = await Door(self.hub, self.owner).judge(call), None
+        call = Call(self.new.content, self.channel.id, self.channel.name, self.asker, self.run.id, requester)
+        self.judged, self.policies = await Door(self.hub, self.asker).judge(call), None
 
     async def _find_policies(self) -> None:
         call, rules = self.judged.call, self.judged.matches.policies
@@ -113,7 +113,7 @@ class Opening:
 
     def _choose(self, tx: Tx, earlier: Request | None) -> tuple[Ruling | None, Grant | None]:
         new, matches = self.new, self.judged.matches
-        stop = stops.in_force(tx, self.owner, self.run.id)
+        stop = stops.in_force(tx, self.asker, self.run.id)
         earlier_use = earlier and lifecycle.earlier_use(earlier)
         choice = partial(
             choose,
@@ -131,7 +131,7 @@ class Opening:
         new = self.new
         return Request(
             id=new.id,
-            owner=self.owner,
+            asker=self.asker,
             run_id=run.id,
             title=run.title,
             requester=run.requester,
@@ -189,9 +189,9 @@ def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
 def _store_with_card(
     tx: Tx, hub: Hub, request: Request, new: NewRequest, thread: Thread, lease: str | None
 ) -> None:
-    if requests.count_open(tx, request.owner) >= hub.max_open:
+    if requests.count_open(tx, request.asker) >= hub.max_open:
         raise TooManyRequests(
-            f"{request.owner} already has {hub.max_open:,} open requests, which is the limit. "
+            f"{request.asker} already has {hub.max_open:,} open requests, which is the limit. "
             "Withdraw some, give them time-outs, or raise HILBOT_MAX_OPEN."
         )
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
@@ -210,9 +210,9 @@ def _store_with_card(
         leases.renew(tx, lease, time.time() + hub.lease_seconds)
 
 
-async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
+async def checked_run(hub: Hub, asker: str, run: Run, channel: Channel) -> Run:
     root = run.thread_ts
-    if root and not await hub.database.read(lambda tx: runs.is_known(tx, owner, run, channel.id)):
+    if root and not await hub.database.read(lambda tx: runs.is_known(tx, asker, run, channel.id)):
         # A reply's ts would give one Slack thread two records, and so two cards numbered 1.
         root = await hub.workspace.thread_root(channel.id, root)
     requester = run.requester and await hub.workspace.member_id(run.requester)
@@ -220,13 +220,13 @@ async def checked_run(hub: Hub, owner: str, run: Run, channel: Channel) -> Run:
 
 
 def _rejoin(
-    tx: Tx, hub: Hub, owner: str, new: NewRequest, identity: CallIdentity, lease: str | None
+    tx: Tx, hub: Hub, asker: str, new: NewRequest, identity: CallIdentity, lease: str | None
 ) -> Request | None:
     request = requests.get(tx, new.id)
-    if request is not None and (request.owner != owner or not identity.was_sent_as(request)):
+    if request is not None and (request.asker != asker or not identity.was_sent_as(request)):
         raise Conflict(f"The id {new.id} already names another request. Make a new id for each request.")
     if request is None and new.key is not None:
-        request = requests.by_key(tx, owner, new.run.id, new.key)
+        request = requests.by_key(tx, asker, new.run.id, new.key)
         if request is not None and request.secrets_removed:
             return None
         if request is not None and not identity.shows_the_same(request):
@@ -240,7 +240,7 @@ def _rejoin(
     elif request is not None:
         approvals.release(tx, hub.clock(), request, hub.policy_file)
     if request is None:
-        refuse_erased(tx, owner, new)
+        refuse_erased(tx, asker, new)
     if request is not None and request.claim_grace is not None and not new.will_claim:
         # This caller may act on the decision with no claim, so the lack of one no longer shows anything.
         request.claim_grace = None
@@ -253,7 +253,7 @@ def _rejoin(
 
 def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
     if was_stopped(request):  # Nobody judged the request itself, so a resumed run may ask again.
-        return stops.in_force(tx, request.owner, request.run_id) is None
+        return stops.in_force(tx, request.asker, request.run_id) is None
     if has_lapsed(request):
         return True
     # Nobody saw an undelivered request, so asking again must reach a person.

@@ -29,10 +29,10 @@ def cancel(tx: Tx, now: float, request: Request, by: Actor, reason: str | None) 
     approvals.withdraw(tx, now, request, Void(why, "withdrawn"))
 
 
-def cut_off(tx: Tx, now: float, owner: str, by: Actor) -> int:
+def cut_off(tx: Tx, now: float, asker: str, by: Actor) -> int:
     """Leave a name nothing that could release a call. Returns how many grants that ended."""
-    approvals.cut_off(tx, owner)
-    in_force = grants.unended(tx, owner)
+    approvals.cut_off(tx, asker)
+    in_force = grants.unended(tx, asker)
     for grant in in_force:
         end_grant(tx, now, grant, "revoked", by)
     return len(in_force)
@@ -60,7 +60,7 @@ def _record(
         now,
         kind,
         by,
-        asker=request.owner,
+        asker=request.asker,
         run_id=request.run_id,
         post_in=[threads.get(tx, request.thread_id)] if posted else [],
         request=request.id,
@@ -76,14 +76,14 @@ _REVOKED = "The agent's token was revoked."
 _GRACE = "revoke_grace"
 
 
-def create_token(tx: Tx, now: float, owner: str, channels: list[str], by: Actor) -> tuple[str, str]:
+def create_token(tx: Tx, now: float, asker: str, channels: list[str], by: Actor) -> tuple[str, str]:
     """The new token's id and its secret."""
     # Within the grace it is a rotation. After it, the new token inherits nothing that could release a call.
-    if (grace := announced_grace(tx)) is not None and owner in tokens.names_with_none(tx, since=now - grace):
-        cut_off(tx, now, owner, by)
-    token_id, secret = tokens.create(tx, owner, channels)
+    if (grace := announced_grace(tx)) is not None and asker in tokens.names_with_none(tx, since=now - grace):
+        cut_off(tx, now, asker, by)
+    token_id, secret = tokens.create(tx, asker, channels)
     commit.record_admin_event(
-        tx, now, "token_created", by, asker=owner, name=owner, id=token_id, channels=channels
+        tx, now, "token_created", by, asker=asker, name=asker, id=token_id, channels=channels
     )
     return token_id, secret
 
@@ -91,12 +91,12 @@ def create_token(tx: Tx, now: float, owner: str, channels: list[str], by: Actor)
 def revoke_tokens(tx: Tx, now: float, id_or_name: str, by: Actor) -> list[Token]:
     """The tokens that were live until now."""
     live = [
-        each for each in tokens.every(tx) if each.revoked_at is None and id_or_name in (each.id, each.owner)
+        each for each in tokens.every(tx) if each.revoked_at is None and id_or_name in (each.id, each.asker)
     ]
     tokens.revoke(tx, id_or_name)
     for token in live:
         commit.record_admin_event(
-            tx, now, "token_revoked", by, asker=token.owner, name=token.owner, id=token.id
+            tx, now, "token_revoked", by, asker=token.asker, name=token.asker, id=token.id
         )
     return live
 

@@ -49,10 +49,10 @@ def remember(tx: Tx, request: Request) -> None:
 
 
 def _call(request: Request, approval: Approval) -> str:
-    return _hash(request.owner, request.run_id, request.channel, approval)
+    return _hash(request.asker, request.run_id, request.channel, approval)
 
 
-def _hash(owner: str, run_id: str, channel: str, approval: Approval) -> str:
+def _hash(asker: str, run_id: str, channel: str, approval: Approval) -> str:
     # The agent's reason is left out, as a model words it anew each time. So are people's edits.
-    call = [owner, run_id, channel, approval.action, approval.arguments]
+    call = [asker, run_id, channel, approval.action, approval.arguments]
     return hashlib.sha256(canonical([*call, sorted(approval.unseen)]).encode()).hexdigest()

@@ -35,18 +35,18 @@ T = TypeVar("T")
 _PART = 50  # Requests that end in one transaction. A click waits behind it.
 
 
-def stop(tx: Tx, now: float, owner: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
-    """Stop a run. `ALL` in place of `run_id` stops all of the owner's, and in place of both, everything.
+def stop(tx: Tx, now: float, asker: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
+    """Stop a run. `ALL` in place of `run_id` stops all of the asker's, and in place of both, everything.
 
     It is in force at once, but ends only the first of many open requests. `end_part` ends the rest.
     """
-    own_threads = [run.thread_id for run in runs.named(tx, run_id, owner)] if run_id else []
-    thread_ids = list(dict.fromkeys([*own_threads, *requests.waiting_threads(tx, owner, run_id)]))
-    seq = _announce(tx, now, "stopped", by, owner, run_id, thread_ids, reason)
-    new = Stop(owner=owner, run_id=run_id, seq=seq, at=at, by=by, reason=reason, thread_ids=thread_ids)
+    own_threads = [run.thread_id for run in runs.named(tx, run_id, asker)] if run_id else []
+    thread_ids = list(dict.fromkeys([*own_threads, *requests.waiting_threads(tx, asker, run_id)]))
+    seq = _announce(tx, now, "stopped", by, asker, run_id, thread_ids, reason)
+    new = Stop(asker=asker, run_id=run_id, seq=seq, at=at, by=by, reason=reason, thread_ids=thread_ids)
     _save(tx, new)
     _end_part_of(tx, now, new)
-    for grant in unended(tx, owner, run_id):
+    for grant in unended(tx, asker, run_id):
         end_grant(tx, now, grant, "stop", by)
     return new
 
@@ -60,14 +60,14 @@ def end_part(tx: Tx, now: float) -> bool:
 
 def end_if_stopped(tx: Tx, now: float, request: Request) -> Request:
     """Call this before anything acts on a stored request, as a stop may have yet to reach it."""
-    if request.is_open and (stop := stops.in_force(tx, request.owner, request.run_id)):
+    if request.is_open and (stop := stops.in_force(tx, request.asker, request.run_id)):
         _end(tx, now, request, stop)
     return request
 
 
 def _end_part_of(tx: Tx, now: float, stop: Stop) -> bool:
     """Returns whether any may be left."""
-    ids = requests.some_open_ids(tx, stop.owner, stop.run_id, _PART)
+    ids = requests.some_open_ids(tx, stop.asker, stop.run_id, _PART)
     for request in sorted(requests.among(tx, ids), key=lambda request: request.opened_seq):
         _end(tx, now, request, stop)
     stops.set_unfinished(tx, stop, is_unfinished := len(ids) == _PART)
@@ -90,14 +90,14 @@ def repeat(tx: Tx, stop: Stop, by: Actor, at: float) -> None:
 def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
     while _end_part_of(tx, now, stop):  # Nothing that was open at the stop may outlast it.
         pass
-    _announce(tx, now, "resumed", by, stop.owner, stop.run_id, stop.thread_ids)
+    _announce(tx, now, "resumed", by, stop.asker, stop.run_id, stop.thread_ids)
     _save(tx, stop.model_copy(update={"lifted": True}))
 
 
 def _save(tx: Tx, stop: Stop) -> None:
     stops.save(tx, stop)
-    for run in runs.named(tx, stop.run_id, stop.owner) if stop.run_id else []:
-        tallies.note_stopped(tx, run.channel, run.owner, run.id, stopped=not stop.lifted)
+    for run in runs.named(tx, stop.run_id, stop.asker) if stop.run_id else []:
+        tallies.note_stopped(tx, run.channel, run.asker, run.id, stopped=not stop.lifted)
 
 
 def _announce(
@@ -105,15 +105,15 @@ def _announce(
     now: float,
     kind: str,
     by: Actor,
-    owner: str,
+    asker: str,
     run_id: str,
     thread_ids: list[str],
     reason: str | None = None,
 ) -> int:
     places = [threads.get(tx, thread_id) for thread_id in thread_ids]
-    scope = scope_words(owner, run_id)
+    scope = scope_words(asker, run_id)
     return commit.record_admin_event(
-        tx, now, kind, by, asker=owner, run_id=run_id, post_in=places, scope=scope, reason=reason
+        tx, now, kind, by, asker=asker, run_id=run_id, post_in=places, scope=scope, reason=reason
     ).seq
 
 
@@ -145,7 +145,7 @@ def steer(
     for run, of_run in zip(targets, deciders, strict=True):
         notice: str | None
         if reason := _refusal(tx, run, of_run, person, resuming=steering.verb == "resume"):
-            details = {"asker": run.owner, "run_id": run.id}
+            details = {"asker": run.asker, "run_id": run.id}
             tried = "tell" if steering.verb == "tell" else f"{steering.verb} run"
             commit.record_admin_event(
                 tx, now, "control_refused", by, post_in=(), **details, attempt=tried, reason=reason
@@ -160,11 +160,11 @@ def steer(
 
 def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
     """Empty if neither a call nor the operator has said who they are."""
-    erased = runs.erased_deciders(tx, run.owner, run.id)
-    if found := deciders_of(requests.sample_of_run(tx, run.owner, run.id), erased):
+    erased = runs.erased_deciders(tx, run.asker, run.id)
+    if found := deciders_of(requests.sample_of_run(tx, run.asker, run.id), erased):
         return found
     # It has asked nothing so far. These are the people who could answer its first question.
-    call = Call(Question(prompt="?"), run.channel, None, run.owner, run.id, run.requester)
+    call = Call(Question(prompt="?"), run.channel, None, run.asker, run.id, run.requester)
     rules = hub.policy_file.rulebook.match(call).policies
     return [Deciders(tuple(rule.policy for rule in rules))] if rules else []
 
@@ -172,43 +172,43 @@ def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
 def _refusal(
     tx: Tx, run: StoredRun, deciders: Sequence[Deciders], person: Person, *, resuming: bool
 ) -> str | None:
-    requester = runs.requester(tx, run.owner, run.id)
+    requester = runs.requester(tx, run.asker, run.id)
     if deciders:
         return run_refusal(person, deciders, requester, resuming=resuming)
     # Its handler may have a policy that no call has shown yet, so nobody may lift another's stop.
-    stop = stops.of_scope(tx, run.owner, run.id) if resuming else None
+    stop = stops.of_scope(tx, run.asker, run.id) if resuming else None
     if stop and not stop.is_only_by(person.who):
         return _APPROVERS_UNKNOWN
     return run_refusal(person, [Deciders((Policy(),))], requester, resuming=False)
 
 
 def _stop(tx: Tx, now: float, run: StoredRun, by: Actor, reason: str, at: float) -> str | None:
-    if earlier := stops.of_scope(tx, run.owner, run.id):
+    if earlier := stops.of_scope(tx, run.asker, run.id):
         repeat(tx, earlier, by, at)
         return f"This run was already stopped by {earlier.who}. `resume run` lets it ask again."
-    stop(tx, now, run.owner, run.id, by, reason or None, at)
+    stop(tx, now, run.asker, run.id, by, reason or None, at)
     return None
 
 
 def _resume(tx: Tx, now: float, run: StoredRun, by: Actor, _: str, at: float) -> str | None:
-    if own := stops.of_scope(tx, run.owner, run.id):
+    if own := stops.of_scope(tx, run.asker, run.id):
         if at < own.at:
             return "This run was stopped again after you typed that, so it stays stopped."
         resume(tx, now, own, by)
-    if wider := stops.in_force(tx, run.owner, run.id):
+    if wider := stops.in_force(tx, run.asker, run.id):
         return f"This run stays stopped: {wider.who} stopped {wider.scope}. `hilbot resume` lifts that."
     return None if own else "This run is not stopped, so that changed nothing."
 
 
 def _tell(tx: Tx, now: float, run: StoredRun, by: Actor, note: str, _: float) -> str | None:
-    if notes.count_waiting(tx, run.owner, run.id) >= MAX_WAITING_NOTES:
+    if notes.count_waiting(tx, run.asker, run.id) >= MAX_WAITING_NOTES:
         return f"That note was not kept, as {MAX_WAITING_NOTES} already wait for the agent to collect them."
     thread = threads.get(tx, run.thread_id)
     event = commit.record_admin_event(
-        tx, now, "told", by, asker=run.owner, run_id=run.id, post_in=[thread], note=note
+        tx, now, "told", by, asker=run.asker, run_id=run.id, post_in=[thread], note=note
     )
-    notes.add(tx, run.owner, run.id, event.seq, note)
-    if stops.in_force(tx, run.owner, run.id):
+    notes.add(tx, run.asker, run.id, event.seq, note)
+    if stops.in_force(tx, run.asker, run.id):
         return "This run is stopped, so the agent gets your note only once it is resumed."
     return None
 
@@ -237,7 +237,7 @@ def stop_thread(tx: Tx, hub: Hub, thread_id: str, reason: str, person: Person) -
 
 
 def stop_by_click(tx: Tx, hub: Hub, request: Request, attempt: Attempt) -> str | None:
-    targets = [run for run in runs.named(tx, request.run_id, request.owner) if run.channel == request.channel]
+    targets = [run for run in runs.named(tx, request.run_id, request.asker) if run.channel == request.channel]
     return steer(tx, hub, targets, Steering("stop"), attempt.person, attempt.via, attempt.at)
 
 
@@ -260,7 +260,7 @@ async def write_after_read_back(
     """Run `work` once no reply to the run can be unread. It may raise `Needs` of its own.
 
     Args:
-        run_of: Gives the owner and id of the run.
+        run_of: Gives the asker and id of the run.
         releases: Whether a result lets the agent act. If a thread cannot be read, such a result is
             rolled back. Any other stands, as the thread is read before a person's answer counts.
     """

@@ -19,10 +19,10 @@ _DAY = 86_400
 
 
 def of_run(tx: Tx, request: Request) -> Tally:
-    tally_id = _id(request.channel, request.owner, request.run_id)
+    tally_id = _id(request.channel, request.asker, request.run_id)
     place = {"channel": request.channel, "thread_id": request.thread_id}
     return tallies.get(tx, tally_id) or Tally(
-        id=tally_id, owner=request.owner, run_id=request.run_id, **place
+        id=tally_id, asker=request.asker, run_id=request.run_id, **place
     )
 
 
@@ -53,14 +53,14 @@ def show(tx: Tx, request: Request) -> None:
         _changed(tx, tally)
 
 
-def redraw(tx: Tx, channel: str, owner: str, run_id: str) -> None:
+def redraw(tx: Tx, channel: str, asker: str, run_id: str) -> None:
     """Something else that the run's tally shows has changed."""
-    if tally := tallies.get(tx, _id(channel, owner, run_id)):
+    if tally := tallies.get(tx, _id(channel, asker, run_id)):
         _changed(tx, tally)
 
 
-def note_stopped(tx: Tx, channel: str, owner: str, run_id: str, *, stopped: bool) -> None:
-    if tally := tallies.get(tx, _id(channel, owner, run_id)):
+def note_stopped(tx: Tx, channel: str, asker: str, run_id: str, *, stopped: bool) -> None:
+    if tally := tallies.get(tx, _id(channel, asker, run_id)):
         tally.stopped = stopped
         _changed(tx, tally)
 

@@ -10,7 +10,7 @@ from itertools import islice
 from ..core import lifecycle, sealing
 from ..core.change import Change
 from ..core.errors import Unavailable
-from ..core.request import LOCAL_OWNER, Request
+from ..core.request import LOCAL_ASKER, Request
 from ..core.timings import timings
 from ..store import grants, leases, requests, stops, threads
 from ..store.leases import BOT_LEASES
@@ -107,7 +107,7 @@ class Timers:
             # Agents could not renew while the bot or its database was down, or the machine slept, so their
             # leases are extended. Bots' leases are not. Nor, at a start, are embedded agents': each of those
             # renews through a bot of its own, which this one's absence did not stop.
-            not_extended = [BOT_LEASES, *([lease_name(LOCAL_OWNER, "")] if self._swept_at is None else [])]
+            not_extended = [BOT_LEASES, *([lease_name(LOCAL_ASKER, "")] if self._swept_at is None else [])]
             until = now + hub.lease_seconds
             await hub.database.write(partial(leases.extend, until=until, except_prefixes=not_extended))
         if int(now) != int(self._swept_at or 0):  # Once a second is enough.

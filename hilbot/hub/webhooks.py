@@ -153,7 +153,7 @@ def _decided(tx: Tx, seq: int, asker: str | None) -> str | None:
         if datetime.fromtimestamp(request.ending.at, UTC) == datetime.fromisoformat(event.at):
             data = request.model_dump(include={"run_id", "key"}) | {
                 "request_id": request.id,
-                "asker": request.owner,
+                "asker": request.asker,
                 "kind": request.content.kind,
                 "outcome": request.ending.outcome,
             }

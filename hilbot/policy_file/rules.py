@@ -14,7 +14,7 @@ from ..core.durations import read_duration
 from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
 from ..core.policy import DURATIONS, Policy
-from ..core.request import LOCAL_OWNER
+from ..core.request import LOCAL_ASKER
 from ..core.rules import Effect, Rule, is_pattern
 from ..core.wire import checked, odd_character
 from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
@@ -173,5 +173,5 @@ def _call(example: object, rule: Rule, place: str) -> Call:
         content = checked(Approval, action=action, arguments=example.get("args", {})).for_storage()
     except InvalidRequest as error:
         raise SetupError(f"{place}: {error} {_SHAPE}") from None
-    asker = asker or next(iter(rule.askers), LOCAL_OWNER)
+    asker = asker or next(iter(rule.askers), LOCAL_ASKER)
     return Call(content, rule.channel or "", None, asker, run_id or "example", requester)

@@ -16,8 +16,8 @@ def of_id(request_id: str) -> str:
     return _hash(request_id)
 
 
-def of_key(owner: str, run_id: str, key: str) -> str:
-    return _hash(owner, run_id, key)
+def of_key(asker: str, run_id: str, key: str) -> str:
+    return _hash(asker, run_id, key)
 
 
 def of_row(thread_id: str, number: int) -> str:
@@ -25,8 +25,8 @@ def of_row(thread_id: str, number: int) -> str:
     return _hash("row", f"{thread_id} {number}")
 
 
-def of_run(owner: str, run_id: str) -> str:
-    return _hash("run", f"{owner} {run_id}")
+def of_run(asker: str, run_id: str) -> str:
+    return _hash("run", f"{asker} {run_id}")
 
 
 def add(tx: Tx, hashes: Collection[str], *, pruned: bool) -> None:

@@ -116,13 +116,13 @@ def remove_requests(tx: Tx, ids: Collection[str], *, pruned: bool) -> int:
     """Their lines stay in the outbox, since Slack must still get those hashes."""
     # Waiters keep a cursor on `change`, so it must not fall when the row with the highest goes.
     _set_fact(tx, HIGHEST_ERASED_CHANGE, last_change(tx))
-    names = requests.c.id, requests.c.owner, requests.c.run_id, requests.c.key
+    names = requests.c.id, requests.c.asker, requests.c.run_id, requests.c.key
     card = requests.c.thread_id, requests.c.number
     ended = delete(requests).where(requests.c.id.in_(ids), func.coalesce(requests.c.closed, -1) != -1)
     gone = tx.run(ended.returning(*names, *card)).all()
     remove_content(tx, [row.id for row in gone])
     hashes = [erased_names.of_id(row.id) for row in gone]
-    hashes += [erased_names.of_key(row.owner, row.run_id, row.key) for row in gone if row.key is not None]
+    hashes += [erased_names.of_key(row.asker, row.run_id, row.key) for row in gone if row.key is not None]
     hashes += [erased_names.of_row(row.thread_id, row.number) for row in gone if row.number > 0]
     erased_names.add(tx, hashes, pruned=pruned)
     tx.run(delete(outbox).where(outbox.c.request_id.in_([row.id for row in gone]), outbox.c.kind != "line"))
@@ -137,17 +137,17 @@ def hand_over_card(tx: Tx, lead: Request, heir_id: str) -> None:
 
 def file_rows(store: Store, run_id: str | None) -> Iterator[Any]:
     """Without their bytes."""
-    query = select(files.c.run_id, files.c.owner, files.c.sha256, files.c.stored_at)
+    query = select(files.c.run_id, files.c.asker, files.c.sha256, files.c.stored_at)
     for page in pages(store, files, query if run_id is None else query.where(files.c.run_id == run_id)):
         yield from page
 
 
-def remove_file(tx: Tx, owner: str, run_id: str, sha256: str) -> int:
+def remove_file(tx: Tx, asker: str, run_id: str, sha256: str) -> int:
     """Unless an open request has come to use it."""
-    uses = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.owner == owner)
+    uses = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.asker == asker)
     if tx.run(uses.where(requests.c.run_id == run_id, requests.c.state.contains(sha256)).limit(1)).first():
         return 0
-    this = files.c.run_id == run_id, files.c.owner == owner, files.c.sha256 == sha256
+    this = files.c.run_id == run_id, files.c.asker == asker, files.c.sha256 == sha256
     return tx.run(delete(files).where(*this)).rowcount
 
 
@@ -258,7 +258,7 @@ def _note(tx: Tx, scope: Scope, row: Any) -> Fate:
     if selection.before is not None:
         salt = tx.run(select(schema.audit.c.salt).where(schema.audit.c.seq == row.seq)).scalar()
         return None if salt else "delete"
-    is_taken = row.run_id == selection.run_id or selection.holds(json.loads(row.text), row.run_id, row.owner)
+    is_taken = row.run_id == selection.run_id or selection.holds(json.loads(row.text), row.run_id, row.asker)
     return "delete" if is_taken else None
 
 
@@ -270,7 +270,7 @@ def _stop(tx: Tx, scope: Scope, row: Any) -> Fate:
     bare = stop | {"reason": None, "by": {"person": None, "via": None, "operator": ERASED_TEXT}}
     if bare != stop:
         return {"state": json.dumps(bare)}
-    return "hide run" if _hides_id(tx, scope, row.owner, row.run_id) else None
+    return "hide run" if _hides_id(tx, scope, row.asker, row.run_id) else None
 
 
 def _tally(tx: Tx, scope: Scope, row: Any) -> Fate:
@@ -278,7 +278,7 @@ def _tally(tx: Tx, scope: Scope, row: Any) -> Fate:
     selection, tally = scope.selection, json.loads(row.state)
     if selection.text is None and selection.takes(tally["run_id"], tally["updated_at"], row.state):
         return "delete"
-    if selection.holds(tally["run_id"], tally["owner"]):
+    if selection.holds(tally["run_id"], tally["asker"]):
         return "delete"
     counts = [
         count
@@ -298,15 +298,15 @@ def _run(tx: Tx, scope: Scope, row: Any) -> Fate:
         is_named = selection.holds(row.title, row.id, run_id=row.id, place="the run's name")
         if is_named or row.id == selection.run_id or _is_idle(tx, selection, row.thread_id):
             return {"title": None}
-    return "hide run" if _hides_id(tx, scope, row.owner, row.id) else None
+    return "hide run" if _hides_id(tx, scope, row.asker, row.id) else None
 
 
-def _hides_id(tx: Tx, scope: Scope, owner: str, run_id: str) -> bool:
+def _hides_id(tx: Tx, scope: Scope, asker: str, run_id: str) -> bool:
     """Not while the run has a request, which a stop must find by that id."""
     if is_alias(run_id) or not scope.selection.holds(run_id, run_id=run_id, place="the run's name"):
         return False
     requests = schema.requests
-    its = select(requests.c.id).where(requests.c.owner == owner, requests.c.run_id == run_id)
+    its = select(requests.c.id).where(requests.c.asker == asker, requests.c.run_id == run_id)
     return all(scope.is_gone(tx, request_id) for request_id in tx.run(its).scalars().all())
 
 
@@ -387,6 +387,6 @@ def sweep(tx: Tx, table: Table, scope: Scope, seen: Sequence[Any]) -> int:
             elif fate == "delete":
                 tx.run(remove, **its)
             else:
-                hide_id(tx, row.owner, row.id if table is schema.runs else row.run_id)
+                hide_id(tx, row.asker, row.id if table is schema.runs else row.run_id)
         count += is_changed
     return count

@@ -21,9 +21,9 @@ def given_with(tx: Tx, request_id: str) -> Grant | None:
     return next(iter(_where(tx, grants.c.request_id == request_id)), None)
 
 
-def unended(tx: Tx, owner: str | None = None, run_id: str | None = None) -> list[Grant]:
-    """Soonest to expire first. An empty owner or run id is any."""
-    scope = [column == name for column, name in ((grants.c.owner, owner), (grants.c.run_id, run_id)) if name]
+def unended(tx: Tx, asker: str | None = None, run_id: str | None = None) -> list[Grant]:
+    """Soonest to expire first. An empty asker or run id is any."""
+    scope = [column == name for column, name in ((grants.c.asker, asker), (grants.c.run_id, run_id)) if name]
     return _where(tx, grants.c.due_at.is_not(None), *scope)
 
 
@@ -37,7 +37,7 @@ def first_expiry(tx: Tx) -> float | None:
 
 def save(tx: Tx, grant: Grant) -> None:
     values = {"due_at": None if grant.ended else grant.expires_at, "state": grant.model_dump_json()}
-    names = grant.model_dump(include={"id", "request_id", "owner", "run_id"})
+    names = grant.model_dump(include={"id", "request_id", "asker", "run_id"})
     statement = tx.upsert(grants).values(**names, **values)
     tx.run(statement.on_conflict_do_update(index_elements=["id"], set_=values))
 

@@ -23,8 +23,8 @@ def request_of(tx: Tx, channel: str, message_id: str) -> str | None:
     return tx.run(query).scalar()
 
 
-def take_agent_post(tx: Tx, owner: str, post_id: str) -> bool:
-    return _is_new(tx, agent_posts, owner=owner, id=post_id)
+def take_agent_post(tx: Tx, asker: str, post_id: str) -> bool:
+    return _is_new(tx, agent_posts, asker=asker, id=post_id)
 
 
 def take_file(tx: Tx, name: str) -> bool:

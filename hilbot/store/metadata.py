@@ -25,11 +25,11 @@ def bound_app(tx: Tx) -> str | None:
 
 def bind_to_app(tx: Tx, app: str) -> None:
     """The first app to use a database keeps it, so that nothing made up enters a real record."""
-    owner = bound_app(tx)
-    if owner is None:
+    bound = bound_app(tx)
+    if bound is None:
         tx.run(insert(facts), name="slack_app", value=app)
-    elif owner != app:
+    elif bound != app:
         raise SetupError(
-            f"This database belongs to another Slack app ({owner}), and these tokens are for {app}. "
+            f"This database belongs to another Slack app ({bound}), and these tokens are for {app}. "
             "Use that app's tokens, or point HILBOT_DATABASE_URL at another database."
         )

@@ -9,29 +9,29 @@ from .transaction import Tx
 
 _DUE = (
     select(notes.c.seq, notes.c.text)
-    .where(notes.c.owner == bindparam("owner"), notes.c.run_id == bindparam("run_id"))
+    .where(notes.c.asker == bindparam("asker"), notes.c.run_id == bindparam("run_id"))
     .where(or_(notes.c.given_to.is_(None), notes.c.given_to == bindparam("taker")))
     .order_by(notes.c.seq)
 )
 
 
-def add(tx: Tx, owner: str, run_id: str, seq: int, text: str) -> None:
-    tx.run(insert(notes), seq=seq, owner=owner, run_id=run_id, text=json.dumps(text))
+def add(tx: Tx, asker: str, run_id: str, seq: int, text: str) -> None:
+    tx.run(insert(notes), seq=seq, asker=asker, run_id=run_id, text=json.dumps(text))
 
 
-def count_waiting(tx: Tx, owner: str, run_id: str) -> int:
-    waiting = (notes.c.owner == owner) & (notes.c.run_id == run_id) & notes.c.given_to.is_(None)
+def count_waiting(tx: Tx, asker: str, run_id: str) -> int:
+    waiting = (notes.c.asker == asker) & (notes.c.run_id == run_id) & notes.c.given_to.is_(None)
     return int(tx.run(select(func.count()).where(waiting)).scalar_one())
 
 
-def take(tx: Tx, owner: str, run_id: str, taker: str) -> list[str]:
+def take(tx: Tx, asker: str, run_id: str, taker: str) -> list[str]:
     """The same `taker` gets its notes again, so that a lost response loses none."""
-    rows = tx.direct(_DUE, owner=owner, run_id=run_id, taker=taker).fetchall()
+    rows = tx.direct(_DUE, asker=asker, run_id=run_id, taker=taker).fetchall()
     if rows:
         tx.run(update(notes).where(notes.c.seq.in_([seq for seq, _ in rows])).values(given_to=taker))
     return [json.loads(text) for _, text in rows]
 
 
-def give_back(tx: Tx, owner: str, run_id: str, taker: str) -> None:
-    taken = (notes.c.owner == owner) & (notes.c.run_id == run_id) & (notes.c.given_to == taker)
+def give_back(tx: Tx, asker: str, run_id: str, taker: str) -> None:
+    taken = (notes.c.asker == asker) & (notes.c.run_id == run_id) & (notes.c.given_to == taker)
     tx.run(update(notes).where(taken).values(given_to=None))

@@ -79,7 +79,7 @@ class Item:
 
 
 # Found within the insert, so that it costs a click no statement.
-_ASKER = select(runs.c.owner).where(runs.c.thread_id == bindparam("thread")).limit(1).scalar_subquery()
+_ASKER = select(runs.c.asker).where(runs.c.thread_id == bindparam("thread")).limit(1).scalar_subquery()
 _INSERT = insert(outbox).values(thread_id=bindparam("thread"), asker=func.coalesce(_ASKER, NO_ASKER)).inline()
 _POSTS_AHEAD = (
     select(outbox.c.kind, outbox.c.lane)

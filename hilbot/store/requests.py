@@ -46,7 +46,7 @@ _WITH_GAP = (
     .where(requests.c.id == bindparam("id"))
 )
 _ON_CARDS = _STATES.where(requests.c.number > 0)
-_BY_KEY = _STATES.where(*(requests.c[name] == bindparam(name) for name in ("owner", "run_id", "key")))
+_BY_KEY = _STATES.where(*(requests.c[name] == bindparam(name) for name in ("asker", "run_id", "key")))
 _INSERT = insert(requests)
 _SAVE = update(requests).where(requests.c.id == bindparam("request_id"))
 _SAVE_AS_CHANGE = _SAVE.values(change=_LAST_CHANGE.correlate(None).scalar_subquery() + 1)
@@ -85,8 +85,8 @@ def get(tx: Tx, request_id: str) -> Request | None:
     return with_gap(tx, request_id)[0]
 
 
-def by_key(tx: Tx, owner: str, run_id: str, key: str) -> Request | None:
-    rows = tx.direct(_BY_KEY, owner=owner, run_id=run_id, key=key).fetchall()
+def by_key(tx: Tx, asker: str, run_id: str, key: str) -> Request | None:
+    rows = tx.direct(_BY_KEY, asker=asker, run_id=run_id, key=key).fetchall()
     return next((_load(tx, request_id, state) for request_id, state in rows), None)
 
 
@@ -133,10 +133,10 @@ def oldest_opening(tx: Tx) -> float | None:
     return oldest
 
 
-def open_ids(tx: Tx, owners: Collection[str], limit: int) -> list[str]:
-    if not owners:
+def open_ids(tx: Tx, askers: Collection[str], limit: int) -> list[str]:
+    if not askers:
         return []
-    query = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.owner.in_(owners))
+    query = select(requests.c.id).where(requests.c.closed.is_(None), requests.c.asker.in_(askers))
     return list(tx.run(tx.skip_set_aside(query, requests).limit(limit)).scalars())
 
 
@@ -155,37 +155,37 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
     return _where(tx, requests.c.id.in_(ids))
 
 
-def open_of(tx: Tx, owner: str, run_id: str) -> list[Request]:
-    """An empty owner or run id stands for all."""
-    return sorted(_where(tx, *_open_in_scope(owner, run_id)), key=lambda request: request.opened_seq)
+def open_of(tx: Tx, asker: str, run_id: str) -> list[Request]:
+    """An empty asker or run id stands for all."""
+    return sorted(_where(tx, *_open_in_scope(asker, run_id)), key=lambda request: request.opened_seq)
 
 
-def some_open_ids(tx: Tx, owner: str, run_id: str, limit: int) -> list[str]:
-    query = select(requests.c.id).where(*_open_in_scope(owner, run_id))
+def some_open_ids(tx: Tx, asker: str, run_id: str, limit: int) -> list[str]:
+    query = select(requests.c.id).where(*_open_in_scope(asker, run_id))
     return list(tx.run(tx.skip_set_aside(query, requests).limit(limit)).scalars())
 
 
-def waiting_threads(tx: Tx, owner: str, run_id: str) -> list[str]:
+def waiting_threads(tx: Tx, asker: str, run_id: str) -> list[str]:
     """The ids of those that have an open request, the longest waiting first."""
-    query = select(requests.c.thread_id).where(*_open_in_scope(owner, run_id)).group_by(requests.c.thread_id)
+    query = select(requests.c.thread_id).where(*_open_in_scope(asker, run_id)).group_by(requests.c.thread_id)
     return list(tx.run(query.order_by(func.min(requests.c.opened_at))).scalars())
 
 
-def _open_in_scope(owner: str, run_id: str) -> list[ColumnElement[bool]]:
-    named = (requests.c.owner, owner), (requests.c.run_id, run_id)
+def _open_in_scope(asker: str, run_id: str) -> list[ColumnElement[bool]]:
+    named = (requests.c.asker, asker), (requests.c.run_id, run_id)
     return [requests.c.closed.is_(None), *(column == name for column, name in named if name)]
 
 
-def sample_of_run(tx: Tx, owner: str, run_id: str) -> list[Request]:
+def sample_of_run(tx: Tx, asker: str, run_id: str) -> list[Request]:
     """The run's latest cards, or if it has had none, its latest calls."""
-    latest = _STATES.where(requests.c.owner == owner, requests.c.run_id == run_id).limit(200)
+    latest = _STATES.where(requests.c.asker == asker, requests.c.run_id == run_id).limit(200)
     latest = latest.order_by(requests.c.closed.desc().nulls_first())
     return _readable(tx, tx.run(latest.where(requests.c.number > 0))) or _readable(tx, tx.run(latest))
 
 
 def page(
     tx: Tx,
-    owner: str,
+    asker: str,
     *,
     ended: bool,
     run_id: str | None,
@@ -195,7 +195,7 @@ def page(
 ) -> tuple[list[Request], tuple[float, str] | None]:
     """Ended ones come in the order in which they ended. Also gives where the next page starts."""
     closed, (since, last_id) = requests.c.closed, after
-    query = _STATES.add_columns(closed).where(requests.c.owner == owner)
+    query = _STATES.add_columns(closed).where(requests.c.asker == asker)
     if ended:
         query = query.where(closed >= since, or_(closed > since, requests.c.id > last_id)).order_by(closed)
     else:
@@ -207,9 +207,9 @@ def page(
     return _readable(tx, rows[:limit]), more
 
 
-def count_open(tx: Tx, owner: str | None = None) -> int:
+def count_open(tx: Tx, asker: str | None = None) -> int:
     query = select(func.count()).where(requests.c.closed.is_(None))
-    return int(tx.run(query if owner is None else query.where(requests.c.owner == owner)).scalar_one())
+    return int(tx.run(query if asker is None else query.where(requests.c.asker == asker)).scalar_one())
 
 
 def due(tx: Tx, now: float, most: int = 200) -> list[str]:
@@ -221,7 +221,7 @@ def first_due(tx: Tx) -> float | None:
 
 
 def add(tx: Tx, request: Request) -> None:
-    fixed = request.model_dump(include={"id", "owner", "run_id", "thread_id", "opened_at"})
+    fixed = request.model_dump(include={"id", "asker", "run_id", "thread_id", "opened_at"})
     # The column is unique in a thread, so those with no card count downwards.
     number = request.number if request.has_card else -request.opened_seq
     tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(tx, request))

@@ -54,7 +54,7 @@ threads = Table(
 runs = Table(
     "hilbot_runs",
     metadata,
-    Column("owner", Text, primary_key=True),
+    Column("asker", Text, primary_key=True),
     Column("id", Text, primary_key=True),
     Column("channel", Text, primary_key=True),
     Column("thread_id", Text, nullable=False),
@@ -70,7 +70,7 @@ requests = Table(
     "hilbot_requests",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("owner", Text, nullable=False),
+    Column("asker", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("key", Text),
     Column("thread_id", Text, nullable=False),
@@ -84,9 +84,9 @@ requests = Table(
     Column("deadline", Double),
     Column("unused", Boolean),  # True for an approval that awaits its claim, and otherwise null.
     Column("audience", Text),  # Whom it waits for, as JSON. Set while it is open and its card is in Slack.
-    Index("hilbot_requests_by_key", "owner", "run_id", "key", unique=True),
+    Index("hilbot_requests_by_key", "asker", "run_id", "key", unique=True),
     Index("hilbot_requests_by_thread", "thread_id", "number", unique=True),
-    Index("hilbot_requests_by_closed", "closed", "owner"),
+    Index("hilbot_requests_by_closed", "closed", "asker"),
     Index("hilbot_requests_by_age", "closed", "opened_at"),
     Index("hilbot_requests_by_unused", "unused"),
     Index("hilbot_requests_by_due", "due_at"),
@@ -211,7 +211,7 @@ tokens = Table(
     "hilbot_tokens",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("owner", Text, nullable=False),
+    Column("asker", Text, nullable=False),
     Column("hash", Text, nullable=False),
     Column("channels", Text, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -231,7 +231,7 @@ paces = Table(
 stops = Table(
     "hilbot_stops",
     metadata,
-    Column("owner", Text, primary_key=True),
+    Column("asker", Text, primary_key=True),
     Column("run_id", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),  # Its audit record.
     Column("state", Text, nullable=False),
@@ -244,11 +244,11 @@ notes = Table(
     "hilbot_notes",
     metadata,
     Column("seq", BigInteger, primary_key=True, autoincrement=False),  # Its audit record.
-    Column("owner", Text, nullable=False),
+    Column("asker", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("text", Text, nullable=False),  # As a JSON string, since PostgreSQL's text cannot hold NUL.
     Column("given_to", Text),  # The id of the check or the request that carried it.
-    Index("hilbot_notes_by_run", "owner", "run_id"),
+    Index("hilbot_notes_by_run", "asker", "run_id"),
 )
 
 # Counts of the calls that were decided with no card. `state` is the whole tally as JSON.
@@ -264,7 +264,7 @@ files = Table(
     "hilbot_files",
     metadata,
     Column("run_id", Text, primary_key=True),
-    Column("owner", Text, primary_key=True),
+    Column("asker", Text, primary_key=True),
     Column("sha256", Text, primary_key=True),
     Column("stored_at", Double, nullable=False),
     Column("content", LargeBinary, nullable=False),
@@ -324,12 +324,12 @@ grants = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("request_id", Text, nullable=False),
-    Column("owner", Text, nullable=False),
+    Column("asker", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("due_at", Double),  # When it expires. Null once it has ended.
     Column("state", Text, nullable=False),
     Index("hilbot_grants_by_request", "request_id"),
-    Index("hilbot_grants_by_run", "run_id", "owner"),
+    Index("hilbot_grants_by_run", "run_id", "asker"),
     Index("hilbot_grants_by_due", "due_at"),
 )
 
@@ -345,7 +345,7 @@ erased_names = Table(
 agent_posts = Table(
     "hilbot_agent_posts",
     metadata,
-    Column("owner", Text, primary_key=True),
+    Column("asker", Text, primary_key=True),
     Column("id", Text, primary_key=True),
 )
 
@@ -364,7 +364,7 @@ left_roots = Table(
 cut_offs = Table(
     "hilbot_cut_offs",
     metadata,
-    Column("owner", Text, primary_key=True),
+    Column("asker", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),
 )
 

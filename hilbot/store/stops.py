@@ -10,25 +10,25 @@ from .transaction import Tx, UnreadableRow
 
 _COVERING = (
     select(stops.c.state)
-    # Not OR, with which the index is used for the owner alone, and each call goes through all of its stops.
-    .where(*(stops.c[name].in_([bindparam(name, type_=Text), literal(ALL)]) for name in ("owner", "run_id")))
+    # Not OR, with which the index is used for the asker alone, and each call goes through all of its stops.
+    .where(*(stops.c[name].in_([bindparam(name, type_=Text), literal(ALL)]) for name in ("asker", "run_id")))
     .order_by(stops.c.seq.desc())
 )
 
 
-def covering(tx: Tx, owner: str, run_id: str) -> list[Stop]:
+def covering(tx: Tx, asker: str, run_id: str) -> list[Stop]:
     """The stops that reach the run, newest first, with those that were lifted."""
-    return [_load(state) for (state,) in tx.direct(_COVERING, owner=owner, run_id=run_id).fetchall()]
+    return [_load(state) for (state,) in tx.direct(_COVERING, asker=asker, run_id=run_id).fetchall()]
 
 
-def in_force(tx: Tx, owner: str, run_id: str) -> Stop | None:
-    return next((stop for stop in covering(tx, owner, run_id) if not stop.lifted), None)
+def in_force(tx: Tx, asker: str, run_id: str) -> Stop | None:
+    return next((stop for stop in covering(tx, asker, run_id) if not stop.lifted), None)
 
 
-def of_scope(tx: Tx, owner: str, run_id: str) -> Stop | None:
+def of_scope(tx: Tx, asker: str, run_id: str) -> Stop | None:
     """The stop in force of exactly this scope."""
-    found = covering(tx, owner, run_id)
-    return next((s for s in found if (s.owner, s.run_id, s.lifted) == (owner, run_id, False)), None)
+    found = covering(tx, asker, run_id)
+    return next((s for s in found if (s.asker, s.run_id, s.lifted) == (asker, run_id, False)), None)
 
 
 def all_in_force(tx: Tx) -> list[Stop]:
@@ -38,8 +38,8 @@ def all_in_force(tx: Tx) -> list[Stop]:
 
 def save(tx: Tx, stop: Stop) -> None:
     values = {"seq": stop.seq, "state": stop.model_dump_json()}
-    statement = tx.upsert(stops).values(owner=stop.owner, run_id=stop.run_id, **values)
-    tx.run(statement.on_conflict_do_update(index_elements=["owner", "run_id"], set_=values))
+    statement = tx.upsert(stops).values(asker=stop.asker, run_id=stop.run_id, **values)
+    tx.run(statement.on_conflict_do_update(index_elements=["asker", "run_id"], set_=values))
 
 
 def first_unfinished(tx: Tx) -> Stop | None:
@@ -49,18 +49,18 @@ def first_unfinished(tx: Tx) -> Stop | None:
 
 
 def set_unfinished(tx: Tx, stop: Stop, is_unfinished: bool) -> None:
-    this = stops.c.owner == stop.owner, stops.c.run_id == stop.run_id
+    this = stops.c.asker == stop.asker, stops.c.run_id == stop.run_id
     tx.run(update(stops).where(*this).values(unfinished=is_unfinished or None))
 
 
-def cut_off(tx: Tx, owner: str, seq: int) -> None:
-    statement = tx.upsert(cut_offs).values(owner=owner, seq=seq)
-    tx.run(statement.on_conflict_do_update(index_elements=["owner"], set_={"seq": seq}))
+def cut_off(tx: Tx, asker: str, seq: int) -> None:
+    statement = tx.upsert(cut_offs).values(asker=asker, seq=seq)
+    tx.run(statement.on_conflict_do_update(index_elements=["asker"], set_={"seq": seq}))
 
 
-def cut_off_at(tx: Tx, owner: str) -> int | None:
+def cut_off_at(tx: Tx, asker: str) -> int | None:
     """The last audit record before the asker was cut off."""
-    seq: int | None = tx.run(select(cut_offs.c.seq).where(cut_offs.c.owner == owner)).scalar()
+    seq: int | None = tx.run(select(cut_offs.c.seq).where(cut_offs.c.asker == asker)).scalar()
     return seq
 
 

@@ -43,7 +43,7 @@ _IS_UNMARKED = threads.c.last_gap.is_distinct_from(_LAST_GAP.scalar_subquery())
 _BEHIND_IN_RUN = (
     select(threads.c.id)
     .join(runs, runs.c.thread_id == threads.c.id)
-    .where(runs.c.owner == bindparam("owner"), runs.c.id == bindparam("run_id"))
+    .where(runs.c.asker == bindparam("asker"), runs.c.id == bindparam("run_id"))
     .where(threads.c.ts.is_not(None), ~threads.c.broken, or_(threads.c.gap.is_not(None), _IS_UNMARKED))
 )
 # Asked of each thread, or a search for the few with a gap would go through every open request.
@@ -100,9 +100,9 @@ def mark_if_behind(tx: Tx, thread_ids: Sequence[str]) -> None:
     tx.run(update(threads).where(threads.c.id.in_(thread_ids), _IS_UNMARKED).values(marks))
 
 
-def behind_in_run(tx: Tx, owner: str, run_id: str) -> list[str]:
+def behind_in_run(tx: Tx, asker: str, run_id: str) -> list[str]:
     """The ids of the run's threads that may hold an unread reply."""
-    return [thread_id for (thread_id,) in tx.direct(_BEHIND_IN_RUN, owner=owner, run_id=run_id).fetchall()]
+    return [thread_id for (thread_id,) in tx.direct(_BEHIND_IN_RUN, asker=asker, run_id=run_id).fetchall()]
 
 
 def busiest_with_gap(tx: Tx) -> Thread | None:

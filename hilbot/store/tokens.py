@@ -13,23 +13,23 @@ from sqlalchemy import bindparam, func, insert, select, update
 from .schema import tokens
 from .transaction import Tx
 
-_TOKENS = select(tokens.c.id, tokens.c.owner, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at)
+_TOKENS = select(tokens.c.id, tokens.c.asker, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at)
 _LIVE = _TOKENS.where(tokens.c.hash == bindparam("hash"), tokens.c.revoked_at.is_(None))
 
 
 @dataclass(frozen=True)
 class Token:
     id: str
-    owner: str  # Its name. Tokens of one name share their runs and requests.
+    asker: str  # Its name. Tokens of one name share their runs and requests.
     channels: tuple[str, ...]
     created_at: float
     revoked_at: float | None
 
 
-def create(tx: Tx, owner: str, channels: list[str]) -> tuple[str, str]:
+def create(tx: Tx, asker: str, channels: list[str]) -> tuple[str, str]:
     """The new token's id and its secret."""
     token_id, secret = secrets.token_hex(4), f"hil_{secrets.token_hex(24)}"
-    values = {"owner": owner, "hash": _hash(secret), "channels": json.dumps(channels)}
+    values = {"asker": asker, "hash": _hash(secret), "channels": json.dumps(channels)}
     tx.run(insert(tokens), id=token_id, created_at=time.time(), **values)
     return token_id, secret
 
@@ -43,7 +43,7 @@ def every(tx: Tx) -> list[Token]:
 
 
 def revoke(tx: Tx, id_or_name: str) -> int:
-    named = (tokens.c.id == id_or_name) | (tokens.c.owner == id_or_name)
+    named = (tokens.c.id == id_or_name) | (tokens.c.asker == id_or_name)
     return tx.run(
         update(tokens).where(named, tokens.c.revoked_at.is_(None)).values(revoked_at=time.time())
     ).rowcount
@@ -58,7 +58,7 @@ def names_with_none(tx: Tx, since: float) -> list[str]:
     """The names whose last token was revoked by then."""
     revoked_at = tokens.c.revoked_at
     all_revoked = (func.count() == func.count(revoked_at), func.max(revoked_at) <= since)
-    return list(tx.run(select(tokens.c.owner).group_by(tokens.c.owner).having(*all_revoked)).scalars())
+    return list(tx.run(select(tokens.c.asker).group_by(tokens.c.asker).having(*all_revoked)).scalars())
 
 
 def _hash(secret: str) -> str:
@@ -67,5 +67,5 @@ def _hash(secret: str) -> str:
 
 
 def _token(row: Sequence[Any]) -> Token:
-    token_id, owner, channels, created_at, revoked_at = row
-    return Token(token_id, owner, tuple(json.loads(channels)), created_at, revoked_at)
+    token_id, asker, channels, created_at, revoked_at = row
+    return Token(token_id, asker, tuple(json.loads(channels)), created_at, revoked_at)

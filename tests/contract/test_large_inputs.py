@@ -142,7 +142,7 @@ async def test_too_many_values_are_refused(slack, anyone):
     ids=["an earlier release's", "an edit", "an edited label", "a field's name"],
 )
 def test_the_record_masks_what_the_door_did_not(content, patch, is_masked):
-    place = {"id": "a", "owner": "a", "run_id": "a", "channel": "C", "thread_id": "t", "number": 1}
+    place = {"id": "a", "asker": "a", "run_id": "a", "channel": "C", "thread_id": "t", "number": 1}
     request = Request(**place, opened_at=0, content=content, patch=patch, is_masked=is_masked)
 
     recorded = json.dumps(change.masked_for_record(change.shown_by(request), request))

@@ -40,7 +40,7 @@ def shown(content, *policies, timeout=None, **state):
         "first_shown": OPENED,
         "revision_shown": OPENED,
     }
-    names = {"id": "request-1", "owner": "local", "run_id": "run-1", "channel": "C1", "thread_id": "thread-1"}
+    names = {"id": "request-1", "asker": "local", "run_id": "run-1", "channel": "C1", "thread_id": "thread-1"}
     return request_with(content=content, opened_at=OPENED, **names, **usual | state)
 
 

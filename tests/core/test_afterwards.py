@@ -51,7 +51,7 @@ def test_a_call_that_is_about_to_run_or_may_be_running_is_not_erased():
 
 
 def test_an_operators_stop_names_them_on_the_request_that_it_ends():
-    stop = stops.Stop(owner="local", run_id="run-1", seq=1, at=OPENED, by=Actor(operator="root@db"))
+    stop = stops.Stop(asker="local", run_id="run-1", seq=1, at=OPENED, by=Actor(operator="root@db"))
 
     (entry,) = run(stops.end_open, shown(APPROVAL), stop).entries
 

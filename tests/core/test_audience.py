@@ -24,7 +24,7 @@ from hilbot.core.request import Request
     ],
 )
 def test_a_failed_look_up_is_doubt_only_where_it_could_matter(approvers, standing, groups, awaits):
-    place = {"id": "r", "owner": "local", "run_id": "run", "channel": "C1", "thread_id": "t", "number": 1}
+    place = {"id": "r", "asker": "local", "run_id": "run", "channel": "C1", "thread_id": "t", "number": 1}
     request = Request(
         **place, content=Question(prompt="?"), opened_at=0, policies=[Policy(approvers or ANY_MEMBER)]
     )

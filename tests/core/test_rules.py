@@ -236,7 +236,7 @@ def edited(rules, before, after, *, caller=(), escalated=()):
     rulebook = read_policy_file(toml(*rules)).rulebook
     first = rulebook.match(call_of(n=before))
     request = Request(
-        **dict.fromkeys(("id", "owner", "run_id", "channel", "thread_id"), "x"),
+        **dict.fromkeys(("id", "asker", "run_id", "channel", "thread_id"), "x"),
         number=1,
         opened_at=0,
         content=call_of(n=before).content,

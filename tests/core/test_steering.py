@@ -12,7 +12,7 @@ from tests.core.scene import request_with, typed
 
 
 def request(content, **fields):
-    place = {"owner": "o", "run_id": "r", "channel": "C", "thread_id": "t"}
+    place = {"asker": "o", "run_id": "r", "channel": "C", "thread_id": "t"}
     return request_with(
         id="x", content=content, opened_at=0, **place, **{"first_shown": 1, "number": 1} | fields
     )

@@ -15,7 +15,7 @@ from hilbot.core.request import Request
 from hilbot.slack.render.grants import GrantDialog
 
 OPEN = Policy(grant_for=900)
-PLACE = {"id": "r", "owner": "agent", "run_id": "job", "channel": "C1", "thread_id": "t", "number": 3}
+PLACE = {"id": "r", "asker": "agent", "run_id": "job", "channel": "C1", "thread_id": "t", "number": 3}
 
 
 def request_for(arguments, *, action="do", approval=None, **fields):
@@ -104,7 +104,7 @@ SAME = {"path": "/app", "n": 1, "note": "a"}
         request_for(SAME, approval={"masked": ["path"]}),
         request_for(SAME, approval={"formats": {"path": "decimal"}}),
         request_for(SAME, action="Do"),
-        *(request_for(SAME, **{field: "other"}) for field in ("owner", "run_id", "channel")),
+        *(request_for(SAME, **{field: "other"}) for field in ("asker", "run_id", "channel")),
         request_for(SAME, policies=[OPEN, OPEN]),
         request_for(SAME, policy_names=["pushes"]),
         request_for(SAME, content=Question(prompt="do")),

@@ -10,7 +10,7 @@ def test_looking_for_a_thread_to_read_back_does_not_go_through_the_open_requests
     def fill(tx):
         for number in range(300):
             name = threads.add(tx, "C1", f"{number}.1").id
-            names = dict.fromkeys(["id", "owner", "run_id", "thread_id"], name)
+            names = dict.fromkeys(["id", "asker", "run_id", "thread_id"], name)
             tx.run(insert(schema.requests), number=1, change=0, state="{}", **names)
         threads.change(tx, name, gap=1.0)
         return name

@@ -185,9 +185,9 @@ async def test_each_wake_up_path_works_with_the_other_off(slack, database_url, m
 def test_a_call_finds_its_stops_without_going_through_those_of_other_runs(store):
     def look(tx):
         for run_id in ["", *map(str, range(500))]:
-            stops.save(tx, Stop(owner="agent", run_id=run_id, seq=len(run_id), at=0, by=Actor()))
+            stops.save(tx, Stop(asker="agent", run_id=run_id, seq=len(run_id), at=0, by=Actor()))
         found = [stop.run_id for stop in stops.covering(tx, "agent", "7")]
-        covering = stops._COVERING.params(owner="agent", run_id="7")
+        covering = stops._COVERING.params(asker="agent", run_id="7")
         query = covering.compile(tx.connection, compile_kwargs={"literal_binds": True})
         explain = "EXPLAIN QUERY PLAN" if tx.connection.dialect.name == "sqlite" else "EXPLAIN"
         return found, [row[-1] for row in tx.connection.exec_driver_sql(f"{explain} {query}")]
@@ -195,4 +195,4 @@ def test_a_call_finds_its_stops_without_going_through_those_of_other_runs(store)
     found, plan = store.write(look)
 
     assert found == ["7", ""]
-    assert any("index" in step.lower() and "owner" in step and "run_id" in step for step in plan), plan
+    assert any("index" in step.lower() and "asker" in step and "run_id" in step for step in plan), plan

@@ -11,7 +11,7 @@ NOW = 1_900_000_000.0
 
 
 def request(content, **state):
-    usual = {"id": "request-1", "owner": "local", "run_id": "run-1", "number": 1, "opened_at": NOW}
+    usual = {"id": "request-1", "asker": "local", "run_id": "run-1", "number": 1, "opened_at": NOW}
     return request_with(content=content, channel="C1", thread_id="thread-1", **usual | state)
 
 

@@ -127,7 +127,7 @@ def requests(draw, contents):
     state = {
         "title": draw(st.none() | names),
         "run_id": draw(names),
-        "owner": draw(st.just("local") | names),
+        "asker": draw(st.just("local") | names),
         "requester": draw(st.none() | st.just(APPROVERS[0]) | names),
         "warning": draw(st.none() | texts),
         "policies": draw(st.lists(policies, min_size=1, max_size=2)),

@@ -164,11 +164,11 @@ async def _opened(
             )
         else:
             from ...bot import Bot
-            from ...core.request import LOCAL_OWNER
+            from ...core.request import LOCAL_ASKER
             from ...hub.agents import AgentApi
 
             bot = await stack.enter_async_context(
                 Bot.running(settings, slack_client=slack_client, clock=clock)
             )
-            backend = AgentApi(bot.hub, LOCAL_OWNER)
+            backend = AgentApi(bot.hub, LOCAL_ASKER)
         yield backend, settings.hilbot_channel

@@ -16,7 +16,7 @@ from ...core.grants import Grant
 from ...core.kinds import Approval, Content, Form, Question, Supervision
 from ...core.people import Who
 from ...core.policy import Policy
-from ...core.request import LOCAL_OWNER, SAMPLE_PREFIX, Card, HeldReply, Request
+from ...core.request import LOCAL_ASKER, SAMPLE_PREFIX, Card, HeldReply, Request
 from ...core.results import Ending
 from ...core.tallies import Tally
 from ...core.wire import new_id
@@ -136,7 +136,7 @@ def _requests(channel: str) -> Iterator[tuple[str, Request]]:
 
 
 def _request(content: Content, channel: str, **state: Any) -> Request:
-    place = {"owner": LOCAL_OWNER, "run_id": _RUN, "channel": channel, "thread_id": _RUN}
+    place = {"asker": LOCAL_ASKER, "run_id": _RUN, "channel": channel, "thread_id": _RUN}
     return Request(id=SAMPLE_PREFIX + new_id(), content=content, opened_at=time.time(), **place | state)
 
 
@@ -151,12 +151,12 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
     now, approval = time.time(), requests["approval"]
     ruling = Ending(outcome="approved", at=now, source="rule", rule="a sample rule")
     allowed = approval.model_copy(update={"ending": ruling})
-    tally = Tally(id=_RUN, channel=approval.channel, thread_id=_RUN, owner=LOCAL_OWNER, run_id=_RUN)
+    tally = Tally(id=_RUN, channel=approval.channel, thread_id=_RUN, asker=LOCAL_ASKER, run_id=_RUN)
     tally.add(allowed)
     lines = [(_approved(approval, seq), GENESIS) for seq in (1, 2)]
     held = HeldReply(id=new_id(), by=_NOBODY.id, words="if the tests pass")
     expired = approval.model_copy(update={"ending": Ending(outcome="timed_out", at=now)})
-    said = draw_remark("A *sample* remark.", LOCAL_OWNER, _RUN)
+    said = draw_remark("A *sample* remark.", LOCAL_ASKER, _RUN)
     parts = [as_remark(said, number, labelled=number == 1) for number in (1, 2)]
     parts += [as_reminder(draw_reminder(requests["choice"], "reminded", []), 3), draw_unseen_card(expired)]
     return {
@@ -167,7 +167,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
             {"automatic": {"allow rule C": {"sample": 3}}, "since": now}, ["C"]
         ),
         "private decision in the audit channel": draw_withheld(*lines[0]),
-        "remark": draw_remark(DRAFT, LOCAL_OWNER, _RUN),
+        "remark": draw_remark(DRAFT, LOCAL_ASKER, _RUN),
         "reminder": draw_reminder(requests["choice"], "reminded", []),
         "merged posts": draw_merged(parts),
         "file as text": draw_full_text(TextFile("sample.txt", DRAFT))[0],
@@ -185,7 +185,7 @@ def _approved(request: Request, seq: int) -> AuditEvent:
         at=stamp_of(time.time()),
         type="HIL_DECISION",
         kind="approve",
-        asker=LOCAL_OWNER,
+        asker=LOCAL_ASKER,
         run_id=_RUN,
         channel=request.channel,
         card=seq,

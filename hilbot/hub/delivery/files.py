@@ -68,7 +68,7 @@ def queue_attachments(tx: Tx, request: Request, root: str) -> None:
 def add_attachments(tx: Tx, request: Request, positions: Iterable[int]) -> None:
     comment = f"The agent attached this to card #{request.number}."
     items = (
-        upload_of(request.attachments[n], request.owner, request.run_id, comment, request.id, attachment=n)
+        upload_of(request.attachments[n], request.asker, request.run_id, comment, request.id, attachment=n)
         for n in positions
     )
     outbox.add(tx, request.thread_id, request.channel, *items)

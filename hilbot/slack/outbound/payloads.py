@@ -61,7 +61,7 @@ def _draw(part: Part, shown: Container[str]) -> Drawn:
             return as_copy(draw_audit_line(event, hash), event, payload["link"])
         return draw_withheld(event, hash)
     if part.request is None:
-        return draw_remark(payload["text"], payload["owner"], payload["run_id"])
+        return draw_remark(payload["text"], payload["asker"], payload["run_id"])
     if part.item.kind == "card":
         return draw_unseen_card(part.request)
     return draw_reminder(part.request, payload["kind"], payload["to"], payload.get("numbers", ()))
@@ -75,7 +75,7 @@ def _draw_marked(part: Part, before: Part | None, shown: Container[str]) -> Draw
 
 
 def _speaker(part: Part) -> tuple[object, object]:
-    return part.item.payload.get("owner"), part.item.payload.get("run_id")
+    return part.item.payload.get("asker"), part.item.payload.get("run_id")
 
 
 def _bare(drawn: Drawn) -> Drawn:

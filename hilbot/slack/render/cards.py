@@ -1,7 +1,7 @@
 """A request's card, drawn from its stored state alone."""
 
 from ...core.repeats import Repeat
-from ...core.request import LOCAL_OWNER, CardState, Request
+from ...core.request import LOCAL_ASKER, CardState, Request
 from ...core.results import Ending
 from ...core.wording import CALL_WORDS
 from ..wire_text import escape
@@ -102,8 +102,8 @@ def draw_heading(request: Request, name: str) -> Block:
     about = [one_line(request.title, 100)] if request.title else []
     about += view_of(request).heading_details()
     about.append(f"run {one_line(request.run_id, 80)}")
-    if request.owner != LOCAL_OWNER:
-        about.append(f"asked by {one_line(request.owner, 60)}")
+    if request.asker != LOCAL_ASKER:
+        about.append(f"asked by {one_line(request.asker, 60)}")
     elements = [mrkdwn(f"*{name}*"), plain(" · ".join(about))]
     if request.requester:
         elements.append(mrkdwn(f"requested by {mention(request.requester)}"))

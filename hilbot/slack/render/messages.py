@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...core.batches import numbered
 from ...core.change import Ping
-from ...core.request import LOCAL_OWNER, HeldReply, Request
+from ...core.request import LOCAL_ASKER, HeldReply, Request
 from ...core.transitions import is_for_all
 from ..wire_text import escape
 from .blocks import (
@@ -39,9 +39,9 @@ _LONGEST_VALUE = 2000  # Of a button.
 _REMARK_FILE = "message.txt"
 
 
-def draw_remark(text: str, owner: str, run_id: str) -> Drawn:
+def draw_remark(text: str, asker: str, run_id: str) -> Drawn:
     """An agent's `say`. It is labelled and set off with a bar, so that it cannot pass for the bot's words."""
-    speaker = "The agent" if owner == LOCAL_OWNER else f"The agent {one_line(owner, 60)}"
+    speaker = "The agent" if asker == LOCAL_ASKER else f"The agent {one_line(asker, 60)}"
     said = _draw_said(text)
     blocks = [
         context(plain(f"{speaker} says · run {one_line(run_id, 80)}")),

@@ -1,6 +1,6 @@
 """The message that counts the calls that were decided with no card."""
 
-from ...core.request import LOCAL_OWNER, Request
+from ...core.request import LOCAL_ASKER, Request
 from ...core.tallies import Count, Tally
 from ..wire_text import escape
 from .blocks import (
@@ -76,6 +76,6 @@ def _about(tally: Tally, latest: Request | None) -> str:
         return "in runs that had no thread of their own, on this day (UTC)"
     about = [one_line(latest.title, 100)] if latest and latest.title else []
     about.append(f"run {one_line(tally.run_id, 80)}")
-    if tally.owner != LOCAL_OWNER:
-        about.append(f"asked by {one_line(tally.owner or '', 60)}")
+    if tally.asker != LOCAL_ASKER:
+        about.append(f"asked by {one_line(tally.asker or '', 60)}")
     return " · ".join(about)
