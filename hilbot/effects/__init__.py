@@ -1,6 +1,6 @@
 """What a coding agent's call does. Whatever is not known here is `other`, and goes to a person.
 
-`tools`, `shell` and `project` look at the disk, so they run on the agent's machine. The rest is pure.
+`tools`, `shell`, `project` and `repository` look at the disk of the agent's machine. The rest is pure.
 The hook imports this on every call: keep it to the standard library.
 """
 

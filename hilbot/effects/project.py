@@ -2,33 +2,39 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from typing import NamedTuple
 
 from . import Finding, Unknown, quoted
+from .repository import Repository
 
 _MOST_ENTRIES = 100_000  # That one call's globs and searches may look at.
 _LONGEST_PATH = 4096
-_GIT_SECONDS = 2
 
 _SECRET_FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", "keychains"})
+_SECRET_STORES = frozenset({"secrets", ".secrets", "credentials", ".credentials"})  # Code there is no secret.
 _SECRET = re.compile(
-    r"\.env(?:rc|[._-].*|\*)?|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc|\.htpasswd|\.git-credentials|kubeconfig"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519).*|\.\w+_history|hilbot\.db.*|auth\.json|token\.json|service.?account.*\.json"
-    r"|.*\.(?:env|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfvars|tfstate(?:\.backup)?|keychain(?:-db)?)"
-    r"|(?:.*[._-])?(?:secrets?|credentials?)(?:[._-].*)?"
+    r"(?:\.env(?:rc|[._-].*|\*)?|\.flaskenv|\.dev\.vars.*|[._]netrc|\.pgpass|\.my\.cnf|\.pypirc|\.htpasswd"
+    r"|\.s3cfg|\.terraformrc|\.sentryclirc|\.vault[_-].*|kubeconfig|id_(?:rsa|dsa|ecdsa|ed25519).*|\.\w+_history"
+    r"|hilbot\.db.*|(?:auth|token|local\.settings)\.json|key(?:store)?\.properties"
+    r"|.*(?:service.?account|adminsdk).*\.json"
+    r"|.*\.(?:env|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfvars(?:\.json)?|tfstate|keychain(?:-db)?)"
+    r"|(?:.*[._-])?(?:(?:secret|credential)s?(?:[._-].*)?|(?:token|passwords?|(?:api|deploy|private).?keys?)(?:\.txt)?)"
+    r")(?:~|\.(?:bak|backup|old|orig))?"
 )
 # Code and prose about secrets, and templates for them, hold none.
-_NO_SECRET = re.compile(
-    r".*\.(?:example|sample|template|dist|pub|md|rst|html|pyc?|pyi|[cm]?[jt]sx?|map|go|rs|java|kt|swift|rb|php"
-    r"|c|h|cpp|cs)"
+_NO_SECRET = tuple(
+    f".{ending}"
+    for ending in "example sample template dist pub md rst html py pyc pyi js jsx cjs mjs ts tsx cts mts map "  # noqa: SIM905
+    "go rs java kt swift rb php c h cpp cs".split()
 )
 # These are as often harmless, so they are secrets only if they hold this.
 _MAY_BE_SECRET = {
     ".pem": rb"PRIVATE KEY",
     "/.npmrc": rb"(?i)_auth|_password|://[^/\s]*@",
+    "/.yarnrc.yml": rb"npmAuth",
     "/.git/config": rb"(?i)https?://[^/\s]*@|extraheader",
 }
 # A hidden name may configure anything, so only these are ordinary.
@@ -38,6 +44,7 @@ _ORDINARY_HIDDEN = re.compile(
 )
 _CONFIGURES = re.compile(
     r"hilbot\.toml|(?:claude|agents|gemini)(?:\.\w+)?\.md|jenkinsfile|(?:azure|bitbucket)-pipelines\.ya?ml"
+    r"|(?:buildspec|cloudbuild|appveyor|codemagic)\.ya?ml|(?:pre|post)-(?:commit|push|merge|checkout)|commit-msg"
     r"|lefthook.*|head|-.*"  # A HEAD makes its folder a repository, and a glob makes `-x` an option.
 )
 _CODE_TYPES = frozenset({"py", "python", "js", "ts", "go", "rust", "md"})  # ripgrep's, with no secret's name.
@@ -63,6 +70,7 @@ class Project:
         self._protected = {os.path.realpath(path).casefold() for path in protected}
         self._entries_left = _MOST_ENTRIES
         self._overridden: dict[str, bool] = {}
+        self._folders: dict[str, tuple[bool, bool]] = {}
         self._writes_ignores = self._trusts_ignores = False
         if self.root and self._is_too_wide(self.root):
             self.root = None
@@ -99,20 +107,28 @@ class Project:
         return self._writes_ignores and self._trusts_ignores
 
     def _inside(self, place: str) -> str:
-        return place[len(self.root or "") + 1 :].replace(os.sep, "/")
+        return place.removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/")
 
     def _is_secret(self, place: str) -> bool:
-        whole = place.replace(os.sep, "/").casefold()
-        if not _SECRET_FOLDERS.isdisjoint(whole.split("/")):
+        folder, _, name = place.rpartition(os.sep)
+        if folder not in self._folders:  # A search asks about each of its files.
+            self._folders[folder] = (
+                not _SECRET_FOLDERS.isdisjoint(folder.casefold().split(os.sep)),
+                not _SECRET_STORES.isdisjoint(self._inside(folder + os.sep).casefold().split("/")),
+            )
+        is_all_secret, is_a_store = self._folders[folder]
+        if is_all_secret or (name := name.casefold()) in _SECRET_FOLDERS:
             return True
-        *folders, name = self._inside(place).casefold().split("/")
-        if _NO_SECRET.fullmatch(name):
+        if name.endswith(_NO_SECRET):
             return False
-        if any(folder.lstrip(".") in ("secrets", "credentials") for folder in folders):
+        if is_a_store:
             return True
         if _SECRET.fullmatch(name):
             return not os.path.isdir(place)
-        return any(whole.endswith(end) and _may_hold(place, mark) for end, mark in _MAY_BE_SECRET.items())
+        whole = place.replace(os.sep, "/").casefold()
+        return whole.endswith(tuple(_MAY_BE_SECRET)) and any(
+            whole.endswith(end) and _may_hold(place, mark) for end, mark in _MAY_BE_SECRET.items()
+        )
 
     def _configures(self, place: str) -> bool:
         names = _WORKTREES.sub("", self._inside(place).casefold()).split("/")
@@ -159,6 +175,9 @@ class Project:
             return objection
         only = [name for glob in search.only for name in _names_in(glob)]
         globs = len(only) + len(search.skipped_files) + len(search.skipped_folders)
+        chooses, skips_file, skips_folder = map(
+            _matcher, (only, search.skipped_files, search.skipped_folders)
+        )
         waiting, seen = [(os.path.realpath(path), search.obeys_git)], set()
         while waiting:
             folder, obeys_git = waiting.pop()
@@ -169,8 +188,8 @@ class Project:
             self._spend(len(entries) * (globs // 10))
             obeys_git = obeys_git and bool(entries) and not self._overrides_git(folder)
             for entry in entries:
-                is_chosen = _matches(entry.name.casefold(), only)
-                if obeys_git and not is_chosen and (self._status or {}).get(entry.path) == "!!":
+                is_chosen = chooses(entry.name.casefold())
+                if obeys_git and not is_chosen and self._status.get(entry.path) == "!!":
                     self._trusts_ignores = True
                     continue
                 if entry.is_symlink():
@@ -179,11 +198,10 @@ class Project:
                     if search.follows_links and entry.is_dir():
                         waiting.append((os.path.realpath(entry.path), obeys_git))
                 elif entry.is_dir():
-                    if not _matches(entry.name, search.skipped_folders):
+                    if not skips_folder(entry.name):
                         waiting.append((entry.path, obeys_git))
-                elif (is_chosen or not only) and not _matches(entry.name, search.skipped_files):  # noqa: SIM102
-                    if self._is_secret(entry.path):
-                        return Finding("other", f"the search would read {quoted(self._inside(entry.path))}")
+                elif (is_chosen or not only) and not skips_file(entry.name) and self._is_secret(entry.path):
+                    return Finding("other", f"the search would read {quoted(self._inside(entry.path))}")
         return None
 
     def _overrides_git(self, folder: str) -> bool:
@@ -195,47 +213,29 @@ class Project:
             )
         return self._overridden[folder]
 
-    def change_objection(self, paths: Sequence[str], states: str) -> Finding | None:
-        """To git's reading the changes under `paths`, or all. `states` matches git's two letters."""
-        places = [os.path.realpath(path) for path in paths] or [self.root or ""]
-        if self._status is None:  # Outside a repository, `git diff` compares any two folders.
-            return next(filter(None, (self.search_objection(place, Search()) for place in places)), None)
-        self._spend(len(self._status) * len(places) // 10)
-        self._trusts_ignores |= bool(re.fullmatch(states, "??"))
-        for path, state in self._status.items():
-            is_meant = re.fullmatch(states, state) and any(_is_within(path, place) for place in places)
-            if is_meant and self._is_secret(path):
-                return Finding("other", f"git would read {quoted(self._inside(path))}")
+    def git_objection(self, files: Sequence[str], *, adding: bool = False) -> Finding | None:
+        """To git's reading these files. Its repository may be wider than the project."""
+        self._spend(len(files))
+        self._trusts_ignores |= adding
+        for file in files:
+            if adding and not _is_within(file, self.root or ""):
+                return Finding("other", "git would add files outside the project")
+            if self._is_secret(file):
+                return Finding("other", f"git would read {quoted(self._inside(file))}")
         return None
 
     @cached_property
-    def _status(self) -> dict[str, str] | None:
-        """What `git status` says of each changed, new or ignored path. None if it cannot say."""
-        top = self.root or os.sep
-        while not os.path.exists(os.path.join(top, ".git")):
-            if top == (top := os.path.dirname(top)):
-                return None
-        import subprocess  # Slow to import, and few calls need it.
-
-        command = "git --no-optional-locks -c core.fsmonitor=false status -z -uall --no-renames"
+    def _status(self) -> dict[str, str]:
+        repository = Repository.around(self.root or os.sep)
         try:
-            done = subprocess.run(
-                [*command.split(), "--ignored=matching", "--ignore-submodules"],
-                cwd=top,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_GIT_SECONDS,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError):
-            return None
-        lines = filter(None, os.fsdecode(done.stdout).split("\0"))
-        return {os.path.normpath(os.path.join(top, line[3:])): line[:2] for line in lines}
+            return repository.status("-uall", "--ignored=matching") if repository else {}
+        except Unknown:  # Then no file counts as ignored.
+            return {}
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:
             # Resolved first, as the line may make `new` before it comes to `new/..`.
-            with os.scandir(os.path.realpath(folder)) as listing:
+            with os.scandir(folder if os.pardir not in folder else os.path.realpath(folder)) as listing:
                 entries = list(listing)
         except OSError:  # The agent's program cannot list it either.
             entries = []
@@ -269,8 +269,8 @@ def _names_in(glob: str) -> Iterator[str]:
         yield from (parts[1] + choice + (parts[3] or "") for choice in (parts[2] or "").split(","))
 
 
-def _matches(name: str, globs: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, glob) for glob in globs)
+def _matcher(globs: Sequence[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, globs)) or "(?!)").match
 
 
 def _is_within(path: str, folder: str) -> bool:

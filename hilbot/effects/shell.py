@@ -4,10 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 
 from . import Finding, Judgement, Part, Unknown, quoted
 from .programs import VARIABLES
 from .project import Project, Search, ripgrep
+from .repository import Repository
 from .syntax import Command, Script, Word, parse
 from .usage import Usage
 
@@ -134,7 +136,35 @@ class _Walk:
                     objections += self.named(role, name, paths[-1], folder)
                 if role == "edit" and usage.effect == "check":
                     yield Finding("edit", f"it writes {quoted(value)}")
-        yield from filter(None, objections if any(objections) else self.indirect(usage, paths, folder))
+        if any(objections):
+            yield from filter(None, objections)
+        elif usage.names[:1] == ("git",):
+            operands = [
+                self.path(name, folder) if word.from_home else name
+                for at, word in enumerate(words)
+                if at in usage.spreading or at == usage.dashes
+                for name in matches.get(id(word)) or [word]
+            ]
+            yield from filter(None, self.git(usage, operands, paths, folder))
+        else:
+            yield from filter(None, self.indirect(usage, paths, folder))
+
+    def git(
+        self, usage: Usage, operands: list[str], paths: list[str], folder: str
+    ) -> Iterator[Finding | None]:
+        """What speaks against the files that git would show or record."""
+        if len(usage.names) == 1:
+            return
+        command, project, repository = usage.names[1], self.project, Repository.around(folder)
+        if repository is None or (command == "diff" and not all(map(repository.holds, paths))):
+            if command in ("diff", "grep", "add"):  # `git diff` then compares any two folders.
+                yield from (project.search_objection(path, Search()) for path in paths or [folder])
+        elif command in ("add", "commit"):
+            yield project.git_objection(repository.recorded(usage, operands), adding=command == "add")
+        elif command == "remote" and usage.values("-v"):  # An address may hold a token.
+            yield project.git_objection(repository.settings())
+        elif command in ("diff", "log", "show", "grep"):
+            yield project.git_objection(repository.shown(usage, operands))
 
     def named(self, role: str, name: str, path: str, folder: str) -> Iterator[Finding | None]:
         yield self.project.objection(path, writing=role == "edit")
@@ -151,16 +181,11 @@ class _Walk:
     def indirect(self, usage: Usage, paths: list[str], folder: str) -> Iterator[Finding | None]:
         """What speaks against the files that a command reaches without naming them."""
         name, project = " ".join(usage.names), self.project
-        # To git, any other operand is a revision, or a pattern that it expands.
-        are_plain = all(os.path.exists(path) and not re.search(r"[*?[:\\]", path) for path in paths)
-        if {"npx", "bunx"} & {*usage.launchers} and usage.effect == "check":
-            yield _download(usage.names[0], folder)
+        for launcher, launched in pairwise([*usage.launchers, *usage.names[:1]]):
+            if launcher in ("npx", "bunx"):
+                yield _download(launched, folder)
         if search := self.search(name, usage):
-            for path in (paths or [folder]) if are_plain or name != "git grep" else [project.root or folder]:
-                yield project.search_objection(path, search)
-        elif name in ("git add", "git diff"):
-            states = "[^!]+" if name == "git add" else "[^?!]+"
-            yield project.change_objection(paths if are_plain else [], states)
+            yield from (project.search_objection(path, search) for path in paths or [folder])
         elif name == "cp" and len(paths) == 2:
             yield project.objection(os.path.join(paths[1], os.path.basename(paths[0])), writing=True)
         elif name == "sed" and sys.platform == "darwin" and "" in usage.values("-i"):  # noqa: SIM102
@@ -179,7 +204,7 @@ class _Walk:
                 for globs in (skipped, usage.values("--exclude-dir"))
             )
             return Search(only, skipped, folders, follows_links=bool(usage.values("-R")))
-        return {"diff": Search(follows_links=True), "git grep": Search(obeys_git=True)}.get(name)
+        return Search(follows_links=True) if name == "diff" else None
 
 
 def _download(program: str, folder: str) -> Finding | None:

@@ -71,6 +71,7 @@ class Usage:
         self.options: list[tuple[str, str]] = []
         self.operands: list[str] = []
         self.paths: list[tuple[str, str]] = []  # Each after its role.
+        self.dashes: int | None = None  # Where `--` stands, unless it only guards a search's pattern.
         self.spreading: set[int] = set()  # Where any number of paths could stand, as a glob gives.
         self.doubts: dict[int, str] = {}  # Why the word at that place is not known to be harmless.
         self.surplus: set[int] = set()  # The doubts that are an unknown subcommand and its operands.
@@ -135,6 +136,8 @@ class Usage:
                 places.append(at)
             elif has_options and word == "--":
                 has_options = name in _PASS_OPTIONS_ON
+                if places or self.values("-e") or " ".join(self.names) not in _SEARCHES:
+                    self.dashes = at
             elif has_options and re.match(r"-.", word):
                 if places and words[places[-1]] and name in _STOP_AT_AN_OPERAND:
                     self.doubts[at] = f"{quoted(word)} may be taken for a file"
@@ -165,6 +168,7 @@ class Usage:
         """Gives the place of the last word that it took."""
         word, known = self.words[at], _options(program.options)
         if "-#" in known and word[1:].isdigit():
+            self.options.append((word, ""))
             return at
         is_long = word.startswith("--") or self.names[0] in WORDS_AS_OPTIONS
         for end in [len(word.partition("=")[0])] if is_long else range(2, len(word) + 1):

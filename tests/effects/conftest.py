@@ -39,7 +39,7 @@ class Machine:
         (self.root / name).write_text(text)
 
     def git(self, *words):
-        subprocess.run(["git", *words], cwd=self.root, check=True)
+        return subprocess.check_output(["git", *words], cwd=self.root, text=True)
 
     def judge(self, tool, arguments, folder=".", **options):
         return judge(tool, arguments, str(self.root / folder), str(self.root), home=str(self.home), **options)

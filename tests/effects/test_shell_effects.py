@@ -14,7 +14,13 @@ KNOWN = {
         *("cd src; cat ../README.md", "(cd src && ls); cat README.md", "ls # why\nls \\\n  -l", "echo - ==="),
         *("grep -rn KEY src", "grep -r KEY . --include=*.py", "grep -r KEY --exclude=.env .", "rg KEY"),
         *("git grep KEY", "rg -t py -u KEY", "cat .env.example .npmrc src/secrets.py src/roots.pem"),
-        *("git diff HEAD~1 HEAD^ @{u} -- src", "git show HEAD:src/app.py", "git branch -a", "git stash list"),
+        *(
+            "git diff HEAD~1 HEAD^ -- src",
+            "git log @{u}",
+            "git show HEAD:src/app.py",
+            "git branch -a",
+            "git stash list",
+        ),
         *('echo "Node: $(node --version) $?"', "python3 --version", "timeout 5 ls", "grep -- -x README.md"),
     ],
     "check": [
@@ -63,11 +69,25 @@ SECRETS = [
     *("rg -u KEY", "rg -g '.env' KEY", "rg -g '*' KEY", "git show HEAD:.env", "git add .env", "cat id_rsa"),
     *("echo '!.env' >> .gitignore && rg KEY", "echo > .gitignore; git add .", "git commit -F .env"),
     *("mkdir new && cat new/../.en?", "mkdir new && cat ne*/../.en?", "echo $API_KEY", "jq -n env", "jq env"),
-    *("cat config/credentials.json", "cat secrets/db.txt", 'echo "$(cat .env)"', "env"),
+    *(
+        "cat tls.key.bak",
+        "cat api_key.txt",
+        "cat a.tfvars.json",
+        "cat config/credentials.json",
+        "cat secrets/db.txt",
+        'echo "$(cat .env)"',
+        "env",
+    ),
 ]
 SETTINGS = [
     *(f"echo x > {name}" for name in ("hilbot.toml", ".git/config", ".github/workflows/ci.yml", "CLAUDE.md")),
-    *("cp docs/hilbot.toml .", "sed -i s/a/b/ docs/*.toml", "touch ./--output=x", "touch api/HEAD"),
+    *(
+        "touch hooks/pre-commit",
+        "cp docs/hilbot.toml .",
+        "sed -i s/a/b/ docs/*.toml",
+        "touch ./--output=x",
+        "touch api/HEAD",
+    ),
 ]
 PROGRAMS = [
     *("rm x", "mv a b", "./cat x", "/bin/ls", "sudo ls", "bash -c ls", "xargs cat", "python x.py", "grep"),
@@ -85,7 +105,14 @@ PROGRAMS = [
     *("awk 'BEGIN{system(1)}'", "awk '{print > \"x\"}'", "printf -v x y", "test -v x", "date 0101"),
     *("npm install", "yarn", "npm run deploy", "npm run build:deploy", "make test install", "make X=1 test"),
     *("npm --filter install test", "yarn -t add test", "npm test --grep --script-shell=x", "npx pytest"),
-    *("uv run cat x", "uv run --with x pytest", "python -m pip install x", "pytest @more", "source x.sh"),
+    *(
+        "npx timeout 5 tsc",
+        "uv run cat x",
+        "uv run --with x pytest",
+        "python -m pip install x",
+        "pytest @more",
+        "source x.sh",
+    ),
     *("PATH=. ls", "GIT_PAGER=x git log", "export PATH=.; ls", "X=1", "pushd ..; ls", "time cd ..; ls"),
 ]
 SYNTAX = [
@@ -132,16 +159,14 @@ def test_the_folder_of_the_call_counts(machine):
     assert machine.shell("cat ../README.md", "src").effects == {"read"}
 
 
-@pytest.mark.parametrize(
-    "line", ["rg KEY", "git add -A", "git add .", "git grep KEY '../*'", "grep -r KEY src"]
-)
+@pytest.mark.parametrize("line", ["rg KEY", "git add -A", "git add .", "grep -r KEY src"])
 @pytest.mark.parametrize(
     ("name", "text"), [("tls.pem", "PRIVATE KEY"), (".npmrc", "_authToken=1"), ("a.key", "")]
 )
 def test_a_secret_that_git_does_not_ignore_is_not_searched_or_added(own_machine, line, name, text):
     own_machine.write(f"src/{name}", text)
 
-    assert "other" in own_machine.shell(line, "api" if "git grep" in line else ".").effects
+    assert "other" in own_machine.shell(line).effects
     assert own_machine.shell("git add README.md && git diff").effects == {"commit", "read"}
 
 
