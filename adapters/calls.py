@@ -27,6 +27,7 @@ class GatedCall:
         editable: Whether approvers may edit the arguments.
         schema: The tool's JSON Schema, which edits must meet.
         timeout: How long to wait, in seconds or as a timedelta. By default, the handler's time-out.
+        effects: For a coding agent's call, what `hilbot.effects_of` says that it does.
 
     Example:
         async with await GatedCall(human, "refund", {"amount": 40}).claim() as call:
@@ -42,6 +43,7 @@ class GatedCall:
     editable: bool = False
     schema: Mapping[str, Any] | None = None
     timeout: float | timedelta | None = None
+    effects: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         shared.check_handler(self.handler)
@@ -98,6 +100,7 @@ class GatedCall:
             "key": self.key,
             "schema": self.schema,
             "timeout": self.timeout,
+            "effects": self.effects,
         }
 
 

@@ -9,6 +9,7 @@ from .agent.handlers import HumanInputHandler, WebUIHandler
 from .agent.slack_handler import SlackHandler
 from .agent.supervisor.supervisor import Supervisor
 from .agent.tool import HumanInputTool
+from .coding import effects_of
 from .core.audit import AuditEvent
 from .core.decision import Decision
 from .core.errors import (
@@ -61,6 +62,7 @@ __all__ = [
     "Unavailable",
     "WebUIHandler",
     "connect",
+    "effects_of",
     "mask_secrets",
     "require_approval",
     "run_context",

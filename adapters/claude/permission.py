@@ -34,6 +34,7 @@ async def decide(
     tool_use_id: str | None,
     reason: str | None,
     editable: bool,
+    effects: Mapping[str, Any] | None = None,
 ) -> Verdict:
     """Any error is a denial, since Claude Code carries on when a hook merely fails."""
     try:
@@ -42,7 +43,7 @@ async def decide(
         key = key_for(tool_use_id, tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
         try:
             call = await GatedCall(
-                handler, tool_name, tool_input, key, reason=reason, editable=editable
+                handler, tool_name, tool_input, key, reason=reason, editable=editable, effects=effects
             ).claim()
         except asyncio.CancelledError:
             await _withdraw(handler, key)
@@ -66,7 +67,13 @@ async def _withdraw(handler: SlackHandler, key: str | None) -> None:
             await asyncio.shield(asyncio.wait_for(handler.withdraw(key), _WITHDRAWAL_SECONDS))
 
 
-async def decide_hook(handler: SlackHandler, event: Mapping[str, Any], *, editable: bool) -> Verdict:
+async def decide_hook(
+    handler: SlackHandler,
+    event: Mapping[str, Any],
+    *,
+    editable: bool,
+    effects: Mapping[str, Any] | None = None,
+) -> Verdict:
     """`event` is a hook's input. Its session is the run, unless the handler names one."""
     if problem := problem_with(event):
         return failure(problem)
@@ -79,4 +86,5 @@ async def decide_hook(handler: SlackHandler, event: Mapping[str, Any], *, editab
         tool_use_id=event.get("tool_use_id"),
         reason=reason_for(event),
         editable=editable,
+        effects=effects,
     )

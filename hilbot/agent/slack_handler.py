@@ -165,6 +165,7 @@ class SlackHandler(HumanInputHandler):
         reveal: Names = (),
         attachments: Attachments = (),
         will_claim: bool = False,
+        effects: Mapping[str, Any] | None = None,
     ) -> Decision[Any]:
         """Ask a person to approve an action. Act on the decision's `arguments`, which are the ones approved.
 
@@ -181,13 +182,16 @@ class SlackHandler(HumanInputHandler):
             attachments: Up to 10 files for the thread, each an `Attachment` or a `pathlib.Path`.
                 Approve appears once Slack shows them all.
             will_claim: Promise to `authorize` under `key` first, so the card can say if it never ran.
+            effects: For a coding agent's call, what `effects_of` says that it does. Rules can match on it.
 
         Example:
             if decision := await human.approve("refund", {"amount": 250}, editable=True):
                 refund(**decision.arguments)
         """
         snapshot = Snapshot(arguments, reveal)
-        approval = with_schema(snapshot.approval(action, reason, editable), schema, snapshot.members())
+        approval = with_schema(
+            snapshot.approval(action, reason, editable, effects), schema, snapshot.members()
+        )
         new = new_request(self, approval, timeout, key, policy)
         new = await with_digest(new.model_copy(update={"will_claim": will_claim}), snapshot)
         return await self._decide(await self._attach(new, attachments), snapshot)
@@ -206,6 +210,7 @@ class SlackHandler(HumanInputHandler):
         schema: Mapping[str, Any] | None = None,
         reveal: Names = (),
         attachments: Attachments = (),
+        effects: Mapping[str, Any] | None = None,
     ) -> Decision[Any]:
         """`approve`, and then claim the approval's one use. Make the call, and `report` how it ended.
 
@@ -218,7 +223,9 @@ class SlackHandler(HumanInputHandler):
                 await human.report(decision)
         """
         snapshot = Snapshot(arguments, reveal)
-        approval = with_schema(snapshot.approval(action, reason, editable), schema, snapshot.members())
+        approval = with_schema(
+            snapshot.approval(action, reason, editable, effects), schema, snapshot.members()
+        )
         tiers, policy = (policy, policy.policy_after({})) if isinstance(policy, Tiers) else (None, policy)
         new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
         new = await self._attach(await with_digest(new, snapshot), attachments)

@@ -51,7 +51,9 @@ class Snapshot:
             held = _held(name, given[name], live, copied=name not in self._fixed)
             self._values[name], self._forms[name] = held
 
-    def approval(self, action: str, reason: str | None, editable: bool) -> Approval:
+    def approval(
+        self, action: str, reason: str | None, editable: bool, effects: Mapping[str, Any] | None = None
+    ) -> Approval:
         named = action if isinstance(action, str) else ""  # `checked` refuses the rest.
         revealed = self._revealed.union(names_of_secrets(named, self._forms)) - self._omitted
         shown = mask_arguments(self._forms, revealed)
@@ -73,6 +75,7 @@ class Snapshot:
             omitted=sorted(self._omitted),
             revealed=sorted(revealed),
             receiver=self._receiver,
+            effects=effects,
             objects={name: token_of_all(live, shown.get(name)) for name, live in hidden.items() if live},
         )
 

@@ -31,6 +31,7 @@ _NOT_IDENTITY: dict[str, Any] = {
     "digest": True,  # It is compared by itself, as a difference there is no conflict.
     "receiver": True,  # A restarted agent has new objects.
     "objects": True,
+    "effects": True,  # They follow from the arguments, and from files that may have changed since.
     "argument_schema": True,
     "correction": True,
     "fields": {"__all__": {"constraints"}},

@@ -6,8 +6,9 @@ from typing import Literal, Self, cast
 from pydantic import Field, JsonValue
 
 from ..actions import Action, Approve, Reject
+from ..effects import Effects
 from ..masked_input import mask_schema, with_parts
-from ..masking import holds_mask, mask_arguments, mask_text, names_of_secrets
+from ..masking import holds_mask, mask_arguments, mask_effects, mask_text, names_of_secrets
 from ..replies import ParsedReply, parse_reply
 from ..wire import Json, Name, Text
 from .base import Kind
@@ -45,6 +46,7 @@ class Approval(Kind):
     argument_schema: dict[str, Json] | None = Field(
         default=None, description="A JSON Schema of the arguments as one object. An edit must satisfy it."
     )
+    effects: Effects | None = Field(default=None, description="What a coding agent's call does.")
 
     @property
     def takes_votes(self) -> bool:
@@ -106,14 +108,23 @@ class Approval(Kind):
 
     def with_masks(self) -> Self:
         reason = self.reason and mask_text(self.reason)
-        return with_parts(self, reason=reason, argument_schema=mask_schema(self.argument_schema))
+        effects = self.effects and Effects.model_validate(
+            mask_effects(self.effects.model_dump(mode="json"), call_is_masked=bool(self.masked))
+        )
+        return with_parts(
+            self, reason=reason, argument_schema=mask_schema(self.argument_schema), effects=effects
+        )
 
     @classmethod
     def from_stored(cls, text: str) -> Self:
-        # Checking a million values again would take seconds.
-        return cast(Self, cls.model_construct(**json.loads(text)))
+        fields = json.loads(text)
+        fields["effects"] = fields.get("effects") and Effects.model_validate(fields["effects"])
+        return cast(
+            Self, cls.model_construct(**fields)
+        )  # Checking a million values again would take seconds.
 
     def for_audit(self) -> dict[str, JsonValue]:
         apart = {"arguments", "argument_schema", "digest", "receiver", "objects"}
+        apart |= set() if self.effects else {"effects"}
         shown = self.model_dump(mode="json", exclude=apart)
         return shown | {"arguments": self.arguments}

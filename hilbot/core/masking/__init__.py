@@ -5,6 +5,7 @@ punctuation with which a shell or a query would start something new.
 """
 
 from .data import holds_mask, mask, mask_arguments, mask_edited, mask_record
+from .effects import mask_effects
 from .names import is_secret_name, names_of_secrets
 from .shapes import MASK
 from .text import mask_text, visible
@@ -16,6 +17,7 @@ __all__ = [
     "mask",
     "mask_arguments",
     "mask_edited",
+    "mask_effects",
     "mask_record",
     "mask_text",
     "names_of_secrets",
