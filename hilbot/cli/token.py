@@ -26,6 +26,9 @@ def create(
     channels: Annotated[
         list[str] | None, typer.Option("--channel", help="Limit it to this channel. Repeatable.")
     ] = None,
+    person: Annotated[
+        str | None, typer.Option(help="A member id. They are its runs' requester, and are asked in their DM.")
+    ] = None,
 ) -> None:
     """Make a token and print it. It is not shown again."""
     from ..core.request import LOCAL_ASKER
@@ -38,10 +41,10 @@ def create(
             f"Give a name like deploy-agent: up to 60 letters, digits, spaces or .@_- (not {LOCAL_ASKER!r})."
         )
     settings = load_settings()
-    channel_ids = asyncio.run(_ids_of(channels, settings)) if channels else []
+    channel_ids, person_id = asyncio.run(_ids_of(channels or [], person, settings))
     with opened_store(settings, create=True) as store:
         token_id, secret = store.write(
-            lambda tx: operators.create_token(tx, time.time(), name, channel_ids, this_operator())
+            lambda tx: operators.create_token(tx, time.time(), name, channel_ids, this_operator(), person_id)
         )
     print(secret, flush=True)
     tell(f"Made token {token_id} for {name}. Give it to the agent as HILBOT_TOKEN. It is not shown again.")
@@ -57,9 +60,16 @@ def list_tokens() -> None:
     with opened_store(load_settings()) as store:
         every = store.read(tokens.every)
     print_table(
-        ["Id", "Name", "Channels", "Created", "Revoked"],
+        ["Id", "Name", "Person", "Channels", "Created", "Revoked"],
         (
-            [t.id, t.asker, ", ".join(t.channels) or "any", moment(t.created_at), moment(t.revoked_at)]
+            [
+                t.id,
+                t.asker,
+                t.person or "",
+                ", ".join(t.channels) or "any",
+                moment(t.created_at),
+                moment(t.revoked_at),
+            ]
             for t in every
         ),
     )
@@ -92,12 +102,27 @@ def revoke(
                 )
 
 
-async def _ids_of(channels: list[str], settings: "Settings") -> list[str]:
+async def _ids_of(
+    channels: list[str], person: str | None, settings: "Settings"
+) -> tuple[list[str], str | None]:
     """Ids are stored, since a name can pass to another channel."""
+    from ..slack.client.api import FIND_ID
     from ..slack.directory.people import People
     from ..slack.directory.workspace import SlackWorkspace
     from .access import slack_api
 
+    if not channels and person is None:
+        return [], None
     async with slack_api(settings) as (api, identity):
         workspace = SlackWorkspace(api, People(api, identity))
-        return [(await workspace.channel(channel, joined=False)).id for channel in channels]
+        if person is not None:
+            try:
+                person = await workspace.member_id(person)
+            except InvalidRequest:
+                raise InvalidRequest(f"--person is {person!r}, which is no member's id. {FIND_ID}") from None
+            if (await workspace.look_up(person, ())).standing != "member":
+                raise InvalidRequest(
+                    f"{person} could not approve anything. Give --person an active, full member."
+                )
+            channels = channels and [*channels, person]  # No limit keeps it from its person's DM.
+        return [(await workspace.channel(channel, joined=False)).id for channel in channels], person

@@ -9,6 +9,7 @@ from ..core.access import with_deputies
 from ..core.admin_events import Actor
 from ..core.approvals import Void
 from ..core.change import Change
+from ..core.errors import InvalidRequest
 from ..core.request import Request
 from ..core.rules import PolicyFile, recorded_text, without_addresses
 from ..core.timings import timings
@@ -76,14 +77,24 @@ _REVOKED = "The agent's token was revoked."
 _GRACE = "revoke_grace"
 
 
-def create_token(tx: Tx, now: float, asker: str, channels: list[str], by: Actor) -> tuple[str, str]:
+def create_token(
+    tx: Tx, now: float, asker: str, channels: list[str], by: Actor, person: str | None = None
+) -> tuple[str, str]:
     """The new token's id and its secret."""
+    if any(
+        each.asker == asker and each.revoked_at is None and each.person != person for each in tokens.every(tx)
+    ):
+        raise InvalidRequest(
+            f"{asker} has a token with a different --person, and tokens of one name share their requests. "
+            "Choose another name, or revoke that token first."
+        )
     # Within the grace it is a rotation. After it, the new token inherits nothing that could release a call.
     if (grace := announced_grace(tx)) is not None and asker in tokens.names_with_none(tx, since=now - grace):
         cut_off(tx, now, asker, by)
-    token_id, secret = tokens.create(tx, asker, channels)
+    token_id, secret = tokens.create(tx, asker, channels, person)
+    personal: dict[str, Any] = {"acts_for": person} if person else {}
     commit.record_admin_event(
-        tx, now, "token_created", by, asker=asker, name=asker, id=token_id, channels=channels
+        tx, now, "token_created", by, asker=asker, name=asker, id=token_id, channels=channels, **personal
     )
     return token_id, secret
 

@@ -37,9 +37,10 @@ class StoredRun:
     title: str | None
     requester: str | None
     started_at: float  # 0 if it is not known.
+    by_policy: bool | None  # A policy's `ask_in` chose the channel.
 
 
-def thread_of(tx: Tx, asker: str, run: Run, channel: str) -> tuple[Thread, Run]:
+def thread_of(tx: Tx, asker: str, run: Run, channel: str, *, by_policy: bool = False) -> tuple[Thread, Run]:
     """The run's thread, made if need be, and the run with what earlier calls said of it."""
     for thread_id, title, requester in tx.direct(
         _IN_CHANNEL, asker=asker, id=run.id, channel=channel
@@ -49,12 +50,20 @@ def thread_of(tx: Tx, asker: str, run: Run, channel: str) -> tuple[Thread, Run]:
             tx.run(update(runs).where(_is_run(asker, run, channel)).values(details))
         return threads.get(tx, thread_id), run.model_copy(update=details)
     if restore_id(tx, asker, run.id):
-        return thread_of(tx, asker, run, channel)
+        return thread_of(tx, asker, run, channel, by_policy=by_policy)
     thread = threads.at(tx, channel, run.thread_ts) if run.thread_ts else None
     if thread is None:
         thread = threads.add(tx, channel, run.thread_ts)
     details = {"title": run.title, "requester": run.requester, "started_at": time.time()}
-    tx.run(insert(runs), asker=asker, id=run.id, channel=channel, thread_id=thread.id, **details)
+    tx.run(
+        insert(runs),
+        asker=asker,
+        id=run.id,
+        channel=channel,
+        thread_id=thread.id,
+        by_policy=by_policy,
+        **details,
+    )
     return thread, run
 
 

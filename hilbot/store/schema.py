@@ -62,6 +62,7 @@ runs = Table(
     Column("requester", Text),
     Column("started_at", Double),
     Column("deciders", Text),  # Of its erased requests, as JSON. They still say who may steer it.
+    Column("by_policy", Boolean),  # A policy's `ask_in` chose this channel, and the agent did not.
     Index("hilbot_runs_by_thread", "thread_id"),
 )
 
@@ -216,6 +217,7 @@ tokens = Table(
     Column("channels", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
+    Column("person", Text),  # The member for whom a personal token acts.
     Index("hilbot_tokens_by_hash", "hash", unique=True),
 )
 

@@ -13,7 +13,9 @@ from sqlalchemy import bindparam, func, insert, select, update
 from .schema import tokens
 from .transaction import Tx
 
-_TOKENS = select(tokens.c.id, tokens.c.asker, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at)
+_TOKENS = select(
+    tokens.c.id, tokens.c.asker, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at, tokens.c.person
+)
 _LIVE = _TOKENS.where(tokens.c.hash == bindparam("hash"), tokens.c.revoked_at.is_(None))
 
 
@@ -24,12 +26,13 @@ class Token:
     channels: tuple[str, ...]
     created_at: float
     revoked_at: float | None
+    person: str | None  # The member for whom it acts, if it is personal.
 
 
-def create(tx: Tx, asker: str, channels: list[str]) -> tuple[str, str]:
+def create(tx: Tx, asker: str, channels: list[str], person: str | None = None) -> tuple[str, str]:
     """The new token's id and its secret."""
     token_id, secret = secrets.token_hex(4), f"hil_{secrets.token_hex(24)}"
-    values = {"asker": asker, "hash": _hash(secret), "channels": json.dumps(channels)}
+    values = {"asker": asker, "hash": _hash(secret), "channels": json.dumps(channels), "person": person}
     tx.run(insert(tokens), id=token_id, created_at=time.time(), **values)
     return token_id, secret
 
@@ -67,5 +70,5 @@ def _hash(secret: str) -> str:
 
 
 def _token(row: Sequence[Any]) -> Token:
-    token_id, asker, channels, created_at, revoked_at = row
-    return Token(token_id, asker, tuple(json.loads(channels)), created_at, revoked_at)
+    token_id, asker, channels, created_at, revoked_at, person = row
+    return Token(token_id, asker, tuple(json.loads(channels)), created_at, revoked_at, person)
