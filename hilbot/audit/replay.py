@@ -38,6 +38,7 @@ class Replay:
     rulebook: Rulebook
     calls: Counter[str] = field(default_factory=Counter)  # By what the draft does: allowed, denied or asked.
     by_rule: Counter[str] = field(default_factory=Counter)
+    still_asked: Counter[str] = field(default_factory=Counter)  # By `words.kind_of_call`.
     clicks: int = 0
     clicks_saved: int = 0
     newly_asked: int = 0  # A rule decided them, and the draft would ask.
@@ -69,6 +70,8 @@ class Replay:
         self.calls["allowed" if is_allowed else "denied" if ruling else "asked"] += 1
         if ruling is not None:
             self.by_rule[ruling.rule or ""] += 1
+        else:
+            self.still_asked[words.kind_of_call(call)] += 1
         summary = words.subject(event)[:500] if is_allowed and event.card is not None else ""
         self._open[event.request_id] = _Open(ruling, summary)
 

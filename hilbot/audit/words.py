@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from ..core import admin_events, erasure
 from ..core.audit import PERSON_FACTS, AuditEvent, stamp_of
+from ..core.calls import Call
 from ..core.wording import CALL_WORDS, counted
 from .history import History, acted_at, giver
 from .records import Directory, readable, seconds
@@ -76,6 +77,7 @@ _FIRST = (
 )
 _IN_THE_HEADLINE = ("votes", "quorum", "final", "timed_out")
 _SHOWN_ELSEWHERE = (*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title")
+_COMMAND_NAME = re.compile(r"\s*(?:cd \S+ && )?(\S{1,40}(?: +[a-z][a-z-]{0,19}(?!\S))?)")
 _LATE_SECONDS = 5
 _FIELD_BASICS = ("name", "label", "type", "many", "required")
 _POLICY_FLAGS = {
@@ -146,6 +148,13 @@ def summary(shown: Mapping[str, JsonValue]) -> str:
     if isinstance(arguments := shown.get("arguments"), dict):
         return f"{shown.get('action')}({_named(arguments)})"
     return str(shown.get("action") or shown.get("prompt") or shown.get("output") or "")
+
+
+def kind_of_call(call: Call) -> str:
+    """Its action, with the start of any shell line: `Bash` alone would not say which rule to write."""
+    lines = (call.arguments.get(name) for name in call.lines)
+    starts = (_COMMAND_NAME.match(line) for line in lines if isinstance(line, str))
+    return ": ".join([str(call.action), *(" ".join(start[1].split()) for start in starts if start)])
 
 
 def outcome(event: AuditEvent) -> str:

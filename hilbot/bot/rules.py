@@ -16,7 +16,8 @@ from ..hub import operators, webhooks
 from ..hub.hub import Hub
 from ..hub.operators import Occasion
 from ..policy_file import load_policy_file
-from ..store import audit_channel, presence
+from ..policy_file.near_misses import near_misses
+from ..store import audit_channel, audit_read, presence
 from ..store.transaction import Tx
 from ..this_machine import user_at_host
 from . import setup
@@ -84,6 +85,9 @@ class Rules:
         setup.log_warnings(hub.policy_file)
         with suppress(Unavailable):
             await self.compare()
+            actions = await hub.database.read(audit_read.actions)
+            for warning in await asyncio.to_thread(near_misses, hub.policy_file.rulebook, actions):
+                log.warning("%s", warning)
         log.info("Reloaded. %s", self.describe())
         return True
 

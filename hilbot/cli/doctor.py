@@ -14,11 +14,13 @@ from ..agent.connection.http import Remote
 from ..bot import setup
 from ..core.durations import read_duration
 from ..core.errors import HilbotError, InvalidRequest, Unavailable
+from ..core.rules import Rulebook
 from ..core.stops import ALL
 from ..core.webhooks import Webhook
 from ..core.wire import new_id
 from ..hub import read_back, restores, webhooks
 from ..policy_file import load_policy_file
+from ..policy_file.near_misses import near_misses
 from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi, missing_scopes
 from ..slack.client.identity import SCOPES, Identity
@@ -26,7 +28,7 @@ from ..slack.client.socket_mode import UNEXPLAINED
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from ..slack.inbound.gaps import EVENTS_MISSING
-from ..store import leases, metadata, outbox, requests, stops
+from ..store import audit_read, leases, metadata, outbox, requests, stops
 from ..store.store import Store
 from .access import count_other_sockets, slack_api
 from .terminal import ERROR, run, tell
@@ -100,6 +102,7 @@ class Checks:
         self._bots = 0
         self._events_are_missing = False
         self._webhooks: tuple[Webhook, ...] = ()
+        self._rulebook = Rulebook()
         self.failed = False
 
     async def run(self) -> None:
@@ -160,7 +163,7 @@ class Checks:
 
     async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
         file = await setup.with_ids(load_policy_file(self._settings.hilbot_config), workspace)
-        self._webhooks = file.webhooks
+        self._webhooks, self._rulebook = file.webhooks, file.rulebook
         if file.warnings:
             return "warn", " ".join(file.warnings)
         return "ok", f"{len(file.rulebook.rules)} from the operator"
@@ -171,6 +174,8 @@ class Checks:
             restores.watch(store)
             store.write(partial(metadata.bind_to_app, app=identity.app))
             self._bots = store.read(partial(leases.count, prefix=leases.BOT_LEASES, now=time.time()))
+            for warning in near_misses(self._rulebook, store.read(audit_read.actions)):
+                self.report("warn", "Policies", warning)
             self._events_are_missing = store.read(read_back.load_echoes).are_missing
             if advice := store.read(lambda tx: restores.what_to_check(tx, stops.of_scope(tx, ALL, ALL))):
                 return "warn", advice

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..store.store import Store
 
 OVERRULED = 1
+_MOST_STILL_ASKED = 20
 
 app = typer.Typer(help="Check a file of rules, and try it on the record.", no_args_is_help=True)
 
@@ -90,7 +91,9 @@ def replay(
     from ..audit import words
     from ..audit.records import readable
     from ..audit.replay import Replay
+    from ..policy_file.near_misses import near_misses
     from ..settings import load_settings
+    from ..store import audit_read
     from .access import opened_store
 
     if draft and file:
@@ -99,6 +102,8 @@ def replay(
     start = None if since is None else read_period(since, "--since")[0]
     result = Replay(_with_channel_ids(_load(draft or file, settings), settings))
     with opened_store(settings) as store:
+        for warning in near_misses(result.rulebook, store.read(audit_read.actions)):
+            tell(f"Warning: {warning}")
         for found in result.run(_records(store, start)):
             event = found.event
             where = f"Record {event.seq}, {readable(event.at)}, run {event.run_id}"
@@ -177,6 +182,11 @@ def _summary(result: "Replay") -> Iterator[str]:
             f"{calls['denied']:,} denied and {calls['asked']:,} asked."
         )
         yield from (f"  {number:>9,}  {rule}" for rule, number in result.by_rule.most_common())
+        if asked := result.still_asked:
+            yield "It would still ask about:"
+            yield from (f"  {number:>9,}  {call}" for call, number in asked.most_common(_MOST_STILL_ASKED))
+            if rest := asked.most_common()[_MOST_STILL_ASKED:]:
+                yield f"  {sum(number for _, number in rest):>9,}  of {counted(len(rest), 'other kind')}"
         yield f"It would have saved {result.clicks_saved:,} of {counted(result.clicks, 'click')}."
         if result.newly_asked:
             yield f"It would ask about {counted(result.newly_asked, 'call')} that a rule decided."

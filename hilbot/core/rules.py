@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tomllib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -46,11 +47,11 @@ class Rule:
     def covers(self, action: str | None) -> bool:
         if action is None or not self.actions:
             return not self.actions
-        return self._action_pattern.match(action.strip().lower()) is not None
+        return self._action_pattern.match(normal_name(action)) is not None
 
     @cached_property
     def _action_pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(translate(name.lower().replace("[", "[[]")) for name in self.actions))
+        return re.compile("|".join(translate(normal_name(name).replace("[", "[[]")) for name in self.actions))
 
     def test(self, call: Call) -> bool | Doubt:
         if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):
@@ -78,8 +79,13 @@ class Rule:
         return True in runs
 
 
+def normal_name(action: str) -> str:
+    """Full-width letters and the two ways to write an accent look alike, so they must match alike."""
+    return unicodedata.normalize("NFKC", action).strip().lower()
+
+
 def is_pattern(action: str) -> bool:
-    return "*" in action or "?" in action
+    return not {"*", "?"}.isdisjoint(normal_name(action))
 
 
 # All of an operator's rules, indexed so that a call meets only those that could match it.
@@ -113,7 +119,7 @@ class Rulebook:
                 self._for_any_action.append(position)
             else:
                 for action in rule.actions:
-                    self._by_action[action.lower()].append(position)
+                    self._by_action[normal_name(action)].append(position)
         self._by_term = lru_cache(maxsize=1024)(self._index)
 
     def match(self, call: Call) -> Matches:
@@ -141,7 +147,7 @@ class Rulebook:
     def _index(self, action: str | None) -> dict[str | None, list[int]]:
         """The rules for an action, by the terms of their `command`, or under None if they have none."""
         index: dict[str | None, list[int]] = {}
-        for position in (*self._by_action.get((action or "").strip().lower(), ()), *self._for_any_action):
+        for position in (*self._by_action.get(normal_name(action or ""), ()), *self._for_any_action):
             if (rule := self.rules[position]).covers(action):
                 for name in map(term_of, rule.commands) if rule.commands else [None]:
                     index.setdefault(name, []).append(position)
