@@ -12,7 +12,7 @@ from hilbot.core.audit import canonical
 from hilbot.core.erasure import SearchText, Selection, blank
 from hilbot.hub import erasure as eraser
 from hilbot.policy_file import read_policy_file
-from hilbot.store import erasure, vacuum
+from hilbot.store import vacuum
 from tests.audit.erasing import files_holding, tables_holding
 from tests.audit.making import append, event, sql
 from tests.harness import opened_store
@@ -69,7 +69,7 @@ def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
 ):
     append(*(event(request_id="r", data={"note": "Müller" if n == 0 else "Fallout"}) for n in range(9)))
     monkeypatch.setattr(eraser, "_MOST_PARTS", 1)
-    blank_records, calls = erasure.blank_records, []
+    blank_records, calls = eraser.blank_records, []
 
     def die_every_other_time(*arguments):
         blank_records(*arguments)
@@ -77,7 +77,7 @@ def test_an_erasure_that_dies_in_any_transaction_verifies_and_is_finished(
         if len(calls) % 2 == 0:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(erasure, "blank_records", die_every_other_time)
+    monkeypatch.setattr(eraser, "blank_records", die_every_other_time)
     tries = 1
     while "Erased" not in audit("erase", "--containing", "müller", "--reason", "Asked", "--yes").out:
         assert audit("verify").code == 0 and (tries := tries + 1) < 10

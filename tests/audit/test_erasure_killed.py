@@ -13,11 +13,10 @@ ERASE = ("erase", "--containing", "Müller", "--reason", "Asked", "--yes")
 KILLED_IN_THE_SECOND_TRANSACTION = """
 import os, signal
 from hilbot.cli import main
-from hilbot.hub.erasure import eraser
-from hilbot.store.erasure import content
+from hilbot.hub import erasure
 
-eraser._MOST_PARTS = 1
-blank_records, calls = content.blank_records, []
+erasure._MOST_PARTS = 1
+blank_records, calls = erasure.blank_records, []
 
 def blank_then_die(*arguments):
     blank_records(*arguments)
@@ -25,7 +24,7 @@ def blank_then_die(*arguments):
     if len(calls) == 2:
         os.kill(os.getpid(), signal.SIGKILL)
 
-content.blank_records = blank_then_die
+erasure.blank_records = blank_then_die
 main()
 """
 

@@ -101,7 +101,8 @@ def test_each_way_to_decide_is_told_apart_and_can_be_asked_for(
     ]
     assert [row["args.amount"] for row in rows if row["action"] == "refund"] == ["-20", "9000"]
     for options, actions in CHOICES:
-        assert sorted(row["action"] for row in table(audit, *options)) == actions, options
+        chosen = [row["action"] for row in table(audit, *options) if row["outcome"] != "left_out"]
+        assert sorted(chosen) == actions, options
 
     [failure] = audit("list", "--kind", "failed").out.splitlines()[1:]
     assert "pay_vendor(" in failure
