@@ -8,6 +8,7 @@ Import the `page` fixture in a conftest.py, and `visit` in the test:
     await visitor.sees("Answered by")
 """
 
+import os
 import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
@@ -149,3 +150,13 @@ class Visitor:
         if is_narrow := await drawer.is_visible():
             await drawer.click()
         return is_narrow
+
+
+async def picture(page, name):
+    """Saves screenshots if HILBOT_SCREENSHOTS names a folder."""
+    if folder := os.environ.get("HILBOT_SCREENSHOTS"):
+        before = page.viewport_size
+        for suffix, size in (("-phone", PHONE), ("", DESKTOP)):
+            await page.set_viewport_size(size)
+            await page.screenshot(path=f"{folder}/{name}{suffix}.png", animations="disabled")
+        await page.set_viewport_size(before)

@@ -40,8 +40,11 @@ def demo(
 
     async def play(connection: Connection) -> None:
         async with connection:
-            if await run_pipeline(connection, quorum):
+            try:
+                await run_pipeline(connection, quorum)
                 await run_chores(connection)
+            except (RunStopped, SupervisionStopped) as stop:
+                tell(f"\n{stop}\n")
             if not slack:
                 database = shlex.quote(os.environ["HILBOT_DATABASE_URL"])
                 tell(
@@ -131,18 +134,13 @@ def _cannot(feedback: str, understood: bool, known: str) -> str:
     return f"\n\n_I am a plain function, and know only: {known}._" if feedback and not understood else ""
 
 
-async def run_pipeline(connection: Connection, quorum: int) -> bool:
-    """Returns False if the person stopped it."""
+async def run_pipeline(connection: Connection, quorum: int) -> None:
     human = SlackHandler(run_id="demo", title="Write up the cache rollout", connection=connection)
     tell("The agents here are plain functions that respond to feedback. No model is called.\n")
     tell("1. Review the researcher's notes. In the card's thread, try these, then `continue`:")
     tell("     retry researcher: more    retry writer: shorter    store plan    search(cost)")
     supervisor = Supervisor(agents=[researcher, writer], tools=[search], store=STORE, handler=human)
-    try:
-        reviewed = await supervisor.supervise(researcher("the cache rollout"))
-    except SupervisionStopped as stop:
-        tell(f"\n{stop}")
-        return False
+    reviewed = await supervisor.supervise(researcher("the cache rollout"))
     update = reviewed if reviewed.startswith(HEADING) else writer(reviewed)
 
     tell("2. Answer the question with a button.")
@@ -164,7 +162,6 @@ async def run_pipeline(connection: Connection, quorum: int) -> bool:
         outcome = f"Nothing was published. {denial}"
     await human.say(outcome)
     print(f"\n{update}\n\n{outcome}\n", flush=True)
-    return True
 
 
 # The demo's second half: an agent with many small calls, and the ways to be asked about fewer of them.
@@ -179,11 +176,12 @@ _LOG_PAGES, _SECONDS_A_PAGE = 300, 1
 async def run_chores(connection: Connection) -> None:
     human = SlackHandler(run_id="demo", title="Finish the cache rollout", connection=connection, batch=True)
     try:
+        await human.check()
         for chore in (_meet_the_rules, _warm_caches, _credit_orders, _read_logs):
             await chore(human)
-    except RunStopped as stop:
+    except RunStopped:
         await human.say("I was stopped, and make no more calls.")
-        tell(f"\n{stop}\n")
+        raise
 
 
 async def _meet_the_rules(human: SlackHandler) -> None:

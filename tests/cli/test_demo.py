@@ -5,7 +5,7 @@ import os
 import shlex
 
 from hilbot.core.timings import timings
-from tests.browser import DESKTOP, PHONE, visit
+from tests.browser import picture, visit
 from tests.harness import hilbot
 from tests.processes import START_SECONDS
 
@@ -14,13 +14,6 @@ import runpy, sys
 sys.modules.update(dict.fromkeys(["cel_expr_python", "tree_sitter", "tree_sitter_bash"]))
 runpy.run_module("hilbot", run_name="__main__")
 """
-
-
-async def picture(page, name):
-    if folder := os.environ.get("HILBOT_SCREENSHOTS"):
-        for suffix, size in (("-phone", PHONE), ("", DESKTOP)):
-            await page.set_viewport_size(size)
-            await page.screenshot(path=f"{folder}/{name}{suffix}.png", animations="disabled")
 
 
 async def test_the_demo_from_start_to_end(slack, processes, page):
@@ -84,6 +77,18 @@ async def test_the_demo_from_start_to_end(slack, processes, page):
     assert code == 0 and "pin_for_days: " in report and "The agent reported success" in report
     assert await demo.stop() == 0
     assert slack.calls == []
+
+
+async def test_the_sandbox_outlasts_a_stop_of_the_run_at_the_first_step(processes, page):
+    demo = await processes.python("-m", "hilbot", "demo")
+    visitor = await visit(page, (await demo.line()).split()[-1])
+    await visitor.sees("Notes on the cache rollout", within=visitor.thread)
+
+    await visitor.reply("stop run")
+
+    await demo.says("The demo is over")
+    await page.reload()
+    await visitor.sees("The run was stopped", within=visitor.thread)
 
 
 async def test_the_demo_runs_in_the_workspace_that_the_tokens_are_for(slack, processes):

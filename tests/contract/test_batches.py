@@ -86,8 +86,8 @@ async def test_choose_decides_some_and_a_card_that_lags_cannot_undo_that(slack, 
         lagging = card.snapshot()
         await slack.alice.click(card, "Choose…")
         modal = await slack.alice.modal()
-        slip = await modal.submit({"Decision": "Reject ticked, approve the rest"})
-        assert slip == {"Decision": "Tick at least one call."}
+        for verdict in ("Reject ticked, approve the rest", "Approve ticked, reject the rest"):
+            assert await modal.submit({"Decision": verdict}) == {"Decision": "Tick at least one call."}
         await modal.submit(
             {"Calls": [label(2)], "Decision": "Reject ticked, leave the rest open", "Note": "Paid already"}
         )

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from hilbot.core.kinds.approval import Approval
 from hilbot.core.kinds.supervision import Supervision
+from hilbot.slack.render.arguments import changes_text
 from hilbot.slack.render.cards import attachments, draw_card
 from hilbot.slack.render.diffs import compare
 from hilbot.slack.render.exact_text import draw_exact_modal
 from hilbot.slack.render.kinds import view_of
+from hilbot.slack.render.modals import draw_modal
 from tests.text import strategies as any_
 from tests.text.inspection import assert_sound_message, assert_sound_view, buttons, nodes, words
 from tests.text.samples import TOKEN, request
@@ -52,6 +54,13 @@ def test_a_one_line_edit_shows_that_line_and_needs_no_file():
     [
         ({"old": "a\nb", "new": "a\nb "}, "- b\n+ b·\n"),
         ({"old": "a\n", "new": "a\r\n"}, "- a\n+ a\\u000d\n"),
+        ({"old": "a\r\nb\r\n", "new": "a\r\nc\r\n"}, "Lines end with CRLF\n  a\n- b\n+ c\n"),
+        ({"old": "a\r\nb\r\n", "new": "a\r\nb\n"}, "endings differ\n  a\n- b\\u000d\n+ b\n"),
+        ({"old": "a\r\na\n", "new": "a\na\r\n"}, "a\\u000d"),
+        ({"old": "a\r\n", "new": "a\rb\r\n"}, "- a\n+ a\\u000db\n"),
+        ({"patch": "--- a/x\n+++ b/x\n@@\n-a\r\n+b\r\n"}, "CRLF\n--- a/x\n+++ b/x\n@@\n-a\n+b\n"),
+        ({"patch": "--- a/x\n+++ b/x\n@@\n-a\n+a\r\n"}, "-a\n+a\\u000d\n"),
+        ({"content": "a\r\nb\r\n"}, "2 lines. Lines end with CRLF\n│ a\n│ b"),
         ({"old": "a\nb\n", "new": "a\nb"}, "+0 −1 line"),
         ({"old": "a\n", "new": "a\n"}, "no change"),
         ({"old": "a\n", "new": "\n"}, "+1 −1 line"),
@@ -178,3 +187,20 @@ def test_any_edits_make_a_sound_card_and_modal(pairs, others, compact):
     for asked in (edits, retried(*pairs[0])):
         assert_sound_message(draw_card(asked, compact=compact))
         assert_sound_view(draw_exact_modal(view_of(asked).in_full(asked.revision)))
+
+
+def test_the_edit_dialog_shows_a_long_change_as_its_diff():
+    arguments = {"old_string": FILE, "new_string": FILE.replace('"200"', '"two"'), "path": "a.py"}
+    arguments["rows"] = [{"a": "x" * 99}] * 3
+    asked = request(Approval(action="Edit", arguments=arguments, editable=True, locked=["rows"]))
+
+    assert_sound_view(view := draw_modal("edit", asked, None))
+    assert '- value_200 = "200"\n+ value_200 = "two"\n' in words(view["blocks"])
+
+
+def test_a_persons_edit_of_a_long_value_is_a_diff():
+    text = changes_text({"text": FILE, "n": 1}, {"text": FILE.replace('"399"', '"x"'), "n": 2})
+    assert text.startswith("text: +1 −1 line, 399 unchanged\n")
+    assert text.endswith('\n- value_399 = "399"\n+ value_399 = "x"\nn: 1 → 2')
+    rows = [{"n": n} for n in range(50)]
+    assert '\n-   {"n": 49}\n' in changes_text({"rows": rows}, {"rows": rows[:-1]})

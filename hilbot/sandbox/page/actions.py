@@ -39,6 +39,8 @@ class PageActions:
                 return await self._client.submit(self._modal(action), action.structure("values"))
             case "dismiss":
                 await self._client.dismiss(self._modal(action))
+            case "join":
+                self._join(user, action)
             case "home":
                 await self._client.open_home(user)
             case unknown:
@@ -63,6 +65,14 @@ class PageActions:
             broadcast=action.flag("broadcast"),
             files=[(name, base64.b64decode(action.text("content")))] if name else [],
         )
+
+    def _join(self, user: User, action: Arguments) -> None:
+        channel = self._workspace.channels.get(action.text("channel"))
+        if channel is None or channel.kind != "channel" or user.guest or user.external:
+            raise Impossible(f"{user.name} needs an invitation to that channel.")
+        if channel.members is not None:
+            channel.members.add(user.id)
+        self._workspace.changes.announce()
 
     async def _click(self, user: User, action: Arguments) -> bool:
         if view_id := action.text("view"):

@@ -30,8 +30,11 @@ class Screen:
         dm = workspace.dm(me)
         channels = {c.id: c for c in list(workspace.channels.values()) if c.includes(me.id)}
         wanted = place.text("channel")
-        # After a change of person, the same place is the new person's own DM.
-        channel = channels.get(wanted) or (dm if wanted.startswith("D") else next(iter(channels.values())))
+        channel = workspace.channels.get(wanted)
+        # A public channel can be read without joining it.
+        if channel is None or not (channel.kind == "channel" or channel.id in channels):
+            # After a change of person, the same place is the new person's own DM.
+            channel = dm if wanted.startswith("D") else next(iter(channels.values()))
         cards = [post for _, post in sorted(workspace.cards.items()) if post.channel.id in channels]
         waiting = Counter(post.channel.id for post in cards)
         opened = workspace.post_at(channel, place.text("thread"))
@@ -43,7 +46,9 @@ class Screen:
             "people": [asdict(user) for user in people.values()],
             "channels": [self._channel(each) | {"waiting": waiting[each.id]} for each in channels.values()],
             "newest_card": {"channel": cards[-1].channel.id, "thread": cards[-1].root_ts} if cards else None,
-            "channel": self._channel(channel) | self._timeline(me, channel, place),
+            "channel": self._channel(channel)
+            | {"joined": channel.id in channels}
+            | self._timeline(me, channel, place),
             "thread": opened and self._thread(me, channel, opened.root_ts),
             "modal": modal and displayed(modal.wire, workspace),
             "home": displayed(home, workspace) if place.flag("home") else None,

@@ -9,6 +9,7 @@ from ...core.masking import mask_arguments, visible
 from ...core.wire import exceeds
 from ...core.wording import counted, literal
 from .blocks import Block, Fitted, box, fit, fit_masked, leaf, paragraph, quote, size
+from .diffs import diff_text
 
 # The start of a value, so that no more of it is masked or laid out than can be shown.
 
@@ -135,9 +136,17 @@ def changes_text(
 ) -> str:
     old = mask_arguments({name: before.get(name) for name in after}, revealed).values()
     return "\n".join(
-        f"{shown_name(name)}: {literal(was)} → {literal(now)}"
+        f"{shown_name(name)}: {_change(was, now)}"
         for was, (name, now) in zip(old, mask_arguments(after, revealed).items(), strict=True)
     )
+
+
+def _change(was: JsonValue, now: JsonValue) -> str:
+    if type(was) is type(now) and was != now and exceeds([was, now], _LONGEST_INLINE):
+        old, new = (each if isinstance(each, str) else outline(each) for each in (was, now))
+        if "\n" in old + new:
+            return diff_text(old, new)
+    return f"{literal(was)} → {literal(now)}"
 
 
 def _lines(masked: Mapping[str, JsonValue]) -> str:

@@ -40,8 +40,10 @@ from .blocks import (
     table,
     width,
 )
+from .calls import prominence
 from .cards import draw_heading, draw_terms
 from .controls import CONTROLS, batch_block_id, batch_button, batch_menu
+from .diffs import common_length
 from .inputs import ACTION_ID, input_block, text_box
 from .kinds import view_of
 
@@ -52,6 +54,7 @@ _COMMON_BUDGET = 2500
 _LONGEST_ROW = 300
 _MOST_COLUMNS, _WIDEST_TABLE = 3, 32  # Beyond these, a phone would scroll part of a row out of sight.
 _WIDEST_LINE = 40
+_LONGEST_IN_A_LABEL = 32
 _LONGEST_STATUS = "may have run"
 
 
@@ -105,14 +108,27 @@ class Rows:
 
     def text(self, number: int, separator: str = " · ") -> str:
         """All that sets one call apart. Values are JSON, so none can pass for another argument or row."""
+        own = self._own(self._approvals[number])
+        return separator.join(self._parts(number, {name: literal(value) for name, value in own.items()}))
+
+    def in_brief(self, number: int) -> list[str]:
+        """In parts, for a label: the most telling first, with long values cut to where they differ."""
+        own = self._own(self._approvals[number])
+        texts = {
+            name: {literal(each.arguments.get(name)) for each in self._approvals.values()} for name in own
+        }
+        names = sorted(own, key=lambda name: (prominence(name), -len(texts[name])))
+        return self._parts(number, {name: _telling(literal(own[name]), texts[name]) for name in names})
+
+    def _parts(self, number: int, values: Mapping[str, str]) -> list[str]:
         approval = self._approvals[number]
         parts = [] if self.action else [shown_name(mask_text(approval.action))]
-        parts += [f"{shown_name(name)}: {literal(value)}" for name, value in self._own(approval).items()]
+        parts += [f"{shown_name(name)}: {text}" for name, text in values.items()]
         if approval.omitted and not self._same_omitted:
             parts.append(f"(not shown: {_omitted(approval)})")
         if approval.reason and not self._same_reason:
             parts.append(f"(the agent's reason: {literal(safe(approval.reason))})")
-        return separator.join(parts) or "(nothing more)"
+        return parts or ["(nothing more)"]
 
     def draw(self, statuses: Mapping[int, str], *, may_tabulate: bool = True) -> list[Block]:
         if may_tabulate and (tabulated := self._table(statuses)):
@@ -145,6 +161,14 @@ class Rows:
 
     def _own(self, approval: Approval) -> dict[str, JsonValue]:
         return {name: value for name, value in approval.arguments.items() if name not in self._shared}
+
+
+def _telling(text: str, among: set[str]) -> str:
+    if len(text) <= _LONGEST_IN_A_LABEL:
+        return text
+    alike = max((common_length(text, other) for other in among - {text}), default=0)
+    start = min(alike - 8, len(text) - _LONGEST_IN_A_LABEL + 2) if alike > _LONGEST_IN_A_LABEL - 8 else 0
+    return shorten(f"{text[0]}…{text[start:]}" if start else text, _LONGEST_IN_A_LABEL)
 
 
 def _of(batch: Batch) -> list[Approval]:
@@ -287,7 +311,10 @@ def draw_batch_modal(batch: Batch, thread_ts: str | None) -> Block:
     shown = [*draw_title(batch, rows), *rows.common.elements]
     if any(width(label) > _LONGEST_LABEL for label in labels.values()):
         shown += rows.draw({}, may_tabulate=False)
-    options = [option(shorten(label, _LONGEST_LABEL), number) for number, label in labels.items()]
+    options = [
+        option(label, number) if width(label) <= _LONGEST_LABEL else _brief_option(number, rows)
+        for number, label in labels.items()
+    ]
     blocks = as_blocks(shown)
     for start in range(0, len(options), _MOST_BOXES):
         boxes = {"type": "checkboxes", "options": options[start : start + _MOST_BOXES]}
@@ -314,6 +341,16 @@ def draw_batch_modal(batch: Batch, thread_ts: str | None) -> Block:
     }
 
 
+def _brief_option(number: int, rows: Rows) -> Block:
+    """What the label has no room for goes under it."""
+    first, *rest = rows.in_brief(number)
+    label = shorten(f"#{number} {first}", _LONGEST_LABEL)
+    while rest and width(f"{label} · {rest[0]}") <= _LONGEST_LABEL:
+        label += f" · {rest.pop(0)}"
+    under = {"description": plain(shorten(" · ".join(rest), _LONGEST_LABEL))} if rest else {}
+    return option(label, number) | under
+
+
 def read_chosen(view: Mapping[str, Any]) -> Chosen:
     batch_id, channel, thread_ts, numbers = json.loads(view["private_metadata"])
     entered = {name: each[ACTION_ID] for name, each in view["state"]["values"].items() if ACTION_ID in each}
@@ -325,5 +362,5 @@ def read_chosen(view: Mapping[str, Any]) -> Chosen:
         for number in numbers
         if decides_rest or number in ticked
     }
-    # With no tick, "approve the rest" is more likely a slip than a long way to Approve all.
-    return Chosen(batch_id, channel, thread_ts, actions if ticked or approves else {})
+    # With no tick, deciding "the rest" is more likely a slip than a long way to Approve all or Reject all.
+    return Chosen(batch_id, channel, thread_ts, actions if ticked else {})

@@ -38,6 +38,7 @@ from .blocks import (
     shorten,
     size,
     table,
+    width,
 )
 from .diffs import (
     MOST_STEPS,
@@ -49,6 +50,7 @@ from .diffs import (
     patch_tally,
     patched_files,
     visible_apart,
+    without_crlf,
     without_mail,
 )
 from .exact_text import draw_exact
@@ -277,10 +279,12 @@ class ShownCall:
                 return heading + rows + was_cut
         about, text = "", outline(value)
         if isinstance(whole, str) and isinstance(value, str):
+            (lines,), ends = without_crlf(value, is_patch=extension == "diff")
+            was_cut += Fitted([], differs=bool(ends))
             if extension == "diff":
-                about, text = f" patch, {patch_tally(whole)}", visible(value)
+                about, text = f" patch, {patch_tally(whole)}{ends}", visible(lines)
             elif "\n" in value:
-                about, text = f" text, {counted(line_count(whole), 'line')}", barred(value)
+                about, text = f" text, {counted(line_count(whole), 'line')}{ends}", barred(lines)
             elif value == value.strip():
                 about, text = " text", visible(value)
         draw = draw_patch if extension == "diff" else partial(box, language=language_of(extension))
@@ -312,7 +316,7 @@ class _DrawnEdit:
         texts: dict[str, JsonValue] = {edit.old_name: edit.old, edit.new_name: edit.new}
         (masked,) = mask_arguments({self.names[0]: texts}, self._revealed(self.names)).values()
         assert isinstance(masked, dict)
-        old, new = map(str, masked.values())
+        (old, new), ends = without_crlf(*map(str, masked.values()))
         compared = diff(*visible_apart(old, new), steps=self.steps)
         (label,) = mask_arguments({self.names[0]: None})
         label = f"{shown_name(label)} {edit.place}" if edit.place else " → ".join(self.names)
@@ -321,7 +325,7 @@ class _DrawnEdit:
             lines = "\n".join(line for line in new.split("\n") if MASK in line)
             heading = paragraph(leaf(label, "bold"), ": only what is masked can differ")
             return heading, lambda budget: fit_masked(barred(lines), budget, box)
-        return paragraph(leaf(label, "bold"), f": {compared.tally}{caution(old, new)}"), compared.draw
+        return paragraph(leaf(label, "bold"), f": {compared.tally}{caution(old, new)}{ends}"), compared.draw
 
 
 def _is_short(value: JsonValue) -> bool:
@@ -368,7 +372,8 @@ def draw_edits(request: Request, approval: Approval, budget: int) -> Fitted:
     latest = edits[-max(min(_MOST_DRAWN, budget // 400), 1) :]
     drawn = Fitted([], len(latest) < len(edits))
     for heading, changes in latest:
-        drawn += Fitted(paragraph(leaf(heading, "italic"))) + fit_masked(changes, budget // len(latest), box)
+        draw = draw_patch if re.search(r"\n[-+] ", changes) else box
+        drawn += Fitted(paragraph(leaf(heading, "italic"))) + fit_masked(changes, budget // len(latest), draw)
     return drawn
 
 
@@ -382,13 +387,35 @@ def describe_edits(request: Request, approval: Approval) -> list[tuple[str, str]
     return described
 
 
-# What a call would run, on one line: `Bash: rm -rf build`, or `refund · 250 EUR · A-17`.
+# What a call would run, on one line: `Bash: rm -rf build`, or `refund · amount: 250 EUR · order: A-17`.
 
 _SUBJECTS = ("command", "cmd", "sql", "query", "script", "code", "file_path", "path", "filename", "url")
 # The agent's own account of a call, and the texts of an edit, which say little on one line.
 _LEFT_OUT = {"description", "justification", "old_string", "new_string", "old_str", "new_str"}
 _MOST_ARGUMENTS, _LONGEST_VALUE, _MOST_READ = 12, 60, 1000
 _MOST_SEARCHED = 50_000
+# Words in the names of arguments that say how much, who, where and which, in the order of showing.
+_LEADING = [
+    set(words.split())
+    for words in (
+        "amount total price cost sum quantity qty cents",
+        "from source src sender",
+        "to recipient recipients payee destination dest dst target",
+        "cc bcc",
+        "user username customer account email phone owner assignee member iban",
+        "env environment host cluster namespace region database db table bucket repo branch channel address",
+        "id order name",
+    )
+]
+_PROSE = {"body", "subject", "text", "message", "content", "reason", "note", "comment", "description"}
+
+
+def prominence(name: str) -> int:
+    """A sort key for arguments. It only orders them, so a name that misleads hides nothing."""
+    words = [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name[:80])]
+    if _PROSE.intersection(words[-1:]):
+        return len(_LEADING) + 1
+    return next((rank for rank, known in enumerate(_LEADING) if known.intersection(words)), len(_LEADING))
 
 
 def call_summary(
@@ -396,20 +423,26 @@ def call_summary(
 ) -> str:
     """The action and its main arguments, masked, in at most `limit` characters. It is not escaped."""
     subject = next((name for name in _SUBJECTS if _is_subject(name, arguments.get(name))), None)
-    names = [*([subject] if subject else []), *islice(arguments, _MOST_ARGUMENTS)]
+    ranked = sorted(islice(arguments, _MOST_READ), key=prominence)
+    names = [*([subject] if subject else []), *ranked[:_MOST_ARGUMENTS]]
     values = mask_arguments({name: excerpt(arguments[name], _MOST_READ) for name in names}, revealed)
     patches = {name: files for name in values if (files := _files_of_patch(name, arguments, revealed))}
     values, subject = values | patches, subject or next(iter(patches), None)
-    if len(values) == 1 and isinstance(next(iter(values.values())), str):
-        subject = next(iter(values))
-    line = one_line(action, limit)
-    if subject and (text := _flat(_subject_text(values.pop(subject)))):
-        line += f": {text}"
+    if text := _flat(_subject_text(values.pop(subject))) if subject else "":
         values = {name: value for name, value in values.items() if name not in _LEFT_OUT}
-    if isinstance(values.get("amount"), str | int | float) and isinstance(values.get("currency"), str):
-        values = {"amount": f"{values.pop('amount')} {values.pop('currency')}", **values}
-    parts = (_part(name, value, arguments.get(name)) for name, value in values.items())
-    return shorten(" · ".join([line, *filter(None, parts)]), limit)
+    amount, currency = values.get("amount"), values.get("currency")
+    if isinstance(amount, str | int | float) and isinstance(currency, str):
+        values["amount"] = f"{amount} {values.pop('currency')}"
+    parts = {
+        name: f" · {shown_name(one_line(name, 30))}: {shown}"
+        for name, value in values.items()
+        if (shown := _brief(value, arguments.get(name)))
+    }
+    line = one_line(action, limit)
+    if text:  # A long command or query leaves room to say where it would run.
+        leading = "".join(part for name, part in parts.items() if prominence(name) < len(_LEADING))
+        line = shorten(f"{line}: {text}", max(limit - width(leading) - bool(leading), limit * 2 // 3))
+    return shorten(line + "".join(parts.values()), limit)
 
 
 def _files_of_patch(name: str, arguments: Mapping[str, JsonValue], revealed: Collection[str]) -> str:
@@ -432,19 +465,20 @@ def _subject_text(value: JsonValue) -> str:
     return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _part(name: str, value: JsonValue, whole: JsonValue) -> str:
-    """A text mostly explains itself. A number, a switch or a collection needs its name."""
-    label = one_line(name, 30)
+def _brief(value: JsonValue, whole: JsonValue) -> str:
     if value in (None, "", MASK, [], {}):
         return ""
     if isinstance(value, str):
         if isinstance(whole, str) and (lines := whole.rstrip("\n").count("\n")):
-            return f"{label}: {lines + 1:,} lines"
-        return shorten(_flat(value), _LONGEST_VALUE)
+            return f"{lines + 1:,} lines"
+        text = shorten(_flat(value), _LONGEST_VALUE)
+        return literal(text) if "·" in text else text  # Or its end could pass for another argument.
     text = literal(value)
-    if isinstance(whole, list) and len(text) > _LONGEST_VALUE:
-        return f"{label}: {len(whole):,} {'item' if len(whole) == 1 else 'items'}"
-    return shorten(text if name == "amount" else f"{label}: {text}", _LONGEST_VALUE)
+    if isinstance(whole, list) and isinstance(value, list) and len(text) > _LONGEST_VALUE:
+        if len(whole) > 1 and isinstance(value[0], str):
+            return f"{shorten(literal(value[0]), 40)} and {len(whole) - 1:,} more"
+        return counted(len(whole), "item")
+    return shorten(text, _LONGEST_VALUE)
 
 
 def _flat(text: str) -> str:

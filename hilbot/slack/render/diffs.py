@@ -41,8 +41,8 @@ class _BoundedMatcher(SequenceMatcher[str]):
 
 def compare(old: Sequence[str], new: Sequence[str], steps: int = MOST_STEPS) -> list[Span]:
     """Spans that cover both in order. With too few steps they are coarser, and still true."""
-    start = _common_length(old, new)
-    end = _common_length(old[start:][::-1], new[start:][::-1])
+    start = common_length(old, new)
+    end = common_length(old[start:][::-1], new[start:][::-1])
     old_rest, new_rest = old[start : len(old) - end], new[start : len(new) - end]
     spans = [
         (False, old[:start], new[:start]),
@@ -55,7 +55,7 @@ def compare(old: Sequence[str], new: Sequence[str], steps: int = MOST_STEPS) -> 
     return [span for span in spans if span[1] or span[2]]
 
 
-def _common_length(old: Sequence[str], new: Sequence[str]) -> int:
+def common_length(old: Sequence[str], new: Sequence[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((position for position, (a, b) in pairs if a != b), min(len(old), len(new)))
 
@@ -63,6 +63,7 @@ def _common_length(old: Sequence[str], new: Sequence[str]) -> int:
 # Changes that leave no mark of their own: spacing, line endings, hidden characters and what is masked.
 
 SPACES = str.maketrans({" ": "·", "\t": "→", "\n": "↵"})
+_IN_A_HUNK = re.compile(r"(?!--- (?:a/|/dev/null)|\+\+\+ (?:b/|/dev/null))[-+ ]")
 _INDENT_OR_TAB = re.compile(r"^[ \t]+|\t")
 
 
@@ -73,6 +74,22 @@ def visible_apart(old: str, new: str) -> tuple[str, str]:
     opening = "⟨" * (1 + max(map(len, re.findall("⟨+", both)), default=0))
     marks = {ord(each): f"{opening}U+{ord(each):04X}⟩" for each in set(both) if visible(each) in typed}
     return visible(old.translate(marks)), visible(new.translate(marks))
+
+
+def without_crlf(*texts: str, is_patch: bool = False) -> tuple[list[str], str]:
+    """A text's versions without the carriage returns that are no change, and a note if all lines had one."""
+    if not any("\r\n" in text for text in texts):
+        return list(texts), ""
+    ended = [set(text.split("\n")[:-1]) for text in texts]
+    every = set[str]().union(*ended)
+    of_the_file = {line for line in every if not is_patch or _IN_A_HUNK.match(line)}
+    if all(line.endswith("\r") for line in of_the_file):
+        return [text.replace("\r\n", "\n") for text in texts], ". Lines end with CRLF"
+    kept = set.intersection(*ended) if len(texts) > 1 else set()
+    # Only where that makes no two lines alike.
+    taken = every | {text.rpartition("\n")[2] for text in texts}
+    bare = {f"{line}\n": f"{line[:-1]}\n" for line in kept if line.endswith("\r") and line[:-1] not in taken}
+    return ["".join(bare.get(line, line) for line in re.findall(r".*\n|.+", text)) for text in texts], ""
 
 
 def caution(old: str, new: str) -> str:
@@ -146,6 +163,14 @@ def diff(old: str, new: str, *, prose: bool = False, steps: int = MOST_STEPS) ->
         if all(len(line) <= _LONGEST_CODE_LINE for line in changed_lines):
             return Diff(spans, "line")
     return Diff(compare(_WORD.findall(old), _WORD.findall(new), steps), "word")
+
+
+def diff_text(old: str, new: str) -> str:
+    """A tally, and under it the changed lines of two masked texts."""
+    (old, new), ends = without_crlf(old, new)
+    was, now = visible_apart(old, new)
+    spans = compare(_split(was, now), _split(now, was))
+    return "\n".join([Diff(spans, "line").tally + caution(old, new) + ends, *_lines(spans)])
 
 
 def draw_patch(text: str) -> list[Block]:

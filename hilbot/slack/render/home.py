@@ -51,7 +51,8 @@ class Page:
 
 
 def draw_home(page: Page, now: float) -> Block:
-    sections = [_heading(page, now), _rows(page), _paging(page), draw_home_grants(page.grants)]
+    # An app cannot scroll Home. With the buttons above the rows, the next page is read from its top.
+    sections = [_heading(page, now), _paging(page), _rows(page), _foot(page), draw_home_grants(page.grants)]
     return {"type": "home", "blocks": [block for section in sections for block in section]}
 
 
@@ -128,10 +129,13 @@ def _paging(page: Page) -> list[Block]:
     buttons = [_button("Previous", f"earlier:{page.number - 1}")] if page.number else []
     if (page.number + 1) * page.size < page.total:
         buttons.append(_button("Next", f"later:{page.number + 1}"))
-    if not buttons:
-        return []
-    paging = {"type": "actions", "block_id": "home:paging", "elements": buttons}
-    return [{"type": "divider"}, paging, context(plain(_span(page)))]
+    return [{"type": "actions", "block_id": "home:paging", "elements": buttons}] if buttons else []
+
+
+def _foot(page: Page) -> list[Block]:
+    more = page.total - (page.number + 1) * page.size
+    words = f"{more:,} more. Press Next, at the top."
+    return [{"type": "divider"}, context(plain(words))] if more > 0 else []
 
 
 def _span(page: Page) -> str:

@@ -5,10 +5,30 @@ import { frame } from "./dialogs.js";
 import { h } from "./dom.js";
 import { readValues, showErrors, writeValues } from "./inputs.js";
 
+const withKey = (root, key) => key && root.querySelector(`[data-key="${CSS.escape(key)}"]`);
+
+function stateOf(dialog) {
+  const key = document.activeElement.dataset.key;
+  return { entered: readValues(dialog), top: dialog.querySelector(".body").scrollTop, key };
+}
+
+/** Returns a function that gives focus back. What has it now may be redrawn or gone by then. */
+function bookmarkFocus() {
+  const opener = document.activeElement;
+  const [message, feed] = [opener.closest("article"), opener.closest(".feed")];
+  return () => {
+    const around = message?.isConnected ? message : feed;
+    const target = opener.isConnected ? opener : around && (withKey(around, opener.dataset.key) ?? feed);
+    if (target?.checkVisibility()) target.focus({ preventScroll: true });
+  };
+}
+
 export class Modal {
   #act;
   #dialog = null;
   #view = null;
+  #covered = new Map(); // By id, how the views under this one were left.
+  #refocus = null;
 
   constructor(act) {
     this.#act = act;
@@ -17,16 +37,26 @@ export class Modal {
   show(view) {
     if (view?.hash === this.#view?.hash) return;
     const isUpdate = view?.id === this.#view?.id;
+    if (!this.#view) this.#refocus = bookmarkFocus();
+    else if (view?.previous_view_id === this.#view.id) this.#covered.set(this.#view.id, stateOf(this.#dialog));
     this.#view = view;
     if (!isUpdate) this.#remove();
-    if (!view) return;
+    if (!view) {
+      this.#covered.clear();
+      return this.#refocus();
+    }
     const dialog = (this.#dialog ??= this.#create(view));
-    // As in Slack, an update keeps what was entered in the blocks that it keeps.
-    const entered = readValues(dialog);
+    // As in Slack, what was entered outlasts an update, and a view that was pushed on top.
+    const left = this.#covered.get(view.id);
+    this.#covered.delete(view.id);
+    const entered = left?.entered ?? readValues(dialog);
     dialog.replaceChildren(this.#form(dialog, view));
     writeValues(dialog, entered);
     if (!isUpdate) dialog.showModal();
     (dialog.querySelector("[autofocus]") ?? dialog.querySelector("input, textarea, select, footer button")).focus();
+    if (!left) return;
+    withKey(dialog, left.key)?.focus();
+    dialog.querySelector(".body").scrollTop = left.top;
   }
 
   #create(view) {
@@ -37,7 +67,7 @@ export class Modal {
   #remove() {
     const dialog = this.#dialog;
     this.#dialog = null;
-    dialog?.close(); // This gives focus back to whatever had it.
+    dialog?.close();
     dialog?.remove();
   }
 

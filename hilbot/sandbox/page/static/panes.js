@@ -19,7 +19,9 @@ class Conversation {
       return act("say", { ...this.address, ...fields });
     };
     this.composer = new Composer(send, inThread);
-    this.element.append(this.feed.element, this.composer.element);
+    const onclick = () => act("join", this.address).then(() => this.title.focus());
+    this.join = h("button.button.primary.join", { onclick }, "Join channel");
+    this.element.append(this.feed.element, this.composer.element, this.join);
   }
 
   /** Returns the conversation's key. */
@@ -28,6 +30,8 @@ class Conversation {
     const key = [me.id, channel.id, thread].join();
     const label = channel.archived ? "This channel is archived" : `${verb} as ${me.real_name}`;
     this.composer.show(key, { label, channelName: nameOf(channel), disabled: channel.archived });
+    this.composer.element.hidden = !channel.joined;
+    this.join.hidden = channel.joined;
     return key;
   }
 }

@@ -11,10 +11,10 @@ from ....core.kinds import Approval, FormField
 from ....core.kinds.supervision import MOST_SHOWN
 from ....core.masking import mask_text, visible
 from ....core.request import CardState
-from ..arguments import draw_arguments
 from ..blocks import (
     Block,
     Fitted,
+    as_blocks,
     context,
     leaf,
     names,
@@ -25,6 +25,7 @@ from ..blocks import (
     safe,
     size,
     width,
+    without_tables,
 )
 from ..calls import ShownCall, call_summary, describe_edits, draw_edits
 from ..controls import button
@@ -161,11 +162,10 @@ class _EditDialog(Dialog):
         blocks = [self.view.dialog_heading(), *(_draw_edit_field(*entry) for entry in fields.items())]
         editable = {field.name for field in fields.values()}
         if fixed := {name: value for name, value in request.arguments.items() if name not in editable}:
-            drawn = draw_arguments(fixed, 6000, self.view.content.revealed)
+            drawn, _ = ShownCall(fixed, self.view.content.revealed).draw(6000)
             rest = paragraph(leaf("The rest is in the thread.", "italic")) if drawn.cut else []
-            blocks.append(
-                rich_text(paragraph(leaf("These cannot be edited", "italic")) + drawn.elements + rest)
-            )
+            heading = paragraph(leaf("These cannot be edited", "italic"))
+            blocks += without_tables(as_blocks(heading + drawn.elements + rest))
         effect = "Submitting approves the call as it stands here."
         if request.quorum > 1:
             effect += " If you change anything, earlier approvals no longer count."
