@@ -222,6 +222,7 @@ NO_CONTENT = [
     *(schema.tokens, schema.erased_names, schema.cursors, schema.audit_copies),
     *(schema.left_roots, schema.cut_offs, schema.home_viewers, schema.servers),
     schema.inbox,  # It keeps old replies from being applied again.
+    *(schema.charges, schema.budget_totals),  # An erasure must free no budget.
     schema.rejections,  # They go on keeping grants from the calls that people rejected.
 ]
 

@@ -335,6 +335,27 @@ grants = Table(
     Index("hilbot_grants_by_due", "due_at"),
 )
 
+# What rules and grants have taken from budgets. The first three columns are hashes.
+charges = Table(
+    "hilbot_charges",
+    metadata,
+    Column("request", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("budget", Text, nullable=False),
+    Column("amount", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("hilbot_charges_by_key", "key", "at"),
+    Index("hilbot_charges_by_budget", "budget", "at"),
+)
+
+# The sum of each key's charges, if it is not 0.
+budget_totals = Table(
+    "hilbot_budget_totals",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("total", Text, nullable=False),
+)
+
 # Hashes of the keys and ids of erased requests, so that none of them releases a call again.
 erased_names = Table(
     "hilbot_erased_names",
