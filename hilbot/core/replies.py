@@ -88,6 +88,12 @@ class ParsedReply:
     def approves(self) -> bool:
         return self.verb == "approve" and self.is_exact and not self.for_all
 
+    @property
+    def is_for_the_bot(self) -> bool:
+        """Whether it reads so even outside a thread, where most that opens with "no" or "stop" is talk."""
+        is_plain = self.is_exact or self.number is not None or self.spelling in ("approve", "reject")
+        return self.verb is not None and (is_plain or self.run_command == self.verb)
+
 
 def parse_reply(text: str) -> ParsedReply:
     whole = text.strip()

@@ -78,6 +78,9 @@ class ReadBack:
     async def open_in(self, thread: Thread) -> list[Request]:
         return await self._database.read(partial(requests.open_in, thread_id=thread.id))
 
+    async def newest_in_channel(self, channel: str, most: int) -> list[Request]:
+        return await self._database.read(partial(requests.newest_in_channel, channel=channel, most=most))
+
     async def first_unconfirmed_post(self, thread: Thread) -> float | None:
         return await self._database.read(partial(outbox.first_try, thread_id=thread.id))
 

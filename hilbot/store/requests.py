@@ -96,6 +96,13 @@ def open_in(tx: Tx, thread_id: str) -> list[Request]:
     return _readable(tx, tx.run(_ON_CARDS.where(requests.c.thread_id == thread_id, is_open)))
 
 
+def newest_in_channel(tx: Tx, channel: str, most: int) -> list[Request]:
+    """Of those that are open, and whose card is in Slack."""
+    its = select(threads.c.id).where(threads.c.id == requests.c.thread_id, threads.c.channel == channel)
+    query = _ON_CARDS.where(requests.c.closed.is_(None), requests.c.audience.is_not(None), its.exists())
+    return _readable(tx, tx.run(query.order_by(requests.c.opened_at.desc()).limit(most)))
+
+
 def for_reply(tx: Tx, thread_id: str, at: float, numbers: list[int]) -> list[Request]:
     open_then = func.coalesce(requests.c.closed, at + 1) > at
     query = _ON_CARDS.where(requests.c.thread_id == thread_id, or_(open_then, requests.c.number.in_(numbers)))

@@ -35,6 +35,8 @@ PAGE_SIZE, MESSAGE_SIZE = 20, 10
 _MESSAGE_BUDGET = 7000
 
 PARTIAL = "⚠️ Some requests could not be checked just now, so more may be waiting for you."
+NOT_IN_THE_THREAD = "That decided nothing, as it is not in a card's thread. Reply there, or use the buttons."
+_MOST_POINTED_TO = 3
 
 _OPEN = re.compile(r"home:open:([^:]+)")
 _PAGE = re.compile(r"home:(?:refresh|earlier|later):([0-9]{1,9})")
@@ -67,6 +69,17 @@ def draw_waiting(page: Page) -> Drawn:
     if page.total > listed:
         blocks.append(context(plain(f"and {page.total - listed} more, in the app's Home tab")))
     return Drawn(title, blocks)
+
+
+def draw_pointer(requests: Sequence[Request]) -> Drawn:
+    """For someone who answered in the channel, and not in a card's thread."""
+    blocks = [rich_text(paragraph(NOT_IN_THE_THREAD))]
+    for request in requests[:_MOST_POINTED_TO]:
+        name = f"{kind_of(request).lower()} #{request.number}"
+        blocks += [_what(request), context(mrkdwn(f"<{request.card.permalink}|Open the thread of {name}>"))]
+    if len(requests) > _MOST_POINTED_TO:
+        blocks.append(context(plain("The app's Home tab lists all that waits for you.")))
+    return Drawn(NOT_IN_THE_THREAD, blocks)
 
 
 def read_open(action: Mapping[str, Any]) -> str | None:
