@@ -1,20 +1,28 @@
-"""The `hilbot` program. A hook gets its first try before the slow imports."""
+"""The `hilbot` program. A hook is answered before the slow imports."""
 
 import signal
 import sys
+from typing import Any
+
+
+def _hooks_client() -> Any:
+    from .cli.hook import WholeClient
+
+    return WholeClient()
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not sys.stdin.isatty():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends in a denial.
-        from .hook.quick import answer_quickly, deny_for
+        from .hook.answer import answer, refuse
+        from .hook.options import read_options
 
+        if (options := read_options(sys.argv[2:])) is not None:
+            sys.exit(answer(options, _hooks_client))
         try:
-            if (code := answer_quickly(sys.argv[2:])) is not None:
-                sys.exit(code)
-            from .cli import hook  # noqa: F401
+            _hooks_client()
         except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.
-            sys.exit(deny_for(error, sys.argv[2:]))
+            sys.exit(refuse(None, f"The hook could not start: {error!r}."))
     from .cli import main as run_command  # `from . import cli` would load all the public names.
 
     run_command()

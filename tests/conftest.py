@@ -34,7 +34,13 @@ def pytest_collection():
 def _no_real_agent_files(tmp_path_factory):
     """The hook leaves receipts, and the doctor reads the user's coding agents' settings."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        for name in (
+            "XDG_STATE_HOME",
+            "XDG_CONFIG_HOME",
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+        ):
             patch.setenv(name, str(tmp_path_factory.mktemp("agents")))
         yield
 

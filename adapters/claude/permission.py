@@ -18,7 +18,17 @@ from hilbot import (
 
 from .._shared import name_from, why_stopped, without_notes
 from ..calls import GatedCall
-from .protocol import QUESTION_TOOL, Verdict, failure, key_for, problem_with, reason_for, takes_notes
+from .protocol import (
+    PLAN_TOOL,
+    QUESTION_TOOL,
+    Verdict,
+    digest,
+    failure,
+    key_for,
+    problem_with,
+    reason_for,
+    takes_notes,
+)
 from .questions import answers_to
 
 log = logging.getLogger("hilbot")
@@ -41,14 +51,19 @@ async def decide(
         if tool_name == QUESTION_TOOL:
             return Verdict({**tool_input, "answers": await answers_to(without_notes(handler), tool_input)})
         key = key_for(tool_use_id, tool_name, mask_secrets(tool_input), mask_secrets(reason), editable)
+        shown, plan = tool_input, tool_input.get("plan")
+        if tool_name == PLAN_TOOL and isinstance(plan, str):
+            # As prose. Its version keeps a grant for one plan from covering the next.
+            shown = {name: value for name, value in tool_input.items() if name != "plan"}
+            shown["plan_version"], reason, editable = digest(mask_secrets(plan))[:12], plan, False
         try:
             call = await GatedCall(
-                handler, tool_name, tool_input, key, reason=reason, editable=editable, effects=effects
+                handler, tool_name, shown, key, reason=reason, editable=editable, effects=effects
             ).claim()
         except asyncio.CancelledError:
             await _withdraw(handler, key)
             raise
-        return Verdict(call.arguments, call.notice, approval=call.decision)
+        return Verdict(tool_input | call.changes, call.notice, approval=call.decision)
     except RunStopped as stop:
         return Verdict(None, why_stopped(stop), ends_run=True)
     except (ApprovalDenied, InputTimeout, RequestWithdrawn) as refusal:

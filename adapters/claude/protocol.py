@@ -8,6 +8,8 @@ from .._plain import name_from as name_from
 from .._plain import with_people_notes as with_people_notes
 
 QUESTION_TOOL = "AskUserQuestion"
+PLAN_TOOL = "ExitPlanMode"
+FOR_A_PERSON = (QUESTION_TOOL, PLAN_TOOL)
 
 
 class Verdict(NamedTuple):
@@ -47,18 +49,22 @@ def key_for(tool_use_id: str | None, *masked_call: object) -> str | None:
     return name_from(tool_use_id, digest(*masked_call)) if tool_use_id else None
 
 
-def hook_reply(event_name: str, verdict: Verdict) -> dict[str, Any]:
+def hook_reply(event: Mapping[str, Any], verdict: Verdict) -> dict[str, Any]:
+    event_name = event.get("hook_event_name", "PreToolUse")
+    # `updatedInput` cancels other hooks' rewrites. But without it, Claude Code asks its own questions again.
+    is_needed = repr(verdict.input) != repr(event.get("tool_input")) or event.get("tool_name") in FOR_A_PERSON
+    edit = {"updatedInput": verdict.input} if is_needed else {}
     reply: dict[str, Any]
     if event_name == "PermissionRequest" and verdict.input is None:
         reply = {"decision": {"behavior": "deny", "message": verdict.message}}
         if verdict.ends_run:
             reply["decision"]["interrupt"] = True
     elif event_name == "PermissionRequest":
-        reply = {"decision": {"behavior": "allow", "updatedInput": verdict.input}}
+        reply = {"decision": {"behavior": "allow", **edit}}
     elif verdict.input is None:
         reply = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}
     else:
-        reply = {"permissionDecision": "allow", "updatedInput": verdict.input}
+        reply = {"permissionDecision": "allow", **edit}
         if verdict.message:  # The model sees a reason only on a denial.
             reply["additionalContext"] = verdict.message
     ending = {"continue": False, "stopReason": verdict.message} if verdict.ends_run else {}

@@ -87,7 +87,7 @@ def pre_tool_use(handler: SlackHandler, *, matcher: str | None = None, editable:
     bounded.timeout = handler.timeout or _HOOK_WAIT_SECONDS
 
     async def hook(event: Any, tool_use_id: str | None, context: Any) -> Any:
-        reply = hook_reply("PreToolUse", await decide_hook(bounded, event, editable=editable))
+        reply = hook_reply(event, await decide_hook(bounded, event, editable=editable))
         return {"continue_" if name == "continue" else name: value for name, value in reply.items()}
 
     # Left to its defaults, the SDK gives up after a minute and lets the call go on. A question may take two

@@ -1,10 +1,10 @@
-"""`hilbot hook`: a coding agent's tool calls, decided in Slack. `hook.quick` has had the first try."""
+"""`hilbot hook`: a coding agent's tool calls, decided in Slack. `hook/answer.py` takes each event."""
 
 import asyncio
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, Any
@@ -16,11 +16,12 @@ from ..agent.connection.connection import Connection, client_of, connect
 from ..agent.outcomes import ClaimedDecision, report_quietly
 from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
-from ..core.errors import HilbotError, InvalidRequest
+from ..core.errors import InvalidRequest
 from ..core.policy import Policy
 from ..core.results import Result
 from ..hook import receipts
 from ..hook.agents import AGENTS
+from ..hook.answer import answer, refuse
 from ..hook.exchange import GRACE_SECONDS, TOO_LATE, Exchange
 from ..hook.options import Options
 from .options import (
@@ -34,8 +35,6 @@ from .options import (
     import_adapter,
 )
 from .terminal import ERROR, run, tell
-
-HOOK_GRACE_SECONDS = GRACE_SECONDS
 
 
 class AgentName(StrEnum):
@@ -71,10 +70,8 @@ def _denying_bad_usage(ctx: Any) -> Iterator[None]:
             raise
         words = getattr(error, "format_message", error.__str__)()
         named = re.search(r"--agent[ =](\w+)", ctx.meta["hook words"])
-        with closing(Exchange(named[1] if named else None, HOOK_GRACE_SECONDS)) as exchange:
-            with suppress(Exception):  # It is read only to learn which shape the denial takes.
-                exchange.read(sys.stdin.buffer.read())
-            raise typer.Exit(exchange.fail(f"Fix the `hilbot hook` command. {words}")) from None
+        problem = f"Fix the `hilbot hook` command. {words}"
+        raise typer.Exit(refuse(named[1] if named else None, problem)) from None
 
 
 app = typer.Typer(cls=_HookGroup)
@@ -95,6 +92,9 @@ def hook(
     approvers: Approvers = None,
     quorum: Quorum = 1,
     grant_for: GrantFor = None,
+    settings: Annotated[
+        str | None, typer.Option(help="The file of settings that `install` recorded.")
+    ] = None,
 ) -> None:
     """Decide the tool calls of Claude Code, Codex or Gemini CLI in Slack.
 
@@ -104,22 +104,10 @@ def hook(
     if context.invoked_subcommand:
         return
     people = tuple(approvers or ())
-    options = Options(agent, timeout, editable, channel, run_id, requester, people, quorum, grant_for)
-    with closing(Exchange(agent, HOOK_GRACE_SECONDS)) as exchange, ExitStack() as after_the_reply:
-        try:
-            exchange.read(sys.stdin.buffer.read())
-            connection = after_the_reply.enter_context(connect())
-            if exchange.is_after_call:
-                code = _report(exchange, connection)
-            else:
-                code = _decide(exchange, options, connection)
-        except HilbotError as error:
-            code = exchange.fail(str(error))
-        except (typer.Exit, KeyboardInterrupt):
-            code = exchange.fail("The hook was stopped while it waited.")
-        except Exception as error:
-            code = exchange.fail(f"The hook failed with {type(error).__name__}.")
-    raise typer.Exit(code)
+    options = Options(
+        agent, timeout, editable, channel, run_id, requester, people, quorum, grant_for, settings
+    )
+    raise typer.Exit(answer(options, WholeClient))
 
 
 def _handler_for(options: Options, connection: Connection | None = None) -> SlackHandler:
@@ -133,35 +121,35 @@ def _handler_for(options: Options, connection: Connection | None = None) -> Slac
     return human
 
 
-def _decide(exchange: Exchange, options: Options, connection: Connection) -> int:
-    adapter = import_adapter("claude.permission")
-    timeout = exchange.agent.default_timeout if options.timeout is None else options.timeout
-    human = _handler_for(options._replace(timeout=timeout), connection)
-    seconds = read_duration(timeout, "--timeout")
+class WholeClient:
+    """Implements `answer.Client`."""
 
-    async def decide() -> Any:
-        try:
-            # Sooner than the watchdog, which could not close the card.
-            async with asyncio.timeout(seconds + HOOK_GRACE_SECONDS / 2):
-                return await adapter.decide_hook(human, exchange.event, editable=options.editable)
-        except TimeoutError:
-            return adapter.failure(TOO_LATE)
+    def ask(self, exchange: Exchange, options: Options, effects: dict[str, Any]) -> int:
+        adapter = import_adapter("claude.permission")
 
-    exchange.end_within(seconds + HOOK_GRACE_SECONDS)
-    verdict = run(decide())
-    if isinstance(approval := verdict.approval, ClaimedDecision):
-        receipt = receipts.PendingResult(approval.request_id, approval.token, verdict.message)
-        receipts.leave(exchange.event | {"tool_input": verdict.input}, receipt)
-    return exchange.reply(verdict)
+        async def decide(human: SlackHandler) -> Any:
+            try:
+                # Sooner than the watchdog, which could not close the card.
+                async with asyncio.timeout((human.timeout or 0) + GRACE_SECONDS / 2):
+                    return await adapter.decide_hook(
+                        human, exchange.event, editable=options.editable, effects=effects
+                    )
+            except TimeoutError:
+                return adapter.failure(TOO_LATE)
 
+        with connect() as connection:  # It closes after the reply.
+            try:
+                verdict = run(decide(_handler_for(options, connection)))
+            except typer.Exit:
+                return exchange.fail("The hook was stopped while it waited.")
+            if isinstance(approval := verdict.approval, ClaimedDecision):
+                receipt = receipts.PendingResult(approval.request_id, approval.token, verdict.message)
+                receipts.leave(exchange.event | {"tool_input": verdict.input}, receipt)
+            return exchange.reply(verdict)
 
-def _report(exchange: Exchange, connection: Connection) -> int:
-    if (receipt := receipts.find(exchange.event)) is None:
-        return exchange.end(None)
-    result = Result(**receipt.result(exchange.agent.ending(exchange.event)))
-    run(report_quietly(client_of(connection), receipt.request_id, result))
-    receipts.discard(exchange.event)
-    return exchange.end(exchange.agent.after_reply(receipt.notice))
+    def report(self, request_id: str, result: dict[str, Any]) -> None:
+        with connect() as connection:
+            run(report_quietly(client_of(connection), request_id, Result(**result)))
 
 
 @app.command()
@@ -170,6 +158,12 @@ def install(
     user: Annotated[bool, typer.Option("--user", help="For all your projects, not just this one.")] = False,
     matcher: Annotated[
         str | None, typer.Option(help="Tool names, such as 'Bash|Edit'. Default: all.")
+    ] = None,
+    only_prompts: Annotated[
+        bool | None,
+        typer.Option(
+            "--only-prompts/--every-call", help="Ask only where the agent itself would have prompted."
+        ),
     ] = None,
     timeout: Annotated[str | None, typer.Option(help="How long a person has. Default: 9m.")] = None,
     editable: Editable = False,
@@ -188,8 +182,10 @@ def install(
     _handler_for(options)  # A wrong option is refused now, and not at each call.
     if not inspection.is_matcher(matcher or ""):
         raise InvalidRequest(f"--matcher is {matcher!r}. Write a regular expression, such as 'Bash|Edit'.")
-    changed = install_hook(AGENTS[agent], options, matcher=matcher, for_user=user)
+    changed = install_hook(AGENTS[agent], options, matcher=matcher, for_user=user, only_prompts=only_prompts)
     print("\n".join(f"Wrote {path}" for path in changed) or "It is installed already.")
-    if failures := [text for verdict, text in inspection.inspect_hooks(AGENTS[agent]) if verdict == "FAIL"]:
-        tell("\n".join(failures))
+    findings = [finding for finding in inspection.inspect_hooks(AGENTS[agent]) if finding[0] != "ok"]
+    for _, text in findings:
+        tell(text)
+    if any(verdict == "FAIL" for verdict, _ in findings):
         raise typer.Exit(ERROR)

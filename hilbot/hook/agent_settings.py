@@ -6,19 +6,19 @@ import os
 import re
 import shlex
 import shutil
-import textwrap
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomlkit
 
 from ..core.errors import SetupError
 from ..textfile import read_text
 from .agents import Agent
 from .options import Options, read_options
 
-# Changing one member of a JSON settings file, and leaving the rest as it was typed, comments included.
+# Changing a JSON settings file, and leaving the rest as it was typed, comments included.
 
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
@@ -30,20 +30,43 @@ def parse(text: str) -> dict[str, Any]:
     return settings
 
 
-def with_member(text: str, name: str, value: Any) -> str:
-    """Raises `ValueError` if a comment would be lost."""
+def with_changes(text: str, settings: dict[str, Any]) -> str:
     if not _without_comments(text).strip():
         text += "\n{}\n" if text.strip() else "{}\n"
     plain = _without_comments(text)
-    written = textwrap.indent(json.dumps(value, indent=2, ensure_ascii=False), "  ", bool).lstrip()
-    if span := _spans(plain).get(name):
-        if text[span] != plain[span]:
-            raise ValueError(f'there are comments inside its "{name}"')
-        return text[: span.start] + written + text[span.stop :]
-    closing = plain.rindex("}")
-    end = len(plain[:closing].rstrip())
-    comma = "," if parse(text) else ""
-    return f'{text[:end]}{comma}{text[end:closing].rstrip()}\n  "{name}": {written}\n{text[closing:]}'
+    start, end = plain.index("{"), plain.rindex("}") + 1
+    return text[:start] + _changed(text[start:end], settings, "") + text[end:]
+
+
+def _changed(text: str, new: Any, indent: str) -> str:
+    """`text` is one value, whose line begins with `indent`."""
+    plain, inner = _without_comments(text), indent + "  "
+    if (old := json.loads(plain)) == new:
+        return text
+    if type(old) is not type(new) or not isinstance(new, dict | list):
+        return _written(new, indent)
+    wanted: dict[Any, Any] = dict(new) if isinstance(new, dict) else dict(enumerate(new))
+    items, end = [], 1  # Each is what comes before an item, such as comments, and then the item.
+    for place, start, value in _items(plain):
+        before = "".join(text[at] for at in range(end, start) if plain[at] != ",")
+        is_kept, end = place in wanted, value.stop
+        item = text[start : value.start] + _changed(text[value], wanted[place], inner) if is_kept else ""
+        items.append((before if item or before.strip() else "", item))
+    tail = text[end:-1]
+    for place in wanted:
+        if place not in (old if isinstance(old, dict) else range(len(old))):
+            name = f"{json.dumps(place, ensure_ascii=False)}: " if isinstance(new, dict) else ""
+            items.append((f"{tail.rstrip()}\n{inner}", name + _written(wanted[place], inner)))
+            tail = f"\n{indent}"
+    last = max((number for number, (_, item) in enumerate(items) if item), default=0)
+    parts = (
+        before + item + "," * bool(item and number < last) for number, (before, item) in enumerate(items)
+    )
+    return text[0] + "".join(parts) + tail + text[-1]
+
+
+def _written(value: Any, indent: str) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", f"\n{indent}")
 
 
 def _without_comments(text: str) -> str:
@@ -51,15 +74,17 @@ def _without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda it: it[0] if it[0][0] == '"' else re.sub(r".", " ", it[0]), text)
 
 
-def _spans(plain: str) -> dict[str, slice]:
-    """Where each top-level member's value is."""
-    decoder, spans, end = json.JSONDecoder(), {}, plain.index("{") + 1
-    while plain[end:].strip() != "}":
-        name, end = decoder.raw_decode(plain, plain.index('"', end))
-        start = len(plain) - len(plain[plain.index(":", end) + 1 :].lstrip())
-        end = decoder.raw_decode(plain, start)[1]
-        spans[name] = slice(start, end)
-    return spans
+def _items(plain: str) -> Iterator[tuple[str | int, int, slice]]:
+    """Of an object or a list: each item's name or number, where it starts, and where its value is."""
+    decoder, end, number = json.JSONDecoder(), 1, 0
+    place: str | int
+    while (start := len(plain) - len(plain[end:].lstrip(" \t\n,"))) < len(plain) - 1:
+        place, value, number = number, start, number + 1
+        if plain[0] == "{":
+            place, end = decoder.raw_decode(plain, start)
+            value = len(plain) - len(plain[end:].lstrip(" \t\n:"))
+        end = decoder.raw_decode(plain, value)[1]
+        yield place, start, slice(value, end)
 
 
 # Where each agent keeps its hooks, and finding hilbot's among them.
@@ -67,6 +92,10 @@ def _spans(plain: str) -> dict[str, slice]:
 MARGIN_SECONDS = 30  # The hook has denied and gone by this long after its --timeout.
 # Codex and Gemini CLI block on exit code 2, and only if there is a reason on stderr.
 FALLBACK = "|| { echo 'hilbot hook failed, so the call did not run.' >&2; exit 2; }"
+NOT_ON_WINDOWS = (
+    "On Windows, {} runs hooks in a shell where hilbot's command fails, and it then runs the call unasked. "
+    "Run the agent and hilbot in WSL."
+)
 _COMMAND = re.compile(
     r"""(?P<program>.*?\bhilbot['"]?)\s+hook\b"""
     r"""(?P<options>(?:'[^']*'|"[^"\\]*"|\\.|(?!\s\d>)[^|;&<>'"\\])*)(?P<rest>.*)""",
@@ -80,7 +109,7 @@ _ASSIGNMENTS = re.compile(r"""(?:(?:env|\w+=(?:'[^']*'|"[^"]*"|\S)*)\s+)*""")
 class Layout:
     folder: str
     home_variable: str  # It moves the user's folder.
-    files: tuple[str, ...]  # `install` writes the first.
+    files: tuple[str, ...]  # `install` writes the first, unless the hook, or Codex's hooks.json, is there.
     ticks_a_second: int = 1
     default_limit: int = 600
 
@@ -160,8 +189,9 @@ def text_of(path: Path) -> str:
 
 def read_settings(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text_of(path)) if path.suffix == ".toml" else parse(text_of(path))
-    except ValueError as error:
+        # Codex takes TOML 1.1, which tomllib does not.
+        return tomlkit.parse(text_of(path)).unwrap() if path.suffix == ".toml" else parse(text_of(path))
+    except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
         raise SetupError(f"{path} cannot be read: {error}. Correct it, and try again.") from None
 
 

@@ -32,6 +32,13 @@ class Agent(ABC):
     def ending(self, event: Event) -> Ending:
         """How the call ended, by an after-call event."""
 
+    @abstractmethod
+    def project(self, event: Event) -> str | None:
+        """The folder in which the run began. The event's `cwd` is wherever the model has gone since."""
+
+    def takes_edits(self, event: Event) -> bool:
+        return True
+
     def after_reply(self, notice: str) -> dict[str, Any] | None:
         """What to print after a call, given what the model was to be told about its approval."""
         return None
@@ -43,7 +50,10 @@ class Claude(Agent):
     after_events = ("PostToolUse", "PostToolUseFailure")
 
     def reply(self, event: Event, verdict: Any) -> dict[str, Any] | None:
-        return dict(protocol.hook_reply(event.get("hook_event_name", "PreToolUse"), verdict))
+        return dict(protocol.hook_reply(event, verdict))
+
+    def project(self, event: Event) -> str | None:
+        return os.environ.get("CLAUDE_PROJECT_DIR")
 
     def ending(self, event: Event) -> Ending:
         response = _object(event.get("tool_response"))
@@ -58,16 +68,31 @@ class Codex(Agent):
     """It takes a reply with a field that it does not support for a failed hook, and runs the call."""
 
     name, title = "codex", "Codex"
-    before_events = ("PreToolUse",)
+    before_events = ("PreToolUse", "PermissionRequest")
     after_events = ("PostToolUse",)
 
     def reply(self, event: Event, verdict: Any) -> dict[str, Any] | None:
-        reply = protocol.hook_reply("PreToolUse", verdict)["hookSpecificOutput"]
-        if verdict.input is not None and repr(verdict.input) == repr(event["tool_input"]):
-            del reply["permissionDecision"], reply["updatedInput"]  # "allow" is only for edits.
+        reply = protocol.hook_reply(event, verdict)["hookSpecificOutput"]
+        if "decision" in reply:
+            reply["decision"].pop("interrupt", None)
+        elif verdict.input is not None and "updatedInput" not in reply:
+            del reply["permissionDecision"]  # "allow" is only for edits.
             if not verdict.message:
                 return None
         return {"hookSpecificOutput": reply}
+
+    def project(self, event: Event) -> str | None:
+        """A call's `workdir` becomes the event's `cwd`, and the hook's own. The transcript has the first."""
+        with (
+            suppress(OSError, ValueError, LookupError, TypeError),
+            open(event["transcript_path"], "rb") as file,
+        ):
+            if (first := json.loads(file.readline()))["type"] == "session_meta":
+                return str(first["payload"]["cwd"])
+        return None
+
+    def takes_edits(self, event: Event) -> bool:
+        return bool(event["hook_event_name"] != "PermissionRequest")
 
     def ending(self, event: Event) -> Ending:
         response = event.get("tool_response")
@@ -95,6 +120,9 @@ class Gemini(Agent):
             return {"decision": "allow"}
         edit = {"hookEventName": "BeforeTool", "tool_input": verdict.input}
         return {"decision": "allow", "hookSpecificOutput": edit}
+
+    def project(self, event: Event) -> str | None:
+        return os.environ.get("GEMINI_PROJECT_DIR")
 
     def ending(self, event: Event) -> Ending:
         response = _object(event.get("tool_response"))

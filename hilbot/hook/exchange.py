@@ -24,6 +24,7 @@ class Exchange:
         self._agent_name = agent_name
         self.agent = sender_of({}, agent_name)
         self.event: Event = {}
+        self.after_reply: dict[str, Any] | None = None
         self._replying = threading.Lock()
         self._exit_code: int | None = None
         self._watchdog: threading.Timer | None = None
@@ -73,7 +74,7 @@ class Exchange:
     def fail(self, problem: str) -> int:
         """Deny the call. If it has run, there is nothing to deny, and its result must reach the model."""
         if self.is_after_call:
-            return self.end(None, f"How the call ended was not recorded. {problem}")
+            return self.end(self.after_reply, f"How the call ended was not recorded. {problem}")
         return self.reply(protocol.failure(problem))
 
     def end(self, reply: dict[str, Any] | None, complaint: str = "") -> int:

@@ -1,6 +1,7 @@
 """Finding the ways in which an installed hook would let a call through unasked."""
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,20 @@ from typing import Any
 from ..core.durations import parse_duration
 from ..core.errors import SetupError
 from . import agent_settings
-from .agent_settings import LAYOUTS, MARGIN_SECONDS, InstalledHook, entries_in, read_settings, section
+from .agent_settings import (
+    LAYOUTS,
+    MARGIN_SECONDS,
+    NOT_ON_WINDOWS,
+    InstalledHook,
+    entries_in,
+    read_settings,
+    section,
+)
 from .agents import Agent
 
 _BLOCKS_ON_FAILURE = re.compile(r"[^|;]*\|\|\s*\{[^}]*>&2[^}]*\bexit 2\s*;\s*\}\s*")
 _KEEPS_THE_REPLY = re.compile(r"\s*(2>>?\s*[^\s&|;]+)?\s*(\|\|\s*(\{[^}]*\bexit 2\s*;\s*\}|exit 2))?\s*")
+_RULE_FILES = {"codex": ("rules/*.rules", "prompt"), "gemini": ("policies/*.toml", "ask_user")}
 
 
 def inspect_hooks(agent: Agent) -> Iterator[tuple[str, str]]:
@@ -43,6 +53,28 @@ def inspect_hooks(agent: Agent) -> Iterator[tuple[str, str]]:
         else:
             yield "ok", f"{place}, fails closed"
     yield from _doubled(agent, files)
+    if events and (rules := list(_own_asks(agent, files))):
+        named = ", ".join(rules)
+        yield (
+            "warn",
+            f"{agent.title} will still ask, or refuse, after an approval in Slack, because of {named}.",
+        )
+
+
+def _own_asks(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[str]:
+    """The agent's own rules that have it prompt, whatever a hook before the call has said."""
+    entries = (entry for settings in files.values() for entry in entries_in(settings))
+    if any(entry.event == "PermissionRequest" for entry in entries):  # That answers the prompt itself.
+        return
+    for path, settings in files.items():
+        if agent.name == "claude" and isinstance(asks := section(settings, "permissions").get("ask"), list):
+            yield from (f"the `ask` rule {rule} in {path}" for rule in asks)
+    if agent.name in _RULE_FILES:
+        pattern, word = _RULE_FILES[agent.name]
+        for folder in dict.fromkeys(path.parent for path in files):
+            for path in sorted(folder.glob(pattern)):
+                if re.search(rf"""(?m)^[^#\n]*\bdecision\s*=\s*["']{word}["']""".encode(), _bytes_of(path)):
+                    yield f"the `{word}` rules in {path}"
 
 
 def _doubled(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[tuple[str, str]]:
@@ -68,6 +100,10 @@ def _problems(
     if options is None or (wait := parse_duration(options.timeout or agent.default_timeout)) is None:
         yield f"Its {entry.event} command has a wrong option."
         return
+    if sys.platform == "win32" and agent.name != "claude":
+        yield NOT_ON_WINDOWS.format(agent.title)
+    if options.settings and not Path(options.settings).is_file():
+        yield f"Its settings, {options.settings}, are gone."
     if options.agent not in (None, agent.name):
         yield f"It has --agent {options.agent}."
     yield from _switched_off(agent, path, entry, files)

@@ -16,6 +16,7 @@ class Options(NamedTuple):
     approvers: tuple[str, ...] = ()
     quorum: int = 1
     grant_for: str | None = None
+    settings: str | None = None
 
     def words(self) -> list[str]:
         """As on a command line."""
@@ -28,7 +29,7 @@ class Options(NamedTuple):
         return words
 
 
-_TAKE_TEXT = ("--agent", "--timeout", "--channel", "--run-id", "--requester", "--grant-for")
+_TAKE_TEXT = ("--agent", "--timeout", "--channel", "--run-id", "--requester", "--grant-for", "--settings")
 
 
 def read_options(words: Sequence[str]) -> Options | None:

@@ -14,7 +14,7 @@ from tests.adapters.examples import WAIT_SECONDS, example
 from tests.harness import audit, free_port, hilbot, kinds
 
 EVENTS = ["PreToolUse", "PermissionRequest"]
-HASTY = "from hilbot.cli import hook, main; hook.HOOK_GRACE_SECONDS = 1; main()"
+HASTY = "from hilbot.hook import exchange; exchange.GRACE_SECONDS = 1; from hilbot.cli import main; main()"
 
 
 def event(name, **changes):
@@ -74,7 +74,6 @@ async def test_hooks_that_run_at_once_share_the_sessions_thread(slack):
     assert json.loads((await before)[1])["hookSpecificOutput"] == {
         "hookEventName": "PreToolUse",
         "permissionDecision": "allow",
-        "updatedInput": {"command": "make deploy"},
     }
     assert json.loads((await asking)[1])["hookSpecificOutput"] == {
         "hookEventName": "PermissionRequest",
@@ -89,6 +88,18 @@ async def test_a_rejection_denies_with_its_note(slack):
 
     code, out, _ = await asking
     assert code == 0 and "not on a Friday" in denial("PermissionRequest", out)
+
+
+async def test_a_plan_is_shown_as_prose_and_can_be_sent_back(slack):
+    plan = {"plan": "# Steps\n\n- Move the **cache**"}
+    stdin = event("PreToolUse", tool_name="ExitPlanMode", tool_input=plan)
+    asking = asyncio.create_task(hilbot("hook", stdin=stdin))
+    card = await slack.card("Move the", timeout=WAIT_SECONDS)
+    assert "**" not in card.text and "# Steps" not in card.text
+
+    await slack.alice.reply(card, "reject: add a rollback")
+
+    assert "add a rollback" in denial("PreToolUse", (await asking)[1])
 
 
 async def test_a_time_out_denies_and_closes_the_card(slack):
@@ -109,10 +120,11 @@ async def test_a_hook_that_is_stopped_denies_and_withdraws_its_card(slack):
         assert (await hook.wait(), kinds(), card.buttons) == (0, ["withdrawn"], ["Show all"])
 
 
-async def test_a_hook_that_is_stopped_on_the_quick_path_denies(monkeypatch):
+async def test_a_hook_that_is_stopped_while_the_server_is_silent_denies(monkeypatch):
     callers = asyncio.Queue()
     async with await asyncio.start_server(lambda _, caller: callers.put_nowait(caller), "127.0.0.1") as mute:
         monkeypatch.setenv("HILBOT_URL", f"http://127.0.0.1:{mute.sockets[0].getsockname()[1]}")
+        monkeypatch.setenv("HILBOT_TOKEN", "unused")
         async with process("-m", "hilbot", "hook", stdin=event("PreToolUse")) as hook:
             caller = await callers.get()
 
@@ -154,7 +166,7 @@ async def test_the_deadline_holds_when_stdin_never_ends(slack):
 
 
 def test_a_server_that_is_down_denies(slack, monkeypatch):
-    monkeypatch.setattr("hilbot.agent.connection.watcher.FIRST_CONTACT_SECONDS", 0)
+    monkeypatch.setattr("hilbot.hook.server.PATIENCE_SECONDS", 0)
     url = f"http://127.0.0.1:{free_port()}"
 
     code, out = in_process(event("PermissionRequest"), HILBOT_URL=url, HILBOT_TOKEN="unused")

@@ -34,7 +34,7 @@ async def test_a_hook_ends_claudes_turn(slack, name):
     deciding = asyncio.create_task(decide_hook(SlackHandler(), json.loads(event(name)), editable=False))
     await slack.alice.reply(await slack.card("Bash"), "stop: wrong branch")
 
-    reply = hook_reply(name, await deciding)
+    reply = hook_reply({"hook_event_name": name}, await deciding)
 
     assert (reply["continue"], "wrong branch" in reply["stopReason"]) == (False, True)
     assert '"deny"' in json.dumps(reply["hookSpecificOutput"])

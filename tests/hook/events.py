@@ -1,9 +1,10 @@
 """Each agent's events, and what its replies mean."""
 
 import json
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
-from hilbot.hook.quick import answer_quickly
+from hilbot.hook.answer import answer
+from hilbot.hook.options import read_options
 
 AGENTS = ["claude", "codex", "gemini"]
 
@@ -31,6 +32,7 @@ def denial(agent, out):
 
 
 def quickly(stdin, *words):
+    """The exit code, or None where it takes the whole client."""
     with patch("sys.stdin") as fake:
         fake.buffer.read.return_value = stdin
-        return answer_quickly(words)
+        return answer(read_options(words), lambda: Mock(**{"ask.return_value": None}))

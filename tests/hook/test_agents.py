@@ -2,15 +2,17 @@
 
 import asyncio
 import json
+import os
+import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
 from hilbot.cli import app
+from hilbot.hook import server
 from hilbot.hook.agents import AGENTS as DIALECTS
 from hilbot.hook.claude_protocol import protocol
 from hilbot.hook.options import Options, read_options
@@ -18,17 +20,29 @@ from hilbot.store import requests
 from tests.harness import ServerInThread, audit, free_port, hilbot, kinds, opened_store
 from tests.hook.events import AGENTS, denial, event, quickly
 
-STARTER = Path(__file__).parents[2] / "examples/policies/coding-agent.toml"
+RULES = """
+[[allow]]
+action = ["Bash", "run_shell_command"]
+command = ["git status", "ls"]
+
+[[deny]]
+action = ["Bash", "run_shell_command"]
+command = "git push -f"
+message = "It rewrites shared history."
+"""
 SECRET = "ghp_" + "a1B2" * 9
 
 
 @pytest.fixture
-def served(slack, monkeypatch):
-    monkeypatch.setenv("HILBOT_CONFIG", str(STARTER))
-    with ServerInThread() as server:
-        monkeypatch.setenv("HILBOT_URL", server.url)
-        monkeypatch.setenv("HILBOT_TOKEN", server.token("laptop"))
-        yield server
+def served(slack, monkeypatch, tmp_path):
+    (tmp_path / "rules.toml").write_text(RULES)
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "rules.toml"))
+    with ServerInThread() as running:
+        monkeypatch.setenv("HILBOT_URL", running.url)
+        monkeypatch.setenv("HILBOT_TOKEN", running.token("laptop"))
+        for name in ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"):
+            monkeypatch.setenv(name, "/srv/app")
+        yield running
 
 
 def fully(stdin, *words):
@@ -42,10 +56,11 @@ def stored(event):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_both_ways_make_the_same_request_and_reply(served, capsys, agent):
+def test_both_ways_make_the_same_request_and_reply(served, capsys, monkeypatch, agent):
     words = ["--agent", agent, "--editable", "--approver", "UBOB", "--grant-for=1h", "--requester", "UALICE"]
 
     assert quickly(event(agent, "git status"), *words, "--run", "short") == 0
+    monkeypatch.setattr("hilbot.hook.server.post", lambda *_: None)
     assert fully(event(agent, "git status"), *words, "--run", "long") == (0, capsys.readouterr().out)
 
     same = {
@@ -63,15 +78,64 @@ def test_both_ways_make_the_same_request_and_reply(served, capsys, agent):
     assert (kinds(), kinds("HIL_EXECUTION")) == (["allow"] * 2, ["claimed"] * 2)
 
 
-def test_a_large_call_is_left_to_the_full_command_which_has_the_time_for_it(served):
-    large = event("claude", "", tool_input={"command": "git status", "description": "plain " * 12_000})
+async def test_a_lost_answer_is_asked_for_again_and_loses_no_note(served, slack, monkeypatch, capsys):
+    asking = asyncio.create_task(hilbot("hook", stdin=event("claude", "make deploy")))
+    card = await slack.card("make deploy", timeout=20)
+    await slack.alice.click(card, "Approve")
+    await asking
+    await slack.alice.reply(card, "tell: mind the cache")
+    await slack.message("Left a note")
+    send, answers = server._by_socket, []
 
-    assert (quickly(large), audit()) == (None, [])
-    assert (fully(large)[0], kinds()) == (0, ["allow"])
+    def losing_the_first(*call):
+        answers.append(send(*call))
+        if len(answers) == 1:
+            raise TimeoutError
+        return answers[-1]
+
+    monkeypatch.setattr(server, "_by_socket", losing_the_first)
+
+    assert quickly(event("claude", "ls", tool_use_id="call-2")) == 0
+    assert "mind the cache" in capsys.readouterr().out
+    assert (len(answers), kinds()) == (2, ["approve", "allow"])
+
+
+def test_an_address_that_a_bare_socket_does_not_take(served, monkeypatch):
+    monkeypatch.setattr(server, "_PLAIN", re.compile("never"))
+
+    assert (quickly(event("claude", "ls")), kinds()) == (0, ["allow"])
+
+
+@pytest.mark.parametrize("text", [b"\xff\xe9", b"HILBOT_CHANNEL=#elsewhere"])
+def test_the_projects_env_file_is_not_read(served, monkeypatch, tmp_path, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_bytes(text)
+    (tmp_path / "recorded").write_text(json.dumps({"HILBOT_CHANNEL": os.environ["HILBOT_CHANNEL"]}))
+    for name in ("HILBOT_ENV_FILE", "HILBOT_CHANNEL"):
+        monkeypatch.setenv(name, "")
+
+    assert quickly(event("claude", "ls"), "--settings", "recorded") == 0
+    assert "shared history" in denial("claude", fully(event("claude", "git push -f"))[1])
+    assert kinds() == ["allow", "deny"]
+
+
+def test_rules_in_the_agents_folder_count_only_when_named(slack, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HILBOT_CONFIG", "")
+    (tmp_path / "hilbot.toml").write_text(RULES)
+
+    assert "HILBOT_CONFIG" in denial("claude", fully(event("claude", "ls"))[1])
+
+
+def test_codexs_project_is_where_its_run_began(tmp_path):
+    (tmp_path / "transcript").write_text('{"type": "session_meta", "payload": {"cwd": "/began"}}\n{')
+
+    assert DIALECTS["codex"].project({"transcript_path": tmp_path / "transcript", "cwd": "/x"}) == "/began"
+    assert DIALECTS["codex"].project({"transcript_path": None, "cwd": "/x"}) is None
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_the_starter_rules_judge_each_agents_shell(served, capsys, agent):
+def test_rules_judge_each_agents_shell(served, capsys, agent):
     assert quickly(event(agent, "git status && git push")) is None
     assert quickly(event(agent, "git push -f")) is None
     assert (capsys.readouterr().out, audit()) == ("", [])
@@ -86,7 +150,7 @@ def test_the_starter_rules_judge_each_agents_shell(served, capsys, agent):
 )
 def test_the_short_way_sends_nothing_of_a_call_with_a_secret(served, monkeypatch, changes):
     sent = []
-    monkeypatch.setattr("hilbot.hook.quick._post", lambda *call: sent.append(call))
+    monkeypatch.setattr("hilbot.hook.server.post", lambda *call: sent.append(call))
 
     assert quickly(event("claude", "ls", **changes)) is None and sent == []
     assert quickly(event("claude", "ls")) is None and len(sent) == 1
@@ -97,8 +161,8 @@ def test_an_allowed_call_imports_nothing_heavy(served):
     done = subprocess.run(command, input=event("claude", "ls"), capture_output=True, check=True)
 
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
-    assert b'"allow"' in done.stdout and "hilbot.hook.quick" in imported
-    assert imported.isdisjoint({"pydantic", "asyncio", "typer", "aiohttp", "dotenv", "dataclasses"})
+    assert b'"allow"' in done.stdout and "hilbot.hook.answer" in imported
+    assert imported.isdisjoint({"pydantic", "asyncio", "typer", "aiohttp", "dotenv", "dataclasses", "ssl"})
 
 
 def test_a_broken_installation_denies(slack):
@@ -151,11 +215,10 @@ async def test_gemini_hears_of_an_edit_after_the_call_and_the_thread_hears_of_it
     ],
 )
 def test_what_goes_wrong_denies(slack, monkeypatch, agent, words, environment, cause):
-    monkeypatch.setattr("hilbot.agent.connection.watcher.FIRST_CONTACT_SECONDS", 0)
+    monkeypatch.setattr("hilbot.hook.server.PATIENCE_SECONDS", 0)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
 
-    assert quickly(event(agent, "ls"), *words) is None
     code, out = fully(event(agent, "ls"), *words)
 
     assert code == 0 and any(it in denial(agent, out) for it in cause.split("|"))
@@ -218,7 +281,7 @@ def test_codexs_transcript_says_how_a_command_ended(tmp_path):
 
 def test_the_short_way_reads_every_option_as_typer_does():
     command = typer.main.get_command(app).commands["hook"]
-    options = Options("codex", "5m", True, "#a b", "r", "U1", ("U2", "@x"), 2, "1h")
+    options = Options("codex", "5m", True, "#a b", "r", "U1", ("U2", "@x"), 2, "1h", "/s")
 
     assert command.make_context("hook", options.words()).params == options._asdict() | {
         "approvers": ["U2", "@x"]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -29,6 +30,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.delenv(name)
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
 
@@ -95,7 +97,7 @@ def test_a_hook_that_fails_open_is_repaired_and_keeps_its_options():
         ("claude", '{"hooks": []}', [], "hooks is not"),
         ("claude", '{"hooks": {"PreToolUse": {}}}', [], "not a list"),
         ("codex", "a = ", [], "cannot be read"),
-        ("gemini", '{"hooks": { /* mine */ }}', [], "comments"),
+        ("gemini", "{}", ["--only-prompts"], "prompts"),
         ("claude", "{}", ["--timeout", "soon"], "--timeout"),
         ("claude", "{}", ["--matcher", "("], "--matcher"),
     ],
@@ -135,15 +137,15 @@ def test_codex_must_trust_a_project_too():
         ("claude", '"block"', '"allow"', "onFailure"),
         ("claude", '"timeout": 600', '"timeout": 545', "stops waiting"),
         ("claude", '"timeout": 600', '"async": true', "does not wait"),
-        ("claude", '9m"', '9m >/dev/null"', "hide a denial"),
+        ("claude", '.json"', '.json >/dev/null"', "hide a denial"),
         ("claude", "{", '{"disableAllHooks": true,', "turns all hooks off"),
         ("claude", "PreToolUse", "PreTooluse", "Nothing is asked"),
         ("claude", "--timeout", "--timeot", "wrong option"),
         ("claude", "}", "", "cannot be read"),
-        ("codex", "9m", "8m", "not trusted"),
+        ("codex", "timeout 9m", "timeout 8m", "not trusted"),
         ("codex", "--agent codex", "--agent claude", "--agent claude"),
         ("codex", "trusted_hash", "enabled = false\ntrusted_hash", "turned off"),
-        ("gemini", "600000", "600", "stops waiting"),
+        ("gemini", ": 600000", ": 600", "stops waiting"),
         ("gemini", "exit 2", "exit 1", "cannot start"),
         ("gemini", "{", '{"hooksConfig": {"enabled": false},', "turns all hooks off"),
     ],
@@ -194,3 +196,93 @@ def test_the_installed_command_blocks_when_hilbot_is_gone():
     done = subprocess.run(f"/gone{command}", shell=True, capture_output=True)
 
     assert done.returncode == 2 and b"did not run" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "text"),
+    [
+        ("gemini", '{"hooks": { /* mine */ }}'),
+        (
+            "gemini",
+            '{"hooks": {"BeforeTool": [ // mine\r\n{"hooks": []} // a, b\r\n], /* too */ "X": []}}\r\n',
+        ),
+        ("codex", '# mine\r\ntui = {\r\n  theme = "\\e",\r\n}\r\n'),
+    ],
+)
+def test_what_the_agent_accepts_is_kept(agent, text):
+    path = settings_of(agent, text)
+
+    assert install(agent, "--user").exit_code == 0 and verdicts(agent) == ["ok"]
+
+    written = path.read_bytes().decode()
+    assert all(comment in written for comment in ("mine", "a, b", "too", "\\e") if comment in text)
+    assert written.count("\r\n") == (written.count("\n") if "\r" in text else 0)
+
+
+def test_codexs_hooks_json_is_used_if_it_is_there():
+    (path := settings_of("codex", "").with_name("hooks.json")).write_text("{}")
+
+    install("codex", "--user")
+
+    assert len(list(entries_in(read_settings(path)))) == 2 and verdicts("codex") == ["ok"]
+    assert list(read_settings(settings_of("codex"))["hooks"]) == ["state"]
+
+
+@pytest.mark.parametrize("others", [True, False])
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_the_hook_moves_to_prompts_and_back_with_its_options(agent, others):
+    path = settings_of(agent, OTHERS[agent] if others else "")
+    install(agent, "--user", "--approver", "UBOB")
+
+    for words, event in [
+        (["--only-prompts"], "PermissionRequest"),
+        ([], "PermissionRequest"),
+        (["--every-call"], "PreToolUse"),
+    ]:
+        install(agent, "--user", *words)
+        [guard] = [it for it in entries_in(read_settings(path)) if not it.event.startswith("Post")]
+        assert (guard.event, guard.options.approvers, verdicts(agent)) == (event, ("UBOB",), ["ok"])
+    assert ("lint" in path.read_text()) == others
+
+
+def test_settings_are_recorded_outside_the_project_and_outlast_a_repair(monkeypatch):
+    for name in ("HILBOT_ENV_FILE", "HILBOT_CONFIG"):
+        monkeypatch.delenv(name, raising=False)
+    Path(".env").write_text("HILBOT_URL=http://127.0.0.1:1\nHILBOT_TOKEN=t\nSLACK_APP_TOKEN=x\nOTHER=y")
+    install("gemini")
+    Path(".env").unlink()
+    install("gemini")
+
+    [record] = {Path(it.options.settings) for it in entries_in(read_settings(Path(FILES["gemini"])))}
+
+    assert json.loads(record.read_text()) == {"HILBOT_URL": "http://127.0.0.1:1", "HILBOT_TOKEN": "t"}
+    assert Path.cwd() not in record.parents and record.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "text", "words"),
+    [
+        (
+            "claude",
+            "settings.local.json",
+            '{"permissions": {"ask": ["Bash(git push *)"]}}',
+            "Bash(git push *)",
+        ),
+        ("codex", "rules/my.rules", 'prefix_rule(pattern = ["gh"], decision = "prompt")', "my.rules"),
+        ("gemini", "policies/my.toml", '[[rule]]\ndecision = "ask_user"', "my.toml"),
+    ],
+)
+def test_the_agents_own_ask_rules_are_named(agent, name, text, words):
+    (path := settings_of(agent).parent / name).parent.mkdir(parents=True)
+    path.write_text(text)
+
+    result = install(agent, "--user")
+
+    assert result.exit_code == 0 and words in result.stderr and verdicts(agent) == ["ok", "warn"]
+
+
+def test_windows_is_refused_where_the_hook_would_fail_open(monkeypatch):
+    monkeypatch.setattr("hilbot.hook.install.sys", SimpleNamespace(platform="win32"))
+
+    with pytest.raises(HilbotError, match="WSL"):
+        install("gemini")
