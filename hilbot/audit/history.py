@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.admin_events import is_admin_event
-from ..core.audit import AuditEvent
+from ..core.audit import AuditEvent, stamp_of
 from ..core.calls import Call
 from ..core.conditions import Condition, Doubt
+from ..core.erasure import RUNNING_SECONDS
 from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
 from ..core.people import Who
@@ -19,6 +22,9 @@ from .records import Context, Record, seconds
 OUTCOMES = ("approved", "rejected", "answered", "timed_out", "withdrawn", "open", "erased", "unreadable")
 RESULTS = ("succeeded", "failed", "unknown", "not_tracked", "never_ran")
 EXCEPTIONS = ("edited", "refused", "self_approved", "repeated", "unknown")
+
+# How the warning on a card begins, if an edit on another card led to it. Stored records hold these words.
+AFTER_AN_EDIT = "A person edited this call on an earlier card."
 
 _VOTES = {"approve": "approved", "edit": "approved", "input": "answered"}
 _ENDINGS = {
@@ -73,6 +79,7 @@ class History:
     records: list[Record]
     title: str | None = None  # The run's.
     repeats: int | None = None  # The first record of a request for the same call that people had rejected.
+    moved_to: AuditEvent | None = None  # The opening of the card that asked again about the edited call.
     may_have_ended: bool = False  # It looks open, and a later record cannot be read.
 
     events: list[AuditEvent] = field(init=False)
@@ -99,6 +106,15 @@ class History:
                 self.execution = event
             elif is_admin_event(event):
                 self.controls.append(event)
+        self._give_context()
+
+    @property
+    def may_have_moved(self) -> bool:
+        return bool(self.edits) and self.outcome == "approved" and self.result in ("not_tracked", "never_ran")
+
+    def follow_edit(self, later_openings: Iterable[AuditEvent]) -> None:
+        edited = _same_call(self.events[0], self.shown)
+        self.moved_to = next((each for each in later_openings if _same_call(each) == edited), None)
         self._give_context()
 
     def _give_context(self) -> None:
@@ -185,19 +201,39 @@ class History:
 
     @property
     def seconds_to_decide(self) -> float | None:
-        if self.opening is None or self.decided_at is None:
+        return self.seconds_until(self.ending) if self.ending else None
+
+    def seconds_until(self, event: AuditEvent) -> float | None:
+        if self.opening is None:
             return None
         try:
-            return max(seconds(self.decided_at) - seconds(self.opening.at), 0)  # Two clocks are compared.
+            return max(seconds(acted_at(event)) - seconds(self.opening.at), 0)  # Two clocks are compared.
         except ValueError:
             return None
 
     @property
+    def policy_names(self) -> list[str]:
+        """Of the operator's policies that it fell under, as it opened or after an edit."""
+        named = (event.data.get("policy_names") for event in self.events)
+        return list(dict.fromkeys(str(name) for names in named if isinstance(names, list) for name in names))
+
+    @property
+    def asked(self) -> list[str]:
+        """The ids of the people and groups that its card named at the last."""
+        policies = (self.ending or self.events[-1]).policies if self.events else []
+        named = (policy.get("approvers") for policy in policies)
+        return list(dict.fromkeys(str(name) for names in named if isinstance(names, list) for name in names))
+
+    @property
     def result(self) -> str | None:
-        """One of `RESULTS`, for a call that was approved. Any kind of event not known here is `unknown`."""
-        if self.execution is not None and not self.execution.data.get("untracked"):
-            return _RESULTS.get(self.execution.kind, "unknown")
-        return "not_tracked" if self.outcome == "approved" else None
+        """For an approved call, `running` or one of `RESULTS`. An event not known here gives `unknown`."""
+        if self.moved_to is not None:
+            return "never_ran"
+        if (event := self.execution) is None or event.data.get("untracked"):
+            return "not_tracked" if self.outcome == "approved" else None
+        if event.kind == "claimed" and event.at > stamp_of(time.time() - RUNNING_SECONDS):
+            return "running"
+        return _RESULTS.get(event.kind, "unknown")
 
     @property
     def is_self_approved(self) -> bool:
@@ -235,8 +271,8 @@ class Rejections:
         return opened if rejected < opening.seq else None
 
 
-def _same_call(opening: AuditEvent) -> bytes:
-    shown = opening.shown or {}
+def _same_call(opening: AuditEvent, shown: dict[str, Any] | None = None) -> bytes:
+    shown = shown or opening.shown or {}
     call = [opening.asker, opening.run_id, opening.channel, shown.get("action"), shown.get("arguments")]
     return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).digest()
 
@@ -263,9 +299,9 @@ class Matcher:
         query, action = self._query, history.action
         if query.actions and not (action and query.names_action(action)):
             return False
-        if query.outcomes and {history.outcome, history.result, *history.exceptions}.isdisjoint(
-            query.outcomes
-        ):
+        # A filter must not depend on the clock, or an export would stop matching the database.
+        result = "unknown" if history.result == "running" else history.result
+        if query.outcomes and {history.outcome, result, *history.exceptions}.isdisjoint(query.outcomes):
             return False
         if self._condition is None:
             return True

@@ -29,7 +29,8 @@ def sequel(record: Record) -> str:
     """Whether the call that this record approved went on to run."""
     event, context = record.event, record.context
     approves = event and event.type == "HIL_DECISION" and event.kind in ("approve", "edit", "allow")
-    return CALL_WORDS[context.result].sentence if approves and context.result else ""
+    result = "claimed" if context.result == "running" else context.result
+    return CALL_WORDS[result].sentence if approves and result else ""
 
 
 def cells(record: Record) -> list[str]:
@@ -49,6 +50,7 @@ def request_cells(history: History) -> list[str]:
     asked, decided = words.asked_at(history), history.decided_at
     notes = [words.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
     notes += [words.answer(history), *map(words.remark, history.deciders)]
+    notes += [words.ran(history)] if history.moved_to else []
     # A withdrawal's own remark already tells of its cancellation.
     told = "cancelled" if history.outcome == "withdrawn" else None
     notes += [words.control(event) for event in history.controls if event.kind != told]
@@ -85,8 +87,12 @@ def request_paragraph(history: History, width: int) -> str:
 
 def _paragraph(heading: str, details: dict[str, str], link: str, width: int) -> str:
     room, whole = max(width - 5, 20), (label + text for label, text in details.items() if text)
-    lines = [line if len(line) <= room else f"{line[: room - 1]}…" for line in whole]
+    lines = [cut(line, room) for line in whole]
     return "\n    ".join([heading, *lines, *[link] * bool(link)]) + "\n"
+
+
+def cut(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[: room - 1]}…"
 
 
 def _one_line(cell: str) -> str:

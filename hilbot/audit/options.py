@@ -26,6 +26,7 @@ _SYNONYMS = {
     "timeout": "timed_out",
     "pending": "open",
     "result_unknown": "unknown",
+    "running": "unknown",
 }
 
 Tell = Callable[[str], None]
@@ -34,7 +35,7 @@ Tell = Callable[[str], None]
 def read_query(store: Store, given: Mapping[str, Any], tell: Tell) -> Query:
     """`given` has the text of each option that was given, by its name in `Query`."""
     typed = Query.model_construct(**given)
-    for name in ("runs", "people", "kinds", "actions"):
+    for name in ("runs", "askers", "people", "kinds", "actions"):
         if not all(value.strip() and not odd_character(value, title=True) for value in getattr(typed, name)):
             raise InvalidRequest(
                 f"{OPTIONS[name].flag} is empty or has a stray character. Give a name, or leave it out."
@@ -47,6 +48,8 @@ def read_query(store: Store, given: Mapping[str, Any], tell: Tell) -> Query:
         compile_where(typed.where)  # So that a typo is an error before any record is read.
     everyone = cache(partial(_everyone, store))
     understood = {
+        "runs": [_run_id(store, run, tell) for run in typed.runs],
+        "askers": [_asker(store, asker.strip(), tell) for asker in typed.askers],
         "people": [_member_id(store, person, everyone, tell) for person in typed.people],
         "kinds": [_kind(store, kind.strip(), tell) for kind in typed.kinds],
         "since": start,
@@ -63,7 +66,8 @@ def read_query(store: Store, given: Mapping[str, Any], tell: Tell) -> Query:
 
 def erasure_warning(store: Store, query: Query) -> str | None:
     """An erased record keeps its number, time and kind, so only those can say that it never matched."""
-    if query.runs or query.people or (query.asks_about_requests and "erased" not in query.outcomes):
+    names = query.runs or query.askers or query.people
+    if names or (query.asks_about_requests and "erased" not in query.outcomes):
         kinds = query.kinds and [*query.kinds, "HIL_REPORTED"]
     elif query.kinds and "HIL_REPORTED" not in query.kinds:
         kinds = ["HIL_REPORTED"]  # Its kind was the agent's own text, and is gone.
@@ -76,6 +80,20 @@ def erasure_warning(store: Store, query: Query) -> str | None:
         f"Erased calls may be left out: the filter cannot judge {counted(count, 'erased or pruned record')}. "
         "`hilbot audit list --outcome erased` shows them."
     )
+
+
+def _run_id(store: Store, typed: str, tell: Tell) -> str:
+    if store.read(partial(audit_read.has_any, conditions=audit_read.matching(runs=[typed]))):
+        return typed
+    if (found := store.read(partial(audit_read.run_starting_with, start=typed))) is not None:
+        tell(f"{typed} is the start of the run {found}.")
+    return found or typed
+
+
+def _asker(store: Store, typed: str, tell: Tell) -> str:
+    if not store.read(partial(audit_read.has_any, conditions=audit_read.matching(askers=[typed]))):
+        tell(f"No record has the asker {typed!r}. See `hilbot token list`. Embedded agents are local.")
+    return typed
 
 
 def _outcome(typed: str) -> str:
@@ -92,7 +110,7 @@ def _warn_of_other_approvals(store: Store, query: Query, tell: Tell) -> None:
         return
     others = {"edit": "edited and approved"} if query.by != Grouping.request else {}
     others["allow"] = "allowed by a rule or a grant"
-    same = query.model_dump(include={"runs", "people", "since", "before", "after"})
+    same = query.model_dump(include={"runs", "askers", "people", "since", "before", "after"})
     for kind, how in others.items():
         conditions = audit_read.matching(**same, kinds=[kind])
         if kind not in query.kinds and store.read(partial(audit_read.has_any, conditions=conditions)):

@@ -25,6 +25,12 @@ class Grouping(StrEnum):
     request = "request"
 
 
+class Breakdown(StrEnum):
+    action = "action"
+    policy = "policy"
+    person = "person"
+
+
 class Option(NamedTuple):
     flag: str
     metavar: str | None
@@ -36,7 +42,8 @@ class Query(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    runs: Annotated[list[str], Option("--run", "ID", "A run's id. Repeatable.")] = []
+    runs: Annotated[list[str], Option("--run", "ID", "A run's id, or its start. Repeatable.")] = []
+    askers: Annotated[list[str], Option("--asker", "NAME", "A token's name, or local. Repeatable.")] = []
     people: Annotated[list[str], Option("--person", "WHO", "A member id or a name. Repeatable.")] = []
     kinds: Annotated[
         list[str], Option("--kind", "KIND", "A kind (approve) or a type (HIL_DECISION). Repeatable.")
@@ -80,8 +87,13 @@ class Query(BaseModel):
         return bool(self.actions or self.outcomes or self.where)
 
     @property
+    def asks_about_content(self) -> bool:
+        """Whether it asks about what an erasure removes."""
+        return bool(self.runs or self.askers or self.people or self.asks_about_requests)
+
+    @property
     def is_only_dates(self) -> bool:
-        return not (self.runs or self.people or self.kinds or self.after or self.asks_about_requests)
+        return not (self.asks_about_content or self.kinds or self.after)
 
     @property
     def keeps_all(self) -> bool:
@@ -96,6 +108,7 @@ class Query(BaseModel):
         """The parts that ask about single records."""
         return (
             (not self.runs or event.run_id in self.runs)
+            and (not self.askers or event.asker in self.askers)
             and (not self.people or (event.person is not None and event.person.id in self.people))
             and (not self.kinds or event.kind in self.kinds or event.type in self.kinds)
             and (not self.since or event.at >= self.since)
@@ -109,6 +122,7 @@ class Query(BaseModel):
     def __str__(self) -> str:
         parts = {
             "run": " or ".join(self.runs),
+            "asker": " or ".join(self.askers),
             "person": " or ".join(self.people),
             "kind": " or ".join(self.kinds),
             "from": self.since and readable(self.since),

@@ -16,7 +16,7 @@ from ..store import audit_read, audit_write
 from ..store.audit_read import in_pages, read_event
 from ..store.audit_write import Columns, columns_of
 from ..store.store import Store
-from .history import History, Matcher, Rejections, request_of
+from .history import AFTER_AN_EDIT, History, Matcher, Rejections, request_of
 from .query import Grouping, Query
 from .records import Broken, Chain, Link, Record, now
 
@@ -164,7 +164,11 @@ class Search:
         return (record for record, _ in self._read(seqs))
 
     def histories(self) -> Iterator[History]:
-        parts = _with_gaps_joined(part for _, part in self._read(self._starts))
+        return self.histories_at(self._starts)
+
+    def histories_at(self, seqs: Iterable[int]) -> Iterator[History]:
+        """The requests that these records belong to, whatever the query."""
+        parts = _with_gaps_joined(part for _, part in self._read(seqs))
         return (part for part in parts if isinstance(part, History))
 
     def runs(self) -> Iterator[FoundRun]:
@@ -206,7 +210,7 @@ class Search:
     def _candidates(self) -> Iterator[Part]:
         """Every request of the runs and the actions that are asked for, and perhaps some more."""
         query, seen = self.query, NumberSet()
-        conditions = [*audit_read.matching(runs=query.runs), *self._span]
+        conditions = [*audit_read.matching(runs=query.runs, askers=query.askers), *self._span]
         if query.actions and "erased" not in query.outcomes:
             actions = [a for a in self._store.read(audit_read.actions) if not a or query.names_action(a)]
             conditions += audit_read.with_action(actions) if len(actions) <= _MOST_ACTIONS else []
@@ -266,6 +270,12 @@ class Search:
             history.title = str(opening.data.get("title") or "") or None
             for record in records:  # One that has no line in Slack gets the link to the card.
                 record.permalink = record.permalink or records[0].permalink
+        if history.may_have_moved and (end := history.ending):
+            rows = self._store.read(
+                lambda tx: audit_read.openings_after(tx, end.seq, end.run_id, AFTER_AN_EDIT)
+            )
+            later = (_split(row)[0].event for row in rows if row.seq <= self._through)
+            history.follow_edit(filter(None, later))
         return history
 
     def _add_older_titles(self, histories: Mapping[str, History]) -> None:

@@ -12,11 +12,13 @@ from pydantic import JsonValue
 from ..core import admin_events, erasure
 from ..core.audit import PERSON_FACTS, AuditEvent, stamp_of
 from ..core.calls import Call
+from ..core.durations import LONGEST_WAIT
 from ..core.wording import CALL_WORDS, counted
 from .history import History, acted_at, giver
 from .records import Directory, readable, seconds
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
+ANY_MEMBER = "Any full member"
 EXCEPTIONS = {
     "edited": "Edited",
     "refused": "Attempt refused",
@@ -70,6 +72,7 @@ _LABELS = {
     "attempt": "Tried",
     "agent_name": "Agent",
     "ts": "Message",
+    "policy_names": "Policies",
 }
 _FIRST = (
     *("action", "prompt", "output", "arguments", "value", "attempt", "command", "before", "after"),
@@ -121,13 +124,15 @@ def was_stored_late(event: AuditEvent) -> bool:
     return False
 
 
-def outcome_facts(event: AuditEvent) -> list[Fact]:
+def outcome_facts(event: AuditEvent, *, whole: bool = True) -> list[Fact]:
     data = {name: value for name, value in event.data.items() if name not in _SHOWN_ELSEWHERE}
     if erasure.is_erasure(event):  # These are for the verifier.
         del data["records"]
         data.pop("sha256", None)
     if was_stored_late(event):
         data["typed"] = readable(str(event.data["acted_at"]))
+    if event.kind == "rules_loaded" and isinstance(text := data.get("text"), str) and not whole:
+        data["text"] = f"({counted(len(text.splitlines()), 'line')}, which an export has)"
     if data.get("status") == "succeeded":
         del data["status"]
     if event.type == "HIL_REQUEST":
@@ -158,20 +163,27 @@ def kind_of_call(call: Call) -> str:
 
 
 def outcome(event: AuditEvent) -> str:
-    details = (f"{label}: {brief(value)}" for label, value in outcome_facts(event) if label != "Agent")
+    facts = outcome_facts(event, whole=False)
+    details = (f"{label}: {brief(value)}" for label, value in facts if label != "Agent")
     return ". ".join([headline(event), *details])
 
 
 def policy(rules: Mapping[str, JsonValue], label: Callable[[str], str] = str) -> str:
-    parts = [_names(rules.get("approvers"), label) or "Any full member"]
+    parts = [_names(rules.get("approvers"), label) or ANY_MEMBER]
     if rules.get("quorum", 1) != 1:
         parts.append(f"quorum of {rules['quorum']}")
     parts += [words for name, words in _POLICY_FLAGS.items() if rules.get(name)]
     if escalate_to := _names(rules.get("escalate_to"), label):
-        parts.append(f"also {escalate_to} after {literal(rules.get('escalate_after'))} s")
+        parts.append(f"also {escalate_to} after {_length(rules.get('escalate_after'))}")
     for name, words in (("grant_for", "may be allowed for"), ("use_within", "to be used within")):
-        parts += [f"{words} {literal(rules[name])} s"] if rules.get(name) else []
+        parts += [f"{words} {_length(rules[name])}"] if rules.get(name) else []
     return "; ".join(parts)
+
+
+def _length(value: JsonValue) -> str:
+    return (
+        duration(value) if isinstance(value, int | float) and 0 <= value <= LONGEST_WAIT else literal(value)
+    )
 
 
 def form_field(field: JsonValue) -> str:
@@ -253,6 +265,8 @@ def content(history: History) -> list[Fact]:
 
 
 def request_outcome(history: History) -> str:
+    if history.moved_to:
+        return "Edited, and asked again"
     return "Open, or its ending is erased" if history.may_have_ended else title(history.outcome)
 
 
@@ -345,6 +359,12 @@ def result(history: History) -> str:
 
 def ran(history: History) -> str:
     """The evidence for `history.result`."""
+    if moved := history.moved_to:
+        return (
+            f"As edited, it fell under another policy, so card #{moved.card} asked again (No. {moved.seq})."
+        )
+    if history.result == "running" and history.execution:
+        return f"It started at {readable(history.execution.at)}, and the agent has yet to report back."
     if (event := history.execution) is None:
         return _NOT_TRACKED if history.result else ""
     detail = f": {event.data['detail']}" if event.data.get("detail") else "."

@@ -20,6 +20,7 @@ _MODULES = {
     **{name: name for name in ("demo", "sandbox")},
     **dict.fromkeys(("manifest", "doctor"), "doctor"),
     "serve": "serve",
+    "runs": "runs",
     **dict.fromkeys(("ask", "approve"), "ask"),
     **dict.fromkeys(("pending", "cancel", "reassign"), "requests"),
     **dict.fromkeys(("stop", "resume"), "stops"),

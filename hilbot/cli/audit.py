@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import typer
 
-from ..audit.query import OPTIONS, Grouping, Query, read_period
+from ..audit.query import OPTIONS, Breakdown, Grouping, Query, read_period
 from ..core.errors import InvalidRequest, SetupError
 from ..core.masking import visible
 from . import erasure, terminal
@@ -37,7 +37,7 @@ _AS_TYPED: dict[object, Any] = {
     Grouping | None: Grouping | None,
 }
 
-app = typer.Typer(help="List, export and verify the audit record.", no_args_is_help=True)
+app = typer.Typer(help="List, count, export and verify the audit record.", no_args_is_help=True)
 
 
 class Format(StrEnum):
@@ -49,7 +49,8 @@ class Format(StrEnum):
 def _with_query_options(command: Callable[..., None]) -> Callable[..., None]:
     """Offer each field of `Query` as an option, and pass those that were given to the command as `given`."""
     parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "given"]
-    for name, (flag, metavar, help) in OPTIONS.items():
+    offered = {name: option for name, option in OPTIONS.items() if name not in {p.name for p in parameters}}
+    for name, (flag, metavar, help) in offered.items():
         declared = Query.model_fields[name].annotation
         limits: dict[str, Any] = {"min": 0, "max": 2**63 - 1} if declared == int | None else {}
         option = typer.Option(flag, metavar=metavar, help=help, case_sensitive=False, **limits)
@@ -62,7 +63,7 @@ def _with_query_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_options(**options: Any) -> None:
-        given = {name: value for name in OPTIONS if (value := options.pop(name)) is not None}
+        given = {name: value for name in offered if (value := options.pop(name)) is not None}
         command(given=given, **options)
 
     # Typer reads a command's options from these two.
@@ -143,6 +144,40 @@ def export(
     if stored.fault:
         _tell(f"FAILED: {stored.fault}\nThe export holds the record as it now is.")
         raise typer.Exit(BROKEN)
+
+
+@app.command()
+@_with_query_options
+def stats(
+    given: dict[str, Any],
+    by: Annotated[Breakdown, typer.Option(case_sensitive=False, help="A row for each.")] = Breakdown.action,
+) -> None:
+    """Count the cards, the share approved, the time-outs and the time to decide. Most cards come first."""
+    from ..audit import words
+    from ..audit.history import History
+    from ..audit.options import read_query
+    from ..audit.stats import HEADINGS, Stats
+    from ..audit.stored import Search
+    from ..core.wording import counted
+    from ..store import audit_write
+
+    found, erased = Stats(by), 0
+    with _store() as store, progress_bar() as progress:
+        query = read_query(store, given | {"by": Grouping.request}, _tell)
+        search = Search(store, query, store.read(audit_write.head)[0])
+        for part in search.choose(progress):
+            if isinstance(part, History):
+                found.add(part)
+                erased += 0 if part.opening else len(part.records)
+    if found.total.cards or found.total.automatic:
+        with _writing(on_closed_pipe=0):
+            print_table([by.title(), *HEADINGS], [*found.rows(), ["(all)", *found.total.cells()]])
+    else:
+        _tell("No requests match.")
+    if erased:
+        _tell(f"Left out, as erased or unreadable: {counted(erased, 'record')}.")
+    if warning := words.doubts(search.matcher.doubts):
+        _tell(warning)
 
 
 @app.command()

@@ -39,6 +39,7 @@ class Timings:
     # People and agents.
     reading: float = 1.0  # Nobody has read a card that is younger than this.
     just_decided: float = 5.0  # Slack may take a few seconds to deliver a second tap.
+    following: float = 1.0  # Between the looks of `hilbot runs --follow`.
     collecting: float = 1.0  # Before an erasure, for a waiting agent to be given a fresh decision.
 
     # HTTP.

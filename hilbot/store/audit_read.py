@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Executable, Select, func, literal_column, or_, select
 
 from ..core.audit import GENESIS, AuditEvent, stamp_of
+from ..core.errors import InvalidRequest
 from .audit_write import Columns
 from .schema import audit, facts, outbox, requests
 from .store import Store
@@ -55,6 +56,7 @@ def decided_since(tx: Tx, person_id: str, since: float) -> set[str]:
 def matching(
     *,
     runs: Collection[str] = (),
+    askers: Collection[str] = (),
     people: Collection[str] = (),
     kinds: Collection[str] = (),
     since: str | None = None,
@@ -63,6 +65,7 @@ def matching(
 ) -> list[Condition]:
     wanted = [
         (runs, audit.c.run_id.in_(runs)),
+        (askers, audit.c.asker.in_(askers)),
         (people, audit.c.person_id.in_(people)),
         (kinds, or_(audit.c.kind.in_(kinds), audit.c.type.in_(kinds))),
         (since, audit.c.at >= (since or "")),
@@ -147,6 +150,37 @@ def actions(tx: Tx) -> list[str]:
     following = lowest.where(audit.c.action > found.c.action).correlate(found).scalar_subquery()
     found = found.union_all(select(following).where(found.c.action.is_not(None)))
     return [str(action) for (action,) in _fetch(tx, select(found)) if action is not None]
+
+
+def run_starting_with(tx: Tx, start: str) -> str | None:
+    """The one recorded run whose id starts so. Raises `InvalidRequest` if there are several."""
+    query = select(audit.c.run_id).where(func.substr(audit.c.run_id, 1, len(start)) == start)
+    found = sorted(str(run) for (run,) in _fetch(tx, query.distinct().limit(2)))
+    if len(found) > 1:
+        raise InvalidRequest(
+            f"Several runs' ids start with {start!r}, such as {found[0]!r} and {found[1]!r}. Give more of it."
+        )
+    return found[0] if found else None
+
+
+def latest_of_runs(tx: Tx, since: str) -> dict[tuple[str, str], int]:
+    """By asker and run, the last record about a request. Only the chain's end is read."""
+    older = select(audit.c.seq).where(audit.c.at < since).order_by(audit.c.seq.desc()).limit(1)
+    recent = select(audit.c.asker, audit.c.run_id, audit.c.seq, audit.c.request_id)
+    found = _fetch(tx, recent.where(audit.c.seq > (tx.run(older).scalar() or 0)).order_by(audit.c.seq))
+    return {(asker, run): seq for asker, run, seq, request in found if request}
+
+
+def latest_link(tx: Tx, asker: str, run_id: str) -> str | None:
+    linked = audit.c.run_id == run_id, audit.c.asker == asker, audit.c.permalink.is_not(None)
+    return tx.run(select(audit.c.permalink).where(*linked).order_by(audit.c.seq.desc()).limit(1)).scalar()
+
+
+def openings_after(tx: Tx, seq: int, run_id: str, holding: str) -> list[Any]:
+    """As `rows` gives them: the run's openings that hold this text, among the records soon after `seq`."""
+    soon = audit.c.run_id == run_id, audit.c.type == "HIL_REQUEST", *between(seq, seq + _RECENT)
+    query = _WHOLE.where(*soon, audit.c.body.contains(holding, autoescape=True))
+    return list(_fetch(tx, query.order_by(audit.c.seq).limit(PAGE)))
 
 
 def last_erased(tx: Tx) -> int:

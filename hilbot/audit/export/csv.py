@@ -48,7 +48,7 @@ REQUEST_COLUMNS = (
         "channel",
         "channel_name",
     ),
-    *("card", "request_id", "last_seq", "permalink", "arguments"),
+    *("card", "request_id", "last_seq", "permalink", "arguments", "asked", "policies"),
 )
 _OF_THE_FIRST_EVENT = ("run_id", "asker", "requester", "channel", "card", "request_id")
 _MOST_ARGUMENTS = 200  # Columns. Their names are the agents' to choose, so there could be no end of them.
@@ -151,6 +151,7 @@ def _request_row(history: History, directory: Directory) -> Iterable[object]:
         "result": history.result,
         "result_detail": words.ran(history),
         "exceptions": " ".join(history.exceptions),
+        "policies": "; ".join(history.policy_names),
         "last_seq": history.records[-1].seq,
         "permalink": history.link,
         "arguments": history.action and _json(history.arguments),
@@ -159,6 +160,8 @@ def _request_row(history: History, directory: Directory) -> Iterable[object]:
         cells |= {name: getattr(first, name) for name in _OF_THE_FIRST_EVENT}
         cells["requester_name"] = directory.name(first.requester, first)
         cells["channel_name"] = directory.name(first.channel, first)
+        if first.card is not None:
+            cells["asked"] = "; ".join(map(directory.labeller(first), history.asked)) or words.ANY_MEMBER
     return map(cells.get, REQUEST_COLUMNS)
 
 

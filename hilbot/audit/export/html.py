@@ -1,12 +1,9 @@
 """The HTML report: one file, with a summary, and each run's requests or its timeline."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
-from math import ceil
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -18,11 +15,14 @@ from ...core.masking import visible
 from .. import listing, words
 from ..history import EXCEPTIONS, OUTCOMES, RESULTS, History, acted_at
 from ..options import erasure_warning
-from ..query import Grouping
+from ..query import Breakdown, Grouping
 from ..records import Directory, Record, readable
+from ..stats import HEADINGS, Days, Stats
 from ..stored import Part, Search, StoredChain
 
 _MOST_EXAMPLES = 20
+_MOST_STATS_ROWS = 8
+_MOST_DAYS = 92
 _MOST_IN_OVERVIEW = 1000  # A longer table is no overview. The CSV is the place for it.
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 _WEB_LINK = re.compile(r"https?://[!-~]+")
@@ -32,7 +32,7 @@ _TONES = {
     **dict.fromkeys(("reject", "deny", "stop", "stopped", "rejected", "failed", "unreadable"), "bad"),
     **dict.fromkeys(("refused", "timeout", "timed_out", "withdrawn", "escalated", "voided"), "warn"),
     **dict.fromkeys(("unknown", "never_ran"), "warn"),
-    "open": "asked",
+    **dict.fromkeys(("open", "running"), "asked"),
 }
 
 
@@ -56,19 +56,12 @@ class TimelineEntry:
         return "asked" if event.type == "HIL_REQUEST" else _tone(event.kind)
 
 
-@dataclass(frozen=True)
-class Waits:
-    median: float
-    ninetieth: float
-    longest: float
-
-
 class Summary:
     """What the report opens with: counts, the time to a decision, and the requests that deserve a look."""
 
     def __init__(self) -> None:
         self.requests = self.erased = 0
-        self._waits: Counter[int] = Counter()  # By whole seconds, which is all that the report shows.
+        self.stats, self.days = [Stats(by) for by in Breakdown], Days()
         self._outcomes: Counter[str | None] = Counter()
         self._sources: Counter[str | None] = Counter()
         self._results: Counter[str | None] = Counter()
@@ -80,11 +73,11 @@ class Summary:
             self.erased += len(history.records) * (history.outcome == "erased")
             return
         self.requests += 1
-        self._outcomes[history.outcome] += 1
-        self._results[history.result] += 1
+        self._outcomes["moved" if history.moved_to else history.outcome] += 1
+        self._results[history.result] += history.moved_to is None
         self._sources[history.source] += history.ending is not None
-        if history.source == "person" and (seconds := history.seconds_to_decide) is not None:
-            self._waits[int(seconds)] += 1
+        for counter in (*self.stats, self.days):
+            counter.add(history)
         for name in history.exceptions:
             self.exceptions[name] += 1
             if self.exceptions[name] <= _MOST_EXAMPLES:
@@ -94,19 +87,12 @@ class Summary:
 
     def counts(self) -> dict[str, list[tuple[str, int]]]:
         tables = {
-            "Outcome": [(words.title(name), self._outcomes[name]) for name in OUTCOMES],
+            "Outcome": [(words.title(name), self._outcomes[name]) for name in OUTCOMES]
+            + [("Edited, and asked again", self._outcomes["moved"])],
             "Ended by": [(label, self._sources[name]) for name, label in words.SOURCES.items()],
-            "Approved calls": [(words.title(name), self._results[name]) for name in RESULTS],
+            "Approved calls": [(words.title(name), self._results[name]) for name in (*RESULTS, "running")],
         }
         return {title: [row for row in rows if row[1]] for title, rows in tables.items()}
-
-    def waits(self) -> Waits | None:
-        """Of the requests that people decided, by nearest rank."""
-        if not self._waits:
-            return None
-        seconds = sorted(self._waits)
-        within = list(accumulate(self._waits[each] for each in seconds))
-        return Waits(*(seconds[bisect_left(within, ceil(within[-1] * share))] for share in (0.5, 0.9, 1)))
 
 
 def write(stored: StoredChain, search: Search, directory: Directory, progress: Progress) -> Iterator[str]:
@@ -132,6 +118,9 @@ def write(stored: StoredChain, search: Search, directory: Directory, progress: P
             None, [words.doubts(search.matcher.doubts), erasure_warning(stored.store, search.query)]
         ),
         summary=summary,
+        stats_headings=HEADINGS,
+        most_rows=_MOST_STATS_ROWS,
+        days=summary.days.latest(_MOST_DAYS),
         most_examples=_MOST_EXAMPLES,
         count=len(search.kept),
         run_count=run_count,
@@ -186,6 +175,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(words=words, listing=listing, readable=readable)
     environment.globals.update(tone=_tone, web_link=_web_link, entries_of=_entries, acted_at=acted_at)
+    environment.filters["total"] = Counter.total
     environment.tests["request"] = lambda part: isinstance(part, History)
     return environment
 

@@ -52,7 +52,7 @@ class Filter(_Line):
 
 def is_plain(query: Query) -> bool:
     """Whether a `Filter` says all of it, so that each record by itself shows that it belongs."""
-    return not (query.after or query.needs_histories)
+    return not (query.after or query.askers or query.needs_histories)
 
 
 class Header(_Line):

@@ -146,11 +146,7 @@ def verify_export(
     about = [f"The file says that it was exported at {readable(header.exported_at)}."]
     if not wanted.keeps_all:
         about.append(f"It is filtered ({wanted}): {export.kept:,} in full, {export.omitted:,} left out.")
-    if (
-        export.omitted
-        and header.has_erasures
-        and (wanted.runs or wanted.people or wanted.asks_about_requests)
-    ):
+    if export.omitted and header.has_erasures and wanted.asks_about_content:
         about.append("Erased calls may be left out, as a filter cannot judge what an erased record held.")
     if stored is not None:
         newer = counted(stored.extent.seq - last.seq, "newer record")
