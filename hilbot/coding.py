@@ -1,4 +1,4 @@
-"""A coding agent's call, described for the rules. The hook imports this on every call, so it imports little."""
+"""A coding agent's call, described for the rules. The hook imports this each time, so it imports little."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

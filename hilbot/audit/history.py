@@ -5,6 +5,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..core.admin_events import is_admin_event
 from ..core.audit import AuditEvent, stamp_of
 from ..core.calls import Call
 from ..core.conditions import Condition, Doubt
+from ..core.effects import Effects
 from ..core.erasure import RUNNING_SECONDS
 from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
@@ -69,6 +71,9 @@ def call_in(event: AuditEvent, shown: dict[str, Any]) -> Call | None:
         return None
     # Not validated again, which would take longer than the rules do.
     content = _BLANK.model_copy(update={name: shown[name] for name in _JUDGED if name in shown})
+    if shown.get("effects"):
+        with suppress(ValueError):  # An erasure may have taken some of them.
+            content = content.model_copy(update={"effects": Effects.model_validate(shown["effects"])})
     return Call(content, event.channel, None, event.asker, event.run_id, event.requester)
 
 

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from enum import StrEnum
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +35,26 @@ File = Annotated[
 _READS_AS_JSON = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?|true|false|null")
 
 
+class Starter(StrEnum):
+    CODING_AGENT = "coding-agent"
+    REFUNDS = "refunds"
+
+
+@app.command()
+def init(
+    starter: Annotated[Starter, typer.Argument(help="The kind of agent.")],
+    file: Annotated[Path, typer.Option("--file", "-f", help="Where to write it.")] = Path("hilbot.toml"),
+) -> None:
+    """Write a starter file of rules. It never replaces a file."""
+    text = (resources.files("hilbot.policy_file") / f"{starter}.toml").read_text(encoding="utf-8")
+    try:
+        with file.open("x", encoding="utf-8") as new:
+            new.write(text)
+    except OSError as error:
+        raise SetupError(f"{file} was not written: {error.strerror}. Name a new file with --file.") from None
+    print(visible(f"Wrote {file}. Read it, and try a call with `hilbot policy check`."))
+
+
 @app.command()
 def check(
     action: Annotated[
@@ -49,12 +71,17 @@ def check(
     asker: Annotated[str, typer.Option(help="A token's name.")] = "local",
     run_id: Annotated[str, typer.Option("--run-id", "--run")] = "example",
     requester: Annotated[str | None, typer.Option(help="A member id.")] = None,
+    project: Annotated[
+        Path, typer.Option(exists=True, file_okay=False, help="Where a coding agent's call is made.")
+    ] = Path(),
 ) -> None:
     """Check the file and its examples, without Slack. `hilbot doctor` also checks its channels and people."""
+    from ..coding import effects_of
     from ..core.calls import Call
     from ..core.kinds.approval import Approval
     from ..core.rules import Rulebook
     from ..core.wire import checked
+    from ..effects.agent_tools import KNOWN_TOOLS
     from ..policy_file.explain import explain
     from ..settings import load_settings
 
@@ -70,7 +97,11 @@ def check(
         print(visible(f"{loaded.path} is valid: {', '.join(counts)}."))
         return
     values = parse_arguments([_typed(pair) for pair in arguments or []])
-    content = checked(Approval, action=action, arguments=values).for_storage()
+    folder, protected = str(project.resolve()), [loaded.path or ""]
+    effects = (
+        effects_of(action, values, folder, folder, protected=protected) if action in KNOWN_TOOLS else None
+    )
+    content = checked(Approval, action=action, arguments=values, effects=effects).for_storage()
     # With no Slack to give ids, channels are compared by name.
     rulebook = Rulebook(replace(rule, channel=rule.channel and _named(rule.channel)) for rule in rules)
     call = Call(content, _named(channel or settings.hilbot_channel or ""), None, asker, run_id, requester)

@@ -21,6 +21,10 @@ class Terms:
     unpinned: frozenset[str] = frozenset()
     prefixes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # By a shell argument's name.
     uses: int | None = None
+    of_effects: bool = False
+
+
+ONE_PRESS = Terms(0, of_effects=True)  # "Allow edits for 1h": the request says which effects, and how long.
 
 
 Via = Literal["button", "modal", "reply"]

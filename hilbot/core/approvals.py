@@ -46,7 +46,7 @@ def by_rules(request: Request, rulebook: Rulebook, call: Call) -> Void | None:
         return Void(f"It must be asked again. {matches.warning}")
     if ending is not None and ending.source == "rule":
         own = (rule for rule in rulebook.rules if (rule.effect, rule.name) == ("allow", ending.rule))
-        if ruling is None or not any(rule.test(call) is True for rule in own):
+        if ruling is None or not (ruling.rule == ending.rule or any(rule.test(call) is True for rule in own)):
             return Void(f"The rule “{ending.rule}” no longer allows it.")
     return None
 

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
 from pydantic import JsonValue
 
+from ..effects.agent_tools import SHELL_TOOLS
+from ..effects.prefixes import SHELL_ARGUMENTS, ShellLine
+from .effects import Effects
 from .kinds import Content
 from .kinds.approval import Approval
 from .request import LOCAL_ASKER, Request
-from .shell import SHELL_ARGUMENTS, ShellLine
 
 _LARGEST_INT = 2**63 - 1  # CEL's.
 
@@ -29,15 +31,22 @@ class Call:
     asker: str = LOCAL_ASKER
     run_id: str = ""
     requester: str | None = None
+    is_edited: bool = field(default=False, kw_only=True)
 
     @classmethod
     def of(cls, request: Request, patch: dict[str, JsonValue]) -> "Call":
         """The call that an approval would be after one more edit."""
         content = request.content
-        if patch or request.patch:
+        if is_edited := bool(patch or request.patch):
             content = content.model_copy(update={"arguments": request.arguments | patch})
         return cls(
-            content, request.channel, request.channel_name, request.asker, request.run_id, request.requester
+            content,
+            request.channel,
+            request.channel_name,
+            request.asker,
+            request.run_id,
+            request.requester,
+            is_edited=is_edited,
         )
 
     @property
@@ -60,6 +69,24 @@ class Call:
     def objects(self) -> dict[str, str]:
         return self.content.objects if isinstance(self.content, Approval) else {}
 
+    @property
+    def effects(self) -> Effects | None:
+        """Only the agent's machine can work them out, so they are unknown after an edit."""
+        return self.content.effects if isinstance(self.content, Approval) and not self.is_edited else None
+
+    @property
+    def has_lost_effects(self) -> bool:
+        return self.is_edited and isinstance(self.content, Approval) and self.content.effects is not None
+
+    @property
+    def is_shell_call(self) -> bool:
+        return self.action in SHELL_TOOLS
+
+    @property
+    def reads_its_input(self) -> bool:
+        """Whether it starts a shell or an interpreter, which then runs what no rule or person sees."""
+        return any(line.reads_its_input for line in self.lines.values())
+
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The arguments whose real values are not known here: masked, omitted, or holding NUL."""
@@ -69,9 +96,12 @@ class Call:
 
     @cached_property
     def lines(self) -> dict[str, ShellLine]:
-        """The arguments that are shell lines, by name."""
+        """The arguments that are shell lines, by name. Codex names a patch `command` too."""
+        if self.action == "apply_patch":
+            return {}
+        powershell = self.action == "PowerShell"
         return {
-            name: ShellLine(self.arguments.get(name), whole=name not in self.unseen)
+            name: ShellLine(self.arguments.get(name), whole=name not in self.unseen, powershell=powershell)
             for name in SHELL_ARGUMENTS
             if name in self.arguments or name in self.unseen
         }

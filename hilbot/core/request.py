@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from ..effects import Effect
+from .effects import Finding
 from .files import FileInfo
 from .kinds import Content
 from .kinds.approval import Approval
@@ -121,6 +123,8 @@ class Request(BaseModel):
     deputies: list[str] = []  # Those whom an operator has added to `policies`.
     repeat: Repeat | None = None  # That people rejected this call earlier in the run.
     doubt: str | None = None  # That a `deny` rule could not be checked.
+    uncovered: list[Finding] = []  # What a coding agent's call does that no rule allows.
+    grantable: list[Effect] = []  # The effects that one press would allow for a while.
     rules: str | None = None  # A hash of the operator's file that it opened under.
 
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.

@@ -8,13 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import translate
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from typing import Literal
 
+from ..effects import Effect as CallEffect
+from ..effects import Words
+from ..effects.prefixes import term_of
 from .calls import Call
 from .conditions import Condition, Doubt
+from .effects import Cover, Effects, Finding
 from .policy import Policy
-from .shell import Words, term_of
 from .webhooks import Webhook
 
 # One of an operator's rules, which hold whatever a caller asks for.
@@ -38,11 +42,25 @@ class Rule:
     policy: Policy = field(default_factory=Policy)
     require_requester: bool = False
     message: str | None = None  # What a denied agent is told.
+    call_effects: frozenset[CallEffect] = frozenset()
 
     @property
     def names_calls(self) -> bool:
         """Whether it picks out calls, and does not just say who decides in a channel or for an asker."""
-        return bool(self.actions or self.commands or self.when)
+        return bool(self.actions or self.commands or self.when or self.call_effects) and not self.only_offers
+
+    @cached_property
+    def only_offers(self) -> bool:
+        """Whether it just puts a button such as "Allow edits for 1h" on cards that there would be anyway."""
+        has_more = self.actions or self.commands or self.when or self.require_requester
+        is_bare = not has_more and self.policy == Policy(grant_for=self.policy.grant_for)
+        return (
+            is_bare and bool(self.policy.grant_for and self.call_effects) and "other" not in self.call_effects
+        )
+
+    @property
+    def cover(self) -> Cover:
+        return Cover(self.call_effects, self.commands)
 
     def covers(self, action: str | None) -> bool:
         if action is None or not self.actions:
@@ -56,10 +74,23 @@ class Rule:
     def test(self, call: Call) -> bool | Doubt:
         if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):
             return False
-        if (command := self._test_command(call)) is False or self.when is None:
-            return command
-        condition = self.when.test(call)
-        return command if condition is True else condition
+        found: bool | Doubt = True
+        for test in (self._test_effects, self._test_command, self._test_condition):
+            if (result := test(call)) is False:
+                return False
+            found = found if result is True else result
+        return found
+
+    def covers_a_part(self, call: Call) -> bool:
+        """For an allow. Several may cover a coding agent's call between them."""
+        return (
+            call.effects is not None
+            and self.cover.lacks(call.effects) != Cover().lacks(call.effects)
+            and self.is_here(call)
+            and self.is_for(call.asker)
+            and self.covers(call.action)
+            and self._test_condition(call) is True
+        )
 
     def is_here(self, call: Call) -> bool:
         by_name = call.channel_name is not None and self.channel_name == call.channel_name
@@ -68,11 +99,26 @@ class Rule:
     def is_for(self, asker: str) -> bool:
         return not self.askers or asker in self.askers
 
+    def _test_condition(self, call: Call) -> bool | Doubt:
+        return self.when is None or self.when.test(call)
+
+    def _test_effects(self, call: Call) -> bool | Doubt:
+        if not self.call_effects:
+            return True
+        if call.effects is None:
+            return Doubt("the effects of an edited call are not known") if call.has_lost_effects else False
+        if self.effect == "allow":
+            return not self.cover.lacks(call.effects)
+        return not self.call_effects.isdisjoint(call.effects.names)
+
     def _test_command(self, call: Call) -> bool | Doubt:
         if not self.commands or not call.lines:
             return not self.commands
         if self.effect == "allow":
-            return all(line.is_only(self.commands) for line in call.lines.values())
+            if call.is_shell_call and call.effects:
+                return not self.cover.lacks(call.effects)
+            is_meant = bool(self.actions) or call.is_shell_call
+            return is_meant and all(line.is_only(self.commands) for line in call.lines.values())
         runs = {line.runs(self.commands): name for name, line in call.lines.items()}
         if True not in runs and None in runs:
             return Doubt(f"what args.{runs[None]} would run cannot be told from its text")
@@ -99,6 +145,11 @@ class Matches:
     doubtful_denies: list[tuple[Rule, Doubt]] = field(default_factory=list)
     policies: list[Rule] = field(default_factory=list)  # With those that could not be evaluated.
     allow: Rule | None = None
+    # The rest are for a call that has effects.
+    partial_allows: list[Rule] = field(default_factory=list)
+    cover: Cover = field(default_factory=Cover)  # What those let through, and no policy takes back.
+    uncovered: list[Finding] = field(default_factory=list)
+    grantable: list[CallEffect] = field(default_factory=list)
 
     @property
     def warning(self) -> str | None:
@@ -124,7 +175,7 @@ class Rulebook:
 
     def match(self, call: Call) -> Matches:
         index = self._by_term(call.action)
-        # A line is parsed only for a rule with `command`, as the parser may not be installed.
+        # A line is parsed only if some rule has `command`.
         terms = call.terms if len(index) > (None in index) else frozenset()
         matches, candidates = Matches(), self.candidates(call.action, terms)
         matches.policies = [r for r in candidates if r.effect == "policy" and r.test(call) is not False]
@@ -136,6 +187,10 @@ class Rulebook:
                     matches.doubtful_denies.append((rule, found))
                 elif found:
                     matches.deny = rule
+        if call.effects:
+            allows = (rule for rule in candidates if rule.effect == "allow" and rule.covers_a_part(call))
+            matches.partial_allows = sorted(allows, key=lambda rule: rule.name)
+            _weigh_effects(matches, call.effects)
         return matches
 
     def candidates(self, action: str | None, terms: frozenset[str] | None) -> list[Rule]:
@@ -152,6 +207,34 @@ class Rulebook:
                 for name in map(term_of, rule.commands) if rule.commands else [None]:
                     index.setdefault(name, []).append(position)
         return index
+
+
+def _weigh_effects(matches: Matches, effects: Effects) -> None:
+    """Put the allows together, and find what is left for a grant or a person."""
+    cover = reduce(or_, (rule.cover for rule in matches.partial_allows), Cover())
+    if matches.allow is None and matches.partial_allows and not cover.lacks(effects):
+        matches.allow = matches.partial_allows[0]
+    naming = [rule for rule in matches.policies if rule.names_calls]
+    matches.uncovered = cover.lacks(effects) if naming or matches.allow is None else []
+    for rule in naming:  # It beats an allow for what it names, which may be any part of the call.
+        cover = Cover(cover.effects - rule.call_effects) if _is_for_effects(rule) else Cover()
+    matches.cover = cover
+
+    needed = {finding.effect for finding in cover.lacks(effects)}
+    offering = [rule for rule in matches.policies if _is_for_effects(rule) and rule.policy.grant_for]
+    offered = {effect for rule in offering for effect in rule.call_effects} - {"other"}
+    if needed <= offered and all(rule in offering for rule in naming):
+        matches.grantable = sorted(needed)
+    # An idle one must not lend its `grant_for` to a call that it does not cover.
+    matches.policies = [
+        rule
+        for rule in matches.policies
+        if not rule.only_offers or not rule.call_effects.isdisjoint(matches.grantable)
+    ]
+
+
+def _is_for_effects(rule: Rule) -> bool:
+    return bool(rule.call_effects) and not rule.commands
 
 
 # The operator's `hilbot.toml`, once it has been read.

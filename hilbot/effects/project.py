@@ -131,6 +131,8 @@ class Project:
         )
 
     def _configures(self, place: str) -> bool:
+        if place == self.root:
+            return False
         names = _WORKTREES.sub("", self._inside(place).casefold()).split("/")
         return (
             any(name.startswith(".") and not _ORDINARY_HIDDEN.fullmatch(name) for name in names)

@@ -134,6 +134,10 @@ class _Walk:
                 for name in [*matches.get(id(value), ()), value]:
                     paths.append(self.path(name, folder))
                     objections += self.named(role, name, paths[-1], folder)
+                    if role == "name" and usage.effect == "check":  # It may be a formatter, or start one.
+                        objections.append(
+                            self.project.objection(paths[-1].removesuffix("/..."), writing=True)
+                        )
                 if role == "edit" and usage.effect == "check":
                     yield Finding("edit", f"it writes {quoted(value)}")
         if any(objections):

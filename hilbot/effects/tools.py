@@ -5,48 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from . import Finding, Judgement, Unknown, quoted
+from .agent_tools import EVERYWHERE, FOR_A_PERSON, GLOBS, PATHS, PLANNING, TOOLS
 from .project import Project, ripgrep
 from .shell import judge_line
 
 Input = Mapping[str, object]
 
-_PATHS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path")
-_GLOBS = ("glob", "include", "include_pattern")
-_EVERYWHERE = "description wait_for_previous"
-# Each kind's tools, and the arguments that they may have. Another argument might change what a tool does.
-_TOOLS = {
-    "shell": (
-        "Bash Monitor run_shell_command",
-        "command dir_path timeout timeout_ms persistent run_in_background is_background delay_ms "
-        "dangerouslyDisableSandbox",
-    ),
-    "read": (
-        "Read NotebookRead LS view_image read_file list_directory",
-        f"{' '.join(_PATHS)} offset limit pages allow_large start_line end_line detail ignore "
-        "file_filtering_options",
-    ),
-    "list": ("Glob glob", "pattern path dir_path case_sensitive respect_git_ignore respect_gemini_ignore"),
-    "search": (
-        "Grep grep_search search_file_content",
-        f"pattern path dir_path {' '.join(_GLOBS)} type output_mode -A -B -C -n -i -o context head_limit "
-        "offset multiline exclude_pattern names_only case_sensitive fixed_strings before after no_ignore "
-        "max_matches_per_file total_max_matches",
-    ),
-    "edit": (
-        "Edit MultiEdit Write NotebookEdit replace write_file",
-        "file_path notebook_path content old_string new_string replace_all edits new_source cell_id "
-        "cell_type edit_mode instruction allow_multiple expected_replacements",
-    ),
-    "patch": ("apply_patch", "command"),
-    "fetch": ("WebFetch web_fetch", "url prompt"),
-    "web search": ("WebSearch google_web_search", "query allowed_domains blocked_domains"),
-}
-_PLANNING = frozenset(
-    "TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskOutput TaskStop BashOutput KillShell "  # noqa: SIM905
-    "KillBash Task Agent Skill ToolSearch EnterPlanMode update_plan spawn_agent wait_agent close_agent "
-    "write_todos update_topic enter_plan_mode".split()
-)
-_FOR_A_PERSON = ("AskUserQuestion", "ExitPlanMode", "ask_user", "exit_plan_mode")
 _PUBLIC_ADDRESS = (
     r"(?i)https?://(?:[a-z\d-]++\.)++(?!(?:local|localhost|internal|lan)\b)[a-z]{2,}(?:[/?#].*)?"
 )
@@ -65,7 +29,7 @@ def judge(
     try:
         if not isinstance(arguments, Mapping):
             raise Unknown("its input is not an object")
-        if tool in _PLANNING and arguments.get("isolation") in (None, "worktree"):
+        if tool in PLANNING and arguments.get("isolation") in (None, "worktree"):
             return Judgement((Finding("plan", "the agent's own planning"),))
         if not (os.path.isabs(folder) and folder.isprintable() and (project or "").isprintable()):
             raise Unknown("its folder is not known")
@@ -80,12 +44,12 @@ def judge(
 
 
 def _kind_of(tool: str, arguments: Input) -> str:
-    for kind, (tools, known) in _TOOLS.items():
+    for kind, (tools, known) in TOOLS.items():
         if tool in tools.split():
-            if unknown := arguments.keys() - {*known.split(), *_EVERYWHERE.split()}:
+            if unknown := arguments.keys() - {*known.split(), *EVERYWHERE.split()}:
                 raise Unknown(f"{quoted(min(map(str, unknown)))} is not a known argument")
             return kind
-    raise Unknown("it asks a person" if tool in _FOR_A_PERSON else f"{quoted(tool)} is not a known tool")
+    raise Unknown("it asks a person" if tool in FOR_A_PERSON else f"{quoted(tool)} is not a known tool")
 
 
 def _shell(arguments: Input, folder: str, project: Project) -> Judgement:
@@ -130,7 +94,7 @@ def _text(arguments: Input, name: str) -> str:
 
 
 def _paths(arguments: Input, folder: str, project: Project) -> list[str]:
-    names = [name for name in _PATHS if arguments.get(name) not in (None, "")]
+    names = [name for name in PATHS if arguments.get(name) not in (None, "")]
     return [_path(_text(arguments, name), folder, project) for name in names]
 
 
@@ -167,7 +131,7 @@ def _start_of(pattern: str, folder: str, project: Project) -> str:
 
 def _globs(arguments: Input) -> list[str]:
     """Claude Code splits them at spaces, and at commas unless there are braces."""
-    words = [word for name in _GLOBS if arguments.get(name) for word in _text(arguments, name).split()]
+    words = [word for name in GLOBS if arguments.get(name) for word in _text(arguments, name).split()]
     return [glob for word in words for glob in ([word] if "{" in word else word.split(",")) if glob]
 
 

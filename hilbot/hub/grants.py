@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -34,6 +35,8 @@ def give(tx: Tx, hub: Hub, request: Request, attempt: Attempt, terms: Terms) -> 
             f"This call is approved, but the next will be asked: hilbot cannot see all of {unseen[0]}, "
             "so it could never tell that it had stayed the same."
         )
+    if terms.of_effects:
+        terms = replace(terms, seconds=offer.longest)
     grant = Grant.given(f"g-{secrets.token_hex(6)}", request, terms, who, now, hub.policy_file.sha256)
     grants.save(tx, grant)
     until = datetime.fromtimestamp(grant.expires_at, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
@@ -144,7 +147,7 @@ class GrantSearch:
 
     def find(self, tx: Tx, call: Call, matches: Matches, callers: list[Policy]) -> Grant | None:
         policies = [*(rule.policy for rule in matches.policies), *callers]
-        if not policies or not all(policy.grant_for for policy in policies):
+        if not any(policy.grant_for for policy in policies):
             return None
         names = [rule.name for rule in matches.policies]
         live = (
@@ -152,7 +155,7 @@ class GrantSearch:
             for each in grants.unended(tx, call.asker, call.run_id)
             if not end_if_due(tx, self._hub, each)
         )
-        covering = [grant for grant in live if grant.covers(call, policies, names)]
+        covering = [grant for grant in live if grant.covers(call, policies, names, matches.cover)]
         if not covering or repeats.was_rejected(tx, call):
             return None
         if unknown := [grant for grant in covering if grant.id not in self._givers]:

@@ -159,6 +159,7 @@ class Opening:
         assert self.policies is not None
         new, matches = self.new, self.judged.matches
         request.policies, request.policy_names = self.policies, [rule.name for rule in matches.policies]
+        request.uncovered, request.grantable = matches.uncovered, matches.grantable
         request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
         request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
         request.warning = request.warning or restores.warning_for_key(tx, request)

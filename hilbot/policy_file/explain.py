@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ..core.calls import Call
 from ..core.conditions import Doubt
+from ..core.effects import reasons
 from ..core.rules import Rule, Rulebook, is_pattern
 from ..core.rulings import choose
-from ..core.shell import ShellLine
+from ..effects.prefixes import ShellLine, fits
 
 _IN_DOUBT = {"allow": "so it does not match", "deny": "so a person is asked", "policy": "so it applies"}
 
@@ -17,18 +18,26 @@ def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
     matches = rulebook.match(call)
     ruling = choose(matches)
     if ruling is None:
-        yield "A person is asked."
+        yield (
+            f"A person is asked: {reasons(matches.uncovered)}." if matches.uncovered else "A person is asked."
+        )
     elif ruling.outcome == "approved":
         yield f"Allowed by “{ruling.rule}”."
     else:
         yield f"Denied by “{ruling.rule}”. The agent is told: {ruling.comment}"
+    if call.effects:
+        yield f"  Its effects: {', '.join(sorted(call.effects.names))}."
     rules = rulebook.candidates(call.action, None)
     for rule in rules:
         found = rule.test(call)
         if isinstance(found, Doubt):
             verdict = f"cannot be checked, {_IN_DOUBT[rule.effect]}: {found.why}"
+        elif not found and rule in matches.partial_allows:
+            verdict = "covers a part of it"
         elif not found:
             verdict = f"does not match: {_why_not(rule, call)}"
+        elif rule.only_offers:
+            verdict = "offers its button" if rule in matches.policies else "has no button to offer for it"
         elif rule.effect == "policy":
             verdict = f"matches: {_who_decides(rule)}" + " (if someone is asked)" * (ruling is not None)
         else:
@@ -46,16 +55,22 @@ def _why_not(rule: Rule, call: Call) -> str:
         return f"it is for the asker {' or '.join(rule.askers)}"
     if rule.when is not None and rule.when.test(call) is False:
         return f"{' '.join(rule.when.text.split())} is false"
+    if rule.call_effects and not (call.effects and rule.call_effects & call.effects.names):
+        return "the call has none of its effects"
     if not call.lines:
         return "the call has no argument named command or cmd"
     if rule.effect != "allow":
         return "the line runs none of its commands"
+    if not rule.actions and not call.is_shell_call:
+        return "it is for coding agents' shell tools"
+    if call.effects and call.is_shell_call:
+        return reasons(rule.cover.lacks(call.effects))
     line = next(line for line in call.lines.values() if not line.is_only(rule.commands))
     if line.plain is None:
         return (
             "the line is masked, or has a substitution, expansion, redirection, assignment, escape or wrapper"
         )
-    unlisted = (words for words in line.plain if not any(words[: len(p)] == p for p in rule.commands))
+    unlisted = (words for words in line.plain if not any(fits(words, p) for p in rule.commands))
     return f"it does not list `{shlex.join(next(unlisted))}`"
 
 
@@ -71,7 +86,7 @@ def _who_decides(rule: Rule) -> str:
 def warnings_about(rulebook: Rulebook) -> Iterator[str]:
     for rule in rulebook.rules:
         # A policy that names no action also holds for questions, which no deny does.
-        if rule.effect != "deny" and rule.actions:
+        if rule.effect != "deny" and (rule.actions or rule.commands):
             yield from _never_wins(rule, rulebook)
 
 
@@ -84,7 +99,7 @@ def _never_wins(rule: Rule, rulebook: Rulebook) -> Iterator[str]:
                 f"{rule.place}: {shlex.join(words)!r} can never be allowed, as it runs other commands or "
                 "sets a variable. Allow those commands themselves."
             )
-        for action in rule.actions:
+        for action in rule.actions or ["Bash"]:
             rivals = rulebook.candidates(action, line.terms if line else frozenset())
             call = f"{action} {shlex.join(words or ())}".strip()
             beaten[call] = next((rival for rival in rivals if _beats(rival, rule, action, line)), None)
@@ -104,6 +119,7 @@ def _beats(rival: Rule, rule: Rule, action: str, line: ShellLine | None) -> bool
     )
     return (
         is_stricter
+        and not rival.call_effects
         and rival.when in (None, rule.when)
         and rival.channel in (None, rule.channel)
         and (not rival.askers or (bool(rule.askers) and set(rule.askers) <= set(rival.askers)))

@@ -6,8 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast, get_args
 
-from ..core import shell
 from ..core.calls import Call
 from ..core.conditions import VARIABLES, Condition, Doubt
 from ..core.durations import read_duration
@@ -17,11 +17,13 @@ from ..core.policy import DURATIONS, Policy
 from ..core.request import LOCAL_ASKER
 from ..core.rules import Effect, Rule, is_pattern
 from ..core.wire import checked, odd_character
+from ..effects import Effect as CallEffect
+from ..effects import Words
 from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
 
 EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy")
 
-_TESTS = ["channel", "asker", "action", "command", "when"]
+_TESTS = ["channel", "asker", "action", "effect", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
 _OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS]}
 _LONGEST_NAME = 80
@@ -50,8 +52,15 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
             raise SetupError(f"{place}: name must be at most {_LONGEST_NAME} printable characters.")
         place += f' "{name}"'
     refuse_unknown(table, ["name", *_TESTS, "match", "not_match", *_OWN_KEYS[effect]], place)
-    if effect == "allow" and "action" not in table:
+    if effect == "allow" and table.keys().isdisjoint(["action", "effect", "command"]):
         raise SetupError(f'{place}: an allow must name what it allows. Add a line such as action = "refund".')
+    if effect == "allow" and {"effect", "command"} <= table.keys():
+        raise SetupError(f"{place}: an allow takes effect or command, and not both. Write a rule for each.")
+    if "effect" in table and not table.keys().isdisjoint(["match", "not_match"]):
+        raise SetupError(
+            f"{place}: a rule with effect takes no examples, as effects depend on a project's files. "
+            "Try a call with `hilbot policy check`."
+        )
     if effect == "deny" and table.keys().isdisjoint(_TESTS):
         raise SetupError(
             f'{place}: this would deny every call. Say which, or write action = "*" if you mean it.'
@@ -68,6 +77,7 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
         askers=_names(table, "asker", place, "one token's name"),
         actions=_names(table, "action", place, 'one name or pattern, such as "delete_*"'),
         commands=tuple(_prefix(text, place) for text in texts_at(table, "command", place)),
+        call_effects=_effects(table, place, allowing=effect == "allow"),
         when=_condition(text_at(table, "when", place), place),
         policy=_policy(table, place),
         require_requester=table.get("require_requester", False),
@@ -87,9 +97,16 @@ def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
     return names
 
 
-def _prefix(text: str, place: str) -> shell.Words:
-    with _needs_extra("command", place):
-        shell.language()
+def _effects(table: Table, place: str, *, allowing: bool) -> frozenset[CallEffect]:
+    names, known = texts_at(table, "effect", place), get_args(CallEffect)
+    if unknown := [name for name in names if name not in known]:
+        raise SetupError(f"{place}: {unknown[0]!r} is not an effect. They are {', '.join(known)}.")
+    if allowing and "other" in names:
+        raise SetupError(f"{place}: `other` is all that is unknown, so it cannot be allowed. Use command.")
+    return cast(frozenset[CallEffect], frozenset(names))
+
+
+def _prefix(text: str, place: str) -> Words:
     try:
         words = tuple(shlex.split(text))
     except ValueError:
@@ -166,7 +183,8 @@ def _call(example: object, rule: Rule, place: str) -> Call:
         raise SetupError(f"{place}: {_SHAPE}")
     refuse_unknown(example, _KEYS, place)
     action, asker, run_id, requester = (text_at(example, key, place) for key in _KEYS if key != "args")
-    action = action or next((name for name in rule.actions or ["example"] if not is_pattern(name)), None)
+    actions = rule.actions or ["Bash" if rule.commands else "example"]
+    action = action or next((name for name in actions if not is_pattern(name)), None)
     if action is None:
         raise SetupError(f"{place}: name the example's action. {_SHAPE}")
     try:

@@ -1,29 +1,28 @@
-"""The benchmark's coding job, which counts decisions."""
+"""A coding agent's first calls, from `policy init` to a press in Slack and the record."""
 
-import pytest
+import asyncio
 
-from benchmarks.coding_job import CALLS, MUST_BE_ASKED, STARTER_FILE, work_through
-from hilbot import SlackHandler, connect
-from hilbot.core.calls import Call
-from hilbot.core.kinds import Approval
-from hilbot.policy_file import load_policy_file
+from hilbot import SlackHandler, connect, effects_of
+from hilbot.cli.policy import Starter, init
 
 
-async def test_forty_calls_take_five_decisions_and_the_risky_ones_are_among_them(slack, monkeypatch):
-    monkeypatch.setenv("HILBOT_CONFIG", str(STARTER_FILE))
+async def test_one_press_allows_edits_and_other_cards_say_why(slack, monkeypatch, tmp_path):
+    init(Starter.CODING_AGENT, tmp_path / "rules.toml")
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "rules.toml"))
     with connect() as connection:
-        outcome = await work_through(slack, SlackHandler("#approvals", connection=connection))
+        agent = SlackHandler("#approvals", connection=connection)
 
-    assert len(CALLS) == len(outcome.sources) == 40
-    assert [action for action, _ in outcome.asked[:2]] == ["Write", "Edit"]
-    assert outcome.asked[2:] == MUST_BE_ASKED
+        def run(command):
+            effects = effects_of("Bash", {"command": command}, str(tmp_path), str(tmp_path))
+            return asyncio.create_task(agent.authorize("Bash", {"command": command}, effects=effects))
 
-
-@pytest.mark.parametrize(
-    "path",
-    ["/app/.env", "/app/prod.env", "/app/../x", "~/x", "//etc/hosts", "/app/hilbot.toml", "C:\\a\\.ssh\\k"],
-)
-def test_a_grant_for_edits_does_not_reach_what_the_starter_file_sets_apart(path):
-    call = Call(Approval(action="Edit", arguments={"file_path": path}))
-    policies = load_policy_file(STARTER_FILE).rulebook.match(call).policies
-    assert {rule.policy.grant_for for rule in policies} == {1800, None}
+        assert (await run("ls")).rule == "everyday work"
+        first = run("touch a")
+        await slack.alice.click(await slack.card("touch a"), "Allow edits for 1h")
+        assert (await first).source == "person"
+        assert (await run("mkdir b && ls")).source == "grant"
+        last = run("python3")
+        card = await slack.card("python3")
+        assert "Why you are asked" in card.text and "is not checked" in card.text
+        await slack.alice.click(card, "Reject")
+        assert not await last

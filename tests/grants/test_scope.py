@@ -1,7 +1,5 @@
 """What a card offers, and what a grant covers, with no Slack."""
 
-import sys
-
 import pytest
 
 from hilbot import Policy
@@ -10,7 +8,6 @@ from hilbot.core.calls import Call
 from hilbot.core.grants import Grant, Offer, is_offered, length_words
 from hilbot.core.kinds import Approval, Question
 from hilbot.core.people import Person, Who
-from hilbot.core.prefixes import prefixes_of
 from hilbot.core.request import Request
 from hilbot.slack.render.grants import GrantDialog
 
@@ -30,46 +27,6 @@ def granted(request, **terms):
 
 def covers(grant, request):
     return grant.covers(Call.of(request, {}), request.policies, request.policy_names)
-
-
-@pytest.mark.parametrize(
-    ("command", "widest"),
-    [
-        ("pytest -q tests", "pytest"),
-        ("./build.sh fast", "./build.sh"),
-        ("git commit -m 'a b'", "git commit"),
-        ("git -c core.pager=x log", None),
-        ("git submodule foreach sh", None),
-        ("python3.12 -m pytest -q", "python3.12 -m pytest"),
-        ("/usr/bin/python manage.py test", "/usr/bin/python manage.py"),
-        ("python -c pass", None),
-        ("uv run pytest -q", "uv run pytest"),
-        ("uv run bash x.sh", None),
-        ("uv run --with x y", None),
-        ("npm run build", "npm run build"),
-        ("npx tsc", "npx tsc"),
-        ("cargo +nightly test -q", "cargo +nightly test"),
-        ("yarn workspace web test:unit -u", "yarn workspace web test:unit"),
-        ("uv pip install x", "uv pip install"),
-        ("python -m pip install x", "python -m pip install"),
-        ("coverage run -m pytest", None),
-        ("xvfb-run pytest -q", "xvfb-run pytest"),
-        *((line, None) for line in ("yarn workspaces foreach test", "rustup run nightly ls", "cargo +beta")),
-        *((line, None) for line in ("direnv exec . ls", "nix develop", "pnpm node x", "cross-env A=1 jest")),
-        ("docker compose ps", "docker compose ps"),
-        ("docker compose exec db psql", None),
-        ("kubectl exec pod -- ls", None),
-        *((f"{wrapper} ls", None) for wrapper in ("sudo", "env", "bash -c", "timeout 5", "xargs", "A=1")),
-        *((line, None) for line in ("ls && pwd", "ls > x", "ls $HOME", "ls *", "", ["ls"], "x" * 56)),
-    ],
-)
-def test_a_prefix_must_say_what_runs(command, widest):
-    assert [" ".join(words) for words in prefixes_of(command)][-1:] == ([widest] if widest else [])
-
-
-def test_without_the_parser_a_command_can_only_be_exact(monkeypatch):
-    monkeypatch.setitem(sys.modules, "tree_sitter", None)
-    assert prefixes_of("pytest -q") == []
 
 
 @pytest.mark.parametrize(

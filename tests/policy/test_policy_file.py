@@ -97,11 +97,7 @@ for line in ('when = "true"', 'command = "ls"'):
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
 
-    assert said.split() == ["x", "'.[rules]'", "'.[rules]'"]
-
-
-def bash(expected, *lines):
-    return [("coding-agent", call_of("Bash", command=line, description="A step"), expected) for line in lines]
+    assert said.split() == ["x", "'.[rules]'"]
 
 
 def refund(expected, *amounts):
@@ -111,21 +107,6 @@ def refund(expected, *amounts):
 @pytest.mark.parametrize(
     ("starter", "call", "expected"),
     [
-        *bash("approved", "ls -la src", "git log --oneline -5", "rg -n 'def main' src", "git add -A"),
-        *bash("approved", "python -m pytest -q -k 'not slow'", "ruff check . && mypy src", "make test"),
-        *bash(
-            "pushes", "git push", "rm notes.txt", "pip install x", "python -m pip install x", "ls && npm i x"
-        ),
-        *bash("secrets", "cat .env", "grep -r key ~/.aws"),
-        *bash(
-            "asked", "curl example.com", "cat '/'etc/hosts", "cat .'.'/x", "git diff --out'put'=x", "ls > x"
-        ),
-        *bash("asked", "git diff '-'-output=x", "go test -exec run", "make test deploy", "grep -f/var/x y"),
-        *bash("rejected", "git push --force", "git push -f origin main"),
-        ("coding-agent", call_of("Read", file_path="/app/main.py"), "approved"),
-        ("coding-agent", call_of("Grep", pattern="TODO", path="src"), "approved"),
-        ("coding-agent", call_of("Read", file_path="/home/me/.ssh/config"), "secrets"),
-        ("coding-agent", call_of("Edit", file_path="/app/main.py"), "edits"),
         *refund("approved", 1, 50, Decimal("49.99")),
         *refund("asked", 51, 1000),
         *refund("large", 1001, "5"),

@@ -1,5 +1,7 @@
 """A request's card, drawn from its stored state alone."""
 
+from ...core.calls import Call
+from ...core.effects import reasons
 from ...core.repeats import Repeat
 from ...core.request import LOCAL_ASKER, CardState, Request
 from ...core.results import Ending
@@ -31,6 +33,8 @@ from .view import Body, PlannedFile
 
 _BUDGET, _COMPACT_BUDGET = 5800, 1800
 
+_READS_ITS_INPUT = "This starts a shell or an interpreter. What the agent then types into it is not checked."
+
 
 def draw_card(request: Request, *, superseded: bool = False, compact: bool = False) -> Drawn:
     """`superseded` is a supervisor's earlier output. `compact` is for when Slack refuses the full card."""
@@ -39,12 +43,15 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     blocks = [{**draw_heading(request, name), "block_id": card_block_id(request, state)}]
     if request.repeat:
         blocks.append(draw_repeat(request.repeat))
-    for warning in filter(None, (request.warning, request.doubt)):
+    opens_input = _READS_ITS_INPUT if Call.of(request, {}).reads_its_input else None
+    for warning in filter(None, (request.warning, request.doubt, opens_input)):
         blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(warning, 400)}", "bold"))))
     shown = as_blocks(body.shown.elements)
     blocks += without_tables(shown) if compact else shown
     if body.shown.cut:
         blocks.append(context(plain(_about_the_files(request, body, state))))
+    if request.uncovered and not request.patch:
+        blocks.append(context(plain(one_line(f"Why you are asked: {reasons(request.uncovered)}", 300))))
     blocks += draw_attachments(request)
     show_all = [show_button(request)] if body.shown.cut or body.shown.differs else []
     if state == "closed" and show_all:

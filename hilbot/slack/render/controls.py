@@ -5,7 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from ...core.actions import Action, Answer, Approve, Begin, Choose, Confirm, Order, Reject, Revoke, StopRun
+from ...core.actions import (
+    ONE_PRESS,
+    Action,
+    Answer,
+    Approve,
+    Begin,
+    Choose,
+    Confirm,
+    Order,
+    Reject,
+    Revoke,
+    StopRun,
+)
 from ...core.batches import Batch
 from ...core.request import CardMark, CardState, Request
 from .blocks import Block, option, plain
@@ -35,6 +47,7 @@ CONTROLS = {
     "note": Control("Reject with note", modal=Modal("Reject with a note", "Reject")),
     "edit": Control("Edit", modal=Modal("Edit and approve", "Approve")),
     "grant": Control("Allow for a while", modal=Modal("Allow for a while", "Allow")),
+    "allow": Control("Allow for a while", Approve(terms=ONE_PRESS)),
     "revoke": Control("Revoke", Revoke(), style="danger"),
     "fill": Control("Fill in", modal=Modal("Fill in", "Submit"), style="primary"),
     "answer": Control("Answer", modal=Modal("Answer", "Send")),

@@ -8,6 +8,7 @@ from ...core.actions import Action, Approve, Terms
 from ...core.forms import Errors, Raw
 from ...core.grants import MOST_USES, Grant, Offer, length_words
 from ...core.kinds import FormField
+from ...core.request import Request
 from ...core.wording import counted, literal
 from .arguments import excerpt, shown_name
 from .blocks import (
@@ -23,9 +24,16 @@ from .blocks import (
     rich_text,
     shorten,
 )
-from .controls import revoke_button
+from .controls import button, revoke_button
 from .inputs import input_block, text_box
 from .view import Dialog
+
+
+def grant_buttons(request: Request) -> list[Block]:
+    if (offer := Offer.of(request)) is None:
+        return []
+    return [button(request, "allow", label=offer.label) if offer.effects else button(request, "grant")]
+
 
 # The dialog "Allow for a while".
 
@@ -101,7 +109,7 @@ class GrantDialog(Dialog):
         )
         starts = [option(f"Starts with: {' '.join(words)}", len(words)) for words in prefixes]
         hint = (
-            "Any options may follow a start. Other commands and redirections are still asked."
+            "Other commands, and options that are not known to be harmless, are still asked."
             if prefixes
             else "Only a plain command that names its own work can be loosened."
         )

@@ -30,7 +30,7 @@ from ..blocks import (
 from ..calls import ShownCall, call_summary, describe_edits, draw_edits
 from ..controls import button
 from ..exact_text import draw_exact_prose
-from ..grants import GrantDialog
+from ..grants import GrantDialog, grant_buttons
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
 from ..view import Body, Dialog, PlannedFile, View, titled
@@ -72,7 +72,7 @@ class ApprovalView(View[Approval]):
         if state == "wait":
             return body.controls
         edit = [button(self.request, "edit")] if edit_fields(self.request) else []
-        grant = [button(self.request, "grant")] if Offer.of(self.request) else []
+        grant = grant_buttons(self.request)
         return [button(self.request, "approve"), *body.controls, *edit, *grant]
 
     def whole_text(self) -> str:
@@ -122,7 +122,7 @@ class ApprovalView(View[Approval]):
         return f"{len(self.request.votes)} of {quorum} approvals" if quorum > 1 else None
 
     def dialog(self, verb: str) -> Dialog | None:
-        if verb == "grant" and (offer := Offer.of(self.request)):
+        if verb == "grant" and (offer := Offer.of(self.request)) and not offer.effects:
             return GrantDialog(offer)
         return {"note": _NoteDialog(self), "edit": _EditDialog(self)}.get(verb)
 
