@@ -205,6 +205,6 @@ def test_a_replaced_output_loses_its_controls():
 def test_a_long_waiting_list_counts_what_it_leaves_out():
     page = Page([request(QUESTION)] * 10, 45, size=10)
 
-    assert words(draw_home(page, 0)).endswith("Showing 1 to 10\n")
+    assert words(draw_home(page, 0)).endswith("35 more. Press Next, at the top.\n")
     assert "and 35 more" in words(draw_waiting(page).blocks)
     assert draw_waiting(Page([], 0)).text == "Nothing is waiting for you"
