@@ -1,10 +1,10 @@
 """`hilbot runs`: what each active run is doing."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from time import sleep
 from typing import Annotated
 
 import typer
@@ -49,4 +49,4 @@ def _changes(look: Callable[[], list[Row]]) -> Iterator[tuple[list[Row], list[Ro
             yield [row for row in rows if row not in before], rows
         before = set(rows)
         sys.stdout.flush()
-        time.sleep(timings.following)
+        sleep(timings.following)

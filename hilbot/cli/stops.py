@@ -13,6 +13,7 @@ from .terminal import moment, print_table, tell
 if TYPE_CHECKING:
     from ..store.transaction import Tx
 
+_SHORTEST_START = 6
 _PAUSE_SECONDS = 0.05  # Between a stop's parts, so that a bot that waits for SQLite's lock gets it.
 
 RunArgument = Annotated[
@@ -53,7 +54,7 @@ def stop(
     reason = (reason or "").strip().encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore") or None
 
     def work(tx: "Tx") -> str:
-        scope = _scope(tx, run, asker)
+        scope = _scope(tx, run, asker, takes_start=True)
         if earlier := stops.of_scope(tx, *scope):
             hub_stops.repeat(tx, earlier, by, time.time())
             return f"Nothing changed: {earlier.who} had already stopped {earlier.scope}."
@@ -134,11 +135,11 @@ def _chosen_run(run: str | None, run_id: str | None, asker: str | None, everythi
     return run or run_id
 
 
-def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
+def _scope(tx: "Tx", run: str | None, asker: str | None, *, takes_start: bool = False) -> tuple[str, str]:
     """A name that is not known is refused, since a typo would pass for a stop."""
     from ..core.request import LOCAL_ASKER
     from ..core.stops import ALL
-    from ..store import runs, stops, tokens
+    from ..store import audit_read, runs, stops, tokens
 
     if asker is not None:
         by_name_or_id = {LOCAL_ASKER: LOCAL_ASKER}
@@ -154,8 +155,10 @@ def _scope(tx: "Tx", run: str | None, asker: str | None) -> tuple[str, str]:
         stop.asker for stop in stops.all_in_force(tx) if stop.run_id == run and asker in (None, stop.asker)
     }
     askers = sorted({found.asker for found in runs.named(tx, run, asker)} | stopped)
+    if not askers and takes_start and len(run) >= _SHORTEST_START:
+        return _scope(tx, audit_read.run_starting_with(tx, run) or run, asker)
     if not askers:
-        raise NotFound(f"There is no run {run!r}. `hilbot pending` and `hilbot audit list` show runs' ids.")
+        raise NotFound(f"There is no run {run!r}. `hilbot runs` and `hilbot audit list` show runs' ids.")
     if len(askers) > 1:
         raise InvalidRequest(f"{' and '.join(askers)} each have a run {run!r}. Say which with --asker.")
     return askers[0], run

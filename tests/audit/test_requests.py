@@ -34,7 +34,7 @@ EXPECTED = {
     "deploy_prod": [("approved", "person", "UALICE", "succeeded", "")],
     "pay_vendor": [("approved", "person", "UBOB", "failed", "")],
     "flush_cache": [("approved", "person", "UCAROL", "not_tracked", "self_approved")],
-    "rotate_keys": [("approved", "person", "UBOB", "unknown", "unknown")],
+    "rotate_keys": [("approved", "person", "UBOB", "running", "")],
     "refund": [
         ("approved", "rule", "", "succeeded", ""),
         ("approved", "person", "UALICE UBOB", "succeeded", "edited refused"),
