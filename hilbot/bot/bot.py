@@ -41,6 +41,7 @@ from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
 from .erasure import Pruner
+from .outages import LastSeen
 from .rules import Rules
 from .scheduler import Job, Scheduler
 from .sockets import SocketCount, SocketLock
@@ -64,7 +65,7 @@ class Bot:
         self.socket: Socket | None = None
         self.socket_count = SocketCount(database)
         people = People(api, identity)
-        workspace = SlackWorkspace(api, people)
+        self._workspace = workspace = SlackWorkspace(api, people)
         self.hub = Hub(
             database,
             workspace,
@@ -101,8 +102,12 @@ class Bot:
         slack_client: AsyncWebClient | None = None,
         clock: Callable[[], float] = time.time,
         flush_seconds: float = 10,
+        is_server: bool = False,
     ) -> AsyncIterator[Self]:
-        """On the way out, what the outbox holds is sent for up to `flush_seconds`."""
+        """On the way out, what the outbox holds is sent for up to `flush_seconds`.
+
+        A server that has run before also starts while Slack is out of reach.
+        """
         token = (slack_client and slack_client.token) or reveal(settings.slack_bot_token)
         token = check_tokens(token, reveal(settings.slack_app_token), socket_mode=socket_mode)
         policy_file = load_policy_file(settings.hilbot_config)
@@ -110,7 +115,13 @@ class Bot:
         async with AsyncExitStack() as stack:
             api = SlackApi(token, settings.slack_api_url, slack_client)
             stack.push_async_callback(api.close)
-            identity = await identify(api)
+            last_seen, is_down = LastSeen(settings, api), False
+            try:
+                identity = await identify(api)
+            except Unavailable:
+                if not is_server or (recalled := await last_seen.identity()) is None:
+                    raise
+                identity, is_down = recalled, True
             identity.check_scopes()
             database = Database(setup.database_url(settings, identity))
             stack.push_async_callback(database.close)
@@ -118,8 +129,15 @@ class Bot:
             restores.watch(database.store)
             await database.write(partial(metadata.bind_to_app, app=identity.app))
             bot = cls(settings, api, identity, database, clock)
+            if is_down:
+                last_seen.recall(bot._workspace)
+                bot._catch_up.note_outage()
             await bot.rules.start(policy_file)
             await bot._start(stack, socket_mode=socket_mode)
+            if is_server:
+                await bot._keep_last_seen(last_seen)
+                bot.scheduler.every(timings.idle, partial(bot._keep_last_seen, last_seen))
+                stack.push_async_callback(bot._keep_last_seen, last_seen)
             try:
                 yield bot
             finally:
@@ -131,6 +149,8 @@ class Bot:
     @property
     def hears_slack(self) -> bool:
         """True also while another process on this database holds the socket."""
+        if self._catch_up.slack_is_down and not self._listening:
+            return False
         return self.socket is None or self.socket.connected or not self._listening
 
     async def _start(self, stack: AsyncExitStack, *, socket_mode: bool) -> None:
@@ -146,13 +166,17 @@ class Bot:
             )
         if lock.is_shared:
             self.scheduler.every(timings.lock_beat, lock.beat)
-        if lock.try_to_take():
+        if self._catch_up.slack_is_down and socket_mode:
+            self.intake.suspect_gap()
+            self.scheduler.once(self._take_over(lock))
+        elif lock.try_to_take():
             await self._listen()
         else:
             assert self.socket is not None
             await call_or_explain(self.socket.new_url)  # A bad token must fail now, and not at the takeover.
             self.scheduler.once(self._take_over(lock))
         when_due, feed, echoes = self.scheduler.when_due, self.hub.feed, self.intake.echoes
+        when_due(self._catch_up.look_for_slack, self._catch_up.went_down)
         when_due(feed.relay, feed.hinted)
         when_due(self._sender.send_next, self._sender.woken, gather=AGENT_FIRST_SECONDS)
         when_due(self._webhooks.send_due, self._webhooks.woken, gather=timings.tick)
@@ -160,7 +184,7 @@ class Bot:
 
     async def _take_over(self, lock: SocketLock) -> None:
         def may_pass(error: Exception) -> bool:
-            log.warning("Could not take over the socket: %s", error)
+            log.warning("Could not open the socket: %s", error)
             return isinstance(error, HilbotError)
 
         while not lock.try_to_take():
@@ -197,6 +221,10 @@ class Bot:
     def after_commits(self, job: Job, *, gather: float) -> None:
         """Run the job when it is due, and after any process has changed the database."""
         self.scheduler.when_due(job, self.hub.feed.wake_on_commits(asyncio.Event()), gather=gather)
+
+    async def _keep_last_seen(self, last_seen: LastSeen) -> None:
+        with suppress(Unavailable):
+            await last_seen.keep(self.hub.database, self.identity, self._workspace, self.hub.policy_file.text)
 
     async def _keep_open(self, socket: Socket) -> None:
         await self.socket_count.compare(await socket.reconnect())

@@ -152,6 +152,8 @@ class Workspace(Protocol):
 
 
 class Replies(Protocol):
+    slack_is_down: bool  # It gave no answer when it was last asked, a moment ago.
+
     async def before_action(self, thread_id: str) -> None:
         """Apply a thread's unread replies, for a person who waits and who holds the thread's turn."""
 

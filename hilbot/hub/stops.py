@@ -262,7 +262,8 @@ async def write_after_read_back(
     Args:
         run_of: Gives the asker and id of the run.
         releases: Whether a result lets the agent act. If a thread cannot be read, such a result is
-            rolled back. Any other stands, as the thread is read before a person's answer counts.
+            rolled back. Any other stands, as the thread is read before a person's answer counts. So does
+            one that a rule allows while Slack is down, or an outage would halt work that needs nobody.
     """
     attempts_left = _ATTEMPTS
 
@@ -276,11 +277,12 @@ async def write_after_read_back(
         run = run_of(tx)
         runs.restore_id(tx, *run)
         behind = threads.behind_in_run(tx, *run)
-        if behind and attempts_left:
+        is_down = hub.replies.slack_is_down
+        if behind and attempts_left and not is_down:
             raise Needs(partial(read_back, behind))
         result = work(tx)
-        if behind and releases(result):
-            raise Unavailable(UNREAD)
+        if behind and releases(result) and not (is_down and _is_allowed_by_rule(result)):
+            raise Needs(partial(read_back, behind)) if attempts_left else Unavailable(UNREAD)
         return result
 
     async def transact() -> T:
@@ -288,3 +290,7 @@ async def write_after_read_back(
         return await hub.database.write_in_group(guarded)
 
     return await until_met(transact)
+
+
+def _is_allowed_by_rule(result: object) -> bool:
+    return isinstance(result, Request) and result.ending is not None and result.ending.source == "rule"

@@ -24,7 +24,9 @@ from .routes import document
 async def serving(settings: Settings, host: str, port: int) -> AsyncIterator[tuple[Bot, str]]:
     """Gives the bot, and the address at which it listens."""
     signing_secret = None if settings.slack_app_token else reveal(settings.slack_signing_secret)
-    async with Bot.running(settings, socket_mode=signing_secret is None, flush_seconds=5) as bot:
+    async with Bot.running(
+        settings, socket_mode=signing_secret is None, flush_seconds=5, is_server=True
+    ) as bot:
         authentication = Authentication(bot.hub.database)
         bot.after_commits(authentication.end_revoked_calls, gather=timings.revocation)
         for_agents = agent_routes(bot.hub, authentication)

@@ -1,4 +1,4 @@
-"""A model on loopback that calls the shell tool once for each command, in each vendor's protocol."""
+"""A model on loopback that makes given calls in each vendor's protocol: commands, or (tool, input)."""
 
 import json
 from contextlib import asynccontextmanager
@@ -18,15 +18,16 @@ class ScriptedModel:
         if not body.get("tools"):
             return 0, None
         self.heard = json.dumps(body[conversation], ensure_ascii=False)
-        number = self.heard.count(f'"{result_marker}"')
+        number = self.heard.count(f'{result_marker}"')
         return number, self._commands[number] if number < len(self._commands) else None
 
     async def anthropic(self, request):
-        number, command = self._next(await request.json(), "messages", "tool_result")
+        number, command = self._next(await request.json(), "messages", '"tool_result')
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
         if command:
-            block = {"type": "tool_use", "id": f"toolu_{number}", "name": "Bash", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+            tool, given = _call(command, "Bash", "command")
+            block = {"type": "tool_use", "id": f"toolu_{number}", "name": tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted"}
         ending = {"stop_reason": "tool_use" if command else "end_turn"}
@@ -40,11 +41,15 @@ class ScriptedModel:
         )
 
     async def openai(self, request):
-        number, command = self._next(await request.json(), "input", "function_call_output")
+        number, command = self._next(await request.json(), "input", "_call_output")
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
         if command:
-            item = {"type": "function_call", "call_id": f"call_{number}", "name": "exec_command"}
-            item["arguments"] = json.dumps({"cmd": command})
+            tool, given = _call(command, "exec_command", "cmd")
+            item = {"call_id": f"call_{number}", "name": tool}
+            if isinstance(given, str):
+                item |= {"type": "custom_tool_call", "input": given}
+            else:
+                item |= {"type": "function_call", "arguments": json.dumps(given)}
         return _stream(
             {"type": "response.created", "response": {"id": f"r{number}"}},
             {"type": "response.output_item.done", "item": item},
@@ -52,11 +57,16 @@ class ScriptedModel:
         )
 
     async def google(self, request):
-        _, command = self._next(await request.json(), "contents", "functionResponse")
-        call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+        _, command = self._next(await request.json(), "contents", '"functionResponse')
+        tool, given = _call(command, "run_shell_command", "command")
+        call = {"functionCall": {"name": tool, "args": given}}
         content = {"role": "model", "parts": [call if command else {"text": "Done."}]}
         answer = {"candidates": [{"content": content, "finishReason": "STOP"}]}
         return _stream(answer) if "stream" in request.path else web.json_response(answer)
+
+
+def _call(command, shell, argument):
+    return command if isinstance(command, tuple) else (shell, {argument: command})
 
 
 def _stream(*events):

@@ -5,6 +5,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
+from ...core.errors import Unavailable
+
 T = TypeVar("T")
 
 
@@ -37,3 +39,38 @@ class Cache(Generic[T]):
         del self._fetching[key]
         if not done.cancelled() and done.exception() is None:
             self._kept[key] = (time.monotonic(), done.result())
+
+
+class LastKnown(Generic[T]):
+    """Answers that stand in while Slack is out of reach. Each use still refreshes them, in the background."""
+
+    def __init__(self) -> None:
+        self.answers: dict[str, T] = {}
+        self._overdue: set[str] = set()  # Nobody waits for these until Slack has answered again.
+        self._asking: dict[str, asyncio.Future[T]] = {}
+
+    def recall(self, answers: dict[str, T]) -> None:
+        self.answers |= answers
+        self._overdue |= answers.keys()
+
+    async def get(self, key: str, look_up: Callable[[], Awaitable[T]], patience: float | None = None) -> T:
+        if (asking := self._asking.get(key)) is None:
+            asking = self._asking[key] = asyncio.ensure_future(look_up())
+            asking.add_done_callback(lambda done: self._keep(key, done))
+        if key in self.answers and key not in self._overdue:
+            await asyncio.wait([asking], timeout=patience)
+            if not asking.done() and key in self.answers:
+                self._overdue.add(key)
+        return self.answers[key] if key in self._overdue else await asyncio.shield(asking)
+
+    def _keep(self, key: str, done: asyncio.Future[T]) -> None:
+        del self._asking[key]
+        if done.cancelled():
+            return
+        self._overdue.discard(key)
+        if (error := done.exception()) is None:
+            self.answers[key] = done.result()
+        elif isinstance(error, Unavailable) and key in self.answers:
+            self._overdue.add(key)
+        else:
+            self.answers.pop(key, None)

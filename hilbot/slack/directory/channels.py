@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
-from ...core.errors import SetupError, Unavailable
+from ...core.errors import SetupError
 from ...core.people import Person
 from ...core.timings import timings
 from ...hub.hub import Channel
@@ -49,7 +49,7 @@ class Channels:
         """With `joined`, a channel that the bot cannot post in is an error."""
         try:
             kept = None if joined else self._others.fresh(reference)
-            found = kept or await _or_as_last_seen(self._found, reference)
+            found = kept or await _look_up(self._found, reference)
         except _NotJoined:
             found = await (self._explain(reference) if joined else self._find_other(reference))
         problem = (
@@ -73,7 +73,7 @@ class Channels:
 
     async def _find_other(self, reference: str) -> Described:
         try:
-            return await _or_as_last_seen(self._others, reference, _SECONDS_TO_FIND)
+            return await _look_up(self._others, reference, _SECONDS_TO_FIND)
         except _ListUnfinished:
             raise SetupError(_NOT_JOINED.format(channel=reference) + _TOO_MANY) from None
 
@@ -121,14 +121,8 @@ def _name_in(reference: str) -> str:
     return reference.removeprefix("#").lower()
 
 
-async def _or_as_last_seen(cache: Cache[Described], reference: str, seconds: float = 5) -> Described:
-    try:
-        return await call_or_explain(partial(cache.get, reference), reference, seconds)
-    except Unavailable:
-        # The outbox can hold a card until Slack is back.
-        if (kept := cache.last(reference)) is None:
-            raise
-        return kept
+async def _look_up(cache: Cache[Described], reference: str, seconds: float = 5) -> Described:
+    return await call_or_explain(partial(cache.get, reference), reference, seconds)
 
 
 # Which channels a person can read. What a card holds is shown elsewhere only to those.

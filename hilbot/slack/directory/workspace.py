@@ -16,7 +16,7 @@ from ...core.policy import Policy
 from ...core.timings import timings
 from ...hub.hub import Channel
 from ..client.api import FIND_ID, SlackApi, SlackFailure, call_or_explain, call_within
-from .cache import Cache
+from .cache import Cache, LastKnown
 from .channels import Channels, channels_joined_by
 from .people import People
 
@@ -109,6 +109,7 @@ _USER = re.compile(r"(?:<?@)?([UW][A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
 _GROUP = re.compile(r"(?:<!subteam\^|@)?(S[A-Z0-9_]{1,20})(?:\|[^>]*)?>?")
 # Where anyone in a channel may decide, the most look-ups spent in vain. Clicks need the rest.
 _MOST_UNABLE = 25
+_GLANCE_SECONDS = 0.5  # For Slack to confirm what is known, as a call that a rule allows waits meanwhile.
 
 
 class SlackWorkspace:
@@ -119,8 +120,16 @@ class SlackWorkspace:
         self._handles = Cache(self._list_groups, timings.directory)
         self._members = Members(api, people)
         self._direct = Cache(self._open_direct, 3600)
+        self.known_channels: LastKnown[Channel] = LastKnown()
+        self.known_ids: LastKnown[str] = LastKnown()
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
+        find = partial(self._channel, reference, joined=joined)
+        if joined:  # The outbox can hold a card until Slack is back.
+            return await self.known_channels.get(reference, find, _GLANCE_SECONDS)
+        return await self.known_channels.get(f"in a rule: {reference}", find)
+
+    async def _channel(self, reference: str, *, joined: bool) -> Channel:
         if not (reference := reference.strip()):
             raise SetupError("The channel's name is empty. Give one such as #approvals, or a channel's id.")
         if user := _USER.fullmatch(reference):
@@ -220,6 +229,10 @@ class SlackWorkspace:
             raise
 
     async def _id_of(self, name: str) -> str:
+        patience = _GLANCE_SECONDS if _USER.fullmatch(name) else None  # A handle may pass to another group.
+        return await self.known_ids.get(name, partial(self._look_up_id, name), patience)
+
+    async def _look_up_id(self, name: str) -> str:
         if user := _USER.fullmatch(name):
             return (await call_or_explain(partial(self._person, user[1]))).id
         handles = await call_or_explain(partial(self._handles.get, ""))

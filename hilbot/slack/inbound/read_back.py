@@ -1,5 +1,6 @@
 """Reading threads back when no person is waiting: for an agent's call, a deadline, or in the background."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from ...core.request import Request
 from ...core.timings import timings
 from ...core.wire import new_id
 from ...hub.read_back import Reading, Thread, UnreadableRow
-from ..client.api import SlackFailure
+from ..client.api import SlackFailure, call_within
 from .gaps import Need
 from .intake import Intake
 
@@ -27,6 +28,22 @@ class CatchUp:
         self._intake = intake
         self._threads = intake.threads
         self._is_connected = is_connected
+        self.slack_is_down = False
+        self.went_down = asyncio.Event()
+
+    def note_outage(self) -> None:
+        self.slack_is_down = True
+        self.went_down.set()
+
+    async def look_for_slack(self) -> float | None:
+        """A job for the scheduler. From Slack's first answer on, calls wait for their threads to be read."""
+        if self.slack_is_down:
+            try:
+                await call_within(lambda: self._intake.api.get("auth.test"), _PAUSE)
+                self.slack_is_down = False
+            except SlackFailure as failure:
+                self.slack_is_down = failure.uncertain
+        return 0.1 if self.slack_is_down else None
 
     async def mark_gaps(self) -> None:
         await self._intake.mark_gaps()
@@ -71,6 +88,8 @@ class CatchUp:
                 return "refused"
             except SlackFailure as failure:
                 log.info("A thread in %s could not be read back: %s", thread.channel, failure)
+                if failure.uncertain:
+                    self.note_outage()
                 return "refused" if failure.retry_after is None else "queued"
         return "read"
 
