@@ -13,6 +13,7 @@ FREE_TEXT = "as {} says"  # With the id of its writer.
 LABEL = re.compile(r"job-(\d+)-(?:keyed|life-(\d+)-try-\d+)(?:-call-(\d+))?")
 # Amounts of refunds, by what rules.toml makes of them. It cannot compare the last, which is text.
 ALLOWED, ASKED, DENIED, UNLUCKY, DOUBTFUL = 50, 51, 1001, 13, "20"
+BUDGETED, BUDGET_USES = 7, 2  # An allowed amount, and how many of it fit in a run's budget.
 GRANT_USES = 2
 USE_WITHIN = 1
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import hilbot
-from tests.chaos.jobs import ALLOWED, ASKED, DENIED, DOUBTFUL, GRANT_USES, UNLUCKY, USE_WITHIN, Job
+from tests.chaos.jobs import ALLOWED, ASKED, BUDGET_USES, BUDGETED, DENIED, DOUBTFUL, GRANT_USES, UNLUCKY, USE_WITHIN, Job
 
 
 def handler_for(job: Job) -> hilbot.SlackHandler:
@@ -25,7 +25,8 @@ class Refunds:
     note: Callable[..., None]  # Writes in the agent's journal.
 
     async def ruled(self) -> None:
-        amounts = [ALLOWED, DENIED, DENIED, UNLUCKY, DOUBTFUL]
+        """More calls race for the run's budget than fit, through whichever replica each one reaches."""
+        amounts = [ALLOWED, DENIED, DENIED, UNLUCKY, DOUBTFUL, *[BUDGETED] * (BUDGET_USES + 2)]
         # Under a key, two callers want the one use of what a rule allowed.
         twin = [self._call(0, ALLOWED)] if self.job.keyed else []
         await together([*twin, *(self._call(number, amount) for number, amount in enumerate(amounts))])

@@ -52,6 +52,13 @@ def grant_limit() -> None:
     grants.count_use = lambda tx, now, grant: None
 
 
+def budget_limit() -> None:
+    """A budget is checked, and never charged."""
+    from hilbot.hub import budgets
+
+    budgets.charge = lambda tx, now, request, matches: None
+
+
 def stop_voids() -> None:
     """An approval that was given before a stop can be claimed after it."""
     from hilbot.hub import approvals
@@ -80,6 +87,7 @@ GUARDS = {
     "look-before-resend": look_before_resend,
     "already-ended": already_ended,
     "grant-limit": grant_limit,
+    "budget-limit": budget_limit,
     "stop-voids": stop_voids,
     "webhook-retries": webhook_retries,
 }

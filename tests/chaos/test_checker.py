@@ -20,7 +20,7 @@ LABEL = "job-0-keyed"
 ANN = {"id": "UANN", "name": "ann"}
 LOST, DOUBLED, INVENTED, RECEIVED, CALLS, RULED, GRANTS, PRESSES, STOPS, STOPPED = list(RULES)[:10]
 CARDS, MATCH, THREAD, OUTBOX, CHAIN, CRASH, FAULTS = list(RULES)[10:17]
-ENTERED, AS_SEEN, IN_TIME, RESUMES, NOTES, SIGNED, ANNOUNCED, FEED, LEFT, TAKEN, KEYS = list(RULES)[17:-1]
+ENTERED, AS_SEEN, IN_TIME, RESUMES, NOTES, SIGNED, ANNOUNCED, FEED, LEFT, TAKEN, KEYS = list(RULES)[17:28]
 GUARDS = "no guard erased"
 
 
@@ -347,6 +347,8 @@ def mistyped_edit(story):
 # Each gives the rule that must notice, and some of its words.
 BAD_STORIES = {
     "allowed above the rule's limit": (RULED, "say ask", lambda s: s.rule("allow", 51)),
+    "allowed over the budget": ("no budget overspent", "made 3", lambda s: [s.rule("allow", 7) for _ in "abc"]),
+    "asked within the budget": (RULED, "say allow", lambda s: (s.rule("allow", 7), s.approve(s.ask(7)))),
     "allowed against a deny": (RULED, "say deny", lambda s: s.rule("allow", 1001)),
     "allowed against a policy": (RULED, "say ask", lambda s: s.rule("allow", 13)),
     "allowed in doubt": (RULED, "say ask", lambda s: s.rule("allow", "20")),
@@ -439,6 +441,7 @@ BAD_STORIES = {
 }
 
 GOOD_STORIES = {
+    "asked at the budget's limit": lambda s: (s.rule("allow", 7), s.rule("allow", 7), s.approve(s.ask(7))),
     "what the rules say": lambda s: (
         s.claim(s.rule("allow", 50)),
         s.rule("deny", 1001),

@@ -177,6 +177,30 @@ async def test_a_key_that_was_first_asked_in_the_lost_time_is_asked_again_with_a
         assert audit("HIL_REQUEST")[-1].data["warning"] is None
 
 
+async def test_what_a_rule_allowed_in_the_lost_time_is_not_allowed_again(slack, backups, tmp_path, monkeypatch):
+    budget = '[[budget]]\nname = "refunds"\naction = "refund"\nlimit = 1\nwindow = "1h"'
+    (rules := tmp_path / "hilbot.toml").write_text(f'[[allow]]\naction = "*"\n{budget}')
+    monkeypatch.setenv("HILBOT_CONFIG", str(rules))
+    record(backups.url)
+    backups.take()
+    async with connect() as connection:
+        assert await handler(connection).approve("pay", key="pay")
+        assert await handler(connection).approve("refund")
+    backups.restore()
+
+    clock, reads = Clock(), {"findings": [{"effect": "read"}], "folder": "/app"}
+    async with connect(clock=clock) as connection:
+        human = handler(connection)
+        assert (await hilbot("resume", "--all"))[0] == 0
+        for action, key, words in (("pay", "pay", "may have run"), ("refund", None, "is not known")):
+            again = asyncio.create_task(human.approve(action, key=key))
+            await slack.alice.click(await slack.card(words), "Reject")
+            assert not await again
+        assert (await human.approve("Read", key="toolu_1", effects=reads)).source == "rule"
+        clock.skipped = 3700
+        assert (await human.approve("refund")).source == "rule"
+
+
 @either_sign
 async def test_a_yes_to_a_later_question_does_not_approve_a_rejected_call(slack, backups, restore):
     async with connect() as connection:

@@ -57,6 +57,7 @@ RULES: dict[str, Callable[[Evidence], Breaches]] = {
     "nothing else erased": erasures.nothing_else_taken,
     "no erased key usable again": erasures.keys_stay_spent,
     "no guard erased": erasures.guards_stay,
+    "no budget overspent": rulings.budgets_kept_to,
 }
 
 
@@ -71,6 +72,7 @@ def happenings(evidence: Evidence) -> dict[str, int]:
     return {
         "allowed by a rule": sources["allow", "rule"],
         "denied by a rule": sources["deny", "rule"],
+        "over a budget": sum("over_budget" in event["data"] for event in events_of(evidence, "opened")),
         "grants": len(events_of(evidence, "granted")),
         "allowed by a grant": sources["allow", "grant"],
         "decided together": sum(event["data"].get("batch", 1) > 1 for event in decision_events(evidence)),

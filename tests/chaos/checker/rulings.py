@@ -1,6 +1,7 @@
 """Rules and grants decide only what they may, and an approval holds only as long as its policy says."""
 
 import math
+from collections import defaultdict
 
 from tests.chaos.checker.reading import (
     Breaches,
@@ -14,7 +15,7 @@ from tests.chaos.checker.reading import (
     time_of,
 )
 from tests.chaos.evidence import Act, Evidence
-from tests.chaos.jobs import USE_WITHIN, label_in
+from tests.chaos.jobs import BUDGET_USES, BUDGETED, USE_WITHIN, label_in
 
 _ROUNDING = 1e-5  # Records have their time to the microsecond.
 
@@ -22,6 +23,7 @@ _ROUNDING = 1e-5  # Records have their time to the microsecond.
 def rules_obeyed(evidence: Evidence) -> Breaches:
     finals = final_events(evidence)
     used = grouped((request for request in evidence.requests.values() if request["use"]), label_of)
+    charged = grouped(filter(_is_charged, evidence.requests.values()), lambda request: request["run_id"])
     for name, request in evidence.requests.items():
         final = finals.get(name)
         source = final and final["data"].get("source")
@@ -30,6 +32,9 @@ def rules_obeyed(evidence: Evidence) -> Breaches:
         due, made = _due(request), final["kind"] if source == "rule" else "ask"
         if due == "allow" and _ran_before(request, used[label_of(request)]):
             due = "ask"
+        if _is_budgeted(request) and made == "ask":
+            before = sum(other["opened_seq"] < request["opened_seq"] for other in charged[request["run_id"]])
+            due = "ask" if before >= BUDGET_USES else due
         if made != due:
             yield f"the rules say {due} of {label_of(request)}, and it got {made}"
 
@@ -46,6 +51,32 @@ def _due(request: dict) -> str:
 def _ran_before(request: dict, same: list[dict]) -> bool:
     """Whether an earlier request for the same call was claimed. That one has given up its key."""
     return bool(request["key"]) and any(other["opened_seq"] < request["opened_seq"] for other in same)
+
+
+def _is_budgeted(request: dict) -> bool:
+    return request["content"].get("arguments", {}).get("amount") == BUDGETED
+
+
+def _is_charged(request: dict) -> bool:
+    """Whether a rule allowed it, even if the approval has lapsed since."""
+    was_stopped_at_once = ending_of(request, "source") == "stop" and request["version"] == 1
+    return _is_budgeted(request) and not request["number"] and not was_stopped_at_once
+
+
+def budgets_kept_to(evidence: Evidence) -> Breaches:
+    """A call counts from when it is allowed, except while its approval is known to be unused."""
+    counted: defaultdict[str, set[str]] = defaultdict(set)
+    for event in evidence.events:
+        request = evidence.requests.get(event["request_id"])
+        if request is None or not _is_charged(request):
+            continue
+        calls = counted[request["run_id"]]
+        if event["kind"] in ("unclaimed", "lapsed", "voided"):
+            calls.discard(request["id"])
+        elif event["kind"] in ("allow", "claimed"):
+            calls.add(request["id"])
+            if len(calls) > BUDGET_USES:
+                yield f"the budget has room for {BUDGET_USES} calls, and {label_of(request)} made {len(calls)}"
 
 
 def grants_kept_to(evidence: Evidence) -> Breaches:
