@@ -1,6 +1,6 @@
 """An approval that was not used while it held."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from . import stops
@@ -9,7 +9,7 @@ from .change import Change
 from .decision import Outcome
 from .durations import seconds
 from .request import Request
-from .rules import Rulebook
+from .rules import Matches, Rulebook
 from .rulings import choose
 
 
@@ -35,19 +35,31 @@ def is_too_late(request: Request, now: float) -> bool:
     return request.ending is not None and bool(limits) and now > request.ending.at + min(limits)
 
 
-def by_rules(request: Request, rulebook: Rulebook, call: Call) -> Void | None:
-    """What these rules hold against an approval. `call` is what it would release, so after any edit."""
+def by_rules(request: Request, rulebook: Rulebook, call: Call, now: float) -> Void | None:
+    """What these rules hold against an approval. `call` is what it would release, so after any edit.
+
+    The rules judge it as of when it was asked for. Only a `deny` also judges it as of `now`.
+    """
+    if rulebook.denies_by_time and (why := _by_denies(request, rulebook.match(replace(call, at=now)))):
+        return why
     matches = rulebook.match(call)
+    if why := _by_denies(request, matches):
+        return why
     ruling, ending = choose(matches), request.ending
+    if ending is not None and ending.source == "rule":
+        own = (rule for rule in rulebook.rules if (rule.effect, rule.name) == ("allow", ending.rule))
+        if ruling is None or not (ruling.rule == ending.rule or any(rule.test(call) is True for rule in own)):
+            return Void(f"The rule “{ending.rule}” no longer allows it.")
+    return None
+
+
+def _by_denies(request: Request, matches: Matches) -> Void | None:
+    ruling = choose(matches)
     if ruling is not None and ruling.outcome == "rejected":
         return Void(ruling.comment, "rejected", rule=ruling.rule)
     # A rule cannot read a masked value, so a person must judge it, with the warning in view.
     if matches.warning not in (None, request.doubt):
         return Void(f"It must be asked again. {matches.warning}")
-    if ending is not None and ending.source == "rule":
-        own = (rule for rule in rulebook.rules if (rule.effect, rule.name) == ("allow", ending.rule))
-        if ruling is None or not (ruling.rule == ending.rule or any(rule.test(call) is True for rule in own)):
-            return Void(f"The rule “{ending.rule}” no longer allows it.")
     return None
 
 

@@ -46,6 +46,7 @@ class Batch:
 def may_share(request: Request) -> bool:
     """A row has no place for a file or a caution, so a call that has one gets its own card."""
     needs_more = request.attachments or request.warning or request.doubt or request.repeat
+    needs_more = needs_more or request.over_budget
     return isinstance(request.content, Approval) and not needs_more and not exceeds(request.content, LARGE)
 
 

@@ -31,6 +31,7 @@ class Call:
     asker: str = LOCAL_ASKER
     run_id: str = ""
     requester: str | None = None
+    at: float | None = field(default=None, kw_only=True)  # When it was asked for: a condition's `now`.
     is_edited: bool = field(default=False, kw_only=True)
 
     @classmethod
@@ -46,7 +47,7 @@ class Call:
             request.asker,
             request.run_id,
             request.requester,
-            is_edited=is_edited,
+            at=request.opened_at, is_edited=is_edited,
         )
 
     @property

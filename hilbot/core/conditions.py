@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
+from itertools import pairwise
 from types import EllipsisType
 from typing import Any
 
@@ -145,7 +147,10 @@ def _found_at(path: Path, value: JsonValue, name: str) -> Iterator[tuple[str, Js
                 yield from _found_at(path[1:], key if path[0] is ... else item, f"{name}.{key[:40]}")
 
 
-VARIABLES = ("args", "action", "asker", "run_id", "requester")
+_TEXT_VARIABLES = ("action", "asker", "run_id", "requester")
+VARIABLES = ("args", *_TEXT_VARIABLES, "now")
+
+_ZONE = r"""\.\s*get[A-Z]\w+\s*\(\s*("[^"\\]*"|'[^'\\]*')\s*\)"""  # As in getHours("Asia/Tokyo").
 
 # `args`, with the name after it if that is a plain field and not a method.
 _ARGUMENT = r"""\bargs\b(?:\.(\w+)\b(?!\s*(?:\(|//))|\[["']([\w -]+)["']\])?"""
@@ -174,7 +179,12 @@ class Condition:
             raise ValueError(f"it gives a value of type {gives.lower()}, not true or false")
         names = [dotted or quoted for dotted, quoted in re.findall(_ARGUMENT, text)]
         self.reads = frozenset(names) if all(names) else None  # None is all of them.
-        self._comparisons = Comparisons(text, VARIABLES)
+        self._comparisons = Comparisons(text, _TEXT_VARIABLES)
+        tokens = ["", *(found[0] for found in _TOKEN.finditer(text))]
+        self.reads_time = any(token == "now" and before != "." for before, token in pairwise(tokens))
+        for zone in re.findall(_ZONE, text):
+            if _environment().compile(f"timestamp(0).getHours({zone})").eval().type().name() == "ERROR":
+                raise ValueError(f"{zone} is not a time zone that is known here, such as 'Europe/Berlin'")
 
     def test(self, call: Call) -> bool | Doubt:
         try:
@@ -183,7 +193,9 @@ class Condition:
             return Doubt(str(error))
         if mismatch := self._comparisons.mismatch(args):
             return Doubt(mismatch)
-        data = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
+        data: dict[str, object] = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
+        if self.reads_time and call.at is not None:
+            data["now"] = datetime.fromtimestamp(call.at, UTC)
         # With no requester the name is left unbound, so that `requester != "U1"` allows nothing.
         result = self._program.eval(data=data | ({"requester": call.requester} if call.requester else {}))
         if (kind := result.type().name()) == "BOOL":
@@ -195,7 +207,7 @@ class Condition:
 def _environment() -> Any:
     from cel_expr_python import cel  # type: ignore[import-untyped]
 
-    variables = dict.fromkeys(VARIABLES, cel.Type.STRING)
+    variables = dict.fromkeys(_TEXT_VARIABLES, cel.Type.STRING) | {"now": cel.Type.TIMESTAMP}
     return cel.NewEnv(variables=variables | {"args": cel.Type.Map(cel.Type.STRING, cel.Type.DYN)})
 
 

@@ -42,6 +42,8 @@ class Offer:
         is_permitted = any(lengths) if request.grantable and not request.confirm else all(lengths)
         if not isinstance(request.content, Approval) or not is_permitted or request.quorum > 1:
             return None
+        if request.over_budget:  # The next call would be asked all the same.
+            return None
         # No later call could be like one that has files, an edit, a deputy or a doubt about a `deny`.
         if request.attachments or request.patch or request.deputies or request.doubt:
             return None

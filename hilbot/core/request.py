@@ -125,6 +125,7 @@ class Request(BaseModel):
     doubt: str | None = None  # That a `deny` rule could not be checked.
     uncovered: list[Finding] = []  # What a coding agent's call does that no rule allows.
     grantable: list[Effect] = []  # The effects that one press would allow for a while.
+    over_budget: str | None = None  # Why a budget kept a rule or a grant from allowing it.
     rules: str | None = None  # A hash of the operator's file that it opened under.
 
     revision: int = 1  # Grows when what is being decided changes: an edit, or a supervisor's new output.

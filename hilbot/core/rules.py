@@ -15,7 +15,8 @@ from typing import Literal
 from ..effects import Effect as CallEffect
 from ..effects import Words
 from ..effects.prefixes import term_of
-from .calls import Call
+from .budgets import Budget, Charge
+from .calls import Call, Unreadable
 from .conditions import Condition, Doubt
 from .effects import Cover, Effects, Finding
 from .policy import Policy
@@ -23,7 +24,7 @@ from .webhooks import Webhook
 
 # One of an operator's rules, which hold whatever a caller asks for.
 
-Effect = Literal["allow", "deny", "policy"]
+Effect = Literal["allow", "deny", "policy", "budget"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Rule:
     policy: Policy = field(default_factory=Policy)
     require_requester: bool = False
     message: str | None = None  # What a denied agent is told.
+    budget: Budget | None = None
     call_effects: frozenset[CallEffect] = frozenset()
 
     @property
@@ -145,6 +147,8 @@ class Matches:
     doubtful_denies: list[tuple[Rule, Doubt]] = field(default_factory=list)
     policies: list[Rule] = field(default_factory=list)  # With those that could not be evaluated.
     allow: Rule | None = None
+    charges: list[Charge] = field(default_factory=list)  # What it costs if it passes with no card.
+    uncounted: tuple[Budget, str] | None = None  # A budget that cannot count it, and why.
     # The rest are for a call that has effects.
     partial_allows: list[Rule] = field(default_factory=list)
     cover: Cover = field(default_factory=Cover)  # What those let through, and no policy takes back.
@@ -171,6 +175,7 @@ class Rulebook:
             else:
                 for action in rule.actions:
                     self._by_action[normal_name(action)].append(position)
+        self.denies_by_time = any(r.effect == "deny" and r.when and r.when.reads_time for r in self.rules)
         self._by_term = lru_cache(maxsize=1024)(self._index)
 
     def match(self, call: Call) -> Matches:
@@ -187,6 +192,11 @@ class Rulebook:
                     matches.doubtful_denies.append((rule, found))
                 elif found:
                     matches.deny = rule
+            elif rule.budget and rule.test(call) is not False:
+                try:
+                    matches.charges.append(rule.budget.charge(call))
+                except Unreadable as error:
+                    matches.uncounted = rule.budget, str(error)
         if call.effects:
             allows = (rule for rule in candidates if rule.effect == "allow" and rule.covers_a_part(call))
             matches.partial_allows = sorted(allows, key=lambda rule: rule.name)

@@ -13,7 +13,7 @@ from ..core.rules import PolicyFile
 from ..core.stops import was_stopped
 from ..store import audit_write, grants, notes, requests, stops
 from ..store.transaction import Tx
-from . import commit
+from . import budgets, commit
 
 
 def why_void(
@@ -37,7 +37,7 @@ def why_void(
         return approvals.CUT_OFF
     if not releasing and not request.awaits_claim:  # Its call may have run while all was well.
         return None
-    if rules is not None and (why := _by_rules(request, rules)):
+    if rules is not None and (why := _by_rules(request, rules, now)):
         return why
     if request.ending.source == "grant":
         grant = grants.get(tx, request.ending.rule or "")
@@ -74,6 +74,8 @@ def release(tx: Tx, now: float, request: Request, rules: PolicyFile) -> Request:
     """Call this before an agent may act on a stored request. It takes back an approval that is void."""
     if why := why_void(tx, now, request, rules, releasing=True):
         take_back(tx, now, request, why)
+    elif no_room := budgets.charge_again(tx, now, request, rules.rulebook):
+        take_back(tx, now, request, Void(no_room))
     return request
 
 
@@ -87,10 +89,11 @@ def was_taken_back(request: Request) -> bool:
 
 
 def was_judged_by(request: Request, rules: PolicyFile) -> bool:
-    return request.rules == rules.sha256 and not request.patch  # An edit may have met other rules.
+    """Whether these rules can have nothing new to say. An edit may have met others, and time passes."""
+    return request.rules == rules.sha256 and not request.patch and not rules.rulebook.denies_by_time
 
 
-def _by_rules(request: Request, rules: PolicyFile) -> Void | None:
+def _by_rules(request: Request, rules: PolicyFile, now: float) -> Void | None:
     if was_judged_by(request, rules):
         return None
-    return approvals.by_rules(request, rules.rulebook, Call.of(request, {}))
+    return approvals.by_rules(request, rules.rulebook, Call.of(request, {}), now)

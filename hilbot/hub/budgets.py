@@ -4,6 +4,7 @@ Writers go in single file, so no two replicas can take the same room.
 """
 
 from ..core.calls import Call
+from ..core.change import Change
 from ..core.request import Request
 from ..core.rules import Matches, Rulebook
 from ..store import budgets, metadata
@@ -12,8 +13,11 @@ from ..store.transaction import Tx
 
 def refusal(tx: Tx, now: float, matches: Matches) -> str | None:
     """Why a call that a rule or a grant would allow needs a person all the same."""
-    if matches.uncounted or not matches.charges:
-        return matches.uncounted
+    if matches.uncounted:
+        budget, why = matches.uncounted
+        return budget.cannot_count(why)
+    if not matches.charges:
+        return None
     lost_until = metadata.lost_until(tx)
     full = []
     for charge in matches.charges:
@@ -28,6 +32,14 @@ def refusal(tx: Tx, now: float, matches: Matches) -> str | None:
 def charge(tx: Tx, now: float, request: Request, matches: Matches) -> None:
     for each in matches.charges:
         budgets.add(tx, each, request.id, now)
+
+
+def give_back_if_unused(tx: Tx, change: Change) -> None:
+    """Where no claim was promised, the call may have run without one."""
+    request = change.request
+    is_given_up = any(entry.kind in ("unclaimed", "lapsed", "voided") for entry in change.entries)
+    if is_given_up and request.claim_grace is not None and not request.has_card:
+        budgets.give_back(tx, request.id)
 
 
 def charge_again(tx: Tx, now: float, request: Request, rulebook: Rulebook) -> str | None:

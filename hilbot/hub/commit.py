@@ -14,7 +14,7 @@ from ..store import audit_write, notes, outbox, requests
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import messages, repeats, tallies
+from . import budgets, messages, repeats, tallies
 
 
 def commit(tx: Tx, change: Change) -> None:
@@ -26,6 +26,7 @@ def commit(tx: Tx, change: Change) -> None:
         repeats.remember(tx, request)
     if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
         tallies.count_failure(tx, request)
+    budgets.give_back_if_unused(tx, change)
     messages.queue(tx, change, to_post)
     requests.save(tx, request, announce=change.changed and request.has_card)
 

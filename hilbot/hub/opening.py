@@ -23,7 +23,7 @@ from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import approvals, batches, commit, grants, repeats, restores, tallies
+from . import approvals, batches, budgets, commit, grants, repeats, restores, tallies
 from .door import Door, Judged
 from .files import check_stored
 from .grants import GrantSearch
@@ -80,8 +80,13 @@ class Opening:
         earlier = requests.by_key(tx, self.asker, self.run.id, new.key) if new.key else None
         if earlier is not None:
             restores.warn_if_lost(tx, earlier)
-        ruling, grant = self._choose(tx, earlier)
-        if self.only_if_allowed and (ruling is None or ruling.outcome != "approved"):
+        now = hub.clock()
+        forgotten = restores.warning_for_key(tx, new, now)
+        ruling, grant = self._choose(tx, earlier, may_have_run=forgotten is not None)
+        is_allowed = ruling is not None and ruling.outcome == "approved"
+        if over_budget := budgets.refusal(tx, now, self.judged.matches) if is_allowed else None:
+            ruling = None
+        if self.only_if_allowed and (ruling is None or not is_allowed):
             raise NotAllowed
         if ruling is None and self.policies is None:
             raise Needs(self._find_policies)
@@ -93,25 +98,28 @@ class Opening:
             free_key(tx, earlier, hub.clock(), new.id if is_retry else None)
         run = self.run.model_copy(update={"requester": requester})
         thread, run = runs.thread_of(tx, self.asker, run, self.channel.id)
-        request = self._request(run, thread, warning)
+        request = self._request(run, thread, warning, now)
         if ruling is None:
-            self._ask(tx, request, thread, earlier)
+            request.over_budget = over_budget
+            self._ask(tx, request, thread, earlier, forgotten)
             return request
         request.would_ask = [*(rule.policy for rule in self.judged.matches.policies), *self.callers]
         store_decided(tx, _opened(hub, request, new), ruling, thread)
+        if is_allowed:
+            budgets.charge(tx, now, request, self.judged.matches)
         if grant and ruling.source == "grant":
             grants.count_use(tx, request.opened_at, grant)
         return request
 
     async def _judge(self, requester: str | None) -> None:
-        call = Call(self.new.content, self.channel.id, self.channel.name, self.asker, self.run.id, requester)
+        call = Call(self.new.content, self.channel.id, self.channel.name, self.asker, self.run.id, requester, at=self.hub.clock())
         self.judged, self.policies = await Door(self.hub, self.asker).judge(call), None
 
     async def _find_policies(self) -> None:
         call, rules = self.judged.call, self.judged.matches.policies
         self.policies = await policies_for(self.hub, self.channel, call, rules, self.new.policy)
 
-    def _choose(self, tx: Tx, earlier: Request | None) -> tuple[Ruling | None, Grant | None]:
+    def _choose(self, tx: Tx, earlier: Request | None, *, may_have_run: bool) -> tuple[Ruling | None, Grant | None]:
         new, matches = self.new, self.judged.matches
         stop = stops.in_force(tx, self.asker, self.run.id)
         earlier_use = earlier and lifecycle.earlier_use(earlier)
@@ -120,14 +128,14 @@ class Opening:
             matches,
             new.policy,
             stop=stop.ruling(new.content) if stop else None,
-            needs_person=new.edited or earlier_use is not None,
+            needs_person=new.edited or may_have_run or earlier_use is not None,
         )
         if (ruling := choice()) or new.attachments:  # Nobody who gave a grant has seen this call's files.
             return ruling, None
         grant = self.search.find(tx, self.judged.call, matches, self.callers)
         return choice(grant=grant.next_ruling if grant else None), grant
 
-    def _request(self, run: Run, thread: Thread, warning: str | None) -> Request:
+    def _request(self, run: Run, thread: Thread, warning: str | None, now: float) -> Request:
         new = self.new
         return Request(
             id=new.id,
@@ -152,17 +160,17 @@ class Opening:
             rules=self.judged.rules.sha256,
             claim_grace=self.hub.lease_seconds if new.will_claim else None,
             takes_notes=new.takes_notes,
-            opened_at=self.hub.clock(),
+            opened_at=now,
         )
 
-    def _ask(self, tx: Tx, request: Request, thread: Thread, earlier: Request | None) -> None:
+    def _ask(self, tx: Tx, request: Request, thread: Thread, earlier: Request | None, forgotten: str | None) -> None:
         assert self.policies is not None
         new, matches = self.new, self.judged.matches
         request.policies, request.policy_names = self.policies, [rule.name for rule in matches.policies]
         request.uncovered, request.grantable = matches.uncovered, matches.grantable
         request.doubt, request.repeat = matches.warning, repeats.recall(tx, request)
         request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
-        request.warning = request.warning or restores.warning_for_key(tx, request)
+        request.warning = request.warning or forgotten
         request.timeout, request.deadline = new.timeout, new.timeout and request.opened_at + new.timeout
         _store_with_card(tx, self.hub, request, new, thread, self.lease)
 
@@ -179,6 +187,7 @@ def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
     change = Change(request, request.opened_at)
     details = {"key": request.key, "deadline": request.deadline, "warning": request.warning}
     named: dict[str, Any] = {"policy_names": request.policy_names, "doubt": request.doubt}
+    named["over_budget"] = request.over_budget
     named["rejected_before"] = request.repeat and request.repeat.count
     named |= {"title": request.title, "names": names_in(hub, request)}
     named["caller_insists"] = insists_on_people(new.policy)

@@ -10,6 +10,7 @@ import time
 
 from ..core.admin_events import Actor
 from ..core.kinds import Approval
+from ..core.protocol import NewRequest
 from ..core.request import Request
 from ..core.stops import ALL, Stop
 from ..core.wire import new_id
@@ -45,10 +46,11 @@ to their threads. Calls that a rule allowed are only in the agents' own logs.
 3. Revoke again each token that was revoked since then (`hilbot token list`), and replace any that was made.
 4. Repeat each stop (`hilbot stop RUN`) and each erasure since then.
 5. Restart agents that still wait on a card from that time.
-Then run `hilbot resume --all`."""
+Then run `hilbot resume --all`. Keyed calls then need a person for 3 days, \
+and each budget is full for one window."""
 _TAG = re.compile(r"(?P<chain>\w+)-(?P<seq>[0-9]{1,18})-(?P<hash>\w+)-(?P<cards>[0-9]{1,9})-")
 _BY = Actor(operator="hilbot")
-_LOST_UNTIL, _LOST_SINCE = "lost_until", "lost_since"  # Facts.
+_LOST_SINCE = "lost_since"  # A fact.
 
 
 def watch(store: Store) -> None:
@@ -75,7 +77,7 @@ def check_post(tx: Tx, tag: str, channel: str, root: str, ts: str) -> None:
 
 def is_lost(tx: Tx, at: float) -> bool:
     """Whether a restore has been noticed since then, so that what followed may be forgotten."""
-    return at <= float(metadata.get(tx, _LOST_UNTIL) or "-inf")
+    return at <= metadata.lost_until(tx)
 
 
 def warn_if_lost(tx: Tx, earlier: Request) -> None:
@@ -84,10 +86,13 @@ def warn_if_lost(tx: Tx, earlier: Request) -> None:
         earlier.warning = earlier.warning or _MAY_HAVE_RUN
 
 
-def warning_for_key(tx: Tx, request: Request) -> str | None:
-    """Nothing tells a key that was first asked in the lost time from a new one."""
-    is_keyed_call = request.key is not None and isinstance(request.content, Approval)
-    if is_keyed_call and is_lost(tx, request.opened_at - _FORGOTTEN_SECONDS):
+def warning_for_key(tx: Tx, new: NewRequest, now: float) -> str | None:
+    """Nothing tells a key that was first asked in the lost time from a new one, so its call needs a person.
+
+    A coding agent's key is the id of one use of a tool. Once that has run, the agent never asks for it again.
+    """
+    may_return = new.key is not None and isinstance(new.content, Approval) and new.content.effects is None
+    if may_return and is_lost(tx, now - _FORGOTTEN_SECONDS):
         return _MAY_BE_FORGOTTEN.format(since=metadata.get(tx, _LOST_SINCE))
     return None
 
@@ -102,7 +107,7 @@ def _stop_everything(tx: Tx, lost: Seen) -> None:
         return
     now = time.time()
     metadata.put(tx, _LOST_SINCE, _last_time_in_step(tx, lost))
-    metadata.put(tx, _LOST_UNTIL, repr(max(now, lost.at)))
+    metadata.put(tx, metadata.LOST_UNTIL, repr(max(now, lost.at)))
     # Waiting agents hold change numbers from the lost time, and hear only of higher ones.
     metadata.put(tx, requests.HIGHEST_ERASED_CHANGE, str(max(requests.last_change(tx), int(now * 1000))))
     log.error("%s", what_to_check(tx, stops.stop(tx, now, ALL, ALL, _BY, _REASON, now)))

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from ..core.calls import Call
+from ..core.budgets import ZERO, Budget
+from ..core.calls import Call, Unreadable
 from ..core.conditions import Doubt
 from ..core.effects import reasons
 from ..core.rules import Rule, Rulebook, is_pattern
@@ -16,7 +17,8 @@ _IN_DOUBT = {"allow": "so it does not match", "deny": "so a person is asked", "p
 def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
     """The verdict, and then a line for each rule that covers the call's action."""
     matches = rulebook.match(call)
-    ruling = choose(matches)
+    has_no_room = matches.uncounted or not all(charge.fits(ZERO) for charge in matches.charges)
+    ruling = choose(matches, needs_person=bool(has_no_room))
     if ruling is None:
         yield (
             f"A person is asked: {reasons(matches.uncovered)}." if matches.uncovered else "A person is asked."
@@ -30,7 +32,9 @@ def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
     rules = rulebook.candidates(call.action, None)
     for rule in rules:
         found = rule.test(call)
-        if isinstance(found, Doubt):
+        if rule.budget and found is not False:
+            verdict = _cost(rule.budget, call)
+        elif isinstance(found, Doubt):
             verdict = f"cannot be checked, {_IN_DOUBT[rule.effect]}: {found.why}"
         elif not found and rule in matches.partial_allows:
             verdict = "covers a part of it"
@@ -46,6 +50,15 @@ def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
         yield f"  [[{rule.effect}]] “{rule.name}” {verdict}."
     if not rules:
         yield f"  No rule covers the action {call.action}."
+
+
+def _cost(budget: Budget, call: Call) -> str:
+    try:
+        charge = budget.charge(call)
+    except Unreadable as error:
+        return f"cannot count it: {error}"
+    too_much = "" if charge.fits(ZERO) else ", which is more than the whole limit"
+    return f"would be charged {charge.amount}{too_much}. The limit is {budget.terms}"
 
 
 def _why_not(rule: Rule, call: Call) -> str:

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import cast, get_args
 
 from ..core.calls import Call
@@ -19,13 +20,14 @@ from ..core.rules import Effect, Rule, is_pattern
 from ..core.wire import checked, odd_character
 from ..effects import Effect as CallEffect
 from ..effects import Words
+from .budgets import BUDGET_KEYS, read_budget
 from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
 
-EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy")
+EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy", "budget")
 
 _TESTS = ["channel", "asker", "action", "effect", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
-_OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS]}
+_OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS], "budget": BUDGET_KEYS}
 _LONGEST_NAME = 80
 
 
@@ -82,6 +84,7 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
         policy=_policy(table, place),
         require_requester=table.get("require_requester", False),
         message=text_at(table, "message", place),
+        budget=read_budget(table, name or "", place) if effect == "budget" else None,
     )
     check_examples(rule, table)
     return rule
@@ -181,7 +184,13 @@ def _call(example: object, rule: Rule, place: str) -> Call:
     example = {"args": {"command": example}} if isinstance(example, str) else example
     if not isinstance(example, dict):
         raise SetupError(f"{place}: {_SHAPE}")
-    refuse_unknown(example, _KEYS, place)
+    refuse_unknown(example, [*_KEYS, "now"], place)
+    now = example.get("now")
+    at = now.timestamp() if isinstance(now, datetime) and now.tzinfo else None
+    if at is None and (now is not None or (rule.when and rule.when.reads_time)):
+        raise SetupError(
+            f"{place}: give the example a time with its offset, and no quotes: now = 2026-03-28T12:00:00Z."
+        )
     action, asker, run_id, requester = (text_at(example, key, place) for key in _KEYS if key != "args")
     actions = rule.actions or ["Bash" if rule.commands else "example"]
     action = action or next((name for name in actions if not is_pattern(name)), None)
@@ -192,4 +201,4 @@ def _call(example: object, rule: Rule, place: str) -> Call:
     except InvalidRequest as error:
         raise SetupError(f"{place}: {error} {_SHAPE}") from None
     asker = asker or next(iter(rule.askers), LOCAL_ASKER)
-    return Call(content, rule.channel or "", None, asker, run_id or "example", requester)
+    return Call(content, rule.channel or "", None, asker, run_id or "example", requester, at=at)

@@ -16,6 +16,14 @@ def put(tx: Tx, name: str, value: str) -> None:
     tx.run(statement.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
 
 
+LOST_UNTIL = "lost_until"
+
+
+def lost_until(tx: Tx) -> float:
+    """When a restored backup was last noticed. What happened shortly before may be forgotten."""
+    return float(get(tx, LOST_UNTIL) or "-inf")
+
+
 # Which Slack app a database belongs to.
 
 

@@ -44,7 +44,7 @@ def draw_card(request: Request, *, superseded: bool = False, compact: bool = Fal
     if request.repeat:
         blocks.append(draw_repeat(request.repeat))
     opens_input = _READS_ITS_INPUT if Call.of(request, {}).reads_its_input else None
-    for warning in filter(None, (request.warning, request.doubt, opens_input)):
+    for warning in filter(None, (request.warning, request.doubt, request.over_budget, opens_input)):
         blocks.append(rich_text(paragraph(leaf(f"⚠️ {one_line(warning, 400)}", "bold"))))
     shown = as_blocks(body.shown.elements)
     blocks += without_tables(shown) if compact else shown
