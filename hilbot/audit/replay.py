@@ -1,4 +1,4 @@
-"""Running a draft policy file over the record. It keeps in memory only requests that were open together."""
+"""Running a draft policy file over the record. It keeps in memory only open requests and budgets' windows."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.audit import AuditEvent
-from ..core.rules import Rulebook
+from ..core.budgets import Ledger
+from ..core.rules import Matches, Rulebook
 from ..core.rulings import Ruling, choose
 from . import words
 from .history import call_in
@@ -39,12 +40,14 @@ class Replay:
     calls: Counter[str] = field(default_factory=Counter)  # By what the draft does: allowed, denied or asked.
     by_rule: Counter[str] = field(default_factory=Counter)
     still_asked: Counter[str] = field(default_factory=Counter)  # By `words.kind_of_call`.
+    by_budget: Counter[str] = field(default_factory=Counter)  # The calls that each sends to a person.
     clicks: int = 0
     clicks_saved: int = 0
     newly_asked: int = 0  # A rule decided them, and the draft would ask.
     approved_but_denied: int = 0
     findings: int = 0
     unreadable: int = 0
+    _ledger: Ledger = field(default_factory=Ledger)
     _open: dict[str | None, _Open] = field(default_factory=dict)
 
     def run(self, records: Iterable[Record]) -> Iterator[Disagreement]:
@@ -65,7 +68,10 @@ class Replay:
             self.unreadable += 1
             return
         insists = bool(event.data.get("warning") or event.data.get("caller_insists"))
-        ruling = choose(self.rulebook.match(call), needs_person=insists)
+        matches = self.rulebook.match(call)
+        ruling = choose(matches, needs_person=insists)
+        if ruling is not None and ruling.outcome == "approved" and not self._spend(matches, call.at or 0):
+            ruling = None
         is_allowed = ruling is not None and ruling.outcome == "approved"
         self.calls["allowed" if is_allowed else "denied" if ruling else "asked"] += 1
         if ruling is not None:
@@ -74,6 +80,12 @@ class Replay:
             self.still_asked[words.kind_of_call(call)] += 1
         summary = words.subject(event)[:500] if is_allowed and event.card is not None else ""
         self._open[event.request_id] = _Open(ruling, summary)
+
+    def _spend(self, matches: Matches, at: float) -> bool:
+        full = matches.uncounted[0] if matches.uncounted else self._ledger.spend(matches.charges, at)
+        if full:
+            self.by_budget[full.name] += 1
+        return full is None
 
     def _decided(self, request: _Open, event: AuditEvent, permalink: str | None) -> Iterator[Disagreement]:
         ruling, is_final = request.ruling, bool(event.data.get("final"))

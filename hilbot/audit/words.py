@@ -260,7 +260,7 @@ def content(history: History) -> list[Fact]:
         *["arguments"] * bool(history.edits),
     )
     opening = history.opening.data if history.opening else {}
-    cautions = {name: opening.get(name) for name in ("warning", "doubt")}
+    cautions = {name: opening.get(name) for name in ("warning", "doubt", "over_budget")}
     return shown_facts({k: v for k, v in history.shown.items() if k not in apart} | cautions)
 
 

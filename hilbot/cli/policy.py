@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from enum import StrEnum
 from importlib import resources
 from pathlib import Path
@@ -71,6 +72,9 @@ def check(
     asker: Annotated[str, typer.Option(help="A token's name.")] = "local",
     run_id: Annotated[str, typer.Option("--run-id", "--run")] = "example",
     requester: Annotated[str | None, typer.Option(help="A member id.")] = None,
+    now: Annotated[
+        str, typer.Option(metavar="TIME", help="As in 2026-03-28T12:00+01:00, or in UTC.")
+    ] = "now",
     project: Annotated[
         Path, typer.Option(exists=True, file_okay=False, help="Where a coding agent's call is made.")
     ] = Path(),
@@ -94,7 +98,8 @@ def check(
         counts = (
             f"{sum(r.effect == effect for r in rules)} {effect}" for effect in ("allow", "deny", "policy")
         )
-        print(visible(f"{loaded.path} is valid: {', '.join(counts)}."))
+        budgets = sum(rule.budget is not None for rule in rules)
+        print(visible(f"{loaded.path} is valid: {', '.join(counts)}{f', {budgets} budget' * bool(budgets)}."))
         return
     values = parse_arguments([_typed(pair) for pair in arguments or []])
     folder, protected = str(project.resolve()), [loaded.path or ""]
@@ -104,7 +109,10 @@ def check(
     content = checked(Approval, action=action, arguments=values, effects=effects).for_storage()
     # With no Slack to give ids, channels are compared by name.
     rulebook = Rulebook(replace(rule, channel=rule.channel and _named(rule.channel)) for rule in rules)
-    call = Call(content, _named(channel or settings.hilbot_channel or ""), None, asker, run_id, requester)
+    at = datetime.fromisoformat(read_period(now, "--now")[0]).timestamp()
+    call = Call(
+        content, _named(channel or settings.hilbot_channel or ""), None, asker, run_id, requester, at=at
+    )
     for line in explain(rulebook, call):
         print(visible(line))
     print(visible(f"The call was read as {action} {json.dumps(content.arguments, ensure_ascii=False)}"))
@@ -213,6 +221,8 @@ def _summary(result: "Replay") -> Iterator[str]:
             f"{calls['denied']:,} denied and {calls['asked']:,} asked."
         )
         yield from (f"  {number:>9,}  {rule}" for rule, number in result.by_rule.most_common())
+        for budget, number in result.by_budget.most_common():
+            yield f"The budget “{budget}” would send {counted(number, 'call')} to a person."
         if asked := result.still_asked:
             yield "It would still ask about:"
             yield from (f"  {number:>9,}  {call}" for call, number in asked.most_common(_MOST_STILL_ASKED))

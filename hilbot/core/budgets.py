@@ -126,7 +126,7 @@ def _amount(call: Call, path: str) -> Decimal:
 
 
 def _key(call: Call, path: str) -> str:
-    """Spellings that a tool may take for the same, such as 17 and "17", or "a-1" and "A-1 ", share a total."""
+    """Spellings that a tool may take for the same, such as 17 and "17", or "a" and "A ", share a total."""
     value = _value(call, path)
     if (number := number_from(value)) is not None:
         value = f"{number.normalize(EXACT):f}"

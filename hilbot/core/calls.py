@@ -47,7 +47,8 @@ class Call:
             request.asker,
             request.run_id,
             request.requester,
-            at=request.opened_at, is_edited=is_edited,
+            at=request.opened_at,
+            is_edited=is_edited,
         )
 
     @property

@@ -193,7 +193,12 @@ class Condition:
             return Doubt(str(error))
         if mismatch := self._comparisons.mismatch(args):
             return Doubt(mismatch)
-        data: dict[str, object] = {"args": args, "action": call.action or "", "asker": call.asker, "run_id": call.run_id}
+        data: dict[str, object] = {
+            "args": args,
+            "action": call.action or "",
+            "asker": call.asker,
+            "run_id": call.run_id,
+        }
         if self.reads_time and call.at is not None:
             data["now"] = datetime.fromtimestamp(call.at, UTC)
         # With no requester the name is left unbound, so that `requester != "U1"` allows nothing.

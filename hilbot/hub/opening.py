@@ -112,14 +112,24 @@ class Opening:
         return request
 
     async def _judge(self, requester: str | None) -> None:
-        call = Call(self.new.content, self.channel.id, self.channel.name, self.asker, self.run.id, requester, at=self.hub.clock())
+        call = Call(
+            self.new.content,
+            self.channel.id,
+            self.channel.name,
+            self.asker,
+            self.run.id,
+            requester,
+            at=self.hub.clock(),
+        )
         self.judged, self.policies = await Door(self.hub, self.asker).judge(call), None
 
     async def _find_policies(self) -> None:
         call, rules = self.judged.call, self.judged.matches.policies
         self.policies = await policies_for(self.hub, self.channel, call, rules, self.new.policy)
 
-    def _choose(self, tx: Tx, earlier: Request | None, *, may_have_run: bool) -> tuple[Ruling | None, Grant | None]:
+    def _choose(
+        self, tx: Tx, earlier: Request | None, *, may_have_run: bool
+    ) -> tuple[Ruling | None, Grant | None]:
         new, matches = self.new, self.judged.matches
         stop = stops.in_force(tx, self.asker, self.run.id)
         earlier_use = earlier and lifecycle.earlier_use(earlier)
@@ -163,7 +173,9 @@ class Opening:
             opened_at=now,
         )
 
-    def _ask(self, tx: Tx, request: Request, thread: Thread, earlier: Request | None, forgotten: str | None) -> None:
+    def _ask(
+        self, tx: Tx, request: Request, thread: Thread, earlier: Request | None, forgotten: str | None
+    ) -> None:
         assert self.policies is not None
         new, matches = self.new, self.judged.matches
         request.policies, request.policy_names = self.policies, [rule.name for rule in matches.policies]

@@ -27,7 +27,12 @@ EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy", "budget")
 
 _TESTS = ["channel", "asker", "action", "effect", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
-_OWN_KEYS = {"allow": [], "deny": ["message"], "policy": ["require_requester", *_POLICY_KEYS], "budget": BUDGET_KEYS}
+_OWN_KEYS = {
+    "allow": [],
+    "deny": ["message"],
+    "policy": ["require_requester", *_POLICY_KEYS],
+    "budget": BUDGET_KEYS,
+}
 _LONGEST_NAME = 80
 
 

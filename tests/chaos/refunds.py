@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import hilbot
-from tests.chaos.jobs import ALLOWED, ASKED, BUDGET_USES, BUDGETED, DENIED, DOUBTFUL, GRANT_USES, UNLUCKY, USE_WITHIN, Job
+from tests.chaos.jobs import (
+    ALLOWED,
+    ASKED,
+    BUDGET_USES,
+    BUDGETED,
+    DENIED,
+    DOUBTFUL,
+    GRANT_USES,
+    UNLUCKY,
+    USE_WITHIN,
+    Job,
+)
 
 
 def handler_for(job: Job) -> hilbot.SlackHandler:

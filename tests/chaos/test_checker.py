@@ -347,7 +347,11 @@ def mistyped_edit(story):
 # Each gives the rule that must notice, and some of its words.
 BAD_STORIES = {
     "allowed above the rule's limit": (RULED, "say ask", lambda s: s.rule("allow", 51)),
-    "allowed over the budget": ("no budget overspent", "made 3", lambda s: [s.rule("allow", 7) for _ in "abc"]),
+    "allowed over the budget": (
+        "no budget overspent",
+        "made 3",
+        lambda s: [s.rule("allow", 7) for _ in "abc"],
+    ),
     "asked within the budget": (RULED, "say allow", lambda s: (s.rule("allow", 7), s.approve(s.ask(7)))),
     "allowed against a deny": (RULED, "say deny", lambda s: s.rule("allow", 1001)),
     "allowed against a policy": (RULED, "say ask", lambda s: s.rule("allow", 13)),

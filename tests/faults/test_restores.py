@@ -177,7 +177,9 @@ async def test_a_key_that_was_first_asked_in_the_lost_time_is_asked_again_with_a
         assert audit("HIL_REQUEST")[-1].data["warning"] is None
 
 
-async def test_what_a_rule_allowed_in_the_lost_time_is_not_allowed_again(slack, backups, tmp_path, monkeypatch):
+async def test_what_a_rule_allowed_in_the_lost_time_is_not_allowed_again(
+    slack, backups, tmp_path, monkeypatch
+):
     budget = '[[budget]]\nname = "refunds"\naction = "refund"\nlimit = 1\nwindow = "1h"'
     (rules := tmp_path / "hilbot.toml").write_text(f'[[allow]]\naction = "*"\n{budget}')
     monkeypatch.setenv("HILBOT_CONFIG", str(rules))
@@ -191,6 +193,7 @@ async def test_what_a_rule_allowed_in_the_lost_time_is_not_allowed_again(slack, 
     clock, reads = Clock(), {"findings": [{"effect": "read"}], "folder": "/app"}
     async with connect(clock=clock) as connection:
         human = handler(connection)
+        assert (await human.approve("pay")).source == "stop"
         assert (await hilbot("resume", "--all"))[0] == 0
         for action, key, words in (("pay", "pay", "may have run"), ("refund", None, "is not known")):
             again = asyncio.create_task(human.approve(action, key=key))

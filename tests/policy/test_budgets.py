@@ -11,17 +11,19 @@ import pytest
 from sqlalchemy import event, select
 
 from hilbot import Policy, SetupError, SlackHandler, connect
+from hilbot.agent.snapshot import Snapshot
 from hilbot.core.budgets import Ledger
 from hilbot.core.calls import Call
 from hilbot.core.rulings import choose
-from hilbot.agent.snapshot import Snapshot
 from hilbot.policy_file import read_policy_file
 from hilbot.store import budgets, schema
 from tests.harness import Clock, audit, hilbot, opened_store
 
 ROOT = Path(__file__).parents[2]
 MANUAL = re.search(r"```toml\n(.*?)```", (ROOT / "docs/budgets.md").read_text(), re.DOTALL)[1]
-NIGHTS = re.search(r'```toml\n(\[\[policy]]\nname = "out of hours".*?)```', (ROOT / "docs/rules.md").read_text(), re.DOTALL)[1]
+NIGHTS = re.search(
+    r'```toml\n(\[\[policy]]\nname = "out of hours".*?)```', (ROOT / "docs/rules.md").read_text(), re.DOTALL
+)[1]
 DAY = 86_400
 
 
@@ -59,10 +61,10 @@ def stored(table):
 
 async def test_parallel_refunds_through_two_bots_stop_at_the_limit(slack, rules):
     async with connect() as one, connect() as other:
+        assert await refund(one, order="B-2") and await refund(other, order="B-2")
         calls = [refund(each) for each in (one, other) * 4]
-        await slack.until(lambda: len(audit("HIL_REQUEST")) == 8)
-        assert [event.kind for event in audit("HIL_DECISION")] == ["allow"] * 2
-        assert (await refund(one, order="B-2")).source == "rule"
+        await slack.until(lambda: len(audit("HIL_REQUEST")) == 2 + 8)
+        assert [event.kind for event in audit("HIL_DECISION")] == ["allow"] * (2 + 2)
         for call in calls:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
@@ -85,8 +87,12 @@ async def test_a_total_outlasts_a_restart_a_new_limit_and_an_erasure_and_then_sl
     rules.write_text(MANUAL.replace("100", "120"))
 
     async with connect(clock=clock) as connection:
-        text = await refused(slack, refund(connection, order="zoe@example.com", run="next"), "Over the budget")
-        assert f"100 allowed so far, and this asks for 50. Room comes back by {back:%Y-%m-%d %H:%M} UTC" in text
+        text = await refused(
+            slack, refund(connection, order="zoe@example.com", run="next"), "Over the budget"
+        )
+        assert (
+            f"100 allowed so far, and this asks for 50. Room comes back by {back:%Y-%m-%d %H:%M} UTC" in text
+        )
         assert "The limit is 120 of args.amount in 24h for each args.order" in text
         clock.skipped = DAY + 1
         assert (await refund(connection, order="zoe@example.com", run="next")).source == "rule"
@@ -132,7 +138,10 @@ async def test_a_lapse_gives_back_only_what_is_known_not_to_have_run(slack, rule
     "arguments",
     [
         *({"order": "A", "amount": amount} for amount in (-1, "5", True, None, [5], float("nan"), 2**70)),
-        *({"order": order, "amount": 5} for order in ("", " \u200b", None, ["A"], True, "xoxb-1234567890-abcdefghij")),
+        *(
+            {"order": order, "amount": 5}
+            for order in ("", " \u200b", None, ["A"], True, "xoxb-1234567890-abcdefghij")
+        ),
         {"order": "A", "amount": Decimal("Infinity")},
         {"order": "A"},
         {"amount": 5},
@@ -209,7 +218,11 @@ def test_a_call_takes_no_more_statements_after_many_others(database_url):
         ('"args.order"', '"order"', "per must name"),
         ("window", "windows", "Did you mean window"),
         ("args.amount > 0", "now.getHours('Berlin') > 8", "not a time zone"),
-        ('<= 50"', '<= 50 && now.getHours() > 8"\nmatch = [{ args = { amount = 1 } }]', "give the example a time"),
+        (
+            '<= 50"',
+            '<= 50 && now.getHours() > 8"\nmatch = [{ args = { amount = 1 } }]',
+            "give the example a time",
+        ),
     ],
 )
 def test_a_mistake_names_its_fix(old, new, words):
@@ -235,7 +248,7 @@ async def test_a_replay_keeps_totals_and_time_as_the_record_has_them(slack, rule
     rules.write_text('[[allow]]\naction = "refund"')
     clock = Clock()
     async with connect(clock=clock) as connection:
-        for clock.skipped in (0, 0, 0, 0, 2 * DAY, 9 * DAY):  # noqa: B020
+        for clock.skipped in (0, 0, 0, 0, 2 * DAY, 9 * DAY):
             assert await refund(connection)
     until = datetime.fromtimestamp(clock() - DAY, UTC).isoformat()
     rules.write_text(MANUAL.replace("args.amount > 0", f"now < timestamp('{until}')"))

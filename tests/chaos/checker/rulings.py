@@ -76,7 +76,7 @@ def budgets_kept_to(evidence: Evidence) -> Breaches:
         elif event["kind"] in ("allow", "claimed"):
             calls.add(request["id"])
             if len(calls) > BUDGET_USES:
-                yield f"the budget has room for {BUDGET_USES} calls, and {label_of(request)} made {len(calls)}"
+                yield f"the budget fits {BUDGET_USES} calls, and {label_of(request)} made {len(calls)}"
 
 
 def grants_kept_to(evidence: Evidence) -> Breaches:
