@@ -164,7 +164,7 @@ def _deciders(tx: Tx, hub: Hub, run: StoredRun) -> list[Deciders]:
     if found := deciders_of(requests.sample_of_run(tx, run.asker, run.id), erased):
         return found
     # It has asked nothing so far. These are the people who could answer its first question.
-    call = Call(Question(prompt="?"), run.channel, None, run.asker, run.id, run.requester)
+    call = Call(Question(prompt="?"), run.channel, None, run.asker, run.id, run.requester, at=hub.clock())
     rules = hub.policy_file.rulebook.match(call).policies
     return [Deciders(tuple(rule.policy for rule in rules))] if rules else []
 
