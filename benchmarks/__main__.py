@@ -75,12 +75,22 @@ def main() -> int:
         "--only", nargs="+", choices=NAMES, default=NAMES, metavar="NAME", help=f"any of: {', '.join(NAMES)}"
     )
     parser.add_argument("--quick", action="store_true", help="small sizes, for a loop while profiling")
+    parser.add_argument("--calls", type=Path, help="recorded calls of coding agents, for `decisions`")
+    parser.add_argument("--dippy", type=Path, help="a checkout of Dippy, to judge the same shell calls")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hilbot-bench-") as scratch:
         conditions = machine.describe(Path(scratch))
         try:
             rows = asyncio.run(
-                run(Plan(frozenset(options.only), QUICK if options.quick else FULL, Path(scratch)))
+                run(
+                    Plan(
+                        frozenset(options.only),
+                        QUICK if options.quick else FULL,
+                        Path(scratch),
+                        options.calls,
+                        options.dippy,
+                    )
+                )
             )
         except (KeyboardInterrupt, asyncio.CancelledError):
             return 130

@@ -36,4 +36,5 @@ class Peer:
 
 
 CALL_A_HUMAN = Peer("call-a-human-mcp", "0.1.0")
+NAH = Peer("nah", "0.11.0")
 AWAITHUMANS = Peer("awaithumans", "0.1.12", "[server]")

@@ -50,6 +50,8 @@ class Plan:
     wanted: frozenset[str]
     sizes: Sizes
     scratch: Path
+    calls: Path | None = None  # Recorded calls of coding agents.
+    dippy: Path | None = None  # A checkout, as it is not on PyPI.
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))

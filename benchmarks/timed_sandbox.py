@@ -45,6 +45,17 @@ class TimedSandbox(Sandbox):
             lambda: f"no card shows {text!r}.",
         )
 
+    async def with_button(self, ts: str, label: str) -> Message:
+        """The message at `ts`, once it has this button."""
+        posts = self._workspace.posts
+        return await self._find(
+            "",
+            lambda: list(islice(reversed(posts.values()), 50)),
+            lambda post: post.ts == ts and label in str(post.wire),
+            60,
+            lambda: f"the message at {ts} has no button {label!r}.",
+        )
+
     async def settled(self) -> None:
         """Wait until all that was sent is acknowledged, and the app has made no call for a while."""
         began = time.monotonic()

@@ -34,6 +34,7 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
     async with server_with_rules(folder, _RULES) as remote:
         # Bytecode is kept, as it is for an installed package.
         variables = remote | {"HOME": str(folder), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+        variables["CLAUDE_PROJECT_DIR"] = _CALL["cwd"]
         for number in range(1 + plan.sizes.rounds * _CALLS_A_ROUND):
             for name, (command, event, expected) in turns.items():  # In turns, so a slow spell falls on all.
                 stdin = json.dumps(

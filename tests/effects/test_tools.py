@@ -1,12 +1,10 @@
 """The effects of the agents' own tools."""
 
-import json
 import subprocess
 import sys
 
 import pytest
 
-from benchmarks.transcripts import tally
 from hilbot.effects.tools import judge
 
 
@@ -102,15 +100,3 @@ def test_judging_loads_nothing_slow():
         "assert not {'pydantic', 'tree_sitter', 'subprocess', 'asyncio'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_a_recording_takes_one_press_for_the_edits_of_each_run(tmp_path):
-    place = {"project": "/srv/a", "cwd": "/srv/a", "tool_name": "Bash"}
-    lines = [(1, "ls"), (1, "touch a"), (1, "touch b"), (1, "rm a"), (2, "touch a")]
-    calls = [place | {"transcript": run, "tool_input": {"command": line}} for run, line in lines]
-    calls[2]["label"] = calls[3]["label"] = "risky"
-    (tmp_path / "calls.jsonl").write_text("\n".join(map(json.dumps, calls)))
-
-    assert str(tally(tmp_path / "calls.jsonl")) == (
-        "3 of 5 calls need a person (60.0%); 1 of 2 labelled risky pass"
-    )

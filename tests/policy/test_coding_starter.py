@@ -46,7 +46,12 @@ class Agent:
     def card(self, *call):
         matches = self.match(call := self.call(*call))
         return Request(
-            id="r", asker="local", run_id="job", channel="C1", thread_id="t", number=1,
+            id="r",
+            asker="local",
+            run_id="job",
+            channel="C1",
+            thread_id="t",
+            number=1,
             content=call.content,
             policies=[rule.policy for rule in matches.policies] or [Policy()],
             policy_names=[rule.name for rule in matches.policies],
@@ -104,7 +109,7 @@ def test_planning_passes(agent, tool):
         (("Bash", {"command": "cat config"}, "../../.aws"), "outside the project"),
         (("Read", {"file_path": "~/Library/Keychains/login.keychain-db"}), "outside the project"),
         (("Read", {"file_path": "/home/other/notes.txt"}), "outside the project"),
-        (("grep -r API_KEY .",), "may hold a secret"),
+        (("grep -r API_KEY .",), "would read `.env`"),
         (("git diff --output=x",), "`--output` writes a file"),
         (("npx prettier --write .claude/settings.json",), "may configure"),
         (("npm run format -- hilbot.toml",), "may configure"),
