@@ -204,6 +204,7 @@ def _listed(numbers: Sequence[int]) -> str:
 
 TEXT_ONLY = "This agent takes only text here."
 ONLY_WITH_A_RETRY = "Files go to an agent only with `retry`."
+NOTE_IS_TEXT = "A note takes only text and tables. That told the agent nothing, so send it again."
 WITH_NO_DECISION = "A file goes only with a reply that decides."
 
 
@@ -213,7 +214,6 @@ class Fetched:
 
     files: Sequence[FileInfo] = ()
     problem: str | None = None
-    can_resend: bool = False  # The writer can get round the problem, such as with a smaller file.
 
 
 def answer_by_file(request: Request, reply: ParsedReply) -> Action | None:
@@ -228,9 +228,9 @@ def why_not_wanted(request: Request, action: Action) -> str | None:
     return ONLY_WITH_A_RETRY if isinstance(action, Order) and _command(action) != "retry" else None
 
 
-def must_resend(action: Action, fetched: Fetched) -> bool:
+def must_resend(action: Action) -> bool:
     """The words may make no sense without the file. A "no" never waits for one."""
-    return fetched.can_resend and not isinstance(action, Reject)
+    return not (isinstance(action, Reject) or (isinstance(action, Order) and _command(action) == "stop"))
 
 
 def not_passed_on(names: Sequence[str], why: str) -> str:

@@ -92,7 +92,7 @@ def take_files(database: Database, change: Change, action: Action, files: ReplyF
         fetched = Fetched(problem=why)
     if fetched is None:
         raise Needs(partial(files.fetch, database, request))
-    if fetched.problem and reply_targets.must_resend(action, fetched):
+    if fetched.problem and reply_targets.must_resend(action):
         return f"{reply_targets.not_passed_on(names, fetched.problem)} That decided nothing, so reply again."
     reply_targets.hand_over(change, names, fetched)
     return None

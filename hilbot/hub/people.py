@@ -15,7 +15,7 @@ from ..core.calls import Call
 from ..core.change import Change
 from ..core.people import Person, Who
 from ..core.replies import ParsedReply, parse_reply
-from ..core.reply_targets import Reading, answer_by_file, read_reply
+from ..core.reply_targets import NOTE_IS_TEXT, Reading, answer_by_file, not_passed_on, read_reply
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
 from ..core.rulings import review_edit
 from ..core.timings import timings
@@ -212,7 +212,9 @@ def _take_reply(tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person) 
         reading = read_reply(
             typed, at, candidates, thread.cards, joined=reply.joined, numbers_choices=reply.numbers_choices
         )
-    if reading.steering:
+    if reading.steering and reading.steering.verb == "tell" and reply.files.names:
+        response = Response(None, not_passed_on(reply.files.names, NOTE_IS_TEXT))
+    elif reading.steering:
         notice = reply.void or steer_by_reply(
             tx, hub, thread.id, reading.steering, person, at, joined=reply.joined
         )

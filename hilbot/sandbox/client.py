@@ -58,12 +58,14 @@ class Client:
         thread_ts: str = "",
         broadcast: bool = False,
         files: Sequence[tuple[str, bytes]] = (),
+        table: Sequence[Sequence[str | float]] = (),
+        forward: Post | None = None,
         via_app: bool = False,
         raw: bool = False,
     ) -> Post:
         _require_member(user, channel)
         self.acted_on[user.id].add("")
-        if not (text.strip() or files or raw):
+        if not (text.strip() or files or table or forward or raw):
             raise Impossible("Slack does not send an empty message.")
         if thread_ts and not self._workspace.post_at(channel, thread_ts):
             raise Impossible("That thread was deleted.")
@@ -75,6 +77,17 @@ class Client:
             stored = [File(self._workspace.new_id("F"), *file, completed=True) for file in files]
             self._workspace.files.update({file.id: file for file in stored})
             content |= {"subtype": "file_share", "files": list(map(self._timeline.describe, stored))}
+        # Neither of these leaves a trace in `text`.
+        attachments: list[Json] = []
+        if table:
+            rows = [[_pasted(cell) for cell in row] for row in table]
+            attachments.append(
+                {"fallback": "[no preview available]", "blocks": [{"type": "table", "rows": rows}]}
+            )
+        if forward:
+            link = f"{self._workspace.url}archives/{forward.channel.id}/p{forward.ts.replace('.', '')}"
+            attachments.append({"is_share": True, "from_url": link, "text": forward.wire["text"]})
+        content |= {"attachments": attachments} if attachments else {}
         post, acknowledged = self._timeline.post(channel, content, thread_ts=thread_ts, broadcast=broadcast)
         await acknowledged
         return post
@@ -272,3 +285,9 @@ def _require_member(user: User, channel: Channel) -> None:
         raise Impossible(f"{user.name} is not in #{channel.name}.")
     if channel.archived:
         raise Impossible(f"#{channel.name} is archived.")
+
+
+def _pasted(cell: str | float) -> Json:
+    return (
+        {"type": "raw_text", "text": cell} if isinstance(cell, str) else {"type": "raw_number", "value": cell}
+    )

@@ -21,6 +21,7 @@ from .render.blocks import Block, Drawn, leaf, one_line, paragraph
 from .render.controls import read_card_mark
 from .render.merged import MERGED_MARK, PART_MARK, REMARK_MARK
 from .render.tallies import LATEST_LABEL, LATEST_MARK, TALLY_TITLE
+from .wire_text import tables_in
 
 T = TypeVar("T")
 
@@ -140,6 +141,10 @@ _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 _GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
 _RUN = re.compile(r"(?:^| · )run (.+?)(?:$| · )", re.M)
 _TAG = "post:"
+_HOLD_WORDS = (
+    *("text", "value", "url", "elements", "fields", "rows"),
+    *("accessory", "options", "blocks", "attachments"),
+)
 
 
 class Fates(Protocol):
@@ -303,6 +308,21 @@ class ThreadJudge:
         return [draw_erased(None) if is_taken and words(heading).strip() != ERASED else heading, *kept]
 
 
+def as_posted(message: Message) -> Message:
+    """Slack may have moved the bot's table to an attachment. On a shared card it was above the summary."""
+    if not (moved := tables_in({"attachments": message.get("attachments")})):
+        return message
+    blocks = message.get("blocks") or []
+    at = max((n for n, block in enumerate(blocks) if n and block["type"] == "rich_text"), default=len(blocks))
+    return {**message, "blocks": [*blocks[:at], *moved, *blocks[at:]], "attachments": []}
+
+
+def replacing(message: Message, drawn: Drawn) -> dict[str, Any]:
+    """Arguments for chat.update, which keeps a message's attachments unless it is given none."""
+    emptied: dict[str, Any] = {"attachments": []} if message.get("attachments") else {}
+    return {"text": drawn.text, "blocks": drawn.blocks, "parse": "none", **emptied}
+
+
 def name_of(message: Message) -> str:
     """A file's comment comes before its name, as an agent chooses its own files' names."""
     return message.get("text") or next((str(file.get("name")) for file in message.get("files") or ()), "")
@@ -345,9 +365,9 @@ def _words(part: object) -> Iterator[str]:
         for inner in part:
             yield from _words(inner)
     elif isinstance(part, Mapping):
-        for name in ("text", "value", "url", "elements", "fields", "rows", "accessory", "options", "blocks"):
+        for name in _HOLD_WORDS:
             value = part.get(name)
-            yield from [value] if isinstance(value, str) else _words(value)
+            yield from [str(value)] if isinstance(value, str | int | float) else _words(value)
             yield "\n" * (name in part and part.get("type") != "text")
 
 
@@ -424,9 +444,8 @@ class Scrubber:
             for file in files:
                 if file.get("mode") != "tombstone" and await self._is_taken(message, file, judge, link):
                     await self._change("files", link, "files.delete", file=file["id"])
-        elif drawn := judge.rewritten(message):
-            content = {"text": drawn.text, "blocks": drawn.blocks, "parse": "none"}
-            await self._change("messages", link, "chat.update", **place, **content)
+        elif drawn := judge.rewritten(as_posted(message)):
+            await self._change("messages", link, "chat.update", **place, **replacing(message, drawn))
 
     async def _is_taken(self, message: Message, file: Message, judge: ThreadJudge, link: str) -> bool:
         name = str(file.get("name"))

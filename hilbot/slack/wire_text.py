@@ -17,10 +17,11 @@ def escape(text: str) -> str:
 
 
 def typed_in(message: Mapping[str, Any], bot_id: str, names: Mapping[str, str]) -> str:
-    """What the person meant: their text, with its emoji, and with `names` for the ids that it mentions."""
+    """What the person meant: their text and tables, with emoji, and with `names` for mentioned ids."""
     blocks = message.get("blocks")
     drawn = dict(_emoji_in(blocks)) if blocks else None
-    return with_glyphs(typed_text(message.get("text") or "", bot_id, names), drawn)
+    text = with_glyphs(typed_text(message.get("text") or "", bot_id, names), drawn)
+    return "\n\n".join(filter(None, [text, *(_table_text(table) for table in tables_in(message))]))
 
 
 def root_author(reply: Mapping[str, Any]) -> str | None:
@@ -78,3 +79,59 @@ def _unwrapped(names: Mapping[str, str], control: re.Match[str]) -> str:
     if target.startswith("tel:") or target in (label, f"http://{label}", f"mailto:{label}"):
         return label  # Slack made this link by itself.
     return f"{label} ({target})"
+
+
+# What a message holds beside its text. Slack puts a pasted table in an attachment, and not in `text`.
+
+_HOLDERS = ("rich_text", "rich_text_section", "rich_text_list", "rich_text_quote", "rich_text_preformatted")
+
+
+def tables_in(message: Mapping[str, Any]) -> list[Any]:
+    holders = [message, *(message.get("attachments") or ())]
+    return [block for each in holders for block in each.get("blocks") or () if block.get("type") == "table"]
+
+
+def has_unreadable_part(message: Mapping[str, Any]) -> bool:
+    """Whether it shows more than `typed_in` gives, apart from files and the previews of its links."""
+    text = message.get("text") or ""
+    for attachment in message.get("attachments") or ():
+        links = (attachment.get(name) for name in ("original_url", "from_url", "app_unfurl_url"))
+        is_preview = any(link and escape(link) in text for link in links)
+        if not is_preview and {block.get("type") for block in attachment.get("blocks") or ()} != {"table"}:
+            return True
+    cells = (cell for table in tables_in(message) for row in table.get("rows") or () for cell in row)
+    return any(None in _pieces(cell) for cell in cells)
+
+
+def _table_text(table: Mapping[str, Any]) -> str:
+    def text_of(cell: Any) -> str:
+        return " ".join("".join(filter(None, _pieces(cell))).split()).replace("|", "\\|")
+
+    rows = (f"| {' | '.join(map(text_of, row))} |" for row in table.get("rows") or ())
+    return _SURROGATE.sub("\ufffd", "\n".join(rows))
+
+
+def _pieces(part: Any) -> Iterator[str | None]:
+    """A cell's text. None stands for something that has none."""
+    match part:
+        case None:
+            return
+        case {"type": kind, "elements": elements} if kind in _HOLDERS:
+            yield from (piece for element in elements for piece in _pieces(element))
+            yield " "
+        case {"type": "link", "url": url}:
+            yield url if part.get("text") in (None, url) else f"{part['text']} ({url})"
+        case {"type": "text", "text": text, "style": {"strike": True}}:
+            yield f"~{text}~"
+        case {"text": str(text)}:
+            yield text
+        case {"type": "raw_number", "value": number}:
+            yield str(number)
+        case {"type": "emoji", "name": name}:
+            yield next(_emoji_in([part]))[1] or f":{name}:"
+        case {"user_id": id} | {"usergroup_id": id} | {"range": id}:
+            yield f"@{id}"
+        case {"channel_id": id}:
+            yield f"#{id}"
+        case _:
+            yield None

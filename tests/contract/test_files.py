@@ -111,9 +111,10 @@ async def test_a_retry_gets_the_files_and_other_commands_do_not(slack, anyone):
     await slack.alice.reply(card, "retry painter: like so", file=("shot.png", chart()))
     await slack.card("Painted")
     await slack.alice.reply(card, "continue", file=("more.txt", b"more"))
+    assert "only with retry" in await slack.alice.private_notice()
+    await slack.alice.reply(card, "continue")
 
     assert await reviewing == "Painted ['shot.png'] from: Draft\n\nFeedback: like so"
-    assert "only with retry" in await slack.alice.private_notice()
 
 
 async def test_the_tool_quotes_text_files_and_saves_the_rest(slack, human, tmp_path, monkeypatch):
@@ -137,15 +138,15 @@ async def test_the_person_is_told_when_a_file_cannot_be_passed_on(slack, channel
     human = SlackHandler(channel)
     asking = asyncio.create_task(human.get_input("Which?") if cause == "only text" else human.ask("Which?"))
 
-    await slack.alice.reply(await slack.card("Which?"), "these", file=("ids.csv", b"7"))
+    card = await slack.card("Which?")
+    await slack.alice.reply(card, "these", file=("ids.csv", b"7"))
 
-    answer, notice = await asking, await slack.alice.private_notice()
-    assert answer == "these" if cause == "only text" else (answer.value, answer.attachments) == ("these", ())
-    assert "did not reach the agent" in notice
-    assert cause in notice
-    (name,) = audit()[0].data["files_not_passed_on"]
-    assert name in notice
-    assert name == "ids.csv" or (channel, cause) == ("#approvals", "files:read")
+    notice = await slack.alice.private_notice()
+    assert "did not reach the agent" in notice and cause in notice and "decided nothing" in notice
+    assert "ids.csv" in notice or (channel, cause) == ("#approvals", "files:read")
+    await slack.alice.reply(card, "7")
+    answer = await asking
+    assert (answer if cause == "only text" else answer.value) == "7"
 
 
 async def test_a_guarded_function_takes_only_text(slack, human):
@@ -154,10 +155,47 @@ async def test_a_guarded_function_takes_only_text(slack, human):
         return "purged"
 
     calling = asyncio.create_task(purge())
-    await slack.alice.reply(await slack.card("purge"), "approve", file=("why.txt", b"x"))
+    card = await slack.card("purge")
+    await slack.alice.reply(card, "approve", file=("why.txt", b"x"))
 
+    assert "only text" in await slack.alice.private_notice() and audit() == []
+    await slack.alice.reply(card, "approve")
     assert await calling == "purged"
-    assert "only text" in await slack.alice.private_notice()
+
+
+async def test_a_pdf_alone_answers(slack, human):
+    asking = asyncio.create_task(human.ask("Which?"))
+
+    await slack.alice.reply(await slack.card("Which?"), "", file=("invoice.pdf", b"%PDF-1.7"))
+
+    assert [(file.name, file.content) for file in (await asking).attachments] == [
+        ("invoice.pdf", b"%PDF-1.7")
+    ]
+
+
+async def test_a_pasted_table_reaches_the_agent(slack, human):
+    asking = asyncio.create_task(human.get_input("Which?"))
+    rows = [["order", "amount"], ["A|17", 250], ["", 0]]
+
+    await slack.alice.reply(await slack.card("Which?"), "Refund all except these:", table=rows)
+
+    assert await asking == "Refund all except these:\n\n| order | amount |\n| A\\|17 | 250 |\n|  | 0 |"
+
+
+async def test_a_part_that_cannot_be_passed_on_holds_an_answer_or_a_note(slack, human):
+    other = await slack.bob.post("#approvals", "Only A-17")
+    asking = asyncio.create_task(human.ask("Which?"))
+    card = await slack.card("Which?")
+
+    await slack.alice.reply(card, "As Bob says", forward=other)
+    assert "decided nothing" in await slack.alice.private_notice()
+    await slack.alice.reply(card, "tell: use this", file=("ids.csv", b"7"))
+    assert "told the agent nothing" in await slack.alice.private_notice()
+    await slack.alice.reply(card, "tell: skip these", table=[["A-18"]])
+    await slack.alice.reply(card, "A-17")
+
+    decision = await asking
+    assert (decision.value, list(decision.notes)) == ("A-17", ["skip these\n\n| A-18 |"])
 
 
 async def test_a_reply_whose_files_can_be_sent_again_decides_only_if_it_rejects(slack, human):
@@ -179,6 +217,7 @@ async def test_a_reply_whose_files_can_be_sent_again_decides_only_if_it_rejects(
     await slack.alice.reply(card, "reject: see this", file=("big.bin", bytes(10_000_001)))
     assert (await asking).outcome == "rejected"
     assert "over 10 MB" in await slack.alice.private_notice()
+    assert audit()[0].data["files_not_passed_on"] == ["big.bin"]
 
 
 async def test_only_the_files_of_those_who_decide_are_fetched(slack, human):

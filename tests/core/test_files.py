@@ -5,7 +5,8 @@ import pytest
 from hilbot import Attachment, InvalidRequest
 from hilbot.core.files import readable_text
 from hilbot.core.reply_targets import not_passed_on
-from hilbot.slack.client.files import may_get_token
+from hilbot.slack.client.files import may_follow, may_get_token
+from hilbot.slack.wire_text import has_unreadable_part, typed_in
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,11 @@ def test_many_files_are_counted():
     [
         ("https://files.slack.com/files-pri/T1-F1/a.png", True),
         ("https://FILES.slack.com:443/a", True),
+        ("https://files-origin.slack.com/a", True),
+        ("https://files-pri.slack.com/a", True),
+        ("https://files.slack-gov.com/a", True),
+        ("https://slack-files.com/a", False),
+        ("https://acme.slack.com/a", False),
         ("https://proxy.example:8443/files/a", True),
         ("https://proxy.example/files/a", False),
         ("http://files.slack.com/a", False),
@@ -66,3 +72,24 @@ def test_many_files_are_counted():
 )
 def test_the_token_goes_only_to_slacks_file_host_or_the_apis(url, is_trusted):
     assert may_get_token(url, "https://proxy.example:8443/api/") is is_trusted
+    assert may_follow(url, "https://proxy.example:8443/api/") is (is_trusted or "//slack-files.com/" in url)
+
+
+def test_a_tables_cells_are_read_and_an_unknown_one_is_noticed():
+    def pasted(*leaves):
+        cell = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(leaves)}]}
+        return {"attachments": [{"blocks": [{"type": "table", "rows": [[cell, None]]}]}]}
+
+    known = pasted(
+        {"type": "text", "text": "A-1", "style": {"strike": True}},
+        {"type": "user", "user_id": "U1"},
+        {"type": "link", "url": "https://a.example", "text": " a"},
+    )
+    preview = {"text": "<https://a.example?a&amp;b>", "attachments": [{"from_url": "https://a.example?a&b"}]}
+
+    assert typed_in(known, "UBOT", {}) == "| ~A-1~@U1 a (https://a.example) |  |"
+    assert [has_unreadable_part(each) for each in (known, preview, pasted({"type": "new"}))] == [
+        False,
+        False,
+        True,
+    ]

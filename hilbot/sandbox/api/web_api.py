@@ -100,7 +100,9 @@ class WebApi:
             web.route("*", "/api/{method}", self._call),
             web.post("/respond/{key}", self._respond),
             web.post("/upload/{file}", self._upload),
-            web.get("/files-pri/{file}", self._download),
+            web.get("/files-pri/{file}", self._view),
+            web.get("/files-pri/{file}/download", self._to_origin),
+            web.get("/files-origin/{file}", self._download),
         ]
 
     async def _call(self, request: web.Request) -> web.Response:
@@ -142,12 +144,26 @@ class WebApi:
             request, "upload", {"file_id": file_id}, lambda: self._files.upload(file_id, content), refusal=404
         )
 
-    async def _download(self, request: web.Request) -> web.Response:
-        """A file's `url_private`. Slack sends whoever may not read it to the sign-in page."""
-        file_id = request.match_info["file"]
+    def _file_id(self, request: web.Request) -> str:
+        """Slack sends whoever may not read the file to the sign-in page."""
         is_bot = request.headers.get("Authorization") == f"Bearer {BOT_TOKEN}"
         if not is_bot or "files:read" not in self._workspace.scopes:
-            raise web.HTTPFound("/")
+            raise web.HTTPFound(f"/?redir={request.path}")
+        return request.match_info["file"]
+
+    async def _view(self, request: web.Request) -> web.Response:
+        """A file's `url_private`, which redirects for a PDF."""
+        file = self._workspace.files.get(self._file_id(request))
+        if file and media_type(file) == "application/pdf":
+            raise web.HTTPFound(f"/files/{file.id}")
+        return await self._download(request)
+
+    async def _to_origin(self, request: web.Request) -> web.Response:
+        """Its `url_private_download`. As on Enterprise Grid, the next hop wants the token again."""
+        raise web.HTTPFound(f"/files-origin/{self._file_id(request)}")
+
+    async def _download(self, request: web.Request) -> web.Response:
+        file_id = self._file_id(request)
         arguments = {"file": file_id}
         served = await self._serve(
             request, "download", arguments, lambda: self._files.info(Arguments(arguments)), refusal=404

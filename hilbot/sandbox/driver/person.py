@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from ..blocks.reading import Control, Reading, controls_of
@@ -93,6 +93,8 @@ class Person:
         broadcast: bool = False,
         file: tuple[str, bytes] | None = None,
         files: Mapping[str, bytes] | None = None,
+        table: Sequence[Sequence[str | float]] = (),
+        forward: Message | None = None,
         via_app: bool = False,
         raw: bool = False,
     ) -> Message:
@@ -104,6 +106,8 @@ class Person:
             broadcast: Also send the reply to the channel.
             file: A file to attach, as its name and its content.
             files: Several files to attach, by name.
+            table: The rows of a table to paste.
+            forward: A message to share with the reply.
             via_app: Send it through another app, on the person's behalf.
             raw: Send the text as it is, without the escaping and linking that Slack's client does.
         """
@@ -114,6 +118,8 @@ class Person:
             thread_ts=message._post.root_ts,
             broadcast=broadcast,
             files=[*([file] if file else []), *(files or {}).items()],
+            table=table,
+            forward=forward._post if forward else None,
             via_app=via_app,
             raw=raw,
         )

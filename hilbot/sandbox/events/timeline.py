@@ -96,6 +96,7 @@ class Timeline:
             "mode": "hosted",
             "is_external": False,
             "url_private": f"{self._workspace.url}files-pri/{file.id}",
+            "url_private_download": f"{self._workspace.url}files-pri/{file.id}/download",
             "permalink": f"{self._workspace.url}files/{file.id}",
         }
 

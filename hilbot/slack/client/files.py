@@ -11,16 +11,27 @@ from ...core.files import MAX_FILE_BYTES
 from .api import SlackApi, SlackFailure
 
 TRANSFER_SECONDS = 30.0
-_FILE_HOST = URL("https://files.slack.com")
+_MOST_REDIRECTS = 4
+_REDIRECTS = (301, 302, 303, 307, 308)
+_FILE_HOSTS = ("files.slack.com", "files-origin.slack.com", "files-pri.slack.com", "files.slack-gov.com")
+_SIGNED_FILES = "https://slack-files.com"  # Its addresses are their own credentials.
 
 
 def may_get_token(url: str, api_url: str) -> bool:
     """A file's address comes in an event, and for a linked file it is whatever its sharer chose."""
+    return _is_at(url, api_url, *(f"https://{host}" for host in _FILE_HOSTS))
+
+
+def may_follow(url: str, api_url: str) -> bool:
+    return may_get_token(url, api_url) or _is_at(url, _SIGNED_FILES)
+
+
+def _is_at(url: str, *places: str) -> bool:
     try:
         address = URL(url)
     except ValueError:
         return False
-    trusted = [(each.scheme, each.host, each.port) for each in (_FILE_HOST, URL(api_url))]
+    trusted = [(each.scheme, each.host, each.port) for each in map(URL, places)]
     return address.user is None and (address.scheme, address.host, address.port) in trusted
 
 
@@ -36,29 +47,50 @@ async def send_bytes(api: SlackApi, upload_url: str, content: bytes) -> None:
 
 async def download(api: SlackApi, file: Mapping[str, Any]) -> bytes:
     """Raises `SlackFailure`, with `not_hosted`, `too_large` or `missing_scope` among its errors."""
-    url = str(file.get("url_private"))
-    if file.get("is_external") or not may_get_token(url, api.client.base_url):
+    url, api_url = str(file.get("url_private_download") or file.get("url_private")), api.client.base_url
+    if file.get("is_external") or not may_get_token(url, api_url):
         raise SlackFailure("download", "not_hosted")
     if file.get("size", 0) > MAX_FILE_BYTES:
         raise SlackFailure("download", "too_large")
-    headers = {"Authorization": f"Bearer {api.client.token}"}
     try:
-        async with api.session.get(url, headers=headers, allow_redirects=False, **_options(api)) as response:
-            _check(response, file)
-            content = bytearray()
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > MAX_FILE_BYTES:
-                    raise SlackFailure("download", "too_large")
-            return bytes(content)
+        for _ in range(1 + _MOST_REDIRECTS):  # By hand, as each hop decides anew on the token.
+            headers = {"Authorization": f"Bearer {api.client.token}"} if may_get_token(url, api_url) else {}
+            async with api.session.get(
+                url, headers=headers, allow_redirects=False, **_options(api)
+            ) as response:
+                if response.status not in _REDIRECTS:
+                    _check(response, file)
+                    return await _content(response)
+                url = _next_hop(response, api_url)
     except (aiohttp.ClientError, OSError) as error:
         raise SlackFailure("download", "no_response", type(error).__name__) from None
+    raise SlackFailure("download", "bad_redirect", "too many")
+
+
+async def _content(response: aiohttp.ClientResponse) -> bytes:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > MAX_FILE_BYTES:
+            raise SlackFailure("download", "too_large")
+    return bytes(content)
+
+
+def _next_hop(response: aiohttp.ClientResponse, api_url: str) -> str:
+    try:
+        target = response.url.join(URL(response.headers["Location"]))
+    except (KeyError, ValueError):
+        raise SlackFailure("download", "bad_redirect") from None
+    if "redir" in target.query:  # A token that may not read the file is sent to the sign-in page.
+        raise SlackFailure("download", "missing_scope", "files:read")
+    if not may_follow(str(target), api_url):
+        raise SlackFailure("download", "bad_redirect", f"to {target.host}")
+    return str(target)
 
 
 def _check(response: aiohttp.ClientResponse, file: Mapping[str, Any]) -> None:
-    # A token that may not read the file is sent to Slack's sign-in page, or is given that page.
-    is_page = response.content_type == "text/html" and file.get("mimetype") != "text/html"
-    if response.status in (302, 401, 403) or (response.status == 200 and is_page):
+    is_sign_in_page = response.content_type == "text/html" and file.get("mimetype") != "text/html"
+    if response.status in (401, 403) or (response.status == 200 and is_sign_in_page):
         raise SlackFailure("download", "missing_scope", "files:read")
     if response.status != 200:
         error = "file_not_found" if response.status == 404 else "no_response"

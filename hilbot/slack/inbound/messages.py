@@ -8,7 +8,7 @@ from ...hub.people import ReplyEdit
 from ..client.api import SlackFailure
 from ..outbound.tags import has_tombstone, is_own
 from ..render.controls import read_card_mark
-from ..wire_text import root_author
+from ..wire_text import root_author, tables_in
 from .intake import Intake, Message
 
 USE_THE_THREAD = (
@@ -52,7 +52,7 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
         # Unfurls fire this too, with the text as it was.
         elif (
             before
-            and message.get("text") != before.get("text")
+            and (message.get("text"), tables_in(message)) != (before.get("text"), tables_in(before))
             and any(map(intake.is_reply, (before, message)))
         ):
             await _note_change(intake, channel, root, event, before, message)
