@@ -31,6 +31,8 @@ class Timings:
     first_file_look: float = 2.0  # The event usually comes sooner, and costs no read.
     merging: float = 0.1  # Of processor time for one merged message. Clicks wait meanwhile.
     tally_pace: tuple[float, int] = (3.0, 3)  # For all together, so that they leave room for cards' updates.
+    run_quiet: float = 40.0  # Without an automatic call, after which the run's thread lists them.
+    run_listing: float = 300.0  # Between lists, for a run that never goes quiet.
     read_pace: tuple[float, int] = (2.0, 10)
     # A redraw may look the person up and list their channels, which Slack allows 50 times a minute. This
     # leaves room for clicks, and is well within the 100 of views.publish.

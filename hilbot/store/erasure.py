@@ -193,8 +193,9 @@ def guarding_ids(tx: Tx) -> set[str]:
 
 def has_upload_under_way(tx: Tx, request: Request) -> bool:
     """Slack may have taken the file, and will then show it whatever becomes of its row."""
-    its = outbox.c.thread_id == request.thread_id, outbox.c.request_id == request.id, outbox.c.kind == "file"
-    return tx.run(select(outbox.c.id).where(*its, outbox.c.tag.is_not(None))).first() is not None
+    is_listed = outbox.c.payload.contains(json.dumps(request.id), autoescape=True)
+    its = outbox.c.tag > "", outbox.c.kind == "file", (outbox.c.request_id == request.id) | is_listed
+    return tx.run(select(outbox.c.id).where(*its)).first() is not None
 
 
 def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
@@ -205,6 +206,16 @@ def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
     # The day's shared tally may have been posted before the run began.
     since = max(min((row.started_at for row in found), default=0) - _DAY, 0)
     return dict.fromkeys([*(row.channel for row in found), *audit_channels], since) if found else {}
+
+
+def runless_roots(tx: Tx, channel: str, since: float) -> list[str]:
+    """Of the threads that are no run's own, as a daily tally's is. They may list any run's calls."""
+    has_run = select(runs.c.id).where(runs.c.thread_id == threads.c.id).exists()
+    query = select(threads.c.id, threads.c.ts).where(
+        threads.c.channel == channel, threads.c.active_at >= since
+    )
+    found = tx.run(query.where(~has_run, ~threads.c.id.startswith(audit_channel.PREFIX))).all()
+    return [ts for row in found for ts in {row.ts, *roots_left(tx, row.id)} if ts]
 
 
 def _set_fact(tx: Tx, name: str, value: int) -> None:
@@ -221,6 +232,7 @@ NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
     *(schema.tokens, schema.erased_names, schema.cursors, schema.audit_copies),
     *(schema.left_roots, schema.cut_offs, schema.home_viewers, schema.servers),
+    schema.unlisted,  # A list is drawn from the requests that are left.
     schema.inbox,  # It keeps old replies from being applied again.
     *(schema.charges, schema.budget_totals),  # An erasure must free no budget.
     schema.rejections,  # They go on keeping grants from the calls that people rejected.
@@ -242,7 +254,8 @@ def _outbox(tx: Tx, scope: Scope, row: Any) -> Fate:
         return None
     if row.request_id:
         return "delete" if scope.is_gone(tx, row.request_id) else None
-    payload = json.loads(row.payload)
+    if "calls" in (payload := json.loads(row.payload)):  # Only the ids of a list.
+        return None
     run_id = payload.get("stored", payload).get("run_id")
     if run_id is None and scope.selection.run_id is not None:  # A long remark's file names no run.
         in_thread = select(schema.runs.c.id).where(schema.runs.c.thread_id == row.thread_id)

@@ -261,6 +261,16 @@ tallies = Table(
     Column("state", Text, nullable=False),
 )
 
+# Calls with no card that the tally's thread has yet to list as they now stand.
+unlisted = Table(
+    "hilbot_unlisted",
+    metadata,
+    Column("request_id", Text, primary_key=True),
+    Column("tally_id", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("hilbot_unlisted_by_tally", "tally_id", "at"),
+)
+
 # The bytes of attached files. All else refers to them by hash, so they can be erased by run.
 files = Table(
     "hilbot_files",
