@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 from rich.progress import Progress
 
@@ -164,6 +166,13 @@ def _shows_the_same(one: AuditEvent, other: AuditEvent) -> bool:
     return (one.request_id, one.revision, one.shown) == (other.request_id, other.revision, other.shown)
 
 
+class _PlainCalls(Context):
+    """Jinja asks of each call whether it wants the context. None here does, and there are many."""
+
+    def call(self, function: Any, /, *arguments: Any, _loop_vars: object = None, **named: Any) -> Any:
+        return function(*arguments, **named)
+
+
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -173,6 +182,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.context_class = _PlainCalls
     environment.globals.update(words=words, listing=listing, readable=readable)
     environment.globals.update(tone=_tone, web_link=_web_link, entries_of=_entries, acted_at=acted_at)
     environment.filters["total"] = Counter.total
