@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from hilbot import ApprovalDenied, HilbotError, InvalidRequest, RunStopped, SlackHandler
+from hilbot import ApprovalDenied, HilbotError, InvalidRequest, RunStopped, SlackHandler, Unavailable
 
 PROGRESS_SECONDS = 5.0
 
@@ -50,11 +50,11 @@ class WaitingRoom:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
         limit = asyncio.timeout(self._wait)
         if key:
-            return await _wait_for(ask, key, progress, limit)
+            return await self._wait_for(ask, key, progress, limit)
         key = self._take_over(content) or f"mcp-{uuid.uuid4().hex}"
         entry = self._pending[key] = _Pending(content, asyncio.current_task(), limit)
         try:
-            decision = await _wait_for(ask, key, progress, limit)
+            decision = await self._wait_for(ask, key, progress, limit)
         except (InvalidRequest, ApprovalDenied, RunStopped):  # No request is left to rejoin.
             self._pending.pop(key, None)
             raise
@@ -83,16 +83,17 @@ class WaitingRoom:
         with suppress(HilbotError):
             await self._handler.withdraw(key)
 
-
-async def _wait_for(ask: Ask[T], key: str, progress: Progress, limit: asyncio.Timeout) -> T | None:
-    reporting = asyncio.create_task(_report(progress))
-    try:
-        async with limit:
-            return await ask(key)
-    except TimeoutError:
-        return None
-    finally:
-        reporting.cancel()
+    async def _wait_for(self, ask: Ask[T], key: str, progress: Progress, limit: asyncio.Timeout) -> T | None:
+        reporting = asyncio.create_task(_report(progress))
+        try:
+            async with limit:
+                return await ask(key)
+        except TimeoutError:
+            if outage := self._handler._client.outage:  # Then there may be no card, or a decision unheard.
+                raise Unavailable(f"{outage} Then make the same call again.") from None
+            return None
+        finally:
+            reporting.cancel()
 
 
 async def _report(progress: Progress) -> None:

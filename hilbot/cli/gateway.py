@@ -140,6 +140,10 @@ def gateway(
         int | None, typer.Option(min=0, max=65535, help="Serve over HTTP. Default: stdio.")
     ] = None,
     host: Annotated[str, typer.Option(help="With --port, the address to listen on.")] = "127.0.0.1",
+    trust_roots: Annotated[
+        bool,
+        typer.Option("--trust-roots", help="With --port, let clients choose the folders of the command."),
+    ] = False,
     timeout: Timeout = None,
     wait: Wait = None,
     editable: Editable = False,
@@ -171,22 +175,26 @@ def gateway(
         human = handler_from(channel, run_id, timeout, requester, approvers, quorum, connection)
         if port is None and (session := os.environ.get("CLAUDE_CODE_SESSION_ID")):
             human = human.for_run(session)  # The same thread as `hilbot hook` uses.
-        return adapter.Gate(upstream, human, editable=editable, wait=seconds)
+        return adapter.Gate(human, editable=editable, wait=seconds)
 
     connection = connect_with(settings)
     gate = gate_on(connection)  # In either case, so that a bad option stops the start.
     if port is None:
-        run_on_stdio(_on_stdio(adapter, upstream, gate, connection), connection)
+        run_on_stdio(_on_stdio(adapter, upstream, gate, connection, bool(url)), connection)
     else:
         with _listen(host, port) as listener:
-            run(_over_http(adapter, upstream, gate_on, settings, listener), on_signal=0)
+            run(
+                _over_http(adapter, upstream, gate_on, settings, listener, trust_roots or bool(url)),
+                on_signal=0,
+            )
 
 
-async def _on_stdio(adapter: Any, upstream: Any, gate: Any, connection: Connection) -> None:
+async def _on_stdio(adapter: Any, upstream: Any, gate: Any, connection: Connection, is_remote: bool) -> None:
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(upstream.close)
         stack.push_async_callback(gate.close)
         await client_of(connection).check()
+        if is_remote:  # A command is not started twice, which would be slow.
+            await upstream.check()
         await adapter.serve_stdio(upstream, gate)
 
 
@@ -196,15 +204,14 @@ async def _over_http(
     gate_on: Callable[[Connection], Any],
     settings: "Settings",
     listener: socket.socket,
+    roots: bool,
 ) -> None:
-
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(upstream.close)
         admit = await stack.enter_async_context(admitting(settings, gate_on))
-        await upstream.client()
+        await upstream.check()
         host, port = listener.getsockname()[:2]
         tell(f"The gateway to {upstream.name} is at http://{f'[{host}]' if ':' in host else host}:{port}/mcp")
-        await adapter.serve_http(upstream, admit, listener)
+        await adapter.serve_http(upstream, admit, listener, roots=roots)
 
 
 def _listen(host: str, port: int) -> socket.socket:

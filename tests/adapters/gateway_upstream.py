@@ -10,8 +10,10 @@ from typing import Literal
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.exceptions import MCPError
-from mcp.types import INTERNAL_ERROR, ToolAnnotations
+from mcp.types import INTERNAL_ERROR, ToolAnnotations, ElicitRequest, InputRequiredResult, LoggingMessageNotification, Request
+from pydantic import RootModel
 
+NO_FIELDS = {"type": "object", "properties": {}}
 server = MCPServer("bank", instructions="Pays people.", log_level="ERROR")
 
 
@@ -60,6 +62,40 @@ async def grow(context: Context) -> str:
     server.add_tool(lambda: "new", name="fresh")
     await context.notify_tools_changed()
     return "Grown"
+
+
+@server.tool()
+async def survey(context: Context) -> str:
+    """Asks the client for what it offers, as servers before 2026-07-28 do."""
+    session, found = context.session, {"meta": context.request_context.meta, "pid": os.getpid()}
+    found["offered"] = session.client_capabilities.model_dump(exclude_none=True)
+    sample = {"messages": [], "maxTokens": 1}
+    for name, method, params in [
+        ("roots", "roots/list", None),
+        ("typed", "elicitation/create", {"message": "Who?", "requestedSchema": NO_FIELDS}),
+        ("sampled", "sampling/createMessage", sample),
+        ("with tools", "sampling/createMessage", sample | {"tools": [{"name": "a", "inputSchema": NO_FIELDS}]}),
+        ("a call", "tools/call", {"name": "pay"}),
+    ]:
+        try:
+            request = Request[dict | None, str](method=method, params=params)
+            found[name] = (await session.send_request(request, RootModel[dict])).root
+        except MCPError as error:
+            found[name] = error.message
+    await session.send_notification(
+        LoggingMessageNotification(params={"level": "error", "data": found["roots"]})
+    )
+    return json.dumps(found)
+
+
+@server.tool()
+def confirm(context: Context, amount: int) -> str | InputRequiredResult:
+    """Asks through its result, as servers from 2026-07-28 on do."""
+    if not context.input_responses:
+        question = ElicitRequest(params={"message": "Sure?", "requestedSchema": NO_FIELDS})
+        return InputRequiredResult(input_requests={"sure": question}, request_state="asked")
+    note("confirm", amount, context.request_state)
+    return "Confirmed"
 
 
 @server.resource("bank://rates")

@@ -12,9 +12,16 @@ from pathlib import Path
 import aiohttp
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
+import jsonschema
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+from hilbot.adapters.mcp.gateway.notices import with_notice
+from hilbot.adapters.mcp import create_server
+from hilbot import connect
 from mcp.client.oauth import BearerAuth
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
+from mcp.types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY, CallToolResult
 
 from hilbot import SlackHandler
 from hilbot.adapters.mcp.gateway import Gate, Upstream
@@ -27,7 +34,7 @@ from tests.harness import audit, free_port, hilbot, kinds, make_token
 RULES = """
 [[allow]]
 name = "harmless"
-action = ["work", "grow", "fresh", "git_status"]
+action = ["work", "grow", "fresh", "survey", "git_status"]
 
 [[deny]]
 name = "no resets"
@@ -74,7 +81,13 @@ async def listening(port, *command):
         await process.wait()
 
 
+def call_of(name, arguments):
+    envelope = {PROTOCOL_VERSION_META_KEY: "2026-07-28", CLIENT_CAPABILITIES_META_KEY: {}}
+    return {"name": name, "arguments": arguments, "_meta": {"progressToken": 1, **envelope}}
+
+
 def text(result):
+    result = CallToolResult.model_validate(result)
     return "\n".join(block.text for block in result.content)
 
 
@@ -138,6 +151,7 @@ async def test_a_call_runs_once_as_approved_and_the_model_hears_why_another_did_
         modal = await slack.alice.modal()
         await modal.submit({"amount": "99.5", "env": "prod"})
         assert "Paid 99.5 in prod" in text(result := await calling) and "edited" in text(result)
+        assert "edited" in result.structured_content["hilbot_notice"]
 
         calling = asyncio.create_task(client.call_tool("pay", {"amount": 250}))
         await slack.alice.reply(await slack.card("#2"), "reject: paid already")
@@ -170,11 +184,13 @@ async def test_a_client_that_gives_up_rejoins_and_nothing_runs_meanwhile(slack, 
 
 async def test_a_repeat_takes_over_from_a_call_that_was_given_up_in_silence(slack, ledger, monkeypatch):
     monkeypatch.setattr("hilbot.adapters.mcp.gateway.gate.TAKE_OVER_SECONDS", 0)
-    upstream = Upstream("bank", lambda: bank)
-    gate = Gate(upstream, SlackHandler("#approvals"), editable=False, wait=None)
+    upstream = Upstream.from_command(bank_command(), os.environ)
+    gate = Gate(SlackHandler("#approvals"), editable=False, wait=None)
 
     def pay():
-        return asyncio.create_task(gate.call("pay", {"amount": 5}, Progress(lambda *_: asyncio.sleep(0))))
+        return asyncio.create_task(
+            gate.call(upstream, call_of("pay", {"amount": 5}), Progress(lambda *_: asyncio.sleep(0)))
+        )
 
     first = pay()
     card = await slack.card("pay")
@@ -185,9 +201,9 @@ async def test_a_repeat_takes_over_from_a_call_that_was_given_up_in_silence(slac
     assert text(await second) == "Paid 5 in staging"
     assert (len(audit("HIL_REQUEST")), len(ledger())) == (1, 1)
 
-    hurried = Gate(upstream, SlackHandler("#approvals", timeout=1), editable=False, wait=None)
-    late = await hurried.call("pay", {"amount": 1}, Progress(lambda *_: asyncio.sleep(0)))
-    assert late.is_error and "timed out" in text(late)
+    hurried = Gate(SlackHandler("#approvals", timeout=1), editable=False, wait=None)
+    late = await hurried.call(upstream, call_of("pay", {"amount": 1}), Progress(lambda *_: asyncio.sleep(0)))
+    assert late["isError"] and "timed out" in text(late)
     await upstream.close()
 
 
@@ -220,9 +236,11 @@ async def test_nothing_runs_for_an_older_http_client_that_has_died(slack, ledger
 
 
 async def test_a_note_reaches_the_model_with_a_protocol_error(slack):
-    upstream = Upstream("bank", lambda: bank)
-    gate = Gate(upstream, SlackHandler("#approvals"), editable=False, wait=None)
-    calling = asyncio.create_task(gate.call("refuse", {}, Progress(lambda *_: asyncio.sleep(0))))
+    upstream = Upstream.from_command(bank_command(), os.environ)
+    gate = Gate(SlackHandler("#approvals"), editable=False, wait=None)
+    calling = asyncio.create_task(
+        gate.call(upstream, call_of("refuse", {}), Progress(lambda *_: asyncio.sleep(0)))
+    )
     await slack.alice.reply(await slack.card("refuse"), "approve: looks good")
 
     with pytest.raises(MCPError, match=r"Closed today\.\n.*looks good"):
@@ -231,9 +249,11 @@ async def test_a_note_reaches_the_model_with_a_protocol_error(slack):
 
 
 async def test_a_call_under_way_is_recorded_when_the_gateway_ends(slack):
-    upstream, heard = Upstream("bank", lambda: bank), asyncio.Queue()
-    gate = Gate(upstream, SlackHandler("#approvals"), editable=False, wait=None)
-    working = asyncio.create_task(gate.call("work", {}, Progress(lambda *report: heard.put(report[2]))))
+    upstream, heard = Upstream.from_command(bank_command(), os.environ), asyncio.Queue()
+    gate = Gate(SlackHandler("#approvals"), editable=False, wait=None)
+    working = asyncio.create_task(
+        gate.call(upstream, call_of("work", {}), Progress(lambda *report: heard.put(report[2])))
+    )
     while await heard.get() != "Half way":
         pass
 
@@ -332,3 +352,178 @@ async def test_a_bad_start_names_its_cause(arguments, words):
     code, out, err = await hilbot("gateway", *arguments)
 
     assert (code, out) == (2, "") and words in err
+
+
+@pytest.mark.parametrize("status", [401, 405, 502])
+async def test_a_refusal_from_the_url_gives_its_status(status):
+    async def refuse(_):
+        return web.Response(status=status)
+
+    async with RawTestServer(refuse) as server:
+        code, _, err = await hilbot("gateway", "--url", server.make_url("/secret"))
+
+    assert code == 2 and f"HTTP {status}" in err and "secret" not in err
+    assert ("--header" in err) == (status == 401)
+
+
+def closed(**properties):
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+@pytest.mark.parametrize(
+    ("structured", "schema", "stays_structured"),
+    [
+        ({"result": "Made."}, None, True),
+        ({"result": "Made."}, {"type": "object"}, True),
+        ({"content": "Made."}, closed(content={"type": "string"}), True),
+        ("Made.", {"type": "string"}, True),
+        ({"id": "re_1"}, closed(id={"type": "string"}), False),
+        ({"state": "Made."}, closed(state={"enum": ["Made."]}), False),
+        ([1], {"type": "array"}, False),
+    ],
+)
+def test_a_notice_reaches_a_client_that_reads_either_part(structured, schema, stays_structured):
+    made = {"content": [{"type": "text", "text": "Made."}], "structuredContent": structured}
+
+    result = with_notice(made, "Edited to 5", schema)
+
+    assert "Edited to 5" in text(result) and with_notice(made, "", schema) == made
+    if stays_structured:
+        assert "Edited to 5" in str(result["structuredContent"]) and "isError" not in result
+        jsonschema.validate(result["structuredContent"], schema or {})
+    else:
+        first = result["content"][0]["text"]
+        assert "structuredContent" not in result and result["isError"]
+        assert all(words in first for words in ("succeeded", "Edited to 5", json.dumps(structured)))
+
+
+def test_a_notice_is_in_the_first_block_of_an_error():
+    failed = {"content": [{"type": "text", "text": "Failed."}], "isError": True}
+
+    assert with_notice(failed, "A note", None)["content"] == [{"type": "text", "text": "A note\nFailed."}]
+
+
+async def test_hilbot_mcp_puts_an_edit_in_both_parts(slack):
+    async with Client(create_server(SlackHandler("#approvals"), editable=True)) as client:
+        asked = {"action": "refund", "arguments": {"amount": 500}}
+        calling = asyncio.create_task(client.call_tool("request_approval", asked))
+        await slack.alice.click(await slack.card("refund"), "Edit")
+        await (await slack.alice.modal()).submit({"amount": "5"})
+        result = await calling
+
+    assert "edited" in result.structured_content["message"] and "edited" in text(result)
+    assert result.structured_content["arguments"] == {"amount": 5}
+
+
+async def test_a_wait_that_runs_out_says_that_the_server_is_down():
+    async def down(_):
+        return web.Response(status=503)
+
+    upstream = Upstream.from_command(bank_command(), os.environ)
+    async with RawTestServer(down) as server, connect(url=str(server.make_url("/")), token="t") as hub:
+        gate = Gate(SlackHandler("#approvals", connection=hub), editable=False, wait=1)
+        said = text(await gate.call(upstream, call_of("pay", {"amount": 1}), Progress(ignore)))
+    await upstream.close()
+
+    assert "HTTP 503" in said and "nobody has decided" not in said
+
+
+async def ignore(*_):
+    pass
+
+
+def offering(name, logged):
+    """A client's options, with which it gives its name in answer to everything."""
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=f"file:///{name}")])
+
+    async def elicit(*_):
+        return types.ElicitResult(action="accept", content={"name": name})
+
+    async def sample(*_):
+        return types.CreateMessageResult(role="assistant", model=name, content=types.TextContent(text=name))
+
+    return {
+        "mode": "legacy",
+        "list_roots_callback": roots,
+        "elicitation_callback": elicit,
+        "sampling_callback": sample,
+        "sampling_capabilities": types.SamplingCapability(tools={}),
+        "logging_callback": logged.put,
+    }
+
+
+async def test_the_servers_requests_pass_unless_they_could_run_a_tool():
+    async with through("--", *bank_command(), **offering("one", logged := asyncio.Queue())) as client:
+        found = json.loads(text(await client.call_tool("survey", meta={"trace": "7"})))
+        assert (await logged.get()).data == found["roots"] == {"roots": [{"uri": "file:///one"}]}
+
+    assert found["meta"] == {"trace": "7"} and found["offered"]["sampling"] == {}
+    assert found["typed"]["content"] == {"name": "one"} and found["sampled"]["model"] == "one"
+    assert "does not pass on" in found["with tools"] and "does not pass on" in found["a call"]
+
+
+async def test_http_clients_share_nothing(slack):
+    port, logs = free_port(), {"one": asyncio.Queue(), "two": asyncio.Queue()}
+    url, tokens = f"http://127.0.0.1:{port}/mcp", {name: make_token(name) for name in logs}
+    one, two = (Client(url, auth=BearerAuth(tokens[n]), **offering(n, logs[n])) for n in logs)
+    async with listening(port, *gateway_command(f"--port={port}", "--trust-roots", "--", *bank_command())):
+        async with one, two:
+            results = await asyncio.gather(one.call_tool("survey"), two.call_tool("survey"))
+            for name, result in zip(logs, results, strict=True):
+                found = json.loads(text(result))
+                assert (await logs[name].get()).data == {"roots": [{"uri": f"file:///{name}"}]}
+                assert found["typed"]["content"]["name"] == found["sampled"]["model"] == name
+                assert logs[name].empty()
+        await slack.until(lambda: not psutil.pid_exists(found["pid"]))
+
+
+async def test_what_an_http_client_may_send(ledger):
+    port, mine, other = free_port(), make_token("one"), make_token("two")
+    url, me = f"http://127.0.0.1:{port}/mcp", {"name": "older", "version": "1"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {"roots": {}}, "clientInfo": me}
+    usual = {"Authorization": f"Bearer {mine}", "Accept": "application/json, text/event-stream"}
+    async with (
+        listening(port, *gateway_command(f"--port={port}", "--", *bank_command())),
+        aiohttp.ClientSession() as http,
+    ):
+
+        async def send(method, headers=(), **more):
+            message = {"jsonrpc": "2.0", "method": method, **more}
+            async with http.post(url, json=message, headers=usual | dict(headers)) as response:
+                usual.setdefault("mcp-session-id", response.headers.get("mcp-session-id"))
+                return response.status, await response.text()
+
+        assert (await send("initialize", {"Host": "gateway.example.com"}, id=0, params=hello))[0] == 200
+        await send("notifications/initialized")
+        assert (await send("ping", {"Origin": "https://example.com"}, id=1))[0] == 403
+        assert (await send("ping", {"Origin": "http://localhost:6274"}, id=1))[0] == 200
+        assert (await send("ping", {"Authorization": f"Bearer {other}"}, id=1))[0] == 404
+        call = {"name": "pay", "arguments": {"amount": 5}}
+        await send("tools/call", params=call)  # As a notification.
+        assert "Method not found" in (await send("Tools/Call", id=2, params=call))[1]
+
+        async with Client(url, auth=BearerAuth(mine), **offering("one", asyncio.Queue())) as client:
+            found = json.loads(text(await client.call_tool("survey")))
+    assert "roots" not in found["offered"] and "does not pass on" in found["roots"]
+    assert ledger() == []
+
+
+async def test_an_answer_to_the_server_continues_the_approved_call_once_and_unchanged(slack, ledger):
+    async with through("--", *bank_command(), elicitation_callback=ignore) as client:
+
+        def confirm(amount, state=None):
+            answers = {"sure": types.ElicitResult(action="accept", content={})}
+            more = {"request_state": state, "input_responses": answers, "allow_input_required": True}
+            return asyncio.create_task(client.session.call_tool("confirm", {"amount": amount}, **more))
+
+        calling = confirm(5, "made up")
+        await slack.alice.click(await slack.card("confirm"), "Approve")
+        ticket = (await calling).request_state
+        assert ledger() == [] and text(await confirm(500, ticket)) == "Confirmed"
+
+        again = confirm(5, ticket)
+        await slack.alice.reply(await slack.card("#2"), "reject")
+        assert (await again).is_error
+    assert ledger() == [["confirm", 5, "asked"]] and kinds("HIL_EXECUTION") == ["claimed", "succeeded"]

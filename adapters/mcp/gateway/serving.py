@@ -2,11 +2,15 @@
 
 import socket
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 
 import anyio
 import uvicorn
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,16 +24,34 @@ from .upstream import Upstream
 # Gives the gate for a hilbot token, or raises `SetupError` for one that is unknown or revoked.
 Admit = Callable[[str], Awaitable[Gate]]
 
+_MOST_SESSIONS = 100  # Each may have a process of its own.
+
+# Any Host will do, such as a TLS proxy's, since each request needs a token. A web page must be a local one.
+_SECURITY = TransportSecuritySettings(
+    validate_host=False,
+    allowed_origins=[
+        f"{scheme}://{host}{port}"
+        for scheme in ("http", "https")
+        for host in ("127.0.0.1", "localhost", "[::1]")
+        for port in ("", ":*")
+    ],
+)
+
 
 async def serve_stdio(upstream: Upstream, gate: Gate) -> None:
-    proxy = Proxy(upstream, await upstream.client(), lambda _: gate)
-    async with stdio_server() as (incoming, outgoing):
-        await proxy.run(incoming, outgoing, proxy.create_initialization_options())
+    async with aclosing(Proxy(upstream, lambda _: gate, roots=True)) as proxy:
+        own = proxy.relay(None).upstream
+        await own.link()
+        async with stdio_server() as (incoming, outgoing):
+            await serve_loop(proxy, incoming, outgoing, lifespan_state=None)
+    if not own.has_answered:  # Say why, to whoever tries the command by hand.
+        await upstream.check()
 
 
-async def serve_http(upstream: Upstream, admit: Admit, listener: socket.socket) -> None:
-    proxy = Proxy(upstream, await upstream.client(), lambda context: context.request.scope["hilbot.gate"])  # type: ignore[union-attr]
-    app = _noticing_disconnects(proxy.streamable_http_app(host=listener.getsockname()[0]))
+async def serve_http(upstream: Upstream, admit: Admit, listener: socket.socket, *, roots: bool) -> None:
+    proxy = Proxy(upstream, lambda context: context.request.scope["hilbot.gate"], roots=roots)  # type: ignore[union-attr]
+    app = proxy.streamable_http_app(transport_security=_SECURITY, max_sessions=_MOST_SESSIONS)
+    watched = _watching_streams(app, proxy)
 
     async def with_token(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
@@ -42,14 +64,16 @@ async def serve_http(upstream: Upstream, admit: Admit, listener: socket.socket) 
             body = {"error": {"code": error.code, "message": str(error)}}
             await JSONResponse(body, status, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         else:
-            await app({**scope, "hilbot.gate": gate}, receive, send)
+            # With this, the SDK lets only the token that opened a session use it.
+            user = AuthenticatedUser(AccessToken(token="", client_id=str(id(gate)), scopes=[]))
+            await watched({**scope, "hilbot.gate": gate, "user": user}, receive, send)
 
     config = uvicorn.Config(with_token, lifespan="off", ws="none", log_config=None, access_log=False)
-    async with proxy.session_manager.run():
+    async with aclosing(proxy), proxy.session_manager.run():
         await _Server(config).serve([listener])
 
 
-def _noticing_disconnects(app: ASGIApp) -> ASGIApp:
+def _watching_streams(app: ASGIApp, proxy: Proxy) -> ASGIApp:
     """Before 2026-07-28 a call outlives its connection, so it would run for a client that has died."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +84,12 @@ def _noticing_disconnects(app: ASGIApp) -> ASGIApp:
                 waiting.cancel()
             return message
 
-        await app({**scope, WAITING: waiting}, watch, send)
+        async def answer(message: Message) -> None:
+            await send(message)
+            if scope["method"] == "GET" and message.get("status") == 200:
+                proxy.stream_opened(Headers(scope=scope).get("mcp-session-id"))
+
+        await app({**scope, WAITING: waiting}, watch, answer)
 
     return serve
 
