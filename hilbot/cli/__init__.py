@@ -3,6 +3,7 @@
 Only the command that is run is imported, and it imports what it needs late, so that each starts quickly.
 """
 
+import io
 import sys
 import traceback
 from functools import cache
@@ -84,12 +85,18 @@ def _global_options(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # The locale's own encoding may lack people's characters.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         named = [word for word in sys.argv[1:2] if word in _MODULES]
         _app_with(*named or _MODULES)(prog_name="hilbot")
     except HilbotError as error:
         tell(f"hilbot: {error}")
         sys.exit(PENDING if isinstance(error, Pending) else ERROR)
+    except UnicodeEncodeError as error:  # Python keeps an argument's stray bytes until they are stored.
+        tell(f"hilbot: {error.object[:80]!a} is not UTF-8 text. Type it again, in a UTF-8 locale.")
+        sys.exit(ERROR)
     except Exception:
         traceback.print_exc()
         sys.exit(ERROR)  # Python's own 1 would read as a rejection.

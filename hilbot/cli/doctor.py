@@ -1,6 +1,7 @@
 """`hilbot doctor` and `hilbot manifest`: setting up the Slack app, and checking it."""
 
 import asyncio
+import re
 import signal
 import time
 from collections.abc import Awaitable
@@ -210,6 +211,9 @@ def manifest(
     http: Annotated[
         str | None, typer.Option(metavar="URL", help="The server's public address, for signed HTTP events.")
     ] = None,
+    name: Annotated[
+        str, typer.Option(help="Of the app, its bot and its slash command. A second app needs its own.")
+    ] = "hilbot",
 ) -> None:
     """Print the Slack app's manifest, and a link that creates the app from it."""
     from ..slack.client import identity as manifests
@@ -218,7 +222,9 @@ def manifest(
         raise InvalidRequest(
             "Slack calls only https:// addresses. Give one such as https://hilbot.example.com."
         )
-    text = manifests.manifest(http)
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,30}", name):
+        raise InvalidRequest("--name takes up to 31 small letters, digits, - and _, such as hilbot-dev.")
+    text = manifests.manifest(http, name)
     print(text, end="", flush=True)
     second = (
         "Under Basic Information, copy the Signing Secret to SLACK_SIGNING_SECRET."
@@ -228,10 +234,12 @@ def manifest(
     tell(
         f"\n1. Create the app from this manifest:\n\n{manifests.create_link(text)}\n\n2. {second}\n"
         "3. Under Install App, install it. The Bot User OAuth Token is SLACK_BOT_TOKEN.\n"
-        "4. In your channel, type /invite @hilbot. Set HILBOT_CHANNEL, and run `hilbot doctor`."
+        f"4. In your channel, type /invite @{name}. Set HILBOT_CHANNEL, and run `hilbot doctor`."
     )
     if http:
         tell(
             "5. Start `hilbot serve`. Then, under Event Subscriptions, have Slack verify the Request URL, "
             "and save. Until then no typed reply arrives."
         )
+    if name == "hilbot":
+        tell("\nFor a second app in one workspace, add --name hilbot-dev, or it will take over /hilbot.")

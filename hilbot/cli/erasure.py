@@ -42,6 +42,8 @@ def erase(
 
     if len([*(runs or ()), *(texts or ())]) != 1 or (runs and not runs[0].strip()):
         raise InvalidRequest("Say what to erase, with one --run ID or one --containing TEXT.")
+    for typed in (*(runs or ()), *(texts or ()), reason):
+        typed.encode()  # Stray bytes would match nothing, which would pass for a finished erasure.
     text = SearchText(texts[0], takes_joined=joined and joined is Joined.ERASE) if texts else None
     selection = Selection(runs[0] if runs else None, text, findings=Findings(is_preview=not yes))
     if not reason.strip():

@@ -25,6 +25,13 @@ def load_policy_file(path: Path | None) -> PolicyFile:
 
 def read_policy_file(text: str, path: str = "hilbot.toml") -> PolicyFile:
     """Raises `SetupError`. Channels and people are still as the operator wrote them."""
+    try:
+        return _read(text, path)
+    except RecursionError:
+        raise SetupError(f"{path} is nested too deeply. No setting needs more than a few levels.") from None
+
+
+def _read(text: str, path: str) -> PolicyFile:
     document = parse(text, path)
     refuse_unknown(document, _SECTIONS, path)
     rulebook = Rulebook(read_rules(document, path))

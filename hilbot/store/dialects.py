@@ -27,6 +27,11 @@ class Sqlite:
     def __init__(self, url: URL) -> None:
         if url.database in (None, "", ":memory:"):
             raise SetupError("A database in memory would lose decisions. Use sqlite:///path/to/hilbot.db.")
+        if sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
+            raise SetupError(
+                f"hilbot needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
+                "Use a newer build of Python, or set HILBOT_DATABASE_URL to a PostgreSQL database."
+            )
         self.path = Path(str(url.database)).expanduser().absolute()
         self.name = str(self.path)
         self.engine = create_engine(

@@ -10,7 +10,14 @@ from typing import Literal
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.exceptions import MCPError
-from mcp.types import INTERNAL_ERROR, ToolAnnotations, ElicitRequest, InputRequiredResult, LoggingMessageNotification, Request
+from mcp.types import (
+    INTERNAL_ERROR,
+    ElicitRequest,
+    InputRequiredResult,
+    LoggingMessageNotification,
+    Request,
+    ToolAnnotations,
+)
 from pydantic import RootModel
 
 NO_FIELDS = {"type": "object", "properties": {}}
@@ -61,6 +68,7 @@ def crash() -> str:
 async def grow(context: Context) -> str:
     server.add_tool(lambda: "new", name="fresh")
     await context.notify_tools_changed()
+    await context.session.send_tool_list_changed()  # For clients before 2026-07-28.
     return "Grown"
 
 
@@ -74,7 +82,11 @@ async def survey(context: Context) -> str:
         ("roots", "roots/list", None),
         ("typed", "elicitation/create", {"message": "Who?", "requestedSchema": NO_FIELDS}),
         ("sampled", "sampling/createMessage", sample),
-        ("with tools", "sampling/createMessage", sample | {"tools": [{"name": "a", "inputSchema": NO_FIELDS}]}),
+        (
+            "with tools",
+            "sampling/createMessage",
+            sample | {"tools": [{"name": "a", "inputSchema": NO_FIELDS}]},
+        ),
         ("a call", "tools/call", {"name": "pay"}),
     ]:
         try:

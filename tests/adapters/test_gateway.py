@@ -10,22 +10,21 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import aiohttp
+import jsonschema
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters, types
-import jsonschema
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
-from hilbot.adapters.mcp.gateway.notices import with_notice
-from hilbot.adapters.mcp import create_server
-from hilbot import connect
+from mcp import Client, StdioServerParameters, types
 from mcp.client.oauth import BearerAuth
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from mcp.types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY, CallToolResult
 
-from hilbot import SlackHandler
+from hilbot import SlackHandler, connect
+from hilbot.adapters.mcp import create_server
 from hilbot.adapters.mcp.gateway import Gate, Upstream
 from hilbot.adapters.mcp.gateway.gate import Progress, with_fitting_defaults
+from hilbot.adapters.mcp.gateway.notices import with_notice
 from tests import forked
 from tests.adapters.examples import example
 from tests.adapters.gateway_upstream import server as bank

@@ -64,6 +64,10 @@ class Client:
         self._starting: asyncio.Task[_Started] | None = None
         self._was_unreachable = False
 
+    @property
+    def outage(self) -> HilbotError | None:
+        return self._retrier.outage
+
     @asynccontextmanager
     async def watch(self, new: NewRequest) -> AsyncIterator[Watch]:
         """Open a request and follow it. Leaving withdraws it, unless it has ended or has a key."""

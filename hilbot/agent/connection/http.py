@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from io import BytesIO
 from typing import Self
 from urllib.parse import urlencode, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from pydantic import BaseModel
@@ -24,6 +25,7 @@ from ...core.protocol import (
 )
 from ...core.results import Claim, Result
 from ...environment import LOOPBACK_HOSTS
+from ...network import network_advice
 
 _BYTES = "application/octet-stream"
 _CALL_SECONDS = 30
@@ -108,9 +110,12 @@ class Remote:
             ) as response:
                 content = await response.read()
         except (aiohttp.ClientError, OSError) as error:
+            address = urlsplit(self._url)
+            is_proxied = self._session.trust_env and not proxy_bypass(address.hostname or "")
+            advice = network_advice(error, getproxies().get(address.scheme) if is_proxied else None)
             raise Unavailable(
                 f"The hilbot server at {self._url} is out of reach ({type(error).__name__}). "
-                "Check HILBOT_URL, and that `hilbot serve` is running."
+                + (advice or "Check HILBOT_URL, and that `hilbot serve` is running.")
             ) from None
         expected = _BYTES if "/files/" in path.partition("?")[0] else "application/json"
         if response.status == 204 or (response.status == 200 and response.content_type == expected):

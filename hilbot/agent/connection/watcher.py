@@ -29,6 +29,7 @@ _BACKOFF = Backoff(first=0.05, longest=1)
 class Retrier:
     def __init__(self) -> None:
         self.has_answered = False
+        self.outage: Unavailable | None = None  # Why the latest try did not reach the hub.
 
     async def briefly(self, call: Callable[[], Awaitable[T]], wanted: Callable[[], bool] = lambda: True) -> T:
         """Gives up after about as long as a restart takes, or once the result is no longer `wanted`."""
@@ -45,8 +46,12 @@ class Retrier:
         return await self._call(call, lambda error: isinstance(error, Unavailable))
 
     async def _call(self, call: Callable[[], Awaitable[T]], should_retry: Callable[[Exception], bool]) -> T:
-        result = await retry(call, should_retry, _BACKOFF)
-        self.has_answered = True
+        def noting(error: Exception) -> bool:
+            self.outage = error if isinstance(error, Unavailable) else None
+            return should_retry(error)
+
+        result = await retry(call, noting, _BACKOFF)
+        self.has_answered, self.outage = True, None
         return result
 
 

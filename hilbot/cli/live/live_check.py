@@ -25,7 +25,9 @@ from .tour import AFTER_STEPS, STEPS, Tour
 
 CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Log", "Blocks", "Posts", "Size", "Clean-up")
 
-_SECOND_APP = "make a second app with `hilbot manifest`, and run this with that app's two tokens"
+_SECOND_APP = (
+    "make a second app with `hilbot manifest --name hilbot-dev`, and run this with that app's two tokens"
+)
 _APP_IN_USE = (
     "Another process has a socket open for this Slack app. It would take this check's clicks, and this check "
     "would take its users'. Stop it for a few minutes (its open requests are kept, but a click made "

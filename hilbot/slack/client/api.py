@@ -16,6 +16,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from ...core.errors import HilbotError, SetupError, Unavailable
 from ...environment import LOOPBACK_HOSTS
+from ...network import network_advice
 from ...retry import Backoff, retry
 
 T = TypeVar("T")
@@ -92,6 +93,7 @@ class SlackFailure(Exception):
     def __init__(self, method: str, error: str, detail: str = "", retry_after: float | None = None) -> None:
         super().__init__(f"{method}: {error}{f' ({detail})' if detail else ''}")
         self.method, self.error, self.detail, self.retry_after = method, error, detail, retry_after
+        self.advice: str | None = None
 
     @property
     def uncertain(self) -> bool:
@@ -106,7 +108,8 @@ class SlackFailure(Exception):
             wait = math.ceil(self.retry_after)
             return Unavailable(f"Slack is limiting the rate of {self.method}. Try again in {wait} s.")
         if self.uncertain:
-            return Unavailable(f"Slack is out of reach ({self}). Check the network and SLACK_API_URL.")
+            advice = self.advice or "Check the network and SLACK_API_URL."
+            return Unavailable(f"Slack is out of reach ({self}). {advice}")
         if self.transient:
             return Unavailable(f"Slack cannot do that just now ({self}). Try again in a few minutes.")
         if self.error == "missing_scope":
@@ -173,7 +176,12 @@ class SlackApi:
         except SlackApiError as error:
             raise _failure(method, error.response) from None
         except (aiohttp.ClientError, SlackClientError, OSError, ValueError) as error:
-            raise SlackFailure(method, "no_response", type(error).__name__) from None
+            raise self.no_response(method, error) from None
+
+    def no_response(self, method: str, error: Exception) -> SlackFailure:
+        failure = SlackFailure(method, "no_response", type(error).__name__)
+        failure.advice = network_advice(error, self.client.proxy)
+        return failure
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

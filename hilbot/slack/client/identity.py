@@ -9,20 +9,21 @@ from .api import SlackApi, call_or_explain, missing_scopes
 
 # The Slack app's manifest.
 
-_TEXT = files(__package__).joinpath("manifest.yml").read_text()
+_TEXT = files(__package__).joinpath("manifest.yml").read_text("utf-8")
 
 SCOPES = frozenset(
     line.split()[1] for line in _TEXT.partition("    bot:\n")[2].partition("settings:")[0].splitlines()
 )
 
 
-def manifest(public_url: str | None = None) -> str:
+def manifest(public_url: str | None = None, name: str = "hilbot") -> str:
     """For Socket Mode or, given the server's public address, for signed HTTP."""
+    text = _TEXT.replace("hilbot", name)
     if public_url is None:
-        return _TEXT
+        return text
     import yaml
 
-    document = yaml.safe_load(_TEXT)
+    document = yaml.safe_load(text)
     events = f"{public_url.rstrip('/').removesuffix('/slack/events')}/slack/events"
     settings = document["settings"]
     settings["socket_mode_enabled"] = False
@@ -82,6 +83,11 @@ def check_tokens(bot_token: str | None, app_token: str | None, *, socket_mode: b
     if bot_token.startswith(("xapp-", "xoxp-")):
         raise SetupError(
             "SLACK_BOT_TOKEN must be the Bot User OAuth Token (xoxb-…), from OAuth & Permissions."
+        )
+    if bot_token.startswith("xoxe"):
+        raise SetupError(
+            "SLACK_BOT_TOKEN is from an app with token rotation, so it lasts 12 hours, and hilbot does not "
+            "refresh it. Rotation cannot be switched off: make a new app with `hilbot manifest`."
         )
     if socket_mode and (not app_token or app_token.startswith("xox")):
         raise SetupError(

@@ -239,7 +239,7 @@ class Socket:
                     await frames.pong(frame.data)
                 hello = frame.json()
         except (aiohttp.ClientError, OSError, ValueError, TypeError) as error:
-            raise SlackFailure("the socket", "no_response", type(error).__name__) from None
+            raise self._api.no_response("the socket", error) from None
         if hello.get("type") != "hello":
             await frames.close()
             raise SocketEnded(str(hello.get("reason")))
