@@ -41,10 +41,10 @@ def outbox_size():
         return store.read(outbox.count)
 
 
-def make_token(name="agent", channels=(), url=None):
+def make_token(name="agent", channels=(), url=None, person=None):
     with opened_store(url) as store:
         store.migrate()
-        return store.write(partial(tokens.create, asker=name, channels=list(channels)))[1]
+        return store.write(partial(tokens.create, asker=name, channels=list(channels), person=person))[1]
 
 
 def free_port():

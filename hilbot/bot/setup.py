@@ -27,7 +27,9 @@ async def with_ids(file: PolicyFile, workspace: Workspace) -> PolicyFile:
     for rule in file.rulebook.rules:
         try:
             placed = await with_channel_id(rule, workspace)
-            resolved.append(dataclasses.replace(placed, policy=await workspace.with_ids(rule.policy)))
+            ask_in = rule.ask_in and (await workspace.channel(rule.ask_in)).id
+            policy = await workspace.with_ids(rule.policy)
+            resolved.append(dataclasses.replace(placed, policy=policy, ask_in=ask_in))
         except (InvalidRequest, SetupError) as error:
             raise SetupError(f"{rule.place}: {error}") from None
     file = await _with_audit_channel(file, workspace)

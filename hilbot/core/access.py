@@ -175,6 +175,11 @@ def with_deputies(policies: Sequence[Policy], deputies: Sequence[str]) -> list[P
     ]
 
 
+def without_deputies(policy: Policy, request: Request) -> Policy:
+    named = [name for name in policy.approvers if name not in request.deputies]
+    return replace(policy, approvers=named) if named else policy
+
+
 def as_in_force(policy: Policy, request: Request) -> Policy:
     """One of the operator's policies, with the deputies that it has gained on this request."""
     for held in request.policies[: len(request.policy_names)]:

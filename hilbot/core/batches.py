@@ -56,7 +56,7 @@ def may_join(batch: Batch, request: Request) -> bool:
 
 def _terms(request: Request) -> tuple[object, ...]:
     """What a shared card says once, for all of its rows."""
-    who_asks = request.asker, request.run_id, request.title, request.requester
+    who_asks = request.asker, request.run_id, request.title, request.requester, request.run_channel
     return *who_asks, request.policies, request.policy_names, request.timeout
 
 

@@ -31,6 +31,7 @@ class Call:
     asker: str = LOCAL_ASKER
     run_id: str = ""
     requester: str | None = None
+    person: str | None = field(default=None, kw_only=True)  # The requester, if the token is personal.
     at: float | None = field(default=None, kw_only=True)  # When it was asked for: a condition's `now`.
     is_edited: bool = field(default=False, kw_only=True)
 
@@ -40,14 +41,16 @@ class Call:
         content = request.content
         if is_edited := bool(patch or request.patch):
             content = content.model_copy(update={"arguments": request.arguments | patch})
+        place, person = request.origin or request, request.requester if request.personal else None
         return cls(
             content,
-            request.channel,
-            request.channel_name,
+            place.channel,
+            place.channel_name,
             request.asker,
             request.run_id,
             request.requester,
             at=request.opened_at,
+            person=person,
             is_edited=is_edited,
         )
 

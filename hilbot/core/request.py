@@ -94,6 +94,15 @@ class Card(BaseModel):
     shared: SharedCard | None = None
 
 
+class Origin(BaseModel):
+    """The run's own thread, for a request whose card is in a policy's `ask_in`."""
+
+    channel: str
+    channel_name: str | None = None
+    thread_id: str
+    link: str | None = None  # To the line there that announces the card.
+
+
 class Request(BaseModel):
     """What is asked, and what was decided. Defaults are not stored, so changing one takes a migration."""
 
@@ -102,6 +111,7 @@ class Request(BaseModel):
     run_id: str
     title: str | None = None
     requester: str | None = None
+    personal: bool = False  # It came with the requester's personal token.
     key: str | None = None
     fingerprint: str = ""
     real_digest: str | None = None  # Stands for the fingerprint before masking, if that differs.
@@ -111,6 +121,7 @@ class Request(BaseModel):
     channel: str
     channel_name: str | None = None
     thread_id: str
+    origin: Origin | None = None
     number: int  # The card's number in its thread.
     content: Content
     is_masked: bool = False  # Its content was masked before it was stored. Up to 0.2.0, not all of it was.
@@ -172,6 +183,11 @@ class Request(BaseModel):
     def awaits_claim(self) -> bool:
         """Whether its call is also known not to have run. Without a promised claim, nobody can know."""
         return self.is_unused and self.claim_grace is not None
+
+    @property
+    def run_channel(self) -> str:
+        """The channel that the agent chose. Rules and a token's limits go by it, wherever the card is."""
+        return (self.origin or self).channel
 
     @property
     def has_card(self) -> bool:

@@ -41,6 +41,8 @@ class Rule:
     commands: tuple[Words, ...] = ()
     when: Condition | None = None
     policy: Policy = field(default_factory=Policy)
+    written: frozenset[str] = frozenset()  # The policy's options that the operator wrote out.
+    ask_in: str | None = None
     require_requester: bool = False
     message: str | None = None  # What a denied agent is told.
     budget: Budget | None = None
@@ -63,6 +65,17 @@ class Rule:
     @property
     def cover(self) -> Cover:
         return Cover(self.call_effects, self.commands)
+
+    @property
+    def left_to_others(self) -> frozenset[str]:
+        """The options on which it has no say, as it only says who decides."""
+        if self.names_calls or self.require_requester:
+            return frozenset()
+        return frozenset({"grant_for", "allow_self_approval"}) - self.written
+
+    @property
+    def bars_requester(self) -> bool:
+        return "allow_self_approval" in self.written and not self.policy.allow_self_approval
 
     def covers(self, action: str | None) -> bool:
         if action is None or not self.actions:

@@ -7,12 +7,13 @@ call ─▶ stopped? ─▶ deny rule? ─▶ policy that names it? ─no─▶ 
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .access import as_in_force
+from .access import as_in_force, without_deputies
 from .actions import EditReview
 from .change import Change
 from .policy import Policy
 from .request import Request
 from .rules import Matches
+from .team import places_to_ask, policies_in_force
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,21 @@ def review_edit(request: Request, matches: Matches) -> EditReview:
     for rule in matches.policies:
         if rule.require_requester and request.requester is None:
             return EditReview(f"As edited, it falls under “{rule.name}”, which needs a run with a requester.")
-    operators = [as_in_force(rule.policy, request) for rule in matches.policies]
+    added = [rule for rule in matches.policies if rule.name not in request.policy_names]
+    if (places := places_to_ask(added)) and request.channel not in places:
+        name = next(rule.name for rule in added if rule.ask_in)
+        return EditReview(
+            f"As edited, it falls under “{name}”, which is asked in another channel. Reject it with a note "
+            "instead, so that the agent asks there."
+        )
+    callers = request.policies[len(request.policy_names) :]
+    person = request.requester if request.personal else None
+    settled = policies_in_force(
+        matches.policies, [without_deputies(each, request) for each in callers], person
+    )
+    operators = [as_in_force(policy, request) for policy in settled[: len(matches.policies)]]
     if all(policy in request.policies for policy in operators):
         return EditReview(doubt=matches.warning)
     # The policies that the call would have had if it had been made like this. The caller's stays.
-    callers = request.policies[len(request.policy_names) :]
-    policies = [*operators, *callers]
+    policies = [*operators, *callers, *settled[len(operators) + len(callers) :]]
     return EditReview(None, policies, [rule.name for rule in matches.policies], matches.warning)

@@ -8,7 +8,7 @@ from ..core.request import FirstCard, Request
 from ..store import outbox
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import batches
+from . import batches, team
 
 
 def queue(tx: Tx, change: Change, events: Sequence[AuditEvent]) -> None:
@@ -31,6 +31,7 @@ def queue(tx: Tx, change: Change, events: Sequence[AuditEvent]) -> None:
     if change.changed:
         items += ending_on_first(request)
     outbox.add(tx, request.thread_id, request.channel, *items)
+    team.copy_lines(tx, request, events)
     if request.card.batch_id:
         batches.queue_lines(tx, request, events, change.press_id)
 

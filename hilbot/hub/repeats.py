@@ -49,7 +49,7 @@ def remember(tx: Tx, request: Request) -> None:
 
 
 def _call(request: Request, approval: Approval) -> str:
-    return _hash(request.asker, request.run_id, request.channel, approval)
+    return _hash(request.asker, request.run_id, request.run_channel, approval)
 
 
 def _hash(asker: str, run_id: str, channel: str, approval: Approval) -> str:

@@ -90,7 +90,8 @@ def _why_not(rule: Rule, call: Call) -> str:
 def _who_decides(rule: Rule) -> str:
     policy = rule.policy
     who = ", ".join(policy.approvers) or "any full member"
-    return f"{who} may decide" + f", and {policy.quorum} must agree" * (policy.quorum > 1)
+    where = f" in {rule.ask_in}" if rule.ask_in else ""
+    return f"{who} may decide{where}" + f", and {policy.quorum} must agree" * (policy.quorum > 1)
 
 
 # What is valid in a file, and is unlikely to be what its writer meant.

@@ -30,7 +30,7 @@ _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
 _OWN_KEYS = {
     "allow": [],
     "deny": ["message"],
-    "policy": ["require_requester", *_POLICY_KEYS],
+    "policy": ["ask_in", "require_requester", *_POLICY_KEYS],
     "budget": BUDGET_KEYS,
 }
 _LONGEST_NAME = 80
@@ -87,6 +87,8 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
         call_effects=_effects(table, place, allowing=effect == "allow"),
         when=_condition(text_at(table, "when", place), place),
         policy=_policy(table, place),
+        written=frozenset(table).intersection(_POLICY_KEYS),
+        ask_in=text_at(table, "ask_in", place),
         require_requester=table.get("require_requester", False),
         message=text_at(table, "message", place),
         budget=read_budget(table, name or "", place) if effect == "budget" else None,
@@ -153,6 +155,8 @@ def _needs_extra(key: str, place: str) -> Iterator[None]:
 
 def _policy(table: Table, place: str) -> Policy:
     options = {name: table[name] for name in _POLICY_KEYS if name in table}
+    if options.get("grant_for") is False:
+        del options["grant_for"]
     try:
         for name in DURATIONS:
             if isinstance(options.get(name), str):

@@ -114,6 +114,8 @@ def draw_heading(request: Request, name: str) -> Block:
     elements = [mrkdwn(f"*{name}*"), plain(" · ".join(about))]
     if request.requester:
         elements.append(mrkdwn(f"requested by {mention(request.requester)}"))
+    if request.origin and request.origin.link:
+        elements.append(mrkdwn(f"<{escape(request.origin.link)}|Run's thread>"))
     return context(*elements)
 
 
