@@ -155,6 +155,53 @@ def replay(
         raise typer.Exit(OVERRULED)
 
 
+@app.command()
+def suggest(
+    file: File = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help=OPTIONS["since"].help)] = None,
+) -> None:
+    """Print rules, as TOML, for calls that people keep approving. It applies nothing."""
+    from ..audit import suggestions
+    from ..audit.history import History
+    from ..audit.stored import Search
+    from ..policy_file import load_policy_file
+    from ..settings import load_settings
+    from ..store import audit_read, audit_write
+    from .access import opened_store
+
+    settings = load_settings()
+    start = "" if since is None else read_period(since, "--since")[0]
+    in_force = load_policy_file(file or settings.hilbot_config).rulebook
+    with opened_store(settings) as store, progress_bar() as progress:
+        through = store.read(audit_write.head)[0]
+
+        def histories() -> Iterator[History]:
+            parts = Search(store, Query(), through).choose(progress)
+            return (part for part in parts if isinstance(part, History))
+
+        found = suggestions.suggest(histories, in_force, start)
+        has_erasures = store.read(audit_read.has_erasures)
+    for each in found:
+        if each.objection:
+            tell(
+                visible(
+                    f"Left out: “{each.rule.name}” would allow the call in record {each.objection}, "
+                    "which was rejected, edited or stopped, or which a policy names."
+                )
+            )
+        else:
+            print(each)
+    if all(each.objection for each in found):
+        tell(
+            f"There is no rule to suggest. It takes {suggestions.FEWEST_APPROVALS} approvals of like calls "
+            f"in {suggestions.FEWEST_RUNS} runs. `hilbot audit stats` shows what people are asked."
+        )
+        return
+    tell("Nothing was applied. Read each rule, and copy those that you want into hilbot.toml.")
+    if has_erasures:
+        tell("Some records are erased, so these rules were not tried on any rejections among them.")
+
+
 def _load(path: Path | None, settings: "Settings") -> "PolicyFile":
     from ..policy_file import load_policy_file
 
