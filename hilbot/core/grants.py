@@ -197,6 +197,7 @@ class Grant(BaseModel):
     max_uses: int | None
     uses: int = 0
     ended: End | None = None
+    line: tuple[int, str] | None = None  # Once it is posted: its audit record, and its message's `ts`.
 
     @classmethod
     def given(cls, id: str, request: Request, terms: Terms, by: Who, now: float, rules: str) -> Self:

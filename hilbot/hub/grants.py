@@ -17,7 +17,7 @@ from ..core.people import Person
 from ..core.policy import Policy
 from ..core.request import Request
 from ..core.rules import Matches
-from ..store import grants, threads
+from ..store import grants, outbox, threads
 from ..store.runs import StoredRun
 from ..store.transaction import Tx
 from . import commit, repeats
@@ -60,6 +60,12 @@ def end(tx: Tx, now: float, grant: Grant, why: End, by: Actor = _NOBODY) -> None
     grant.ended = why
     grants.save(tx, grant)
     _record(tx, now, "grant_ended", by, grant, why=ENDINGS[why], calls_allowed=grant.uses)
+    redraw(tx, grant)
+
+
+def redraw(tx: Tx, grant: Grant) -> None:
+    if grant.ended and grant.line:
+        outbox.add(tx, grant.thread_id, grant.channel, outbox.Item(outbox.GRANT_UPDATE, grant.request_id))
 
 
 def end_if_due(tx: Tx, hub: Hub, grant: Grant) -> bool:

@@ -28,6 +28,7 @@ Kind = Literal[
     "text",
     "summary",
     "redraw",
+    "regrant",
     "delete",
 ]
 CARDS = ("card", "batch")
@@ -35,13 +36,15 @@ REMINDER: Final = "chase"  # Or an escalation.
 CARD_UPDATE: Final = "redraw"
 BATCH_UPDATE: Final = "rebatch"
 TALLY_UPDATE: Final = "retally"
-UPDATES = (CARD_UPDATE, BATCH_UPDATE, TALLY_UPDATE)
+GRANT_UPDATE: Final = "regrant"  # Its `request_id` is that of the approval that the grant came with.
+UPDATES = (CARD_UPDATE, BATCH_UPDATE, TALLY_UPDATE, GRANT_UPDATE)
 
 # The rate limits that rows spend, apart from each channel's own for posts. A look is for an uploaded file.
 CARD_UPDATES, TALLY_UPDATES, LOOKS = "redraw", "retally", "look"
 _LIMITS = {
     CARD_UPDATE: CARD_UPDATES,
     BATCH_UPDATE: CARD_UPDATES,
+    GRANT_UPDATE: CARD_UPDATES,
     TALLY_UPDATE: TALLY_UPDATES,
     "delete": "delete",
 }

@@ -11,7 +11,7 @@ from hilbot.agent.connection.http import Remote
 from hilbot.core.kinds import Approval
 from hilbot.core.protocol import NewRequest, Run
 from hilbot.core.results import Claim
-from tests.harness import Clock, ServerInThread, audit, hilbot, kinds
+from tests.harness import Clock, ServerInThread, audit, hilbot, kinds, outbox_size
 
 RULES = """
 [[policy]]
@@ -166,13 +166,28 @@ async def test_revoking_in_the_thread_takes_back_a_use_that_is_not_claimed(slack
 
     await slack.carol.click(line, "Revoke")
     assert "refused" in await slack.carol.private_notice()
+    lagging = line.snapshot()
     await slack.bob.click(line, "Revoke")
-    assert slack.bob.id in (await slack.message("It was revoked.")).text
-    await slack.alice.click(line, "Revoke")
+    assert slack.bob.id in (await slack.message("grant_ended")).text
+    await slack.alice.click(lagging, "Revoke")
     assert "already ended" in await slack.alice.private_notice()
 
     assert await is_asked(slack, agent.authorize("sync", key="later"))
     assert kinds("HIL_EXECUTION") == ["lapsed"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"), [("revoke", "It was revoked."), ("stop run", "Its run was stopped.")]
+)
+async def test_a_grants_line_shows_that_it_has_ended_and_still_verifies(slack, link, reply, state):
+    line = await grant(slack, handler(link), "sync", {})
+
+    await slack.alice.reply(line, reply)
+
+    await slack.until(lambda: line.buttons == [] and outbox_size() == 0)
+    assert f"This grant has ended. {state}" in line.text and "sync, with no arguments" in line.text
+    code, out, err = await hilbot("audit", "verify", "--slack")
+    assert code == 0, out + err
 
 
 async def test_typing_revoke_ends_the_threads_grants(slack, link):

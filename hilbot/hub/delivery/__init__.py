@@ -5,7 +5,7 @@ from . import files
 from .delivery import Delivery
 from .failures import Cause, Failure
 from .jobs import UNREADABLE, Job
-from .live import LiveBatch, LiveCard, LiveTally, Receipt
+from .live import LiveBatch, LiveCard, LiveGrant, LiveTally, Receipt
 
 __all__ = [
     "UNREADABLE",
@@ -16,6 +16,7 @@ __all__ = [
     "Job",
     "LiveBatch",
     "LiveCard",
+    "LiveGrant",
     "LiveTally",
     "Receipt",
     "files",

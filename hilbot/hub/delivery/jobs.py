@@ -129,5 +129,6 @@ def _tag(tx: Tx, job: Job, now: float) -> None:
     job.tag = job.first.tag or restores.new_tag(tx, job.thread)
     outbox.change(tx, job.items, tag=job.tag, tried_at=job.first.tried_at or now, not_before=0)
     merging.mark_cards(tx, job.parts)
+    merging.mark_grant(tx, job.parts)
     if isinstance(job.live, LiveTally) and not job.first.payload:  # Unlike a card, it shows no version.
         outbox.change(tx, job.items, payload={"version": job.live.tally.version})

@@ -1,19 +1,22 @@
-"""Messages that are drawn from stored state and updated as it changes: cards, shared cards and tallies."""
+"""Messages that are drawn from stored state and updated as it changes: cards, tallies and grants' lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ...core import lifecycle
+from ...core.audit import AuditEvent
 from ...core.batches import Batch
 from ...core.change import Change
+from ...core.grants import Grant
 from ...core.request import CardMark, Request
 from ...core.tallies import Tally
 from ...store import audit_write, outbox, requests
+from ...store import grants as stored_grants
 from ...store import tallies as stored_tallies
 from ...store.outbox import Item
 from ...store.transaction import Tx
-from .. import batches, commit, tallies
+from .. import batches, commit, grants, tallies
 from ..messages import ending_on_first
 from . import files
 
@@ -64,6 +67,11 @@ def load(tx: Tx, item: Item) -> LiveMessage | None:
     if item.kind in ("batch", outbox.BATCH_UPDATE):
         batch = batches.load(tx, subject)
         return LiveBatch(batch) if batch else None
+    if item.kind == "line":
+        return _load_grant(tx, stored_grants.get(tx, item.payload["grant"]), item.payload["seq"])
+    if item.kind == outbox.GRANT_UPDATE:
+        grant = stored_grants.given_with(tx, subject)
+        return _load_grant(tx, grant, grant.line[0]) if grant and grant.line else None
     if earlier := item.payload.get("superseded"):
         return LiveCard(Request.model_validate(earlier, extra="ignore"), superseded=True)
     request = requests.get(tx, subject)
@@ -192,6 +200,41 @@ class LiveTally:
 
     def refused(self, tx: Tx, item: Item, why: str, now: float) -> bool:
         return False
+
+
+@dataclass
+class LiveGrant:
+    """The audit line that states a grant. It offers Revoke until the grant ends."""
+
+    grant: Grant
+    event: AuditEvent
+    hash: str
+
+    @property
+    def ts(self) -> str | None:
+        return self.grant.line[1] if self.grant.line else None
+
+    def posted(self, tx: Tx, item: Item, receipt: Receipt) -> None:
+        self.grant.line = self.event.seq, receipt.ts
+        stored_grants.save(tx, self.grant)
+        grants.redraw(tx, self.grant)
+
+    def updated(self, tx: Tx, mark: CardMark | None, at: float) -> None:
+        """An ended grant never changes again."""
+
+    def update_again(self, tx: Tx) -> None:
+        grants.redraw(tx, self.grant)
+
+    def lost(self, tx: Tx, *, is_gone: bool) -> None:
+        """The ending has a line of its own."""
+
+    def refused(self, tx: Tx, item: Item, why: str, now: float) -> bool:
+        return True
+
+
+def _load_grant(tx: Tx, grant: Grant | None, seq: int) -> LiveGrant | None:
+    line = audit_write.get(tx, seq)
+    return LiveGrant(grant, *line) if grant and line else None
 
 
 def note_shown(tx: Tx, mark: CardMark, at: float) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
+from ...core.admin_events import is_admin_event
 from ...core.audit import AuditEvent
 from ...core.request import Request
 from ...core.timings import timings
@@ -72,6 +73,19 @@ def mark_cards(tx: Tx, parts: Sequence[Part]) -> None:
         outbox.change(tx, cards, payload={"merged": True})
 
 
+def mark_grant(tx: Tx, parts: Sequence[Part]) -> None:
+    """So that its receipt tells the grant where its line is."""
+    if len(parts) == 1 and (grant_id := _grant_in(parts[0])):
+        outbox.change(tx, [parts[0].item], payload=parts[0].item.payload | {"grant": grant_id})
+
+
+def _grant_in(part: Part) -> str | None:
+    """A grant's line is redrawn when the grant ends, so it has a message to itself."""
+    if part.lines and "link" not in part.item.payload and (event := part.lines[0][0]).kind == "granted":
+        return str(event.data["grant"]) if is_admin_event(event) else None
+    return None
+
+
 def note_cards(tx: Tx, items: Sequence[Item], permalink: str) -> None:
     for item in items:
         if "merged" in item.payload and (request := requests.get(tx, item.request_id or "")):
@@ -118,7 +132,7 @@ def _load(tx: Tx, group: Sequence[Item], taken: list[Item]) -> Part | None:
 
 def _may_be_brief(part: Part) -> bool:
     """A card may, if nobody saw it or decided on it. Nothing more can happen to such a request."""
-    if exceeds((part.request, part.lines), SLOW_TO_READ):
+    if exceeds((part.request, part.lines), SLOW_TO_READ) or _grant_in(part):
         return False
     if part.item.kind != "card" or (request := part.request) is None:
         return True

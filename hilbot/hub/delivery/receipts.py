@@ -38,7 +38,9 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
         audit_write.note_posted(tx, seqs, root, ts, permalink)
     if any("merged" in item.payload for item in items):
         merging.note_cards(tx, items, permalink)
-    elif items[0].kind in live.KINDS and (message := live.load(tx, items[0])):
+    elif (items[0].kind in live.KINDS or "grant" in items[0].payload) and (
+        message := live.load(tx, items[0])
+    ):
         message.posted(tx, items[0], receipt)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...hub.delivery import UNREADABLE, Job, LiveBatch, LiveCard, LiveTally
+from ...hub.delivery import UNREADABLE, Job, LiveBatch, LiveCard, LiveGrant, LiveTally
 from ...hub.delivery.merging import Part
 from ..render.audit_channel import as_copy, channels_counted, draw_summary, draw_withheld
 from ..render.audit_lines import by_kind, draw_audit_groups, draw_audit_line, line_attachment
@@ -129,6 +129,8 @@ def _payload(job: Job, shown: Container[str], *, plainer: bool) -> Payload:
             return Payload(card, {f"card {request.id} {text.filename}": text for text in texts})
         case LiveBatch(batch):
             return Payload(draw_batch(batch, compact=plainer))
+        case LiveGrant(grant, event, hash):  # It has no plainer form, which would lose the line's mark.
+            return Payload(draw_audit_line(event, hash, ended=grant.ended))
         case LiveTally(tally, latest):
             drawn = draw_tally(tally, latest)
         case _ if job.first.kind == "summary":

@@ -11,6 +11,7 @@ from ...core.admin_events import HEADLINES, is_admin_event
 from ...core.audit import PERSON_FACTS, AuditEvent
 from ...core.batches import numbered
 from ...core.erasure import erased_by
+from ...core.grants import ENDINGS, End
 from ...core.masking import mask
 from ...core.wording import CALL_WORDS, counted, literal
 from ..wire_text import escape
@@ -69,7 +70,8 @@ class _Account:
     details: dict[str, JsonValue] = field(default_factory=dict)
 
 
-def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
+def draw_audit_line(event: AuditEvent, hash: str, *, ended: End | None = None) -> Drawn:
+    """`ended` is for the line of a grant that is no longer in force."""
     if erased_by(event):  # It was erased while its line waited in the outbox.
         return Drawn(ERASED, [draw_erased_line(event.seq, hash)])
     account = _with_files(_account(event), event)
@@ -89,7 +91,7 @@ def draw_audit_line(event: AuditEvent, hash: str) -> Drawn:
         escape(f"{event.type} {kind}{about}: {gist} (record {event.seq}, {hash[:SHORT_HASH]})"),
         [
             {**rich_text(lines + details.elements), "block_id": mark_of(event, hash)},
-            *_controls(event),
+            *_controls(event, ended),
             {**context(plain(footer)), "block_id": f"audit-footer:{event.seq}"},
         ],
     )
@@ -127,9 +129,12 @@ def read_audit_marks(blocks: Sequence[Mapping[str, Any]] | None) -> list[tuple[i
     return [(int(mark[1]), mark[2]) for mark in marks if mark]
 
 
-def _controls(event: AuditEvent) -> list[Block]:
+def _controls(event: AuditEvent, ended: End | None) -> list[Block]:
     if not (is_admin_event(event) and event.kind == "granted"):
         return []
+    if ended:
+        state = paragraph(leaf("This grant has ended.", "bold"), f" {ENDINGS[ended]}")
+        return [rich_text(state) | {"block_id": f"audit-controls:{event.seq}"}]
     revoke = revoke_button(str(event.data["given_with"]))
     return [{"type": "actions", "block_id": f"audit-controls:{event.seq}", "elements": [revoke]}]
 
