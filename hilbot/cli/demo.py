@@ -22,6 +22,7 @@ from .. import (
     require_approval,
 )
 from ..agent.connection.connection import connect, connect_with
+from ..coding import effects_of
 from .sandbox import Browser, Port, running_sandbox
 from .terminal import run, tell
 
@@ -35,7 +36,7 @@ def demo(
     port: Port = 0,
     browser: Browser = True,
 ) -> None:
-    """Try a review, a question, an approval, rules, a grant, a batch and a stop, with no token or model."""
+    """Try a review, a question, an approval, rules, a coding agent, a batch, a budget and a stop."""
     from ..settings import load_settings
 
     async def play(connection: Connection) -> None:
@@ -168,16 +169,16 @@ async def run_pipeline(connection: Connection, quorum: int) -> None:
 
 RULES = Path(__file__).with_name("demo_rules.toml")
 
-_REGIONS = ("eu-west", "us-east", "ap-south")
+_REGIONS = ("eu_west", "us_east", "ap_south")
 _CREDITS = {"A-1041": 12, "A-1057": 8, "A-1062": 15, "A-1078": 900, "A-1090": 10, "A-1093": 9}
-_LOG_PAGES, _SECONDS_A_PAGE = 300, 1
+_LOG_PAGES, _SECONDS_A_PAGE = 10, 0.5
 
 
 async def run_chores(connection: Connection) -> None:
     human = SlackHandler(run_id="demo", title="Finish the cache rollout", connection=connection, batch=True)
     try:
         await human.check()
-        for chore in (_meet_the_rules, _warm_caches, _credit_orders, _read_logs):
+        for chore in (_meet_the_rules, _edit_code, _credit_orders, _read_logs):
             await chore(human)
     except RunStopped:
         await human.say("I was stopped, and make no more calls.")
@@ -191,17 +192,18 @@ async def _meet_the_rules(human: SlackHandler) -> None:
     await human.approve("drop_table", {"name": "old_cache"})
 
 
-async def _warm_caches(human: SlackHandler) -> None:
-    tell("5. Click Allow for a while, and untick `region`. The other regions then need no card.")
+async def _edit_code(human: SlackHandler) -> None:
+    tell("5. A coding agent edits a file. Click Allow edits for 10m, and its other edits need no card.")
     sources = []
-    for region in _REGIONS:
-        await human.check()
-        arguments = {"cache": "checkout", "region": region}
-        if decision := await human.approve("warm_cache", arguments, policy=Policy(grant_for=600)):
-            sources.append(decision.source)
-    await human.say(
-        f"Warmed {len(sources)} of {len(_REGIONS)} regions, {sources.count('grant')} under a grant."
-    )
+    with tempfile.TemporaryDirectory(prefix="hilbot-") as project:
+        for region in _REGIONS:
+            await human.check()
+            edit = {"file_path": f"{region}.py", "old_string": "CACHE = False", "new_string": "CACHE = True"}
+            effects = effects_of("Edit", edit, project, project)
+            if decision := await human.approve("Edit", edit, effects=effects):
+                sources.append(decision.source)
+    made = f"Made {len(sources)} of {len(_REGIONS)} edits, {sources.count('grant')} under a grant."
+    await human.say(f"{made} (Only in this demo.)")
 
 
 async def _credit_orders(human: SlackHandler) -> None:
@@ -223,9 +225,11 @@ async def _credit_orders(human: SlackHandler) -> None:
 
 async def _read_logs(human: SlackHandler) -> None:
     await human.check()
-    tell("7. The agent now reads logs on and on. Click Stop run on the tally, or reply `stop run: enough`.")
+    tell("7. The agent now reads logs on and on, until a budget of 5 pages makes it ask.")
+    tell("     Click Stop run on the tally, or reply `stop run: enough`.")
     await human.say("Next I will read all the logs, a page at a time.")
     for page in range(1, _LOG_PAGES + 1):
-        await human.approve("read_log", {"page": page})
+        if not await human.approve("read_log", {"page": page}):
+            break
         await asyncio.sleep(_SECONDS_A_PAGE)
-        await human.check()
+    await human.check()
