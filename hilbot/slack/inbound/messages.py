@@ -4,17 +4,20 @@ import asyncio
 
 from ...core.errors import Unavailable
 from ...core.people import Who
+from ...core.replies import parse_reply
 from ...hub.people import ReplyEdit
 from ..client.api import SlackFailure
 from ..outbound.tags import has_tombstone, is_own
 from ..render.controls import read_card_mark
-from ..wire_text import root_author, tables_in
+from ..render.home import draw_pointer
+from ..wire_text import is_aside, root_author, tables_in, typed_in
 from .intake import Intake, Message
 
 USE_THE_THREAD = (
     "To answer a card, use its buttons or reply in its thread. `/hilbot` lists what waits for you."
 )
 NOT_READ_YET = "hilbot could not record your reply just now. It will read it as soon as it can."
+_MOST_CARDS, _LONGEST_CHOICE = 10, 100  # Any short message in a channel costs a read of so many.
 
 
 async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
@@ -60,7 +63,23 @@ async def _route(intake: Intake, channel: str, root: str, event: Message, messag
         await intake.note_own_posts(channel, [event])
     elif intake.is_reply(event):
         await _take_reply(intake, channel, root, event)
-    elif event.get("channel_type") == "im" and root == event["ts"] and subtype is None and "user" in event:
+    elif root == event["ts"] and subtype in (None, "file_share") and "user" in event:
+        await _point_to_threads(intake, channel, event)
+
+
+async def _point_to_threads(intake: Intake, channel: str, event: Message) -> None:
+    """On a phone, the box under a card is the channel's. Its writer must not think that they have decided."""
+    bot, wire, meant = intake.identity.user_id, event.get("text") or "", []
+    if not event.get("bot_id") and not is_aside(wire, bot):
+        typed = parse_reply(typed_in(event, bot, {}))
+        if typed.is_for_the_bot or len(typed.body) <= _LONGEST_CHOICE:
+            waiting = await intake.threads.newest_in_channel(channel, _MOST_CARDS)
+            named = [each for each in waiting if each.number == typed.number and typed.number_has_colon]
+            offering = [each for each in waiting if each.content.is_option(typed.body)]
+            meant = waiting if typed.is_for_the_bot else named or offering
+    if meant:
+        intake.notices.tell(event["user"], channel, None, draw_pointer(meant))
+    elif event.get("channel_type") == "im":
         intake.notices.tell(event["user"], channel, None, USE_THE_THREAD)
 
 
