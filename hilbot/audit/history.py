@@ -74,9 +74,8 @@ def call_in(event: AuditEvent, shown: dict[str, Any]) -> Call | None:
     if shown.get("effects"):
         with suppress(ValueError):  # An erasure may have taken some of them.
             content = content.model_copy(update={"effects": Effects.model_validate(shown["effects"])})
-    return Call(
-        content, event.channel, None, event.asker, event.run_id, event.requester, at=seconds(event.at)
-    )
+    channel = str(event.data.get("run_channel") or event.channel)  # Rules go by the run, not the card.
+    return Call(content, channel, None, event.asker, event.run_id, event.requester, at=seconds(event.at))
 
 
 @dataclass
