@@ -176,6 +176,7 @@ class Grant(BaseModel):
     requester: str | None
     channel: str
     thread_id: str
+    run_channel: str | None = None  # Where its calls are made, if its card was asked elsewhere.
 
     action: str
     names: list[str]
@@ -216,6 +217,7 @@ class Grant(BaseModel):
             requester=request.requester,
             channel=request.channel,
             thread_id=request.thread_id,
+            run_channel=request.origin.channel if request.origin else None,
             action=call.action or "",
             names=sorted(names_in(call)),
             pinned=_hashes(call, sorted(pinned)),
@@ -249,7 +251,11 @@ class Grant(BaseModel):
         """`by_rules` is what the rules let through, and so the grant need not."""
         cover = (by_rules or Cover()) | Cover(frozenset(self.effects), tuple(self.prefixes.values()))
         project, folder = _place(call)
-        is_here = (call.asker, call.run_id, call.channel) == (self.asker, self.run_id, self.channel)
+        is_here = (call.asker, call.run_id, call.channel) == (
+            self.asker,
+            self.run_id,
+            self.run_channel or self.channel,
+        )
         if not (call.is_approval and is_here and project == self.project):
             return False
         if self.effects:

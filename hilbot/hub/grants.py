@@ -12,11 +12,13 @@ from ..core.actions import Attempt, Terms, Via
 from ..core.admin_events import Actor
 from ..core.calls import Call
 from ..core.change import REFUSED
+from ..core.errors import HilbotError
 from ..core.grants import ENDINGS, End, Grant, Offer, length_words
 from ..core.people import Person
 from ..core.policy import Policy
 from ..core.request import Request
 from ..core.rules import Matches
+from ..core.team import policies_in_force
 from ..store import grants, outbox, threads
 from ..store.runs import StoredRun
 from ..store.transaction import Tx
@@ -88,7 +90,7 @@ def revoke_by_reply(tx: Tx, hub: Hub, targets: Sequence[StoredRun], person: Pers
         grant
         for run in targets
         for grant in grants.unended(tx, run.asker, run.id)
-        if grant.thread_id == run.thread_id
+        if grant.thread_id == run.thread_id or grant.run_channel == run.channel
     ]
     if not found:
         return "No grant is in force in this thread, so that changed nothing."
@@ -152,7 +154,7 @@ class GrantSearch:
         self._givers: dict[str, tuple[Person, bool] | None] = {}
 
     def find(self, tx: Tx, call: Call, matches: Matches, callers: list[Policy]) -> Grant | None:
-        policies = [*(rule.policy for rule in matches.policies), *callers]
+        policies = policies_in_force(matches.policies, callers, call.person)
         if not any(policy.grant_for for policy in policies):
             return None
         names = [rule.name for rule in matches.policies]
@@ -185,5 +187,9 @@ class GrantSearch:
         giver = await workspace.look_up(grant.by.id, groups_in(grant.policies))
         if giver.standing == "lookup_failed" or None in giver.groups.values():
             return None
-        can_read = await workspace.can_read(giver, self._channel)
+        try:
+            channel = await workspace.channel(grant.channel) if grant.run_channel else self._channel
+        except HilbotError:
+            return None
+        can_read = await workspace.can_read(giver, channel)
         return None if can_read is None else (giver, can_read)
