@@ -24,6 +24,7 @@ from .measures import (
     pacing,
     slack_calls,
     stalls,
+    team,
 )
 from .plan import FULL, QUICK, Plan
 from .report import Row, table, tell
@@ -41,6 +42,7 @@ SCENES = {
     ("calls",): slack_calls.measure,
     ("paced",): pacing.measure,
     ("fair",): fairness.measure,
+    ("team",): team.measure,
     ("deadlines",): deadlines.measure,
     ("stalls",): stalls.measure,
     ("idle",): footprint.measure,
@@ -75,7 +77,9 @@ def main() -> int:
         "--only", nargs="+", choices=NAMES, default=NAMES, metavar="NAME", help=f"any of: {', '.join(NAMES)}"
     )
     parser.add_argument("--quick", action="store_true", help="small sizes, for a loop while profiling")
-    parser.add_argument("--calls", type=Path, help="recorded calls of coding agents, for `decisions`")
+    parser.add_argument(
+        "--calls", type=Path, help="recorded calls of coding agents, for `decisions` and `team`"
+    )
     parser.add_argument("--dippy", type=Path, help="a checkout of Dippy, to judge the same shell calls")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hilbot-bench-") as scratch:

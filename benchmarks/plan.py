@@ -14,6 +14,7 @@ class Sizes:
     idle_seconds: float
     audit_events: int
     paced_asks: int
+    team_seconds: float
     share_of_noise: float  # Of each backlog that a quiet run comes behind.
     imports: int
     input_bytes: int  # Of a large request.
@@ -27,6 +28,7 @@ FULL = Sizes(
     idle_seconds=20,  # As long as an agent's long poll, so that it takes in every periodic task.
     audit_events=1_000_000,
     paced_asks=100,
+    team_seconds=120,
     share_of_noise=1,
     imports=11,
     input_bytes=3_950_000,
@@ -39,6 +41,7 @@ QUICK = Sizes(
     idle_seconds=3,
     audit_events=50_000,
     paced_asks=10,
+    team_seconds=15,
     share_of_noise=0.2,
     imports=3,
     input_bytes=400_000,
