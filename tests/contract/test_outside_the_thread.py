@@ -24,7 +24,7 @@ async def test_an_answer_in_the_channel_gets_a_private_pointer_and_talk_gets_non
     for typed in ("no", "Yes!", "reject too much", "#1 approve", "stop run now", "#1: no way"):
         await slack.alice.post("#approvals", typed)
         pointer = await slack.alice.private_message()
-        assert "decided nothing" in pointer.text and approval.permalink in pointer.links
+        assert "decided nothing" in pointer.text and approval.permalink.partition("?")[0] in pointer.links
 
     await slack.alice.click(approval, "Approve")
     await slack.alice.click(question, "Europe")
