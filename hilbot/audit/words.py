@@ -14,7 +14,7 @@ from ..core.audit import PERSON_FACTS, AuditEvent, stamp_of
 from ..core.calls import Call
 from ..core.durations import LONGEST_WAIT
 from ..core.wording import CALL_WORDS, counted
-from .history import History, acted_at, giver
+from .history import AFTER_AN_EDIT, History, acted_at, giver
 from .records import Directory, readable, seconds
 
 UNREADABLE = "This record cannot be read. Run `hilbot audit verify`."
@@ -79,7 +79,7 @@ _FIRST = (
     *("result", "reason"),
 )
 _IN_THE_HEADLINE = ("votes", "quorum", "final", "timed_out")
-_SHOWN_ELSEWHERE = (*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title")
+_SHOWN_ELSEWHERE = (*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title", "given_with")
 _COMMAND_NAME = re.compile(r"\s*(?:cd \S+ && )?(\S{1,40}(?: +[a-z][a-z-]{0,19}(?!\S))?)")
 _LATE_SECONDS = 5
 _FIELD_BASICS = ("name", "label", "type", "many", "required")
@@ -133,6 +133,10 @@ def outcome_facts(event: AuditEvent, *, whole: bool = True) -> list[Fact]:
         data["typed"] = readable(str(event.data["acted_at"]))
     if event.kind == "rules_loaded" and isinstance(text := data.get("text"), str) and not whole:
         data["text"] = f"({counted(len(text.splitlines()), 'line')}, which an export has)"
+    if who := giver(event):
+        data["granted_by"] = f"{who.get('name')} ({who.get('id')})"
+    if str(data.get("warning")).startswith(AFTER_AN_EDIT):
+        data.pop("key", None)  # It is derived from the earlier card's id, and no agent chose it.
     if data.get("status") == "succeeded":
         del data["status"]
     if event.type == "HIL_REQUEST":
