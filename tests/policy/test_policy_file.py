@@ -108,7 +108,7 @@ def refund(expected, *amounts):
     ("starter", "call", "expected"),
     [
         *refund("approved", 1, 50, Decimal("49.99")),
-        *refund("asked", 51, 1000),
+        *refund("who decides", 51, 1000),
         *refund("large", 1001, "5"),
         *refund("rejected", 0, -3),
     ],
