@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from ..core.batches import Batch
 from ..core.errors import Unavailable
@@ -160,8 +160,8 @@ class Replies(Protocol):
     async def mark_gaps(self) -> None:
         """Store any gap that this process has noticed."""
 
-    async def before_call(self, thread_id: str) -> bool:
-        """Apply the unread replies of a thread that has a gap, and say whether none can be left."""
+    async def before_call(self, thread_id: str) -> Literal["read", "queued", "refused"]:
+        """Apply the unread replies of a thread that has a gap. If it was "read", none can be left."""
 
 
 @dataclass

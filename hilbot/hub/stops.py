@@ -247,6 +247,10 @@ UNREAD = (
     "hilbot was away, and Slack will not let it read this run's thread, which may hold a stop. "
     "Try again, and if it goes on, run `hilbot doctor`."
 )
+QUEUED = (
+    "hilbot was away, and is reading each run's thread for a stop, as fast as Slack allows. "
+    "This run is waiting its turn. Nothing needs fixing: try again in a moment."
+)
 _ATTEMPTS = 3
 
 
@@ -265,13 +269,14 @@ async def write_after_read_back(
             rolled back. Any other stands, as the thread is read before a person's answer counts. So does
             one that a rule allows while Slack is down, or an outage would halt work that needs nobody.
     """
-    attempts_left = _ATTEMPTS
+    attempts_left, why_unread = _ATTEMPTS, QUEUED
 
     async def read_back(thread_ids: list[str]) -> None:
-        nonlocal attempts_left
+        nonlocal attempts_left, why_unread
         await hub.database.write(partial(threads.mark_if_behind, thread_ids=thread_ids))
-        were_read = all([await hub.replies.before_call(each) for each in thread_ids])
-        attempts_left = attempts_left - 1 if were_read else 0
+        readings = {await hub.replies.before_call(each) for each in thread_ids}
+        attempts_left = attempts_left - 1 if readings == {"read"} else 0
+        why_unread = UNREAD if "refused" in readings else QUEUED
 
     def guarded(tx: Tx) -> T:
         run = run_of(tx)
@@ -282,7 +287,7 @@ async def write_after_read_back(
             raise Needs(partial(read_back, behind))
         result = work(tx)
         if behind and releases(result) and not (is_down and _is_allowed_by_rule(result)):
-            raise Needs(partial(read_back, behind)) if attempts_left else Unavailable(UNREAD)
+            raise Needs(partial(read_back, behind)) if attempts_left else Unavailable(why_unread)
         return result
 
     async def transact() -> T:

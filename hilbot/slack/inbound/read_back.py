@@ -52,13 +52,13 @@ class CatchUp:
         await self._intake.reads.take(Need.WAITED_FOR)  # It goes ahead in any case, and others give way.
         await self._intake.read_back(await self._threads.thread(thread_id))
 
-    async def before_call(self, thread_id: str) -> bool:
+    async def before_call(self, thread_id: str) -> Reading:
         thread = await self._threads.thread(thread_id)
         async with self._intake.turn(thread.channel, thread.ts):
             if (await self._threads.thread(thread_id)).gap is None:
-                return True
+                return "read"
         # With the turn given up, as a click there must not wait for the budget.
-        return await self._intake.reads.wait() and await self.read(thread) == "read"
+        return await self.read(thread) if await self._intake.reads.wait() else "queued"
 
     async def before_deadline(self, request: Request) -> Reading:
         intake = self._intake
