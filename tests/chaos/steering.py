@@ -38,6 +38,7 @@ class Steering:
         await asyncio.gather(*self._stops.values(), *self._revocations, return_exceptions=True)
 
     def notice(self, message: Message) -> None:
+        message = message.snapshot()  # A grant's line loses its button when the grant ends.
         for block in blocks_of(message):
             for button in block["elements"] if block["type"] == "actions" else ():
                 _, verb, request, *_ = button["action_id"].split(":")
