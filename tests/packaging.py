@@ -79,8 +79,13 @@ def install(url, extra, folder):
 
 
 def check_rules(program, extra, folder):
-    """Conditions and shell commands work with the extra. Without it, the error names it."""
-    rules = ROOT / "examples/policies/coding-agent.toml"
+    """The starter files are in the wheel. Conditions work with the extra, and without it the error names it."""
+    for starter in ("coding-agent", "refunds"):
+        rules = folder / f"{starter}.toml"
+        init = [program, "policy", "init", starter, "--file", rules]
+        subprocess.run(init, cwd=folder, env=outside_the_checkout(), check=True)
+    check = [program, "policy", "check", "--file", "coding-agent.toml"]
+    subprocess.run(check, cwd=folder, env=outside_the_checkout(), check=True)
     checked = subprocess.run(
         [program, "policy", "check", "--file", rules],
         cwd=folder,
