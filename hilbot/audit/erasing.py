@@ -188,6 +188,8 @@ async def _visit(scrubber: Scrubber, store: Store, run_id: str | None) -> None:
     for channel, ts, is_shared in store.read(partial(erasure.threads_of_run, run_id=run_id)):
         await scrubber.thread(channel, ts, is_the_runs_own=not is_shared)
     for channel, since in store.read(partial(erasure.channels_with_copies, run_id=run_id)).items():
+        for ts in store.read(partial(erasure.runless_roots, channel=channel, since=since)):
+            await scrubber.thread(channel, ts)
         await scrubber.channel(channel, since, with_threads=False)
 
 

@@ -13,7 +13,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from ..core.errors import HilbotError, Unavailable
 from ..core.timings import timings
 from ..core.wire import new_id
-from ..hub import restores
+from ..hub import restores, tallies
 from ..hub.audit_channel import copy_decisions
 from ..hub.delivery import Delivery
 from ..hub.hub import Hub
@@ -36,7 +36,7 @@ from ..slack.inbound.intake import Intake
 from ..slack.inbound.read_back import CatchUp, GapCloser
 from ..slack.outbound.sender import AGENT_FIRST_SECONDS, Sender
 from ..slack.render.batches import fits_one_card
-from ..store import leases, metadata
+from ..store import followers, leases, metadata
 from ..store.database import Database
 from ..store.dialects import Sqlite
 from . import setup
@@ -128,6 +128,7 @@ class Bot:
             await database.start()
             restores.watch(database.store)
             await database.write(partial(metadata.bind_to_app, app=identity.app))
+            await database.write(partial(followers.start, name=tallies.FOLLOWER))
             bot = cls(settings, api, identity, database, clock)
             if is_down:
                 last_seen.recall(bot._workspace)
@@ -141,6 +142,9 @@ class Bot:
             try:
                 yield bot
             finally:
+                with suppress(Unavailable, TimeoutError):
+                    async with asyncio.timeout(flush_seconds):
+                        await tallies.finish(database)
                 if not await bot._sender.flush(flush_seconds):
                     log.warning(
                         "Some messages have not reached Slack yet. The next hilbot to run sends them."
@@ -211,6 +215,7 @@ class Bot:
             timings.prune_check, Pruner(hub, setup.database_url(settings, self.identity)).prune_if_due
         )
         self.after_commits(Timers(hub, self._catch_up.before_deadline).run, gather=timings.tick)
+        self.after_commits(partial(tallies.follow_calls, hub.database), gather=timings.tick)
         self.after_commits(partial(copy_decisions, hub), gather=timings.audit_channel)
         self.after_commits(partial(withdraw_orphans, hub, settings.hilbot_revoke_grace_seconds), gather=1)
         home = self._home.publisher

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from .request import Request
 
+LIST_TITLE = "Automatic calls, with times in UTC"
 _MOST_ACTIONS = 6  # Named for each rule. An agent can make up any number of them.
 
 

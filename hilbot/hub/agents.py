@@ -26,10 +26,10 @@ from ..core.protocol import (
 )
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..store import audit_write, files, handled, leases, notes, outbox, requests, runs, stops
+from ..store import audit_write, files, handled, leases, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import approvals, calls, commit
+from . import approvals, calls, commit, notes
 from .door import Door
 from .files import attach_to_remark
 from .hub import Channel, Hub

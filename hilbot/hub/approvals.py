@@ -11,9 +11,9 @@ from ..core.change import Change
 from ..core.request import Request
 from ..core.rules import PolicyFile
 from ..core.stops import was_stopped
-from ..store import audit_write, grants, notes, requests, stops
+from ..store import audit_write, grants, requests, stops
 from ..store.transaction import Tx
-from . import budgets, commit
+from . import budgets, commit, notes
 
 
 def why_void(

@@ -20,9 +20,8 @@ from ..core.errors import HilbotError
 from ..core.protocol import NewRequest
 from ..core.request import Request
 from ..core.results import Claim, Result
-from ..store import notes
 from ..store.transaction import Tx
-from . import approvals
+from . import approvals, notes
 from .commit import commit
 from .door import Door
 from .hub import Channel, Hub

@@ -10,11 +10,11 @@ from ..core.change import Change, masked_for_record, revealed_by
 from ..core.masking import mask_record
 from ..core.request import Request
 from ..core.stops import was_stopped
-from ..store import audit_write, notes, outbox, requests
+from ..store import audit_write, outbox, requests
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import budgets, messages, repeats, tallies
+from . import budgets, messages, notes, repeats
 
 
 def commit(tx: Tx, change: Change) -> None:
@@ -24,8 +24,6 @@ def commit(tx: Tx, change: Change) -> None:
         request.version += 1
     if request.ending and request.ending.at == change.now:
         repeats.remember(tx, request)
-    if not request.has_card and any(entry.kind in ("failed", "unknown") for entry in change.entries):
-        tallies.count_failure(tx, request)
     budgets.give_back_if_unused(tx, change)
     messages.queue(tx, change, to_post)
     requests.save(tx, request, announce=change.changed and request.has_card)

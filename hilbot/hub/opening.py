@@ -104,7 +104,7 @@ class Opening:
             self._ask(tx, request, thread, earlier, forgotten)
             return request
         request.would_ask = [*(rule.policy for rule in self.judged.matches.policies), *self.callers]
-        store_decided(tx, _opened(hub, request, new), ruling, thread)
+        store_decided(tx, _opened(hub, request, new), ruling)
         if is_allowed:
             budgets.charge(tx, now, request, self.judged.matches)
         if grant and ruling.source == "grant":
@@ -287,14 +287,17 @@ def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
 # Storing a request that is decided as it opens. It has no card, and is claimed like any other.
 
 
-def store_decided(tx: Tx, change: Change, ruling: Ruling, thread: Thread) -> None:
+def store_decided(tx: Tx, change: Change, ruling: Ruling) -> None:
     """`change` holds the request's opening."""
     request, first_event = change.request, len(tx.events)
-    tally = tallies.of_run(tx, request)
+    # A denial is counted at once, since the next must know whether it is a repeat.
+    tally = None if ruling.outcome == "approved" else tallies.of_run(tx, request)
     rulings.decide(
         change,
         ruling,
-        repeat=ruling.outcome == "rejected" and tally.has_denied(ruling.rule, request.content.action_name),
+        repeat=tally is not None
+        and ruling.outcome == "rejected"
+        and tally.has_denied(ruling.rule, request.content.action_name),
     )
     lines = commit.append_entries(tx, change)
     request.opened_seq = tx.events[first_event].seq
@@ -302,4 +305,5 @@ def store_decided(tx: Tx, change: Change, ruling: Ruling, thread: Thread) -> Non
     requests.add(tx, request)
     items = (Item("line", request.id, {"seq": event.seq}) for event in lines)
     outbox.add(tx, request.thread_id, request.channel, *items)
-    tallies.count(tx, tally, request, thread, has_line=bool(lines))
+    if tally:
+        tallies.count(tx, tally, [request], has_line=bool(lines))

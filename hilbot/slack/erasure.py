@@ -10,17 +10,18 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..core.batches import numbered
 from ..core.erasure import Selection
+from ..core.tallies import LIST_TITLE
 from .client.api import SlackApi, SlackFailure
-from .client.files import download
+from .client.files import download, upload
 from .client.identity import Identity
 from .client.reading import CLOSED_TO_THE_BOT, channels, each, patiently
 from .outbound.tags import is_own
 from .render.audit_channel import CHECKPOINT_TITLE
 from .render.audit_lines import CARD_MARK, ERASED, draw_erased, draw_erased_line, read_audit_marks
-from .render.blocks import Block, Drawn, leaf, one_line, paragraph
+from .render.blocks import Block, Drawn, box, leaf, one_line, paragraph
 from .render.controls import read_card_mark
 from .render.merged import MERGED_MARK, PART_MARK, REMARK_MARK
-from .render.tallies import LATEST_LABEL, LATEST_MARK, TALLY_TITLE
+from .render.tallies import CALL_START, LATEST_LABEL, LATEST_MARK, LIST_MARK, TALLY_TITLE
 from .wire_text import tables_in
 
 T = TypeVar("T")
@@ -141,6 +142,7 @@ _CARD_NUMBERS = re.compile(r"\*(#\d[^A-Z*]*)")
 _GENERATED = re.compile(r"<!date\^[^>]*>|record \d+(?:,| ·) [0-9a-f]{12}|\S+/archives/\w+/p\d{16}\S*")
 _RUN = re.compile(r"(?:^| · )run (.+?)(?:$| · )", re.M)
 _TAG = "post:"
+_LISTED = re.compile(rf"{CALL_START}(\d{{1,18}}) · (?:[\d :-]+ · )?(.*)")
 _HOLD_WORDS = (
     *("text", "value", "url", "elements", "fields", "rows"),
     *("accessory", "options", "blocks", "attachments"),
@@ -185,6 +187,10 @@ class ThreadJudge:
         tail = [{"type": "divider", "block_id": tag} for tag in tags]
         if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
             return None  # It has its record's mark, and none of that record's content.
+        if blocks and blocks[0].get("block_id") == LIST_MARK:
+            rest = self.list_without(listed := _text(blocks[1]))
+            kept = [blocks[0], blocks[1] | {"elements": box(rest)}, *blocks[2:]]
+            return None if rest == listed else Drawn(LIST_TITLE, kept)
         if blocks and blocks[0].get("block_id") == MERGED_MARK:
             return self._merged(blocks)
         if read_audit_marks(blocks):
@@ -213,6 +219,26 @@ class ThreadJudge:
         fate = self.fate_by_name(message.get("text") or "")
         is_taken = self.selects(words(message)) if fate is None else fate
         return Drawn(ERASED, [draw_erased(None), *tail]) if is_taken else None
+
+    def list_without(self, listed: str) -> str:
+        """A list of automatic calls, in which each erased one keeps only its record's number."""
+        lines, is_run_taken = listed.split("\n"), False
+        for position, line in enumerate(lines):
+            if call := _LISTED.fullmatch(line):
+                fate = self._fates.fate_of_record(int(call[1]))
+                # A pruned call is known only by what the list shows of it.
+                if fate or (fate is None and call[2] != ERASED and (is_run_taken or self._holds(call[2]))):
+                    lines[position] = f"{CALL_START}{call[1]} · {ERASED}"
+            elif line and line != ERASED:
+                self.run_id = named[1] if (named := _RUN.search(line)) else None
+                if is_run_taken := self.selects(line):
+                    lines[position] = ERASED
+            else:
+                is_run_taken = False
+        return "\n".join(lines)
+
+    def _holds(self, text: str) -> bool:
+        return self._selection.run_id is None and self.selects(text)
 
     def _shared_card(self, message: Message, rows: list[int], erased: Drawn) -> Drawn | None:
         fates = {number: self._fate_of_row(number) for number in rows}
@@ -441,11 +467,34 @@ class Scrubber:
         link, place = self._link(channel, message), {"channel": channel, "ts": message["ts"]}
         judge.turn_to(message, link)
         if files := message.get("files"):
-            for file in files:
-                if file.get("mode") != "tombstone" and await self._is_taken(message, file, judge, link):
+            for file in (file for file in files if file.get("mode") != "tombstone"):
+                if message.get("text") == LIST_TITLE:
+                    await self._replace_list(channel, message, file, judge)
+                elif await self._is_taken(message, file, judge, link):
                     await self._change("files", link, "files.delete", file=file["id"])
         elif drawn := judge.rewritten(as_posted(message)):
             await self._change("messages", link, "chat.update", **place, **replacing(message, drawn))
+
+    async def _replace_list(self, channel: str, message: Message, file: Message, judge: ThreadJudge) -> None:
+        """A file cannot be edited, so what stays of it is uploaded anew before it is deleted."""
+        api, link = self._api, self._link(channel, message)
+        content = await self._try(partial(download, api, file), f"Could not search the file at {link}")
+        listed = (content or b"").decode(errors="replace")
+        if (rest := judge.list_without(listed)) == listed:
+            return
+
+        async def share() -> object:
+            files = [{"id": await upload(api, file["name"], rest.encode()), "title": file["name"]}]
+            place = {"channel_id": channel, "thread_ts": message.get("thread_ts")}
+            sharing = api.client.files_completeUploadExternal(
+                files=files, initial_comment=LIST_TITLE, **place
+            )
+            return await api.guard("files.completeUploadExternal", sharing)
+
+        has_others = any(not line.endswith(ERASED) for line in rest.splitlines())
+        if self._before_change and has_others and await self._try(share, f"Could not erase {link}") is None:
+            return
+        await self._change("files", link, "files.delete", file=file["id"])
 
     async def _is_taken(self, message: Message, file: Message, judge: ThreadJudge, link: str) -> bool:
         name = str(file.get("name"))

@@ -17,7 +17,7 @@ PAGE = 200
 _CURSOR = select(cursors.c.seq).where(cursors.c.name == bindparam("follower"))
 _MOVE = update(cursors).where(cursors.c.name == bindparam("follower"))
 _RECORDS_AFTER = (
-    select(audit.c.seq, audit.c.at, audit.c.type, audit.c.permalink)
+    select(audit.c.seq, audit.c.at, audit.c.type, audit.c.kind, audit.c.request_id, audit.c.permalink)
     .where(audit.c.seq > bindparam("cursor"))
     .order_by(audit.c.seq)
     .limit(bindparam("most"))

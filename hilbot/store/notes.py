@@ -8,7 +8,7 @@ from .schema import notes
 from .transaction import Tx
 
 _DUE = (
-    select(notes.c.seq, notes.c.text)
+    select(notes.c.seq, notes.c.text, notes.c.given_to)
     .where(notes.c.asker == bindparam("asker"), notes.c.run_id == bindparam("run_id"))
     .where(or_(notes.c.given_to.is_(None), notes.c.given_to == bindparam("taker")))
     .order_by(notes.c.seq)
@@ -24,14 +24,15 @@ def count_waiting(tx: Tx, asker: str, run_id: str) -> int:
     return int(tx.run(select(func.count()).where(waiting)).scalar_one())
 
 
-def take(tx: Tx, asker: str, run_id: str, taker: str) -> list[str]:
-    """The same `taker` gets its notes again, so that a lost response loses none."""
+def take(tx: Tx, asker: str, run_id: str, taker: str) -> tuple[list[str], list[int]]:
+    """The texts, and the new ones' records. A `taker` gets its own again, so a lost response loses none."""
     rows = tx.direct(_DUE, asker=asker, run_id=run_id, taker=taker).fetchall()
-    if rows:
-        tx.run(update(notes).where(notes.c.seq.in_([seq for seq, _ in rows])).values(given_to=taker))
-    return [json.loads(text) for _, text in rows]
+    if new := [seq for seq, _, given_to in rows if given_to is None]:
+        tx.run(update(notes).where(notes.c.seq.in_(new)).values(given_to=taker))
+    return [json.loads(text) for _, text, _ in rows], new
 
 
-def give_back(tx: Tx, asker: str, run_id: str, taker: str) -> None:
+def give_back(tx: Tx, asker: str, run_id: str, taker: str) -> list[int]:
+    """Returns their records' numbers."""
     taken = (notes.c.asker == asker) & (notes.c.run_id == run_id) & (notes.c.given_to == taker)
-    tx.run(update(notes).where(taken).values(given_to=None))
+    return sorted(tx.run(update(notes).where(taken).values(given_to=None).returning(notes.c.seq)).scalars())

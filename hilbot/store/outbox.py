@@ -15,7 +15,11 @@ from .transaction import Tx
 # A "text" is part of a file that could not be uploaded.
 # A "summary" is a tally or a checkpoint for the audit channel.
 # A "batch" is a shared card. Its `request_id` is that of its first call, and a "tally"'s is its own id.
+# A "list" names automatic calls by the ids in its payload's `calls`, as a "file" can.
+# A "receipt" says that the agent has collected notes.
 Kind = Literal[
+    "list",
+    "receipt",
     "tally",
     "retally",
     "batch",
@@ -220,6 +224,16 @@ def has_post_in_flight(tx: Tx, channel: str) -> bool:
     # Few rows have a tag, and this form keeps the planner on that index.
     tried = tx.skip_set_aside(select(outbox.c.bucket).where(outbox.c.tag > ""), outbox)
     return f"post:{channel}" in tx.run(tried).scalars().all()
+
+
+def has_urgent_post(tx: Tx, channel: str, now: float) -> bool:
+    """Whether a card, a card's file or a list of calls waits its turn in the channel."""
+    is_urgent = (outbox.c.lane != Lane.REST.value) | outbox.c.kind.in_(("list", "file"))
+    query = _ANY.join(threads, threads.c.id == outbox.c.thread_id).where(
+        ~threads.c.broken, threads.c.failures == 0
+    )
+    query = query.where(outbox.c.bucket == f"post:{channel}", outbox.c.not_before <= now, is_urgent)
+    return tx.run(tx.skip_set_aside(query, outbox)).first() is not None
 
 
 def count(tx: Tx, thread_id: str | None = None) -> int:

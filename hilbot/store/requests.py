@@ -162,6 +162,12 @@ def among(tx: Tx, ids: Iterable[str]) -> list[Request]:
     return _where(tx, requests.c.id.in_(ids))
 
 
+def without_cards(tx: Tx, ids: Iterable[str]) -> list[Request]:
+    """In the order in which they were made."""
+    found = _where(tx, requests.c.id.in_(list(ids)), requests.c.number < 0)
+    return sorted(found, key=lambda request: request.opened_seq)
+
+
 def open_of(tx: Tx, asker: str, run_id: str) -> list[Request]:
     """An empty asker or run id stands for all."""
     return sorted(_where(tx, *_open_in_scope(asker, run_id)), key=lambda request: request.opened_seq)

@@ -1,12 +1,14 @@
-"""Queries on tallies."""
+"""Queries on tallies, and on the calls that their threads have yet to list."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from ..core.tallies import Tally
-from .schema import outbox, tallies
+from .schema import outbox, requests, tallies, unlisted
 from .transaction import Tx
 
 _STATE = select(tallies.c.state).where(tallies.c.id == bindparam("id"))
@@ -33,3 +35,44 @@ def save(tx: Tx, tally: Tally) -> None:
 
 def is_queued(tx: Tx, tally: Tally) -> bool:
     return bool(tx.direct(_QUEUED, thread_id=tally.thread_id, id=tally.id).fetchall())
+
+
+def mark_unlisted(tx: Tx, tally_id: str, request_ids: Sequence[str], at: float) -> None:
+    statement = tx.upsert(unlisted)
+    moved = {"tally_id": statement.excluded.tally_id, "at": statement.excluded.at}
+    statement = statement.on_conflict_do_update(index_elements=["request_id"], set_=moved)
+    ids = list(dict.fromkeys(request_ids))
+    for start in range(0, len(ids), 200):
+        tx.run(
+            statement.values(
+                [{"request_id": id, "tally_id": tally_id, "at": at} for id in ids[start : start + 200]]
+            )
+        )
+
+
+def calls_of(tx: Tx, tally: Tally) -> list[str]:
+    """The ids of its run's requests that have no card."""
+    its = (
+        requests.c.thread_id == tally.thread_id,
+        requests.c.asker == tally.asker,
+        requests.c.run_id == tally.run_id,
+    )
+    return list(tx.run(select(requests.c.id).where(*its, requests.c.number < 0)).scalars())
+
+
+def backlogs(tx: Tx) -> Sequence[Any]:
+    """Each tally with unlisted calls, their number, and the earliest and latest time. The oldest is first."""
+    times = func.min(unlisted.c.at), func.max(unlisted.c.at)
+    query = select(unlisted.c.tally_id, func.count(), *times).group_by(unlisted.c.tally_id)
+    return tx.run(query.order_by(times[0])).all()
+
+
+def take_unlisted(tx: Tx, tally_id: str, most: int) -> list[str]:
+    """In the order in which they were made, and without those that have been erased."""
+    query = select(unlisted.c.request_id, requests.c.id).outerjoin(
+        requests, requests.c.id == unlisted.c.request_id
+    )
+    query = query.where(unlisted.c.tally_id == tally_id).order_by(requests.c.number.desc().nulls_last())
+    rows = tx.run(query.limit(most)).all()
+    tx.run(delete(unlisted).where(unlisted.c.request_id.in_([row.request_id for row in rows])))
+    return [row.id for row in rows if row.id]

@@ -60,7 +60,19 @@ async def home(slack, card):
     await (await slack.alice.modal()).click("Finish")
 
 
-STEPS = (click, broadcast, reply, approval, form, review, batch, home)
+async def pdf(slack, card):
+    await slack.alice.reply(card, "", file=("a.pdf", b"%PDF-1.7"))
+
+
+async def table(slack, card):
+    await slack.alice.reply(card, "", table=[["my-private-words", 1]])
+
+
+async def skip(slack, card):
+    await slack.alice.reply(card, "skip")
+
+
+STEPS = (click, broadcast, reply, approval, form, review, batch, home, pdf, table)
 
 
 async def follow_the_steps(slack, steps=STEPS, *, opens_dialogs=True):

@@ -48,7 +48,7 @@ async def test_every_check_passes_and_leaves_nothing(slack, human, tmp_path):
     del found["Log"]  # A slow machine can make the bot warn.
     assert [finding for finding in found.values() if finding.verdict != "ok"] == []
     assert "took 10,000 characters of blocks, and refused 12,000" in found["Size"].text
-    assert "so 2 remain" in found["Clean-up"].text and "my-private-words" not in str(found)
+    assert "so 4 remain" in found["Clean-up"].text and "my-private-words" not in str(found)
     assert left_by_the_bot(slack) == [earlier] and audit(None) == record
     assert "Nothing is waiting" in slack.alice.current_home.text
     assert [call.result["ok"] for call in slack.calls if call.method == "files.delete"] == [True]
@@ -71,10 +71,11 @@ async def test_it_tells_where_slack_differs_and_what_was_not_tried(slack, monkey
     slack.faults.error("chat.update", "invalid_blocks")
     steps = [person.click, clicking(tour.IN_THREAD), answer_in_the_modal]
     steps += [clicking("Approve"), other_form, clicking("Stop"), clicking("Approve all"), clicking("Finish")]
+    steps += [person.skip, person.skip]
 
     found = await run_check(person.follow_the_steps(slack, steps, opens_dialogs=False))
 
-    assert having("ok", found) == {"Set-up", "Click", "Clean-up"}
+    assert having("ok", found) == {"Set-up", "Click", "Erasure", "Clean-up"}
     assert having("FAIL", found) == {"Blocks", "Posts", "Cards"}
     assert "/hilbot help (missing required field: text at /0)" in found["Blocks"].text
     assert "aside:" in found["//"].text and "count" in found["Form"].text
@@ -128,7 +129,7 @@ async def test_a_sample_says_what_it_is_and_a_home_that_never_showed_is_put_down
     def having_button(label):
         return [message for message in slack.messages() if label in message.buttons]
 
-    for step in ("_broadcast", "_reply", "_approval", "_form", "_review", "_batch"):
+    for step in ("_broadcast", "_reply", "_approval", "_form", "_review", "_batch", "_pdf", "_table"):
         monkeypatch.setattr(tour.Tour, step, passed)
     monkeypatch.setattr(tour.Tour, "_home", walk_away)
 

@@ -8,11 +8,14 @@ from typing import Any
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from ...core.erasure import SearchText, Selection
 from ...core.wire import new_id
 from ...slack.client.api import SlackApi, SlackFailure
-from ...slack.client.reading import patiently
+from ...slack.client.identity import Identity
+from ...slack.client.reading import each, patiently
+from ...slack.erasure import Scrubber
 from ...slack.outbound.tags import tagged
-from ...slack.render.blocks import Drawn, box, rich_text, size
+from ...slack.render.blocks import Drawn, box, paragraph, rich_text, size, table
 from ...slack.render.messages import draw_plain
 from .findings import Finding
 from .samples import Samples
@@ -20,6 +23,16 @@ from .samples import Samples
 _SIZES = (8_000, 10_000, 12_000, 14_000, 20_000, 40_000)  # hilbot aims to keep its messages under the first.
 _TOO_LARGE = ("msg_blocks_too_long", "msg_too_long", "invalid_blocks")
 _SECONDS_APART = 2.0  # Half of the channel's rate, so that the person's cards are not held up.
+
+
+class _NothingStored:
+    """No sample is in a database, so an erasure goes by what Slack shows."""
+
+    def fate_of_request(self, request_id: str) -> None: ...
+
+    def fate_of_row(self, channel: str, root: str, number: int) -> None: ...
+
+    def fate_of_record(self, seq: int) -> None: ...
 
 
 class Gallery:
@@ -46,6 +59,33 @@ class Gallery:
         if refused:
             return Finding("FAIL", "Posts", f"Slack did not take: {'; '.join(refused)}")
         return Finding("ok", "Posts", f"Slack took one of each of {len(samples.messages)} messages")
+
+    async def erase_table(self, identity: Identity) -> Finding:
+        """Slack's pages differ on where a bot's table is when it is read back."""
+        word, root = f"cell{new_id()[-12:]}", self._root or ""
+        blocks = [rich_text(paragraph("A table to erase")), table([["Sample"], [word]], ["left"])]
+
+        async def is_shown() -> bool:
+            replies = each(self._api, "conversations.replies", "messages", channel=self._channel, ts=root)
+            return word in json.dumps([message async for message in replies])
+
+        scrubber = Scrubber(
+            self._api, identity, Selection(None, SearchText(word)), _NothingStored(), lambda: None
+        )
+        try:
+            await self._post(Drawn("A table to erase", blocks))
+            if not await is_shown():
+                return Finding(
+                    "FAIL", "Erasure", "Slack did not give the bot's table back, so none can be searched."
+                )
+            await scrubber.thread(self._channel, root)
+            if await is_shown():
+                return Finding(
+                    "FAIL", "Erasure", " ".join(["The bot's table was not erased.", *scrubber.failures])
+                )
+        except SlackFailure as failure:
+            return Finding("FAIL", "Erasure", f"It was not tried ({failure}).")
+        return Finding("ok", "Erasure", "the bot's own table was read back, and erased")
 
     async def find_size_cap(self) -> Finding:
         """Slack publishes no figure, and does not say whether it counts characters or bytes."""

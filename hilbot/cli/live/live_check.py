@@ -14,6 +14,7 @@ from ...core.masking import mask_text, visible
 from ...core.wire import new_id
 from ...settings import Settings, reveal
 from ...slack.client.api import SlackApi, SlackFailure
+from ...slack.client.identity import Identity
 from ...slack.directory.people import People
 from ...slack.directory.workspace import SlackWorkspace
 from ..access import count_other_sockets, slack_api
@@ -23,7 +24,7 @@ from .samples import Samples, draw_samples
 from .threads import RecordingClient, Threads, recording_warnings
 from .tour import AFTER_STEPS, STEPS, Tour
 
-CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Log", "Blocks", "Posts", "Size", "Clean-up")
+CHECKS = ("Set-up", *STEPS, *AFTER_STEPS, "Cards", "Log", "Blocks", "Posts", "Erasure", "Size", "Clean-up")
 
 _SECOND_APP = (
     "make a second app with `hilbot manifest --name hilbot-dev`, and run this with that app's two tokens"
@@ -99,7 +100,7 @@ async def _run(settings: Settings, report: Report, tell: Callable[[str], None], 
                 return report(Finding("FAIL", "Posts", str(failure.for_caller(place))))
             unattended = (
                 asyncio.create_task(_validate(api, samples)),
-                asyncio.create_task(_post(gallery, samples)),
+                asyncio.create_task(_post(gallery, samples, identity)),
             )
             try:
                 tell(f"Go to {place} in Slack. Ctrl-C ends the check, and deletes its messages.")
@@ -152,8 +153,12 @@ async def _validate(api: SlackApi, samples: Samples) -> list[Finding]:
     return [await validate_samples(api, samples)]
 
 
-async def _post(gallery: Gallery, samples: Samples) -> list[Finding]:
-    return [await gallery.post_samples(samples), await gallery.find_size_cap()]
+async def _post(gallery: Gallery, samples: Samples, identity: Identity) -> list[Finding]:
+    return [
+        await gallery.post_samples(samples),
+        await gallery.erase_table(identity),
+        await gallery.find_size_cap(),
+    ]
 
 
 async def _collect(tasks: Sequence[asyncio.Task[list[Finding]]], report: Report) -> None:

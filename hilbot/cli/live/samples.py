@@ -38,7 +38,7 @@ from ...slack.render.messages import (
     draw_stop_offer,
 )
 from ...slack.render.modals import draw_modal, draw_notice_modal
-from ...slack.render.tallies import draw_tally
+from ...slack.render.tallies import draw_list, draw_tally
 
 # The made-up things that the live check asks about. Nothing acts on the answers.
 
@@ -162,6 +162,7 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
     return {
         "audit line": draw_audit_line(*lines[0]),
         "shared card's audit lines": draw_audit_groups([lines]),
+        "list of automatic calls": draw_list([allowed]),
         "tally": draw_tally(tally, allowed),
         "audit channel's summary": draw_summary(
             {"automatic": {"allow rule C": {"sample": 3}}, "since": now}, ["C"]

@@ -15,7 +15,7 @@ from .threads import RecordingClient, Threads
 
 Outcome = tuple[Verdict, str]
 
-STEPS = ("Click", "Broadcast", "Reply", "Approval", "Form", "Review", "Batch", "Home")
+STEPS = ("Click", "Broadcast", "Reply", "Approval", "Form", "Review", "Batch", "Home", "PDF", "Table")
 AFTER_STEPS = ("//", "Upload", "Modals")
 
 IN_CHANNEL, IN_THREAD = "They show in the channel", "Only in the thread"
@@ -32,7 +32,8 @@ _NO_HOME = (
     "Home was never shown. If you opened it, check that Event Subscriptions are on in the app's settings, "
     "and list app_home_opened."
 )
-_ADVICE = {"Click": _NO_CLICK, "Reply": _NO_REPLY}
+_HELD = "If you did reply, the bot has told you in the thread why that decided nothing."
+_ADVICE = {"Click": _NO_CLICK, "Reply": _NO_REPLY, "PDF": _HELD, "Table": _HELD}
 
 
 class Tour:
@@ -54,7 +55,7 @@ class Tour:
         """It ends early if nobody comes, or if two steps in a row get no answer."""
         steps: tuple[Callable[[], Awaitable[Outcome]], ...] = (
             *(self._click, self._broadcast, self._reply, self._approval),
-            *(self._form, self._review, self._batch, self._home),
+            *(self._form, self._review, self._batch, self._home, self._pdf, self._table),
         )
         last_was_missed = True
         for self._number, (name, step) in enumerate(zip(STEPS, steps, strict=True), 1):
@@ -184,6 +185,25 @@ class Tour:
         if self._recording.modal_titles() == earlier:
             return "warn", "Home was shown, and no card was opened from it."
         return "ok", "Home was shown, and opened a card"
+
+    async def _pdf(self) -> Outcome:
+        decision = await self._human.ask(
+            self._instruct("Reply in the thread with any small PDF, or with `skip`.")
+        )
+        if not decision.attachments:
+            return "warn", "The answer had no file, so fetching one was not tried."
+        if not any(b"%PDF-" in file.content[:1024] for file in decision.attachments):
+            return "FAIL", "What the bot fetched is no PDF. If you sent one, Slack gave something else."
+        return "ok", "a PDF reached the agent"
+
+    async def _table(self) -> Outcome:
+        prompt = self._instruct("Paste a few cells of a spreadsheet as a reply, or reply `skip`.")
+        if not any(line.startswith("| ") for line in (await self._human.get_input(prompt)).splitlines()):
+            return (
+                "warn",
+                "The answer had no table. If Slack showed yours as one, it did not reach the agent.",
+            )
+        return "ok", "a pasted table reached the agent"
 
     def _modals(self) -> Finding:
         labels = {control.modal.title: control.label for control in CONTROLS.values() if control.modal}

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.files import mask_file
 from ...core.request import CardMark
-from ...store import files, handled, outbox
+from ...store import files, handled, outbox, requests
 from ...store.outbox import Item
 from ...store.transaction import Tx
 from ..door import off_loop
@@ -68,6 +68,12 @@ class Delivery:
 
         await self._finish(job, settle)
 
+    async def load_calls(self, job: Job) -> None:
+        """A few at a time, so that no click waits behind a long list."""
+        ids = job.first.payload.get("calls", ())
+        pages = (partial(requests.without_cards, ids=ids[at : at + 25]) for at in range(0, len(ids), 25))
+        job.calls = [call for page in pages for call in await self._database.read(page)]
+
     async def load_file(self, job: Job) -> None:
         """Apart from `next_job`, as every sender would wait behind a large file."""
         payload = job.first.payload
@@ -75,7 +81,7 @@ class Delivery:
             stored = await self._database.read(partial(files.get, **payload["stored"]))
             # An earlier release stored files unmasked.
             job.content = stored and await off_loop(stored, partial(mask_file, stored))
-        else:
+        elif "text" in payload:
             job.content = payload["text"].encode()
 
     async def tag_upload(self, job: Job, tag: str) -> bool:

@@ -11,7 +11,7 @@ from ...core.request import Request
 from ...store import outbox, rate_limits, requests, threads, turns
 from ...store.outbox import Item
 from ...store.transaction import Tx
-from .. import commit
+from .. import commit, tallies
 from . import files, receipts
 from .jobs import Job, has_lease, release
 
@@ -113,6 +113,8 @@ def _send_as_text(tx: Tx, job: Job, failure: Failure, now: float) -> None:
     item = job.first
     if not outbox.has(tx, item):  # Its message came after all.
         return
+    if "calls" in item.payload:
+        return outbox.add(tx, job.thread.id, job.thread.channel, *tallies.as_messages(item.payload["calls"]))
     items = [Item("text", item.request_id, dict(message)) for message in failure.as_messages]
     if failure.is_whole:
         for part in items:

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from ...core.audit import AuditEvent
+from ...core.request import Request
 from ...core.timings import timings
 from ...core.wire import new_id
 from ...store import outbox, rate_limits, threads, turns
@@ -40,6 +41,7 @@ class Job:
     tag: str = ""
     is_alone: bool = False  # No other thread has anything waiting.
     content: bytes | None = None  # A file's, once `Delivery.load_file` has read it.
+    calls: list[Request] = field(default_factory=list)  # A list's, once `Delivery.load_calls` has read them.
 
     @property
     def first(self) -> Item:
@@ -102,7 +104,11 @@ def _lease(tx: Tx, job: Job) -> None:
 
 def _first(thread: Thread, due: list[Item]) -> Item:
     first = next((item for item in due if item.tag), due[0])
-    if thread.ts is None and first.tag is None and first.kind in ("line", outbox.REMINDER, "file", "text"):
+    if (
+        thread.ts is None
+        and first.tag is None
+        and first.kind in ("line", outbox.REMINDER, "file", "text", "list")
+    ):
         # The root was deleted. A card makes a better new one than what was said about it.
         return next((item for item in due if item.kind in outbox.CARDS), first)
     return first

@@ -35,6 +35,14 @@ def _is_at(url: str, *places: str) -> bool:
     return address.user is None and (address.scheme, address.host, address.port) in trusted
 
 
+async def upload(api: SlackApi, name: str, content: bytes) -> str:
+    """Returns the file's id, with which files.completeUploadExternal shares it."""
+    asking = api.client.files_getUploadURLExternal(filename=name, length=len(content))
+    ticket = await api.guard("files.getUploadURLExternal", asking)
+    await send_bytes(api, str(ticket["upload_url"]), content)
+    return str(ticket["file_id"])
+
+
 async def send_bytes(api: SlackApi, upload_url: str, content: bytes) -> None:
     """The address is its own credential, so no token goes with it."""
     try:

@@ -1,11 +1,13 @@
 """Sending a file from the outbox, and making sure that Slack shows it."""
 
+import asyncio
 from contextlib import suppress
 
 from ...hub.delivery import Delivery, Job, Receipt, files
 from ..client.api import SlackApi, SlackFailure
-from ..client.files import send_bytes
+from ..client.files import upload
 from ..client.identity import Identity
+from ..render.tallies import list_file
 from .tags import receipts_in, sent_since
 
 
@@ -29,13 +31,10 @@ class Uploader:
 
     async def _upload(self, job: Job) -> None:
         api, name = self._api, job.first.payload["filename"]
-        await self._delivery.load_file(job)
+        await self._load(job)
         if (content := job.content) is None:
             raise SlackFailure("upload", "file_not_stored")
-        asking = api.client.files_getUploadURLExternal(filename=name, length=len(content))
-        ticket = await api.guard("files.getUploadURLExternal", asking)
-        await send_bytes(api, str(ticket["upload_url"]), content)
-        file_id = str(ticket["file_id"])
+        file_id = await upload(api, name, content)
         # The tag is stored first, as the file's message can arrive before the response does.
         if await self._delivery.tag_upload(job, tag := files.file_tag(file_id)):
             completing = api.client.files_completeUploadExternal(
@@ -46,6 +45,13 @@ class Uploader:
             )
             await api.guard("files.completeUploadExternal", completing)
             await self._delivery.uploaded(job, tag)
+
+    async def _load(self, job: Job) -> None:
+        if "calls" in job.first.payload:
+            await self._delivery.load_calls(job)
+            job.content = (await asyncio.to_thread(list_file, job.calls)).encode()
+        else:
+            await self._delivery.load_file(job)
 
     async def _earlier_share(self, job: Job) -> list[Receipt]:
         item, thread = job.first, job.thread

@@ -11,8 +11,8 @@ from ..render.batches import draw_batch
 from ..render.blocks import Drawn, TextFile, size
 from ..render.cards import attachments, draw_card
 from ..render.merged import as_plain_text, as_remark, as_reminder, draw_merged, draw_unseen_card, joined
-from ..render.messages import draw_remark, draw_reminder, remark_attachment
-from ..render.tallies import draw_tally
+from ..render.messages import draw_receipt, draw_remark, draw_reminder, remark_attachment
+from ..render.tallies import draw_list, draw_tally
 
 # Drawing and measuring the parts of a message.
 
@@ -133,6 +133,10 @@ def _payload(job: Job, shown: Container[str], *, plainer: bool) -> Payload:
             return Payload(draw_audit_line(event, hash, ended=grant.ended))
         case LiveTally(tally, latest):
             drawn = draw_tally(tally, latest)
+        case _ if job.first.kind == "list":
+            return Payload(draw_list(job.calls, compact=plainer))
+        case _ if job.first.kind == "receipt":
+            drawn = draw_receipt(**job.first.payload)
         case _ if job.first.kind == "summary":
             drawn = draw_summary(job.first.payload, shown)
         case _:

@@ -109,6 +109,7 @@ class Sender:
             return await self._delivery.deleted(job)
         if job.first.kind == "file":
             return await self._uploader.send(job)
+        await self._delivery.load_calls(job)
         earlier = receipts_in(await self._since_last_try(job), job.thread.channel, self._identity)
         if found := [receipt for receipt in earlier if receipt.tag == job.tag]:
             if (job.first.tried_at or 0) > self._started_at:  # An earlier post had nobody to hear its echo.
@@ -134,7 +135,7 @@ class Sender:
 
     async def _draw(self, job: Job, draw: Callable[[], T]) -> T:
         """A large drawing takes seconds, and meanwhile its thread stays leased."""
-        given = job.live, job.parts, job.first.payload
+        given = job.live, job.parts, job.calls, job.first.payload
         if not exceeds(given, SLOW_TO_READ):
             return draw()
         drawing = asyncio.create_task(off_loop(given, draw))

@@ -58,7 +58,7 @@ _EFFECTS = {
     "A call that is running is not interrupted.",
     "granted": " In this run, calls that match go through unasked, and each is recorded.",
     "resumed": " That stop is lifted.",
-    "told": " It gets the note when it next checks, or with its next decision.",
+    "told": " It waits until the agent asks for notes, which some never do. This thread will say when.",
 }
 
 

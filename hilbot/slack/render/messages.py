@@ -104,6 +104,19 @@ def draw_plain(text: str) -> Drawn:
     )
 
 
+def draw_receipt(records: list[int], returned: bool) -> Drawn:
+    """It names the notes' records and not their words, and so holds nothing to erase."""
+    listed = ", ".join(map(str, records))
+    notes = (
+        f"the notes in audit records {listed}" if len(records) > 1 else f"the note in audit record {listed}"
+    )
+    if returned:
+        return draw_plain(
+            f"The decision that carried {notes} never reached the agent, which can collect that again."
+        )
+    return draw_plain(f"The agent collected {notes}.")
+
+
 def _with_code(text: str) -> list[Block]:
     pieces = re.split(r"`([^`\n]+)`", text)
     return paragraph(

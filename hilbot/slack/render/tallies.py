@@ -1,11 +1,17 @@
-"""The message that counts the calls that were decided with no card."""
+"""The message that counts the calls that were decided with no card, and the lists that name each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from ...core.request import LOCAL_ASKER, Request
-from ...core.tallies import Count, Tally
+from ...core.tallies import LIST_TITLE, Count, Tally
 from ..wire_text import escape
+from .audit_lines import ERASED
 from .blocks import (
     Block,
     Drawn,
+    box,
     context,
     leaf,
     listing,
@@ -21,6 +27,7 @@ from .controls import button
 
 LATEST_MARK = "latest:"  # So that an erasure can find the tally that shows a request.
 TALLY_TITLE, LATEST_LABEL = "Decided automatically", "Latest: "
+LIST_MARK, CALL_START = "calls", "record "
 _MOST_ROWS = 8
 
 
@@ -37,7 +44,7 @@ def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
     blocks = [
         context(mrkdwn(f"*{TALLY_TITLE}*"), plain(about)),
         rich_text(lines) | ({"block_id": LATEST_MARK + latest.id} if latest else {}),
-        context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is in the audit record.")),
+        context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is listed in this thread.")),
     ]
     if tally.stopped:
         blocks.append(context(mrkdwn("*This run is stopped.* Reply `resume run` to let it ask again.")))
@@ -79,3 +86,48 @@ def _about(tally: Tally, latest: Request | None) -> str:
     if tally.asker != LOCAL_ASKER:
         about.append(f"asked by {one_line(tally.asker or '', 60)}")
     return " · ".join(about)
+
+
+# A list has a line for each call, under a line for its run. Erasure takes single lines.
+
+_USES = {"claimed": "running", "succeeded": "succeeded", "failed": "FAILED", "unknown": "DID NOT FINISH"}
+
+
+def draw_list(calls: Sequence[Request], *, compact: bool = False) -> Drawn:
+    heading = context(plain(LIST_TITLE)) | {"block_id": LIST_MARK}
+    return Drawn(LIST_TITLE, [heading, rich_text(box(_lines(calls, 30 if compact else 120)))])
+
+
+def list_file(calls: Sequence[Request]) -> str:
+    return _lines(calls, 300) + "\n"
+
+
+def _lines(calls: Sequence[Request], limit: int) -> str:
+    by_run: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for call in calls:
+        by_run[call.asker, call.run_id].append(_call_line(call, limit))
+    lines = []
+    for (asker, run_id), its in by_run.items():
+        by = "" if asker == LOCAL_ASKER else f" · asked by {one_line(asker, 60)}"
+        lines += [f"run {one_line(run_id, 80)}{by}", *its]
+    return "\n".join(lines) or ERASED
+
+
+def _call_line(call: Request, limit: int) -> str:
+    when = datetime.fromtimestamp(call.opened_at, UTC).strftime("%Y-%m-%d %H:%M:%S")
+    what = " ".join(summary(call, limit).split())
+    return f"{CALL_START}{call.opened_seq} · {when} · {_outcome(call)} · {what}"
+
+
+def _outcome(call: Request) -> str:
+    ending = call.ending
+    assert ending is not None
+    cause = "a stop" if ending.source == "stop" else f"the {ending.source} {one_line(ending.rule or '', 60)}"
+    if ending.lapsed:
+        return "allowed, and taken back unused"
+    if ending.outcome != "approved":
+        return f"denied by {cause}"
+    result = (
+        _USES[call.use.status] if call.use else "not started" if call.awaits_claim else "no result reported"
+    )
+    return f"allowed by {cause} · {result}"
