@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+DEV := $(shell test -e /etc/alpine-release && echo dev || echo dev,dev-glibc)
 
 .PHONY: demo test coverage lint wheel picture compat integration live chaos bench
 
@@ -55,5 +56,5 @@ $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[$(DEV)]'
 	@touch $@ $(VENV)/.base

@@ -15,6 +15,7 @@ pytest_plugins = [
     "hilbot.testing",
     "tests.browser",
     "tests.built_once",
+    "tests.platforms",
     "tests.postgres",
     "tests.processes",
 ]

@@ -1,4 +1,4 @@
-"""Some packages have no build for Python 3.15 or Alpine. Where one is absent, tests that need it are skipped."""
+"""Some packages have no build for Python 3.15 or Alpine. There, tests that need them are skipped."""
 
 from importlib.util import find_spec
 

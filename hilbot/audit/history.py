@@ -12,7 +12,7 @@ from typing import Any
 from ..core.admin_events import is_admin_event
 from ..core.audit import AuditEvent, stamp_of
 from ..core.calls import Call
-from ..core.conditions import Condition, Doubt
+from ..core.conditions import NEEDS_CEL, Condition, Doubt
 from ..core.effects import Effects
 from ..core.erasure import RUNNING_SECONDS
 from ..core.errors import InvalidRequest, SetupError
@@ -327,9 +327,7 @@ def compile_where(text: str) -> Condition:
             f"--where is not a condition: {error}. Write it as in a rule, such as 'args.amount > 1000'."
         ) from None
     except ImportError:
-        raise SetupError(
-            "--where needs the extra `rules`. In hilbot's checkout: pip install '.[rules]'"
-        ) from None
+        raise SetupError(f"--where {NEEDS_CEL}") from None
 
 
 def _counts_as(event: AuditEvent) -> list[AuditEvent]:

@@ -18,6 +18,7 @@ from ..hub import webhooks
 from ..hub.hub import Hub
 from ..hub.timers import seconds_until
 from ..hub.webhooks import WebhookCall, WebhookFailure, WebhookJob
+from ..network import network_advice
 
 log = logging.getLogger("hilbot")
 
@@ -108,6 +109,8 @@ async def _post(
         ) as response:
             status = response.status
     except (aiohttp.ClientError, OSError) as error:  # Its text may hold the address, which may be secret.
+        if advice := network_advice(error, None):
+            return WebhookFailure(advice.rstrip("."))
         return WebhookFailure(
             "no answer in time" if isinstance(error, TimeoutError) else type(error).__name__
         )

@@ -150,6 +150,11 @@ def _found_at(path: Path, value: JsonValue, name: str) -> Iterator[tuple[str, Js
 _TEXT_VARIABLES = ("action", "asker", "run_id", "requester")
 VARIABLES = ("args", *_TEXT_VARIABLES, "now")
 
+NEEDS_CEL = (
+    "needs the extra `rules`, whose library has no build for Python 3.15 or Alpine: there, run hilbot on "
+    "Python 3.14 with glibc, or from its Dockerfile. Elsewhere, in hilbot's checkout: pip install '.[rules]'"
+)
+
 _ZONE = r"""\.\s*get[A-Z]\w+\s*\(\s*("[^"\\]*"|'[^'\\]*')\s*\)"""  # As in getHours("Asia/Tokyo").
 
 # `args`, with the name after it if that is a plain field and not a method.

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import cast, get_args
 
 from ..core.calls import Call
-from ..core.conditions import VARIABLES, Condition, Doubt
+from ..core.conditions import NEEDS_CEL, VARIABLES, Condition, Doubt
 from ..core.durations import read_duration
 from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
@@ -147,10 +147,8 @@ def _condition(text: str | None, place: str) -> Condition | None:
 def _needs_extra(key: str, place: str) -> Iterator[None]:
     try:
         yield
-    except ImportError as error:
-        raise SetupError(
-            f"{place}: {key} needs the extra `rules` ({error}). In hilbot's checkout: pip install '.[rules]'"
-        ) from None
+    except ImportError:
+        raise SetupError(f"{place}: {key} {NEEDS_CEL}") from None
 
 
 def _policy(table: Table, place: str) -> Policy:

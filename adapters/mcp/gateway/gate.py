@@ -177,7 +177,8 @@ class Gate:
 
     async def _give_up_on_input(self) -> None:
         for ticket, approved in list(self._awaiting_input.items()):
-            if time.monotonic() - approved.since > _ANSWER_SECONDS and self._awaiting_input.pop(ticket, None):
+            if time.monotonic() - approved.since > _ANSWER_SECONDS and ticket in self._awaiting_input:
+                del self._awaiting_input[ticket]
                 await self._report(approved.claimed, _UNANSWERED, unknown=True)
 
     async def _check_not_stopped(self, approved: _Approved) -> None:

@@ -147,7 +147,7 @@ class Upstream:
             cursor, seen = None, set[str | None]()
             while cursor not in seen:  # The last page has no cursor, which is how the first was asked for.
                 seen.add(cursor)
-                after = {"cursor": cursor} if cursor else {}
+                after: Json = {"cursor": cursor} if cursor else {}
                 page = await self.request("tools/list", {"_meta": envelope, **after})
                 tools |= {tool["name"]: tool for tool in page.get("tools", ())}
                 cursor = page.get("nextCursor") or None
