@@ -95,6 +95,12 @@ class Check(Input):
     takes_notes: bool = Field(default=True, description="False leaves people's notes for a later call.")
 
 
+class Rehearsal(Input):
+    run: Run
+    action: Name
+    policy: Policy | None = None
+
+
 class RunState(Output):
     stopped: bool
     reason: str | None = Field(default=None, description="Why it was stopped, if anyone said.")
@@ -162,6 +168,9 @@ class Backend(Protocol):
     async def record(self, decision: ReportedDecision) -> None: ...
 
     async def check(self, check: Check) -> RunState: ...
+
+    async def rehearse(self, rehearsal: Rehearsal) -> None:
+        """Raises `InvalidRequest` if nobody could approve such a call."""
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         """The claim was won if the returned `use`, or command, carries its token."""

@@ -8,14 +8,17 @@ from functools import partial
 from ..core import lifecycle, sealing
 from ..core.approvals import Void
 from ..core.audit import stamp_of
+from ..core.calls import Call
 from ..core.change import Change
 from ..core.errors import Forbidden, HilbotError, NotFound, SetupError, TooManyRequests
 from ..core.files import FileInfo
+from ..core.kinds import Approval
 from ..core.protocol import (
     Allowance,
     Changes,
     Check,
     NewRequest,
+    Rehearsal,
     Remark,
     ReportedDecision,
     RequestPage,
@@ -29,7 +32,7 @@ from ..core.results import Claim, Result
 from ..store import audit_write, files, handled, leases, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import approvals, calls, commit, notes
+from . import approvals, calls, commit, notes, policies
 from .door import Door
 from .files import attach_to_remark
 from .hub import Channel, Hub
@@ -46,17 +49,19 @@ class AgentApi:
     hub: Hub
     asker: str
     channels: Sequence[str] = ()  # Empty means any.
+    person: str | None = None  # For whom a personal token acts.
 
     async def open(self, new: NewRequest) -> RequestState:
         lease = new.lease and self._own(new.lease)
-        return self._state(
-            await calls.open_call(self.hub, self.asker, await self._channel(new.run), new, lease)
-        )
+        return self._state(await self._open(new, lease))
+
+    async def _open(self, new: NewRequest, lease: str | None, *, only_if_allowed: bool = False) -> Request:
+        channel, new = await self._channel(new.run), new.model_copy(update={"run": self._as_person(new.run)})
+        return await calls.open_call(self.hub, self.asker, channel, new, lease, only_if_allowed, self.person)
 
     async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
-        channel = await self._channel(new.run)
         try:
-            request = await calls.open_call(self.hub, self.asker, channel, new, None, only_if_allowed=True)
+            request = await self._open(new, None, only_if_allowed=True)
         except NotAllowed:
             return Allowance(request=None)
         state = await self.claim(request.id, claim)
@@ -107,7 +112,7 @@ class AgentApi:
         run = self._door.run(check.run)
 
         def work(tx: Tx) -> tuple[RunState, set[str]]:
-            places = {each.channel for each in runs.named(tx, run.id, self.asker)}
+            places = {each.channel for each in runs.named(tx, run.id, self.asker) if not each.by_policy}
             if self.channels and not places <= set(self.channels):
                 raise Forbidden("That run has a thread in a channel that this token may not use.")
             if stop := stops.in_force(tx, self.asker, run.id):
@@ -118,15 +123,24 @@ class AgentApi:
         state, places = await write_after_read_back(
             self.hub, lambda _: (self.asker, run.id), work, releases=lambda found: not found[0].stopped
         )
-        if not places and not state.stopped and (run.channel or self.hub.default_channel):
+        if not places and not state.stopped and (run.channel or self.person or self.hub.default_channel):
             await self._enrol(run)
         return state
+
+    async def rehearse(self, rehearsal: Rehearsal) -> None:
+        channel = await self._channel(rehearsal.run)
+        run = await checked_run(self.hub, self.asker, self._as_person(rehearsal.run), channel)
+        content = Approval(action=rehearsal.action, arguments={})
+        call = Call(content, channel.id, channel.name, self.asker, run.id, run.requester, person=self.person)
+        await policies.rehearse(
+            self.hub.workspace, self.hub.policy_file.rulebook, channel, call, rehearsal.policy
+        )
 
     async def _enrol(self, run: Run) -> None:
         """Store a run whose first call is a check, so that a reply or an operator can stop it."""
         try:
             channel = await self._channel(run)
-            run = await checked_run(self.hub, self.asker, run, channel)
+            run = await checked_run(self.hub, self.asker, self._as_person(run), channel)
         except HilbotError:
             if run.thread_ts:  # A stop that is typed there would be lost.
                 raise
@@ -226,6 +240,9 @@ class AgentApi:
     def _state(self, request: Request) -> RequestState:
         return sealing.unsealed(request.state(), request.sealed, self.hub.pepper)
 
+    def _as_person(self, run: Run) -> Run:
+        return run.model_copy(update={"requester": self.person}) if self.person else run
+
     def _own(self, lease: str) -> str:
         return lease_name(self.asker, lease)
 
@@ -236,7 +253,7 @@ class AgentApi:
             hub.lease_renewals[lease] = now
 
     async def _channel(self, run: Run) -> Channel:
-        reference = run.channel or self.hub.default_channel
+        reference = run.channel or self.person or self.hub.default_channel
         if reference is None:
             raise SetupError(
                 'No channel was given. Pass one, as in SlackHandler("#approvals"), or set HILBOT_CHANNEL.'
@@ -249,7 +266,7 @@ class AgentApi:
         return channel
 
     def _sees(self, request: Request) -> bool:
-        return request.asker == self.asker and (not self.channels or request.channel in self.channels)
+        return request.asker == self.asker and (not self.channels or request.run_channel in self.channels)
 
     def _mine(self, request: Request | None) -> Request:
         if request is None or not self._sees(request):
@@ -266,7 +283,7 @@ class AgentApi:
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)
-        run = await checked_run(self.hub, self.asker, run, channel)
+        run = await checked_run(self.hub, self.asker, self._as_person(run), channel)
 
         def work(tx: Tx) -> None:
             if not handled.take_agent_post(tx, self.asker, post_id):

@@ -33,13 +33,21 @@ T = TypeVar("T")
 
 
 async def open_call(
-    hub: Hub, asker: str, channel: Channel, new: NewRequest, lease: str | None, only_if_allowed: bool = False
+    hub: Hub,
+    asker: str,
+    channel: Channel,
+    new: NewRequest,
+    lease: str | None,
+    only_if_allowed: bool = False,
+    person: str | None = None,
 ) -> Request:
     """Mask and judge the call at the door, and then store it. A known id or key rejoins its request."""
     door = Door(hub, asker)
     identity = await CallIdentity.of(door, channel, new)
     masked = {"run": door.run(new.run), "content": identity.content, "attachments": identity.attachments}
-    opening = Opening(hub, asker, channel, new.model_copy(update=masked), identity, lease, only_if_allowed)
+    opening = Opening(
+        hub, asker, channel, new.model_copy(update=masked), identity, lease, only_if_allowed, person
+    )
 
     async def write(work: Callable[[Tx], T]) -> T:
         return await write_after_read_back(hub, lambda _: (asker, new.run.id), work, releases=_is_unused)

@@ -19,11 +19,12 @@ from ..core.protocol import NewRequest, Run
 from ..core.request import NO_CARD, Request
 from ..core.rulings import Ruling, choose, insists_on_people
 from ..core.stops import was_stopped
+from ..core.team import policies_in_force
 from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
 from ..store.transaction import Tx
-from . import approvals, batches, budgets, commit, grants, repeats, restores, tallies
+from . import approvals, batches, budgets, commit, grants, repeats, restores, tallies, team
 from .door import Door, Judged
 from .files import check_stored
 from .grants import GrantSearch
@@ -50,11 +51,13 @@ class Opening:
     identity: CallIdentity
     lease: str | None
     only_if_allowed: bool
+    person: str | None  # For whom the token acts, if it is personal.
 
     run: Run = field(init=False)
     callers: list[Policy] = field(init=False)  # The caller's policy, if it sent one.
     search: GrantSearch = field(init=False)
     judged: Judged = field(init=False)
+    card_channel: Channel = field(init=False)  # Found with the policies.
     policies: list[Policy] | None = None  # Slack is asked about approvers only once a person is needed.
 
     async def prepare(self) -> None:
@@ -103,7 +106,7 @@ class Opening:
             request.over_budget = over_budget
             self._ask(tx, request, thread, earlier, forgotten)
             return request
-        request.would_ask = [*(rule.policy for rule in self.judged.matches.policies), *self.callers]
+        request.would_ask = policies_in_force(self.judged.matches.policies, self.callers, self.person)
         store_decided(tx, _opened(hub, request, new), ruling)
         if is_allowed:
             budgets.charge(tx, now, request, self.judged.matches)
@@ -119,13 +122,16 @@ class Opening:
             self.asker,
             self.run.id,
             requester,
+            person=self.person,
             at=self.hub.clock(),
         )
         self.judged, self.policies = await Door(self.hub, self.asker).judge(call), None
 
     async def _find_policies(self) -> None:
         call, rules = self.judged.call, self.judged.matches.policies
-        self.policies = await policies_for(self.hub, self.channel, call, rules, self.new.policy)
+        self.policies, self.card_channel = await policies_for(
+            self.hub.workspace, self.channel, call, rules, self.new.policy
+        )
 
     def _choose(
         self, tx: Tx, earlier: Request | None, *, may_have_run: bool
@@ -153,6 +159,7 @@ class Opening:
             run_id=run.id,
             title=run.title,
             requester=run.requester,
+            personal=self.person is not None,
             key=new.key,
             fingerprint=self.identity.fingerprint,
             real_digest=self.identity.digest_to_store,
@@ -184,6 +191,9 @@ class Opening:
         request.warning = request.warning or (lifecycle.untracked_use(earlier) if earlier else None)
         request.warning = request.warning or forgotten
         request.timeout, request.deadline = new.timeout, new.timeout and request.opened_at + new.timeout
+        tallies.show(tx, request)
+        if self.card_channel.id != request.channel:
+            thread = team.move(tx, request, self.card_channel)
         _store_with_card(tx, self.hub, request, new, thread, self.lease)
 
 
@@ -202,6 +212,7 @@ def _opened(hub: Hub, request: Request, new: NewRequest) -> Change:
     named["over_budget"] = request.over_budget
     named["rejected_before"] = request.repeat and request.repeat.count
     named |= {"title": request.title, "names": names_in(hub, request)}
+    named["run_channel"] = request.origin and request.origin.channel
     named["caller_insists"] = insists_on_people(new.policy)
     details |= {name: value for name, value in named.items() if value}
     change.record("HIL_REQUEST", "opened", None, None, posted=False, **details)
@@ -219,6 +230,7 @@ def _store_with_card(
     request.number, request.leases = thread.cards + 1, [lease] if lease else []
     commit.append_entries(tx, _opened(hub, request, new))
     request.opened_seq = tx.events[-1].seq
+    team.copy_lines(tx, request, tx.events[-1:])
     # A broken channel is tried again at once, so that this caller hears how it stands now.
     retry = {"broken": False, "busy_until": 0} if thread.broken and thread.claim is None else {}
     threads.change(tx, thread.id, cards=request.number, active_at=time.time(), **retry)
@@ -227,7 +239,6 @@ def _store_with_card(
     else:
         outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
     requests.add(tx, request)
-    tallies.show(tx, request)
     if lease:
         leases.renew(tx, lease, time.time() + hub.lease_seconds)
 

@@ -321,7 +321,7 @@ async def review(hub: Hub, request: Request, patch: dict[str, JsonValue]) -> Edi
     if found.policies:
         call = Call(request.content, requester=request.requester)  # Who could decide depends on no more.
         channel = await hub.workspace.channel(request.channel, joined=False)
-        able, quorum = await count_deciders(hub, channel, call, found.policies)
+        able, quorum = await count_deciders(hub.workspace, channel, call, found.policies)
         if able < quorum:  # The card would wait for good, and perhaps nobody could even reject it.
             names = ", ".join(f"“{name}”" for name in found.policy_names)
             return EditReview(

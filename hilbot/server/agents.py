@@ -83,7 +83,9 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
                     body = await _body(request, route)
                 except ValidationError as error:
                     raise InvalidRequest(describe(error)) from None
-                answer = await route.call(AgentApi(hub, token.asker, token.channels), given, body)
+                answer = await route.call(
+                    AgentApi(hub, token.asker, token.channels, token.person), given, body
+                )
             if isinstance(given, WaitOptions) and given.wait:
                 await authentication.check(request)  # Or it could hear of a decision made since a revocation.
             if answer is None:

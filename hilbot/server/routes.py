@@ -17,6 +17,7 @@ from ..core.protocol import (
     Check,
     ClaimedState,
     NewRequest,
+    Rehearsal,
     Remark,
     ReportedDecision,
     RequestPage,
@@ -160,6 +161,15 @@ ROUTES = [
         "Withdraw the request that a key names.",
         lambda asker, _, body: asker.withdraw_key(body),
         body=Withdrawal,
+    ),
+    Route(
+        "POST",
+        "/v1/rehearsals",
+        "rehearse",
+        "Fail if nobody could approve this action's calls. Nothing is stored or posted.",
+        lambda asker, _, body: asker.rehearse(body),
+        body=Rehearsal,
+        answer=None,
     ),
     Route(
         "POST",

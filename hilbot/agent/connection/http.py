@@ -17,6 +17,7 @@ from ...core.protocol import (
     Changes,
     Check,
     NewRequest,
+    Rehearsal,
     Remark,
     ReportedDecision,
     RequestState,
@@ -74,6 +75,9 @@ class Remote:
 
     async def check(self, check: Check) -> RunState:
         return RunState.model_validate_json(await self._call("POST", "v1/checks", check))
+
+    async def rehearse(self, rehearsal: Rehearsal) -> None:
+        await self._call("POST", "v1/rehearsals", rehearsal)
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
         return await self._state("POST", f"v1/requests/{request_id}/claim", claim)

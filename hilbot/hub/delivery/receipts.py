@@ -6,7 +6,7 @@ from ...store import audit_channel, audit_write, handled, outbox, requests, thre
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import restores
+from .. import commit, restores, team
 from . import files, live, merging
 from .live import Receipt, post_anew
 
@@ -34,14 +34,26 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     if root != thread.ts and items[0].kind != "file":
         # Either the first post, or its parent was gone and Slack put it in the channel.
         move_thread(tx, thread, root)
-    if seqs := [item.payload["seq"] for item in items if item.kind == "line"]:
+    if seqs := [
+        item.payload["seq"] for item in items if item.kind == "line" and team.ASKED_IN not in item.payload
+    ]:
         audit_write.note_posted(tx, seqs, root, ts, permalink)
+    for item in items:
+        if item.payload.get("opens"):
+            _link_card(tx, item.request_id or "", permalink)
     if any("merged" in item.payload for item in items):
         merging.note_cards(tx, items, permalink)
     elif (items[0].kind in live.KINDS or "grant" in items[0].payload) and (
         message := live.load(tx, items[0])
     ):
         message.posted(tx, items[0], receipt)
+
+
+def _link_card(tx: Tx, request_id: str, link: str) -> None:
+    """A card that is asked elsewhere does not wait for the line to which it links."""
+    if (request := requests.get(tx, request_id)) and request.origin:
+        request.origin.link = link
+        commit.redraw(tx, request)
 
 
 def move_thread(tx: Tx, thread: Thread, root: str | None) -> None:

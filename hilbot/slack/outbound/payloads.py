@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ...hub.delivery import UNREADABLE, Job, LiveBatch, LiveCard, LiveGrant, LiveTally
 from ...hub.delivery.merging import Part
+from ...hub.team import ASKED_IN
 from ..render.audit_channel import as_copy, channels_counted, draw_summary, draw_withheld
 from ..render.audit_lines import by_kind, draw_audit_groups, draw_audit_line, line_attachment
 from ..render.batches import draw_batch
@@ -44,11 +45,15 @@ def draw_parts(parts: Sequence[Part], shown: Container[str], *, bare: bool) -> D
 
 def files_of(parts: Sequence[Part]) -> dict[str, TextFile]:
     """What is too long for the message, by a name under which each is sent once."""
-    groups = by_kind([part.lines for part in parts if "link" not in part.item.payload])  # Not for copies.
+    groups = by_kind([part.lines for part in parts if not _is_copy(part)])
     files = {f"line {event.seq}": line_attachment(event) for (event, _), *_ in groups}
     for item in (part.item for part in parts if part.item.kind == "remark"):
         files[f"remark {item.id}"] = remark_attachment(item.payload["text"])
     return {name: file for name, file in files.items() if file}
+
+
+def _is_copy(part: Part) -> bool:
+    return "link" in part.item.payload or ASKED_IN in part.item.payload
 
 
 def _draw(part: Part, shown: Container[str]) -> Drawn:
@@ -56,7 +61,7 @@ def _draw(part: Part, shown: Container[str]) -> Drawn:
     if part.lines:
         event, hash = part.lines[0]
         if "link" not in payload:
-            return draw_audit_line(event, hash)
+            return draw_audit_line(event, hash, asked_in=payload.get(ASKED_IN))
         if event.channel in shown:
             return as_copy(draw_audit_line(event, hash), event, payload["link"])
         return draw_withheld(event, hash)

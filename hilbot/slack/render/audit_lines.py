@@ -70,13 +70,15 @@ class _Account:
     details: dict[str, JsonValue] = field(default_factory=dict)
 
 
-def draw_audit_line(event: AuditEvent, hash: str, *, ended: End | None = None) -> Drawn:
-    """`ended` is for the line of a grant that is no longer in force."""
+def draw_audit_line(
+    event: AuditEvent, hash: str, *, ended: End | None = None, asked_in: str | None = None
+) -> Drawn:
+    """`ended` is for a grant that is no longer in force. `asked_in` is for a card in another channel."""
     if erased_by(event):  # It was erased while its line waited in the outbox.
         return Drawn(ERASED, [draw_erased_line(event.seq, hash)])
     account = _with_files(_account(event), event)
     details = _draw_details(event, account)
-    kind, about = one_line(event.kind, 40), _about(event)
+    kind, about = one_line(event.kind, 40), _about(event) + (f" in {asked_in}" if asked_in else "")
     lines = paragraph(
         leaf(event.type, "bold"), " ", leaf(kind, "code"), about, f"\n{account.sentence}".rstrip()
     )
@@ -84,7 +86,8 @@ def draw_audit_line(event: AuditEvent, hash: str, *, ended: End | None = None) -
     if event.run_id:
         footer += f" · run {one_line(event.run_id, 60)}"
     if details.cut:
-        footer += f" · Too long for this line: the full text is attached, as {_filename(event)}."
+        attached = f"attached in {asked_in}" if asked_in else "attached"
+        footer += f" · Too long for this line: the full text is {attached}, as {_filename(event)}."
     first_detail = next(iter(_texts(account).values()), "")
     gist = one_line(f"{account.sentence} {first_detail}", 120)
     return Drawn(
@@ -182,6 +185,10 @@ def _account(event: AuditEvent) -> _Account:
         sentence = f"{CALL_WORDS[event.kind].sentence}." if event.kind in CALL_WORDS else ""
         return _Account(sentence, {"Detail": data.get("detail")})
     match event.kind:
+        case "opened" if event.type == "HIL_REQUEST":
+            return _Account(
+                f"The agent asks about {action} there, as a policy requires. The decision comes here too."
+            )
         case "input":
             return _Account(vote_tally(data).strip(), {"Answer": data.get("value")})
         case "approve":
