@@ -1,11 +1,13 @@
 """The `hilbot` program. A hook is answered before the slow imports."""
 
+import gc
 import signal
 import sys
 from typing import Any
 
 
 def _hooks_client() -> Any:
+    gc.enable()
     from .cli.hook import WholeClient
 
     return WholeClient()
@@ -14,11 +16,14 @@ def _hooks_client() -> Any:
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not sys.stdin.isatty():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends in a denial.
+        gc.disable()  # Most hooks are over in a moment, and collecting would only add to it.
         from .hook.answer import answer, refuse
         from .hook.options import read_options
 
         if (options := read_options(sys.argv[2:])) is not None:
-            sys.exit(answer(options, _hooks_client))
+            code = answer(options, _hooks_client)
+            gc.freeze()
+            sys.exit(code)
         try:
             _hooks_client()
         except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.

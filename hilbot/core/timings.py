@@ -39,6 +39,7 @@ class Timings:
     home_pace: tuple[float, int] = (2.0, 5)
 
     # People and agents.
+    lull: float = 600.0  # With no card or answer for this long, nobody is watching a coding agent's thread.
     reading: float = 1.0  # Nobody has read a card that is younger than this.
     just_decided: float = 5.0  # Slack may take a few seconds to deliver a second tap.
     following: float = 1.0  # Between the looks of `hilbot runs --follow`.

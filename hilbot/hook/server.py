@@ -51,7 +51,8 @@ def _by_socket(address: re.Match[str], headers: dict[str, str], content: bytes) 
     host, _, port, path = address.groups()
     fields = {**headers, "Host": f"{host}:{port}", "Content-Length": len(content)}
     lines = [f"POST {path} HTTP/1.0", *(f"{name}: {value}" for name, value in fields.items()), "", ""]
-    with socket.create_connection((host, int(port)), _CONNECT_SECONDS) as connection:
+    # A host that is given as text would load the IDNA codec.
+    with socket.create_connection((host.encode(), int(port)), _CONNECT_SECONDS) as connection:  # type: ignore[arg-type]
         connection.settimeout(_ANSWER_SECONDS)
         connection.sendall("\r\n".join(lines).encode() + content)
         head, _, answer = b"".join(iter(lambda: connection.recv(65536), b"")).partition(b"\r\n\r\n")

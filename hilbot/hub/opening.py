@@ -20,6 +20,7 @@ from ..core.request import NO_CARD, Request
 from ..core.rulings import Ruling, choose, insists_on_people
 from ..core.stops import was_stopped
 from ..core.team import policies_in_force
+from ..core.timings import timings
 from ..store import leases, outbox, requests, runs, stops, threads
 from ..store.outbox import Item
 from ..store.threads import Thread
@@ -237,10 +238,16 @@ def _store_with_card(
     if new.batch and may_share(request):
         batches.gather(tx, request, hub.fits_one_card)
     else:
-        outbox.add(tx, thread.id, thread.channel, Item("card", request.id))
+        outbox.add(tx, thread.id, thread.channel, Item("card", request.id, _placing(request, thread)))
     requests.add(tx, request)
     if lease:
         leases.renew(tx, lease, time.time() + hub.lease_seconds)
+
+
+def _placing(request: Request, thread: Thread) -> dict[str, Any]:
+    """A coding agent asks often, so its card goes to the channel as well only after a lull."""
+    is_lively = thread.cards > 0 and time.time() - thread.active_at < timings.lull
+    return {"thread_only": True} if is_lively and request.content.is_coding_agents else {}
 
 
 async def checked_run(hub: Hub, asker: str, run: Run, channel: Channel) -> Run:

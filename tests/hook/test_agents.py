@@ -100,6 +100,21 @@ async def test_a_lost_answer_is_asked_for_again_and_loses_no_note(served, slack,
     assert (len(answers), kinds()) == (2, ["approve", "allow"])
 
 
+async def test_a_card_goes_to_the_channel_only_after_a_lull(served, slack, timings):
+    async def card_for(command):
+        asking = asyncio.create_task(hilbot("hook", stdin=event("claude", command, tool_use_id=command)))
+        await slack.alice.click(card := await slack.card(command, timeout=20), "Approve")
+        await asking
+        return card
+
+    await card_for("first")
+    second = await card_for("second")
+    await slack.until(lambda: "has not yet said that the call ran" in second.text)
+    timings.lull = 0
+
+    assert (second.broadcast, (await card_for("third")).broadcast) == (False, True)
+
+
 def test_an_address_that_a_bare_socket_does_not_take(served, monkeypatch):
     monkeypatch.setattr(server, "_PLAIN", re.compile("never"))
 

@@ -49,6 +49,10 @@ class Approval(Kind):
     effects: Effects | None = Field(default=None, description="What a coding agent's call does.")
 
     @property
+    def is_coding_agents(self) -> bool:
+        return self.effects is not None
+
+    @property
     def takes_votes(self) -> bool:
         return True
 

@@ -27,6 +27,10 @@ class Kind(Input, ABC):
         """Whether it is clearly no chat, so that its writer must be told if it came too late."""
 
     @property
+    def is_coding_agents(self) -> bool:
+        return False
+
+    @property
     def takes_votes(self) -> bool:
         """Whether a quorum can hold."""
         return False

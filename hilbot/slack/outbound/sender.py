@@ -163,7 +163,7 @@ class Sender:
         await self._delivery.posted(job, [receipt_for(message, job.tag, job.thread.channel, self._identity)])
 
     def _goes_to_channel(self, job: Job) -> bool:
-        if not self._broadcast or job.thread.ts is None:
+        if not self._broadcast or job.thread.ts is None or job.first.payload.get("thread_only"):
             return False
         if isinstance(job.live, LiveBatch):
             return bool(job.live.batch.waiting)

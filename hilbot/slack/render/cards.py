@@ -205,7 +205,10 @@ def draw_ending(request: Request, ending: Ending, budget: int) -> list[Block]:
         lines += paragraph("The run was stopped.")
     if ending.comment:
         lines += fit(ending.comment, budget // 2, quote).elements
-    if request.use:
+    if request.use and request.use.status == "claimed" and request.content.is_coding_agents:
+        # Its own rules may yet prompt for the call, or refuse it.
+        lines += paragraph("The agent has the approval, and has not yet said that the call ran.")
+    elif request.use:
         lines += paragraph(CALL_WORDS[request.use.status].sentence + ".")
     elif request.awaits_claim:
         lines += paragraph(_why_unclaimed(request))
