@@ -9,7 +9,7 @@ def mask_effects(effects: dict[str, Any], *, call_is_masked: bool) -> dict[str, 
     """A word by itself no longer looks like a secret, so all quotations go if the call holds one."""
     if not call_is_masked and mask(effects) == effects:
         return effects
-    findings = [
+    findings: list[Any] = [
         {**finding, "why": "" if "`" in finding["why"] else finding["why"]} for finding in effects["findings"]
     ]
     return cast(dict[str, Any], mask({**effects, "findings": findings, "parts": []}))
