@@ -164,3 +164,14 @@ async def test_the_tally_stops_a_run_that_asks_nobody(slack, tmp_path, monkeypat
 
     assert (await human.authorize("read")).source == "stop"
     await slack.until(lambda: "This run is stopped" in tally.text)
+
+
+async def test_a_tally_that_comes_after_the_stop_offers_no_stop(slack):
+    human = SlackHandler()
+    asking = asyncio.create_task(human.approve("deploy"))
+    await slack.alice.reply(await slack.card("deploy"), "stop run")
+    assert (await asking).source == (await human.approve("again")).source == "stop"
+
+    tally = await slack.message("denied by a stop")
+
+    assert "This run is stopped" in tally.text and "Stop run" not in tally.buttons
