@@ -218,3 +218,22 @@ async def test_a_tally_keeps_its_counts(slack, cli, monkeypatch, timings, is_sha
         assert "Found nothing" in await erase(slack, cli)
         await human.approve("read_order", {"of": "Xavier"})
         await slack.until(lambda: "3 calls allowed" in tally.text)
+
+
+async def test_a_table_is_searched_wherever_slack_keeps_it(slack, cli):
+    async with connect() as connection:
+        human = SlackHandler("#approvals", batch=True, connection=connection)
+        asking = asyncio.gather(*(human.approve("pay", {"to": to, "sum": 5}) for to in ("Yusuf", EMAIL)))
+        card = await slack.card("2 × pay")
+        await slack.alice.click(card, "Approve all")
+        await asking
+        pasted = await slack.bob.reply(card, "aside: these", table=[[EMAIL]])
+    post = card._post
+    (table,) = (block for block in post.wire["blocks"] if block["type"] == "table")
+    rest = [block for block in post.wire["blocks"] if block is not table]
+    post.wire = post.wire | {"blocks": rest, "attachments": [{"blocks": [table]}]}
+
+    out = await erase(slack, cli)
+
+    assert EMAIL not in str(post.wire) and "Yusuf" in card.text
+    assert "1 message by people" in out and pasted.ts.replace(".", "") in out

@@ -41,6 +41,8 @@ def hurry_tallies() -> None:
     """Their redraws keep a pace even with pacing off, at which a full run's would take an hour."""
     seconds, burst = timings.tally_pace
     timings.tally_pace = seconds / 30, burst
+    timings.run_quiet /= 40
+    timings.run_listing /= 40
 
 
 if __name__ == "__main__":

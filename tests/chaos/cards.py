@@ -38,7 +38,8 @@ def posts_in(message) -> Iterator[Post]:
     lines = [re.fullmatch(r"audit:(\d+):(\w+)", block["block_id"]) for block in blocks]
     records = [(int(line[1]), line[2]) for line in lines if line]
     thread, at = message.thread_ts or message.ts, float(message.ts)
-    yield Post(thread, message.text, message.buttons, card_mark(message), records, rows_of(message), at)
+    text = message.text + message.files.get("automatic-calls.txt", b"").decode()
+    yield Post(thread, text, message.buttons, card_mark(message), records, rows_of(message), at)
     for heading, summary in itertools.pairwise(blocks[1:]):
         if mark := _mark_in(heading):
             yield Post(thread, text_of([heading, summary], message), message.buttons, mark, at=at)

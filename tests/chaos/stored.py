@@ -19,7 +19,10 @@ _BACKLOG = """SELECT
     (SELECT count(*) FROM hilbot_outbox) AS "calls to Slack",
     (SELECT count(*) FROM hilbot_webhook_outbox) + (SELECT max(seq) FROM hilbot_audit)
         - (SELECT min(seq) FROM hilbot_cursors WHERE substr(name, 1, 8) = 'webhook:')
-        AS "records for webhooks"
+        AS "records for webhooks",
+    (SELECT count(*) FROM hilbot_unlisted) + (SELECT coalesce(max(seq), 0) FROM hilbot_audit)
+        - (SELECT seq FROM hilbot_cursors WHERE name = 'tallies')
+        AS "calls to list"
 """
 
 

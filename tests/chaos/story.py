@@ -37,6 +37,9 @@ class Story:
         outcome = "approved" if kind == "allow" else "rejected"
         request["ending"] = {"outcome": outcome, "at": self.now, "by": [], "source": source}
         data = {"source": source, "rule": _GRANT, "repeat": False, "final": True}
+        self.evidence.posts.append(
+            Post("list", f"Automatic calls\nrecord {request['opened_seq']} · {outcome}")
+        )
         self._record("HIL_DECISION", kind, request["id"], posted=(kind, source) == ("deny", "rule"), **data)
         return request["id"]
 

@@ -346,6 +346,11 @@ def mistyped_edit(story):
 
 # Each gives the rule that must notice, and some of its words.
 BAD_STORIES = {
+    "an allowed call that is not listed": (
+        "every automatic call listed as it ended",
+        "listed as: None",
+        lambda s: (s.rule("allow", 50), s.evidence.posts.pop()),
+    ),
     "allowed above the rule's limit": (RULED, "say ask", lambda s: s.rule("allow", 51)),
     "allowed over the budget": (
         "no budget overspent",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hilbot.cli.live import CHECKS, check_live, samples, threads, tour
+from hilbot.cli.live import CHECKS, check_live, gallery, samples, threads, tour
 from hilbot.cli.live.live_check import without_secrets
 from hilbot.sandbox.api import content
 from hilbot.settings import load_settings
@@ -67,6 +67,7 @@ async def test_it_tells_where_slack_differs_and_what_was_not_tried(slack, monkey
 
     monkeypatch.setattr(content, "MOST_BLOCK_TEXT", 7000)
     monkeypatch.setattr(samples, "draw_help", lambda *_, **__: Drawn("x", [{"type": "header"}]))
+    monkeypatch.setattr(gallery.Scrubber, "thread", lambda *_: asyncio.sleep(0))
     slack.scopes.remove("files:write")
     slack.faults.error("chat.update", "invalid_blocks")
     steps = [person.click, clicking(tour.IN_THREAD), answer_in_the_modal]
@@ -75,8 +76,8 @@ async def test_it_tells_where_slack_differs_and_what_was_not_tried(slack, monkey
 
     found = await run_check(person.follow_the_steps(slack, steps, opens_dialogs=False))
 
-    assert having("ok", found) == {"Set-up", "Click", "Erasure", "Clean-up"}
-    assert having("FAIL", found) == {"Blocks", "Posts", "Cards"}
+    assert having("ok", found) == {"Set-up", "Click", "Clean-up"}
+    assert having("FAIL", found) == {"Blocks", "Posts", "Cards", "Erasure"}
     assert "/hilbot help (missing required field: text at /0)" in found["Blocks"].text
     assert "aside:" in found["//"].text and "count" in found["Form"].text
     assert left_by_the_bot(slack) == []

@@ -27,12 +27,13 @@ from ...slack.render.blocks import Block, Drawn, TextFile
 from ...slack.render.cards import draw_card
 from ...slack.render.controls import CONTROLS, read_click
 from ...slack.render.exact_text import draw_exact_modal, draw_exact_prose
-from ...slack.render.home import Page, draw_card_modal, draw_help, draw_home, draw_waiting
+from ...slack.render.home import Page, draw_card_modal, draw_help, draw_home, draw_pointer, draw_waiting
 from ...slack.render.merged import as_remark, as_reminder, draw_merged, draw_unseen_card
 from ...slack.render.messages import (
     draw_confirmation,
     draw_full_text,
     draw_plain,
+    draw_receipt,
     draw_remark,
     draw_reminder,
     draw_stop_offer,
@@ -163,6 +164,8 @@ def _other_messages(requests: dict[str, Request], page: Page) -> dict[str, Drawn
         "audit line": draw_audit_line(*lines[0]),
         "shared card's audit lines": draw_audit_groups([lines]),
         "list of automatic calls": draw_list([allowed]),
+        "receipt for a note": draw_receipt([1], returned=False),
+        "pointer to a card": draw_pointer([approval]),
         "tally": draw_tally(tally, allowed),
         "audit channel's summary": draw_summary(
             {"automatic": {"allow rule C": {"sample": 3}}, "since": now}, ["C"]

@@ -109,6 +109,8 @@ class ChatApi:
     def _rewrite(self, post: Post, arguments: Arguments) -> None:
         wire = {key: value for key, value in post.wire.items() if key not in ("blocks", "metadata")}
         wire |= message_content(arguments, self._workspace)
+        if arguments.structure("attachments") == []:  # They stay unless they are cleared.
+            wire.pop("attachments", None)
         metadata = metadata_of(arguments)
         if kept := post.wire.get("metadata") if metadata is None else metadata:
             wire["metadata"] = kept

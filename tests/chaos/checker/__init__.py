@@ -58,6 +58,7 @@ RULES: dict[str, Callable[[Evidence], Breaches]] = {
     "no erased key usable again": erasures.keys_stay_spent,
     "no guard erased": erasures.guards_stay,
     "no budget overspent": rulings.budgets_kept_to,
+    "every automatic call listed as it ended": threads.automatic_calls_listed,
 }
 
 

@@ -1,6 +1,7 @@
 """Slack shows what the store holds."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 
 from tests.chaos.checker.reading import (
@@ -98,6 +99,17 @@ def decisions_in_threads(evidence: Evidence) -> Breaches:
     for run, requests in grouped(evidence.requests.values(), lambda request: request["run_id"]).items():
         if len({homes[request["id"]] for request in requests if request["id"] in homes}) > 1:
             yield f"{run} has more than one thread"
+
+
+def automatic_calls_listed(evidence: Evidence) -> Breaches:
+    lists = (post.text for post in evidence.posts if post.text.startswith("Automatic calls"))
+    latest = {int(seq): line for text in lists for seq, line in re.findall(r"record (\d+) · (.*)", text)}
+    for name, request in evidence.requests.items():
+        if request["number"] or request.get("erased"):
+            continue
+        line, use = latest.get(request["opened_seq"]), request.get("use") or {}
+        if line is None or (use.get("status") == "succeeded") != (" · succeeded · " in line):
+            yield f"request {name} had no card, and is listed as: {line}"
 
 
 def _must_be_posted(event: dict) -> bool:
