@@ -19,6 +19,8 @@ from ..core.rules import Rulebook
 from ..core.stops import ALL
 from ..core.webhooks import Webhook
 from ..core.wire import new_id
+from ..hook.agents import AGENTS, Agent
+from ..hook.options import Options
 from ..hub import read_back, restores, webhooks
 from ..policy_file import load_policy_file
 from ..policy_file.near_misses import near_misses
@@ -32,6 +34,7 @@ from ..slack.inbound.gaps import EVENTS_MISSING
 from ..store import audit_read, leases, metadata, outbox, requests, stops
 from ..store.store import Store
 from .access import count_other_sockets, slack_api
+from .team import check_hook, check_policies, installed_options
 from .terminal import ERROR, run, tell
 
 # `hilbot doctor`.
@@ -57,7 +60,6 @@ def doctor(
     if timeout is not None:
         raise InvalidRequest("--timeout is the time for each step of the live check. Give --live with it.")
 
-    from ..hook.agents import AGENTS
     from ..hook.inspection import inspect_hooks
     from ..settings import load_settings
 
@@ -109,6 +111,7 @@ class Checks:
     async def run(self) -> None:
         if self._settings.hilbot_url:
             await self._check("Server", self._server(self._settings.hilbot_url))
+            await self._check_hooks()
             if not self._settings.slack_bot_token:
                 return
         async with AsyncExitStack() as stack:
@@ -122,12 +125,23 @@ class Checks:
             await self._check("Scopes", self._scopes(identity))
             await self._check("Channel", self._channel(workspace))
             await self._check("Policies", self._policies(workspace))
+            if not self._settings.hilbot_url:
+                await self._check_hooks()
             await self._check("Database", self._database(identity))
             for webhook in self._webhooks:
                 await self._check("Webhook", self._webhook(webhook, identity))
             await self._check("Socket", self._socket(api))
             if self._events_are_missing:
                 self.report("warn", "Events", EVENTS_MISSING)
+
+    async def _check_hooks(self) -> None:
+        for agent in AGENTS.values():
+            for options in dict.fromkeys(installed_options(agent)):
+                await self._check("Approvers", self._approvers(agent, options))
+
+    async def _approvers(self, agent: Agent, options: Options) -> tuple[str, str]:
+        await check_hook(self._settings, agent, options)
+        return "ok", f"someone can approve the commands of {agent.title}"
 
     async def _check(self, name: str, check: Awaitable[tuple[str, str]]) -> None:
         try:
@@ -165,6 +179,7 @@ class Checks:
     async def _policies(self, workspace: SlackWorkspace) -> tuple[str, str]:
         file = await setup.with_ids(load_policy_file(self._settings.hilbot_config), workspace)
         self._webhooks, self._rulebook = file.webhooks, file.rulebook
+        await check_policies(workspace, file.rulebook)
         if file.warnings:
             return "warn", " ".join(file.warnings)
         return "ok", f"{len(file.rulebook.rules)} from the operator"

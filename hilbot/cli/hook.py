@@ -16,7 +16,7 @@ from ..agent.connection.connection import Connection, client_of, connect
 from ..agent.outcomes import ClaimedDecision, report_quietly
 from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
-from ..core.errors import InvalidRequest
+from ..core.errors import HilbotError, InvalidRequest
 from ..core.policy import Policy
 from ..core.results import Result
 from ..hook import receipts
@@ -152,6 +152,22 @@ class WholeClient:
             run(report_quietly(client_of(connection), request_id, Result(**result)))
 
 
+def _refuse_if_nobody_could_approve(given: Options) -> None:
+    """A hook may be installed before its settings are there, or while the server is away."""
+    from ..settings import load_settings
+    from .team import check_hook, installed_options
+
+    agent = AGENTS[given.agent or ""]
+    changes = {name: value for name, value in given._asdict().items() if value != getattr(Options(), name)}
+    options = [Options(), *installed_options(agent)][-1]._replace(**changes)
+    try:
+        run(check_hook(load_settings(), agent, options))
+    except InvalidRequest as error:
+        raise InvalidRequest(f"Nothing was installed, as nobody could approve. {error}") from None
+    except HilbotError as error:
+        tell(f"Could not check that someone can approve. Run `hilbot doctor` once this is fixed: {error}")
+
+
 @app.command()
 def install(
     agent: Annotated[AgentName, typer.Option()] = AgentName.claude,
@@ -182,6 +198,7 @@ def install(
     _handler_for(options)  # A wrong option is refused now, and not at each call.
     if not inspection.is_matcher(matcher or ""):
         raise InvalidRequest(f"--matcher is {matcher!r}. Write a regular expression, such as 'Bash|Edit'.")
+    _refuse_if_nobody_could_approve(options)
     changed = install_hook(AGENTS[agent], options, matcher=matcher, for_user=user, only_prompts=only_prompts)
     print("\n".join(f"Wrote {path}" for path in changed) or "It is installed already.")
     findings = [finding for finding in inspection.inspect_hooks(AGENTS[agent]) if finding[0] != "ok"]
