@@ -309,10 +309,14 @@ class Search:
         self, conditions: Sequence[audit_read.Condition], doubted: Iterable[int]
     ) -> Iterator[tuple[int, tuple[str, str], str]]:
         """The number, run and time of the records that meet the conditions, and of these doubted ones."""
-        rows = (row for row in audit_read.places(self._store, conditions) if row.seq not in self._doubted)
-        corrected = ((seq, self._doubted[seq]) for seq in doubted)
-        for seq, each in heapq.merge(((row.seq, row) for row in rows), corrected, key=itemgetter(0)):
-            yield seq, (each.asker or "", each.run_id), each.at
+        # By position, which is several times quicker.
+        rows = (
+            tuple(row) for row in audit_read.places(self._store, conditions) if row[0] not in self._doubted
+        )
+        columns = ((seq, self._doubted[seq]) for seq in doubted)
+        corrected = ((seq, each.asker, each.run_id, each.at) for seq, each in columns)
+        for seq, asker, run_id, at in heapq.merge(rows, corrected, key=itemgetter(0)):
+            yield seq, (asker or "", run_id), at
 
 
 def matching(store: Store, query: Query) -> Iterator[Record]:

@@ -205,7 +205,7 @@ def _groups(calls: Iterable[tuple[History, Call]], rulebook: Rulebook, since: st
 
 def _harmless_commands(call: Call) -> list[str] | None:
     """None unless each is a known program with known options, and only looks, checks or commits."""
-    commands = []
+    commands: list[str] = []
     for line in call.lines.values():
         if line.plain is None or any(Usage(words).effect not in _HARMLESS for words in line.plain):
             return None

@@ -145,7 +145,12 @@ def outcome_facts(event: AuditEvent, *, whole: bool = True) -> list[Fact]:
 
 
 def shown_facts(shown: Mapping[str, JsonValue]) -> list[Fact]:
-    return _facts({name: value for name, value in shown.items() if name != "kind"})
+    facts = {name: value for name, value in shown.items() if name != "kind"}
+    match facts.get("effects"):
+        case {"findings": list(findings)}:
+            said = (f"{each.get('effect')}: {each.get('why')}" for each in findings if isinstance(each, dict))
+            facts["effects"] = [*dict.fromkeys(said)]
+    return _facts(facts)
 
 
 def subject(event: AuditEvent) -> str:

@@ -21,6 +21,8 @@ def runs(
     ] = False,
 ) -> None:
     """List the runs that wait for a person, or did anything in the last hour."""
+    from rich.console import Console
+
     from ..audit.runs import HEADINGS, active_runs
     from ..settings import load_settings
     from .access import opened_store
@@ -35,7 +37,7 @@ def runs(
         changes = _changes(partial(active_runs, store))
         if sys.stdout.isatty():
             for _, rows in changes:
-                typer.clear()
+                Console().clear()
                 print_table(HEADINGS, rows)
         else:
             print_table(HEADINGS, (row for new, _ in changes for row in new))

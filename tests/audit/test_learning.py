@@ -16,9 +16,11 @@ from hilbot.core.kinds.approval import Approval
 from hilbot.effects.tools import judge
 from hilbot.policy_file import read_policy_file
 from hilbot.policy_file.near_misses import near_misses
+from tests import harness
 from tests.audit.conftest import Result
 from tests.audit.making import ALICE, BOB, all_posted, append, event
 from tests.audit.test_requests import APPROVE, call, table
+from tests.operating.test_reloading import reload
 
 DOCS = Path(__file__).parents[2] / "docs"
 REJECT = ("reject", BOB, {"final": True})
@@ -142,15 +144,19 @@ def test_a_call_that_touched_a_secret_is_not_suggested(empty, hilbot, tmp_path):
         ("Read", {"file_path": "/etc/hosts"}),
         ("mcp__wiki__list", {}),
     ]
-    for action, arguments in calls:
-        findings = judge(action, arguments, str(tmp_path), str(tmp_path)).findings
+    for action, arguments in [*calls, ("Bash", {"command": "pytest -q"})]:
+        findings, parts = judge(action, arguments, str(tmp_path), str(tmp_path))
         effects = {"findings": [each._asdict() for each in findings], "folder": str(tmp_path)}
+        effects["parts"] = [{"words": [*part.words], "findings": effects["findings"]} for part in parts]
         records = approved(action, arguments)
         for opening in records[::2]:
             opening["shown"]["effects"] = effects
         append(*records)
 
-    assert re.findall("^action = (.*)", hilbot("policy", "suggest").out, re.M) == ['"mcp__wiki__list"']
+    names = re.findall('^name = "usual (.*)"', hilbot("policy", "suggest").out, re.M)
+
+    assert names == ["Bash pytest -q", "mcp__wiki__list"]
+    assert ">check: `pytest` is a check<" in hilbot("audit", "export", "--format", "html").out
 
 
 def test_recorded_text_stays_text(empty, hilbot):
@@ -233,6 +239,17 @@ def test_replay_names_near_misses_and_what_would_still_be_asked(empty, hilbot):
 
     assert "deny 1: action 'refund.' matches no recorded call. Did you mean 'refund'?" in err
     assert "It would still ask about: 3 Bash: git push 2 refund" in " ".join(out.split())
+
+
+async def test_doctor_and_a_reload_name_a_near_miss(slack, tmp_path, monkeypatch, caplog):
+    (rules := tmp_path / "hilbot.toml").write_text('[[deny]]\naction = "refund."')
+    monkeypatch.setenv("HILBOT_CONFIG", str(rules))
+    append(*approved("refund", {}, 1))
+
+    assert "Did you mean 'refund'?" in (await harness.hilbot("doctor"))[1]
+    with harness.ServerInThread() as server:
+        await reload(server)
+    assert "Did you mean 'refund'?" in caplog.text
 
 
 # Statistics.

@@ -78,8 +78,9 @@ class Summary:
         self._outcomes["moved" if history.moved_to else history.outcome] += 1
         self._results[history.result] += history.moved_to is None
         self._sources[history.source] += history.ending is not None
-        for counter in (*self.stats, self.days):
-            counter.add(history)
+        self.days.add(history)
+        for stats in self.stats:
+            stats.add(history)
         for name in history.exceptions:
             self.exceptions[name] += 1
             if self.exceptions[name] <= _MOST_EXAMPLES:
