@@ -13,7 +13,7 @@ from ..settings import Settings, reveal
 from ..slack.client.api import SlackApi
 from ..slack.client.identity import Identity
 from ..slack.directory.workspace import SlackWorkspace
-from ..store import metadata
+from ..store import metadata, tokens
 from ..store.database import Database
 from ..this_machine import state_folder
 from . import setup
@@ -57,13 +57,15 @@ class LastSeen:
     async def keep(
         self, database: Database, identity: Identity, workspace: SlackWorkspace, rules: str
     ) -> None:
-        """Of people, it keeps only those whom the `rules` name. An erasure would not find others here."""
+        """Of people, it keeps only those whom `rules` or tokens name. An erasure would miss others here."""
+        people = (token.person for token in await database.read(tokens.every) if token.revoked_at is None)
+        named = " ".join([rules, *filter(None, people)])
         channels = workspace.known_channels.answers.items()
         seen = {
             "token": self._token_digest,
             "identity": asdict(identity) | {"scopes": identity.scopes and sorted(identity.scopes)},
-            "channels": {name: asdict(it) for name, it in channels if (it.direct_with or "") in rules},
-            "ids": {name: found for name, found in workspace.known_ids.answers.items() if name in rules},
+            "channels": {name: asdict(it) for name, it in channels if (it.direct_with or "") in named},
+            "ids": {name: found for name, found in workspace.known_ids.answers.items() if name in named},
         }
         if (text := json.dumps(seen, sort_keys=True)) != self._stored:
             await database.write(partial(metadata.put, name=_FACT, value=text))

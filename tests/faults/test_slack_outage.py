@@ -9,12 +9,12 @@ import pytest
 from hilbot import Policy, SetupError, SlackHandler, Unavailable, connect
 from hilbot.slack.client.api import call_or_explain
 from hilbot.slack.directory.cache import LastKnown
-from tests.harness import ServerInThread
+from tests.harness import ServerInThread, make_token
 
 RULES = '[[allow]]\naction = "look"\nchannel = "{}"\n\n[[policy]]\naction = "deploy"\napprovers = ["UBOB"]\n'
 METHODS = (
     "auth.test apps.connections.open users.conversations conversations.info conversations.list "
-    "conversations.replies users.info chat.postMessage chat.update"
+    "conversations.replies users.info conversations.open chat.postMessage chat.update"
 )
 
 
@@ -47,6 +47,22 @@ async def test_a_server_starts_in_an_outage_and_honours_a_stop_once_slack_is_bac
 
             assert (await human.authorize("look")).source == "stop"
             await slack.connected()
+
+
+async def test_a_personal_token_outlasts_a_restart_in_an_outage(slack, tmp_path, monkeypatch):
+    monkeypatch.setattr("hilbot.slack.client.identity.call_or_explain", hasty)
+    (tmp_path / "rules.toml").write_text('[[allow]]\naction = "look"')
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "rules.toml"))
+    token = make_token("laptop", person="UALICE")
+
+    for _ in ("Slack is up", "Slack is down"):
+        with ServerInThread() as server:
+            async with connect(url=server.url, token=token) as connection:
+                assert (
+                    await SlackHandler("UALICE", connection=connection).authorize("look")
+                ).source == "rule"
+            for method in METHODS.split():
+                slack.faults.http_error(method, 503, times=None)
 
 
 async def test_another_token_is_not_taken_on_trust(slack, monkeypatch):

@@ -150,8 +150,8 @@ class SlackWorkspace:
         if not (user := _USER.fullmatch(name.strip())):
             raise InvalidRequest(f"The requester must be a Slack member id (U…), not {name!r}. {FIND_ID}")
         if self._people.profiles.last(user[1]) is None:  # A typo would let the real requester approve.
-            await call_or_explain(partial(self._person, user[1]))
-        return user[1]
+            return await self._id_of(user[1])
+        return self.known_ids.answers.setdefault(user[1], user[1])
 
     async def look_up(self, user_id: str, groups: Iterable[str]) -> Person:
         return await self._people.look_up(user_id, groups)
