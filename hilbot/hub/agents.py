@@ -32,7 +32,7 @@ from ..core.results import Claim, Result
 from ..store import audit_write, files, handled, leases, outbox, requests, runs, stops
 from ..store.outbox import Item
 from ..store.transaction import Tx
-from . import approvals, calls, commit, notes, policies
+from . import approvals, calls, commit, notes, policies, tallies
 from .door import Door
 from .files import attach_to_remark
 from .hub import Channel, Hub
@@ -294,6 +294,7 @@ class AgentApi:
                     f"{MAX_UNSENT_LINES:,} lines already wait for this thread. Say less often."
                 )
             outbox.add(tx, thread.id, channel.id, *make(tx, channel.id))
+            tallies.show_run(tx, channel.id, self.asker, run.id)  # It has a thread now.
 
         await self.hub.database.write(work)
 

@@ -90,7 +90,11 @@ def count(tx: Tx, tally: Tally, calls: Sequence[Request], *, has_line: bool = Fa
 
 def show(tx: Tx, request: Request) -> None:
     """The run has a card now, so the calls that were allowed before it can be shown in its thread."""
-    tally = tallies.get(tx, _id(request.channel, request.asker, request.run_id))
+    show_run(tx, request.channel, request.asker, request.run_id)
+
+
+def show_run(tx: Tx, channel: str, asker: str, run_id: str) -> None:
+    tally = tallies.get(tx, _id(channel, asker, run_id))
     if tally and not tally.shown and tally.calls(allowed=True):
         _reveal(tx, tally)
         _changed(tx, tally)

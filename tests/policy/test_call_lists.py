@@ -117,9 +117,8 @@ async def test_runs_with_no_thread_are_listed_under_the_daily_tally_and_erased_a
     assert "zoe" not in "".join(m.text for m in slack.messages())
     assert ["yusuf" in line for line in listed(thread)] == [False, True]
 
-    asking = asyncio.create_task(SlackHandler("#approvals", run_id="for-yusuf").approve("pay"))
-    await slack.message("reads · no result", thread=await slack.card("pay"))
-    asking.cancel()
+    await SlackHandler("#approvals", run_id="for-yusuf").say("Done")
+    await slack.message("reads · no result", thread=await slack.message("Done"))
 
 
 @pytest.mark.parametrize("can_upload", [True, False])
