@@ -106,7 +106,9 @@ def _processor_time() -> float:
     return sum(os.times()[:4]) + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def _fields(record) -> dict:
+def _fields(record) -> dict | list:
+    if isinstance(record, set):
+        return sorted(record)
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
