@@ -140,11 +140,10 @@ async def test_a_rejection_by_the_team_is_remembered(slack, team):
     asking, card = await asked(slack, agent, "Bash", PUSH)
     await slack.alice.reply(card, "reject")
     await asking
-    asking, card = await asked(slack, agent, "Bash", PUSH)
-    await slack.alice.reply(card, "reject")
-    await asking
+    asking = asyncio.create_task(agent.approve("Bash", PUSH))
+    await slack.alice.click(await slack.card("was rejected in this run"), "Approve")
 
-    assert "was rejected in this run" in card.text
+    assert (await asking).approved
 
 
 async def test_erasing_a_run_reaches_both_threads(slack, team):
