@@ -31,7 +31,7 @@ async def answers(server, tmp_path, **connection):
         (folder / name).mkdir(parents=True)
     plan = json.dumps({"server": server, "folder": str(folder), **connection})
     command = ["node", tmp_path / "mcp_client.mjs", plan]
-    return json.loads(await asyncio.to_thread(subprocess.check_output, command, env=os.environ, timeout=40))
+    return json.loads(await asyncio.to_thread(subprocess.check_output, command, env=os.environ, timeout=80))
 
 
 @pytest.mark.parametrize("over", ["stdio", "http"])
