@@ -42,6 +42,7 @@ def served(slack, monkeypatch, tmp_path):
         monkeypatch.setenv("HILBOT_TOKEN", running.token("laptop"))
         for name in ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"):
             monkeypatch.setenv(name, "/srv/app")
+        monkeypatch.setattr(DIALECTS["codex"], "project", lambda _: "/srv/app")
         yield running
 
 
