@@ -78,10 +78,10 @@ def test_a_rule_that_can_never_win_is_warned_of(text, words):
     assert [words in warning for warning in warnings] == [True] if words else not warnings
 
 
-def test_the_extra_is_needed_only_by_when_and_command():
+def test_the_extra_is_needed_only_by_when():
     program = f"""
 import sys
-sys.modules.update(cel_expr_python=None, tree_sitter=None, tree_sitter_bash=None)
+sys.modules.update(cel_expr_python=None)
 from hilbot import SetupError
 from hilbot.core.kinds import Approval
 from hilbot.core.calls import Call
