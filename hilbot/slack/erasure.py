@@ -188,9 +188,9 @@ class ThreadJudge:
         if read_audit_marks(blocks[:1]) and words(blocks[0]).startswith(CHECKPOINT_TITLE):
             return None  # It has its record's mark, and none of that record's content.
         if blocks and blocks[0].get("block_id") == LIST_MARK:
-            rest = self.list_without(listed := _text(blocks[1]))
-            kept = [blocks[0], blocks[1] | {"elements": box(rest)}, *blocks[2:]]
-            return None if rest == listed else Drawn(LIST_TITLE, kept)
+            left = self.list_without(listed := _text(blocks[1]))
+            kept = [blocks[0], blocks[1] | {"elements": box(left)}, *blocks[2:]]
+            return None if left == listed else Drawn(LIST_TITLE, kept)
         if blocks and blocks[0].get("block_id") == MERGED_MARK:
             return self._merged(blocks)
         if read_audit_marks(blocks):

@@ -11,6 +11,7 @@ from sqlalchemy import select, text, update
 
 from hilbot import ApprovalDenied, Policy, SlackHandler, Supervisor, connect, require_approval
 from hilbot.core.audit import GENESIS, digest_of, link
+from hilbot.hub import tallies
 from hilbot.store import audit_write, outbox
 from hilbot.store.schema import audit
 from tests.harness import opened_store
@@ -79,6 +80,8 @@ def rehash(first=1, last=10**9):
 
 async def all_posted(slack, url=None):
     with opened_store(url) as store:
+        while await asyncio.to_thread(store.write, tallies._count_next_page):  # The bot may be yet to.
+            pass
         await slack.until(lambda: store.read(outbox.is_empty), timeout=30)
 
 

@@ -1,6 +1,7 @@
 """A run's thread lists every automatic call."""
 
 import asyncio
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -149,3 +150,17 @@ async def test_the_thread_says_when_a_note_was_collected(slack, human):
 
     (told,) = (event for event in audit(None) if event.kind == "told")
     await slack.message(f"The agent collected the note in audit record {told.seq}.")
+
+
+async def test_the_manuals_example_is_what_the_thread_shows(slack, tmp_path):
+    rules = RULES.replace('"reads"', '"small refunds"').replace('"read"', '"refund"')
+    (tmp_path / "hilbot.toml").write_text(rules.replace('"drop"', '"drop_table"'))
+    async with connect() as connection:
+        human = SlackHandler("#approvals", connection=connection)
+        for amount, error in ((20, None), (35, "The bank is down")):
+            await human.report(await human.authorize("refund", {"amount": amount}), error)
+        await human.approve("drop_table", {"table": "users"})
+
+    manual = (Path(__file__).parents[2] / "docs/rules.md").read_text().splitlines()
+    shown = {line.split(" · ", 2)[2] for line in manual if line.startswith("record ")}
+    assert len(shown) == 3 and shown <= {line.split(" · ", 2)[2] for line in listed(slack.messages())}
