@@ -1,10 +1,12 @@
 """What the starter file for coding agents lets through, by real effects in a real repository."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from hilbot import Policy, SetupError, effects_of
+from hilbot.audit.history import call_in
 from hilbot.core.actions import ONE_PRESS, Approve, Begin, Terms
 from hilbot.core.calls import Call
 from hilbot.core.effects import reasons
@@ -222,3 +224,11 @@ def test_mistakes_with_effects_are_named(rule, error):
 @pytest.mark.parametrize("name", ["coding-agent.toml", "refunds.toml"])
 def test_the_examples_are_the_files_that_init_writes(name):
     assert (ROOT / "examples/policies" / name).read_text() == (ROOT / "hilbot/policy_file" / name).read_text()
+
+
+def test_a_recorded_call_keeps_its_effects_for_a_replay(agent):
+    event = SimpleNamespace(
+        channel="C1", asker="local", run_id="job", requester=None, data={}, at="2026-01-01T00:00:00+00:00"
+    )
+    recorded = call_in(event, agent.call("cd api && ls").content.for_audit())
+    assert choose(agent.match(recorded)).rule == "everyday work"
