@@ -8,69 +8,43 @@ import tempfile
 from pathlib import Path
 
 from . import machine
-from .measures import (
-    allowed,
-    crowd,
-    deadlines,
-    decisions,
-    erasure,
-    fairness,
-    footprint,
-    gateway,
-    history,
-    hook,
-    imports,
-    latency,
-    pacing,
-    slack_calls,
-    stalls,
-    team,
-)
+from .measures import allowed, audit, decisions, fairness, gateway, hook, latency, stalls, team
 from .plan import FULL, QUICK, Plan
 from .report import Row, table, tell
 
-# Measures that are named together share one scene.
-SCENES = {
-    ("served", "embedded", "replicas", "peers"): latency.measure,
-    ("allowed",): allowed.measure,
-    ("decisions",): decisions.measure,
-    ("gateway",): gateway.measure,
-    ("hook",): hook.measure,
-    ("open",): crowd.measure,
-    ("history", "audit"): history.measure,
-    ("erasure",): erasure.measure,
-    ("calls",): slack_calls.measure,
-    ("paced",): pacing.measure,
-    ("fair",): fairness.measure,
-    ("team",): team.measure,
-    ("deadlines",): deadlines.measure,
-    ("stalls",): stalls.measure,
-    ("idle",): footprint.measure,
-    ("import",): imports.measure,
+MEASURES = {
+    "hook": hook.measure,
+    "allowed": allowed.measure,
+    "served": latency.measure,
+    "gateway": gateway.measure,
+    "stalls": stalls.measure,
+    "fair": fairness.measure,
+    "decisions": decisions.measure,
+    "team": team.measure,
+    "audit": audit.measure,  # Last, as the disk is busy for a while afterwards.
 }
-NAMES = [name for names in SCENES for name in names]
+NAMES = list(MEASURES)
 
 
 async def run(plan: Plan) -> list[Row]:
     # As Ctrl-C does, so that no server is left running.
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
-    rows = [Row("The disk: write 4 KiB and sync", machine.time_fsync(plan.scratch).summary)]
-    for names, measure in SCENES.items():
-        if title := ", ".join(name for name in names if name in plan.wanted):
-            tell(f"Measuring: {title}")
-            try:
-                async for row in measure(plan):
-                    tell(f"{row.measure}: {row.figure}")
-                    rows.append(row)
-            except Exception as error:
-                rows.append(Row.failed(title, error))
+    rows = []
+    for name in filter(plan.wanted.__contains__, NAMES):
+        tell(f"Measuring: {name}")
+        try:
+            async for row in MEASURES[name](plan):
+                tell(f"{row.measure}: {row.figure}")
+                rows.append(row)
+        except Exception as error:
+            rows.append(Row.failed(name, error))
     return rows
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure hilbot beside its peers, on loopback. docs/benchmarks.md has the method.",
+        description="Measure hilbot beside its peers, on loopback. benchmarks/README.md has the method.",
         epilog="Exits with 1 if something could not be measured. A missed target is only reported.",
     )
     parser.add_argument(

@@ -12,11 +12,12 @@ from tests.harness import free_port
 
 from .agent import Agent
 from .contestant import Contestant
-from .processes import Child, NotMeasured, output_of, serving, until
+from .processes import ROOT, Child, NotMeasured, output_of, serving, until
 from .report import tell
 from .timed_sandbox import TimedSandbox
 
 HILBOT = (sys.executable, "-m", "hilbot")
+STARTER_FILE = ROOT / "examples/policies/coding-agent.toml"
 _AGENT = (sys.executable, "-m", "benchmarks.agents.on_hilbot")
 
 

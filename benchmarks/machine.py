@@ -10,6 +10,7 @@ import psutil
 
 from .processes import MIB
 from .race import Timings
+from .report import milliseconds
 from .timed_sandbox import QUIET_SECONDS
 
 _PAGE = 4096
@@ -23,6 +24,7 @@ def describe(folder: Path) -> str:
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / MIB / 1024:.0f} GiB, {disk}. "
         f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}. "
+        f"Writing and syncing 4 KiB takes {milliseconds(time_fsync(folder).median)}. "
         f"Load at the start: {os.getloadavg()[0]:.2f}."
     )
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from .processes import ROOT, Command, NotMeasured
 from .report import tell
@@ -16,6 +17,9 @@ class Peer:
 
     def command(self, entry_point: str, *arguments: str) -> Command:
         """How to call `module:function` in the peer's environment, kept to loopback."""
+        return [self.program("python"), "-m", "benchmarks.confined", entry_point, *arguments]
+
+    def program(self, name: str) -> Path:
         folder = ROOT / ".venv-bench" / f"{self.name}-{self.version}"
         python, finished = folder / "bin/python", folder / ".installed"
         if not (finished.exists() and python.exists()):
@@ -26,7 +30,7 @@ class Peer:
             options = ["--quiet", "--disable-pip-version-check", "--only-binary=:all:"]
             self._run([python, "-m", "pip", "install", *options, requirement])
             finished.touch()
-        return [python, "-m", "benchmarks.confined", entry_point, *arguments]
+        return folder / "bin" / name
 
     def _run(self, command: Command) -> None:
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

@@ -41,10 +41,8 @@ class Row:
 def table(rows: Sequence[Row]) -> str:
     lines = [["Measure", "Figure", "Target", "Result"]]
     lines += [[cell.replace("|", "\\|") for cell in astuple(row)] for row in rows]
-    # One long reason for a failure must not widen every line.
-    widths = [min(64, max(map(len, column))) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    head, *body = (f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join([head, "|---|---|---|---|", *body])
 
 
 def milliseconds(seconds: float) -> str:

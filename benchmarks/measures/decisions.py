@@ -1,7 +1,9 @@
 """How often recorded calls of coding agents need a person. This counts, times nothing and runs no call.
 
 Each call goes through `hilbot hook` to a server that has the starter file. The person presses a card's
-"Allow edits" or "Allow web" whenever it has one.
+"Allow edits" or "Allow web" whenever it has one, and that counts as asked. A project that is not on this
+machine has no links or secret files, so a real one is asked somewhat more. The peers judge the `Bash` calls
+with their default settings, and have no grants.
 """
 
 import asyncio
@@ -18,7 +20,7 @@ from hilbot.core.grants import Offer
 from hilbot.store import requests
 from hilbot.store.store import Store
 
-from ..hilbot_setups import opened_store, served_with_rules
+from ..hilbot_setups import STARTER_FILE, opened_store, served_with_rules
 from ..peers import NAH
 from ..plan import Plan
 from ..processes import ROOT, NotMeasured, output_of, until
@@ -28,7 +30,6 @@ from ..timed_sandbox import TimedSandbox
 Call = Mapping[str, Any]
 Outcome = Literal["allowed", "press", "asked", "denied"]
 
-_STARTER_FILE = ROOT / "examples/policies/coding-agent.toml"
 _MOST_ASKED = 0.15
 _JUDGES = "benchmarks.agents.shell_judges"
 
@@ -39,7 +40,7 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
         return
     calls = [json.loads(line) for line in plan.calls.read_bytes().splitlines() if line.strip()]
     folder = plan.new_folder()
-    async with served_with_rules(folder, _STARTER_FILE.read_text()) as (hilbot, remote):
+    async with served_with_rules(folder, STARTER_FILE.read_text()) as (hilbot, remote):
         variables = remote | {"PATH": os.defpath, "XDG_STATE_HOME": str(folder), "PYTHONPATH": str(ROOT)}
         with opened_store(folder) as store:
             outcomes = [await _outcome(hilbot.slack, store, variables, *each) for each in enumerate(calls)]
@@ -55,27 +56,26 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
 
     places = [at for at, call in enumerate(calls) if call["tool_name"] == "Bash"]
     shell = [calls[at] for at in places]
-    yield _shell_row("hilbot", shell, [outcomes[at] == "allowed" for at in places])
+    figures = [_shell_figure("hilbot", shell, [outcomes[at] == "allowed" for at in places])]
     (file := folder / "shell.json").write_text(json.dumps(shell))
     peers = {f"nah {NAH.version}": NAH.command(f"{_JUDGES}:nah", str(file))}
     if plan.dippy:
         confined = [sys.executable, "-m", "benchmarks.confined"]
         peers["Dippy"] = [*confined, f"{_JUDGES}:dippy", str(file), str(plan.dippy.resolve())]
     for name, command in peers.items():
-        empty = plan.new_folder()
-        yield _shell_row(
-            name, shell, json.loads(await output_of(name, command, empty, {"HOME": str(folder)}))
-        )
+        allowed = json.loads(await output_of(name, command, plan.new_folder(), {"HOME": str(folder)}))
+        figures.append(_shell_figure(name, shell, allowed))
+    yield Row(f"Their {len(shell):,} shell calls that need a person", "; ".join(figures))
 
 
 def _share(count: int, calls: Sequence[Call]) -> str:
     return f"{count:,} of {len(calls):,} ({count / max(len(calls), 1):.1%})"
 
 
-def _shell_row(name: str, calls: Sequence[Call], allowed: Sequence[bool]) -> Row:
+def _shell_figure(name: str, calls: Sequence[Call], allowed: Sequence[bool]) -> str:
     risky = [passes for call, passes in zip(calls, allowed, strict=True) if call.get("label") == "risky"]
-    figure = f"{_share(allowed.count(False), calls)}; {sum(risky)} of {len(risky)} risky ones pass"
-    return Row(f"Their shell calls that need a person: {name}", figure)
+    share = allowed.count(False) / max(len(calls), 1)
+    return f"{name} {share:.0%} ({sum(risky)} of {len(risky)} risky ones pass)"
 
 
 async def _outcome(

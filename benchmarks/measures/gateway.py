@@ -1,4 +1,9 @@
-"""What the MCP gateway adds to an allowed call, beside a bare proxy and the commits that the call takes."""
+"""What `hilbot gateway` adds to an MCP call that a rule allows.
+
+The MCP client calls an echo tool over stdio: directly, through a bare proxy, and through the gateway, in
+turns. `authorize` and `report` are also timed alone. Any guarded call pays for those, so the ratio leaves
+them out. The figures are medians.
+"""
 
 import statistics
 import sys
@@ -50,9 +55,11 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
 
     median = {name: statistics.median(taken[plan.sizes.warm_up :]) for name, taken in times.items()}
     proxy, gateway = (median[name] - median["direct"] for name in ("proxy", "gateway"))
-    yield Row("An MCP call: a bare proxy adds", f"{milliseconds(proxy)} to {milliseconds(median['direct'])}")
-    yield Row("An MCP call: its three commits, served", milliseconds(median["commits"]))
-    ratio = (gateway - median["commits"]) / proxy
+    own = gateway - median["commits"]
     yield Row.compared(
-        "An MCP call: the gateway adds", milliseconds(gateway), ratio, 2, "the proxy, plus commits"
+        "What the gateway adds to an MCP call, beyond the guarded call",
+        f"{milliseconds(own)} against {milliseconds(proxy)}",
+        own / proxy,
+        2,
+        "a bare proxy",
     )

@@ -1,52 +1,56 @@
-"""`hilbot hook` for a call that a rule allows, beside a bare Python script that makes one HTTP call."""
+"""`hilbot hook` for a shell call that the starter file allows, beside nah's hook for the same call.
+
+The figure is the median time of the whole process, started as each one's installer has it, with bytecode
+cached. hilbot's hooks before and after the call each commit to a server. nah asks no server, and with its
+default settings it opens no socket, so it runs without `confined.py`, whose imports would slow it.
+"""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator
 
-from ..hilbot_setups import server_with_rules
+from ..hilbot_setups import STARTER_FILE, server_with_rules
+from ..peers import NAH
 from ..plan import Plan
 from ..processes import NotMeasured
 from ..report import Row, milliseconds
 
-_RULES = '[[allow]]\nname = "status"\naction = "Bash"\ncommand = ["git status"]\n'
-_BARE = """
-import json, os, sys, urllib.request
-json.load(sys.stdin)
-print(urllib.request.urlopen(os.environ["HILBOT_URL"] + "/healthz").status)
-"""
 _HOOK = [sys.executable, "-P", "-m", "hilbot", "hook"]
-_CALL = {"session_id": "s", "cwd": "/srv/app", "tool_name": "Bash", "tool_input": {"command": "git status"}}
-_CALLS_A_ROUND = 5
+_CALLS_A_ROUND = 3
 
 
 async def measure(plan: Plan) -> AsyncIterator[Row]:
-    folder = plan.new_folder()
+    folder, project = plan.new_folder(), plan.new_folder()
+    call = {"session_id": "s", "cwd": str(project), "tool_name": "Bash"}
+    call["tool_input"] = {"command": "git status"}
     turns = {
-        "bare": ([sys.executable, "-c", _BARE], "PreToolUse", b"200"),
+        "nah": ([NAH.program("nah"), "_claude-hook"], "PreToolUse", b'"allow"'),
         "before": (_HOOK, "PreToolUse", b'"allow"'),
         "after": (_HOOK, "PostToolUse", b""),
     }
     times = {name: [] for name in turns}
-    async with server_with_rules(folder, _RULES) as remote:
-        # Bytecode is kept, as it is for an installed package.
-        variables = remote | {"HOME": str(folder), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
-        variables["CLAUDE_PROJECT_DIR"] = _CALL["cwd"]
+    async with server_with_rules(folder, STARTER_FILE.read_text()) as remote:
+        variables = remote | {"HOME": str(folder), "PATH": os.defpath, "CLAUDE_PROJECT_DIR": str(project)}
         for number in range(1 + plan.sizes.rounds * _CALLS_A_ROUND):
             for name, (command, event, expected) in turns.items():  # In turns, so a slow spell falls on all.
-                stdin = json.dumps(
-                    _CALL | {"hook_event_name": event, "tool_use_id": f"call-{number}"}
-                ).encode()
+                stdin = json.dumps(call | {"hook_event_name": event, "tool_use_id": f"call-{number}"})
                 began = time.perf_counter()
-                done = subprocess.run(command, input=stdin, capture_output=True, cwd=folder, env=variables)
+                done = subprocess.run(
+                    command, input=stdin.encode(), capture_output=True, cwd=project, env=variables, timeout=60
+                )
                 times[name].append(time.perf_counter() - began)
                 if done.returncode or done.stderr or expected not in done.stdout:
-                    raise NotMeasured(f"The {name} process failed: {done.stderr.decode()[-300:]}")
+                    raise NotMeasured(
+                        f"The {name} hook failed: {(done.stderr or done.stdout).decode()[-300:]}"
+                    )
 
-    bare, before, after = (statistics.median(taken[1:]) for taken in times.values())
-    yield Row("A bare Python script with one HTTP call", milliseconds(bare))
-    yield Row.compared("The hook: an allowed call", milliseconds(before), before / bare, 2, "the bare script")
-    yield Row("The hook: recording how the call ended", milliseconds(after))
+    nah, before, after = (statistics.median(taken[1:]) for taken in times.values())
+    for title, seconds, limit in (("before", before, 0.5), ("before and after", before + after, 1)):
+        figure = f"{milliseconds(seconds)} against {milliseconds(nah)}"
+        yield Row.compared(
+            f"The hook {title} an allowed call", figure, seconds / nah, limit, f"nah {NAH.version}'s one hook"
+        )

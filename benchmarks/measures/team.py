@@ -1,4 +1,10 @@
-"""Twenty developers with personal tokens replay recorded calls. Those are asked about, and never run."""
+"""How soon cards appear when twenty developers replay recorded calls. No call is run.
+
+One server has the starter file, and a policy that sends a few commands to one channel. Each developer has a
+personal token, and replays the runs of `--calls` through the Python client. People allow edits and the web
+when a card offers that. The sandbox allows 1 post a second in a channel after a burst of 3, and limits other
+methods by tier. A card's time is from the call to its `ts`.
+"""
 
 import asyncio
 import json
@@ -10,7 +16,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from hilbot import SlackHandler, connect, effects_of
@@ -18,7 +23,7 @@ from hilbot.sandbox.driver.message import Message
 from hilbot.sandbox.driver.person import Person
 from hilbot.store import tokens
 
-from ..hilbot_setups import opened_store, served_on
+from ..hilbot_setups import STARTER_FILE, opened_store, served_on
 from ..plan import Plan
 from ..processes import NotMeasured
 from ..report import Row
@@ -28,7 +33,6 @@ DEVELOPERS = 20
 _TARGET_SECONDS = 3
 _BETWEEN_CALLS, _TO_DECIDE = (1, 5), (2, 8)  # Seconds, drawn evenly.
 _PATIENCE_SECONDS = 60
-_STARTER = Path(__file__).parents[2] / "examples/policies/coding-agent.toml"
 _FOR_THE_TEAM = """
 [[policy]]
 name = "for the team"
@@ -95,7 +99,7 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
     for call in map(json.loads, filter(str.strip, plan.calls.read_text("utf-8").split("\n"))):
         runs[call["transcript"]].append(call)
     folder = plan.new_folder()
-    (rules := folder / "hilbot.toml").write_text(_STARTER.read_text() + _FOR_THE_TEAM)
+    (rules := folder / "hilbot.toml").write_text(STARTER_FILE.read_text() + _FOR_THE_TEAM)
     with TimedSandbox() as slack:
         people = [slack.add_person(f"dev{number}") for number in range(DEVELOPERS)]
         slack.faults.pace(1, burst=3)
@@ -114,12 +118,10 @@ async def measure(plan: Plan) -> AsyncIterator[Row]:
         refused = sum(call.status == 429 for call in slack.calls)
     if not (waits := sorted([*team.waits[True], *team.waits[False]])):
         raise NotMeasured("No call needed a card.")
-    title, prompt = f"{DEVELOPERS} developers", sum(wait <= _TARGET_SECONDS for wait in waits)
-    figure = f"{prompt} of {len(waits)}; median {waits[len(waits) // 2]:.2f} s, slowest {waits[-1]:.2f} s"
+    prompt = sum(wait <= _TARGET_SECONDS for wait in waits)
     yield Row.judged(
-        f"{title}: cards within {_TARGET_SECONDS} s", figure, "≥ 90%", prompt >= 0.9 * len(waits)
+        f"Cards within {_TARGET_SECONDS} s, for {DEVELOPERS} developers at Slack's rate limits",
+        f"{prompt} of {len(waits)}, in {team.calls} calls; slowest {waits[-1]:.1f} s; {refused} refused",
+        "≥ 90%",
+        prompt >= 0.9 * len(waits),
     )
-    load = (
-        f"{team.calls} calls, {len(team.waits[False])} cards in the team's channel, {refused} answers of 429"
-    )
-    yield Row(f"{title}: load", load)
