@@ -192,8 +192,8 @@ class SlackHandler(HumanInputHandler):
         approval = with_schema(
             snapshot.approval(action, reason, editable, effects), schema, snapshot.members()
         )
-        new = new_request(self, approval, timeout, key, policy)
-        new = await with_digest(new.model_copy(update={"will_claim": will_claim}), snapshot)
+        new = new_request(self, approval, timeout, key, policy, will_claim=will_claim)
+        new = await with_digest(new, snapshot)
         return await self._decide(await self._attach(new, attachments), snapshot)
 
     @never_true_unawaited
@@ -227,15 +227,15 @@ class SlackHandler(HumanInputHandler):
             snapshot.approval(action, reason, editable, effects), schema, snapshot.members()
         )
         tiers, policy = (policy, policy.policy_after({})) if isinstance(policy, Tiers) else (None, policy)
-        new = new_request(self, approval, timeout, key, policy).model_copy(update={"will_claim": True})
+        claim = Claim(token=new_id())
+        new = new_request(self, approval, timeout, key, policy, will_claim=True, claim=claim.token)
         new = await self._attach(await with_digest(new, snapshot), attachments)
         state, replayed = await (
             tiers.wait(new, self._wait_for_unused) if tiers else self._wait_for_unused(new)
         )
         patch = state.patch
         decision = replace(await self._decision(state, replayed), arguments=snapshot.patched(state.patch))
-        claim = Claim(token=new_id())
-        if decision.approved:
+        if decision.approved and state.use is None:
             state = await self._client.claim(decision.request_id, claim)
         ending = ending_of(state)
         if ending.outcome != "approved" and not ending.already_ran:
@@ -471,7 +471,12 @@ class SlackHandler(HumanInputHandler):
 
 
 def new_request(
-    handler: SlackHandler, content: Content, timeout: Duration, key: str | None, policy: Policy | None = None
+    handler: SlackHandler,
+    content: Content,
+    timeout: Duration,
+    key: str | None,
+    policy: Policy | None = None,
+    **terms: Any,
 ) -> NewRequest:
     """A request in the handler's current run, with its defaults filled in."""
     policy = handler.policy if policy is None else policy
@@ -489,6 +494,7 @@ def new_request(
         key=key,
         timeout=seconds(timeout) or handler.timeout,
         policy=policy,
+        **terms,
     )
 
 

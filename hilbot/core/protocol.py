@@ -10,7 +10,7 @@ from .files import MAX_FILES, FileInfo
 from .kinds import Content
 from .policy import Policy
 from .results import Claim, CommandEntry, Ending, Result, Use
-from .wire import Id, Input, Name, Output, Prompt, Text, Title, check_values, new_id
+from .wire import MAX_VALUES, Id, Input, Name, Output, Prompt, Text, Title, check_values, new_id
 
 MAX_REQUEST_BYTES = 4_000_000
 
@@ -48,6 +48,10 @@ class NewRequest(Input):
     will_claim: bool = Field(
         default=False, description="The call runs only after a claim, so the card can say if it never ran."
     )
+    claim: Id | None = Field(
+        default=None,
+        description="A token that claims the call at once, if a rule or a grant allows it.",
+    )
     batch: bool = Field(default=False, description="It may share a card with approvals that open with it.")
     attachments: Attached = []
     accepts_files: bool = Field(
@@ -58,8 +62,10 @@ class NewRequest(Input):
     def _can_be_met(self) -> Self:
         if self.policy and self.policy.quorum > 1 and not self.content.takes_votes:
             raise ValueError("A quorum holds only for approvals and choices. Use a policy with quorum=1 here")
-        check_values(self)
-        if len(self.model_dump_json().encode()) > MAX_REQUEST_BYTES:
+        size = len(self.model_dump_json().encode())
+        if size > MAX_VALUES:
+            check_values(self)
+        if size > MAX_REQUEST_BYTES:
             raise ValueError("The request is over 4 MB in all. Send a summary or a link")
         return self
 

@@ -83,8 +83,9 @@ class Card(BaseModel):
     revision_shown: float | None = None  # Null until this revision can be read in full.
 
     attached_revision: int = 0  # The revision whose full text is in the thread as a file.
-    shown_attachments: list[int] = []  # Positions in the request's `attachments`.
-    file_messages: dict[str, str] = {}  # Which of those files each message shows, by its `ts`.
+    shown_attachments: list[int] = Field(default_factory=list)  # Positions in the request's `attachments`.
+    # Which of those files each message shows, by its `ts`.
+    file_messages: dict[str, str] = Field(default_factory=dict)
     lost_revision: int = 0  # The revision whose full text has left the thread, until it is back.
     outdated_version: int = 0  # Cards up to this version were drawn before a file left the thread.
 
@@ -104,7 +105,10 @@ class Origin(BaseModel):
 
 
 class Request(BaseModel):
-    """What is asked, and what was decided. Defaults are not stored, so changing one takes a migration."""
+    """What is asked, and what was decided. Defaults are not stored, so changing one takes a migration.
+
+    Empty lists and dicts come from factories, as pydantic would make a deep copy of each for every request.
+    """
 
     id: str
     asker: str
@@ -115,8 +119,9 @@ class Request(BaseModel):
     key: str | None = None
     fingerprint: str = ""
     real_digest: str | None = None  # Stands for the fingerprint before masking, if that differs.
-    sealed: dict[str, str] = {}  # The real forms of masked values that the agent may get back.
-    leases: list[str] = []
+    # The real forms of masked values that the agent may get back.
+    sealed: dict[str, str] = Field(default_factory=dict)
+    leases: list[str] = Field(default_factory=list)
 
     channel: str
     channel_name: str | None = None
@@ -125,17 +130,20 @@ class Request(BaseModel):
     number: int  # The card's number in its thread.
     content: Content
     is_masked: bool = False  # Its content was masked before it was stored. Up to 0.2.0, not all of it was.
-    attachments: list[FileInfo] = []  # The agent's.
+    attachments: list[FileInfo] = Field(default_factory=list)  # The agent's.
     accepts_files: bool = False
     warning: str | None = None  # The bot's own caution, such as "this may already have run".
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
     policies: list[Policy] = [Policy()]
-    policy_names: list[str] = []  # Of the operator's, which come first in `policies`.
-    deputies: list[str] = []  # Those whom an operator has added to `policies`.
+    # Of the operator's, which come first in `policies`.
+    policy_names: list[str] = Field(default_factory=list)
+    deputies: list[str] = Field(default_factory=list)  # Those whom an operator has added to `policies`.
     repeat: Repeat | None = None  # That people rejected this call earlier in the run.
     doubt: str | None = None  # That a `deny` rule could not be checked.
-    uncovered: list[Finding] = []  # What a coding agent's call does that no rule allows.
-    grantable: list[Effect] = []  # The effects that one press would allow for a while.
+    # What a coding agent's call does that no rule allows.
+    uncovered: list[Finding] = Field(default_factory=list)
+    # The effects that one press would allow for a while.
+    grantable: list[Effect] = Field(default_factory=list)
     over_budget: str | None = None  # Why a budget kept a rule or a grant from allowing it.
     rules: str | None = None  # A hash of the operator's file that it opened under.
 
@@ -147,19 +155,22 @@ class Request(BaseModel):
     timeout: float | None = None
     deadline: float | None = None
     reminded_at: float | None = None
-    escalated: list[int] = []  # Positions in `policies`.
+    escalated: list[int] = Field(default_factory=list)  # Positions in `policies`.
 
-    votes: list[Vote] = []
-    held: list[HeldReply] = []
-    patch: dict[str, JsonValue] = {}
-    edits: list[Edit] = []
-    refused: list[str] = []  # People whose first refusal has been posted.
-    commands: list[CommandEntry] = []
-    received: dict[str, list[FileInfo]] = {}  # The files that came with each person's vote, by their id.
-    earlier_outputs: list[str] = []  # The starts of the last few that retries replaced, oldest first.
+    votes: list[Vote] = Field(default_factory=list)
+    held: list[HeldReply] = Field(default_factory=list)
+    patch: dict[str, JsonValue] = Field(default_factory=dict)
+    edits: list[Edit] = Field(default_factory=list)
+    refused: list[str] = Field(default_factory=list)  # People whose first refusal has been posted.
+    commands: list[CommandEntry] = Field(default_factory=list)
+    # The files that came with each person's vote, by their id.
+    received: dict[str, list[FileInfo]] = Field(default_factory=dict)
+    # The starts of the last few that retries replaced, oldest first.
+    earlier_outputs: list[str] = Field(default_factory=list)
     ending: Ending | None = None
     takes_notes: bool = False  # Its ending is still to be given the run's notes.
-    would_ask: list[Policy] = []  # With no card, the policies that one would have had. They say who may stop.
+    # With no card, the policies that one would have had. They say who may stop.
+    would_ask: list[Policy] = Field(default_factory=list)
     use: Use | None = None
     retried_as: str | None = None  # The request that took its key, to ask about the same call again.
     claim_grace: float | None = None  # Seconds in which a live agent claims an approval, if it ever does.
@@ -178,6 +189,9 @@ class Request(BaseModel):
     def is_unused(self) -> bool:
         """Whether it is an approval that nobody has claimed."""
         return self.ending is not None and self.ending.outcome == "approved" and self.use is None
+
+    def is_claimed_by(self, token: str | None) -> bool:
+        return self.use is not None and self.use.token == token
 
     @property
     def awaits_claim(self) -> bool:

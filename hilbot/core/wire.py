@@ -74,7 +74,7 @@ def exceeds(value: object, limit: int) -> bool:
         elif isinstance(part, int):
             limit -= part.bit_length() // 3
         elif isinstance(part, BaseModel) or dataclasses.is_dataclass(part):
-            waiting += vars(part).values()
+            waiting += filter(None, vars(part).values())  # Most fields are empty.
     return limit < 0
 
 

@@ -61,10 +61,12 @@ class AgentApi:
 
     async def claim_if_allowed(self, new: NewRequest, claim: Claim) -> Allowance:
         try:
-            request = await self._open(new, None, only_if_allowed=True)
+            request = await self._open(
+                new.model_copy(update={"claim": claim.token}), None, only_if_allowed=True
+            )
         except NotAllowed:
             return Allowance(request=None)
-        state = await self.claim(request.id, claim)
+        state = self._state(request) if request.use else await self.claim(request.id, claim)
         return Allowance(request=state if state.use and state.use.token == claim.token else None)
 
     async def get(self, request_id: str, wait: float = 0) -> RequestState:

@@ -5,8 +5,9 @@
     agent   claim     ──▶ the approval's one use, if it still holds
     agent   report    ──▶ how the call ended
 
-Each step is one transaction. A function of `core` works out a `Change` with no I/O, and `commit` stores the
-new state, its audit records and its Slack messages together. `delivery` sends those messages afterwards.
+Each step is one transaction, and a call that is allowed at once is claimed in its opening. A function
+of `core` works out a `Change` with no I/O, and `commit` stores the new state, its audit records and its Slack
+messages together. `delivery` sends those messages afterwards.
 `agents.py` and `people.py` are the callers: they check who is asking, and find the request.
 """
 
@@ -29,7 +30,7 @@ from .keys import CallIdentity, take_key_back
 from .opening import Opening
 from .stops import end_if_stopped, write_after_read_back
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Request | None)
 
 
 async def open_call(
@@ -49,8 +50,11 @@ async def open_call(
         hub, asker, channel, new.model_copy(update=masked), identity, lease, only_if_allowed, person
     )
 
+    def releases(found: Request | None) -> bool:
+        return found is not None and (found.is_unused or found.is_claimed_by(new.claim))
+
     async def write(work: Callable[[Tx], T]) -> T:
-        return await write_after_read_back(hub, lambda _: (asker, new.run.id), work, releases=_is_unused)
+        return await write_after_read_back(hub, lambda _: (asker, new.run.id), work, releases=releases)
 
     try:
         await opening.prepare()
@@ -109,7 +113,3 @@ def _begin(tx: Tx, hub: Hub, request: Request) -> Change:
     """A stop is in force before it has reached each of its requests."""
     now = hub.clock()
     return Change(end_if_stopped(tx, now, request), now)
-
-
-def _is_unused(result: object) -> bool:
-    return isinstance(result, Request) and result.is_unused

@@ -17,6 +17,7 @@ from ..core.grants import Grant
 from ..core.policy import Policy
 from ..core.protocol import NewRequest, Run
 from ..core.request import NO_CARD, Request
+from ..core.results import Claim
 from ..core.rulings import Ruling, choose, insists_on_people
 from ..core.stops import was_stopped
 from ..core.team import policies_in_force
@@ -108,7 +109,7 @@ class Opening:
             self._ask(tx, request, thread, earlier, forgotten)
             return request
         request.would_ask = policies_in_force(self.judged.matches.policies, self.callers, self.person)
-        store_decided(tx, _opened(hub, request, new), ruling)
+        store_decided(tx, _opened(hub, request, new), ruling, new.claim if is_allowed else None)
         if is_allowed:
             budgets.charge(tx, now, request, self.judged.matches)
         if grant and ruling.source == "grant":
@@ -302,11 +303,11 @@ def _gives_up_key(tx: Tx, request: Request, new: NewRequest) -> bool:
     return undelivered or (request.id == new.replaces and may_have_run)
 
 
-# Storing a request that is decided as it opens. It has no card, and is claimed like any other.
+# Storing a request that is decided as it opens. It has no card.
 
 
-def store_decided(tx: Tx, change: Change, ruling: Ruling) -> None:
-    """`change` holds the request's opening."""
+def store_decided(tx: Tx, change: Change, ruling: Ruling, token: str | None = None) -> None:
+    """`change` holds the request's opening. A `token` claims its approval, which is too new to be void."""
     request, first_event = change.request, len(tx.events)
     # A denial is counted at once, since the next must know whether it is a repeat.
     tally = None if ruling.outcome == "approved" else tallies.of_run(tx, request)
@@ -317,6 +318,8 @@ def store_decided(tx: Tx, change: Change, ruling: Ruling) -> None:
         and ruling.outcome == "rejected"
         and tally.has_denied(ruling.rule, request.content.action_name),
     )
+    if token:
+        lifecycle.claim(change, Claim(token=token))
     lines = commit.append_entries(tx, change)
     request.opened_seq = tx.events[first_event].seq
     commit.attach_notes(tx, request)

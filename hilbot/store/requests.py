@@ -234,7 +234,7 @@ def first_due(tx: Tx) -> float | None:
 
 
 def add(tx: Tx, request: Request) -> None:
-    fixed = request.model_dump(include={"id", "asker", "run_id", "thread_id", "opened_at"})
+    fixed = {name: getattr(request, name) for name in ("id", "asker", "run_id", "thread_id", "opened_at")}
     # The column is unique in a thread, so those with no card count downwards.
     number = request.number if request.has_card else -request.opened_seq
     tx.direct(_INSERT, change=0, number=number, **fixed, **_columns(tx, request))

@@ -17,6 +17,11 @@ _SAVE = update(tallies).where(tallies.c.id == bindparam("tally_id"))
 _QUEUED = select(outbox.c.id).where(
     outbox.c.thread_id == bindparam("thread_id"), outbox.c.request_id == bindparam("id")
 )
+_BACKLOGS = (
+    select(unlisted.c.tally_id, func.count(), func.min(unlisted.c.at), func.max(unlisted.c.at))
+    .group_by(unlisted.c.tally_id)
+    .order_by(func.min(unlisted.c.at))
+)
 
 
 def get(tx: Tx, tally_id: str) -> Tally | None:
@@ -41,13 +46,8 @@ def mark_unlisted(tx: Tx, tally_id: str, request_ids: Sequence[str], at: float) 
     statement = tx.upsert(unlisted)
     moved = {"tally_id": statement.excluded.tally_id, "at": statement.excluded.at}
     statement = statement.on_conflict_do_update(index_elements=["request_id"], set_=moved)
-    ids = list(dict.fromkeys(request_ids))
-    for start in range(0, len(ids), 200):
-        tx.run(
-            statement.values(
-                [{"request_id": id, "tally_id": tally_id, "at": at} for id in ids[start : start + 200]]
-            )
-        )
+    if rows := [{"request_id": id, "tally_id": tally_id, "at": at} for id in dict.fromkeys(request_ids)]:
+        tx.connection.execute(statement, rows)
 
 
 def calls_of(tx: Tx, tally: Tally) -> list[str]:
@@ -62,9 +62,7 @@ def calls_of(tx: Tx, tally: Tally) -> list[str]:
 
 def backlogs(tx: Tx) -> Sequence[Any]:
     """Each tally with unlisted calls, their number, and the earliest and latest time. The oldest is first."""
-    times = func.min(unlisted.c.at), func.max(unlisted.c.at)
-    query = select(unlisted.c.tally_id, func.count(), *times).group_by(unlisted.c.tally_id)
-    return tx.run(query.order_by(times[0])).all()
+    return tx.run(_BACKLOGS).all()
 
 
 def take_unlisted(tx: Tx, tally_id: str, most: int) -> list[str]:

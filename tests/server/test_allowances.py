@@ -34,6 +34,12 @@ async def test_an_allowed_call_is_claimed_once_and_a_retry_changes_nothing(allow
     assert (kinds(), kinds("HIL_EXECUTION")) == (["allow"], ["claimed"])
 
 
+async def test_a_call_is_claimed_in_the_transaction_that_allows_it(allowance):
+    await allowance("read")
+
+    assert len({event.at for event in audit(None) if event.request_id}) == 1
+
+
 async def test_any_other_call_leaves_no_trace(allowance):
     before = audit(None)
 

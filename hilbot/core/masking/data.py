@@ -52,10 +52,11 @@ def mask_edited(
 
 def mask_record(record: Mapping[str, JsonValue], revealed: Collection[str] = ()) -> dict[str, JsonValue]:
     """The parts of an audit record, each masked. Those that hold arguments keep the `revealed` ones."""
+    masker = _Masker(copies=True)
     return {
         part: mask_arguments(value, revealed)
         if part in _ARGUMENT_PARTS and isinstance(value, dict)
-        else mask(value)
+        else masker.value(value, None)
         for part, value in record.items()
     }
 
