@@ -29,6 +29,7 @@ class Database:
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._ungrouped: deque[tuple[Callable[[Tx], Any], asyncio.Future[Any]]] = deque()
         self._writes_asked = self._writes_begun = 0  # Each is counted by one thread alone.
+        self._owed = 0  # Jobs that have gone before waiting calls, less the calls written since.
         self._stopped = threading.Event()
         self._watching = self._closing = False
         threading.Thread(target=self._work, name="hilbot-store", daemon=True).start()
@@ -89,6 +90,7 @@ class Database:
         """Like `write`, for agents' calls, which can come in floods.
 
         Those that wait together share one commit, and any plain write, such as a click, goes before them.
+        But once a group's worth of other jobs has, it is their turn, or a busy bot would never get to them.
         """
         self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
@@ -99,11 +101,13 @@ class Database:
     def _write_group(self) -> None:
         group = [self._ungrouped.popleft()]
 
+        def may_grow() -> bool:
+            gives_way = self._writes_begun != self._writes_asked and self._owed < _LARGEST_GROUP
+            return len(group) < _LARGEST_GROUP and not gives_way
+
         def works() -> Iterator[Callable[[Tx], Any]]:
             yield from [work for work, _ in group]  # More than one only if the transaction is run again.
-            while (
-                self._ungrouped and self._writes_begun == self._writes_asked and len(group) < _LARGEST_GROUP
-            ):
+            while self._ungrouped and may_grow():
                 group.append(self._ungrouped.popleft())
                 yield group[-1][0]
 
@@ -111,6 +115,7 @@ class Database:
             results = self.store.write_each(works)
         except Exception as error:
             results = [error] * len(group)
+        self._owed = max(self._owed - len(group), 0) if self._ungrouped else 0
         self._call(self._settle_group, [future for _, future in group], results)
 
     def _settle_group(
@@ -157,11 +162,14 @@ class Database:
     def _work(self) -> None:
         interval, polled = self.store.dialect.poll_seconds, 0.0
         while not self._stopped.is_set():
-            if self._ungrouped and self._jobs.empty():
+            if self._ungrouped and (self._jobs.empty() or self._owed >= _LARGEST_GROUP):
                 self._write_group()
             else:
                 with suppress(queue.Empty):
-                    self._jobs.get(timeout=interval)()
+                    job = self._jobs.get(timeout=interval)
+                    if self._ungrouped and job is not _wake:
+                        self._owed += 1
+                    job()
             if self._jobs.empty() and not self._ungrouped:
                 with suppress(HilbotError):
                     self.store.tidy()

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from itertools import groupby
 
 import pytest
 
@@ -47,3 +48,21 @@ async def test_one_that_fails_is_undone_alone_and_a_click_goes_first(database, m
     assert (click, first, third) == (1, 2, 3) and isinstance(failed, KeyError)
     assert announced == ["click", "first", "third"]
     assert (len(commits), (await database.read(audit_write.head))[0]) == (2, 3)
+
+
+@pytest.mark.parametrize("other_work", ["read", "write"])
+async def test_agents_get_their_share_of_a_worker_that_is_never_idle(database, other_work):
+    order, busy, other = [], threading.Event(), getattr(database, other_work)
+
+    waiting = asyncio.gather(
+        database.read(lambda tx: busy.wait()),
+        *(database.write_in_group(lambda tx: order.append("agent")) for _ in range(64)),
+        *(other(lambda tx: order.append("other")) for _ in range(100)),
+    )
+    await asyncio.sleep(0)  # All are queued.
+    busy.set()
+    await waiting
+
+    turns = [(whose, len(list(turn))) for whose, turn in groupby(order)]
+    assert turns[0][0] == "other"
+    assert turns[1:-1] == [("agent", 16), ("other", 16)] * 3 + [("agent", 16)]
