@@ -87,6 +87,7 @@ def check(
     from ..core.wire import checked
     from ..effects.agent_tools import KNOWN_TOOLS
     from ..policy_file.explain import explain
+    from ..policy_file.near_misses import slips
     from ..settings import load_settings
 
     if action is not None and action.endswith(".toml") and file is None:
@@ -94,6 +95,8 @@ def check(
     settings = load_settings()
     loaded = _load(file, settings)
     rules = loaded.rulebook.rules
+    for warning in slips(loaded.rulebook, action):
+        tell(f"Warning: {warning}")
     if not action:
         counts = (
             f"{sum(r.effect == effect for r in rules)} {effect}" for effect in ("allow", "deny", "policy")

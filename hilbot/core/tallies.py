@@ -27,7 +27,6 @@ class Tally(BaseModel):
     latest: str | None = None  # A request's id.
     updated_at: float = 0
     version: int = 0
-    stopped: bool = False
     shown: bool = False  # It has been sent for posting.
     ts: str | None = None
 

@@ -14,6 +14,7 @@ from ..core.protocol import NewRequest
 from ..core.request import Request
 from ..core.stops import ALL, Stop
 from ..core.wire import new_id
+from ..effects.agent_tools import KNOWN_TOOLS
 from ..store import audit_write, metadata, requests, threads
 from ..store.last_hash import LastHash, Seen
 from ..store.store import Store
@@ -90,8 +91,11 @@ def warning_for_key(tx: Tx, new: NewRequest, now: float) -> str | None:
     """Nothing tells a key that was first asked in the lost time from a new one, so its call needs a person.
 
     A coding agent's key is the id of one use of a tool. Once that has run, the agent never asks for it again.
+    Any adapter can send effects, so only a call to such an agent's own tools is taken for one.
     """
-    may_return = new.key is not None and isinstance(new.content, Approval) and new.content.effects is None
+    content = new.content
+    is_own_tool = content.is_coding_agents and content.action_name in KNOWN_TOOLS
+    may_return = new.key is not None and isinstance(content, Approval) and not is_own_tool
     if may_return and is_lost(tx, now - _FORGOTTEN_SECONDS):
         return _MAY_BE_FORGOTTEN.format(since=metadata.get(tx, _LOST_SINCE))
     return None

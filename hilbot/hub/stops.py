@@ -18,7 +18,7 @@ from ..core.policy import Policy
 from ..core.reply_targets import Steering
 from ..core.request import Request
 from ..core.stops import Stop, end_open, scope_words
-from ..store import notes, requests, runs, stops, threads
+from ..store import audit_read, notes, requests, runs, stops, threads
 from ..store.grants import unended
 from ..store.runs import StoredRun
 from ..store.transaction import Tx
@@ -33,6 +33,7 @@ T = TypeVar("T")
 # Stopping and resuming, whoever asks for it. Each function is part of its caller's transaction.
 
 _PART = 50  # Requests that end in one transaction. A click waits behind it.
+_RECENT_RECORDS = 1000
 
 
 def stop(tx: Tx, now: float, asker: str, run_id: str, by: Actor, reason: str | None, at: float) -> Stop:
@@ -96,8 +97,13 @@ def resume(tx: Tx, now: float, stop: Stop, by: Actor) -> None:
 
 def _save(tx: Tx, stop: Stop) -> None:
     stops.save(tx, stop)
-    for run in runs.named(tx, stop.run_id, stop.asker) if stop.run_id else []:
-        tallies.note_stopped(tx, run.channel, run.asker, run.id, stopped=not stop.lifted)
+    if stop.run_id:
+        reached = [(run.asker, run.id) for run in runs.named(tx, stop.run_id, stop.asker)]
+    else:  # Redrawing the tally of every run that there ever was would take days.
+        reached = audit_read.runs_after(tx, stop.seq - _RECENT_RECORDS, stop.asker)
+    for asker, run_id in dict.fromkeys(reached):
+        for run in runs.named(tx, run_id, asker):
+            tallies.redraw(tx, run.channel, asker, run_id)
 
 
 def _announce(
@@ -123,6 +129,10 @@ MAX_WAITING_NOTES = 100
 _APPROVERS_UNKNOWN = (
     "This run has not yet shown who its approvers are, so you may lift only a stop that you alone asked for. "
     "An operator can lift this one with `hilbot resume`."
+)
+_NOT_THEIR_STOP = (
+    "You are this run's requester, so you may lift only a stop that you alone asked for. "
+    "Another of its approvers can lift this one, or an operator with `hilbot resume`."
 )
 NO_RUN_HERE = (
     "This is no run's own thread, so that stopped nothing and changed nothing. Reply in the run's thread, if "
@@ -173,11 +183,13 @@ def _refusal(
     tx: Tx, run: StoredRun, deciders: Sequence[Deciders], person: Person, *, resuming: bool
 ) -> str | None:
     requester = runs.requester(tx, run.asker, run.id)
-    if deciders:
-        return run_refusal(person, deciders, requester, resuming=resuming)
-    # Its handler may have a policy that no call has shown yet, so nobody may lift another's stop.
     stop = stops.of_scope(tx, run.asker, run.id) if resuming else None
-    if stop and not stop.is_only_by(person.who):
+    lifts_anothers = stop is not None and not stop.is_only_by(person.who)
+    if deciders:
+        if lifts_anothers and person.id == requester:  # Even one who approves some of their own calls.
+            return _NOT_THEIR_STOP
+        return run_refusal(person, deciders, requester, resuming=resuming)
+    if lifts_anothers:  # Its handler may have a policy that no call has shown yet.
         return _APPROVERS_UNKNOWN
     return run_refusal(person, [Deciders((Policy(),))], requester, resuming=False)
 

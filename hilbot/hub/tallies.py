@@ -17,7 +17,7 @@ from ..core.request import Request
 from ..core.results import Ending
 from ..core.tallies import LIST_TITLE, Tally
 from ..core.timings import timings
-from ..store import audit_write, followers, outbox, rate_limits, requests, stops, tallies, threads
+from ..store import audit_write, followers, outbox, rate_limits, requests, tallies, threads
 from ..store.database import Database
 from ..store.outbox import Item
 from ..store.transaction import Tx, UnreadableRow
@@ -68,7 +68,6 @@ def of_run(tx: Tx, request: Request) -> Tally:
         run_id=run_id,
         channel=request.channel,
         thread_id=request.thread_id,
-        stopped=stops.of_scope(tx, asker, run_id) is not None,
     )
 
 
@@ -114,10 +113,9 @@ def redraw(tx: Tx, channel: str, asker: str, run_id: str) -> None:
         _changed(tx, tally)
 
 
-def note_stopped(tx: Tx, channel: str, asker: str, run_id: str, *, stopped: bool) -> None:
-    if tally := tallies.get(tx, _id(channel, asker, run_id)):
-        tally.stopped = stopped
-        _changed(tx, tally)
+def note_shown(tx: Tx, request_ids: Sequence[str], permalink: str) -> None:
+    """A call with no card links to the latest tally or list that was posted with it."""
+    audit_write.note_calls(tx, [call.opened_seq for call in requests.among(tx, request_ids)], permalink)
 
 
 def note_drawn(tx: Tx, tally_id: str, version: int | None, ts: str | None = None) -> None:

@@ -21,6 +21,21 @@ def near_misses(rulebook: Rulebook, recorded: Sequence[str]) -> list[str]:
     ]
 
 
+def slips(rulebook: Rulebook, action: str | None) -> list[str]:
+    """As `near_misses`, with no record. A name is compared with `action`, and with its bare self."""
+    return [
+        visible(f"{rule.place}: action {name!a} does not match {close!a}. Did you mean that?")
+        for rule in rulebook.rules
+        for name in rule.actions
+        if (close := _meant(rule, name, [action] if action else []) or _unpunctuated(rule, name))
+    ]
+
+
+def _unpunctuated(rule: Rule, name: str) -> str | None:
+    bare = normal_name(name).strip(".:;!'\"`“”‘’()[] ")
+    return bare if bare and not rule.covers(bare) else None
+
+
 def _meant(rule: Rule, name: str, recorded: Sequence[str]) -> str | None:
     if any(map(replace(rule, actions=(name,)).covers, recorded)):
         return None

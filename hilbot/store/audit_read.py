@@ -171,6 +171,12 @@ def latest_of_runs(tx: Tx, since: str) -> dict[tuple[str, str], int]:
     return {(asker, run): seq for asker, run, seq, request in found if request}
 
 
+def runs_after(tx: Tx, seq: int, asker: str) -> list[tuple[str, str]]:
+    """The asker and id of each run with a later record. With no `asker`, those of every asker."""
+    found = tx.run(select(audit.c.asker, audit.c.run_id).where(audit.c.seq > seq).distinct())
+    return [(name, run_id) for name, run_id in found if name and run_id and asker in ("", name)]
+
+
 def latest_link(tx: Tx, asker: str, run_id: str) -> str | None:
     linked = audit.c.run_id == run_id, audit.c.asker == asker, audit.c.permalink.is_not(None)
     return tx.run(select(audit.c.permalink).where(*linked).order_by(audit.c.seq.desc()).limit(1)).scalar()

@@ -111,3 +111,8 @@ def note_posted(tx: Tx, seqs: Sequence[int], thread_ts: str, message_ts: str, pe
 def note_card(tx: Tx, seq: int, permalink: str) -> None:
     """A request's opening has no line of its own, so it links to the card."""
     tx.run(update(audit).where(audit.c.seq == seq).values(permalink=permalink))
+
+
+def note_calls(tx: Tx, seqs: Sequence[int], permalink: str) -> None:
+    """As `note_card`, for the openings of requests that had none."""
+    tx.run(update(audit).where(audit.c.seq.in_(seqs)).values(permalink=permalink))

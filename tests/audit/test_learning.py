@@ -231,6 +231,21 @@ def test_a_near_miss_is_named(written, meant):
     assert [warning.split("'")[-2] for warning in found] == [meant] * bool(meant)
 
 
+@pytest.mark.parametrize(
+    ("written", "call", "warns"),
+    [
+        *[("refund.", [], True), ("refund()", [], True), ("refnud", ["refund"], True)],
+        *[("refund", ["refund"], False), ("stripe.*", [], False), ("drop", ["refund"], False)],
+    ],
+)
+def test_check_names_a_slip_with_no_record(hilbot, written, call, warns):
+    Path("hilbot.toml").write_text(f'[[deny]]\naction = "{written}"')
+
+    code, _, err = hilbot("policy", "check", *call)
+
+    assert (code, "does not match 'refund'" in err, "Warning" in err) == (0, warns, warns)
+
+
 def test_replay_names_near_misses_and_what_would_still_be_asked(empty, hilbot):
     append(*approved("refund", {}, 2), *approved("Bash", lambda n: {"command": f"git push origin b{n}"}, 3))
     Path("hilbot.toml").write_text('[[deny]]\naction = "refund."')

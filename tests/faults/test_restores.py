@@ -199,6 +199,9 @@ async def test_what_a_rule_allowed_in_the_lost_time_is_not_allowed_again(
             again = asyncio.create_task(human.approve(action, key=key))
             await slack.alice.click(await slack.card(words), "Reject")
             assert not await again
+        again = asyncio.create_task(human.approve("pay", {"to": "Zoe"}, key="other", effects=reads))
+        await slack.alice.click(await slack.card("Zoe"), "Reject")
+        assert not await again
         assert (await human.approve("Read", key="toolu_1", effects=reads)).source == "rule"
         clock.skipped = 3700
         assert (await human.approve("refund")).source == "rule"

@@ -164,3 +164,27 @@ async def test_the_manuals_example_is_what_the_thread_shows(slack, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/rules.md").read_text().splitlines()
     shown = {line.split(" · ", 2)[2] for line in manual if line.startswith("record ")}
     assert len(shown) == 3 and shown <= {line.split(" · ", 2)[2] for line in listed(slack.messages())}
+
+
+async def test_every_run_has_a_link_though_none_had_a_card(slack, database_url, monkeypatch):
+    monkeypatch.setenv("HILBOT_DATABASE_URL", database_url)
+    async with connect() as connection:
+        for number in range(5):  # The last two have no thread of their own.
+            await SlackHandler("#approvals", run_id=f"job-{number}", connection=connection).approve("read")
+    lists = [await slack.message(f"run job-{number}\nrecord") for number in range(5)]
+
+    _, out, _ = await hilbot("runs")
+
+    assert [line.split("\t")[5] for line in out.splitlines()[1:]] == [each.permalink for each in lists]
+
+
+@pytest.mark.parametrize("scope", [["--all"], ["--asker", "local"]])
+async def test_a_tally_shows_a_wider_stop_until_it_is_lifted(slack, human, scope, timings):
+    timings.tally_pace = (0.01, 10)
+    await human.approve("read")
+    tally = await slack.message("1 call allowed")
+
+    assert (await hilbot("stop", *scope))[0] == 0
+    await slack.until(lambda: "Only an operator can lift" in tally.text and not tally.buttons)
+    assert (await hilbot("resume", *scope))[0] == 0
+    await slack.until(lambda: "Stop run" in tally.buttons)

@@ -88,6 +88,26 @@ async def test_stop_run_works_in_both_threads(slack, team, in_dm):
         await slack.message("The agent is refused from its next call on", thread=root)
 
 
+async def test_the_person_lifts_their_own_stop_and_not_the_teams(slack, team):
+    agent = team()
+    asking, own = await asked(slack, agent, "Bash", {"command": "rm -r build"})
+    await slack.carol.reply(own, "stop run")
+    await asking
+    await slack.carol.reply(own, "resume run")
+    await slack.message("lifted", thread=own)
+
+    asking = asyncio.create_task(agent.approve("Bash", PUSH))
+    await slack.alice.reply(card := await slack.card("git push"), "stop run")
+    await asking
+    await slack.carol.reply(own, "resume run")
+    assert "only a stop that you alone asked for" in await slack.carol.private_notice()
+    assert (await agent.approve("Bash", PUSH)).source == "stop"
+
+    await slack.alice.reply(card, "resume run")
+    await slack.message("lifted", thread=card)
+    await agent.check()
+
+
 async def test_a_token_that_is_limited_to_channels_follows_its_card(slack, team):
     agent = team(channels=["C0GENERAL"], channel="#general")
     asking, card = await asked(slack, agent, "Bash", PUSH)

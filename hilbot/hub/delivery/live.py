@@ -10,8 +10,9 @@ from ...core.batches import Batch
 from ...core.change import Change
 from ...core.grants import Grant
 from ...core.request import CardMark, Request
+from ...core.stops import Stop
 from ...core.tallies import Tally
-from ...store import audit_write, outbox, requests
+from ...store import audit_write, outbox, requests, stops
 from ...store import grants as stored_grants
 from ...store import tallies as stored_tallies
 from ...store.outbox import Item
@@ -63,7 +64,7 @@ def load(tx: Tx, item: Item) -> LiveMessage | None:
     subject = item.request_id or ""
     if item.kind in ("tally", outbox.TALLY_UPDATE):
         tally = stored_tallies.get(tx, subject)
-        return LiveTally(tally, requests.get(tx, tally.latest or "")) if tally else None
+        return LiveTally(tally, requests.get(tx, tally.latest or ""), _stop_on(tx, tally)) if tally else None
     if item.kind in ("batch", outbox.BATCH_UPDATE):
         batch = batches.load(tx, subject)
         return LiveBatch(batch) if batch else None
@@ -181,6 +182,7 @@ class LiveBatch:
 class LiveTally:
     tally: Tally
     latest: Request | None  # The last call that it counts.
+    stop: Stop | None
 
     @property
     def ts(self) -> str | None:
@@ -188,6 +190,8 @@ class LiveTally:
 
     def posted(self, tx: Tx, item: Item, receipt: Receipt) -> None:
         tallies.note_drawn(tx, self.tally.id, item.payload.get("version"), receipt.ts)
+        if self.latest:
+            tallies.note_shown(tx, [self.latest.id], receipt.permalink)
 
     def updated(self, tx: Tx, mark: CardMark | None, at: float) -> None:
         tallies.note_drawn(tx, self.tally.id, self.tally.version)
@@ -230,6 +234,12 @@ class LiveGrant:
 
     def refused(self, tx: Tx, item: Item, why: str, now: float) -> bool:
         return True
+
+
+def _stop_on(tx: Tx, tally: Tally) -> Stop | None:
+    """The widest in force, since `resume run` lifts only the run's own."""
+    found = stops.covering(tx, tally.asker, tally.run_id) if tally.asker and tally.run_id else []
+    return min((stop for stop in found if not stop.lifted), key=lambda stop: stop.run_id, default=None)
 
 
 def _load_grant(tx: Tx, grant: Grant | None, seq: int) -> LiveGrant | None:

@@ -6,7 +6,7 @@ from ...store import audit_channel, audit_write, handled, outbox, requests, thre
 from ...store.outbox import Item
 from ...store.threads import Thread
 from ...store.transaction import Tx
-from .. import commit, restores, team
+from .. import commit, restores, tallies, team
 from . import files, live, merging
 from .live import Receipt, post_anew
 
@@ -39,6 +39,8 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     ]:
         audit_write.note_posted(tx, seqs, root, ts, permalink)
     for item in items:
+        if item.kind in ("list", "file") and "calls" in item.payload:
+            tallies.note_shown(tx, item.payload["calls"], permalink)
         if item.payload.get("opens"):
             _link_card(tx, item.request_id or "", permalink)
     if any("merged" in item.payload for item in items):

@@ -136,8 +136,8 @@ def _payload(job: Job, shown: Container[str], *, plainer: bool) -> Payload:
             return Payload(draw_batch(batch, compact=plainer))
         case LiveGrant(grant, event, hash):  # It has no plainer form, which would lose the line's mark.
             return Payload(draw_audit_line(event, hash, ended=grant.ended))
-        case LiveTally(tally, latest):
-            drawn = draw_tally(tally, latest)
+        case LiveTally(tally, latest, stop):
+            drawn = draw_tally(tally, latest, stop)
         case _ if job.first.kind == "list":
             return Payload(draw_list(job.calls, compact=plainer))
         case _ if job.first.kind == "receipt":

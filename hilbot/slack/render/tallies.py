@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ...core.request import LOCAL_ASKER, Request
+from ...core.stops import Stop
 from ...core.tallies import LIST_TITLE, Count, Tally
 from ..wire_text import escape
 from .audit_lines import ERASED
@@ -31,7 +32,7 @@ LIST_MARK, CALL_START = "calls", "record "
 _MOST_ROWS = 8
 
 
-def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
+def draw_tally(tally: Tally, latest: Request | None, stop: Stop | None = None) -> Drawn:
     headline = _headline(tally)
     counts = sorted(tally.counts, key=lambda count: (count.allowed, -count.calls))
     rows = [row for count in counts[:_MOST_ROWS] for row in _row(count)]
@@ -46,8 +47,9 @@ def draw_tally(tally: Tally, latest: Request | None) -> Drawn:
         rich_text(lines) | ({"block_id": LATEST_MARK + latest.id} if latest else {}),
         context(mrkdwn(f"As of {local_time(tally.updated_at)}. Each call is listed in this thread.")),
     ]
-    if tally.stopped:
-        blocks.append(context(mrkdwn("*This run is stopped.* Reply `resume run` to let it ask again.")))
+    if stop:
+        how = "Reply `resume run` to let it ask again." if stop.run_id else "Only an operator can lift that."
+        blocks.append(context(mrkdwn(f"*This run is stopped.* {how}")))
     elif tally.run_id is not None and latest is not None:
         blocks.append({"type": "actions", "elements": [button(latest, "stop_run")]})
     return Drawn(escape(f"{headline} · {about}"), blocks)
