@@ -16,7 +16,7 @@ EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION
 
 
 class AuditEvent(BaseModel):
-    """One thing that happened. Secrets in it are masked. docs/auditing.md lists the kinds and their data."""
+    """One thing that happened. Secrets in it are masked. docs/audit-format.md lists the kinds."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 

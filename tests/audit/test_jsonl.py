@@ -42,7 +42,7 @@ async def test_an_export_of_version_1_verifies_with_no_database_or_settings():
 
 
 def test_the_manual_s_recipe_checks_an_export_without_hilbot(stored, audit, saved):
-    manual = (Path(__file__).parents[2] / "docs/auditing.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/audit-format.md").read_text()
     recipe = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], recipe)
     text = audit("export", "--run", "deploy").out

@@ -1,4 +1,4 @@
-"""The JSONL export, written and read. docs/auditing.md defines it, and version 1 can never change.
+"""The JSONL export, written and read. docs/audit-format.md defines it, and version 1 can never change.
 Version 2 differs only in that a record may be erased, which a reader of version 1 would take for a forgery.
 Version 3 has a `query` in place of the `filter`.
 
