@@ -29,7 +29,6 @@ _LONGEST_VALUE = 500  # A longer one makes a rule that nobody would review.
 # Arguments that people read, and that do not choose what a call does.
 _REMARKS = ("reason", "note", "notes", "comment", "description", "memo", "summary", "title", "subject")
 _NUMERAL = r"-?[0-9]{1,15}(\.[0-9]{1,6})?"
-_ADDRESS = r"[A-Za-z0-9_.+-]+@"
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SERIAL = re.compile(r"([A-Za-z]+[_-]?)[0-9]+")
 _TOKEN = re.compile(r"([a-z]+_)(?=.*[0-9])[A-Za-z0-9]{12,}")  # cus_9s6XKzkNRiz8i3
@@ -112,7 +111,11 @@ class Suggestion:
 
     def __str__(self) -> str:
         group = self.group
-        free = [n for n, seen in group.arguments.items() if seen.varies and seen.shape.kind == "remark"]
+        free = [
+            name if seen.shape.kind == "remark" else f"{_quoted(name)[1:-1]} like {seen.first}"
+            for name, seen in group.arguments.items()
+            if seen.varies and seen.shape.kind in ("remark", "pattern")
+        ]
         return (
             f"# It would have saved {counted(self.cards_saved, 'card')}. "
             f"People approved {counted(group.approvals, 'such call')} in {counted(len(group.runs), 'run')}.\n"
@@ -233,8 +236,7 @@ def _shape(name: str, value: object) -> Shape | None:
         for pattern, rest in ((_SERIAL, "[0-9]+"), (_TOKEN, "[A-Za-z0-9]+")):
             if found := pattern.fullmatch(value):
                 return Shape("pattern", found[1] + rest)
-        if found := re.fullmatch(rf"{_ADDRESS}([a-z0-9.-]+)", value):
-            return Shape("pattern", _ADDRESS + found[1].replace(".", "[.]"))
+    # An email address is pinned too: its domain may be one at which anybody can have an address.
     return Shape("exact", written)
 
 

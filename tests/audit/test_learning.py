@@ -186,7 +186,6 @@ def test_recorded_text_stays_text(empty, hilbot):
     ("layout", "like", "unlike"),
     [
         ("{}.50", "7.25", ["11", "-1", "1e9", "NaN"]),
-        ("user{}@example.com", "zoe@example.com", ["zoe@exampleXcom", "a@b.c,d@example.com"]),
         ("cus_9s6XKzkNRiz8{}", "cus_AAAAAAAAAAAA1", ["acct_AAAAAAAAAAA1", "cus_A\n"]),
         ("staging-{}", "staging-44", ["prod-1", "staging-100"]),
     ],
@@ -197,6 +196,15 @@ def test_text_may_vary_only_within_its_shape(empty, hilbot, layout, like, unlike
     toml = hilbot("policy", "suggest").out
 
     assert [text for text in [like, *unlike] if allows(toml, "act", {"on": text})] == [like]
+
+
+def test_mail_to_some_at_a_domain_suggests_no_mail_to_the_rest(empty, hilbot):
+    append(*approved("send", lambda n: {"to": f"user{n}@example.com"}))
+    append(*approved("send", {"to": "ops@example.com"}))
+
+    toml = hilbot("policy", "suggest").out
+
+    assert [allows(toml, "send", {"to": f"{name}@example.com"}) for name in ("ops", "zoe")] == [True, False]
 
 
 # Mistyped rules.
