@@ -15,7 +15,7 @@ from ..core.calls import Call
 from ..core.change import Change
 from ..core.people import Person, Who
 from ..core.replies import ParsedReply, parse_reply
-from ..core.reply_targets import NOTE_IS_TEXT, Reading, answer_by_file, not_passed_on, read_reply
+from ..core.reply_targets import NOTE_IS_TEXT, Reading, answer_by_file, must_resend, not_passed_on, read_reply
 from ..core.request import SAMPLE_PREFIX, HeldReply, Request
 from ..core.rulings import review_edit
 from ..core.timings import timings
@@ -38,6 +38,7 @@ _UNKNOWN_CARD = (
 EDITED_REPLY = "Your reply was edited before the bot read it, so it decided nothing. Send it as a new reply."
 EDIT_STEERS_NOTHING = "An edit does not stop, resume, revoke or tell anything. Send it as a new reply."
 FILES_FOR_ALL = "That decided nothing. To decide the whole card, send the reply without files."
+_FILES_FOR_ONE = "A file goes only with a reply to one call. The rest of your reply stands."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
 
 
@@ -185,17 +186,24 @@ def _confirm_for_all(tx: Tx, now: float, request: Request, attempt: Attempt) -> 
     return replace(_press(tx, now, batch, pressed, attempt.person), request=request)
 
 
-def _press(tx: Tx, now: float, batch: Batch, pressed: Press, person: Person) -> Response:
+def _press(
+    tx: Tx, now: float, batch: Batch, pressed: Press, person: Person, files: Sequence[str] = ()
+) -> Response:
     for call in batch.calls:
         end_if_stopped(tx, now, call)
     result, press_id = press(batch, pressed, person, now), new_id()
     votes = [e for change in result.changes for e in change.entries if e.kind in ("approve", "reject")]
     for vote in votes:
         vote.data["batch"] = len(votes)  # How many calls this one press decided.
+        if files:
+            vote.data["files_not_passed_on"] = list(files)
     for change in result.changes:
         change.press_id = press_id
         commit.commit(tx, change)
-    return Response(None, result.notice, result.refused, batch=batch)
+    notice = result.notice
+    if files and votes:
+        notice = f"{notice or ''} {not_passed_on(files, _FILES_FOR_ONE)}".strip()
+    return Response(None, notice, result.refused, batch=batch)
 
 
 def _take_reply(tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person) -> Response:
@@ -239,12 +247,12 @@ def _reply_to_cards(
 ) -> Response:
     now, at, request, action = hub.clock(), float(reply.ts), reading.request, reading.action
     if request and action and reading.calls and not reply.void:
-        if reply.files.names:
+        if reply.files.names and must_resend(action):
             return Response(None, with_unused(FILES_FOR_ALL, reply.files.names))
         if reading.doubt is None and (batch := batches.load(tx, request.card.batch_id or "")):
             handled.link(tx, reply.channel, reply.ts, batch.lead.id)
             pressed = Press(batch.lead.id, dict.fromkeys(reading.calls, action), "reply", at)
-            return _press(tx, now, batch, pressed, person)
+            return _press(tx, now, batch, pressed, person, reply.files.names)
     doubt = reading.doubt
     if reply.files.names and request is not None and (by_file := answer_by_file(request, typed)):
         action, doubt = by_file, None

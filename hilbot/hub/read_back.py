@@ -10,7 +10,7 @@ from ..core.request import Request
 from ..store import metadata, outbox, rate_limits, requests, threads
 from ..store.threads import Thread
 from ..store.transaction import Tx, UnreadableRow
-from .delivery import receipts
+from .delivery import files, receipts
 from .hub import Hub
 
 __all__ = ["Echoes", "ReadBack", "Reading", "Thread", "UnreadableRow"]
@@ -146,3 +146,9 @@ class ReadBack:
 
         if await self.thread_at(channel, root):  # Most deletions are in others' threads, and need no write.
             await self._database.write(work)
+
+    async def note_file_deleted(self, file_id: str) -> None:
+        """Slack names only the file, which may be anyone's."""
+        if posted := await self._database.read(partial(outbox.posted, tag=files.file_tag(file_id))):
+            thread_id, ts = posted
+            await self._database.write(partial(receipts.note_deleted, thread_id=thread_id, deleted=[ts]))

@@ -18,7 +18,7 @@ from mcp.types import (
     Request,
     ToolAnnotations,
 )
-from pydantic import RootModel
+from pydantic import BaseModel, RootModel
 
 NO_FIELDS = {"type": "object", "properties": {}}
 server = MCPServer("bank", instructions="Pays people.", log_level="ERROR")
@@ -35,6 +35,15 @@ def pay(amount: float, env: Literal["staging", "prod"] = "staging") -> str:
     if amount < 0:
         raise ToolError("The amount is negative.")
     return f"Paid {amount:g} in {env}"
+
+
+class Refund(BaseModel, extra="forbid"):
+    cents: int
+
+
+@server.tool()
+def refund(amount: int) -> Refund:
+    return Refund(cents=100 * amount)
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True))

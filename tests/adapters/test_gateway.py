@@ -24,7 +24,7 @@ from hilbot import SlackHandler, connect
 from hilbot.adapters.mcp import create_server
 from hilbot.adapters.mcp.gateway import Gate, Upstream
 from hilbot.adapters.mcp.gateway.gate import Progress, with_fitting_defaults
-from hilbot.adapters.mcp.gateway.notices import with_notice
+from hilbot.adapters.mcp.gateway.notices import with_notice, with_room
 from tests import forked
 from tests.adapters.examples import example
 from tests.adapters.gateway_upstream import server as bank
@@ -119,7 +119,8 @@ async def test_all_else_passes_through(slack, ledger, mode):
 
     async with through("--", *bank_command(), mode=mode, message_handler=hear) as client:
         assert (client.server_info.name, client.instructions) == ("bank", "Pays people.")
-        assert (await client.list_tools()).tools == await bank.list_tools()
+        listed = zip((await client.list_tools()).tools, await bank.list_tools(), strict=True)
+        assert [tool.name for tool, own in listed if tool != own] == ["refund"]  # Its schema is closed.
         assert (await client.read_resource("bank://rates")).contents[0].text == "1.07"
         assert (await client.get_prompt("greet", {"name": "Ann"})).messages[0].content.text == "Hello, Ann"
         assert "no tool named rob" in text(await client.call_tool("rob"))
@@ -369,37 +370,53 @@ def closed(**properties):
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
+REFUND = closed(id={"type": "string"})
+
+
 @pytest.mark.parametrize(
-    ("structured", "schema", "stays_structured"),
+    ("structured", "schema"),
     [
-        ({"result": "Made."}, None, True),
-        ({"result": "Made."}, {"type": "object"}, True),
-        ({"content": "Made."}, closed(content={"type": "string"}), True),
-        ("Made.", {"type": "string"}, True),
-        ({"id": "re_1"}, closed(id={"type": "string"}), False),
-        ({"state": "Made."}, closed(state={"enum": ["Made."]}), False),
-        ([1], {"type": "array"}, False),
+        ({"id": "re_1"}, {"type": "object", "properties": REFUND["properties"]}),
+        ({"id": "re_1"}, REFUND),
+        ({"id": "re_1"}, {"type": "object", "additionalProperties": {"enum": ["re_1"]}}),
+        ({"id": "re_1"}, {"type": "object", "$ref": "#/$defs/refund", "$defs": {"refund": REFUND}}),
+        (
+            {"id": "re_1"},
+            {"$id": "urn:refund", "type": "object", "oneOf": [REFUND, {"$ref": "#/oneOf/2"}, False]},
+        ),
+        ({"id": "re_1"}, REFUND | {"maxProperties": 1}),
+        ("Made.", {"type": "string"}),
+        ([[]], {"type": "array", "items": {"$ref": "#"}}),
     ],
 )
-def test_a_notice_reaches_a_client_that_reads_either_part(structured, schema, stays_structured):
+def test_a_notice_is_in_both_parts_and_fits_the_schema_that_is_listed(structured, schema):
     made = {"content": [{"type": "text", "text": "Made."}], "structuredContent": structured}
+    listed = jsonschema.Draft202012Validator(with_room({"outputSchema": schema})["outputSchema"])
 
-    result = with_notice(made, "Edited to 5", schema)
+    result = with_notice(made, "Edited to 5")
 
-    assert "Edited to 5" in text(result) and with_notice(made, "", schema) == made
-    if stays_structured:
-        assert "Edited to 5" in str(result["structuredContent"]) and "isError" not in result
-        jsonschema.validate(result["structuredContent"], schema or {})
-    else:
-        first = result["content"][0]["text"]
-        assert "structuredContent" not in result and result["isError"]
-        assert all(words in first for words in ("succeeded", "Edited to 5", json.dumps(structured)))
+    assert "Edited to 5" in text(result) and "isError" not in result and with_notice(made, "") == made
+    kept = structured if isinstance(structured, dict) else {"result": structured}
+    assert result["structuredContent"] == {"hilbot_notice": "Edited to 5", **kept}
+    assert listed.is_valid(result["structuredContent"]) and listed.is_valid(structured)
+    assert not listed.is_valid({"id": 7})
+
+
+async def test_a_client_that_checks_a_closed_schema_takes_a_result_with_a_notice(slack):
+    async with through("--editable", "--", *bank_command()) as client:
+        calling = asyncio.create_task(client.call_tool("refund", {"amount": 500}))
+        await slack.alice.click(await slack.card("refund"), "Edit")
+        await (await slack.alice.modal()).submit({"amount": "5"})
+        result = await calling
+
+    assert not result.is_error and result.structured_content["cents"] == 500
+    assert "edited" in result.structured_content["hilbot_notice"] and "edited" in text(result)
 
 
 def test_a_notice_is_in_the_first_block_of_an_error():
     failed = {"content": [{"type": "text", "text": "Failed."}], "isError": True}
 
-    assert with_notice(failed, "A note", None)["content"] == [{"type": "text", "text": "A note\nFailed."}]
+    assert with_notice(failed, "A note")["content"] == [{"type": "text", "text": "A note\nFailed."}]
 
 
 async def test_hilbot_mcp_puts_an_edit_in_both_parts(slack):

@@ -19,17 +19,26 @@ from hilbot import SetupError, Unavailable
 from hilbot.agent.connection.http import Remote
 from hilbot.policy_file import read_policy_file
 from hilbot.slack.client.api import SlackApi, SlackFailure
+from hilbot.slack.client.files import download, send_bytes
 from hilbot.slack.client.identity import check_tokens
 from hilbot.store.store import Store
 from tests.harness import hilbot
 
 
-async def advice_of_slack(url):
+async def advice_of_slack(url, call=lambda api: api.get("auth.test")):
     api = SlackApi("xoxb-1", url)
     with pytest.raises(SlackFailure) as failure:
-        await api.get("auth.test")
+        await call(api)
     await api.close()
     return str(failure.value.for_caller())
+
+
+async def advice_of_upload(url):
+    return await advice_of_slack(url, lambda api: send_bytes(api, url, b"plan"))
+
+
+async def advice_of_download(url):
+    return await advice_of_slack(url, lambda api: download(api, {"url_private": url}))
 
 
 async def advice_of_server(url):
@@ -46,7 +55,7 @@ def answering(status):
     return RawTestServer(answer)
 
 
-@pytest.mark.parametrize("advice", [advice_of_slack, advice_of_server])
+@pytest.mark.parametrize("advice", [advice_of_slack, advice_of_upload, advice_of_download, advice_of_server])
 @pytest.mark.parametrize(
     ("proxy", "status", "words"),
     [
@@ -68,7 +77,7 @@ async def test_a_proxys_fault_is_named(monkeypatch, advice, proxy, status, words
     assert words in said and "hunter2" not in said and "Check the network" not in said
 
 
-@pytest.mark.parametrize("advice", [advice_of_slack, advice_of_server])
+@pytest.mark.parametrize("advice", [advice_of_slack, advice_of_upload, advice_of_download, advice_of_server])
 async def test_an_untrusted_certificate_is_named(tmp_path, advice):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name = x509.Name.from_rfc4514_string("CN=company")

@@ -100,6 +100,38 @@ async def test_choose_decides_some_and_a_card_that_lags_cannot_undo_that(slack, 
         assert "#2 was already rejected" in notice and "It did count for #1, #3." in notice
 
 
+@pytest.mark.parametrize("is_stale", [False, True])
+async def test_choose_stays_open_under_a_dialog_that_is_submitted(slack, batcher, is_stale):
+    async with refunds(slack, batcher, editable=True) as (card, tasks):
+        await slack.alice.click(card, "Choose…")
+        choose = await slack.alice.modal()
+        await choose.click(label(2))
+        await (call := await slack.alice.modal()).click("Edit")
+        dialog = await slack.alice.modal()
+        if is_stale:
+            await slack.bob.reply(card, "#2 reject")
+            await tasks[1]
+
+        assert await dialog.submit({"amount": "5"}) == {}
+
+        assert dialog.closed and "Edit" not in call.buttons
+        assert ("already rejected" in call.text) == is_stale
+        await call.close()
+        assert not choose.closed
+        await choose.submit({"Calls": [label(1)], "Decision": "Approve ticked, reject the rest"})
+        assert [bool(await task) for task in tasks] == [True, not is_stale, False]
+
+
+async def test_a_rejection_of_all_counts_though_its_file_is_not_passed_on(slack, batcher):
+    async with refunds(slack, batcher) as (card, tasks):
+        await slack.bob.reply(card, "#1 reject all: see this", files={"why.txt": b"Wrong customer"})
+
+        notice = await slack.bob.private_notice()
+        assert "why.txt did not reach the agent" in notice and "The rest of your reply stands" in notice
+        assert [(await task).comment for task in tasks] == ["see this"] * 3
+        assert await outcomes(tasks) == ["rejected"] * 3
+
+
 async def test_one_choice_is_one_message_and_is_refused_whole(slack, batcher):
     human = SlackHandler(connection=batcher.connection, batch=True, run_id="refunds", requester=slack.bob.id)
     choice = {"Calls": [label(1), label(3)], "Decision": "Approve ticked, reject the rest"}
@@ -156,7 +188,7 @@ async def test_a_quorum_counts_people_for_each_call_whether_they_click_or_type(s
         await slack.message("1 of 2 approvals (alice")
         await slack.bob.reply(card, "yes")
         assert "decided nothing. For the whole card" in await slack.bob.private_notice()
-        await slack.bob.reply(card, "#1 reject all", files={"why.txt": b"Wrong customer"})
+        await slack.bob.reply(card, "#1 approve all", files={"why.txt": b"Wrong customer"})
         assert "without files" in await slack.bob.private_notice()
 
         await slack.bob.reply(card, "#2 approve")

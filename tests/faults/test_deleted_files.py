@@ -59,6 +59,18 @@ async def test_a_deleted_file_comes_back_and_an_old_button_waits_for_it(slack, h
     await approves_only_once_shown(slack, card, late, asking)
 
 
+async def test_a_deleted_file_is_noticed_with_no_event_for_its_message(slack, human, monkeypatch):
+    asking = asyncio.create_task(human.approve("migrate", LONG))
+    card = await slack.card("migrate")
+    late = slack.faults.hold_shares()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("hilbot.sandbox.events.timeline.Timeline._event", lambda *_: None)
+        await delete_file(slack, *shares(slack, card))
+
+    await approves_only_once_shown(slack, card, late, asking)
+
+
 @pytest.mark.parametrize("delete", [delete_message, delete_file])
 async def test_a_read_back_finds_the_deletion_before_it_applies_an_approval(slack, human, delete):
     asking = asyncio.create_task(human.approve("migrate", LONG))

@@ -52,6 +52,9 @@ async def test_the_answers_are_the_same(slack, tmp_path, monkeypatch, name, over
             guarded = await answers(name, tmp_path, url=f"http://127.0.0.1:{port}/mcp", token=token)
 
     dict(direct)["capabilities"].pop("tasks", None)  # The one thing that the gateway withholds here.
+    for tool in dict(guarded)["tools"]["tools"]:  # And the one thing that it adds.
+        if (schema := tool.get("outputSchema", {})).get("additionalProperties") is False:
+            assert schema["properties"].pop("hilbot_notice") == {"type": "string"}
     for through, expected in zip(guarded, direct, strict=True):
         assert through == expected
     proof = {"filesystem": ["line 2", "Access denied"], "everything": ["Sampled", "Typed", "files/first"]}

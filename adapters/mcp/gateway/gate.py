@@ -164,7 +164,7 @@ class Gate:
         except MCPError as error:  # People's notes are handed over only once.
             raise MCPError(error.code, f"{error.message}\n{notice}".strip(), error.data) from None
         if not _asks_for_input(result):
-            return with_notice(result, notice, approved.tool.get("outputSchema"))
+            return with_notice(result, notice)
         # The client gets a ticket for one answer, so it can neither repeat the call nor change it.
         ticket, state = secrets.token_urlsafe(), result.get("requestState")
         self._awaiting_input[ticket] = replace(approved, state=state, since=time.monotonic())

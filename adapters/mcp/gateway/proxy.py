@@ -19,6 +19,7 @@ from pydantic import RootModel
 from hilbot import SetupError
 
 from .gate import Gate, Progress
+from .notices import with_room
 from .upstream import Json, Upstream
 
 Context = ServerRequestContext[Any, Any]
@@ -117,6 +118,8 @@ class Relay:
                 raise MCPError(types.METHOD_NOT_FOUND, "Method not found", method)
         for asked in (result.get("inputRequests") or {}).values():
             self._check_request(asked.get("method"), asked.get("params") or {})
+        if method == "tools/list" and result.get("tools"):
+            result["tools"] = [with_room(tool) for tool in result["tools"]]
         if "capabilities" in result:
             result["capabilities"] = _without_tasks(result["capabilities"])
         if types.PROTOCOL_VERSION_META_KEY in meta:

@@ -69,6 +69,7 @@ class FilesApi:
             tombstone = {"id": file.id, "mode": "tombstone"}
             left = [tombstone if each["id"] == file.id else each for each in post.wire["files"]]
             self._timeline.change(post, post.wire | {"files": left})
+        self._timeline.file_deleted(file)
         return {}
 
     def readable(self, file_id: str) -> File:

@@ -86,6 +86,11 @@ class Timeline:
         self._workspace.changes.announce()
         return notice
 
+    def file_deleted(self, file: File) -> None:
+        if "files:read" in self._workspace.scopes:
+            event = {"type": "file_deleted", "file_id": file.id, "event_ts": self._workspace.new_ts()}
+            self._delivery.emit(self._delivery.wrap(event))
+
     def describe(self, file: File) -> Json:
         return {
             "id": file.id,

@@ -50,7 +50,7 @@ async def send_bytes(api: SlackApi, upload_url: str, content: bytes) -> None:
             if response.status != 200:
                 raise SlackFailure("upload", "no_response", f"HTTP {response.status}")
     except (aiohttp.ClientError, OSError) as error:
-        raise SlackFailure("upload", "no_response", type(error).__name__) from None
+        raise api.no_response("upload", error) from None
 
 
 async def download(api: SlackApi, file: Mapping[str, Any]) -> bytes:
@@ -71,7 +71,7 @@ async def download(api: SlackApi, file: Mapping[str, Any]) -> bytes:
                     return await _content(response)
                 url = _next_hop(response, api_url)
     except (aiohttp.ClientError, OSError) as error:
-        raise SlackFailure("download", "no_response", type(error).__name__) from None
+        raise api.no_response("download", error) from None
     raise SlackFailure("download", "bad_redirect", "too many")
 
 

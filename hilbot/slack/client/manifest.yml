@@ -26,7 +26,7 @@ oauth_config:
       - users:read        # telling members from guests, outsiders and bots
       - usergroups:read   # groups in policies
       - files:write       # attachments, and text that is too long for a card
-      - files:read        # optional: passing people's files on to the agent
+      - files:read        # optional: passing people's files on to the agent, and file_deleted
       - commands          # /hilbot
 settings:
   socket_mode_enabled: true
@@ -38,5 +38,6 @@ settings:
       - message.groups
       - message.im
       - app_home_opened
+      - file_deleted
   org_deploy_enabled: false
   token_rotation_enabled: false

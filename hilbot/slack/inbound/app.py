@@ -72,6 +72,10 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
         is_retry = request.headers.get("x-slack-retry-num", ["0"])[0] != "0"
         await on_message(intake, event, is_retry=is_retry)
 
+    @app.event("file_deleted")
+    async def file_deleted(event: dict[str, Any]) -> None:
+        await intake.threads.note_file_deleted(event["file_id"])
+
     @app.view(batches.CALLBACK_ID)
     async def batch_submit(ack: AsyncAck, body: dict[str, Any]) -> None:
         await ack(**await on_batch_submit(intake, body))

@@ -18,6 +18,7 @@ from ..client.api import SlackFailure
 from ..render.blocks import Block
 from ..render.controls import CONTROLS, Click, read_click, read_stop_offer
 from ..render.exact_text import draw_exact_modal, draw_exact_prose
+from ..render.home import draw_card_modal
 from ..render.kinds import view_of
 from ..render.messages import draw_confirmation
 from ..render.modals import (
@@ -139,13 +140,26 @@ async def on_submit(intake: Intake, body: Payload) -> dict[str, Any]:
         unchanged = request is not None and request.is_open and request.revision == submission.revision
         may_try_again = unchanged and response.refused
     except (Unavailable, SlackFailure) as error:
-        notice, may_try_again = apology(error), True
+        request, notice, may_try_again = None, apology(error), True
     if may_try_again and first_field:
         return {"response_action": "errors", "errors": {first_field: notice}}
+    # A dialog may lie over its card, which is now out of date. Under that may be Choose…, with its ticks.
+    card = view.get("previous_view_id")
+    if request and card and card != view.get("root_view_id") and await _redraw(intake, card, request, notice):
+        return {}
     if notice is not None:
         return {"response_action": "update", "view": draw_notice_modal(notice)}
-    # A dialog that was opened from App Home lies over its card, which is now out of date.
-    return {"response_action": "clear"} if view.get("previous_view_id") else {}
+    return {"response_action": "clear"} if card else {}
+
+
+async def _redraw(intake: Intake, view_id: str, request: Request, notice: str | None) -> bool:
+    view = await intake.draw(request, partial(draw_card_modal, request, notice))
+    try:
+        await intake.api.post("views.update", view_id=view_id, view=view)
+    except SlackFailure as failure:
+        log.warning("A modal was not redrawn: %s", failure)
+        return False
+    return True
 
 
 def _doubtful_answer(request: Request | None, action: Action) -> str | None:

@@ -53,7 +53,7 @@ async def fetch_files(
             file = await retry(partial(_described, api, file), _may_pass, _BACKOFF)
             content = await retry(partial(download, api, file), _may_pass, _BACKOFF)
         except SlackFailure as failure:
-            log.warning("A person's file was not passed on: %s", failure)
+            log.warning("A person's file was not passed on: %s. %s", failure, failure.advice or "")
             problem = _PROBLEMS.get(failure.error, "Slack did not hand over {name}.")
             return Fetched(problem=problem.format(name=name_of(file)))
         stored.append(await store(name_of(file), content))
