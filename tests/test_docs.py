@@ -18,6 +18,7 @@ from tests import harness
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FOR_CONTRIBUTORS = [ROOT / "CONTRIBUTING.md", ROOT / "SECURITY.md", ROOT / "tests/chaos/README.md"]
 BLOCKS = [
     pytest.param(code, id=f"{page.stem}-{number}")
     for page in PAGES
@@ -86,7 +87,7 @@ def test_an_excerpt_is_from_its_example(code):
     assert [line for line in lines if line not in remaining] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES + FOR_CONTRIBUTORS, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", page.read_text())
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -103,7 +104,9 @@ def test_the_reference_lists_every_name_setting_and_command():
     methods = [name for each in classes for name in vars(each) if not name.startswith("_")]
     codes = [each.code for each in vars(errors).values() if hasattr(each, "code")]
     settings = [name.upper() for name in Settings.model_fields]
-    names = [*hilbot.__all__, *methods, *codes, *settings, *typer.main.get_command(app).commands]
+    commands = typer.main.get_command(app).commands
+    nested = [f"{name} {each}" for name, group in commands.items() for each in getattr(group, "commands", ())]
+    names = [*hilbot.__all__, *methods, *codes, *settings, *commands, *nested]
 
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 
