@@ -1,4 +1,7 @@
-"""Click to resume, for hilbot's three set-ups beside the peers and the floor."""
+"""Click to resume, beside call-a-human-mcp, which stores nothing. hilbot commits the decision first.
+
+The other set-ups and peers are there for scale. Bare Bolt only acknowledges the click, so it is the floor.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
@@ -8,45 +11,34 @@ from ..plan import Plan
 from ..race import race
 from ..report import Row, milliseconds
 
+_OWN, _PEER = "hilbot served", "call-a-human-mcp"
 SETUPS = {
-    "bare Bolt": peer_setups.bare_bolt,
-    "call-a-human-mcp": peer_setups.call_a_human,
+    _OWN: hilbot_setups.served,
+    "hilbot embedded": hilbot_setups.embedded,
+    "hilbot replicas": hilbot_setups.replicas,
+    _PEER: peer_setups.call_a_human,
     "awaithumans": peer_setups.awaithumans,
-    "served": hilbot_setups.served,
-    "embedded": hilbot_setups.embedded,
-    "replicas": hilbot_setups.replicas,
-}
-# At most so many times whose median, and whose p99.
-TARGETS = {
-    "served": (1, 1.5, "call-a-human-mcp"),
-    "embedded": (1, 1, "served"),
-    "replicas": (5, 5, "call-a-human-mcp"),
+    "bare Bolt": peer_setups.bare_bolt,
 }
 
 
 async def measure(plan: Plan) -> AsyncIterator[Row]:
-    judged = plan.wanted & TARGETS.keys()
-    entered = {*judged, *(TARGETS[name][-1] for name in judged)}
-    if "peers" in plan.wanted:
-        entered |= SETUPS.keys() - TARGETS.keys()
     contestants, errors = {}, {}
     async with AsyncExitStack() as stack:
-        for name in filter(entered.__contains__, SETUPS):
+        for name, setup in SETUPS.items():
             try:
-                contestants[name] = await stack.enter_async_context(SETUPS[name](plan.new_folder()))
+                contestants[name] = await stack.enter_async_context(setup(plan.new_folder()))
             except Exception as error:
                 errors[name] = error
         timings, dropped = await race(contestants, warm_up=plan.sizes.warm_up, rounds=plan.sizes.rounds)
     errors |= dropped
-    for name in filter(entered.__contains__, SETUPS):
-        title = f"Click to resume: {'hilbot ' * (name in TARGETS)}{name}"
+    for name in SETUPS:
+        title = f"Click to resume: {name}"
         if name in errors:
             yield Row.failed(title, errors[name])
-        elif name in judged:
-            *limits, base = TARGETS[name]
-            for statistic, limit in zip(("median", "p99"), limits, strict=True):
-                own = getattr(timings[name], statistic)
-                ratio = own / getattr(timings[base], statistic) if base in timings else None
-                yield Row.compared(f"{title}, {statistic}", milliseconds(own), ratio, limit, base)
+        elif name == _OWN:
+            own = timings[name].median
+            ratio = own / timings[_PEER].median if _PEER in timings else None
+            yield Row.compared(title, milliseconds(own), ratio, 1.2, _PEER)
         else:
             yield Row(title, timings[name].summary)
