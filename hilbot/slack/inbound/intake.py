@@ -61,6 +61,7 @@ class Intake:
         self.reads = ReadBudget(threads, paced=paced)
         self._turns: WeakValueDictionary[tuple[str, str | None], asyncio.Lock] = WeakValueDictionary()
         self._gaps_suspected = self._gaps_marked = 0
+        self._marking = asyncio.Lock()
         self.gap_opened = asyncio.Event()
 
     def turn(self, channel: str, thread_ts: str | None) -> asyncio.Lock:
@@ -88,9 +89,13 @@ class Intake:
         self.gap_opened.set()
 
     async def mark_gaps(self) -> None:
-        if (suspected := self._gaps_suspected) != self._gaps_marked:
-            await self.threads.mark_gaps()
-            self._gaps_marked = suspected
+        """Callers share one marking, since each would have every thread read back anew."""
+        suspected = self._gaps_suspected
+        async with self._marking:
+            if suspected > self._gaps_marked:
+                suspected = self._gaps_suspected
+                await self.threads.mark_gaps()
+                self._gaps_marked = suspected
 
     async def as_person(
         self, user_id: str, work: Callable[[Person], Awaitable[T]], *, can_wait: bool = False
