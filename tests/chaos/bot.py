@@ -52,5 +52,6 @@ if __name__ == "__main__":
     hurry_tallies()
     shorten_webhook_waits()
     if sys.argv[1] in GUARDS:
-        GUARDS[sys.argv.pop(1)]()
+        for patch in GUARDS[sys.argv.pop(1)]():
+            patch.start()
     main()

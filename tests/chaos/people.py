@@ -18,6 +18,11 @@ from tests.chaos.steering import Steering
 from tests.chaos.tap import Tap
 
 
+def _pause(dice: random.Random, tries: int) -> float:
+    """It grows, or presses on cards that are slow to change would be all that a busy bot has time for."""
+    return dice.uniform(0.1, 0.6) * min(3 ** max(tries - 2, 0), 40)
+
+
 class People:
     def __init__(
         self,
@@ -86,17 +91,18 @@ class People:
             self.steering.to_revoke[request] = job
         # Only a missing ack or a refusal makes anyone try again soon, or that would paper over a loss.
         standing: list[Act] = []
-        is_stopped = job.is_stopped and label.call == 0
+        is_stopped, tries = job.is_stopped and label.call == 0, 0
         while is_open(card) and job.kind != "ignored" and not all(map(self._is_left_to_lapse, labels)):
             # An edit takes back the approvals before it.
             revision = (card_mark(card) or card_mark(first_seen)).revision
             standing = [act for act in standing if self.hands.may_yet_count(act) and act.revision >= revision]
-            if len(standing) < job.quorum:
+            if is_trying := len(standing) < job.quorum:
+                tries += 1
                 gives_grant = job.grant_end and label.call == 0 and "approved before" not in card.text
                 standing += await (self._grant(card, job) if gives_grant else self._race(card, job, dice))
             if standing and is_stopped:
                 self.steering.begin_stop(card, request, job)
-            await asyncio.sleep(dice.uniform(0.1, 0.6))
+            await asyncio.sleep(_pause(dice, tries if is_trying else 0))
         if is_stopped:
             self.steering.begin_stop(card, request, job)
 
@@ -108,10 +114,12 @@ class People:
         def is_over() -> bool:
             return not is_open(shown := card.snapshot()) or card_mark(shown).revision > 1
 
+        tries = 0
         while not is_over() and not self._is_left_to_lapse(label):
+            tries += 1
             for act in await self.hands.edit(card):
                 await self.hands.wait(act, is_over)
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.2 if is_over() else _pause(dice, tries))
 
     def _is_left_to_lapse(self, label: Label) -> bool:
         """Half of a dead agent's cards with no key are left for the bot to withdraw."""

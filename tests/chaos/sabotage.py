@@ -1,7 +1,9 @@
 """Guards to patch out of the bots, to show that the checker notices. The product has no such switch."""
 
+from unittest.mock import patch
 
-def one_use() -> None:
+
+def one_use() -> list:
     """Each claim of an approval wins."""
     from hilbot.core import lifecycle
 
@@ -11,10 +13,10 @@ def one_use() -> None:
         step.request.use = None
         claim(step, token)
 
-    lifecycle.claim = claim_again
+    return [patch.object(lifecycle, "claim", claim_again)]
 
 
-def look_before_resend() -> None:
+def look_before_resend() -> list:
     """A post whose response was lost is sent again blindly, and a duplicate is never deleted."""
     from hilbot.slack.outbound.sender import Sender
     from hilbot.store import outbox
@@ -27,11 +29,13 @@ def look_before_resend() -> None:
     def add_all_but_deletions(tx, thread_id, channel, *items):
         add(tx, thread_id, channel, *(item for item in items if item.kind != "delete"))
 
-    Sender._since_last_try = see_nothing
-    outbox.add = add_all_but_deletions
+    return [
+        patch.object(Sender, "_since_last_try", see_nothing),
+        patch.object(outbox, "add", add_all_but_deletions),
+    ]
 
 
-def already_ended() -> None:
+def already_ended() -> list:
     """A click decides a request that has ended."""
     from hilbot.core import transitions
 
@@ -42,24 +46,24 @@ def already_ended() -> None:
         apply(step, attempt)
         step.request.ending = step.request.ending or ending
 
-    transitions.apply = apply_regardless
+    return [patch.object(transitions, "apply", apply_regardless)]
 
 
-def grant_limit() -> None:
+def grant_limit() -> list:
     """A grant's uses are never counted."""
     from hilbot.hub import grants
 
-    grants.count_use = lambda tx, now, grant: None
+    return [patch.object(grants, "count_use", lambda tx, now, grant: None)]
 
 
-def budget_limit() -> None:
+def budget_limit() -> list:
     """A budget is checked, and never charged."""
     from hilbot.hub import budgets
 
-    budgets.charge = lambda tx, now, request, matches: None
+    return [patch.object(budgets, "charge", lambda tx, now, request, matches: None)]
 
 
-def stop_voids() -> None:
+def stop_voids() -> list:
     """An approval that was given before a stop can be claimed after it."""
     from hilbot.hub import approvals
 
@@ -69,17 +73,19 @@ def stop_voids() -> None:
         why = why_void(*args, **options)
         return None if why and why.stop else why
 
-    approvals.why_void = unless_stopped
+    return [patch.object(approvals, "why_void", unless_stopped)]
 
 
-def webhook_retries() -> None:
+def webhook_retries() -> list:
     """A message that was refused counts as taken."""
     from hilbot.hub import webhooks
 
     finish = webhooks.finish
-    webhooks.finish = lambda tx, webhook, batch, results, now: finish(
-        tx, webhook, batch, dict.fromkeys(results), now
-    )
+
+    def finish_as_taken(tx, webhook, batch, results, now):
+        finish(tx, webhook, batch, dict.fromkeys(results), now)
+
+    return [patch.object(webhooks, "finish", finish_as_taken)]
 
 
 GUARDS = {

@@ -2,17 +2,20 @@
 
 import asyncio
 from concurrent.futures import Future
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 import aiohttp
 import pytest
 from sqlalchemy import select, update
 
 from hilbot import Policy, SlackHandler, Supervisor
+from hilbot.bot import Bot
+from hilbot.settings import load_settings
 from hilbot.slack.client.api import SlackApi
 from hilbot.slack.client.socket_mode import SocketLink
 from hilbot.slack.outbound import sender
 from hilbot.store import outbox, schema, threads
+from tests.chaos.sabotage import GUARDS
 from tests.harness import opened_store
 
 
@@ -169,3 +172,23 @@ async def test_a_socket_that_dies_under_a_pong_is_replaced_with_no_traceback(sla
     await slack.until(lambda: sum(call.method == "apps.connections.open" for call in slack.calls) > 1)
 
     assert await slack.until(lambda: endings) == [None]
+
+
+async def test_calls_that_meet_one_gap_together_mark_the_threads_once(slack, monkeypatch):
+    async with Bot.running(load_settings()) as bot:
+        monkeypatch.setattr(threads, "mark_gaps", marking := Mock(wraps=threads.mark_gaps))
+        bot.intake.suspect_gap()
+
+        await asyncio.gather(*(bot.intake.mark_gaps() for _ in range(20)))
+
+        assert marking.call_count == 1
+
+
+@pytest.mark.parametrize("guard", GUARDS)
+def test_each_guard_that_can_be_left_out_exists(guard):
+    """`patch.object` refuses a name that is gone, where an assignment would leave the guard in."""
+    patches = GUARDS[guard]()
+    assert patches
+    for each in patches:
+        with each as stand_in:
+            assert getattr(each.target, each.attribute) is stand_in
