@@ -55,7 +55,11 @@ class Repository:
         states = "[^D]{2}" if is_add or paths or usage.values("-a") else "[^ D]."
         return [path for path, state in changes.items() if re.fullmatch(states, state)]
 
-    def shown(self, usage: Usage, operands: Sequence[str]) -> list[str]:
+    def has_other_files(self, revision: str) -> bool:
+        """Whether a new branch that starts there would replace any."""
+        return bool(self._ask("diff", *_NAMES.split(), "HEAD", revision, "--"))
+
+    def shown(self, usage: Usage, operands: Sequence[str], *, refs_moved: bool) -> list[str]:
         """By `git diff`, `log`, `show` or `grep`, apart from a `revision:path`, which names its file."""
         command = usage.names[1]
         if command == "log" and not _shows_lines(usage):
@@ -70,6 +74,8 @@ class Repository:
         rest = [word for word in operands if kind_of.get(word) != "blob"]
         if not _shows_lines(usage) or (len(rest) < len(operands) and rest[:1] in ([], ["--"])):
             return []
+        if refs_moved:
+            return self._every_file()
         if usage.values("--not") or "" in usage.values("--grep", "--author", "-S", "-G"):
             raise Unknown("its commits cannot be told")
         options = [
@@ -83,9 +89,13 @@ class Repository:
         layout = [] if command == "diff" else ["--format="]
         try:
             return self._paths(self._ask(command, *_NAMES.split(), *layout, *options, *rest))
-        except _Refused:  # Perhaps for a revision that the line has yet to make, so any file may show.
-            history = self._ask("log", *_NAMES.split(), "--format=", "--all", "--reflog")
-            return [*self._paths(history), *self.status("-uno")]
+        except _Refused:  # Perhaps for a revision that the line has yet to make.
+            return self._every_file()
+
+    def _every_file(self) -> list[str]:
+        """Any of them may show, when it cannot be told what a revision will stand for."""
+        history = self._ask("log", *_NAMES.split(), "--format=", "--all", "--reflog")
+        return [*self._paths(history), *self.status("-uno")]
 
     def _paths(self, names: str) -> list[str]:
         return [os.path.join(self.top, name) for name in dict.fromkeys(names.split("\0")) if name]

@@ -39,6 +39,7 @@ class _Walk:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.parts: list[Part] = []
+        self.refs_moved = False  # By the time of the next command. git can only be asked about now.
 
     def script(self, script: Script, folders: Folders) -> None:
         worked, failed = folders, Folders()
@@ -75,6 +76,7 @@ class _Walk:
         beyond = tuple(dict.fromkeys(around))
         folder = os.path.realpath(min(folders)) if len(folders) == 1 else None
         self.parts.append(Part(tuple(map(str, words)), folder, (own, *beyond), beyond))
+        self.refs_moved |= _moves_refs(usage)
         if words[0] != "cd":
             return folders, folders
         after, stayed = self.move(words[-1], folders)
@@ -165,10 +167,13 @@ class _Walk:
                 yield from (project.search_objection(path, Search()) for path in paths or [folder])
         elif command in ("add", "commit"):
             yield project.git_objection(repository.recorded(usage, operands), adding=command == "add")
+        elif command in ("checkout", "switch") and usage.effect == "commit" and usage.operands:
+            if self.refs_moved or repository.has_other_files(usage.operands[0]):
+                yield Finding("other", f"it replaces files with those of {quoted(usage.operands[0])}")
         elif command == "remote" and usage.values("-v"):  # An address may hold a token.
             yield project.git_objection(repository.settings())
         elif command in ("diff", "log", "show", "grep"):
-            yield project.git_objection(repository.shown(usage, operands))
+            yield project.git_objection(repository.shown(usage, operands, refs_moved=self.refs_moved))
 
     def named(self, role: str, name: str, path: str, folder: str) -> Iterator[Finding | None]:
         yield self.project.objection(path, writing=role == "edit")
@@ -209,6 +214,17 @@ class _Walk:
             )
             return Search(only, skipped, folders, follows_links=bool(usage.values("-R")))
         return Search(follows_links=True) if name == "diff" else None
+
+
+def _moves_refs(usage: Usage) -> bool:
+    """Whether a revision may stand for another commit afterwards."""
+    if usage.names[:1] not in (("git",), ("gh",)) or usage.effect == "read":
+        return False
+    return (
+        usage.effect == "other"
+        or usage.names[1] == "commit"
+        or (usage.names[1] != "add" and bool(usage.operands))
+    )
 
 
 def _download(program: str, folder: str) -> Finding | None:

@@ -55,6 +55,25 @@ def test_the_rest_of_history_is_read(history, line):
     assert history.shell(line).effects == {"read"}
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("git checkout -b old HEAD~2", "git switch -c old HEAD~2 && git show"),
+        *("git fetch && git checkout -b x HEAD"),
+        *("git commit --allow-empty -m x && git diff HEAD~3 HEAD", "git checkout HEAD~2; git show"),
+    ],
+)
+def test_a_line_is_not_judged_by_a_head_that_it_moves(history, line):
+    assert any(found.effect == "other" for part in history.shell(line).parts for found in part.beyond_prefix)
+
+
+@pytest.mark.parametrize(
+    "line", ["git checkout -b x HEAD", "git switch -c x && git show", "git commit -m x && git show --stat"]
+)
+def test_a_branch_or_a_commit_that_brings_nothing_back_is_local(history, line):
+    assert history.shell(line).effects <= {"commit", "read"}
+
+
 def test_a_file_is_not_shown_by_its_hash(history):
     blob = history.git("rev-parse", "HEAD~2:config/tls.key").strip()
 
