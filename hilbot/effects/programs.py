@@ -52,7 +52,8 @@ TEXTS = {
     "date": r"\+.*",
     "number": r"[+-]?[\d.]++[a-zA-Z]?",
     "word": r"\w[\w-]*+",
-    "ref": r"\w[\w./-]*+(?::\w[\w./-]*+)?",  # Not `+main`, which forces, nor `:main`, which deletes.
+    "ref": r"\w[\w./-]*+",
+    "refspec": r"\w[\w./-]*+(?::\w[\w./-]*+)?",  # Not `+main`, which forces, nor `:main`, which deletes.
     "setting": r"user\.name|user\.email",
     "activation": r"(?:\./)?(?:\w[\w-]*+/)*\.?venv/bin/activate",
 }
@@ -191,8 +192,9 @@ PROGRAMS = {
     ),
     "git checkout": Program("commit", "-b=ref -q", "ref", needs="-b"),
     "git switch": Program("commit", "-c|--create=ref -q", "ref", needs="-c"),
-    "git push": Program("other", "-u|--set-upstream -q|--quiet --tags", "ref*"),
-    "git fetch,pull": Program("other", "--all --tags -q|--quiet -p|--prune --rebase --ff-only", "ref*"),
+    # A remote is a word, since `host:path` is any machine.
+    "git push": Program("other", "-u|--set-upstream -q|--quiet --tags", "word refspec*"),
+    "git fetch,pull": Program("other", "--all --tags -q|--quiet -p|--prune --rebase --ff-only", "word ref*"),
     "gh": Program("other"),
     "gh pr,issue,run": Program("other"),
     "gh pr,issue,run list,view,diff,checks,status": Program("other", f"{_GH} --log --log-failed", "text*"),

@@ -107,3 +107,17 @@ def test_powershell_is_otherwise_in_doubt():
 )
 def test_what_reads_its_input(expected, line):
     assert ShellLine(line).reads_its_input is expected
+
+
+@pytest.mark.parametrize(
+    ("line", "is_covered"),
+    [
+        ("git push origin main:release", True),
+        ("git fetch origin fix/cart", True),
+        ("git push example.com:shop main", False),
+        ("git fetch example.com:shop", False),
+        ("git fetch origin other:main", False),
+    ],
+)
+def test_a_prefix_for_a_remote_takes_no_address_and_moves_no_local_branch(line, is_covered):
+    assert ShellLine(line).is_only([("git", "push"), ("git", "fetch")]) is is_covered

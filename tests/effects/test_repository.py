@@ -18,6 +18,7 @@ def history(tmp_path_factory):
     commit(machine, "README.md", ".gitignore")
     machine.write("config/tls.key", "KEY\n")
     commit(machine, "config")
+    machine.git("tag", "keyed")
     (machine.root / "config/tls.key").unlink()
     commit(machine, "config")
     commit(machine, "src")
@@ -58,9 +59,9 @@ def test_the_rest_of_history_is_read(history, line):
 @pytest.mark.parametrize(
     "line",
     [
-        *("git checkout -b old HEAD~2", "git switch -c old HEAD~2 && git show"),
-        *("git fetch && git checkout -b x HEAD"),
-        *("git commit --allow-empty -m x && git diff HEAD~3 HEAD", "git checkout HEAD~2; git show"),
+        *("git checkout -b old keyed", "git switch -c old keyed && git show"),
+        "git fetch && git checkout -b x HEAD",
+        *("git commit --allow-empty -m x && git diff HEAD~3 HEAD", "git checkout keyed; git show"),
     ],
 )
 def test_a_line_is_not_judged_by_a_head_that_it_moves(history, line):
