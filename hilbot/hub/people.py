@@ -39,6 +39,7 @@ EDITED_REPLY = "Your reply was edited before the bot read it, so it decided noth
 EDIT_STEERS_NOTHING = "An edit does not stop, resume, revoke or tell anything. Send it as a new reply."
 FILES_FOR_ALL = "That decided nothing. To decide the whole card, send the reply without files."
 _FILES_FOR_ONE = "A file goes only with a reply to one call. The rest of your reply stands."
+_WORDS_ONLY = "Only the words of that reply were read."
 NOT_RUN_AGAIN = "Editing or deleting a reply does not change what it decided. The audit log notes the change."
 
 
@@ -226,6 +227,8 @@ def _take_reply(tx: Tx, hub: Hub, thread: Thread, reply: Reply, person: Person) 
         notice = reply.void or steer_by_reply(
             tx, hub, thread.id, reading.steering, person, at, joined=reply.joined
         )
+        if reply.files.names:
+            notice = f"{notice or ''} {not_passed_on(reply.files.names, _WORDS_ONLY)}".strip()
         response = Response(None, notice)
     else:
         response = _reply_to_cards(tx, hub, thread, reply, typed, reading, person)

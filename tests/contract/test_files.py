@@ -257,3 +257,12 @@ async def test_saved_files_go_after_a_week_and_nothing_else_does(slack, human, t
     age(third, 8)
     await slack.until(lambda: not third.exists())
     assert (recent / "a.png").exists() and (other / "kept").exists()
+
+
+async def test_a_stop_counts_and_its_writer_hears_that_its_file_went_nowhere(slack, human):
+    asking = asyncio.create_task(human.approve("refund", {"amount": 5}))
+
+    await slack.alice.reply(await slack.card("refund"), "stop run", files={"why.png": b"x"})
+
+    assert not await asking
+    assert "why.png did not reach the agent" in await slack.alice.private_notice()

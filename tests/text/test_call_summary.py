@@ -69,3 +69,20 @@ def test_no_other_argument_crowds_out_who_and_how_much(others):
     asked = request(Approval(action="send", arguments={**others, "to": "ann@b.co", "total": 900}))
 
     assert " · total: 900 · to: ann@b.co" in summary(asked, 140)
+
+
+def test_a_long_path_keeps_both_ends():
+    path = "/srv/app/" + "folder/" * 30 + "main.py"
+
+    line = summary(request(Approval(action="Edit", arguments={"file_path": path})), 80)
+
+    assert line.startswith("Edit: /srv/app/") and line.endswith("/main.py") and line.count("…") == 1
+    assert len(line) <= 80
+
+
+def test_who_and_how_much_come_first_inside_an_object():
+    payment = {"note": "word " * 40, "recipient": "bob", "amount": 12}
+
+    line = summary(request(Approval(action="pay", arguments={"payment": payment})), 140)
+
+    assert line.startswith('pay · payment: {"amount": 12, "recipient": "bob", "note"')

@@ -93,8 +93,10 @@ class Sender:
         except CannotDraw as error:
             await self._delivery.cannot_draw(job, error)
         except SlackFailure as failure:
-            level = logging.INFO if failure.transient else logging.WARNING
-            log.log(level, "In %s, %s", job.thread.channel, failure)
+            level = logging.INFO if failure.transient and not failure.advice else logging.WARNING
+            log.log(
+                level, "In %s, %s", job.thread.channel, failure.for_caller() if failure.advice else failure
+            )
             explain = partial(failure_of, job, failure)  # It may turn a file into messages.
             await self._delivery.failed(job, await off_loop(job.content, explain))
 

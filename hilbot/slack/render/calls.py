@@ -441,8 +441,18 @@ def call_summary(
     line = one_line(action, limit)
     if text:  # A long command or query leaves room to say where it would run.
         leading = "".join(part for name, part in parts.items() if prominence(name) < len(_LEADING))
-        line = shorten(f"{line}: {text}", max(limit - width(leading) - bool(leading), limit * 2 // 3))
+        is_path = subject in _PATHS and len(str(arguments[subject])) <= _MOST_READ
+        cut = _without_middle if is_path else shorten
+        line = cut(f"{line}: {text}", max(limit - width(leading) - bool(leading), limit * 2 // 3))
     return shorten(line + "".join(parts.values()), limit)
+
+
+def _without_middle(text: str, limit: int) -> str:
+    """Paths in one project start alike, and their ends tell them apart."""
+    if width(text) <= limit:
+        return text
+    start = shorten(text, limit // 2)
+    return start + shorten(text[::-1], limit - width(start))[::-1].removeprefix("…")
 
 
 def _files_of_patch(name: str, arguments: Mapping[str, JsonValue], revealed: Collection[str]) -> str:
@@ -473,6 +483,8 @@ def _brief(value: JsonValue, whole: JsonValue) -> str:
             return f"{lines + 1:,} lines"
         text = shorten(_flat(value), _LONGEST_VALUE)
         return literal(text) if "·" in text else text  # Or its end could pass for another argument.
+    if isinstance(value, dict):
+        value = {name: value[name] for name in sorted(value, key=prominence)}
     text = literal(value)
     if isinstance(whole, list) and isinstance(value, list) and len(text) > _LONGEST_VALUE:
         if len(whole) > 1 and isinstance(value[0], str):
