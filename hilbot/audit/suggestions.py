@@ -127,7 +127,7 @@ class Suggestion:
 def suggest(histories: Callable[[], Iterable[History]], in_force: Rulebook, since: str) -> list[Suggestion]:
     """Most cards first. Approvals count from `since`, and objections from the start of the record."""
     # With no Slack to give channels' ids, a rule that holds calls back is taken to hold in every channel.
-    kept = (rule for rule in in_force.rules if rule.effect != "allow" or rule.channel is None)
+    kept = (rule for rule in in_force.rules if rule.kind != "allow" or rule.channel is None)
     rulebook = Rulebook(replace(rule, channel=None, channel_name=None) for rule in kept)
     by_action = defaultdict(list)
     for suggestion in _drafts(_groups(_calls(histories()), rulebook, since), in_force):

@@ -98,9 +98,7 @@ def check(
     for warning in slips(loaded.rulebook, action):
         tell(f"Warning: {warning}")
     if not action:
-        counts = (
-            f"{sum(r.effect == effect for r in rules)} {effect}" for effect in ("allow", "deny", "policy")
-        )
+        counts = (f"{sum(r.kind == kind for r in rules)} {kind}" for kind in ("allow", "deny", "policy"))
         budgets = sum(rule.budget is not None for rule in rules)
         print(visible(f"{loaded.path} is valid: {', '.join(counts)}{f', {budgets} budget' * bool(budgets)}."))
         return

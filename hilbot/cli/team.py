@@ -55,7 +55,7 @@ async def check_hook(settings: Settings, agent: Agent, options: Options) -> None
 
 async def check_policies(workspace: Workspace, rulebook: Rulebook) -> None:
     """Each by itself, in the channel that it names. With none, as if that were public."""
-    for rule in (rule for rule in rulebook.rules if rule.effect == "policy"):
+    for rule in (rule for rule in rulebook.rules if rule.kind == "policy"):
         place, quorum = rule.ask_in or rule.channel, rule.policy.quorum
         channel = await workspace.channel(place, joined=False) if place else Channel("")
         if (able := await workspace.count_deciders([rule.policy], channel, None, quorum)) < quorum:

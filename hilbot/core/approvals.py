@@ -47,7 +47,7 @@ def by_rules(request: Request, rulebook: Rulebook, call: Call, now: float) -> Vo
         return why
     ruling, ending = choose(matches), request.ending
     if ending is not None and ending.source == "rule":
-        own = (rule for rule in rulebook.rules if (rule.effect, rule.name) == ("allow", ending.rule))
+        own = (rule for rule in rulebook.rules if (rule.kind, rule.name) == ("allow", ending.rule))
         if ruling is None or not (ruling.rule == ending.rule or any(rule.test(call) is True for rule in own)):
             return Void(f"The rule “{ending.rule}” no longer allows it.")
     return None

@@ -12,8 +12,7 @@ from functools import cached_property, lru_cache, reduce
 from operator import or_
 from typing import Literal
 
-from ..effects import Effect as CallEffect
-from ..effects import Words
+from ..effects import Effect, Words
 from ..effects.prefixes import term_of
 from .budgets import Budget, Charge
 from .calls import Call, Unreadable
@@ -22,9 +21,7 @@ from .effects import Cover, Effects, Finding
 from .policy import Policy
 from .webhooks import Webhook
 
-# One of an operator's rules, which hold whatever a caller asks for.
-
-Effect = Literal["allow", "deny", "policy", "budget"]
+RuleKind = Literal["allow", "deny", "policy", "budget"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Rule:
 
     place: str  # Where the operator wrote it.
     name: str
-    effect: Effect = "policy"
+    kind: RuleKind = "policy"
     channel: str | None = None
     channel_name: str | None = None  # A channel's id changes when it is shared, or made again.
     askers: tuple[str, ...] = ()
@@ -46,25 +43,23 @@ class Rule:
     require_requester: bool = False
     message: str | None = None  # What a denied agent is told.
     budget: Budget | None = None
-    call_effects: frozenset[CallEffect] = frozenset()
+    effects: frozenset[Effect] = frozenset()
 
     @property
     def names_calls(self) -> bool:
         """Whether it picks out calls, and does not just say who decides in a channel or for an asker."""
-        return bool(self.actions or self.commands or self.when or self.call_effects) and not self.only_offers
+        return bool(self.actions or self.commands or self.when or self.effects) and not self.only_offers
 
     @cached_property
     def only_offers(self) -> bool:
         """Whether it just puts a button such as "Allow edits for 1h" on cards that there would be anyway."""
         has_more = self.actions or self.commands or self.when or self.require_requester
         is_bare = not has_more and self.policy == Policy(grant_for=self.policy.grant_for)
-        return (
-            is_bare and bool(self.policy.grant_for and self.call_effects) and "other" not in self.call_effects
-        )
+        return is_bare and bool(self.policy.grant_for and self.effects) and "other" not in self.effects
 
     @property
     def cover(self) -> Cover:
-        return Cover(self.call_effects, self.commands)
+        return Cover(self.effects, self.commands)
 
     @property
     def left_to_others(self) -> frozenset[str]:
@@ -118,18 +113,18 @@ class Rule:
         return self.when is None or self.when.test(call)
 
     def _test_effects(self, call: Call) -> bool | Doubt:
-        if not self.call_effects:
+        if not self.effects:
             return True
         if call.effects is None:
             return Doubt("the effects of an edited call are not known") if call.has_lost_effects else False
-        if self.effect == "allow":
+        if self.kind == "allow":
             return not self.cover.lacks(call.effects)
-        return not self.call_effects.isdisjoint(call.effects.names)
+        return not self.effects.isdisjoint(call.effects.names)
 
     def _test_command(self, call: Call) -> bool | Doubt:
         if not self.commands or not call.lines:
             return not self.commands
-        if self.effect == "allow":
+        if self.kind == "allow":
             if call.is_shell_call and call.effects:
                 return not self.cover.lacks(call.effects)
             is_meant = bool(self.actions) or call.is_shell_call
@@ -166,7 +161,7 @@ class Matches:
     partial_allows: list[Rule] = field(default_factory=list)
     cover: Cover = field(default_factory=Cover)  # What those let through, and no policy takes back.
     uncovered: list[Finding] = field(default_factory=list)
-    grantable: list[CallEffect] = field(default_factory=list)
+    grantable: list[Effect] = field(default_factory=list)
 
     @property
     def warning(self) -> str | None:
@@ -188,7 +183,7 @@ class Rulebook:
             else:
                 for action in rule.actions:
                     self._by_action[normal_name(action)].append(position)
-        self.denies_by_time = any(r.effect == "deny" and r.when and r.when.reads_time for r in self.rules)
+        self.denies_by_time = any(r.kind == "deny" and r.when and r.when.reads_time for r in self.rules)
         self._by_term = lru_cache(maxsize=1024)(self._index)
 
     def match(self, call: Call) -> Matches:
@@ -196,11 +191,11 @@ class Rulebook:
         # A line is parsed only if some rule has `command`.
         terms = call.terms if len(index) > (None in index) else frozenset()
         matches, candidates = Matches(), self.candidates(call.action, terms)
-        matches.policies = [r for r in candidates if r.effect == "policy" and r.test(call) is not False]
+        matches.policies = [r for r in candidates if r.kind == "policy" and r.test(call) is not False]
         for rule in sorted(candidates, key=lambda rule: rule.name) if call.is_approval else ():
-            if rule.effect == "allow" and matches.allow is None and rule.test(call) is True:
+            if rule.kind == "allow" and matches.allow is None and rule.test(call) is True:
                 matches.allow = rule
-            elif rule.effect == "deny" and matches.deny is None:
+            elif rule.kind == "deny" and matches.deny is None:
                 if isinstance(found := rule.test(call), Doubt):
                     matches.doubtful_denies.append((rule, found))
                 elif found:
@@ -211,7 +206,7 @@ class Rulebook:
                 except Unreadable as error:
                     matches.uncounted = rule.budget, str(error)
         if call.effects:
-            allows = (rule for rule in candidates if rule.effect == "allow" and rule.covers_a_part(call))
+            allows = (rule for rule in candidates if rule.kind == "allow" and rule.covers_a_part(call))
             matches.partial_allows = sorted(allows, key=lambda rule: rule.name)
             _weigh_effects(matches, call.effects)
         return matches
@@ -240,24 +235,24 @@ def _weigh_effects(matches: Matches, effects: Effects) -> None:
     naming = [rule for rule in matches.policies if rule.names_calls]
     matches.uncovered = cover.lacks(effects) if naming or matches.allow is None else []
     for rule in naming:  # It beats an allow for what it names, which may be any part of the call.
-        cover = Cover(cover.effects - rule.call_effects) if _is_for_effects(rule) else Cover()
+        cover = Cover(cover.effects - rule.effects) if _is_for_effects(rule) else Cover()
     matches.cover = cover
 
     needed = {finding.effect for finding in cover.lacks(effects)}
     offering = [rule for rule in matches.policies if _is_for_effects(rule) and rule.policy.grant_for]
-    offered = {effect for rule in offering for effect in rule.call_effects} - {"other"}
+    offered = {effect for rule in offering for effect in rule.effects} - {"other"}
     if needed <= offered and all(rule in offering for rule in naming):
         matches.grantable = sorted(needed)
     # An idle one must not lend its `grant_for` to a call that it does not cover.
     matches.policies = [
         rule
         for rule in matches.policies
-        if not rule.only_offers or not rule.call_effects.isdisjoint(matches.grantable)
+        if not rule.only_offers or not rule.effects.isdisjoint(matches.grantable)
     ]
 
 
 def _is_for_effects(rule: Rule) -> bool:
-    return bool(rule.call_effects) and not rule.commands
+    return bool(rule.effects) and not rule.commands
 
 
 # The operator's `hilbot.toml`, once it has been read.

@@ -9,6 +9,9 @@ Each step is one transaction, and a call that is allowed at once is claimed in i
 of `core` works out a `Change` with no I/O, and `commit` stores the new state, its audit records and its Slack
 messages together. `delivery` sends those messages afterwards.
 `agents.py` and `people.py` are the callers: they check who is asking, and find the request.
+
+A click goes from `on_click` in `slack/inbound/clicks.py` to `act` in `people.py`, and so to `decide`. Its
+commit has the `Feed` in `hub.py` wake `get` in `agents.py`, where the agent's call has been waiting.
 """
 
 from collections.abc import Callable

@@ -63,7 +63,7 @@ async def rehearse(
     rules = [
         rule
         for rule in rulebook.rules
-        if rule.effect == "policy"
+        if rule.kind == "policy"
         and rule.is_here(call)
         and rule.is_for(call.asker)
         and rule.covers(call.action)

@@ -7,11 +7,11 @@ from ..core.errors import SetupError
 from ..core.rules import AuditSettings, PolicyFile, Rulebook
 from ..textfile import read_text
 from .explain import warnings_about
-from .rules import EFFECTS, read_rules
+from .rules import RULE_KINDS, read_rules
 from .tables import Table, parse, refuse_unknown, text_at
 from .webhooks import read_webhooks
 
-_SECTIONS = [*EFFECTS, "webhook", "audit"]
+_SECTIONS = [*RULE_KINDS, "webhook", "audit"]
 
 
 def load_policy_file(path: Path | None) -> PolicyFile:

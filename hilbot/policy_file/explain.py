@@ -35,19 +35,19 @@ def explain(rulebook: Rulebook, call: Call) -> Iterator[str]:
         if rule.budget and found is not False:
             verdict = _cost(rule.budget, call)
         elif isinstance(found, Doubt):
-            verdict = f"cannot be checked, {_IN_DOUBT[rule.effect]}: {found.why}"
+            verdict = f"cannot be checked, {_IN_DOUBT[rule.kind]}: {found.why}"
         elif not found and rule in matches.partial_allows:
             verdict = "covers a part of it"
         elif not found:
             verdict = f"does not match: {_why_not(rule, call)}"
         elif rule.only_offers:
             verdict = "offers its button" if rule in matches.policies else "has no button to offer for it"
-        elif rule.effect == "policy":
+        elif rule.kind == "policy":
             verdict = f"matches: {_who_decides(rule)}" + " (if someone is asked)" * (ruling is not None)
         else:
-            is_beaten = rule.effect == "allow" and (ruling is None or ruling.outcome != "approved")
+            is_beaten = rule.kind == "allow" and (ruling is None or ruling.outcome != "approved")
             verdict = "matches, but a stricter rule wins" if is_beaten else "matches"
-        yield f"  [[{rule.effect}]] “{rule.name}” {verdict}."
+        yield f"  [[{rule.kind}]] “{rule.name}” {verdict}."
     if not rules:
         yield f"  No rule covers the action {call.action}."
 
@@ -68,11 +68,11 @@ def _why_not(rule: Rule, call: Call) -> str:
         return f"it is for the asker {' or '.join(rule.askers)}"
     if rule.when is not None and rule.when.test(call) is False:
         return f"{' '.join(rule.when.text.split())} is false"
-    if rule.call_effects and not (call.effects and rule.call_effects & call.effects.names):
+    if rule.effects and not (call.effects and rule.effects & call.effects.names):
         return "the call has none of its effects"
     if not call.lines:
         return "the call has no argument named command or cmd"
-    if rule.effect != "allow":
+    if rule.kind != "allow":
         return "the line runs none of its commands"
     if not rule.actions and not call.is_shell_call:
         return "it is for coding agents' shell tools"
@@ -100,7 +100,7 @@ def _who_decides(rule: Rule) -> str:
 def warnings_about(rulebook: Rulebook) -> Iterator[str]:
     for rule in rulebook.rules:
         # A policy that names no action also holds for questions, which no deny does.
-        if rule.effect != "deny" and (rule.actions or rule.commands):
+        if rule.kind != "deny" and (rule.actions or rule.commands):
             yield from _never_wins(rule, rulebook)
 
 
@@ -108,7 +108,7 @@ def _never_wins(rule: Rule, rulebook: Rulebook) -> Iterator[str]:
     beaten: dict[str, Rule | None] = {}
     for words in rule.commands or [None]:
         line = ShellLine(shlex.join(words)) if words else None
-        if words and line and rule.effect == "allow" and line.plain is None:
+        if words and line and rule.kind == "allow" and line.plain is None:
             yield (
                 f"{rule.place}: {shlex.join(words)!r} can never be allowed, as it runs other commands or "
                 "sets a variable. Allow those commands themselves."
@@ -128,12 +128,12 @@ def _never_wins(rule: Rule, rulebook: Rulebook) -> Iterator[str]:
 
 def _beats(rival: Rule, rule: Rule, action: str, line: ShellLine | None) -> bool:
     """Whether `rival` is stricter, and matches whenever `rule` does."""
-    is_stricter = rival.effect == "deny" or (
-        (rival.effect, rule.effect) == ("policy", "allow") and rival.names_calls
+    is_stricter = rival.kind == "deny" or (
+        (rival.kind, rule.kind) == ("policy", "allow") and rival.names_calls
     )
     return (
         is_stricter
-        and not rival.call_effects
+        and not rival.effects
         and rival.when in (None, rule.when)
         and rival.channel in (None, rule.channel)
         and (not rival.askers or (bool(rule.askers) and set(rule.askers) <= set(rival.askers)))

@@ -16,14 +16,13 @@ from ..core.errors import InvalidRequest, SetupError
 from ..core.kinds.approval import Approval
 from ..core.policy import DURATIONS, Policy
 from ..core.request import LOCAL_ASKER
-from ..core.rules import Effect, Rule, is_pattern
+from ..core.rules import Rule, RuleKind, is_pattern
 from ..core.wire import checked, odd_character
-from ..effects import Effect as CallEffect
-from ..effects import Words
+from ..effects import Effect, Words
 from .budgets import BUDGET_KEYS, read_budget
 from .tables import Table, refuse_unknown, tables_of, text_at, texts_at
 
-EFFECTS: tuple[Effect, ...] = ("allow", "deny", "policy", "budget")
+RULE_KINDS: tuple[RuleKind, ...] = ("allow", "deny", "policy", "budget")
 
 _TESTS = ["channel", "asker", "action", "effect", "command", "when"]
 _POLICY_KEYS = [field.name for field in dataclasses.fields(Policy)]
@@ -38,9 +37,9 @@ _LONGEST_NAME = 80
 
 def read_rules(document: Table, path: str) -> list[Rule]:
     by_name: dict[str, Rule] = {}
-    for effect in EFFECTS:
-        for number, table in enumerate(tables_of(document, effect, path), 1):
-            rule = _rule(table, effect, f"{effect} {number}", path)
+    for kind in RULE_KINDS:
+        for number, table in enumerate(tables_of(document, kind, path), 1):
+            rule = _rule(table, kind, f"{kind} {number}", path)
             if (first := by_name.setdefault(rule.name, rule)) is not rule:
                 raise SetupError(
                     f"{rule.place}: its name is taken ({first.place}). The record names the rule that "
@@ -49,7 +48,7 @@ def read_rules(document: Table, path: str) -> list[Rule]:
     return list(by_name.values())
 
 
-def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
+def _rule(table: Table, kind: RuleKind, position: str, path: str) -> Rule:
     place = f"{path}, {position}"
     if name := text_at(table, "name", place):
         if (
@@ -58,17 +57,17 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
         ):
             raise SetupError(f"{place}: name must be at most {_LONGEST_NAME} printable characters.")
         place += f' "{name}"'
-    refuse_unknown(table, ["name", *_TESTS, "match", "not_match", *_OWN_KEYS[effect]], place)
-    if effect == "allow" and table.keys().isdisjoint(["action", "effect", "command"]):
+    refuse_unknown(table, ["name", *_TESTS, "match", "not_match", *_OWN_KEYS[kind]], place)
+    if kind == "allow" and table.keys().isdisjoint(["action", "effect", "command"]):
         raise SetupError(f'{place}: an allow must name what it allows. Add a line such as action = "refund".')
-    if effect == "allow" and {"effect", "command"} <= table.keys():
+    if kind == "allow" and {"effect", "command"} <= table.keys():
         raise SetupError(f"{place}: an allow takes effect or command, and not both. Write a rule for each.")
     if "effect" in table and not table.keys().isdisjoint(["match", "not_match"]):
         raise SetupError(
             f"{place}: a rule with effect takes no examples, as effects depend on a project's files. "
             "Try a call with `hilbot policy check`."
         )
-    if effect == "deny" and table.keys().isdisjoint(_TESTS):
+    if kind == "deny" and table.keys().isdisjoint(_TESTS):
         raise SetupError(
             f'{place}: this would deny every call. Say which, or write action = "*" if you mean it.'
         )
@@ -79,19 +78,19 @@ def _rule(table: Table, effect: Effect, position: str, path: str) -> Rule:
     rule = Rule(
         place,
         name or position,
-        effect,
+        kind,
         channel=text_at(table, "channel", place),
         askers=_names(table, "asker", place, "one token's name"),
         actions=_names(table, "action", place, 'one name or pattern, such as "delete_*"'),
         commands=tuple(_prefix(text, place) for text in texts_at(table, "command", place)),
-        call_effects=_effects(table, place, allowing=effect == "allow"),
+        effects=_effects(table, place, allowing=kind == "allow"),
         when=_condition(text_at(table, "when", place), place),
         policy=_policy(table, place),
         written=frozenset(table).intersection(_POLICY_KEYS),
         ask_in=text_at(table, "ask_in", place),
         require_requester=table.get("require_requester", False),
         message=text_at(table, "message", place),
-        budget=read_budget(table, name or "", place) if effect == "budget" else None,
+        budget=read_budget(table, name or "", place) if kind == "budget" else None,
     )
     check_examples(rule, table)
     return rule
@@ -107,13 +106,13 @@ def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
     return names
 
 
-def _effects(table: Table, place: str, *, allowing: bool) -> frozenset[CallEffect]:
-    names, known = texts_at(table, "effect", place), get_args(CallEffect)
+def _effects(table: Table, place: str, *, allowing: bool) -> frozenset[Effect]:
+    names, known = texts_at(table, "effect", place), get_args(Effect)
     if unknown := [name for name in names if name not in known]:
         raise SetupError(f"{place}: {unknown[0]!r} is not an effect. They are {', '.join(known)}.")
     if allowing and "other" in names:
         raise SetupError(f"{place}: `other` is all that is unknown, so it cannot be allowed. Use command.")
-    return cast(frozenset[CallEffect], frozenset(names))
+    return cast(frozenset[Effect], frozenset(names))
 
 
 def _prefix(text: str, place: str) -> Words:
@@ -176,7 +175,7 @@ def check_examples(rule: Rule, table: Table) -> None:
         for number, example in enumerate(examples if isinstance(examples, list) else [examples], 1):
             place = f"{rule.place}, {key} {number}"
             found = rule.test(_call(example, rule, place))
-            if isinstance(found, Doubt) and (expected or rule.effect != "allow"):
+            if isinstance(found, Doubt) and (expected or rule.kind != "allow"):
                 problem = f"cannot be checked, as {found.why}"
             elif (found is True) != expected:
                 problem = "does not match" if expected else "matches"

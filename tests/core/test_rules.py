@@ -32,8 +32,8 @@ def call_of(action="act", **arguments):
 
 def toml(*rules):
     lines = []
-    for effect, keys in rules:
-        lines += [f"[[{effect}]]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
+    for kind, keys in rules:
+        lines += [f"[[{kind}]]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
     return "\n".join(lines)
 
 
@@ -178,7 +178,7 @@ def rules_with(*effects):
 
 
 RULES = st.lists(rules_with("allow", "allow", "allow", "deny", "policy"), min_size=1, max_size=5).map(
-    lambda rules: [(effect, keys | {"name": f"rule {n}"}) for n, (effect, keys) in enumerate(rules)]
+    lambda rules: [(kind, keys | {"name": f"rule {n}"}) for n, (kind, keys) in enumerate(rules)]
 )
 CALLS = [
     call_of(action, **n, **command)
@@ -224,11 +224,11 @@ def test_the_index_hides_no_rule_that_matches(rules):
     for call in CALLS:
         found, tested = rulebook.match(call), [(rule, rule.test(call)) for rule in rulebook.rules]
         assert found.policies == [
-            rule for rule, result in tested if rule.effect == "policy" and result is not False
+            rule for rule, result in tested if rule.kind == "policy" and result is not False
         ]
-        for effect in ("allow", "deny"):
-            assert bool(getattr(found, effect)) == any(
-                r.effect == effect and result is True for r, result in tested
+        for kind in ("allow", "deny"):
+            assert bool(getattr(found, kind)) == any(
+                r.kind == kind and result is True for r, result in tested
             )
 
 
