@@ -3,10 +3,7 @@
 import heapq
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from rich.progress import Progress
@@ -21,7 +18,6 @@ from .query import Grouping, Query
 from .records import Broken, Chain, Link, Record, now
 
 _NO_COLUMNS = Columns("", "", "", "", None, None, None, None)
-_NO_RUN = ("", "")  # As an asker and a run id.
 _LONGEST_GAP = 1000  # Records that one row stands for, as a row's records are in memory together.
 _MOST_ACTIONS = 500  # With more, it is no dearer to read every request.
 
@@ -98,19 +94,6 @@ class StoredChain:
         return self.links()
 
 
-@dataclass(eq=False)
-class FoundRun:
-    """What a search kept of one run."""
-
-    asker: str
-    name: str
-    first: int
-    first_at: str = ""
-    last_at: str = ""
-    title: str | None = None
-    records: NumberSet = field(default_factory=NumberSet)
-
-
 class Search:
     """A query, put to the records up to `through`. Exhaust `choose`, and the other methods give its choice.
 
@@ -125,13 +108,10 @@ class Search:
         self.kept = NumberSet()
         self._store, self._through, self._doubted = store, through, doubted or {}
         self._starts = NumberSet()  # The first record of each kept request, and kept records of no request.
-        self._titled = NumberSet()  # The first records of requests that give their run's title.
         self._rejections = Rejections()
         self._doubted_of_request: dict[str | None, list[int]] = defaultdict(list)
-        self._doubted_of_run: dict[str, list[int]] = defaultdict(list)
         for seq, columns in self._doubted.items():
             self._doubted_of_request[columns.request_id].append(seq)
-            self._doubted_of_run[columns.run_id].append(seq)
 
     def choose(self, progress: Progress) -> Iterator[Part]:
         """Yield what the query keeps, in the order in which it began."""
@@ -145,8 +125,6 @@ class Search:
                 continue
             self.kept.update(kept)
             self._starts.update([part.seq] if isinstance(part, History) and part.events else kept)
-            if isinstance(part, History) and part.title:
-                self._titled.add(part.seq)
             yield part
         progress.update(task, completed=self._through)
 
@@ -171,37 +149,14 @@ class Search:
         parts = _with_gaps_joined(part for _, part in self._read(seqs))
         return (part for part in parts if isinstance(part, History))
 
-    def runs(self) -> Iterator[FoundRun]:
-        """In the order in which they began. What is outside any run comes last."""
-        done, outside = NumberSet(), []
-        for page in in_pages(seq for seq in self.kept if seq not in done):
-            runs: dict[tuple[str, str], FoundRun] = {}
-            for seq, key, _ in self._places(audit_read.numbered(page), filter(self._doubted.get, page)):
-                runs.setdefault(key, FoundRun(*key, seq))
-            self._fill(runs)
-            for key, run in runs.items():
-                done.update(run.records)
-                if key == _NO_RUN:
-                    outside.append(run)
-                else:
-                    yield run
-        yield from outside
-
-    def parts_by_run(self) -> Iterator[tuple[FoundRun, Iterator[Part]]]:
-        by_request = self.query.by == Grouping.request
-        wanted = self._starts if by_request else self.kept
-
-        def found() -> Iterator[tuple[FoundRun, Part]]:
-            # A page spans runs, since most runs are short.
-            for page in in_pages((run, seq) for run in self.runs() for seq in run.records if seq in wanted):
-                read = self._read_page([seq for _, seq in page])
-                for run, seq in page:
-                    if seq in read:
-                        record, part = read[seq]
-                        yield run, part if by_request else record
-
-        for run, its in groupby(found(), itemgetter(0)):
-            yield run, _with_gaps_joined(part for _, part in its)
+    def narrowed(self, part: Part) -> Iterable[Part]:
+        """What is kept of a part that `choose` gave. A filter may keep only some of an erased stretch."""
+        if isinstance(part, Record) or (part.events and self.query.by == Grouping.request):
+            return [part]
+        kept = (record for record in part.records if record.seq in self.kept)
+        if self.query.by == Grouping.request:
+            return _with_gaps_joined(History([record]) for record in kept)
+        return kept
 
     @property
     def _span(self) -> list[audit_read.Condition]:
@@ -288,35 +243,6 @@ class Search:
     @cached_property
     def _last_erased(self) -> int:
         return self._store.read(audit_read.last_erased)
-
-    def _fill(self, runs: Mapping[tuple[str, str], FoundRun]) -> None:
-        names, titled = {name for _, name in runs}, {}
-        doubted = sorted(seq for name in names for seq in self._doubted_of_run.get(name, ()))
-        for seq, key, at in self._places([*audit_read.matching(runs=names), *self._span], doubted):
-            if (run := runs.get(key)) is None:
-                continue
-            if seq in self._titled:
-                titled[key] = seq
-            if seq in self.kept:
-                run.records.add(seq)
-                run.first_at, run.last_at = min(run.first_at or at, at or run.first_at), max(run.last_at, at)
-        read = self._read_page(list(titled.values())) if titled else {}
-        for key, seq in titled.items():
-            if seq in read and isinstance(history := read[seq][1], History):
-                runs[key].title = history.title
-
-    def _places(
-        self, conditions: Sequence[audit_read.Condition], doubted: Iterable[int]
-    ) -> Iterator[tuple[int, tuple[str, str], str]]:
-        """The number, run and time of the records that meet the conditions, and of these doubted ones."""
-        # By position, which is several times quicker.
-        rows = (
-            tuple(row) for row in audit_read.places(self._store, conditions) if row[0] not in self._doubted
-        )
-        columns = ((seq, self._doubted[seq]) for seq in doubted)
-        corrected = ((seq, each.asker, each.run_id, each.at) for seq, each in columns)
-        for seq, asker, run_id, at in heapq.merge(rows, corrected, key=itemgetter(0)):
-            yield seq, (asker or "", run_id), at
 
 
 def matching(store: Store, query: Query) -> Iterator[Record]:

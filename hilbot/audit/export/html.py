@@ -1,11 +1,14 @@
 """The HTML report: one file, with a summary, and each run's requests or its timeline."""
 
+import json
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.runtime import Context
@@ -13,6 +16,7 @@ from markupsafe import Markup, escape
 from rich.progress import Progress
 
 from ...core.audit import AuditEvent
+from ...core.errors import SetupError
 from ...core.masking import visible
 from .. import listing, words
 from ..history import EXCEPTIONS, OUTCOMES, RESULTS, History, acted_at
@@ -98,22 +102,96 @@ class Summary:
         return {title: [row for row in rows if row[1]] for title, rows in tables.items()}
 
 
+class Run(NamedTuple):
+    first: int
+    asker: str
+    name: str
+    title: str | None
+    records: int
+    first_at: str | None
+    last_at: str | None
+
+
+class Timelines:
+    """Entries come by request and are read by run. A temporary database sorts them, so memory stays flat."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.executescript(
+            """
+            CREATE TABLE entries (seq, run, title, records, first_at, last_at, html);
+            CREATE INDEX by_run ON entries (run, seq);
+            """
+        )
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, records: list[Record], title: str | None, html: str) -> None:
+        event = records[0].event
+        times = [record.event.at for record in records if record.event]
+        # As JSON, since SQLite takes no lone surrogate.
+        run = json.dumps([event.asker, event.run_id] if event else ["", ""])
+        period = (json.dumps(end(times)) if times else None for end in (min, max))
+        row = records[0].seq, run, title and json.dumps(title), len(records), *period, html
+        self._database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def runs(self) -> Iterator[Run]:
+        """In the order in which they began. What is outside any run comes last."""
+        self._database.execute(
+            """
+            CREATE TABLE IF NOT EXISTS runs AS SELECT
+                min(seq) AS first, run,
+                (SELECT title FROM entries WHERE run = its.run AND title IS NOT NULL ORDER BY seq DESC),
+                sum(records), min(first_at), max(last_at)
+            FROM entries AS its GROUP BY run ORDER BY run = '["", ""]', first
+            """
+        )
+        for first, run, title, records, *period in self._database.execute("SELECT * FROM runs"):
+            asker, name = json.loads(run)
+            title, first_at, last_at = (each and json.loads(each) for each in (title, *period))
+            yield Run(first, asker, name, title, records, first_at, last_at)
+
+    def of(self, run: Run) -> Iterator[Markup]:
+        key = json.dumps([run.asker, run.name])
+        found = self._database.execute("SELECT html FROM entries WHERE run = ? ORDER BY seq", [key])
+        return (Markup(html) for (html,) in found)
+
+
 def write(stored: StoredChain, search: Search, directory: Directory, progress: Progress) -> Iterator[str]:
-    summary = Summary()
-    for part in search.choose(progress):
-        if isinstance(part, History):
-            summary.add(part)
-    run_count = named_runs = 0
-    period: list[str] = []
-    for run in search.runs():
-        run_count += 1
-        named_runs += bool(run.name)  # A token's record has an asker, and no run.
-        if run.first_at:
-            period = [min([run.first_at, *period]), max([run.last_at, *period])]
-    by_request = search.query.by == Grouping.request
-    sections = ((run, _entries(parts)) for run, parts in search.parts_by_run())
+    try:
+        with closing(Timelines()) as timelines:
+            yield from _write(stored, search, directory, progress, timelines)
+    except sqlite3.OperationalError as error:
+        raise SetupError(
+            f"The report could not be sorted in the temporary folder: {error}. Set TMPDIR to one with room."
+        ) from None
+
+
+def _write(
+    stored: StoredChain, search: Search, directory: Directory, progress: Progress, timelines: Timelines
+) -> Iterator[str]:
+    summary, by_request = Summary(), search.query.by == Grouping.request
     environment = _environment()
     environment.globals.update(directory=directory, by_request=by_request)
+    macros: Any = environment.get_template("requests.html.jinja").module
+    for part in search.choose(progress):
+        title = part.title if isinstance(part, History) else None
+        if isinstance(part, History):
+            summary.add(part)
+        for entry in _entries(search.narrowed(part)):
+            if isinstance(entry, History):
+                timelines.add(entry.records, title, str(macros.in_full(entry)))
+            else:
+                timelines.add([entry.record], title, str(macros.alone(entry)))
+    run_count = named_runs = 0
+    period: list[str] = []
+    for run in timelines.runs():
+        run_count += 1
+        named_runs += bool(run.name)  # A token's record has an asker, and no run.
+        if run.first_at and run.last_at:
+            period = [min([run.first_at, *period]), max([run.last_at, *period])]
+    sections = ((run, timelines.of(run)) for run in timelines.runs())
     page = environment.get_template("report.html.jinja").stream(
         stored=stored,
         wanted=search.query,
@@ -130,7 +208,7 @@ def write(stored: StoredChain, search: Search, directory: Directory, progress: P
         named_runs=named_runs,
         period=period,
         overview=search.histories() if by_request and 1 < summary.requests <= _MOST_IN_OVERVIEW else None,
-        contents=search.runs(),
+        contents=timelines.runs(),
         sections=progress.track(sections, run_count, description="Writing runs"),
     )
     page.enable_buffering(100)
@@ -187,7 +265,6 @@ def _environment() -> Environment:
     environment.globals.update(words=words, listing=listing, readable=readable)
     environment.globals.update(tone=_tone, web_link=_web_link, entries_of=_entries, acted_at=acted_at)
     environment.filters["total"] = Counter.total
-    environment.tests["request"] = lambda part: isinstance(part, History)
     return environment
 
 
