@@ -5,7 +5,7 @@ import json
 import re
 from array import array
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -68,6 +68,7 @@ class Record:
     event: AuditEvent | None  # None if the body cannot be read.
     is_omitted: bool = False  # From an export, by its filter.
     context: Context = Context()  # noqa: RUF009
+    _is_altered: bool | None = field(default=None, init=False, compare=False)
 
     @property
     def is_erased(self) -> bool:
@@ -78,9 +79,10 @@ class Record:
 
     @property
     def is_altered(self) -> bool:
-        if self.is_erased:
-            return False
-        return not _SALT.fullmatch(self.salt) or digest_of(self.salt, self.body) != self.digest
+        if self._is_altered is None:
+            is_whole = _SALT.fullmatch(self.salt) and digest_of(self.salt, self.body) == self.digest
+            self._is_altered = not is_whole and not self.is_erased
+        return self._is_altered
 
 
 class Directory:

@@ -100,10 +100,6 @@ def numbers(store: Store, conditions: Sequence[Condition]) -> Iterator[int]:
     return (seq for (seq,) in _paged(store, select(audit.c.seq).where(*conditions)))
 
 
-def places(store: Store, conditions: Sequence[Condition]) -> Iterator[Any]:
-    return _paged(store, select(audit.c.seq, audit.c.asker, audit.c.run_id, audit.c.at).where(*conditions))
-
-
 def _paged(store: Store, query: "Select[Any]") -> Iterator[Any]:
     # The first page has no lower bound, so that a row slipped in below record 1 is seen.
     query = first = query.order_by(audit.c.seq).limit(size := PAGE)

@@ -104,6 +104,17 @@ async def test_in_a_browser_text_stays_text_and_fits_a_phone(empty, audit, saved
     assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+@pytest.mark.parametrize("by", ["request", "record"])
+def test_a_report_gathers_runs_that_took_turns_and_escapes_their_text(empty, audit, by):
+    append(*(event(run_id=run, request_id=f"r{n}") for n, run in enumerate("baba")), *everywhere(MARKUP))
+
+    page = audit("export", "--format", "html", "--by", by).out
+
+    sections = [re.findall(r'id="record-(\d)"', section) for section in page.split('<section id="run-')[1:]]
+    assert sections[:3] == [["1", "3"], ["2", "4"], ["5", "6"]]
+    assert not re.search("<script|<img|[\x1b\u202e]", page)
+
+
 def test_a_report_of_a_broken_chain_says_so(stored, audit):
     sql("UPDATE hilbot_audit SET body = replace(body, '400', '401') WHERE seq = 4")
 
