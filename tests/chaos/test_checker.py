@@ -218,6 +218,11 @@ def ask_again_by_card(story):
     story.approve(story.ask(50, key=LABEL))
 
 
+def ask_again_and_pass_the_key_on(story):
+    ask_again_by_card(story)
+    story.evidence.requests["r1"]["key"] = None
+
+
 def claim_after_end(why):
     def happen(story):
         call = use(granted(story, uses=1))
@@ -457,6 +462,7 @@ GOOD_STORIES = {
         s.approve(s.ask(13)),
     ),
     "a person for a call that may have run": ask_again_by_card,
+    "the same, once its key has gone back to the call that ran": ask_again_and_pass_the_key_on,
     "a grant up to its limit": lambda s: (use(granted(s)), use(s)),
     "a claim of a grant's last use": claim_after_end("It was used up."),
     "a revocation": revoke(ends=True),

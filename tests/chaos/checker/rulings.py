@@ -49,8 +49,9 @@ def _due(request: dict) -> str:
 
 
 def _ran_before(request: dict, same: list[dict]) -> bool:
-    """Whether an earlier request for the same call was claimed. That one has given up its key."""
-    return bool(request["key"]) and any(other["opened_seq"] < request["opened_seq"] for other in same)
+    """Whether an earlier request under its key was claimed. Either may have passed the key on since."""
+    had_key = label_in(label_of(request)).life is None
+    return had_key and any(other["opened_seq"] < request["opened_seq"] for other in same)
 
 
 def _is_budgeted(request: dict) -> bool:
