@@ -54,7 +54,7 @@ def _kind_of(tool: str, arguments: Input) -> str:
 
 def _shell(arguments: Input, folder: str, project: Project) -> Judgement:
     if arguments.get("dangerouslyDisableSandbox"):
-        raise Unknown("it leaves the agent's sandbox")
+        raise Unknown("it may leave the agent's sandbox")
     if os.name == "nt":
         raise Unknown("commands on Windows are not known")
     (start,) = _paths(arguments, folder, project) or [folder]

@@ -36,6 +36,10 @@ class Agent(ABC):
     def project(self, event: Event) -> str | None:
         """The folder in which the run began. The event's `cwd` is wherever the model has gone since."""
 
+    def judged_input(self, event: Event) -> dict[str, Any]:
+        """The call's input, with what only the event says about it."""
+        return dict(event["tool_input"])
+
     def takes_edits(self, event: Event) -> bool:
         return True
 
@@ -90,6 +94,11 @@ class Codex(Agent):
             if (first := json.loads(file.readline()))["type"] == "session_meta":
                 return str(first["payload"]["cwd"])
         return None
+
+    def judged_input(self, event: Event) -> dict[str, Any]:
+        """It prompts before a command leaves the sandbox or reaches a host, and no field says which."""
+        leaves = (event["hook_event_name"], event["tool_name"]) == ("PermissionRequest", "Bash")
+        return super().judged_input(event) | ({"dangerouslyDisableSandbox": True} if leaves else {})
 
     def takes_edits(self, event: Event) -> bool:
         return bool(event["hook_event_name"] != "PermissionRequest")

@@ -68,7 +68,9 @@ def _answer(exchange: Exchange, options: Options, client: Callable[[], Client]) 
     exchange.end_within(seconds + GRACE_SECONDS)
     found = settings.load(options.settings)
     folder, project = str(event.get("cwd") or ""), agent.project(event)
-    effects = effects_of(event["tool_name"], event["tool_input"], folder, project, protected=found.files)
+    effects = effects_of(
+        event["tool_name"], agent.judged_input(event), folder, project, protected=found.files
+    )
 
     if found.url and (new := _request_for(event, options, seconds, found.channel, effects)):
         # The id and the token make it safe to repeat, so a slow server is waited for and nobody is asked.

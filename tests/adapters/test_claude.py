@@ -184,6 +184,27 @@ async def test_the_hook_uses_the_sessions_thread_and_tells_the_model_of_an_edit(
     assert opened.run_id == "s-1" and opened.data["deadline"]
 
 
+@pytest.mark.parametrize("way", ["can_use_tool", "pre_tool_use"])
+async def test_rules_by_effect_hold_in_the_named_project_alone(
+    slack, sdk, claude, monkeypatch, tmp_path, way
+):
+    (tmp_path / "rules.toml").write_text('[[allow]]\neffect = "read"\n[[deny]]\neffect = "other"\n')
+    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "rules.toml"))
+    gate = getattr(claude, way)(SlackHandler(), project=tmp_path / "shop")
+
+    async def is_allowed(path):
+        given = {"file_path": str(path)}
+        if way == "can_use_tool":
+            result = await gate("Read", given, sdk.ToolPermissionContext(tool_use_id=path.name))
+            return isinstance(result, sdk.PermissionResultAllow)
+        event = {"session_id": "s-1", "cwd": str(tmp_path), "tool_name": "Read", "tool_input": given}
+        return (await gate.hooks[0](event, None, {}))["hookSpecificOutput"]["permissionDecision"] == "allow"
+
+    assert await is_allowed(tmp_path / "shop" / "app.py")
+    assert not await is_allowed(tmp_path / "notes.txt")
+    assert kinds() == ["allow", "deny"]
+
+
 async def test_the_tool_gives_the_answer_or_an_error(slack, claude, human):
     tool = claude.human_input_tool(human)
     asking = asyncio.create_task(tool.handler({"prompt": "Which region?", "choices": ["eu", "us"]}))

@@ -253,6 +253,28 @@ def test_a_fault_after_a_call_hides_no_result(slack, agent):
     assert fully(event(agent, "ls", after=True), "--chanel") == (0, "")
 
 
+async def test_codexs_prompt_goes_to_a_person_as_it_may_leave_the_sandbox(served, slack):
+    given = {"command": "git status", "description": "network-access https://example.com:443"}
+    prompt = event("codex", "", hook_event_name="PermissionRequest", tool_input=given, tool_use_id=None)
+    asking = asyncio.create_task(hilbot("hook", "--editable", stdin=prompt))
+    card = await slack.card("network-access", timeout=20)
+    assert "may leave the agent's sandbox" in card.text and "Edit" not in card.buttons
+
+    await slack.alice.click(card, "Approve")
+
+    reply = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    assert json.loads((await asking)[1]) == {"hookSpecificOutput": reply}
+
+
+def test_a_stop_denies_codexs_prompt_without_the_interrupt_that_it_refuses():
+    prompt = {"hook_event_name": "PermissionRequest", "tool_input": {}}
+
+    reply = DIALECTS["codex"].reply(prompt, protocol.Verdict(None, "Stopped", ends_run=True))
+
+    denied = {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny", "message": "Stopped"}}
+    assert reply == {"hookSpecificOutput": denied}
+
+
 def test_codex_gets_only_what_it_supports():
     def reply(*verdict):
         return DIALECTS["codex"].reply({"tool_input": {"n": 1}}, protocol.Verdict(*verdict))
