@@ -82,7 +82,7 @@ class Bot:
         self.intake = Intake(actions, threads, delivery, api, identity, people, paced=settings.hilbot_pacing)
         self._home = Home(self.intake, Waiting(self.hub), paced=settings.hilbot_pacing)
         self.hub.replies = self._catch_up = CatchUp(self.intake, lambda: self.hears_slack)
-        self.app = make_app(self.intake, self._home)
+        self.app = make_app(self.intake, self._home, database.right_of_way)
         self._sender = Sender(
             delivery, api, identity, broadcast=settings.hilbot_broadcast, paced=settings.hilbot_pacing
         )

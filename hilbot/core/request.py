@@ -134,7 +134,7 @@ class Request(BaseModel):
     accepts_files: bool = False
     warning: str | None = None  # The bot's own caution, such as "this may already have run".
     # The caller's and the operator's, with names turned into ids. A person must satisfy every one.
-    policies: list[Policy] = [Policy()]
+    policies: list[Policy] = Field(default_factory=[Policy()].copy)
     # Of the operator's, which come first in `policies`.
     policy_names: list[str] = Field(default_factory=list)
     deputies: list[str] = Field(default_factory=list)  # Those whom an operator has added to `policies`.

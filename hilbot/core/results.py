@@ -17,10 +17,12 @@ class Ending(Output):
     at: float
     value: JsonValue = None
     comment: str | None = None
-    by: list[Who] = []
+    by: list[Who] = Field(default_factory=list)
     undelivered: bool = Field(default=False, description="Slack never showed it, and `comment` says why.")
     source: Source | None = Field(default=None, description="What decided. Null if nothing did.")
-    notes: list[str] = Field(default=[], description="What people have told the run. Needs `takes_notes`.")
+    notes: list[str] = Field(
+        default_factory=list, description="What people have told the run. Needs `takes_notes`."
+    )
     rule: str | None = Field(default=None, description="The name of the rule or grant that decided.")
     lapsed: bool = Field(default=False, description="It was approved, and not claimed while that held.")
     already_ran: bool = Field(default=False, description="Withdrawn, as an earlier attempt then succeeded.")
@@ -50,7 +52,7 @@ class CommandEntry(Output):
     status: Literal["queued", "running", "done"] = "queued"
     token: str | None = None
     result: str | None = Field(default=None, description="Set when the hub, not the agent, carried it out.")
-    attachments: list[FileInfo] = Field(default=[], description="The files that came with a retry.")
+    attachments: list[FileInfo] = Field(default_factory=list, description="The files that came with a retry.")
 
 
 class Claim(Input):

@@ -281,7 +281,7 @@ class AgentApi:
         def work(tx: Tx) -> Request:
             return step(tx, self.hub, self._mine(find(tx)))
 
-        return self._state(await self.hub.database.write(work))
+        return self._state(await self.hub.database.write_in_group(work))
 
     async def _post(self, post_id: str, run: Run, make: Callable[[Tx, str], list[Item]]) -> None:
         channel = await self._channel(run)

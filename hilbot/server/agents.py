@@ -77,6 +77,8 @@ class Authentication:
 def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]:
     def handler_for(route: Route) -> Handler:
         async def handle(request: web.Request) -> web.Response:
+            if route.method == "POST":
+                await hub.database.no_click.wait()
             async with authentication.of(request) as token:
                 try:
                     given = route.parameters.model_validate({**request.query, **request.match_info})

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from ..core.errors import HilbotError, Unavailable
@@ -17,6 +17,7 @@ from .transaction import Tx
 T = TypeVar("T")
 
 _LARGEST_GROUP = 16
+_RIGHT_OF_WAY_SECONDS = 0.03  # A click that takes longer is waiting for Slack, and needs no processor.
 
 
 class Database:
@@ -30,6 +31,8 @@ class Database:
         self._ungrouped: deque[tuple[Callable[[Tx], Any], asyncio.Future[Any]]] = deque()
         self._writes_asked = self._writes_begun = 0  # Each is counted by one thread alone.
         self._owed = 0  # Jobs that have gone before waiting calls, less the calls written since.
+        self.no_click = asyncio.Event()  # See `right_of_way`.
+        self.no_click.set()
         self._stopped = threading.Event()
         self._watching = self._closing = False
         threading.Thread(target=self._work, name="hilbot-store", daemon=True).start()
@@ -96,14 +99,33 @@ class Database:
         future: asyncio.Future[T] = self._loop.create_future()
         self._ungrouped.append((work, future))
         self._jobs.put(_wake)
-        return await future
+        result = await future
+        await self.no_click.wait()
+        return result
+
+    @contextmanager
+    def right_of_way(self) -> Iterator[None]:
+        """For a click. Agents' calls pause for a moment, as they would share one interpreter with it."""
+
+        def end() -> None:
+            self.no_click.set()
+            if self._ungrouped:
+                self._jobs.put(_wake)
+
+        self.no_click.clear()
+        at_the_latest = self._loop.call_later(_RIGHT_OF_WAY_SECONDS, end)
+        try:
+            yield
+        finally:
+            at_the_latest.cancel()
+            end()
 
     def _write_group(self) -> None:
         group = [self._ungrouped.popleft()]
 
         def may_grow() -> bool:
             gives_way = self._writes_begun != self._writes_asked and self._owed < _LARGEST_GROUP
-            return len(group) < _LARGEST_GROUP and not gives_way
+            return len(group) < _LARGEST_GROUP and self.no_click.is_set() and not gives_way
 
         def works() -> Iterator[Callable[[Tx], Any]]:
             yield from [work for work, _ in group]  # More than one only if the transaction is run again.
@@ -162,7 +184,8 @@ class Database:
     def _work(self) -> None:
         interval, polled = self.store.dialect.poll_seconds, 0.0
         while not self._stopped.is_set():
-            if self._ungrouped and (self._jobs.empty() or self._owed >= _LARGEST_GROUP):
+            is_free = self._jobs.empty() and self.no_click.is_set()
+            if self._ungrouped and (is_free or self._owed >= _LARGEST_GROUP):
                 self._write_group()
             else:
                 with suppress(queue.Empty):

@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 
 from ..core.access import Audience
-from ..core.kinds import Content
+from ..core.kinds import Approval, Content
 from ..core.lifecycle import due_at
 from ..core.request import Request
 from ..core.wire import LARGE, describe, exceeds
@@ -333,16 +333,20 @@ def is_apart(state: str) -> bool:
 
 def dump_state(tx: Tx, request: Request) -> str:
     """The JSON for the request's row. Large content is left out, and stored here if it is not yet."""
-    # The content keeps its defaults, as its `kind` is one.
-    content, rest = (
-        request.content,
-        request.model_dump(mode="json", exclude={"content"}, exclude_defaults=True),
-    )
+    content = request.content
+    rest = request.model_dump(mode="json", exclude={"content"}, exclude_defaults=True)
     if content.has_card_for_each_revision or not exceeds(content, LARGE):  # A review's content changes.
-        return to_json({"content": content, **rest}).decode()
+        return to_json({"content": _brief(content), **rest}).decode()
     if not tx.run(select(contents.c.request_id).where(contents.c.request_id == request.id)).first():
         tx.run(contents.insert(), request_id=request.id, content=content.model_dump_json())
     return to_json({"packed": {"kind": content.kind}, **rest}).decode()
+
+
+def _brief(content: Content) -> object:
+    """Most requests are approvals, with most of their fields unused."""
+    if not isinstance(content, Approval):
+        return content
+    return {"kind": content.kind, **content.model_dump(mode="json", exclude_defaults=True)}
 
 
 def load_state(tx: Tx, request_id: str, state: str) -> Request:

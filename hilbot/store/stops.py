@@ -14,6 +14,7 @@ _COVERING = (
     .where(*(stops.c[name].in_([bindparam(name, type_=Text), literal(ALL)]) for name in ("asker", "run_id")))
     .order_by(stops.c.seq.desc())
 )
+_UNFINISHED = select(stops.c.state).where(stops.c.unfinished == true()).limit(1)
 
 
 def covering(tx: Tx, asker: str, run_id: str) -> list[Stop]:
@@ -44,7 +45,7 @@ def save(tx: Tx, stop: Stop) -> None:
 
 def first_unfinished(tx: Tx) -> Stop | None:
     """A stop that has open requests left to end."""
-    state = tx.run(select(stops.c.state).where(stops.c.unfinished == true()).limit(1)).scalar()
+    state = tx.run(_UNFINISHED).scalar()
     return _load(state) if state else None
 
 

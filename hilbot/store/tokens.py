@@ -17,6 +17,7 @@ _TOKENS = select(
     tokens.c.id, tokens.c.asker, tokens.c.channels, tokens.c.created_at, tokens.c.revoked_at, tokens.c.person
 )
 _LIVE = _TOKENS.where(tokens.c.hash == bindparam("hash"), tokens.c.revoked_at.is_(None))
+_REVOKED = select(tokens.c.id).where(tokens.c.id.in_(bindparam("ids")), tokens.c.revoked_at.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ def revoke(tx: Tx, id_or_name: str) -> int:
 
 
 def revoked_among(tx: Tx, ids: Collection[str]) -> set[str]:
-    query = select(tokens.c.id).where(tokens.c.id.in_(ids), tokens.c.revoked_at.is_not(None))
-    return set(tx.run(query).scalars())
+    return set(tx.run(_REVOKED, ids=list(ids)).scalars())
 
 
 def names_with_none(tx: Tx, since: float) -> list[str]:

@@ -50,6 +50,22 @@ async def test_one_that_fails_is_undone_alone_and_a_click_goes_first(database, m
     assert (len(commits), (await database.read(audit_write.head))[0]) == (2, 3)
 
 
+async def test_calls_wait_for_a_click_that_has_yet_to_write(database, monkeypatch):
+    monkeypatch.setattr("hilbot.store.database._RIGHT_OF_WAY_SECONDS", 60)
+
+    with database.right_of_way():
+        call = asyncio.create_task(database.write_in_group(note("call")))
+        await database.read(lambda tx: None)
+        click = await database.write(note("click"))
+
+    assert (click, await call) == (1, 2)
+
+
+async def test_calls_do_not_wait_for_a_click_that_waits_for_slack(database):
+    with database.right_of_way():
+        assert await asyncio.wait_for(database.write_in_group(note("call")), 30) == 1
+
+
 @pytest.mark.parametrize("other_work", ["read", "write"])
 async def test_agents_get_their_share_of_a_worker_that_is_never_idle(database, other_work):
     order, busy, other = [], threading.Event(), getattr(database, other_work)

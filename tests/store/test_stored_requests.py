@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from hilbot.core.access import Audience
+from hilbot.core.effects import Effects
 from hilbot.core.kinds import Approval
 from hilbot.core.policy import Policy
 from hilbot.core.request import Card, Request, Vote
@@ -34,10 +35,11 @@ def test_defaults_are_not_stored(database_url):
 
         assert store.read(requests.all_open) == [request]
     assert state["policies"] == [{"quorum": 2}] and "votes" not in state
+    assert state["content"] == {"kind": "approval", "action": "drop"}
 
 
 def test_a_default_that_stored_rows_rely_on_changes_only_with_a_migration():
-    models = Request, Card, Vote, Ending, Use, CommandEntry
+    models = Request, Card, Vote, Ending, Use, CommandEntry, Approval, Effects
     optional = {n: f for model in models for n, f in model.model_fields.items() if not f.is_required()}
     defaults = {name: field.get_default(call_default_factory=True) for name, field in optional.items()}
 
@@ -47,6 +49,7 @@ def test_a_default_that_stored_rows_rely_on_changes_only_with_a_migration():
         "version": 1,
         "card": Card(),
         "status": "queued",
+        "kind": "approval",
     }
     assert Use(token="t").status == "claimed"
     assert {name: value for name, value in vars(Policy()).items() if value} == {"quorum": 1}

@@ -17,18 +17,22 @@ from .base import Kind
 class Approval(Kind):
     kind: Literal["approval"] = "approval"
     action: Name
-    arguments: dict[str, Json] = {}
+    arguments: dict[str, Json] = Field(default_factory=dict)
     reason: Text | None = None
     editable: bool = False
-    locked: list[str] = Field(default=[], description="Arguments that an edit may not change.")
+    locked: list[str] = Field(default_factory=list, description="Arguments that an edit may not change.")
     formats: dict[str, Literal["decimal", "date", "datetime"]] = Field(
-        default={}, description="What a string argument stands for, so that an edit keeps its type."
+        default_factory=dict, description="What a string argument stands for, so that an edit keeps its type."
     )
-    omitted: list[Name] = Field(default=[], description="Parameters that the call gets, with values unseen.")
-    revealed: list[str] = Field(default=[], description="Arguments that are no secrets, so are never masked.")
-    masked: list[str] = Field(default=[], description="Arguments of which some part is hidden.")
+    omitted: list[Name] = Field(
+        default_factory=list, description="Parameters that the call gets, with values unseen."
+    )
+    revealed: list[str] = Field(
+        default_factory=list, description="Arguments that are no secrets, so are never masked."
+    )
+    masked: list[str] = Field(default_factory=list, description="Arguments of which some part is hidden.")
     described: list[str] = Field(
-        default=[],
+        default_factory=list,
         description="Arguments whose text only describes their value, so no condition can read them.",
     )
     digest: str | None = Field(
@@ -40,7 +44,7 @@ class Approval(Kind):
         default=None, description="For a method, a token for its object. A grant covers only that object."
     )
     objects: dict[str, Name] = Field(
-        default={},
+        default_factory=dict,
         description="For an argument that is not shown whole, a token for it. A grant can pin only that.",
     )
     argument_schema: dict[str, Json] | None = Field(

@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
@@ -23,7 +25,9 @@ from .messages import on_message
 log = logging.getLogger("hilbot")
 
 
-def make_app(intake: Intake, home: Home) -> AsyncApp:
+def make_app(
+    intake: Intake, home: Home, right_of_way: Callable[[], AbstractContextManager[None]]
+) -> AsyncApp:
     identity = intake.identity
     authorized = AuthorizeResult(
         enterprise_id=identity.enterprise_id,
@@ -55,16 +59,17 @@ def make_app(intake: Intake, home: Home) -> AsyncApp:
     @app.action(re.compile(""))
     async def click(ack: AsyncAck, body: dict[str, Any]) -> None:
         action_id = body["actions"][0]["action_id"]
-        if SHOW_ID.match(action_id):
-            await on_show_all(intake, body)
-        elif BATCH_ID.match(action_id):
-            await on_batch_click(intake, body)
-        elif action_id == STOP_OFFER_ID:
-            await on_stop_offer(intake, body)
-        elif body["container"]["type"] == "view":
-            await home.on_click(body)
-        else:
-            await on_click(intake, body)
+        with right_of_way():
+            if SHOW_ID.match(action_id):
+                await on_show_all(intake, body)
+            elif BATCH_ID.match(action_id):
+                await on_batch_click(intake, body)
+            elif action_id == STOP_OFFER_ID:
+                await on_stop_offer(intake, body)
+            elif body["container"]["type"] == "view":
+                await home.on_click(body)
+            else:
+                await on_click(intake, body)
         await ack()
 
     @app.event("message")
