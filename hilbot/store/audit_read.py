@@ -169,7 +169,7 @@ def latest_of_runs(tx: Tx, since: str) -> dict[tuple[str, str], int]:
 
 def runs_after(tx: Tx, seq: int, asker: str) -> list[tuple[str, str]]:
     """The asker and id of each run with a later record. With no `asker`, those of every asker."""
-    found = tx.run(select(audit.c.asker, audit.c.run_id).where(audit.c.seq > seq).distinct())
+    found = _fetch(tx, select(audit.c.asker, audit.c.run_id).where(audit.c.seq > seq).distinct())
     return [(name, run_id) for name, run_id in found if name and run_id and asker in ("", name)]
 
 
