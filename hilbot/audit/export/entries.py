@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from ...core.audit import AuditEvent
 from ...core.masking import visible
+from ...core.wording import counted
 from .. import listing, words
 from ..history import History, acted_at
 from ..records import Directory, Record, readable
@@ -299,7 +300,7 @@ def _request_body(history: History, names: Directory) -> Html:
         _link(history.link, "Slack"),
         _joined(_origin(first, (history.ending or first).policies, names)),
         " open" if is_altered else "",
-        words.counted(len(records), "record"),
+        counted(len(records), "record"),
         ", ".join(str(record.seq) for record in records),
         _joined(entry for _, entry in timeline(records, names, in_request=True)),
     )
