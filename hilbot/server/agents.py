@@ -75,10 +75,18 @@ class Authentication:
 
 
 def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]:
+    turn = asyncio.Lock()
+
+    async def take_turn() -> None:
+        """One call begins in each round of the loop, or a click would be read only after a crowd of them."""
+        async with turn:
+            await asyncio.sleep(0)
+            await hub.database.no_click.wait()
+
     def handler_for(route: Route) -> Handler:
         async def handle(request: web.Request) -> web.Response:
             if route.method == "POST":
-                await hub.database.no_click.wait()
+                await take_turn()
             async with authentication.of(request) as token:
                 try:
                     given = route.parameters.model_validate({**request.query, **request.match_info})
