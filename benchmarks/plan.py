@@ -18,7 +18,7 @@ class Sizes:
 
 FULL = Sizes(
     warm_up=20,
-    rounds=25,
+    rounds=15,
     scaling_rounds=8,
     audit_records=15_000,
     most_audit_records=1_000_000,
