@@ -235,7 +235,7 @@ class SlackHandler(HumanInputHandler):
         )
         patch = state.patch
         decision = replace(await self._decision(state, replayed), arguments=snapshot.patched(state.patch))
-        if decision.approved and state.use is None:
+        if decision.approved and not (state.use and state.use.token == claim.token):
             state = await self._client.claim(decision.request_id, claim)
         ending = ending_of(state)
         if ending.outcome != "approved" and not ending.already_ran:
