@@ -34,5 +34,7 @@ async def test_an_allowed_call_is_told_why_its_thread_is_unread(
                     store.write(threads.mark_gaps)
                 with pytest.raises(Unavailable, match=words):
                     await human.approve("read", {})
+                with pytest.raises(Unavailable, match=words):  # It would be claimed as it opens.
+                    await human.authorize("read", {})
 
             assert (await human.approve("read", {})).approved

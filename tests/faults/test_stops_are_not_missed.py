@@ -6,7 +6,7 @@ import socket
 import aiohttp
 import pytest
 
-from hilbot import Policy, RunStopped, SetupError, SlackHandler, Unavailable, connect
+from hilbot import Policy, RunStopped, SetupError, SlackHandler, connect
 from hilbot.hub import tallies
 from hilbot.store import schema
 from tests.harness import audit, hilbot, opened_store
@@ -48,20 +48,6 @@ async def test_what_is_typed_while_no_bot_listens_holds_at_the_next_call(slack, 
 
     await type_unheard(slack, thread, "resume run")
     assert await check() == ["go slowly"]
-
-
-async def test_an_allowed_call_is_not_claimed_while_its_thread_cannot_be_read(slack, tmp_path, monkeypatch):
-    (tmp_path / "rules.toml").write_text('[[allow]]\naction = "look"\n')
-    monkeypatch.setenv("HILBOT_CONFIG", str(tmp_path / "rules.toml"))
-    monkeypatch.setattr("hilbot.agent.connection.watcher.RESTART_SECONDS", 0)
-    await type_unheard(slack, await leave_a_thread(slack), "stop run")
-    slack.faults.error("conversations.replies", "missing_scope", times=None)
-
-    async with connect() as connection:
-        with pytest.raises(Unavailable, match="hilbot was away"):
-            await SlackHandler(run_id="job", connection=connection).authorize("look")
-
-    assert audit("HIL_EXECUTION") == []
 
 
 async def test_a_missed_resume_does_not_lift_a_later_stop(slack):
