@@ -89,7 +89,7 @@ class WaitingRoom:
             async with limit:
                 return await ask(key)
         except TimeoutError:
-            if outage := self._handler._client.outage:  # Then there may be no card, or a decision unheard.
+            if outage := self._handler.connection.outage:  # There may be no card, or a decision unheard.
                 raise Unavailable(f"{outage} Then make the same call again.") from None
             return None
         finally:

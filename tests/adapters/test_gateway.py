@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -543,3 +544,17 @@ async def test_an_answer_to_the_server_continues_the_approved_call_once_and_unch
         await slack.alice.reply(await slack.card("#2"), "reject")
         assert (await again).is_error
     assert ledger() == [["confirm", 5, "asked"]] and kinds("HIL_EXECUTION") == ["claimed", "succeeded"]
+
+
+async def test_a_stop_ends_a_call_that_waits_for_the_clients_answer(slack, ledger):
+    async with through("--", *bank_command(), elicitation_callback=ignore) as client:
+        confirm = partial(client.session.call_tool, "confirm", {"amount": 5}, allow_input_required=True)
+        calling = asyncio.create_task(confirm())
+        await slack.alice.click(card := await slack.card("confirm"), "Approve")
+        ticket = (await calling).request_state
+        await slack.alice.reply(card, "stop run: wrong account")
+        await slack.message("wrong account")
+
+        answers = {"sure": types.ElicitResult(action="accept", content={})}
+        assert "wrong account" in text(await confirm(request_state=ticket, input_responses=answers))
+    assert ledger() == [] and kinds("HIL_EXECUTION") == ["claimed", "unknown"]

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ...core.errors import InvalidRequest
+from ...core.errors import HilbotError, InvalidRequest
 from ...core.protocol import Backend
 from ..files import expiring_saved_files
 from .client import Client, Opener
@@ -31,6 +31,11 @@ class Connection:
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
         self._clients: dict[int, Client] = {}  # By process, so a forked child leaves its parent's alone.
+
+    @property
+    def outage(self) -> HilbotError | None:
+        """Why the latest try did not reach the bot, or None if it did."""
+        return client_of(self).outage
 
     def close(self) -> None:
         """Withdraw open requests that have no key, and send what is still in the outbox."""
