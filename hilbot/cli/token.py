@@ -60,15 +60,15 @@ def list_tokens() -> None:
     with opened_store(load_settings()) as store:
         every = store.read(tokens.every)
     print_table(
-        ["Id", "Name", "Person", "Channels", "Created", "Revoked"],
+        ["Id", "Name", "Channels", "Created", "Revoked", "Person"],
         (
             [
                 t.id,
                 t.asker,
-                t.person or "",
                 ", ".join(t.channels) or "any",
                 moment(t.created_at),
                 moment(t.revoked_at),
+                t.person or "",
             ]
             for t in every
         ),

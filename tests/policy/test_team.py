@@ -203,7 +203,7 @@ async def test_a_policy_that_only_says_who_decides_leaves_the_rest(slack, team, 
 
 async def test_making_personal_tokens(slack):
     assert (await hilbot("token", "create", "carol", "--person", "UCAROL", "--channel", "#general"))[0] == 0
-    assert re.search(r"carol\tUCAROL\tC0GENERAL, D", (await hilbot("token", "list"))[1])
+    assert re.search(r"carol\tC0GENERAL, D.*\tUCAROL", (await hilbot("token", "list"))[1])
     assert "different --person" in (await hilbot("token", "create", "carol"))[2]
     assert "no member's id" in (await hilbot("token", "create", "dan", "--person", "@dan"))[2]
     assert "full member" in (await hilbot("token", "create", "gus", "--person", slack.guest.id))[2]
