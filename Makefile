@@ -13,8 +13,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 coverage: $(VENV)/.dev
-	$(MAKE) test ARGS="--cov $(ARGS)"
-	$(BIN)/coverage report --include 'hilbot/core/*' --fail-under 100
+	$(MAKE) test ARGS="--cov --cov-fail-under 100 $(ARGS)"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -79,7 +79,7 @@ def install(url, extra, folder):
 
 
 def check_rules(program, extra, folder):
-    """The starter files are in the wheel. Conditions work with the extra, and without it the error names it."""
+    """The starter files are in the wheel. Conditions need the extra, and the error names it."""
     for starter in ("coding-agent", "refunds"):
         rules = folder / f"{starter}.toml"
         init = [program, "policy", "init", starter, "--file", rules]

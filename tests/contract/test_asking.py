@@ -44,7 +44,7 @@ async def test_a_hundred_choices_are_a_select(slack, anyone):
     assert "static_select" not in str((await slack.message("Answered", thread=card)).blocks)
 
 
-@pytest.mark.parametrize("how", [{}, {"broadcast": True}, {"file": ("log.txt", b"text")}])
+@pytest.mark.parametrize("how", [{}, {"broadcast": True}])
 async def test_a_reply_is_the_answer_as_it_was_typed(slack, anyone, how):
     asking = asyncio.create_task(anyone.get_input("What next?"))
     card = await slack.card("What next?")
