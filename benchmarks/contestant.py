@@ -2,8 +2,6 @@
 
 import asyncio
 import gc
-import random
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ import psutil
 from hilbot.sandbox.driver.message import Message
 
 from .agent import Agent
-from .processes import MIB, NotMeasured
+from .processes import NotMeasured
 from .timed_sandbox import TimedSandbox
 
 
@@ -23,9 +21,6 @@ class Contestant:
     agent: Agent
     bot: psutil.Process  # The process that hears from Slack.
     url: str | None = None  # Where `hilbot serve` listens.
-
-    def memory_mib(self) -> float:
-        return self.bot.memory_info().rss / MIB
 
     async def time_decisions(self, count: int) -> list[float]:
         """The seconds from click to resume, for `count` approvals in turn."""
@@ -56,40 +51,6 @@ class Contestant:
             card.cancel()
             ended.cancel()
             await asyncio.gather(card, ended, return_exceptions=True)
-
-
-class PollingContestant(Contestant):
-    """awaithumans decides on a modal's submission, and looks for decisions once a second."""
-
-    AT_ONCE = 5
-    POLL_SECONDS = 1
-    _random = random.Random(0)
-
-    async def time_decisions(self, count: int) -> list[float]:
-        """A few requests wait together, since one at a time would take a second or two for each.
-
-        So it gives at most `AT_ONCE` timings.
-        """
-        modals = {}
-        for _ in range(min(count, self.AT_ONCE)):
-            action = self.agent.ask()
-            card = await self.card_of(action)
-            await self.slack.settled()
-            await self.slack.alice.click(card, "Claim this task")
-            modals[action] = await self.slack.alice.modal()
-        await self.slack.settled()
-        # A person's timing has nothing to do with the poll's, so each moment in its period is as likely.
-        now = time.monotonic()
-        moments = {action: now + self._random.uniform(0, self.POLL_SECONDS) for action in modals}
-        sent = {}
-        for action in sorted(moments, key=moments.__getitem__):
-            await asyncio.sleep(moments[action] - time.monotonic())
-            if errors := await modals[action].submit({"Approved": "Yes"}):
-                raise NotMeasured(f"A submission was refused: {errors}")
-            sent[action] = self.slack.interaction_sent
-        timings = [await self.agent.returned(action) - sent[action] for action in sent]
-        await self.slack.settled()
-        return timings
 
 
 @contextmanager

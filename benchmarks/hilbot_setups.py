@@ -12,7 +12,7 @@ from tests.harness import free_port
 
 from .agent import Agent
 from .contestant import Contestant
-from .processes import ROOT, Child, NotMeasured, output_of, serving, until
+from .processes import ROOT, Child, output_of, serving, until
 from .report import tell
 from .timed_sandbox import TimedSandbox
 
@@ -38,33 +38,6 @@ async def served_on(
     port = free_port()
     async with _server(folder, variables, port) as server, _remote_agent(folder, variables, port) as agent:
         yield Contestant(slack, agent, server.usage, f"http://127.0.0.1:{port}")
-
-
-@asynccontextmanager
-async def embedded(folder: Path) -> AsyncIterator[Contestant]:
-    with TimedSandbox() as slack:
-        async with Agent.started("hilbot", _AGENT, folder, slack.env | isolated_environment(folder)) as agent:
-            tell(f"The embedded agent is process {agent.child.process.pid}")
-            yield Contestant(slack, agent, agent.child.usage)
-
-
-@asynccontextmanager
-async def replicas(folder: Path) -> AsyncIterator[Contestant]:
-    """One replica holds the only socket, so it gets every click. The agent talks only to the other."""
-    from tests.postgres import Postgres, find_programs
-
-    if not find_programs():
-        raise NotMeasured("PostgreSQL is not installed (on Debian: apt-get install postgresql).")
-    with TimedSandbox() as slack, Postgres() as postgres:
-        variables = slack.env | isolated_environment(folder)
-        variables["HILBOT_DATABASE_URL"] = postgres.new_database()
-        without_socket = variables | {"SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": slack.signing_secret}
-        async with (
-            _server(folder, variables, free_port()) as clicked,
-            _server(folder, without_socket, port := free_port()),
-            _remote_agent(folder, variables, port) as agent,
-        ):
-            yield Contestant(slack, agent, clicked.usage)
 
 
 @asynccontextmanager

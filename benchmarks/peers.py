@@ -13,7 +13,6 @@ from .report import tell
 class Peer:
     name: str
     version: str
-    extras: str = ""
 
     def command(self, entry_point: str, *arguments: str) -> Command:
         """How to call `module:function` in the peer's environment, kept to loopback."""
@@ -26,7 +25,7 @@ class Peer:
             tell(f"Installing {self.name} {self.version} into {folder.relative_to(ROOT)}")
             self._run([sys.executable, "-m", "venv", "--clear", folder])
             # Only wheels, so that installing runs none of the packages' code.
-            requirement = f"{self.name}{self.extras}=={self.version}"
+            requirement = f"{self.name}=={self.version}"
             options = ["--quiet", "--disable-pip-version-check", "--only-binary=:all:"]
             self._run([python, "-m", "pip", "install", *options, requirement])
             finished.touch()
@@ -41,4 +40,3 @@ class Peer:
 
 CALL_A_HUMAN = Peer("call-a-human-mcp", "0.1.0")
 NAH = Peer("nah", "0.11.0")
-AWAITHUMANS = Peer("awaithumans", "0.1.12", "[server]")

@@ -1,13 +1,12 @@
 """Timing several contestants in interleaved rounds, so that a drift in the machine hits all alike."""
 
-import math
 import random
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .contestant import Contestant
-from .report import milliseconds, tell
+from .report import tell
 
 DECISIONS_PER_ROUND = 20
 
@@ -19,15 +18,6 @@ class Timings:
     @property
     def median(self) -> float:
         return statistics.median(self.seconds)
-
-    @property
-    def p99(self) -> float:
-        """By nearest rank, so it is a time that was seen."""
-        return sorted(self.seconds)[math.ceil(len(self.seconds) * 0.99) - 1]
-
-    @property
-    def summary(self) -> str:
-        return f"median {milliseconds(self.median)}, p99 {milliseconds(self.p99)}, n={len(self.seconds)}"
 
 
 async def race(

@@ -1,4 +1,4 @@
-"""Served or embedded, as the environment says."""
+"""hilbot's client, which finds its server through the environment."""
 
 import asyncio
 
