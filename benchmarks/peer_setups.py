@@ -6,7 +6,6 @@ from pathlib import Path
 
 import psutil
 
-
 from .agent import Agent
 from .agents.protocol import PATIENCE_SECONDS
 from .contestant import Contestant

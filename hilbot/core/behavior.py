@@ -1,7 +1,7 @@
 """What each kind of request does when a person or its agent acts on it."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, assert_never
 
 from pydantic import JsonValue
 
@@ -341,3 +341,5 @@ def behavior_of(request: Request) -> Behavior[Any]:
             return QuestionBehavior(content)
         case Supervision():
             return SupervisionBehavior(content)
+        case _:
+            assert_never(content)

@@ -31,9 +31,7 @@ def violations(source, depth=1):
                     yield module
             case ast.Attribute(value=ast.Name(id="self") | ast.Call(func=ast.Name(id="super"))):
                 pass
-            case ast.Attribute(
-                value=ast.Attribute(attr="session")
-            ):  # The MCP SDK's own.
+            case ast.Attribute(value=ast.Attribute(attr="session")):  # The MCP SDK's own.
                 pass
             case ast.Attribute(attr=name) if name in PRIVATE:
                 yield name

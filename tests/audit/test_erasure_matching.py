@@ -175,3 +175,7 @@ async def test_a_filtered_report_says_that_erased_calls_may_be_left_out(slack, c
     for whole in ([], ["--outcome", "erased"], ["--kind", "allow"], ["--run", "day", "--until", "2020"]):
         report = await cli(*html, *whole)
         assert warning not in report.out + report.err + (await cli("export", "--format", "csv", *whole)).out
+
+
+def test_an_address_is_found_in_a_link_that_was_encoded_four_times():
+    assert list(SearchText("zoe@example.com").matches("to=zoe%25252540example.com"))

@@ -47,3 +47,9 @@ def test_an_unseen_character_is_taken_only_where_writing_needs_it(text):
         else:
             with pytest.raises(InvalidRequest, match=r"replace its U\+[0-9A-F]{4}|is empty"):
                 checked(Run, **{field: text})
+
+
+def test_a_name_over_255_characters_is_refused():
+    assert checked(Run, id="a" * 255).id == "a" * 255
+    with pytest.raises(InvalidRequest, match="at most 255"):
+        checked(Run, id="a" * 256)
