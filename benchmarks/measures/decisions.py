@@ -81,6 +81,8 @@ def _shell_figure(name: str, calls: Sequence[Call], allowed: Sequence[bool]) -> 
 async def _outcome(
     slack: TimedSandbox, store: Store, variables: Mapping[str, str], number: int, call: Call
 ) -> Outcome:
+    if call["tool_name"] == "AskUserQuestion":  # It is for a person, and a recording may lack its words.
+        return "asked"
     run = f"run-{call['transcript']}"
     event = {name: call[name] for name in ("cwd", "tool_name", "tool_input")}
     event |= {"hook_event_name": "PreToolUse", "session_id": run, "tool_use_id": f"call-{number}"}
