@@ -10,7 +10,7 @@ from sqlalchemy import NullPool, create_engine
 
 from hilbot import Pending, SlackHandler, connect
 from hilbot.store import schema
-from tests.harness import Clock, ServerInThread, opened_store, outbox_size
+from tests.harness import Clock, ServerInThread, opened_store
 from tests.operating.tools import get, metrics
 
 ALERTS = Path(__file__).parents[2] / "deploy/alerts.yml"
@@ -32,8 +32,9 @@ async def test_metrics_tell_what_waits_and_what_decided(slack, database, tmp_pat
 
             await slack.alice.click(card, "Approve")
             await human.report(await asking)
-            await slack.until(lambda: outbox_size() == 0)
-            found = await metrics(server)
+            async with asyncio.timeout(10):  # The tally may be queued after the outbox has been empty once.
+                while (found := await metrics(server))["hilbot_outbox_age_seconds"]:
+                    await asyncio.sleep(0.02)
 
             slack.alice.archive("#approvals")
             await human.say("Nobody will see this")
