@@ -1,11 +1,9 @@
-"""The audit channel: what it has still to sum up, and where each record's copy is."""
-
-from collections.abc import Collection
+"""The audit channel: what it has still to sum up."""
 
 from pydantic import BaseModel
 
 from . import followers, metadata
-from .schema import audit_copies, threads
+from .schema import threads
 from .threads import Thread
 from .transaction import Tx
 
@@ -41,8 +39,3 @@ def summary(tx: Tx, channel: str) -> PendingSummary:
 
 def save(tx: Tx, channel: str, summary: PendingSummary) -> None:
     metadata.put(tx, thread_id(channel), summary.model_dump_json())
-
-
-def note_copies(tx: Tx, seqs: Collection[int], channel: str, ts: str) -> None:
-    for seq in seqs:
-        tx.run(tx.upsert(audit_copies).values(seq=seq, channel=channel, ts=ts).on_conflict_do_nothing())

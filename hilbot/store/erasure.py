@@ -230,7 +230,7 @@ CONTENT = [schema.audit, schema.requests, schema.contents, schema.files]
 # Only ids, hashes, times and counts, or what the operator configured.
 NO_CONTENT = [
     *(schema.facts, schema.threads, schema.leases, schema.paces, schema.turns),
-    *(schema.tokens, schema.erased_names, schema.cursors, schema.audit_copies),
+    *(schema.tokens, schema.erased_names, schema.cursors),
     *(schema.left_roots, schema.cut_offs, schema.home_viewers, schema.servers),
     schema.unlisted,  # A list is drawn from the requests that are left.
     schema.inbox,  # It keeps old replies from being applied again.

@@ -56,7 +56,7 @@ _CHANGED = (
     .order_by(requests.c.change)
     .limit(200)
 )
-_FIRST_DUE = select(func.min(requests.c.due_at))
+_FIRST_DUE = select(func.min(requests.c.due_at)).where(requests.c.due_at.is_not(None))
 _DUE = (
     select(requests.c.id)
     .where(requests.c.due_at <= bindparam("now"))

@@ -18,6 +18,16 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+
+@event.listens_for(metadata, "before_create")
+def _make_indexes_partial(_: MetaData, connection: Connection, **__: object) -> None:
+    """`postgresql_where` would load that dialect, which is 2 MiB, into every bot on SQLite."""
+    for table in metadata.tables.values():
+        for index in table.indexes:
+            if where := index.info.get("where"):
+                index.dialect_options[connection.dialect.name]["where"] = text(where)
+
+
 # SQLite numbers rows by itself only for a plain INTEGER key.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
@@ -88,10 +98,10 @@ requests = Table(
     Index("hilbot_requests_by_key", "asker", "run_id", "key", unique=True),
     Index("hilbot_requests_by_thread", "thread_id", "number", unique=True),
     Index("hilbot_requests_by_closed", "closed", "asker"),
-    Index("hilbot_requests_by_age", "closed", "opened_at"),
-    Index("hilbot_requests_by_unused", "unused"),
-    Index("hilbot_requests_by_due", "due_at"),
-    Index("hilbot_requests_by_lease", "lease"),
+    Index("hilbot_requests_by_age", "closed", "opened_at", info={"where": "closed IS NULL"}),
+    Index("hilbot_requests_by_unused", "unused", info={"where": "unused IS NOT NULL"}),
+    Index("hilbot_requests_by_due", "due_at", info={"where": "due_at IS NOT NULL"}),
+    Index("hilbot_requests_by_lease", "lease", info={"where": "lease IS NOT NULL"}),
     Index("hilbot_requests_by_change", "change"),
 )
 
@@ -124,18 +134,11 @@ outbox = Table(
     Index("hilbot_outbox_by_thread", "thread_id", "id"),
     Index("hilbot_outbox_by_turn", "bucket", "channel", "asker", "lane", "thread_id"),
     Index("hilbot_outbox_by_lane", "bucket", "lane", "queued_at"),
-    _QUIET_CARDS := Index("hilbot_outbox_quiet", "bucket", "asker", "queued_at"),
+    Index("hilbot_outbox_quiet", "bucket", "asker", "queued_at", info={"where": "lane = 2"}),
     Index("hilbot_outbox_by_not_before", "not_before"),
     Index("hilbot_outbox_by_tag", "tag"),
     sqlite_autoincrement=True,
 )
-
-
-@event.listens_for(outbox, "before_create")
-def _index_only_quiet_cards(_: Table, connection: Connection, **__: object) -> None:
-    """`postgresql_where` would load that dialect, which is 2 MiB, into every bot on SQLite."""
-    _QUIET_CARDS.dialect_options[connection.dialect.name]["where"] = text("lane = 2")
-
 
 # Whose turn it last was in each rate limit, as JSON. Losing a row loses only a place in a round.
 turns = Table(
@@ -191,15 +194,6 @@ audit = Table(
     Index("hilbot_audit_by_asker", "asker", "seq", info={"where": "asker IS NOT NULL"}),
     Index("hilbot_audit_erased", "seq", info={"where": "salt = ''"}),
 )
-
-
-@event.listens_for(audit, "before_create")
-def _make_indexes_partial(table: Table, connection: Connection, **_: object) -> None:
-    """`postgresql_where` would load that dialect, which is 2 MiB, into every bot on SQLite."""
-    for index in table.indexes:
-        if where := index.info.get("where"):
-            index.dialect_options[connection.dialect.name]["where"] = text(where)
-
 
 leases = Table(
     "hilbot_leases",
@@ -297,15 +291,6 @@ cursors = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),  # Records up to here have been queued or passed over.
-)
-
-# Where each record's copy is in the audit channel.
-audit_copies = Table(
-    "hilbot_audit_copies",
-    metadata,
-    Column("seq", BigInteger, primary_key=True, autoincrement=False),
-    Column("channel", Text, nullable=False),
-    Column("ts", Text, nullable=False),
 )
 
 webhooks = Table(

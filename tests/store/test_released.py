@@ -165,7 +165,7 @@ async def test_grants_stops_batches_files_webhooks_and_erasures_go_on(slack, del
 
 
 @on_each(CONTROLS)
-def test_an_audit_channel_keeps_its_place_its_counts_and_its_copies(restored):
+def test_an_audit_channel_keeps_its_place_and_its_counts(restored):
     progress = '{"seq": 7, "checkpoint_day": "2026-05-01", "automatic": {"approve rule C1": {"reads": 2}}}'
     sql(f"INSERT INTO hilbot_facts VALUES ('mirror:C0AUDIT', '{progress}') RETURNING 1")
     sql("INSERT INTO hilbot_inbox VALUES ('mirror', '5', 'C0AUDIT 100.000200') RETURNING 1")
@@ -177,4 +177,4 @@ def test_an_audit_channel_keeps_its_place_its_counts_and_its_copies(restored):
 
     assert (summary.checkpoint_day, summary.automatic) == ("2026-05-01", {"approve rule C1": {"reads": 2}})
     assert dict(sql("SELECT * FROM hilbot_cursors")) == {"mirror:C0AUDIT": 7, f"webhook:{webhook}": cursor}
-    assert sql("SELECT * FROM hilbot_audit_copies") == [(5, "C0AUDIT", "100.000200")]
+    assert sql("SELECT * FROM hilbot_inbox WHERE source = 'mirror'") == []

@@ -1,6 +1,7 @@
 """One suite, on SQLite and on PostgreSQL."""
 
 import asyncio
+import itertools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -70,13 +71,22 @@ def test_the_migrations_make_the_schema_that_the_code_expects(database_url):
 
 
 @pytest.mark.parametrize("make", [migrations.upgrade, migrations.run_migrations])
-def test_only_quiet_cards_are_in_their_index(database_url, make):
+def test_partial_indexes_have_their_conditions(database_url, make):
     with opened_store(database_url) as store:
         store.write(lambda tx: make(tx.connection))
-        indexes = store.read(lambda tx: inspect(tx.connection).get_indexes("hilbot_outbox"))
+        tables = store.read(lambda tx: inspect(tx.connection).get_multi_indexes())
 
-    [options] = [index["dialect_options"] for index in indexes if index["name"] == "hilbot_outbox_quiet"]
-    assert [str(where).strip("()") for name, where in options.items() if "where" in name] == ["lane = 2"]
+    assert {
+        index["name"]: str(where).strip("()").replace("::text", "")
+        for index in itertools.chain(*tables.values())
+        for name, where in index.get("dialect_options", {}).items()
+        if "where" in name
+    } == {
+        index.name: index.info["where"]
+        for table in schema.metadata.tables.values()
+        for index in table.indexes
+        if index.info
+    }
 
 
 def test_processes_that_start_together_all_migrate(database_url):

@@ -25,9 +25,6 @@ def note_posted(tx: Tx, receipt: Receipt) -> None:
     outbox.remove(tx, items)
     outbox.note_posted(tx, tag, thread.id, ts)
     if audit_channel.is_audit_channel(thread):
-        audit_channel.note_copies(
-            tx, [item.payload["seq"] for item in items if item.kind == "line"], thread.channel, ts
-        )
         return
     files.note_attached(tx, items[0], ts)  # Before any move, which leaves a file's earlier parts behind.
     # A file can be shared long after its thread has moved.
