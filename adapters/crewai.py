@@ -14,15 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, PrivateAttr, ValidationError, create_model
 
-from hilbot import (
-    ApprovalDenied,
-    HilbotError,
-    HumanInputTool,
-    InvalidRequest,
-    RunStopped,
-    SlackHandler,
-    require_approval,
-)
+from hilbot import ApprovalDenied, HilbotError, HumanInputTool, InvalidRequest, RunStopped, SlackHandler
 
 from . import _shared as shared
 from .calls import ClaimedCall, GatedCall
@@ -80,7 +72,7 @@ def guard(
 
     def run(arguments: dict[str, Any]) -> Any:
         if when and not when(arguments):
-            _raise_if_stopped(handler)
+            _wait(handler.raise_if_stopped())
             return _call(tool, arguments)
         can_edit = editable and set(arguments) <= set(schema.get("properties", ()))  # Aliases take no edit.
         call = GatedCall(handler, shared.name_from(tool.name), arguments, editable=can_edit, schema=schema)
@@ -194,14 +186,6 @@ def _check(handler: SlackHandler) -> None:
     shared.check_handler(handler)
     if not handler.wait:
         raise InvalidRequest("A crew cannot come back to a tool call, so its handler must have wait=True.")
-
-
-def _raise_if_stopped(handler: SlackHandler) -> None:
-    """Unlike `check()`, this takes no notes, and passes if the bot is out of reach."""
-    try:
-        require_approval(handler, when=False)(lambda: None)()
-    except ApprovalDenied as denial:
-        raise RunStopped(denial.decision.comment or "") from None
 
 
 def _failure(error: Exception) -> ToolFailure:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from ..core.decision import Decision, Outcome
 from ..core.durations import seconds
-from ..core.errors import ApprovalDenied, InputTimeout, InvalidRequest
+from ..core.errors import ApprovalDenied, InputTimeout, InvalidRequest, RunStopped
 from ..core.kinds.approval import Approval
 from ..core.masking import visible
 from ..core.policy import Policy
@@ -23,7 +23,7 @@ from .files import text_only
 from .handlers import HumanInputHandler, check_handler, input_within
 from .outcomes import ClaimedDecision
 from .parameters import BoundCall, DeclaredTypes, Names, Parameters, names_in
-from .slack_handler import SlackHandler, stop_in_force
+from .slack_handler import SlackHandler
 from .snapshot import Patch, Snapshot, Tiers
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -144,8 +144,11 @@ class _Guard:
         return self.when is None or bool(call.evaluate(self.when))
 
     async def _refuse_if_stopped(self, action: str) -> None:
-        if (rejection := await stop_in_force(self.handler)) is not None:
-            raise _denial(action, rejection)
+        try:
+            if isinstance(self.handler, SlackHandler):
+                await self.handler.raise_if_stopped()
+        except RunStopped as stop:
+            raise _denial(action, _made_here("rejected", stop.reason or None, source="stop")) from None
 
     async def _authorize(self, action: str, call: BoundCall, types: DeclaredTypes) -> Decision[Any]:
         reason = call.evaluate(self.reason)
@@ -207,14 +210,7 @@ class _Guard:
             is_clear = reply.approves or reply.verb == "reject"
             outcome = "approved" if reply.approves else "rejected"
             comment = (reply.note or None) if is_clear else "The answer was not a clear yes."
-        decision: Decision[Any] = Decision(
-            kind="approval",
-            outcome=outcome,
-            decided_at=datetime.now(UTC),
-            request_id=new_id(),
-            arguments=snapshot.patched({}),
-            comment=comment,
-        )
+        decision = _made_here(outcome, comment, arguments=snapshot.patched({}))
         if decision.approved and (refusal := snapshot.refusal(action)):
             raise ApprovalDenied(refusal, decision)
         return decision
@@ -231,6 +227,14 @@ class _Guard:
     async def _report(self, decision: Decision[Any], error: BaseException | None = None) -> None:
         if isinstance(self.handler, SlackHandler):
             await self.handler.report(decision, error)
+
+
+def _made_here(outcome: Outcome, comment: str | None, **more: Any) -> Decision[Any]:
+    """A decision for which the hub has no request."""
+    now = datetime.now(UTC)
+    return Decision(
+        kind="approval", outcome=outcome, decided_at=now, request_id=new_id(), comment=comment, **more
+    )
 
 
 def _denial(action: str, decision: Decision[Any]) -> ApprovalDenied:

@@ -6,7 +6,7 @@ import itertools
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -355,6 +355,15 @@ class SlackHandler(HumanInputHandler):
             raise RunStopped(state.reason or "")
         return state.notes
 
+    async def raise_if_stopped(self) -> None:
+        """Raise `RunStopped` after a stop, before a call that needs no approval.
+
+        Unlike `check`, it leaves people's notes for later, and passes if the bot is out of reach.
+        """
+        state = await self._client.check_if_reachable(Check(run=self._current_run(), takes_notes=False))
+        if state and state.stopped:
+            raise RunStopped(state.reason or "")
+
     async def say(self, text: str, *, attachments: Attachments = ()) -> None:
         """Post in the run's thread.
 
@@ -495,23 +504,6 @@ def new_request(
         timeout=seconds(timeout) or handler.timeout,
         policy=policy,
         **terms,
-    )
-
-
-async def stop_in_force(handler: HumanInputHandler) -> Decision[Any] | None:
-    """For a guarded call that needs no approval: its rejection, if its run is known to be stopped."""
-    if not isinstance(handler, SlackHandler):
-        return None
-    state = await handler._client.check_if_reachable(Check(run=handler._current_run(), takes_notes=False))
-    if state is None or not state.stopped:
-        return None
-    return Decision(
-        kind="approval",
-        outcome="rejected",
-        decided_at=datetime.now(UTC),
-        request_id=new_id(),
-        comment=state.reason,
-        source="stop",
     )
 
 

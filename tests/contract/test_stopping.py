@@ -248,12 +248,15 @@ async def test_a_stop_holds_for_calls_that_need_no_approval(slack, anyone, is_as
     await slack.alice.reply(root, "tell: go slowly")
     await slack.message("Left a note")
     await refund(1)
+    await anyone.raise_if_stopped()
     assert await anyone.check() == ["go slowly"]
     await slack.alice.reply(root, "stop run: wrong database")
     await slack.message("not interrupted")
 
     with pytest.raises(ApprovalDenied, match="the run was stopped: wrong database") as denied:
         await refund(2)
+    with pytest.raises(RunStopped, match="wrong database"):
+        await anyone.raise_if_stopped()
 
     assert (ran, denied.value.decision.source) == ([1], "stop")
 

@@ -16,7 +16,7 @@ from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import MCPError
 from referencing import Registry
 
-from hilbot import ApprovalDenied, HilbotError, RunStopped, SlackHandler, require_approval
+from hilbot import ApprovalDenied, HilbotError, RunStopped, SlackHandler
 
 from ..._shared import digest, why_stopped, with_defaults
 from ...calls import ClaimedCall, GatedCall
@@ -181,11 +181,11 @@ class Gate:
                 await self._report(approved.claimed, _UNANSWERED, unknown=True)
 
     async def _check_not_stopped(self, approved: _Approved) -> None:
-        try:  # Unlike `check()`, this leaves people's notes for the next decision.
-            await require_approval(self._handler, when=False)(anyio.lowlevel.checkpoint)()
-        except ApprovalDenied as denial:
+        try:
+            await self._handler.raise_if_stopped()
+        except RunStopped:
             await self._report(approved.claimed, "The run was stopped during the call.", unknown=True)
-            raise RunStopped(denial.decision.comment or "") from None
+            raise
 
     async def _report(
         self, claimed: ClaimedCall, error: Exception | str | None, *, unknown: bool = False
