@@ -171,6 +171,12 @@ def never_true_unawaited(
 # An event loop on a thread of its own, which no agent can block.
 
 
+def overlook_error(done: "asyncio.Future[Any]") -> None:
+    """A callback for work that may outlive its caller, whose error asyncio would otherwise log."""
+    if not done.cancelled():
+        done.exception()
+
+
 class LoopThread:
     """It starts at its first use. `on_close` is the last thing that it runs."""
 
@@ -211,8 +217,10 @@ class LoopThread:
     async def _until_closed(self, work: Awaitable[T]) -> T:
         try:
             return await work
-        except asyncio.CancelledError:
-            if self._stop.is_set():
+        except BaseException as error:
+            if task := asyncio.current_task():  # Its caller may have gone.
+                task.add_done_callback(overlook_error)
+            if isinstance(error, asyncio.CancelledError) and self._stop.is_set():
                 raise Unavailable("The connection was closed during this call.") from None
             raise
 

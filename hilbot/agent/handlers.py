@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from ..core.errors import HilbotError, InputClosed, InputTimeout, InvalidRequest, quoted
-from .blocking import Turns
+from .blocking import Turns, overlook_error
 
 # The handler interface, and the handler for a web page.
 
@@ -66,7 +66,7 @@ class WebUIHandler(HumanInputHandler):
             if self._receiving is None:
                 self._receiving = asyncio.ensure_future(self.ws.receive_json())
                 # The socket may close when no question is left to hear of it.
-                self._receiving.add_done_callback(lambda done: done.cancelled() or done.exception())
+                self._receiving.add_done_callback(overlook_error)
             reply = await asyncio.shield(self._receiving)
             self._receiving = None
         value = reply.get("value") if isinstance(reply, dict) else None

@@ -26,6 +26,7 @@ class Void:
 
 TOO_LATE = Void("The approval was not used in the time that its policy allows.")
 GRANT_ENDED = Void("The grant that approved it ended before it was used.")
+ABANDONED = Void("The agent gave up before it made the call.", "withdrawn")
 CUT_OFF = Void("An operator cancelled this agent's approvals, or revoked its token.", "withdrawn")
 ALREADY_RAN = Void("An earlier attempt at this call has now succeeded.", "withdrawn", already_ran=True)
 

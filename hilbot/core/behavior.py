@@ -157,6 +157,7 @@ class ApprovalBehavior(Behavior[Approval]):
         if use is None or use.token != result.token:
             raise InvalidRequest(NOT_CLAIMED)
         if use.status == "claimed":
+            assert result.status != "abandoned"  # That is no result of a call: see `lifecycle.report`.
             use.status = result.status
             change.record("HIL_EXECUTION", result.status, detail=result.detail)
             change.changed = True

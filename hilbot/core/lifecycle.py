@@ -1,11 +1,12 @@
 """What time and the asker do to a request: reminders, expiry, withdrawal and the use of an approval."""
 
-from . import sealing
+from . import approvals, sealing
 from .behavior import behavior_of
 from .change import Change
 from .durations import seconds
+from .errors import InvalidRequest
 from .request import Request
-from .results import Claim, Result
+from .results import Claim, Result, Use
 
 NEVER_SHOWN = "The request timed out before Slack showed it, so no default was taken."
 UNREAD = "The request timed out while its thread could not be read, so no default was taken."
@@ -103,7 +104,13 @@ def claim(change: Change, claim: Claim) -> None:
 
 
 def report(change: Change, result: Result) -> None:
-    behavior_of(change.request).report(change, result)
+    if result.status != "abandoned":
+        behavior_of(change.request).report(change, result)
+    elif result.command is not None:
+        raise InvalidRequest("Only an approval can be abandoned. Report the command as failed.")
+    elif change.request.use == Use(token=result.token):  # The agent may not know whether its claim arrived.
+        change.request.use = None
+        approvals.take_back(change, approvals.ABANDONED)
 
 
 def _claim_due_at(request: Request) -> float | None:

@@ -24,7 +24,7 @@ class Ending(Output):
         default_factory=list, description="What people have told the run. Needs `takes_notes`."
     )
     rule: str | None = Field(default=None, description="The name of the rule or grant that decided.")
-    lapsed: bool = Field(default=False, description="It was approved, and not claimed while that held.")
+    lapsed: bool = Field(default=False, description="It was approved, and not used while that held.")
     already_ran: bool = Field(default=False, description="Withdrawn, as an earlier attempt then succeeded.")
 
     @model_validator(mode="after")
@@ -65,6 +65,8 @@ class Claim(Input):
 class Result(Claim):
     """How the claimed work ended."""
 
-    status: Literal["succeeded", "failed", "unknown"]
+    status: Literal["succeeded", "failed", "unknown", "abandoned"] = Field(
+        description="`abandoned` gives up an approval whose call never began. It lapses."
+    )
     detail: Text = ""
     output: Text | None = Field(default=None, description="A retry's new output.")

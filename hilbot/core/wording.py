@@ -43,9 +43,9 @@ CALL_WORDS = {
         "It may have run. The agent reported an interruption",
     ),
     "lapsed": Words(
-        "The approval lapsed before the agent had claimed it",
+        "The approval lapsed before the agent had used it",
         "lapsed",
-        "The approvals of {} lapsed before the agent had claimed them.",
+        "The approvals of {} lapsed before the agent had used them.",
         "The unused approval lapsed",
     ),
     "voided": Words(

@@ -98,7 +98,8 @@ def report(tx: Tx, hub: Hub, request: Request, result: Result, sealed: sealing.S
         commit(tx, change)
         if request.use and request.use.status == "succeeded":
             take_key_back(tx, request, change.now)
-        if request.not_accepted is not None:  # The agent never sees a refused submission's decision.
+        # The agent sees no decision of a refused submission, or of a call that it gave up.
+        if request.not_accepted is not None or result.status == "abandoned":
             notes.give_back(tx, request.asker, request.run_id, request.id)
     return request
 

@@ -122,6 +122,25 @@ def test_an_approval_is_used_once():
         run(lifecycle.report, request, Result(token="other-token", status="succeeded"))
 
 
+@pytest.mark.parametrize(
+    ("token", "has_run", "lapses"),
+    [("first-token", False, True), ("other-token", False, False), ("first-token", True, False)],
+)
+def test_only_the_holder_of_a_claim_with_no_result_can_abandon_it(token, has_run, lapses):
+    request = shown(APPROVAL)
+    act(request, ANN, Approve())
+    run(lifecycle.claim, request, Claim(token="first-token"))
+    if has_run:
+        run(lifecycle.report, request, Result(token="first-token", status="failed"))
+
+    steps = [run(lifecycle.report, request, Result(token=token, status="abandoned")) for _ in range(2)]
+
+    assert [step.changed for step in steps] == [lapses, False]
+    assert (request.ending.lapsed, request.use is None, request.is_unused) == (lapses, lapses, False)
+    with pytest.raises(InvalidRequest, match="Only an approval"):
+        run(lifecycle.report, request, Result(token=token, command=1, status="abandoned"))
+
+
 @pytest.mark.parametrize("vote", [Approve(), Reject()], ids=["open", "rejected"])
 def test_only_an_approved_request_can_be_claimed(vote):
     request = shown(APPROVAL, Policy(quorum=2))

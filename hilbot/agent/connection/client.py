@@ -24,7 +24,7 @@ from ...core.protocol import (
 )
 from ...core.results import Claim, Result
 from ...core.wire import new_id
-from ..blocking import LoopThread
+from ..blocking import LoopThread, overlook_error
 from ..files import Attachment
 from .watcher import FIRST_CONTACT_SECONDS, Retrier, Watch, Watcher
 
@@ -74,12 +74,14 @@ class Client:
         watch = Watch(new)
         opening = self._thread.submit(self._open(watch))
         opening.add_done_callback(lambda done: watch.fail(error) if (error := done.exception()) else None)
+        is_done = False
         try:
             await watch.until(lambda _: True)
             yield watch
+            is_done = watch.has_ended
         finally:
             watch.left = True
-            if not watch.has_ended or watch.leaves_secrets:
+            if not is_done or watch.leaves_secrets:
                 await self._tidy_up(self._leave(watch))
 
     async def remove_secret_answers(self, request_ids: Sequence[str]) -> None:
@@ -89,7 +91,7 @@ class Client:
     async def _tidy_up(self, work: Coroutine[None, None, None]) -> None:
         with suppress(HilbotError):  # The connection is closed.
             tidying = asyncio.wrap_future(self._thread.submit(work))
-            tidying.add_done_callback(lambda done: done.cancelled() or done.exception())
+            tidying.add_done_callback(overlook_error)
             await asyncio.wait([tidying], timeout=_WITHDRAWAL_SECONDS)
 
     async def check(self) -> None:
@@ -98,7 +100,7 @@ class Client:
 
     async def open(self, new: NewRequest) -> RequestState:
         """Open or rejoin a request, without following it."""
-        return await self._call(lambda hub: hub.backend.open(hub.placed(new)))
+        return await self._take(lambda hub: hub.backend.open(hub.placed(new)), new.id, new.claim)
 
     async def say(self, remark: Remark) -> None:
         await self._call(lambda hub: hub.backend.say(hub.placed(remark)))
@@ -139,7 +141,10 @@ class Client:
         return state
 
     async def claim(self, request_id: str, claim: Claim) -> RequestState:
-        return await self._call(lambda hub: hub.backend.claim(request_id, claim), forever=True)
+        token = claim.token if claim.command is None else None
+        return await self._take(
+            lambda hub: hub.backend.claim(request_id, claim), request_id, token, forever=True
+        )
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         return await self._call(lambda hub: hub.backend.report(request_id, result), forever=True)
@@ -151,6 +156,35 @@ class Client:
         """Make the call on the connection's thread, and again while the hub is out of reach."""
         retried = self._retrier.forever if forever else self._retrier.briefly
         return await self._thread.run(retried(partial(call, await self._ready())))
+
+    async def _take(
+        self,
+        call: Callable[[_Started], Awaitable[RequestState]],
+        request_id: str,
+        token: str | None,
+        *,
+        forever: bool = False,
+    ) -> RequestState:
+        """`_call`, where `token` may claim an approval. A caller that is cancelled gives that up."""
+        if token is None:
+            return await self._call(call, forever=forever)
+        retried, hub = self._retrier.forever if forever else self._retrier.briefly, await self._ready()
+        is_wanted = True
+        sent = self._thread.submit(retried(partial(call, hub), lambda: is_wanted))
+
+        async def give_up() -> None:
+            with suppress(HilbotError):  # A report that overtook the claim would find none.
+                await asyncio.wrap_future(sent)
+            await self._abandon(request_id, token)
+
+        (answer := asyncio.wrap_future(sent)).add_done_callback(overlook_error)
+        try:
+            await asyncio.wait([answer])
+        except asyncio.CancelledError:
+            is_wanted = False
+            await self._tidy_up(give_up())
+            raise
+        return answer.result()
 
     async def _ready(self) -> _Started:
         """Once the backend is up, this takes no trip to its thread."""
@@ -168,6 +202,14 @@ class Client:
     async def _leave(self, watch: Watch) -> None:
         if self._is_up_or_starting():
             await (await self._start()).watcher.leave(watch)
+            if (token := watch.new.claim) and watch.may_hold_claim:
+                await self._abandon(watch.new.id, token)
+
+    async def _abandon(self, request_id: str, token: str) -> None:
+        """Tell the hub that the call never began. It ignores a token that claimed nothing."""
+        if self._retrier.has_answered:
+            report = partial((await self._start()).backend.report, request_id)
+            await self._retrier.forever(partial(report, Result(token=token, status="abandoned")))
 
     async def _withdraw_all(self, request_ids: Sequence[str]) -> None:
         backend = (await self._start()).backend

@@ -41,9 +41,9 @@ class Retrier:
 
         return await self._call(call, may_pass)
 
-    async def forever(self, call: Callable[[], Awaitable[T]]) -> T:
+    async def forever(self, call: Callable[[], Awaitable[T]], wanted: Callable[[], bool] = lambda: True) -> T:
         """For calls whose loss would lose a decision."""
-        return await self._call(call, lambda error: isinstance(error, Unavailable))
+        return await self._call(call, lambda error: isinstance(error, Unavailable) and wanted())
 
     async def _call(self, call: Callable[[], Awaitable[T]], should_retry: Callable[[Exception], bool]) -> T:
         def noting(error: Exception) -> bool:
@@ -85,6 +85,13 @@ class Watch:
     def leaves_secrets(self) -> bool:
         """Whether the hub may hold secret answers that nobody can ask it for again."""
         return self.new.key is None and sealing.has_secret_fields(self.new.content)
+
+    @property
+    def may_hold_claim(self) -> bool:
+        """Whether the opening claimed the approval, or may have done so with its answer lost."""
+        if self.latest is None:
+            return isinstance(self.error, Unavailable)
+        return self.latest.use is not None and self.latest.use.token == self.new.claim
 
     @property
     def rejoined(self) -> bool:
