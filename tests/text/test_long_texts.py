@@ -1,9 +1,12 @@
 """Long text is searched a stretch at a time, and is masked just as short text is."""
 
+import json
+
 import pytest
 
-from hilbot.core.masking import MASK, data, mask, mask_arguments, mask_text, text
-from hilbot.core.masking.patterns import STRETCH
+from hilbot.core.masking import MASK, data, mask, mask_arguments, mask_text, names, shapes, text
+from hilbot.core.masking.patterns import STRETCH, matches
+from tests.text import masking_table
 
 SECRETS = [
     "xoxb-" + "1234567890-abcdefghij",
@@ -14,6 +17,15 @@ SECRETS = [
     "curl -u bob:hunter22 https://example.com; redis-cli -a hunter23",
     "security add-generic-password -w hunter22",
     "requirepass hunter22",
+    "redis-server --masterauth hunter22",
+    "machine ftp.example.com login bob\n password hunter22",
+    "echo bob:hunter22 | chpasswd",
+    "echo hunter22 | docker login -u bob --password-stdin",
+    "/report.pdf?sig=" + "a1B2" * 8,
+    "Uid=bob;Pwd=hunter22",
+    "<password>hunter22</password>",
+    "The password is hunter22",
+    "smtp.login('bob', 'hunter22')",
 ]
 
 
@@ -23,6 +35,22 @@ def test_a_secret_is_masked_wherever_a_stretch_ends(secret):
     for before in (0, 1, 2, 7, len(secret) - 1, len(secret)):
         start, end = "\n" * (STRETCH - before), "\n" * len(secret) * 2 + "done"
         assert mask_text(start + secret + end) == start + masked + end
+
+
+@pytest.mark.parametrize("joint", ["\n", " ", " İ" * 50 + "\r\n"], ids=["lines", "one line", "wide"])
+def test_a_lead_is_found_by_its_hints_wherever_a_whole_search_finds_it(joint):
+    values = [masking_table.real(row["value"]) for row in masking_table.ROWS]
+    lines = [each if isinstance(each, str) else json.dumps(each) for each in values]
+    whole = joint.join([*lines, *SECRETS])
+
+    for hints, pattern in shapes._AFTER_A_LEAD.items():
+        found = [each.span() for each in matches(pattern, whole, hints)]
+        assert found, hints
+        assert found == [each.span() for each in pattern.finditer(whole)]
+    hinted, every = matches(text._PAIR, whole, names.NAME_HINTS), text._PAIR.finditer(whole)
+    assert [each.span() for each in filter(text._names_a_secret, hinted)] == [
+        each.span() for each in filter(text._names_a_secret, every)
+    ]
 
 
 def test_a_long_text_with_no_secret_is_searched_once(monkeypatch):

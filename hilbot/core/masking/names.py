@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from .patterns import lazy_pattern, occurs
+from .patterns import has_hint, lazy_pattern
 
 _SECRET_WORD = lazy_pattern(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secret)s?|credentials?|authorization|cookies?|jwt|cv[vc]"
@@ -24,8 +24,10 @@ _NOT_SECRET = lazy_pattern(
 )
 _WORD_BREAK = lazy_pattern(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 _FLAG = lazy_pattern(r"--[\w.-]++")
-_SECRET_HINT = lazy_pattern(
-    r"pass|pw|secret|credential|authorization|cookie|jwt|cv[vc]|token|key|mnemonic|seed"
+# A name that marks a secret in free text has one of these.
+NAME_HINTS = (
+    *("pass", "pw", "secret", "credential", "authorization", "cookie", "jwt", "cvv", "cvc"),
+    *("token", "key", "mnemonic", "seed"),
 )
 # These names hold a secret only if the value looks like one: `pin` may be a chip's, and `pwd` a folder.
 _SECRET_IF = {
@@ -35,11 +37,6 @@ _SECRET_IF = {
 }
 
 
-def may_name_a_secret(text: str) -> bool:
-    """A quick test, which spares most text the slower ones."""
-    return occurs(_SECRET_HINT, text.lower())
-
-
 def is_secret_name(name: str) -> bool:
     """Whether a value under this name is a secret: `dbPassword` and `api_key`, but not `max_tokens`."""
     return _is_secret_name(name[-100:])
@@ -47,7 +44,7 @@ def is_secret_name(name: str) -> bool:
 
 @lru_cache(maxsize=4096)  # Records repeat their names.
 def _is_secret_name(name: str) -> bool:
-    if not may_name_a_secret(name):
+    if not has_hint(name, NAME_HINTS):
         return False
     words = snake_case(name)
     return bool(_SECRET_WORD.search(words)) and not _NOT_SECRET.search(words)

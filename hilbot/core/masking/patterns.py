@@ -29,40 +29,64 @@ def lazy_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
 
 STRETCH = 8192
 
+# Lower-case ASCII words. Each match of a pattern has one of its hints on the line where it starts, so other
+# lines need no search. Looking for a word is some fifty times quicker than trying a pattern at each place.
+Hints = tuple[str, ...]
 
-def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+
+def has_hint(text: str, hints: Hints) -> bool:
+    return any(map(_lowered(text).__contains__, hints))
+
+
+def matches(pattern: re.Pattern[str], text: str, hints: Hints = ()) -> Iterator[re.Match[str]]:
     """Like `finditer`, for a pattern that never matches nothing."""
-    return pattern.finditer(text) if len(text) <= STRETCH else _in_stretches(pattern, text)
+    return pattern.finditer(text) if len(text) <= STRETCH else _in_stretches(pattern, text, hints)
 
 
-def occurs(pattern: re.Pattern[str], text: str) -> bool:
-    return bool(pattern.search(text) if len(text) <= STRETCH else next(_in_stretches(pattern, text), None))
-
-
-def replaced(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str) -> str:
+def replaced(
+    pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str, hints: Hints = ()
+) -> str:
     """Like `sub`."""
     if len(text) <= STRETCH:
         return pattern.sub(replace, text)
     kept, copied = [], 0
-    for found in _in_stretches(pattern, text):
+    for found in _in_stretches(pattern, text, hints):
         kept += [text[copied : found.start()], replace(found)]
         copied = found.end()
     return "".join([*kept, text[copied:]])
 
 
-def _in_stretches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+def _in_stretches(pattern: re.Pattern[str], text: str, hints: Hints) -> Iterator[re.Match[str]]:
     # Only where a match may start is limited. It sees all of the text, so no secret is cut in two.
-    up_to_next, position = _up_to(pattern.pattern, pattern.flags), 0
-    while position < len(text):
-        if (skipped := up_to_next.match(text, position)) is None:
-            position += STRETCH
-        else:
-            found = pattern.match(text, skipped.end())
-            assert found is not None
-            yield found
-            position = found.end()
+    up_to_next, position = _up_to(pattern.pattern, pattern.flags, r"[^\n]" if hints else "(?s:.)"), 0
+    for start, end in _lines_with(hints, text) if hints else [(0, len(text))]:
+        position = max(position, start)
+        while position < end:
+            if (skipped := up_to_next.match(text, position)) is None:
+                position = min(position + STRETCH, end)
+            else:
+                found = pattern.match(text, skipped.end())
+                assert found is not None
+                yield found
+                position = found.end()
 
 
 @cache
-def _up_to(source: str, flags: int) -> re.Pattern[str]:
-    return re.compile(rf"(?s:.){{0,{STRETCH}}}?(?={source})", flags)
+def _up_to(source: str, flags: int, skipped: str) -> re.Pattern[str]:
+    return re.compile(rf"{skipped}{{0,{STRETCH}}}?(?={source})", flags)
+
+
+def _lines_with(hints: Hints, text: str) -> list[tuple[int, int]]:
+    """Where each starts and ends, in order."""
+    lowered, lines = _lowered(text), set()
+    for hint in hints:
+        end = 0
+        while (place := lowered.find(hint, end)) >= 0:
+            end = lowered.find("\n", place) + 1 or len(lowered)
+            lines.add((lowered.rfind("\n", 0, place) + 1, end))
+    return sorted(lines)
+
+
+def _lowered(text: str) -> str:
+    """Each character keeps its place, where `lower` alone would make two of an İ."""
+    return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()

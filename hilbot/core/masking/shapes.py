@@ -2,7 +2,7 @@
 
 import re
 
-from .patterns import STRETCH, lazy_pattern, matches, occurs, replaced
+from .patterns import Hints, has_hint, lazy_pattern, matches, replaced
 
 MASK = "[masked]"
 # The most that one mask covers in free text. It is no variable, path or substitution.
@@ -38,41 +38,44 @@ _READS_A_PASSWORD = (
     r"(?:sudo )?(?:(?:docker|podman|helm registry) login [^;|&\n]{0,200}?--password-stdin|passwd --stdin)"
 )
 # In each of these, the first group stays and the rest is the secret.
-_AFTER_A_LEAD = [
-    lazy_pattern(
+_AFTER_A_LEAD: dict[Hints, re.Pattern[str]] = {
+    ("-----begin ",): lazy_pattern(
         rf"(-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----{_GAP}*+"
         rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{{0,80}}+{_GAP}++){{0,3}}+)"
         rf"(?:{_GAP}*+{_NOT_A_COMMAND}[A-Za-z0-9+/=]{{16,}}+)++"
         rf"(?:(?:{_GAP}++{_NOT_A_COMMAND}[A-Za-z0-9+/=]++){{1,2}}(?={_GAP}*+-----END))?"
     ),
-    lazy_pattern(r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[A-Za-z0-9/]{20,}+"),
-    lazy_pattern(
+    ("hooks.slack",): lazy_pattern(r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[A-Za-z0-9/]{20,}+"),
+    ("bearer ", "authorization"): lazy_pattern(
         r"(\b[Bb]earer |\b[Aa]uthorization[\"']?: ?[\"']?(?:Basic|[Tt]oken) )"
         r"(?=[a-z_./-]{0,40}+[A-Z0-9])[A-Za-z0-9._~+/=-]{8,}+"
     ),
-    lazy_pattern(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
-    lazy_pattern(r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"),
-    lazy_pattern(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
-    lazy_pattern(rf"(<[Pp]assword>){WORD}(?=</)"),
+    ("://",): lazy_pattern(r"(://[\w.%+-]{0,128}+:)(?!\$)[\w.%+~!*^=,:$@-]{1,256}(?=@)"),
+    ("sig=", "signature="): lazy_pattern(
+        r"([?&](?:sig|X-Amz-Signature|X-Goog-Signature)=)[A-Za-z0-9%]{20,}+"
+    ),
+    ("password '", "identified by '"): lazy_pattern(rf"((?i:\bpassword|\bidentified by) '){WORD}(?=')"),
+    ("<password>",): lazy_pattern(rf"(<[Pp]assword>){WORD}(?=</)"),
     # Where only its place marks a password: after a user, in a directive, or in a pipe that takes one.
-    lazy_pattern(rf"""((?:\bauth ?= ?|Auth|\.login)\({_USER}, ?["']){WORD}(?=["']\))"""),
-    lazy_pattern(
+    ("auth", ".login("): lazy_pattern(rf"""((?:\bauth ?= ?|Auth|\.login)\({_USER}, ?["']){WORD}(?=["']\))"""),
+    ("requirepass", "masterauth"): lazy_pattern(
         rf"""((?:(?m:^)[ \t]{{0,8}}+|--|(?i:config set ))(?:requirepass|masterauth) ["']?)(?!-){WORD}"""
     ),
-    lazy_pattern(rf"(\blogin \S{{1,128}}+\s{{1,9}}+password ){_NOT_PROSE}{WORD}"),
-    lazy_pattern(rf"""((?i:\bpassword is:? )["'`]?){_NOT_PROSE}{WORD}"""),
-    lazy_pattern(rf"""(\becho ["']?[\w.-]{{1,64}}+:){WORD}(?=["']? ?\| ?(?:sudo )?chpasswd\b)"""),
-    lazy_pattern(rf"""(\becho (?:-n )?+["']?){WORD}(?=["']? ?\| ?{_READS_A_PASSWORD})"""),
-]
-_HAS_LEAD = lazy_pattern(
-    r"-----begin |hooks\.slack|earer |auth|://|passw|identified by|requirepass|\.login\("
-)
+    ("login ",): lazy_pattern(rf"(\blogin \S{{1,128}}+\s{{1,9}}+password ){_NOT_PROSE}{WORD}"),
+    ("password is",): lazy_pattern(rf"""((?i:\bpassword is:? )["'`]?){_NOT_PROSE}{WORD}"""),
+    ("chpasswd",): lazy_pattern(
+        rf"""(\becho ["']?[\w.-]{{1,64}}+:){WORD}(?=["']? ?\| ?(?:sudo )?chpasswd\b)"""
+    ),
+    ("-stdin",): lazy_pattern(rf"""(\becho (?:-n )?+["']?){WORD}(?=["']? ?\| ?{_READS_A_PASSWORD})"""),
+}
+_ANY_LEAD = tuple(hint for hints in _AFTER_A_LEAD for hint in hints)
 
 
 def mask_shapes(text: str) -> str:
-    if occurs(_HAS_LEAD, text.lower()):  # Spares most text those scans.
-        for pattern in _AFTER_A_LEAD:
-            text = replaced(pattern, lambda found: found[1] + MASK, text)
+    if has_hint(text, _ANY_LEAD):
+        for hints, pattern in _AFTER_A_LEAD.items():
+            if has_hint(text, hints):  # Which also spares compiling the others.
+                text = replaced(pattern, lambda found: found[1] + MASK, text, hints)
     return replaced(_TOKEN, lambda _: MASK, text)
 
 
@@ -142,7 +145,7 @@ _BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must s
 _PORTS = r"""(?:[\d.]{7,15}:)?[\d-]{1,11}:[\d-]{1,11}(?:/(?:tcp|udp))?(?![^\s"'])"""
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
-_ANY_PROGRAM = lazy_pattern(rf"(?<![\w.-])(?=(?:{'|'.join(_LEADS)}) ).")
+_ANY_PROGRAM = lazy_pattern(rf"(?<![\w.-])(?=\w[\w.-]*+ )(?=(?:{'|'.join(_LEADS)}) ).")
 _NAMES = [lazy_pattern(rf"(?:{program}) ") for program in _LEADS]
 _PROGRAMS = [
     (
@@ -157,14 +160,13 @@ _SINGLE_WORD = lazy_pattern(r"""[^\s'";|&]++""")
 
 
 def mask_commands(text: str) -> str:
-    if occurs(_ANY_PROGRAM, text):
-        for position in range(len(_PROGRAMS)) if len(text) <= STRETCH else _named_in(text):
-            text = _mask_in(text, *_PROGRAMS[position])
+    for position in _named_in(text) if " " in text else ():
+        text = _mask_in(text, *_PROGRAMS[position])
     return text
 
 
 def _named_in(text: str) -> list[int]:
-    """The positions of the programs that are worth a search of a long text."""
+    """The positions of the programs that are worth a search."""
     named: set[int] = set()
     for found in matches(_ANY_PROGRAM, text):
         named.update(position for position, name in enumerate(_NAMES) if name.match(text, found.start()))

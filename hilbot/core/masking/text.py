@@ -4,15 +4,15 @@ import hashlib
 import re
 
 from .names import (
+    NAME_HINTS,
     is_code,
     is_place,
     is_public,
     is_secret_flag,
     is_secret_name,
     is_secret_pair,
-    may_name_a_secret,
 )
-from .patterns import STRETCH, lazy_pattern, matches
+from .patterns import STRETCH, has_hint, lazy_pattern, matches
 from .shapes import MASK, WORD, mask_commands, mask_shapes
 
 _PAIR = lazy_pattern(
@@ -58,10 +58,10 @@ def is_flag_value(before: object, item: object) -> bool:
 
 
 def _mask_pairs(text: str) -> str:
-    if not may_name_a_secret(text):
+    if not has_hint(text, NAME_HINTS):
         return text
     kept, copied, read = [], 0, 0
-    for pair in matches(_PAIR, text):
+    for pair in matches(_PAIR, text, NAME_HINTS):
         if pair.end() <= read or not _names_a_secret(pair) or _names_a_place(pair):
             continue
         if value := _VALUE.match(text, pair.end()):
