@@ -1,5 +1,6 @@
 """The `hilbot` program. A hook is answered before the slow imports."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -28,6 +29,9 @@ def main() -> None:
             _hooks_client()
         except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.
             sys.exit(refuse(None, f"The hook could not start: {error!r}."))
+    # Most objects are made by imports and live to the end, so collecting would only slow each command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from .cli import main as run_command  # `from . import cli` would load all the public names.
 
     run_command()

@@ -90,7 +90,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         named = [word for word in sys.argv[1:2] if word in _MODULES]
-        _app_with(*named or _MODULES)(prog_name="hilbot")
+        needed = named if named or sys.argv[1:] == ["--version"] else _MODULES
+        _app_with(*needed)(prog_name="hilbot")
     except HilbotError as error:
         tell(f"hilbot: {error}")
         sys.exit(PENDING if isinstance(error, Pending) else ERROR)

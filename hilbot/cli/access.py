@@ -12,9 +12,6 @@ from ..core.admin_events import Actor
 from ..core.errors import SetupError
 from ..hub import restores
 from ..settings import Settings, reveal
-from ..slack.client.api import SlackApi, call_or_explain
-from ..slack.client.identity import check_tokens
-from ..slack.client.socket_mode import Socket
 from ..store.store import Store
 from ..this_machine import state_folder, user_at_host
 
@@ -54,9 +51,10 @@ def opened_store(settings: Settings, *, create: bool = False) -> Iterator[Store]
 def _locate(settings: Settings) -> str:
     if url := reveal(settings.hilbot_database_url):
         return url
-    from ..bot.setup import database_url
 
     async def of_this_app() -> str:
+        from ..bot.setup import database_url
+
         async with slack_api(settings) as (_, identity):
             return database_url(settings, identity)
 
@@ -81,8 +79,12 @@ def this_operator() -> Actor:
 # Whether Socket Mode works, and who else is connected.
 
 
-async def count_other_sockets(api: SlackApi, app_token: str | None) -> int:
+async def count_other_sockets(api: "SlackApi", app_token: str | None) -> int:
     """Opens a socket for a moment. Raises a `HilbotError` if Slack refuses or ends it."""
+    from ..slack.client.api import call_or_explain
+    from ..slack.client.identity import check_tokens
+    from ..slack.client.socket_mode import Socket
+
     check_tokens(api.client.token, app_token, socket_mode=True)
 
     async def leave_to_others(_: object) -> None:

@@ -13,12 +13,10 @@ import typer
 from pydantic import SecretStr
 
 from ..agent.connection.connection import Connection, client_of, connect, connect_with
-from ..agent.connection.http import Remote
 from ..core.durations import read_duration
 from ..core.errors import InvalidRequest, SetupError
 from ..core.wire import new_id
 from ..environment import environment_value
-from ..policy_file import load_policy_file
 from ..settings import Settings
 from .options import (
     Approvers,
@@ -45,6 +43,8 @@ async def admitting(
     settings: Settings, gate_on: Callable[[Connection], Any]
 ) -> AsyncIterator[Callable[[str], Awaitable[Any]]]:
     """Gives a function from a token to its gate. With no HILBOT_URL, the gateway is its own hilbot server."""
+    from ..agent.connection.http import Remote
+
     gates: dict[str, Any] = {}
     checked_at: dict[str, float] = {}
     async with AsyncExitStack() as stack:
@@ -109,6 +109,8 @@ def upstream_headers(lines: Sequence[str], settings: Settings) -> dict[str, str]
 
 
 def _our_secrets(settings: Settings) -> list[str]:
+    from ..policy_file import load_policy_file
+
     secrets = [each.get_secret_value() for _, each in settings if isinstance(each, SecretStr)]
     with suppress(SetupError):  # A bot that needs the file refuses to start, and says why.
         webhooks = load_policy_file(settings.hilbot_config).webhooks

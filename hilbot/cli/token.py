@@ -41,7 +41,10 @@ def create(
             f"Give a name like deploy-agent: up to 60 letters, digits, spaces or .@_- (not {LOCAL_ASKER!r})."
         )
     settings = load_settings()
-    channel_ids, person_id = asyncio.run(_ids_of(channels or [], person, settings))
+    channel_ids: list[str] = []
+    person_id = None
+    if channels or person is not None:
+        channel_ids, person_id = asyncio.run(_ids_of(channels or [], person, settings))
     with opened_store(settings, create=True) as store:
         token_id, secret = store.write(
             lambda tx: operators.create_token(tx, time.time(), name, channel_ids, this_operator(), person_id)
@@ -111,8 +114,6 @@ async def _ids_of(
     from ..slack.directory.workspace import SlackWorkspace
     from .access import slack_api
 
-    if not channels and person is None:
-        return [], None
     async with slack_api(settings) as (api, identity):
         workspace = SlackWorkspace(api, People(api, identity))
         if person is not None:

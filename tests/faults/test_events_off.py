@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hilbot import RunStopped, SlackHandler, connect
-from hilbot.cli.doctor import Checks
+from hilbot.cli.checks import Checks
 from hilbot.settings import load_settings
 from hilbot.slack.inbound import gaps, read_back
 from hilbot.slack.inbound.gaps import EVENTS_BACK, EVENTS_MISSING

@@ -11,7 +11,7 @@ import pytest
 from hilbot import SetupError, SlackHandler, Unavailable, connect
 from hilbot.bot import sockets
 from hilbot.bot.sockets import SocketLock
-from hilbot.cli.doctor import Checks
+from hilbot.cli.checks import Checks
 from hilbot.settings import load_settings
 from hilbot.slack.client.api import SlackApi
 from hilbot.slack.client.socket_mode import ADVICE, Socket, SocketEnded
