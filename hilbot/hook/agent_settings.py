@@ -8,6 +8,7 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -173,6 +174,27 @@ def entries_in(settings: dict[str, Any], agent: Agent | None = None) -> Iterator
                 command = _COMMAND.fullmatch(str(handler.get("command")))
                 if command and not _ONLY_MENTIONS.search(command["program"]):
                     yield InstalledHook(event, (group_number, number), group, handler, command)
+
+
+def doubles(agent: Agent, files: dict[Path, dict[str, Any]]) -> set[tuple[Path, Path]]:
+    """Where two hooks take the same call. Each claims it, so the second asks even if a rule allows it."""
+    guards = [
+        (path, entry)
+        for path, settings in files.items()
+        for entry in entries_in(settings)
+        if entry.event in agent.before_events
+    ]
+    return {
+        (path, other_path)
+        for (path, entry), (other_path, other) in combinations(guards, 2)
+        if entry.event == other.event
+        and entry.handler["command"] != other.handler["command"]  # An agent runs the same command once.
+        and _share_a_tool(*(str(each.group.get("matcher") or "*").split("|") for each in (entry, other)))
+    }
+
+
+def _share_a_tool(names: list[str], others: list[str]) -> bool:
+    return bool({"*", ".*"} & {*names, *others} or set(names) & set(others))
 
 
 def section(settings: dict[str, Any], *names: str) -> dict[str, Any]:

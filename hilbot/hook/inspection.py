@@ -52,7 +52,9 @@ def inspect_hooks(agent: Agent) -> Iterator[tuple[str, str]]:
             yield "warn", f"{place}, fails closed, but cannot say how calls end. Run {repair}."
         else:
             yield "ok", f"{place}, fails closed"
-    yield from _doubled(agent, files)
+    for pair in sorted(agent_settings.doubles(agent, files)):
+        places = " and ".join(map(str, dict.fromkeys(pair)))
+        yield "warn", f"{agent.title} has two hooks, in {places}, so each call asks twice. Keep one."
     if events and (rules := list(_own_asks(agent, files))):
         named = ", ".join(rules)
         yield (
@@ -75,17 +77,6 @@ def _own_asks(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[str]:
             for path in sorted(folder.glob(pattern)):
                 if re.search(rf"""(?m)^[^#\n]*\bdecision\s*=\s*["']{word}["']""".encode(), _bytes_of(path)):
                     yield f"the `{word}` rules in {path}"
-
-
-def _doubled(agent: Agent, files: dict[Path, dict[str, Any]]) -> Iterator[tuple[str, str]]:
-    """Each hook claims the call, so the second asks a person even about one that a rule allows."""
-    first: dict[tuple[str, str], tuple[Path, str]] = {}
-    for path, settings in files.items():
-        for entry in entries_in(settings):
-            calls, command = (entry.event, str(entry.group.get("matcher") or "*")), entry.handler["command"]
-            if entry.event in agent.before_events and first.setdefault(calls, (path, command))[1] != command:
-                places = " and ".join(map(str, dict.fromkeys([first[calls][0], path])))
-                yield "warn", f"{agent.title} has two hooks, in {places}, so each call asks twice. Keep one."
 
 
 def _problems(

@@ -7,6 +7,7 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ def install(
     if only_prompts is not None:
         _move_guards(wanted[path], path, agent, _PROMPT if only_prompts else agent.before_events[0])
     _add_hooks(wanted[path], path, agent, given._replace(settings=str(record)), matcher, only_prompts)
+    _refuse_a_second_hook(agent, path, wanted[path], for_user)
     if agent.name == "codex":
         trust_file = agent_settings.trust_file()
         is_same = trust_file.resolve() == path.resolve()
@@ -70,6 +72,22 @@ def install(
     for file, text in texts.items():
         _write(file, text, 0o600 if file == record else 0o666)
     return list(texts)
+
+
+def _refuse_a_second_hook(agent: Agent, path: Path, wanted: dict[str, Any], for_user: bool) -> None:
+    """Agents run the user's hooks and the project's. A pair that is there already may still be repaired."""
+    files = {}
+    for other in LAYOUTS[agent.name].paths():
+        with suppress(SetupError):  # Inspecting the hooks reports it.
+            files[other.absolute()] = read_settings(other)
+    added = agent_settings.doubles(agent, files | {path: wanted}) - agent_settings.doubles(agent, files)
+    if others := {other for pair in added for other in pair} - {path}:
+        flag = "without --user" if for_user else "with --user"
+        raise SetupError(
+            f"Nothing was installed, as the hook in {min(others)} takes these calls already, and a second "
+            f"would ask about each twice. To change that hook, run this command {flag}. To replace it, "
+            "remove it from that file first."
+        )
 
 
 def _record_for(path: Path, agent: Agent) -> Path:

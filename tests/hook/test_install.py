@@ -172,13 +172,48 @@ def test_a_command_that_only_mentions_the_hook_is_left_alone(command):
     assert kept == theirs and "-m hilbot hook" in added["hooks"][0]["command"]
 
 
-def test_two_hooks_for_the_same_calls_are_warned_of():
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (["--user"], []),
+        (["--user"], ["--matcher", "Bash"]),
+        (["--matcher", "Bash|Edit"], ["--user", "--matcher", "Edit"]),
+    ],
+)
+def test_a_second_hook_for_the_same_calls_is_refused(agent, first, second):
+    def files():
+        return {path: path.read_bytes() for path in Path.home().rglob("*") if path.is_file()}
+
+    install(agent, *first)
+    before = files()
+
+    with pytest.raises(
+        HilbotError, match="twice.* without --user" if "--user" in second else "twice.* with --user"
+    ):
+        install(agent, *second)
+
+    assert files() == before
+
+
+def test_hooks_for_other_tools_may_share_a_project():
+    install("claude", "--user", "--matcher", "Bash")
+    install("claude", "--matcher", "Edit|Write")
+
+    assert verdicts("claude") == ["ok", "ok"]
+
+
+def test_two_hooks_that_are_there_already_are_warned_of_and_can_be_repaired():
     install("claude", "--user")
-    install("claude", "--editable")
+    text = settings_of("claude").read_text()
+    settings_of("claude").unlink()
+    install("claude")
+    settings_of("claude", text)
 
-    *_, (verdict, words) = inspect_hooks(AGENTS["claude"])
+    result = install("claude", "--editable")
 
-    assert verdict == "warn" and "asks twice" in words
+    assert result.exit_code == 0 and "asks twice" in result.stderr
+    assert verdicts("claude") == ["ok", "ok", "warn"]
 
 
 async def test_the_doctor_fails_for_it(slack):
