@@ -1,9 +1,14 @@
 """Lengths of time, as code gives them and as people type them."""
 
+from __future__ import annotations
+
 import re
-from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from .errors import InvalidRequest, quoted
+
+if TYPE_CHECKING:
+    from datetime import timedelta
 
 LONGEST_WAIT = 10 * 365 * 86_400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -32,6 +37,8 @@ def seconds(duration: float | timedelta | None, name: str = "timeout") -> float 
     """A duration as a checked number of seconds."""
     if duration is None:
         return None
+    from datetime import timedelta  # `hilbot hook` reads a duration before every call, and needs none.
+
     value = duration.total_seconds() if isinstance(duration, timedelta) else duration
     if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
         raise InvalidRequest(

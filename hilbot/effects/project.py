@@ -13,9 +13,10 @@ from .repository import Repository
 _MOST_ENTRIES = 100_000  # That one call's globs and searches may look at.
 _LONGEST_PATH = 4096
 
+# The patterns are left to `re` to compile, as most calls need few of them.
 _SECRET_FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", "keychains"})
 _SECRET_STORES = frozenset({"secrets", ".secrets", "credentials", ".credentials"})  # Code there is no secret.
-_SECRET = re.compile(
+_SECRET = (
     r"(?:\.env(?:rc|[._-].*|\*)?|\.flaskenv|\.dev\.vars.*|[._]netrc|\.pgpass|\.my\.cnf|\.pypirc|\.htpasswd"
     r"|\.s3cfg|\.terraformrc|\.sentryclirc|\.vault[_-].*|kubeconfig|id_(?:rsa|dsa|ecdsa|ed25519).*|\.\w+_history"
     r"|hilbot\.db.*|(?:auth|token|local\.settings)\.json|key(?:store)?\.properties"
@@ -38,17 +39,17 @@ _MAY_BE_SECRET = {
     "/.git/config": rb"(?i)https?://[^/\s]*@|extraheader",
 }
 # A hidden name may configure anything, so only these are ordinary.
-_ORDINARY_HIDDEN = re.compile(
+_ORDINARY_HIDDEN = (
     r"\.(?:(?:git|docker|prettier|eslint)ignore|gitkeep|editorconfig|(?:prettier|eslint)rc(?:\.\w+)?"
     r"|env\.(?:example|sample|template)|changeset|storybook)"
 )
-_CONFIGURES = re.compile(
+_CONFIGURES = (
     r"hilbot\.toml|(?:claude|agents|gemini)(?:\.\w+)?\.md|jenkinsfile|(?:azure|bitbucket)-pipelines\.ya?ml"
     r"|(?:buildspec|cloudbuild|appveyor|codemagic)\.ya?ml|(?:pre|post)-(?:commit|push|merge|checkout)|commit-msg"
     r"|lefthook.*|head|-.*"  # A HEAD makes its folder a repository, and a glob makes `-x` an option.
 )
 _CODE_TYPES = frozenset({"py", "python", "js", "ts", "go", "rust", "md"})  # ripgrep's, with no secret's name.
-_WORKTREES = re.compile(r"^\.(?:claude/)?worktrees/")
+_WORKTREES = r"^\.(?:claude/)?worktrees/"
 
 
 class Search(NamedTuple):
@@ -123,7 +124,7 @@ class Project:
             return False
         if is_a_store:
             return True
-        if _SECRET.fullmatch(name):
+        if re.fullmatch(_SECRET, name):
             return not os.path.isdir(place)
         whole = place.replace(os.sep, "/").casefold()
         return whole.endswith(tuple(_MAY_BE_SECRET)) and any(
@@ -133,10 +134,10 @@ class Project:
     def _configures(self, place: str) -> bool:
         if place == self.root:
             return False
-        names = _WORKTREES.sub("", self._inside(place).casefold()).split("/")
+        names = re.sub(_WORKTREES, "", self._inside(place).casefold()).split("/")
         return (
-            any(name.startswith(".") and not _ORDINARY_HIDDEN.fullmatch(name) for name in names)
-            or bool(_CONFIGURES.fullmatch(names[-1]))
+            any(name.startswith(".") and not re.fullmatch(_ORDINARY_HIDDEN, name) for name in names)
+            or bool(re.fullmatch(_CONFIGURES, names[-1]))
             or place.casefold() in self._protected
             or os.path.dirname(place) in self._on_path
         )

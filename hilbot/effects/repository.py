@@ -1,11 +1,16 @@
 """Which files a git command would show or record. git is asked for their names, as only it can tell."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from . import Unknown
-from .usage import Usage
+
+if TYPE_CHECKING:  # Only a shell line needs the table of programs.
+    from .usage import Usage
 
 _SECONDS = 2
 _GIT = "git --no-optional-locks -c core.fsmonitor=false -c diff.relative=false -c log.showSignature=false"
@@ -27,7 +32,7 @@ class Repository:
         self.folder, self.top = folder, top
 
     @classmethod
-    def around(cls, folder: str) -> "Repository | None":
+    def around(cls, folder: str) -> Repository | None:
         top = folder = os.path.realpath(folder)
         while not os.path.exists(os.path.join(top, ".git")):
             if top == (top := os.path.dirname(top)):

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from . import Finding, Judgement, Unknown, quoted
 from .agent_tools import EVERYWHERE, FOR_A_PERSON, GLOBS, PATHS, PLANNING, TOOLS
 from .project import Project, ripgrep
-from .shell import judge_line
 
 Input = Mapping[str, object]
 
@@ -53,6 +52,8 @@ def _kind_of(tool: str, arguments: Input) -> str:
 
 
 def _shell(arguments: Input, folder: str, project: Project) -> Judgement:
+    from .shell import judge_line  # Most calls are to other tools, whose hook need not load it.
+
     if arguments.get("dangerouslyDisableSandbox"):
         raise Unknown("it may leave the agent's sandbox")
     if os.name == "nt":

@@ -1,9 +1,11 @@
 """One repeatable POST to the server. An HTTP library takes longer to import than the hook to run."""
 
+import _socket  # What `socket` wraps. Importing that, with its enums, is a tenth of the hook's time.
 import json
 import os
 import re
 import time
+from contextlib import ExitStack, closing
 from typing import Any
 
 PATIENCE_SECONDS = 5.0  # For a server that refuses connections or fails. One that is only slow is waited for.
@@ -46,17 +48,34 @@ def post(url: str, token: str, path: str, body: dict[str, Any]) -> Any:
 
 def _by_socket(address: re.Match[str], headers: dict[str, str], content: bytes) -> tuple[int, bytes]:
     """In HTTP/1.0, whose answer is never in chunks, and ends with the connection."""
-    import socket
-
     host, _, port, path = address.groups()
     fields = {**headers, "Host": f"{host}:{port}", "Content-Length": len(content)}
     lines = [f"POST {path} HTTP/1.0", *(f"{name}: {value}" for name, value in fields.items()), "", ""]
-    # A host that is given as text would load the IDNA codec.
-    with socket.create_connection((host.encode(), int(port)), _CONNECT_SECONDS) as connection:  # type: ignore[arg-type]
+    with closing(_connected(host, int(port))) as connection:
         connection.settimeout(_ANSWER_SECONDS)
         connection.sendall("\r\n".join(lines).encode() + content)
         head, _, answer = b"".join(iter(lambda: connection.recv(65536), b"")).partition(b"\r\n\r\n")
     return int(head[9:12]), answer
+
+
+def _connected(host: str, port: int) -> _socket.socket:
+    """To the first of the host's addresses that answers."""
+    failure = OSError()
+    # A host that is given as text would load the IDNA codec.
+    for family, kind, protocol, _, address in _socket.getaddrinfo(
+        host.encode(), port, 0, _socket.SOCK_STREAM
+    ):
+        with ExitStack() as unless_connected:
+            try:
+                connection = unless_connected.enter_context(closing(_socket.socket(family, kind, protocol)))
+                connection.settimeout(_CONNECT_SECONDS)
+                connection.connect(address)
+            except OSError as error:
+                failure = error
+            else:
+                unless_connected.pop_all()
+                return connection
+    raise failure
 
 
 def _by_urllib(address: str, headers: dict[str, str], content: bytes) -> tuple[int, bytes]:

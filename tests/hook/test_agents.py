@@ -122,6 +122,14 @@ def test_an_address_that_a_bare_socket_does_not_take(served, monkeypatch):
     assert (quickly(event("claude", "ls")), kinds()) == (0, ["allow"])
 
 
+def test_a_hosts_next_address_is_tried(served, monkeypatch):
+    look_up = server._socket.getaddrinfo
+    dead = look_up("127.0.0.1", free_port(), 0, server._socket.SOCK_STREAM)
+    monkeypatch.setattr(server._socket, "getaddrinfo", lambda *address: dead + look_up(*address))
+
+    assert (quickly(event("claude", "ls")), kinds()) == (0, ["allow"])
+
+
 @pytest.mark.parametrize("text", [b"\xff\xe9", b"HILBOT_CHANNEL=#elsewhere"])
 def test_the_projects_env_file_is_not_read(served, monkeypatch, tmp_path, text):
     monkeypatch.chdir(tmp_path)
@@ -172,12 +180,18 @@ def test_the_short_way_sends_nothing_of_a_call_with_a_secret(served, monkeypatch
     assert quickly(event("claude", "ls")) is None and len(sent) == 1
 
 
-def test_an_allowed_call_imports_nothing_heavy(served):
+@pytest.mark.parametrize("after", [False, True])
+def test_an_allowed_call_imports_nothing_heavy(served, after):
+    if after:
+        quickly(event("claude", "ls"))
     command = [sys.executable, "-X", "importtime", "-m", "hilbot", "hook"]
-    done = subprocess.run(command, input=event("claude", "ls"), capture_output=True, check=True)
+    done = subprocess.run(command, input=event("claude", "ls", after=after), capture_output=True, check=True)
 
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
-    assert b'"allow"' in done.stdout and "hilbot.hook.answer" in imported
+    assert (
+        kinds("HIL_EXECUTION") == ["claimed", "succeeded"][: 1 + after] and "hilbot.hook.answer" in imported
+    )
+    assert imported.isdisjoint({"socket", "datetime", "subprocess", *["hilbot.core.masking"] * after})
     assert imported.isdisjoint({"pydantic", "asyncio", "typer", "aiohttp", "dotenv", "dataclasses", "ssl"})
 
 
