@@ -233,7 +233,16 @@ def _weigh_effects(matches: Matches, effects: Effects) -> None:
     if matches.allow is None and matches.partial_allows and not cover.lacks(effects):
         matches.allow = matches.partial_allows[0]
     naming = [rule for rule in matches.policies if rule.names_calls]
-    matches.uncovered = cover.lacks(effects) if naming or matches.allow is None else []
+    if by_command := [rule for rule in naming if rule.commands]:
+        # The policy is the reason for the commands that it names, whatever else is known of them.
+        named = Cover(prefixes=tuple(prefix for rule in by_command for prefix in rule.commands))
+        why = " and ".join(f"the policy “{rule.name}”" for rule in by_command)
+        matches.uncovered = [
+            *(cover | named).lacks(effects),
+            Finding(effect="other", why=f"it falls under {why}"),
+        ]
+    elif naming or matches.allow is None:
+        matches.uncovered = cover.lacks(effects)
     for rule in naming:  # It beats an allow for what it names, which may be any part of the call.
         cover = Cover(cover.effects - rule.effects) if _is_for_effects(rule) else Cover()
     matches.cover = cover

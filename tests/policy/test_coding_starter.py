@@ -124,6 +124,19 @@ def test_the_rest_is_asked_with_a_reason_and_no_grant(agent, call, why):
     assert why in reasons(card.uncovered)
 
 
+@pytest.mark.parametrize(
+    ("line", "other_reason"),
+    [
+        ("git push", ""),
+        ("git status && git push -u origin main", ""),
+        ("git push --no-verify", "`--no-verify` skips the project's hooks; "),
+        ("git push && frobnicate", "`frobnicate` is not a known program; "),
+    ],
+)
+def test_a_policy_is_the_reason_for_the_command_that_it_names(agent, line, other_reason):
+    assert reasons(agent.card(line).uncovered) == f"{other_reason}it falls under the policy “pushes”"
+
+
 @pytest.mark.parametrize("tool", ["Bash", "Monitor", "PowerShell", "run_shell_command"])
 def test_denies_hold_in_each_shell_tool_and_spelling(agent, tool):
     agent.rules += '[[deny]]\ncommand = "rm -rf"\n'
