@@ -1,7 +1,5 @@
 """How a request ended, turned into what agent code gets: a decision or an error."""
 
-import asyncio
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,13 +10,7 @@ from pydantic import JsonValue
 from ..core.decision import Decision
 from ..core.errors import InputTimeout, NotDelivered, RequestWithdrawn, RunStopped, SetupError
 from ..core.protocol import RequestState
-from ..core.results import Ending, Result
-from .connection.client import Client
-
-log = logging.getLogger("hilbot")
-
-REPORT_SECONDS = 10
-_reports_under_way: set[asyncio.Task[None]] = set()  # A loop holds its tasks only weakly.
+from ..core.results import Ending
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -73,19 +65,3 @@ def answer_of(decision: Decision[Any]) -> str:
         why = f": {decision.comment}" if decision.comment else "."
         raise RequestWithdrawn(f"The request was withdrawn before anybody answered{why}")
     return str(decision.value)
-
-
-async def report_quietly(client: Client, request_id: str, result: Result) -> None:
-    """Record how claimed work ended, even under cancellation, without ever hiding that work's own end."""
-
-    async def send() -> None:
-        try:
-            async with asyncio.timeout(REPORT_SECONDS):
-                await client.report(request_id, result)
-        except Exception as error:
-            log.warning("Could not record that request %s ended as %s: %r", request_id, result.status, error)
-
-    task = asyncio.create_task(send())
-    _reports_under_way.add(task)
-    task.add_done_callback(_reports_under_way.discard)
-    await asyncio.shield(task)

@@ -29,7 +29,7 @@ from .context import enclosing_run, leaving_notes, takes_notes
 from .files import Attachments, accepts_files, read_attachments, text_only
 from .forms import ModelForm
 from .handlers import HumanInputHandler
-from .outcomes import ClaimedDecision, answer_of, decision_of, ending_of, has_ended, report_quietly
+from .outcomes import ClaimedDecision, answer_of, decision_of, ending_of, has_ended
 from .parameters import Names, with_schema
 from .snapshot import Snapshot, Tiers, with_digest
 from .values import error_text, fit_for_record
@@ -271,7 +271,7 @@ class SlackHandler(HumanInputHandler):
             status = "failed" if isinstance(error, Exception | str) and not unknown else "unknown"
             detail = fit_for_record(error_text(error))
             result = checked(Result, token=decision.token, status=status, detail=detail)
-        await report_quietly(self._client, decision.request_id, result)
+        await self._client.report_quietly(decision.request_id, result)
 
     @never_true_unawaited
     async def form(
@@ -331,8 +331,8 @@ class SlackHandler(HumanInputHandler):
                 correction = form.correction(error, submitted)
             content = checked(Form, prompt=prompt, fields=form.fields(submitted), correction=correction)
             why = fit_for_record("\n".join(content.findings()))
-            await report_quietly(
-                self._client, decision.request_id, Result(token=new_id(), status="failed", detail=why)
+            await self._client.report_quietly(
+                decision.request_id, Result(token=new_id(), status="failed", detail=why)
             )
             remaining = None if first.timeout is None else first.timeout - (time.monotonic() - started)
             if remaining is not None and remaining <= 0:

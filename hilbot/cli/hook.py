@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from ..agent.connection.connection import Connection, client_of, connect
-from ..agent.outcomes import ClaimedDecision, report_quietly
+from ..agent.outcomes import ClaimedDecision
 from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
 from ..core.errors import HilbotError, InvalidRequest
@@ -149,7 +149,7 @@ class WholeClient:
 
     def report(self, request_id: str, result: dict[str, Any]) -> None:
         with connect() as connection:
-            run(report_quietly(client_of(connection), request_id, Result(**result)))
+            run(client_of(connection).report_quietly(request_id, Result(**result)))
 
 
 def _refuse_if_nobody_could_approve(given: Options) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Protocol, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, ValidationInfo, model_validator
 
 from .decision import RequestKind
 from .durations import LONGEST_WAIT
@@ -59,9 +59,11 @@ class NewRequest(Input):
     )
 
     @model_validator(mode="after")
-    def _can_be_met(self) -> Self:
+    def _can_be_met(self, info: ValidationInfo) -> Self:
         if self.policy and self.policy.quorum > 1 and not self.content.takes_votes:
             raise ValueError("A quorum holds only for approvals and choices. Use a policy with quorum=1 here")
+        if info.mode == "json":  # The server measures a body before it parses it.
+            return self
         size = len(self.model_dump_json().encode())
         if size > MAX_VALUES:
             check_values(self)

@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
+import secrets
 import unicodedata
-import uuid
-from typing import Annotated, Any, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
@@ -147,6 +148,14 @@ class Input(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """It is frozen, so it can be its own copy. Most steps of most calls change nothing."""
+        own = vars(self)
+        for name, value in (update or {}).items():
+            if value is not own[name] and not (value == [] == own[name]):
+                return super().model_copy(update=update, deep=deep)
+        return super().model_copy(deep=True) if deep else self
+
 
 class Output(BaseModel):
     """Something that the hub sends. Unknown keys are ignored, so that old clients read new servers."""
@@ -155,7 +164,7 @@ class Output(BaseModel):
 
 
 def new_id() -> str:
-    return uuid.uuid4().hex
+    return secrets.token_hex(16)
 
 
 def checked(model: type[M], /, **values: Any) -> M:

@@ -1,7 +1,7 @@
 """Whether a request is the one that its key already names, also where masks hide the difference."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..core import lifecycle
@@ -50,7 +50,7 @@ class CallIdentity:
     sealed: Sealed
     fingerprint: str
     real_fingerprint: str  # From before masking. It would let a secret be guessed, so it is not stored.
-    real_digest: str  # This stands for it.
+    pepper: bytes = field(repr=False)
 
     @classmethod
     async def of(cls, door: Door, channel: Channel, new: NewRequest) -> Self:
@@ -76,11 +76,15 @@ class CallIdentity:
         fingerprint = real = _fingerprint(new, sent, channel)
         if content is not sent or attachments != new.attachments:
             fingerprint = _fingerprint(new.model_copy(update={"attachments": attachments}), content, channel)
-        digest = peppered(real, door.hub.pepper)
-        return cls(content, attachments, sealed, fingerprint, real, digest), lacks_digest
+        return cls(content, attachments, sealed, fingerprint, real, door.hub.pepper), lacks_digest
 
     def _with_digest(self, digest: str) -> Self:
         return replace(self, content=self.content.model_copy(update={"digest": digest}))
+
+    @property
+    def real_digest(self) -> str:
+        """This stands for the real fingerprint."""
+        return peppered(self.real_fingerprint, self.pepper)
 
     @property
     def digest_to_store(self) -> str | None:

@@ -79,9 +79,11 @@ def agent_routes(hub: Hub, authentication: Authentication) -> list[web.RouteDef]
 
     async def take_turn() -> None:
         """One call begins in each round of the loop, or a click would be read only after a crowd of them."""
-        async with turn:
-            await asyncio.sleep(0)
+        await turn.acquire()
+        try:
             await hub.database.no_click.wait()
+        finally:
+            asyncio.get_running_loop().call_soon(turn.release)
 
     def handler_for(route: Route) -> Handler:
         async def handle(request: web.Request) -> web.Response:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -46,7 +46,7 @@ class Metrics:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         counter, gauge = (partial(Counter, registry=registry), partial(Gauge, registry=registry))
-        self.responses = counter("hilbot_http_responses", "HTTP responses.", ["route", "status"])
+        self._responses = counter("hilbot_http_responses", "HTTP responses.", ["route", "status"])
         self._decisions = counter("hilbot_decisions", "HIL_DECISION events made here.", ["kind"])
         self._ended = counter(
             "hilbot_requests_ended", "Requests that ended here, by what decided.", ["source", "outcome"]
@@ -89,7 +89,7 @@ class Metrics:
                 ("given_up", "Messages that it never took."),
             ]
         ]
-        bot.hub.database.on_commit.append(self._count_decisions)
+        bot.hub.database.on_commit.append(partial(_after_answering, self._count_decisions))
 
     def text(self, reach: Mapping[str, bool]) -> bytes:
         for dependency, is_up in reach.items():
@@ -114,6 +114,9 @@ class Metrics:
             for gauge, value in zip(self._webhooks, values, strict=True):
                 gauge.labels(webhook.name).set(value)
 
+    def count_response(self, route: web.AbstractResource | None, status: int) -> None:
+        self._responses.labels(route.canonical if route else "other", status).inc()
+
     def _count_decisions(self, tx: Tx) -> None:
         ended = {request.id: request for request in tx.changed if request.ending}
         for event in tx.events:
@@ -126,6 +129,11 @@ class Metrics:
                 self._ended.labels(ending.source or "none", ending.outcome).inc()
                 if ending.source == "person":
                     self._decision_time.observe(_age(request.opened_at, ending.at))
+
+
+def _after_answering(count: Callable[..., None], *arguments: object) -> None:
+    """No agent waits for a metric."""
+    asyncio.get_running_loop().call_soon(count, *arguments)
 
 
 def _age(since: float | None, now: float) -> float:
@@ -195,5 +203,4 @@ class Monitoring:
         return True
 
     async def _count_response(self, request: web.Request, response: web.StreamResponse) -> None:
-        resource = request.match_info.route.resource
-        self._measures.responses.labels(resource.canonical if resource else "other", response.status).inc()
+        _after_answering(self._measures.count_response, request.match_info.route.resource, response.status)

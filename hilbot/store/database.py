@@ -145,13 +145,11 @@ class Database:
     ) -> None:
         for future, result in zip(futures, results, strict=True):
             if not isinstance(result, Exception):
+                if not future.done():
+                    future.set_result(result[1])
                 self._announce(result[0])
-            if future.done():
-                continue
-            if isinstance(result, Exception):
+            elif not future.done():
                 future.set_exception(result)
-            else:
-                future.set_result(result[1])
 
     def _announce(self, tx: Tx) -> None:
         for listener in self.on_commit:

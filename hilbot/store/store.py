@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
@@ -68,7 +68,7 @@ class Store:
 
         def work_through(tx: Tx) -> list[tuple[Tx, T] | Exception]:
             results: list[tuple[Tx, T] | Exception] = []
-            driver: Any = tx.connection.connection.driver_connection
+            driver = tx.driver
             for work in works():
                 if results:  # Or SQLite would keep the pages that each has changed, and soon in a file.
                     driver.execute("RELEASE work")

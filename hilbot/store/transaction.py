@@ -32,6 +32,10 @@ class Tx:
     events: list[AuditEvent] = field(default_factory=list)
     queued: bool = False
     head: tuple[int, str] | None = None  # The number and hash of the last audit record, once it is known.
+    driver: Any = field(init=False)  # The connection of sqlite3 or psycopg.
+
+    def __post_init__(self) -> None:
+        self.driver = self.connection.connection.driver_connection
 
     def run(self, statement: Executable, /, **parameters: Any) -> CursorResult[Any]:
         return self.connection.execute(statement, parameters)
@@ -44,14 +48,13 @@ class Tx:
         """
         dialect = self.connection.dialect
         key = (statement, dialect.name, *parameters)
-        if key not in _compiled:
+        if (known := _compiled.get(key)) is None:
             compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=list(parameters)))
             constants = {name: bind.value for bind, name in compiled.bind_names.items()}
-            _compiled[key] = compiled.string, constants, compiled.positiontup
-        sql, constants, order = _compiled[key]
+            known = _compiled[key] = compiled.string, constants, compiled.positiontup
+        sql, constants, order = known
         values = constants | parameters
-        driver: Any = self.connection.connection.driver_connection
-        return driver.execute(sql, values if order is None else [values[name] for name in order])
+        return self.driver.execute(sql, values if order is None else [values[name] for name in order])
 
     def set_aside(self, table: Table, row_id: str | int, why: str) -> UnreadableRow:
         """Have this process pass over a damaged request or outbox row. The next start tries it again."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from ...core.errors import HilbotError
+from ...core.errors import HilbotError, Unavailable
 from ...core.files import FileInfo
 from ...core.protocol import (
     Backend,
@@ -35,6 +35,7 @@ _InRun = TypeVar("_InRun", NewRequest, Remark, ReportedDecision, Check)
 Opener = Callable[[], AbstractAsyncContextManager[tuple[Backend, str | None]]]
 
 _WITHDRAWAL_SECONDS = 2.0  # After which it goes on without the caller.
+REPORT_SECONDS = 10
 _GLANCE_SECONDS = 0.5  # So that a bot that hangs costs only the first call a long wait.
 
 log = logging.getLogger("hilbot")
@@ -148,6 +149,26 @@ class Client:
 
     async def report(self, request_id: str, result: Result) -> RequestState:
         return await self._call(lambda hub: hub.backend.report(request_id, result), forever=True)
+
+    async def report_quietly(self, request_id: str, result: Result) -> None:
+        """Record how claimed work ended, even under cancellation, and never hide that work's own end."""
+
+        def warn(error: Exception) -> None:
+            log.warning("Could not record that request %s ended as %s: %r", request_id, result.status, error)
+
+        async def send() -> None:
+            try:
+                async with asyncio.timeout(REPORT_SECONDS):
+                    await self._retrier.forever(
+                        partial((await self._start()).backend.report, request_id, result)
+                    )
+            except Exception as error:
+                warn(error)
+
+        try:
+            await asyncio.shield(asyncio.wrap_future(self._thread.submit(send())))
+        except Unavailable as error:  # The connection is closed.
+            warn(error)
 
     def close(self) -> Future[None]:
         return self._thread.close()

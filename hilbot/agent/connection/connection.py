@@ -139,7 +139,8 @@ _defaults: dict[frozenset[tuple[str, str]], Connection] = {}
 
 def default_connection() -> Connection:
     """One for each state of the environment, which tests and notebooks change as they go."""
-    environment = frozenset(item for item in os.environ.items() if item[0].startswith(("SLACK_", "HILBOT_")))
+    names = (name for name in os.environ if name.startswith(("SLACK_", "HILBOT_")))
+    environment = frozenset((name, os.environ[name]) for name in names)
     return _defaults.get(environment) or _defaults.setdefault(environment, Connection(_opened))
 
 

@@ -9,7 +9,7 @@ from ...core.replies import read_command
 from ...core.results import Claim, CommandEntry, Result
 from ...core.wire import checked, new_id
 from ..connection.connection import client_of
-from ..outcomes import answer_of, decision_of, has_ended, report_quietly
+from ..outcomes import answer_of, decision_of, has_ended
 from ..slack_handler import SlackHandler, new_request
 from .commands import Review, ReviewState
 
@@ -85,7 +85,7 @@ class SlackSupervision:
             )
         except BaseException:
             unknown = Result(token=claim.token, command=entry.number, status="unknown", detail=END_UNKNOWN)
-            await report_quietly(self._client, request_id, unknown)
+            await self._client.report_quietly(request_id, unknown)
             raise
         result = Result(
             token=claim.token,

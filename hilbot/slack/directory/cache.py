@@ -53,6 +53,11 @@ class LastKnown(Generic[T]):
         self.answers |= answers
         self._overdue |= answers.keys()
 
+    def note(self, key: str, answer: T) -> T:
+        self._overdue.discard(key)
+        self.answers[key] = answer
+        return answer
+
     async def get(self, key: str, look_up: Callable[[], Awaitable[T]], patience: float | None = None) -> T:
         if (asking := self._asking.get(key)) is None:
             asking = self._asking[key] = asyncio.ensure_future(look_up())

@@ -45,10 +45,13 @@ class Channels:
         self._own = Cache(self._list_own, 2)  # Only so that many asks at once make one call.
         self._listed: dict[str, str] = {}  # Ids by name, from every page so far. They may be out of date.
 
+    def is_kept(self, reference: str) -> bool:
+        return self._found.fresh(reference) is not None
+
     async def find(self, reference: str, *, joined: bool) -> Channel:
         """With `joined`, a channel that the bot cannot post in is an error."""
         try:
-            kept = None if joined else self._others.fresh(reference)
+            kept = (self._found if joined else self._others).fresh(reference)
             found = kept or await _look_up(self._found, reference)
         except _NotJoined:
             found = await (self._explain(reference) if joined else self._find_other(reference))

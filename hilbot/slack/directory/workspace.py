@@ -125,6 +125,9 @@ class SlackWorkspace:
 
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
         find = partial(self._channel, reference, joined=joined)
+        user = _USER.fullmatch(reference)
+        if joined and (self._direct.fresh(user[1]) if user else self._channels.is_kept(reference)):
+            return self.known_channels.note(reference, await find())  # Slack is not asked.
         if joined:  # The outbox can hold a card until Slack is back.
             return await self.known_channels.get(reference, find, _GLANCE_SECONDS)
         return await self.known_channels.get(f"in a rule: {reference}", find)
