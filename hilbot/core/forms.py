@@ -158,6 +158,7 @@ class EditField(FormField):
     nullable: bool = False  # Left empty, it is null.
     declared: bool = False  # The schema says which types it takes. Otherwise it keeps those that it has.
     is_string: bool = False  # A decimal that the schema takes as a string, and not as a number.
+    is_crlf: bool = False  # Its box has LF, and an edit gets CRLF back.
 
 
 def as_declared(field: EditField, schema: Schema) -> EditField:
@@ -264,28 +265,57 @@ _JSON_TYPES = {
 }
 _EMOJI_RUN = re.compile("([\u00a9\u00ae\u203c-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]+)")
 
+# Why an argument is read-only. Each is said after its name.
+_NO_ROOM = "This dialog has no room for more."
+_TOO_LONG = f"A box holds at most {LONGEST_FIELD:,} characters."
+_MASKED = "Some of the value is masked."
+
 
 def edit_fields(request: Request) -> list[EditField]:
     """A field for each argument that can be changed. The rest are read-only."""
+    return [each for each in _fields_or_reasons(request).values() if isinstance(each, EditField)]
+
+
+def why_read_only(request: Request) -> dict[str, str]:
+    """For each argument that has no field."""
+    found = _fields_or_reasons(request)
+    return {name: why for name in request.arguments if isinstance(why := found.get(name, _NO_ROOM), str)}
+
+
+def _fields_or_reasons(request: Request) -> dict[str, EditField | str]:
     approval = request.content
     if not isinstance(approval, Approval) or not approval.editable:
-        return []
-    fields: list[EditField] = []
-    room, locked = _MODAL_BYTES, set(approval.locked)
+        return {}
+    found: dict[str, EditField | str] = {}
+    room, fields, locked, masked = _MODAL_BYTES, 0, set(approval.locked), set(approval.masked)
     for name, value in request.arguments.items():
-        if len(fields) == MAX_FIELDS:
+        if fields == MAX_FIELDS:
             break
-        if exceeds(value, 2 * LONGEST_FIELD):  # It could not fit, so it is spared the masking.
-            continue
-        if name in locked or (name not in approval.revealed and mask({name: value}) != {name: value}):
-            continue
-        field = _edit_field(name, value, approval.formats.get(name))
-        if field and approval.argument_schema:
-            field = as_declared(field, approval.argument_schema)
-        if field and (size := _bytes_in_modal(field)) <= room:
-            fields.append(field)
-            room -= size
-    return fields
+        if name in locked:
+            found[name] = _MASKED if name in masked else "The agent cannot take a changed value."
+        elif exceeds(value, 2 * LONGEST_FIELD):  # It could not fit, so it is spared the masking.
+            found[name] = _TOO_LONG
+        elif name not in approval.revealed and mask({name: value}) != {name: value}:
+            found[name] = _MASKED
+        elif isinstance(field := _edit_field(name, value, approval.formats.get(name)), str):
+            found[name] = field
+        else:
+            field = _with_lf(
+                as_declared(field, approval.argument_schema) if approval.argument_schema else field
+            )
+            if (size := _bytes_in_modal(field)) <= room:
+                found[name], room, fields = field, room - size, fields + 1
+    return found
+
+
+def _with_lf(field: EditField) -> EditField:
+    """Slack may change a box's line ends. The schema is checked once the real ones are back."""
+    if field.type != "text" or not isinstance(field.initial, str) or "\r\n" not in field.initial:
+        return field
+    initial = field.initial.replace("\r\n", "\n")
+    return field.model_copy(
+        update={"initial": initial, "is_crlf": True, "constraints": {}, "min_length": None}
+    )
 
 
 def _bytes_in_modal(field: FormField) -> int:
@@ -293,22 +323,29 @@ def _bytes_in_modal(field: FormField) -> int:
     return len(json.dumps(shown)) + _OPTION_BYTES * len(field.options)
 
 
-def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> EditField | None:
+def _edit_field(name: str, value: JsonValue, stands_for: str | None) -> EditField | str:
+    """Or why a box could not give the value back."""
     kind = _TYPES.get(type(value), "json")
     try:
         # Slack will not submit a required field that is empty, and "" is a fair value for text.
         field = EditField(name=name, label=name, type=kind, initial=value, required=kind != "text")
     except ValidationError:
-        return None
+        return "The name cannot be a field's label."
     text = write_value(field, value)
-    if len(text) > LONGEST_FIELD or visible(text) != text or not fits_a_field(text):
-        return None
+    if text.count("\n") == text.count("\r\n") == text.count("\r"):
+        text = text.replace("\r\n", "\n")
+    if len(text) > LONGEST_FIELD or not fits_a_field(text):
+        return _TOO_LONG
+    if "\r" in text:
+        return "The line ends are not all LF or all CRLF, and a box would not keep them."
+    if visible(text) != text:
+        return "The value has characters that cannot be seen, which a box may lose."
     # Slack may trim a box, so a space at either end could not be told from its removal.
     if text.rstrip("\n") != text.strip():
-        return None
+        return "The value starts or ends with a space, which a box may lose."
     # The agent masks before it sends, so a mask that is already there hides a real value too.
     if MASK in name or MASK in text:
-        return None
+        return _MASKED
     if stands_for and isinstance(value, str):
         typed = field.model_copy(update={"type": stands_for, "required": True})
         if not read_values([typed], {name: value})[1]:
@@ -395,7 +432,8 @@ def read_edit(request: Request, raw: Mapping[str, Raw]) -> tuple[Values, Errors]
         ):
             errors[field.name] = f"Keep the types as they were: where there was {kind}, there still must be."
         elif not _is_same(field, value):
-            patch[field.name] = value
+            is_crlf = field.is_crlf and isinstance(value, str)
+            patch[field.name] = str(value).replace("\n", "\r\n") if is_crlf else value
     approval = request.content
     if patch and isinstance(approval, Approval) and approval.argument_schema:
         errors = schema_errors(approval.argument_schema, fields, request.arguments, patch) | errors

@@ -28,6 +28,8 @@ def edited(value, entry, stands_for=None):
         ("logs", "12", "12", None),
         ("logs", "", "", None),
         ("こんにちは", ":wave:", ":wave:", None),
+        ("a\r\nb\r\n", "a\nc\nd", "a\r\nc\r\nd\r\n", None),
+        ("a\r\nb", "a\r\nc\n", "a\r\nc", None),
         (1, "2", 2, None),
         (1.5, "2", 2.0, None),
         (True, "No", False, None),
@@ -48,6 +50,7 @@ def test_an_edit_patches_only_what_changed(before, entry, after, stands_for):
     ("before", "entry", "stands_for"),
     [
         ("a\nb\n", "a\r\nb", None),
+        ("a\r\nb\r\n", "a\nb", None),
         ("Done 🎉", "Done :tada:", None),
         (1, "+1", None),
         ({"a": 1, "b": 2}, '{"b":2,"a":1}', None),
@@ -81,26 +84,47 @@ def test_an_edit_must_keep_the_type(before, entry, why, stands_for):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"),
+    ("name", "value", "why"),
     [
-        ("password", "x"),
-        ("a", "[masked]"),
-        ("a", {"b": TOKEN}),
-        ("a", "logs\u200b"),
-        ("a", "logs "),
-        ("a", "a\r\nb"),
-        ("a\nb", 1),
-        ("locked", 1),
-        pytest.param("a", "x" * 3001, id="long"),
-        pytest.param("a", "😀" * 1501, id="long in UTF-16"),
+        ("password", "x", "masked"),
+        ("a", "[masked]", "masked"),
+        ("a", {"b": TOKEN}, "masked"),
+        ("a", "logs\u200b", "cannot be seen"),
+        ("a", "logs ", "with a space"),
+        ("a", "a\r\nb\nc", "line ends"),
+        ("a", "a\rb", "line ends"),
+        ("a", "a\r\r\nb", "line ends"),
+        ("a\nb", 1, "name"),
+        ("locked", 1, "The agent"),
+        pytest.param("a", "x" * 3001, "3,000 characters", id="long"),
+        pytest.param("a", "x" * 9000, "3,000 characters", id="very long"),
+        pytest.param("a", "😀" * 1501, "3,000 characters", id="long in UTF-16"),
     ],
 )
-def test_what_a_box_could_not_give_back_is_read_only(name, value):
+def test_what_a_box_could_not_give_back_is_read_only_and_the_dialog_says_why(name, value, why):
     asked = editable({name: value, "other": 1}, locked=["locked"])
 
     assert [field.name for field in edit_fields(asked)] == ["other"]
     assert read_edit(asked, {name: "2", "unknown": "2"}) == ({}, {})
-    assert "These cannot be edited" in words(draw_modal("edit", asked, None))
+    *blocks, reasons, _ = draw_modal("edit", asked, None)["blocks"]
+    assert "These cannot be edited" in words(blocks) and why in words(reasons)
+
+
+@pytest.mark.parametrize(
+    ("declared", "entry", "result"),
+    [
+        ({"type": "string", "pattern": "\r\n"}, "a\nc", ({"a": "a\r\nc"}, [])),
+        ({"type": "string", "maxLength": 4}, "a\nbc", ({}, ["a"])),
+        ({"enum": ["a\r\nb", "c\nd"]}, "1", ({"a": "c\nd"}, [])),
+        ({"enum": ["a\r\nb", "c\nd"]}, "0", ({}, [])),
+    ],
+)
+def test_a_schema_judges_text_with_its_real_line_ends(declared, entry, result):
+    asked = editable({"a": "a\r\nb"}, argument_schema={"properties": {"a": declared}})
+
+    patch, errors = read_edit(asked, {"a": entry})
+
+    assert (patch, list(errors)) == result
 
 
 def test_nothing_can_be_edited_unless_the_agent_allows_it():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ....core.actions import Action, Approve, Reject
-from ....core.forms import Errors, Raw, edit_fields, read_edit
+from ....core.forms import Errors, Raw, edit_fields, read_edit, why_read_only
 from ....core.grants import Offer
 from ....core.kinds import Approval, FormField
 from ....core.kinds.supervision import MOST_SHOWN
@@ -160,12 +160,13 @@ class _EditDialog(Dialog):
     def blocks(self) -> list[Block]:
         request, fields = self.view.request, self.fields()
         blocks = [self.view.dialog_heading(), *(_draw_edit_field(*entry) for entry in fields.items())]
-        editable = {field.name for field in fields.values()}
-        if fixed := {name: value for name, value in request.arguments.items() if name not in editable}:
+        if reasons := why_read_only(request):
+            fixed = {name: request.arguments[name] for name in reasons}
             drawn, _ = ShownCall(fixed, self.view.content.revealed).draw(6000)
             rest = paragraph(leaf("The rest is in the thread.", "italic")) if drawn.cut else []
             heading = paragraph(leaf("These cannot be edited", "italic"))
             blocks += without_tables(as_blocks(heading + drawn.elements + rest))
+            blocks.append(_draw_reasons(reasons))
         effect = "Submitting approves the call as it stands here."
         if request.quorum > 1:
             effect += " If you change anything, earlier approvals no longer count."
@@ -182,6 +183,14 @@ def _draw_edit_field(block_id: str, field: FormField) -> Block:
             update={"type": "text", "initial": "null", "hint": 'JSON: null, 1 or "text"'}
         )
     return draw_field(block_id, field)
+
+
+def _draw_reasons(reasons: Mapping[str, str]) -> Block:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in reasons.items():
+        by_reason.setdefault(why, []).append(name)
+    lines = (f"{one_line(', '.join(its), 100)}: {why}" for why, its in by_reason.items())
+    return context(plain("\n".join(lines)))
 
 
 def _headline(action: str) -> Block:
