@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from .calls import Call, Unreadable
+from .errors import quoted
 
 # Which parts of the arguments a condition compares with literals, at any depth.
 #
@@ -189,7 +190,9 @@ class Condition:
         self.reads_time = any(token == "now" and before != "." for before, token in pairwise(tokens))
         for zone in re.findall(_ZONE, text):
             if _environment().compile(f"timestamp(0).getHours({zone})").eval().type().name() == "ERROR":
-                raise ValueError(f"{zone} is not a time zone that is known here, such as 'Europe/Berlin'")
+                raise ValueError(
+                    f"{quoted(zone, str)} is not a time zone that is known here, such as 'Europe/Berlin'"
+                )
 
     def test(self, call: Call) -> bool | Doubt:
         try:

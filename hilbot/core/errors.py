@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -182,10 +183,14 @@ HTTP_STATUS: dict[type[HilbotError], int] = {
 }
 
 
-def quoted(value: object) -> str:
-    """A wrong argument, for its error's message."""
+_MOST_QUOTED = 200
+
+
+def quoted(value: object, spell: Callable[[Any], str] = repr) -> str:
+    """A wrong value, for its error's message. Of a long one, the start is enough to find it."""
     try:
-        return repr(value)
+        text = spell(value)
+        return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}…"
     except ValueError:  # Python does not print a number of over 4,300 digits.
         return f"<a very large {type(value).__name__}>"
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..core.durations import parse_duration
-from ..core.errors import SetupError
+from ..core.errors import SetupError, quoted
 from ..core.rules import AuditSettings, PolicyFile, Rulebook
 from ..textfile import read_text
 from .explain import warnings_about
@@ -60,6 +60,7 @@ def _keep(table: Table, place: str) -> float | None:
     # Pruning cannot be undone, and "18m" is more likely meant as months than as minutes.
     if keep is None or keep < _DAY:
         raise SetupError(
-            f'{place}: keep is {typed!r}. Give a day or more, in days or weeks, such as "400d" or "52w".'
+            f"{place}: keep is {quoted(typed)}. "
+            'Give a day or more, in days or weeks, such as "400d" or "52w".'
         )
     return keep

@@ -7,6 +7,7 @@ from ..core.budgets import ZERO, Budget
 from ..core.calls import Call, Unreadable
 from ..core.conditions import Doubt
 from ..core.effects import reasons
+from ..core.errors import quoted
 from ..core.rules import Rule, Rulebook, is_pattern
 from ..core.rulings import choose
 from ..effects.prefixes import ShellLine, fits
@@ -67,7 +68,7 @@ def _why_not(rule: Rule, call: Call) -> str:
     if not rule.is_for(call.asker):
         return f"it is for the asker {' or '.join(rule.askers)}"
     if rule.when is not None and rule.when.test(call) is False:
-        return f"{' '.join(rule.when.text.split())} is false"
+        return f"{quoted(' '.join(rule.when.text.split()), str)} is false"
     if rule.effects and not (call.effects and rule.effects & call.effects.names):
         return "the call has none of its effects"
     if not call.lines:

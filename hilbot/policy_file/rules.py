@@ -7,12 +7,13 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import cast, get_args
 
 from ..core.calls import Call
 from ..core.conditions import NEEDS_CEL, VARIABLES, Condition, Doubt
 from ..core.durations import read_duration
-from ..core.errors import InvalidRequest, SetupError
+from ..core.errors import InvalidRequest, SetupError, quoted
 from ..core.kinds.approval import Approval
 from ..core.policy import DURATIONS, Policy
 from ..core.request import LOCAL_ASKER
@@ -100,7 +101,9 @@ def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
     names = texts_at(table, key, place)
     for name in names:
         if not re.fullmatch(r"[^\s,|]+( [^\s,|]+)*", name) or odd_character(name):
-            raise SetupError(f'{place}: {key} must be {wanted}, not {name!r}. For several, write ["a", "b"].')
+            raise SetupError(
+                f'{place}: {key} must be {wanted}, not {quoted(name)}. For several, write ["a", "b"].'
+            )
         if key == "asker" and "*" in name:
             raise SetupError(f"{place}: asker takes no pattern. List the tokens' names, or leave it out.")
     return names
@@ -109,7 +112,7 @@ def _names(table: Table, key: str, place: str, wanted: str) -> tuple[str, ...]:
 def _effects(table: Table, place: str, *, allowing: bool) -> frozenset[Effect]:
     names, known = texts_at(table, "effect", place), get_args(Effect)
     if unknown := [name for name in names if name not in known]:
-        raise SetupError(f"{place}: {unknown[0]!r} is not an effect. They are {', '.join(known)}.")
+        raise SetupError(f"{place}: {quoted(unknown[0])} is not an effect. They are {', '.join(known)}.")
     if allowing and "other" in names:
         raise SetupError(f"{place}: `other` is all that is unknown, so it cannot be allowed. Use command.")
     return cast(frozenset[Effect], frozenset(names))
@@ -125,8 +128,8 @@ def _prefix(text: str, place: str) -> Words:
     has_odd_letters = not unquoted.isprintable() or re.search("[\u2010-\u2015\u2018-\u201f\u2212]", unquoted)
     if not words or has_odd_letters or re.search(r"[*?;&|<>$`()]|,\s", unquoted):
         raise SetupError(
-            f'{place}: command must be the first words of one command, such as "git push", not {text!a}. '
-            'It takes no wildcard or shell syntax. For several, write ["a", "b"].'
+            f'{place}: command must be the first words of one command, such as "git push", '
+            f'not {quoted(text, ascii)}. It takes no wildcard or shell syntax. For several, write ["a", "b"].'
         )
     return words
 
@@ -137,8 +140,9 @@ def _condition(text: str | None, place: str) -> Condition | None:
             return None if text is None else Condition(text)
     except ValueError as error:
         raise SetupError(
-            f"{place}: when is not a valid condition: {error}. It reads {text!a}. Write CEL over "
-            f"{', '.join(VARIABLES)}, such as \"args.amount <= 50 && args.currency == 'USD'\"."
+            f"{place}: when is not a valid condition: {error}. It reads {quoted(text, ascii)}. "
+            f"Write CEL over {', '.join(VARIABLES)}, "
+            "such as \"args.amount <= 50 && args.currency == 'USD'\"."
         ) from None
 
 
@@ -181,7 +185,7 @@ def check_examples(rule: Rule, table: Table) -> None:
                 problem = "does not match" if expected else "matches"
             else:
                 continue
-            shown = json.dumps(example, ensure_ascii=False, default=str)
+            shown = quoted(example, partial(json.dumps, ensure_ascii=False, default=str))
             raise SetupError(f"{place}: the example {shown} {problem}. Fix the rule or the example.")
 
 

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Collection
 from typing import Any
 
-from ..core.errors import SetupError
+from ..core.errors import SetupError, quoted
 
 Table = dict[str, Any]
 
@@ -18,7 +18,7 @@ def parse(text: str, path: str) -> Table:
         # The line is shown with escapes, as the cause is often a curly quote or an invisible space.
         found = re.search(r"at line (\d+)", str(error))
         lines = text.split("\n")
-        line = f" It reads {lines[int(found[1]) - 1]!a}." if found else ""
+        line = f" It reads {quoted(lines[int(found[1]) - 1], ascii)}." if found else ""
         fix = 'Write name = value, with text in straight quotes: channel = "#prod".'
         raise SetupError(f"{path} is not valid TOML: {error}.{line} {fix}") from None
 
@@ -36,7 +36,7 @@ def refuse_unknown(table: Table, known: Collection[str], place: str) -> None:
         if key not in known:
             close = difflib.get_close_matches(key.lower(), known, n=1)
             fix = f"Did you mean {close[0]}?" if close else f"The keys here are: {', '.join(known)}."
-            raise SetupError(f"{place}: unknown key {key!r}. {fix}")
+            raise SetupError(f"{place}: unknown key {quoted(key)}. {fix}")
 
 
 def text_at(table: Table, key: str, place: str) -> str | None:

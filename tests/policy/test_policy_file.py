@@ -123,3 +123,38 @@ def test_the_starter_files(starter, call, expected):
     assert (ruling.outcome if ruling else next((r.name for r in matches.policies), "asked")).startswith(
         expected
     )
+
+
+LONG = "x" * 6000
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'when = "{"(" * 3000}true{")" * 3000}"',
+        f'when = "{LONG}"',
+        f"when = \"now.getHours('{LONG}') > 1\"",
+        f"when = “{LONG}”",
+        f"{LONG} = 1",
+        f'effect = "{LONG}"',
+        f'command = "{LONG};"',
+        f'asker = "{LONG},"',
+        f'not_match = ["{LONG}"]',
+        f'[audit]\nkeep = "{LONG}"',
+        *(
+            '[[budget]]\nname = "b"\n' + rest.replace("LONG", f'"{LONG}"')
+            for rest in (
+                'limit = LONG\nwindow = "1h"',
+                "limit = 1\nwindow = LONG",
+                'limit = 1\nwindow = "1h"\nsum = LONG',
+                'limit = 1\nwindow = "1h"\nper = LONG',
+            )
+        ),
+    ],
+    ids=lambda line: line.replace(LONG, "x")[-30:],
+)
+def test_an_error_repeats_only_the_start_of_a_long_value(line):
+    with pytest.raises(SetupError, match="…") as refused:
+        read_policy_file(f'[[allow]]\naction = "a"\n{line}')
+
+    assert len(str(refused.value)) < 800
