@@ -18,16 +18,16 @@ oauth_config:
     bot:
       - chat:write        # cards, audit lines and private notices
       - channels:history  # typed replies, in public channels
-      - groups:history    # ... in private channels
-      - im:history        # ... and in DMs
+      - groups:history    # ... and in private channels
+      - im:history        # optional: typed replies in DMs
       - channels:read     # a channel's id from its name, and who can see it
       - groups:read       # the same for private channels
-      - im:write          # opening a DM
+      - im:write          # optional: opening a DM
       - users:read        # telling members from guests, outsiders and bots
-      - usergroups:read   # groups in policies
-      - files:write       # attachments, and text that is too long for a card
+      - usergroups:read   # optional: groups in policies
+      - files:write       # optional: attachments, and text that is too long for a card
       - files:read        # optional: passing people's files on to the agent, and file_deleted
-      - commands          # /hilbot
+      - commands          # optional: /hilbot
 settings:
   socket_mode_enabled: true
   interactivity:

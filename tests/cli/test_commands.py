@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -8,8 +9,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
-from hilbot import SlackHandler, connect
+from hilbot import SetupError, SlackHandler, connect
 from hilbot.sandbox import Sandbox
+from hilbot.slack.client.identity import SCOPES, Identity
 from tests import forked
 from tests.harness import audit, hilbot, kinds
 from tests.processes import START_SECONDS
@@ -117,6 +119,19 @@ async def test_a_database_that_is_not_there_is_not_taken_for_an_empty_one(slack)
     code, _, err = await hilbot("pending")
 
     assert code == 2 and "no hilbot database" in err
+
+
+def test_the_manifest_marks_as_optional_just_the_scopes_that_the_bot_starts_without():
+    optional = set(re.findall(r"- (\S+) +# optional", Path("manifest.yml").read_text()))
+
+    def starts_without(scope):
+        try:
+            Identity("", "", "", "", None, "", "", SCOPES - {scope}).check_scopes()
+        except SetupError:
+            return False
+        return True
+
+    assert len(optional) == 6 and optional == set(filter(starts_without, SCOPES))
 
 
 async def test_the_manifest_is_the_repositorys_and_its_link_holds_it(slack):

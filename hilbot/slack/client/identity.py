@@ -11,9 +11,10 @@ from .api import SlackApi, call_or_explain, missing_scopes
 
 _TEXT = files(__package__).joinpath("manifest.yml").read_text("utf-8")
 
-SCOPES = frozenset(
-    line.split()[1] for line in _TEXT.partition("    bot:\n")[2].partition("settings:")[0].splitlines()
-)
+_SCOPE_LINES = _TEXT.partition("    bot:\n")[2].partition("settings:")[0].splitlines()
+SCOPES = frozenset(line.split()[1] for line in _SCOPE_LINES)
+# An app without these still works, short of the feature that each is for.
+_OPTIONAL_SCOPES = {line.split()[1] for line in _SCOPE_LINES if "# optional:" in line}
 
 
 def manifest(public_url: str | None = None, name: str = "hilbot") -> str:
@@ -38,9 +39,6 @@ def create_link(text: str) -> str:
 
 
 # Checking the tokens at the start, as Bolt and slack_sdk would hang or drop events on bad ones.
-
-# An app without these still works, short of the feature that each is for.
-_OPTIONAL_SCOPES = {"commands", "usergroups:read", "files:write", "files:read", "im:write", "im:history"}
 
 
 @dataclass(frozen=True)
