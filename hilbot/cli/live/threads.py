@@ -16,8 +16,8 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from ...slack.client.api import SlackApi, SlackFailure
 from ...slack.client.identity import Identity
 from ...slack.client.reading import each, patiently
-from ...slack.erasure import words
 from ...slack.outbound.tags import is_own, sent_since
+from ...slack.render.erasure import words
 from ...slack.render.home import Page, draw_home
 from .findings import Finding, Report
 
