@@ -11,12 +11,12 @@ from contextlib import closing, suppress
 from functools import partial
 
 import pytest
-from sqlalchemy import select
 
 from hilbot import AuditEvent
 from hilbot.server.serving import serving
 from hilbot.settings import load_settings
-from hilbot.store import outbox, schema, tokens
+from hilbot.store import outbox, tokens
+from hilbot.store.audit_rows import WHOLE, read
 from hilbot.store.store import Store
 from tests import forked
 
@@ -28,7 +28,7 @@ def opened_store(url=None):
 def audit(type="HIL_DECISION", url=None):
     """The events of one type, or of all with None, in the test's database."""
     with opened_store(url) as store:
-        bodies = store.read(lambda tx: tx.run(select(schema.audit.c.body).order_by("seq")).scalars().all())
+        bodies = [row.body for row in store.read(lambda tx: list(map(read, tx.run(WHOLE.order_by("seq")))))]
     return [event for event in map(AuditEvent.model_validate_json, bodies) if type in (None, event.type)]
 
 

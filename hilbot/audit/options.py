@@ -158,9 +158,7 @@ def _member_id(store: Store, typed: str, everyone: Callable[[], list[Who]], tell
 
 def _everyone(store: Store) -> list[Who]:
     """List the people in the record, once for each name that they have had."""
-    events = (
-        audit_read.read_event(str(row.body)) for row in audit_read.rows(store, audit_read.with_a_person())
-    )
+    events = (audit_read.read_event(row.body) for row in audit_read.rows(store, audit_read.with_a_person()))
     named = {
         (event.person.id, str(name)): None
         for event in events

@@ -11,6 +11,7 @@ from rich.progress import Progress
 from ..core.erasure import NumberSet
 from ..store import audit_read, audit_write
 from ..store.audit_read import in_pages, read_event
+from ..store.audit_rows import Row
 from ..store.audit_write import Columns, columns_of
 from ..store.store import Store
 from .history import AFTER_AN_EDIT, History, Matcher, Rejections, request_of
@@ -46,7 +47,7 @@ class StoredChain:
     def records(self) -> Iterator[Record]:
         """Yield every record, even after a fault, since an investigation needs the rest too."""
         for row in audit_read.rows(self.store, audit_read.between(self._last, self.extent.seq)):
-            record, columns = _split(row)
+            record, columns = _record(row), row[7:]
             self._last, self._count = record.seq, self._count + 1
             hashed = columns_of(record.event) if record.event else _NO_COLUMNS
             if self.fault is None:
@@ -75,7 +76,7 @@ class StoredChain:
         for seq in list(self._chain.unaccounted):
             is_late = self.extent.seq < seq <= self.store.read(audit_write.head)[0]
             rows = audit_read.rows(self.store, audit_read.between(seq - 1, seq)) if is_late else ()
-            whole = (record.event for record, _ in map(_split, rows) if not record.is_altered)
+            whole = (record.event for record in map(_record, rows) if not record.is_altered)
             self._chain.account(seq, next(whole, None))
             self.was_overtaken = True
 
@@ -195,13 +196,13 @@ class Search:
 
     def _read_page(self, seqs: Sequence[int]) -> dict[int, tuple[Record, Part]]:
         """These records, each with the whole of what it is part of."""
-        asked = [_split(row)[0] for row in self._store.read(partial(audit_read.at, seqs=seqs))]
+        asked = [_record(row) for row in self._store.read(partial(audit_read.at, seqs=seqs))]
         ids = {request for record in asked if record.event and (request := request_of(record.event))}
         doubted = {seq for id in ids for seq in self._doubted_of_request.get(id, ())}
         rows = self._store.read(partial(audit_read.of_requests, ids=ids, but=seqs))
         rows += self._store.read(partial(audit_read.at, seqs=doubted - {*seqs, *(row.seq for row in rows)}))
-        others = [_split(row) for row in rows if row.seq <= self._through]
-        damaged = {Columns(*columns).request_id for record, columns in others if record.event is None}
+        others = [(_record(row), row.request_id) for row in rows if row.seq <= self._through]
+        damaged = {id for record, id in others if record.event is None}
 
         by_request: dict[str | None, list[Record]] = defaultdict(list)
         for record in sorted([*asked, *(record for record, _ in others)], key=lambda each: each.seq):
@@ -229,7 +230,7 @@ class Search:
             rows = self._store.read(
                 lambda tx: audit_read.openings_after(tx, end.seq, end.run_id, AFTER_AN_EDIT)
             )
-            later = (_split(row)[0].event for row in rows if row.seq <= self._through)
+            later = (_record(row).event for row in rows if row.seq <= self._through)
             history.follow_edit(filter(None, later))
         return history
 
@@ -247,7 +248,7 @@ class Search:
 
 def matching(store: Store, query: Query) -> Iterator[Record]:
     """The records whose columns meet the query, with no context and no check."""
-    return (_split(row)[0] for row in audit_read.rows(store, _conditions(query)))
+    return (_record(row) for row in audit_read.rows(store, _conditions(query)))
 
 
 def span_of(store: Store, query: Query, through: int) -> range:
@@ -296,12 +297,8 @@ def _with_gaps_joined(parts: Iterable[Part]) -> Iterator[Part]:
         yield History(gap)
 
 
-def _split(row: Sequence[Any]) -> tuple[Record, tuple[Any, ...]]:
-    # By position, which is several times quicker. `str` is for SQLite, where any column can hold bytes.
-    seq, body, salt, digest, previous, hash, permalink, *columns = row
-    body, permalink = str(body), permalink if isinstance(permalink, str) else None
-    record = Record(seq, body, str(salt), str(digest), str(previous), str(hash), permalink, read_event(body))
-    return record, tuple(columns)
+def _record(row: Row) -> Record:
+    return Record(*row[:7], read_event(row.body))
 
 
 def _check_columns(record: Record, columns: tuple[Any, ...], hashed: Columns) -> None:

@@ -11,6 +11,7 @@ from .people import Who
 
 GENESIS = "0" * 64
 PERSON_FACTS = ("full_name", "acted_at")
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION", "HIL_REPORTED", "HIL_NOTE"]
 
@@ -51,7 +52,7 @@ def person_facts(full_name: str | None, typed_at: float | None) -> dict[str, str
 
 
 def canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return _CANONICAL.encode(value)
 
 
 def digest_of(salt: str, body: str) -> str:

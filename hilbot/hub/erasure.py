@@ -14,7 +14,7 @@ from sqlalchemy import Table, select
 from ..core import erasure
 from ..core.access import deciders_of
 from ..core.admin_events import Actor
-from ..core.audit import canonical, digest_of
+from ..core.audit import digest_of
 from ..core.erasure import ERASED, PRUNED, RUNNING_SECONDS, NumberSet, Selection, why_kept
 from ..core.request import Request
 from ..core.timings import timings
@@ -192,7 +192,7 @@ class Plan:
         return "has a file that Slack has yet to show" if is_uploading else None
 
     def _see_record(self, row: Any) -> None:
-        event, selection, unit = read_event(str(row.body)), self.selection, _unit(row)
+        event, selection, unit = read_event(row.body), self.selection, _unit(row)
         if (row.type, row.kind) in (("HIL_NOTE", ERASED), ("HIL_NOTE", PRUNED)):
             if selection.holds(str(event.data.get("reason")) if event else None, row.run_id):
                 self.left.append(f"Record {row.seq} is of an earlier erasure, and the chain needs it.")
@@ -387,8 +387,7 @@ class Eraser:
             assert part.seq is not None
             erasure.extend(ranges, part.seq)
             remains.update(erasure.remains(part.seq, part.at, part.type, part.kind))
-            body = canonical(erasure.blank(part.seq, part.at, part.type, part.kind, number))
-            blanks.append({"number": part.seq, "body": body, "kind": part.kind})
+            blanks.append(erasure.blank(part.seq, part.at, part.type, part.kind, number))
         blank_records(tx, blanks, number)
         return commit.record_admin_event(
             *(tx, self._clock(), selection.kind, self._by),

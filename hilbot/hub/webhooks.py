@@ -162,7 +162,7 @@ def _decided(tx: Tx, seq: int, asker: str | None) -> str | None:
 
 
 def _delivery(tx: Tx, webhook: Webhook, message: WebhookMessage) -> WebhookCall:
-    record = webhooks.record(tx, message.seq)
+    record = audit_write.row_at(tx, message.seq)
     message_id = f"msg_{webhook.id}_{message.seq}_{record.hash[:12] if record else 'missing'}"
     if message.payload is not None:
         return WebhookCall(message, message_id, message.payload)

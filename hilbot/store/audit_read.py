@@ -9,11 +9,11 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Executable, Select, func, literal_column, or_, select
+from sqlalchemy import ColumnElement, Executable, Select, func, or_, select
 
 from ..core.audit import GENESIS, AuditEvent, stamp_of
 from ..core.errors import InvalidRequest
-from .audit_write import Columns
+from .audit_rows import IS_ERASED, WHOLE, Row, as_bytes, read
 from .schema import audit, facts, outbox, requests
 from .store import Store
 from .transaction import Tx
@@ -24,10 +24,6 @@ LAST_ERASURE = "last_erasure"  # A fact.
 
 T = TypeVar("T")
 Condition = ColumnElement[bool]
-
-_HASHED = ("seq", "body", "salt", "digest", "previous", "hash")
-_WHOLE = select(*(audit.c[name] for name in (*_HASHED, "permalink", *Columns._fields)))
-_IS_ERASED = audit.c.salt == literal_column("''")  # As its partial index has it.
 
 
 @dataclass(frozen=True)
@@ -41,16 +37,16 @@ class Extent:
 
 def extent(tx: Tx) -> Extent:
     rows = select(func.count()).select_from(audit).correlate(None).scalar_subquery()
-    last = _fetch(tx, select(audit.c.seq, audit.c.hash, rows).order_by(audit.c.seq.desc()).limit(1))
-    return Extent(last[0][0], str(last[0][1]), last[0][2]) if last else Extent(0, GENESIS, 0)
+    last = _fetch(tx, select(audit.c.seq, as_bytes("hash"), rows).order_by(audit.c.seq.desc()).limit(1))
+    return Extent(last[0][0], (last[0][1] or b"").hex(), last[0][2]) if last else Extent(0, GENESIS, 0)
 
 
 def decided_since(tx: Tx, person_id: str, since: float) -> set[str]:
     """Some of the requests that a person has decided in the last moments. Only the chain's end is read."""
     start = select(func.max(audit.c.seq) - _RECENT).correlate(None).scalar_subquery()
     theirs = matching(people=[person_id], kinds=["HIL_DECISION"], since=stamp_of(since))
-    query = select(audit.c.body).where(audit.c.seq > start, audit.c.kind != "refused", *theirs)
-    return {json.loads(body).get("request_id") for (body,) in _fetch(tx, query.limit(PAGE))}
+    query = select(audit.c.request_id).where(audit.c.seq > start, audit.c.kind != "refused", *theirs)
+    return {request_id for (request_id,) in _fetch(tx, query.limit(PAGE))}
 
 
 def matching(
@@ -91,9 +87,8 @@ def numbered(seqs: Collection[int]) -> list[Condition]:
     return [audit.c.seq.in_(seqs)]
 
 
-def rows(store: Store, conditions: Sequence[Condition]) -> Iterator[Any]:
-    """Each has what was hashed, its permalink and then its `Columns`."""
-    return _paged(store, _WHOLE.where(*conditions))
+def rows(store: Store, conditions: Sequence[Condition]) -> Iterator[Row]:
+    return map(read, _paged(store, WHOLE.where(*conditions)))
 
 
 def numbers(store: Store, conditions: Sequence[Condition]) -> Iterator[int]:
@@ -116,16 +111,15 @@ def in_pages(items: Iterable[T]) -> Iterator[list[T]]:
         yield page
 
 
-def at(tx: Tx, seqs: Collection[int]) -> list[Any]:
-    """As `rows` gives them."""
-    queries = (_WHOLE.where(*numbered(page)).order_by(audit.c.seq) for page in in_pages(sorted(seqs)))
-    return [row for query in queries for row in _fetch(tx, query)]
+def at(tx: Tx, seqs: Collection[int]) -> list[Row]:
+    queries = (WHOLE.where(*numbered(page)).order_by(audit.c.seq) for page in in_pages(sorted(seqs)))
+    return [read(row) for query in queries for row in _fetch(tx, query)]
 
 
-def of_requests(tx: Tx, ids: Collection[str], but: Collection[int]) -> list[Any]:
-    """As `rows` gives them, in no order."""
-    query = _WHOLE.where(audit.c.request_id.in_(ids), audit.c.seq.not_in(but))
-    return list(_fetch(tx, query)) if ids else []
+def of_requests(tx: Tx, ids: Collection[str], but: Collection[int]) -> list[Row]:
+    """In no order."""
+    query = WHOLE.where(audit.c.request_id.in_(ids), audit.c.seq.not_in(but))
+    return list(map(read, _fetch(tx, query))) if ids else []
 
 
 def read_event(body: str) -> AuditEvent | None:
@@ -178,15 +172,15 @@ def latest_link(tx: Tx, asker: str, run_id: str) -> str | None:
     return tx.run(select(audit.c.permalink).where(*linked).order_by(audit.c.seq.desc()).limit(1)).scalar()
 
 
-def openings_after(tx: Tx, seq: int, run_id: str, holding: str) -> list[Any]:
-    """As `rows` gives them: the run's openings that hold this text, among the records soon after `seq`."""
+def openings_after(tx: Tx, seq: int, run_id: str, holding: str) -> list[Row]:
+    """The run's openings that hold this text, among the records soon after `seq`."""
     soon = audit.c.run_id == run_id, audit.c.type == "HIL_REQUEST", *between(seq, seq + _RECENT)
-    query = _WHOLE.where(*soon, audit.c.body.contains(holding, autoescape=True))
-    return list(_fetch(tx, query.order_by(audit.c.seq).limit(PAGE)))
+    query = WHOLE.where(*soon, audit.c.rest.contains(holding, autoescape=True))
+    return list(map(read, _fetch(tx, query.order_by(audit.c.seq).limit(PAGE))))
 
 
 def last_erased(tx: Tx) -> int:
-    return tx.run(select(func.max(audit.c.seq)).where(_IS_ERASED)).scalar() or 0
+    return tx.run(select(func.max(audit.c.seq)).where(IS_ERASED)).scalar() or 0
 
 
 def has_any(tx: Tx, conditions: Sequence[Condition]) -> bool:
@@ -198,7 +192,7 @@ def has_erasures(tx: Tx) -> bool:
 
 
 def count_erased(tx: Tx, conditions: Sequence[Condition]) -> int:
-    query = select(func.count()).where(_IS_ERASED, *conditions)
+    query = select(func.count()).where(IS_ERASED, *conditions)
     return int(tx.run(query).scalar_one()) if has_erasures(tx) else 0
 
 

@@ -7,21 +7,23 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
-from ..core.audit import GENESIS, AuditEvent, canonical, digest_of, link, stamp_of
+from ..core.audit import GENESIS, AuditEvent, digest_of, link, stamp_of
 from ..core.wire import LARGE, exceeds
+from . import audit_rows
+from .audit_rows import WHOLE, Row, as_bytes, body_of, rest_of
 from .schema import audit
 from .transaction import Tx
 
 _LONGEST_SHOWN = 8 * LARGE  # With room for an edit, so that content which is not large stays.
-_HEAD = select(audit.c.seq, audit.c.hash).order_by(audit.c.seq.desc()).limit(1)
+_HEAD = select(audit.c.seq, as_bytes("hash")).order_by(audit.c.seq.desc()).limit(1)
 _INSERT = insert(audit)
-_ONE = select(audit.c.body, audit.c.hash).where(audit.c.seq == bindparam("seq"))
-_HASH = select(audit.c.hash).where(audit.c.seq == bindparam("seq"))
+_ONE = WHOLE.where(audit.c.seq == bindparam("seq"))
+_HASH = select(as_bytes("hash")).where(audit.c.seq == bindparam("seq"))
 _INDEXABLE = re.compile(r"[^\x00\ud800-\udfff]{1,200}")
 
 
 class Columns(NamedTuple):
-    """What a row repeats of its event, for searches. `hilbot audit verify` checks them against the body."""
+    """The parts of an event that it is searched by. `hilbot audit verify` checks them against the body."""
 
     at: str
     type: str
@@ -51,12 +53,12 @@ def columns_of(event: AuditEvent) -> Columns:
 
 
 def head(tx: Tx) -> tuple[int, str]:
-    return next(iter(tx.direct(_HEAD).fetchall()), (0, GENESIS))
+    return next(((seq, hash.hex()) for seq, hash in tx.direct(_HEAD).fetchall()), (0, GENESIS))
 
 
 def hash_of(tx: Tx, seq: int) -> str | None:
     """Erasing or pruning a record leaves its hash."""
-    return next((hash for (hash,) in tx.direct(_HASH, seq=seq).fetchall()), None)
+    return next((hash.hex() for (hash,) in tx.direct(_HASH, seq=seq).fetchall()), None)
 
 
 def chain_name(tx: Tx) -> str | None:
@@ -74,28 +76,31 @@ def last_time_before(tx: Tx, seq: int, at: float) -> str:
 def append(tx: Tx, **fields: Any) -> AuditEvent:
     seq, previous = tx.head or head(tx)
     event = AuditEvent(seq=seq + 1, **fields)
-    body, salt = canonical(event.model_dump(mode="json")), secrets.token_hex(16)
-    digest = digest_of(salt, body)
+    rest, columns, salt = rest_of(event.model_dump(mode="json")), columns_of(event), secrets.token_bytes(16)
+    digest = digest_of(salt.hex(), body_of(rest, columns))
     hashed = link(previous, digest)
     tx.direct(
         _INSERT,
         seq=event.seq,
-        **columns_of(event)._asdict(),
-        body=body,
+        **columns._asdict(),
+        rest=rest,
         salt=salt,
-        digest=digest,
-        previous=previous,
-        hash=hashed,
+        digest=bytes.fromhex(digest),
+        previous=bytes.fromhex(previous),
+        hash=bytes.fromhex(hashed),
     )
     tx.head = event.seq, hashed
     tx.events.append(event)
     return event
 
 
+def row_at(tx: Tx, seq: int) -> Row | None:
+    return next(map(audit_rows.read, tx.direct(_ONE, seq=seq).fetchall()), None)
+
+
 def get(tx: Tx, seq: int) -> tuple[AuditEvent, str] | None:
     """A record with its hash, to be announced. A large `shown` is left out."""
-    row = tx.run(_ONE, seq=seq).first()
-    if row is None:
+    if (row := row_at(tx, seq)) is None:
         return None
     event = AuditEvent.model_validate_json(row.body)
     if exceeds(event.shown, _LONGEST_SHOWN):

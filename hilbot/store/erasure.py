@@ -12,7 +12,8 @@ from sqlalchemy import Select, Table, bindparam, delete, func, select, tuple_, u
 
 from ..core.erasure import NO_SALT, PRUNED, Selection
 from ..core.request import Request
-from . import audit_channel, audit_read, erased_names, schema
+from . import audit_channel, audit_read, audit_write, erased_names, schema
+from .audit_rows import HAS_CONTENT, Row, rest_of
 from .requests import HIGHEST_ERASED_CHANGE, is_apart, last_change, remove_content, whole_state
 from .runs import alias_of, hide_id, is_alias, read_deciders
 from .schema import audit, facts, files, left_roots, outbox, requests, runs, threads
@@ -44,20 +45,20 @@ _DAY = 86_400
 _BLANK = (
     update(audit)
     .where(audit.c.seq == bindparam("number"))
-    .values(salt=NO_SALT, run_id="", person_id=None, request_id=None, action=None, asker=None)
+    .values(salt=None, run_id="", person_id=None, request_id=None, action=None, asker=None)
 )
 _OUTLINE = select(
     *(audit.c.request_id, audit.c.seq, audit.c.at, audit.c.type, audit.c.kind),
-    func.length(audit.c.body).label("size"),
-).where(audit.c.salt != NO_SALT)
+    func.length(audit.c.rest).label("size"),
+).where(HAS_CONTENT)
 
 
-def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Any]:
+def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Row]:
     """Those that have content."""
     of_run = [] if run_id is None else [audit.c.run_id == run_id]
     # With two lower bounds, SQLite would start every page from the first.
     span = audit_read.between(after or None, through)
-    return audit_read.rows(store, [*span, audit.c.salt != NO_SALT, *of_run])
+    return audit_read.rows(store, [*span, HAS_CONTENT, *of_run])
 
 
 def outlines(tx: Tx, seqs: Collection[int]) -> list[Any]:
@@ -80,21 +81,22 @@ def request_sizes(tx: Tx, ids: Collection[str]) -> dict[str, int]:
 
 
 def with_content(tx: Tx, seqs: Collection[int]) -> set[int]:
-    return set(tx.run(select(audit.c.seq).where(audit.c.seq.in_(seqs), audit.c.salt != NO_SALT)).scalars())
+    return set(tx.run(select(audit.c.seq).where(audit.c.seq.in_(seqs), HAS_CONTENT)).scalars())
 
 
 def blank_records(tx: Tx, blanks: Sequence[Mapping[str, Any]], erasure: int) -> None:
-    """Each has the record's `number`, and its new `body` and `kind`."""
+    """Each is the event that takes a record's place."""
     if blanks:
-        tx.connection.execute(_BLANK, blanks)
+        changes = [{"number": each["seq"], "kind": each["kind"], "rest": rest_of(each)} for each in blanks]
+        tx.connection.execute(_BLANK, changes)
         _set_fact(tx, audit_read.LAST_ERASURE, erasure)
 
 
 def was_erased_on_request(tx: Tx, seq: int) -> bool:
-    body = tx.run(select(audit.c.body).where(audit.c.seq == seq, audit.c.salt == NO_SALT)).scalar()
-    if body is None:
+    if (row := audit_write.row_at(tx, seq)) is None or row.salt != NO_SALT:
         return False
-    kind = tx.run(select(audit.c.kind).where(audit.c.seq == json.loads(body)["data"]["erased_by"])).scalar()
+    erasure = json.loads(row.body)["data"]["erased_by"]
+    kind = tx.run(select(audit.c.kind).where(audit.c.seq == erasure)).scalar()
     return kind != PRUNED
 
 

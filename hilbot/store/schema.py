@@ -166,7 +166,7 @@ inbox = Table(
     Column("request_id", Text),
 )
 
-# `body` is the event's canonical JSON. The columns that `audit_write.Columns` names repeat parts of it.
+# `audit_rows` says how a record is laid out in its row.
 audit = Table(
     "hilbot_audit",
     metadata,
@@ -176,23 +176,23 @@ audit = Table(
     Column("kind", Text, nullable=False),
     Column("run_id", Text, nullable=False),
     Column("person_id", Text),
-    Column("body", Text, nullable=False),
-    Column("salt", Text, nullable=False),
-    Column("digest", Text, nullable=False),
-    Column("previous", Text, nullable=False),
-    Column("hash", Text, nullable=False),
+    Column("request_id", Text),
+    Column("action", Text),
+    Column("asker", Text),
+    Column("salt", LargeBinary),  # Null once the record is erased.
+    Column("digest", LargeBinary, nullable=False),
+    Column("previous", LargeBinary, nullable=False),
+    Column("hash", LargeBinary, nullable=False),
     # Where its line is in Slack. These come later, so they are outside the hash.
     Column("thread_ts", Text),
     Column("message_ts", Text),
     Column("permalink", Text),
-    Column("request_id", Text),
-    Column("action", Text),
-    Column("asker", Text),
+    Column("rest", Text, nullable=False),  # Last, so that SQLite need not read through it for another column.
     Index("hilbot_audit_by_run", "run_id", "seq"),
     Index("hilbot_audit_by_request", "request_id", info={"where": "request_id IS NOT NULL"}),
     Index("hilbot_audit_by_action", "action", "seq", info={"where": "action IS NOT NULL"}),
     Index("hilbot_audit_by_asker", "asker", "seq", info={"where": "asker IS NOT NULL"}),
-    Index("hilbot_audit_erased", "seq", info={"where": "salt = ''"}),
+    Index("hilbot_audit_erased", "seq", info={"where": "salt IS NULL"}),
 )
 
 leases = Table(

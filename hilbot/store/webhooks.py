@@ -6,13 +6,12 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
-from .schema import audit, webhook_outbox, webhooks
+from .schema import webhook_outbox, webhooks
 from .transaction import Tx
 
 # Built once, as the audit feed takes every record.
 _PROGRESS = select(webhooks).where(webhooks.c.id == bindparam("webhook"))
 _CHANGE = update(webhooks).where(webhooks.c.id == bindparam("webhook"))
-_RECORD = select(audit).where(audit.c.seq == bindparam("seq"))
 _ADD = insert(webhook_outbox)
 _IS_ITS_OWN = webhook_outbox.c.webhook == bindparam("webhook")
 _WAITING = select(webhook_outbox).where(_IS_ITS_OWN).limit(bindparam("most"))
@@ -53,10 +52,6 @@ def progress(tx: Tx, webhook: str) -> WebhookState | None:
 
 def change(tx: Tx, webhook: str, **values: Any) -> None:
     tx.run(_CHANGE, webhook=webhook, **values)
-
-
-def record(tx: Tx, seq: int) -> Any:
-    return tx.run(_RECORD, seq=seq).first()
 
 
 def add(tx: Tx, webhook: str, message: WebhookMessage) -> None:

@@ -7,12 +7,13 @@ from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import select, text, update
+from sqlalchemy import text, update
 
 from hilbot import ApprovalDenied, Policy, SlackHandler, Supervisor, connect, require_approval
 from hilbot.core.audit import GENESIS, digest_of, link
 from hilbot.hub import tallies
 from hilbot.store import audit_write, outbox
+from hilbot.store.audit_rows import WHOLE, read
 from hilbot.store.schema import audit
 from tests.harness import opened_store
 
@@ -65,11 +66,12 @@ def rehash(first=1, last=10**9):
 
     def work(tx):
         previous = GENESIS
-        for row in tx.run(select(audit).order_by(audit.c.seq)).all():
+        for row in map(read, tx.run(WHOLE.order_by(audit.c.seq)).all()):
             if first <= row.seq <= last:
                 digest = digest_of(row.salt, row.body)
                 values = {"digest": digest, "previous": previous, "hash": link(previous, digest)}
-                tx.run(update(audit).where(audit.c.seq == row.seq).values(values))
+                as_bytes = {name: bytes.fromhex(value) for name, value in values.items()}
+                tx.run(update(audit).where(audit.c.seq == row.seq).values(as_bytes))
                 previous = values["hash"]
             else:
                 previous = row.hash

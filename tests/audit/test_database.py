@@ -6,8 +6,8 @@ from hilbot.audit.stored import StoredChain
 from tests.audit.making import append, event, rehash, sql
 from tests.harness import opened_store
 
-CHANGE_4 = "UPDATE hilbot_audit SET body = replace(body, '400', '401') WHERE seq = 4"
-COLUMNS = "at, type, kind, run_id, person_id, action, asker, body, salt, digest, previous, hash"
+CHANGE_4 = "UPDATE hilbot_audit SET rest = replace(rest, '400', '401') WHERE seq = 4"
+COLUMNS = "at, type, kind, run_id, person_id, action, asker, rest, salt, digest, previous, hash"
 
 
 def copy_of(seq, to):
@@ -32,11 +32,17 @@ def test_an_untouched_chain_verifies_and_says_what_it_cannot_show(stored_anywher
 
 def test_a_change_to_any_column_names_its_record(stored_anywhere, audit):
     for column in COLUMNS.split(", "):
-        sql(f"UPDATE hilbot_audit SET {column} = {column} || '0' WHERE seq = 4")
+        sql(
+            "CREATE TABLE good AS SELECT * FROM hilbot_audit WHERE seq = 4",
+            f"UPDATE hilbot_audit SET {column} = {column} || '0' WHERE seq = 4",
+        )
         code, out, _ = audit("verify")
         assert (code, out[:28]) == (1, "FAILED: Record 4 was changed"), column
 
-        sql(f"UPDATE hilbot_audit SET {column} = substr({column}, 1, length({column}) - 1) WHERE seq = 4")
+        sql(
+            f"UPDATE hilbot_audit SET {column} = (SELECT {column} FROM good) WHERE seq = 4")
+        sql("DROP TABLE good"
+        )
         assert audit("verify").code == 0
 
 
@@ -50,6 +56,8 @@ def test_a_change_to_any_column_names_its_record(stored_anywhere, audit):
         ([copy_of(3, to=0)], "Record 0 was inserted"),
         ([copy_of(3, to=8)], "Record 3 was inserted or repeated"),
         (["UPDATE hilbot_audit SET person_id = NULL WHERE seq = 3"], "Record 3 was changed: its `person_id`"),
+        (["UPDATE hilbot_audit SET salt = NULL WHERE seq = 3"], "Record 3 was changed"),
+        (["UPDATE hilbot_audit SET asker = NULL WHERE seq = 3"], "Record 3 was changed"),
         (
             ["UPDATE hilbot_audit SET request_id = 'x' WHERE seq = 3"],
             "Record 3 was changed: its `request_id`",
@@ -66,9 +74,9 @@ def test_the_first_bad_record_is_named(stored_anywhere, audit, statements, findi
     assert finding in out
 
 
-@pytest.mark.parametrize("body", ["x'7b7d'", "CAST(x'ff7b' AS TEXT)", "''", "'[]'", "body || char(10)"])
+@pytest.mark.parametrize("body", ["x'7b7d'", "CAST(x'ff7b' AS TEXT)", "''", "'[]'", "rest || char(10)"])
 def test_a_body_that_is_not_an_event_is_a_finding_and_no_crash(stored, audit, saved, body):
-    sql(f"UPDATE hilbot_audit SET body = {body} WHERE seq = 2")
+    sql(f"UPDATE hilbot_audit SET rest = {body} WHERE seq = 2")
 
     assert audit("verify")[:2] == (
         1,
@@ -77,6 +85,22 @@ def test_a_body_that_is_not_an_event_is_a_finding_and_no_crash(stored, audit, sa
     assert len(audit("list").out.splitlines()) == 8
     assert [audit("export", "--format", format).code for format in ("jsonl", "csv", "html")] == [1, 1, 1]
     assert "Record 2 was changed" in audit("verify", saved(audit("export").out)).out
+
+
+@pytest.mark.parametrize("value", ["7", "'text'", "x''", "x'ff'", "CAST(x'ff' AS TEXT)"])
+def test_a_value_of_another_type_is_a_finding_and_stops_no_writer(stored, audit, value):
+    for column in COLUMNS.split(", "):
+        sql("CREATE TABLE good AS SELECT * FROM hilbot_audit", f"UPDATE hilbot_audit SET {column} = {value}")
+        append(event())
+
+        assert audit("verify").out.startswith("FAILED: Record 1 was changed"), column
+        sql("DELETE FROM hilbot_audit", "INSERT INTO hilbot_audit SELECT * FROM good", "DROP TABLE good")
+
+
+def test_a_column_cannot_be_changed_by_moving_its_value_into_the_rest(stored, audit):
+    sql("""UPDATE hilbot_audit SET rest = '"agent"' || rest, asker = 'other' WHERE seq = 4""")
+
+    assert "Record 4 was changed: its `asker` column" in audit("verify").out
 
 
 def test_a_record_with_its_own_hashes_redone_no_longer_fits_the_next(stored, audit):
@@ -153,7 +177,7 @@ def test_several_checkpoints_narrow_down_a_full_rewrite(stored, audit, saved):
     lines = audit("checkpoint").out
     append(event(data={"comment": "yes"}), event())
     lines += audit("checkpoint").out
-    sql("UPDATE hilbot_audit SET body = replace(body, 'yes', 'no') WHERE seq = 8")
+    sql("UPDATE hilbot_audit SET rest = replace(rest, 'yes', 'no') WHERE seq = 8")
     rehash()
 
     assert audit("verify").code == 0

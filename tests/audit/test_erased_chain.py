@@ -8,11 +8,11 @@ import pytest
 
 from hilbot import SetupError
 from hilbot.audit.stored import StoredChain
-from hilbot.core.audit import canonical
 from hilbot.core.erasure import SearchText, Selection, blank
 from hilbot.hub import erasure as eraser
 from hilbot.policy_file import read_policy_file
 from hilbot.store import vacuum
+from hilbot.store.audit_rows import rest_of
 from tests.audit.erasing import files_holding, tables_holding
 from tests.audit.making import append, event, sql
 from tests.harness import opened_store
@@ -22,8 +22,8 @@ ERASE = ("erase", "--run", "deploy", "--reason", "Asked", "--yes")
 
 def blank_by_hand(seq, kind, erasure):
     at = f"2026-03-0{seq}T12:00:00.000000+00:00"
-    body = canonical(blank(seq, at, "HIL_DECISION", kind, erasure)).replace(":", "\\:")
-    columns = f"body = '{body}', kind = '{kind}', salt = '', run_id = ''"
+    rest = rest_of(blank(seq, at, "HIL_DECISION", kind, erasure)).replace(":", "\\:")
+    columns = f"rest = '{rest}', kind = '{kind}', salt = NULL, run_id = ''"
     columns += ", person_id = NULL, action = NULL, asker = NULL"
     sql(f"UPDATE hilbot_audit SET {columns} WHERE seq = {seq}")
 
@@ -52,7 +52,7 @@ def test_a_filtered_export_has_the_erasure_records_that_it_needs(stored, audit, 
 
 
 def test_a_tampered_record_is_not_erased(stored, audit):
-    sql("UPDATE hilbot_audit SET body = replace(body, '300', '301') WHERE seq = 3")
+    sql("UPDATE hilbot_audit SET rest = replace(rest, '300', '301') WHERE seq = 3")
     assert "Record 3 was tampered with" in audit(*ERASE).out
     assert "Record 3 was changed" in audit("verify").out
 

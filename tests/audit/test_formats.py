@@ -116,7 +116,7 @@ def test_a_report_gathers_runs_that_took_turns_and_escapes_their_text(empty, aud
 
 
 def test_a_report_of_a_broken_chain_says_so(stored, audit):
-    sql("UPDATE hilbot_audit SET body = replace(body, '400', '401') WHERE seq = 4")
+    sql("UPDATE hilbot_audit SET rest = replace(rest, '400', '401') WHERE seq = 4")
 
     code, page, _ = audit("export", "--format", "html")
 

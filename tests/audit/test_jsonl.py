@@ -186,7 +186,7 @@ def test_a_changed_column_hides_nothing_from_an_export(stored, audit):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE hilbot_audit SET body = replace(body, 'refund', 'other') WHERE seq = 4",
+        "UPDATE hilbot_audit SET rest = replace(rest, 'pay', 'other') WHERE seq = 4",
         "DELETE FROM hilbot_audit WHERE seq = 4",
     ],
 )
@@ -200,7 +200,7 @@ def test_a_filter_does_not_launder_a_broken_chain(stored, audit, saved, statemen
 
 def test_an_old_export_shows_a_later_rewrite_of_the_database(stored, audit, saved):
     path = saved(audit("export").out)
-    sql("UPDATE hilbot_audit SET body = replace(body, '400', '401') WHERE seq = 4")
+    sql("UPDATE hilbot_audit SET rest = replace(rest, '400', '401') WHERE seq = 4")
     rehash()
 
     assert "Record 4 differs" in audit("verify", path, "--database").out

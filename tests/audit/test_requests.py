@@ -20,9 +20,10 @@ from hilbot.audit.history import History
 from hilbot.audit.query import Query
 from hilbot.audit.records import now
 from hilbot.audit.stored import StoredChain, matching
-from hilbot.core.audit import EventType, canonical
+from hilbot.core.audit import EventType
 from hilbot.core.erasure import blank
 from hilbot.store import audit_read
+from hilbot.store.audit_rows import rest_of
 from tests.audit.making import ALICE, BOB, all_posted, append, event, sql
 from tests.audit.quarter import RULES, a_quarter
 from tests.audit.test_formats import FORMULAS, MARKUP, everywhere
@@ -197,7 +198,21 @@ def test_a_repeat_is_what_its_card_said(empty, audit):
     assert audit("export", "--format", "html").out.count("No. 1</a>, which was rejected") == 1
 
 
-@pytest.mark.parametrize("column", ["request_id", "action", "asker", "run_id"])
+@pytest.mark.parametrize("column", ["request_id", "asker", "run_id"])
+@pytest.mark.parametrize("seqs", [[1], [2], [1, 2]])
+def test_a_record_changed_through_a_column_stays_in_an_export(empty, audit, column, seqs):
+    append(*call("a", APPROVE), *call("b", APPROVE, action="other"))
+    sql(*(f"UPDATE hilbot_audit SET {column} = 'x' WHERE seq = {seq}" for seq in seqs))
+
+    options = ("--run", "deploy", "--asker", "agent", "--action", "pay", "--outcome", "approved")
+    jsonl, page = (audit("export", "--format", format, *options) for format in ("jsonl", "html"))
+
+    assert (jsonl.code, page.code) == (1, 1)
+    assert all(f'"record","seq":{n},' in jsonl.out and f'id="record-{n}"' in page.out for n in seqs)
+    assert page.out.count("This record was changed after it was written.") == len(seqs)
+
+
+@pytest.mark.parametrize("column", ["person_id", "action"])
 @pytest.mark.parametrize("seqs", ["1", "2", "1, 2"])
 def test_a_changed_column_hides_nothing_from_an_export(empty, audit, column, seqs):
     append(*call("a", APPROVE), *call("b", APPROVE, action="other"))
@@ -306,10 +321,10 @@ def test_blank_and_unreadable_records_show_as_such(empty, audit, by):
     events = [*call("a", APPROVE), *call("b", APPROVE), *call("c", APPROVE)]
     append(*events)
     for seq in (1, 2, 4):
-        body = canonical(blank(seq, *(events[seq - 1][name] for name in ("at", "type", "kind")), 9))
-        literal = body.replace(":", r"\:")
-        sql(f"UPDATE hilbot_audit SET salt = '', body = '{literal}' WHERE seq = {seq}")
-    sql("UPDATE hilbot_audit SET body = '' WHERE seq = 5")
+        rest = rest_of(blank(seq, *(events[seq - 1][name] for name in ("at", "type", "kind")), 9))
+        literal = rest.replace(":", r"\:")
+        sql(f"UPDATE hilbot_audit SET salt = NULL, rest = '{literal}' WHERE seq = {seq}")
+    sql("UPDATE hilbot_audit SET rest = '' WHERE seq = 5")
 
     views = [
         audit(*view, "--by", by).out

@@ -33,7 +33,7 @@ def test_slack_confirms_the_chain_and_catches_a_full_rewrite(anywhere, slack, au
     assert "Unverifiable" not in out
 
     sql(
-        "UPDATE hilbot_audit SET body = replace(body, 'Second?', 'Other?')",
+        "UPDATE hilbot_audit SET rest = replace(rest, 'Second?', 'Other?')",
         "UPDATE hilbot_audit SET thread_ts = NULL, message_ts = NULL, permalink = NULL",
     )
     rehash()
@@ -223,7 +223,7 @@ def test_an_export_is_compared_with_slack_without_the_database(slack, audit, sav
     decide(slack, "First?")
     early = audit("export", "--kind", "opened").out
     decide(slack, "Second?")
-    sql("UPDATE hilbot_audit SET body = replace(body, 'First?', 'Other?')")
+    sql("UPDATE hilbot_audit SET rest = replace(rest, 'First?', 'Other?')")
     rehash()
     rewritten = audit("export").out
     monkeypatch.setenv("HILBOT_DATABASE_URL", os.environ["HILBOT_DATABASE_URL"] + ".gone")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from sqlalchemy import select, text
 
 from hilbot.core.request import Request
-from hilbot.store import schema
+from hilbot.store import audit_rows, schema
 from tests.harness import opened_store
 
 _ORIGINALS = {
-    "requests": ("DELETE ON hilbot_requests", "OLD.id, OLD.state"),
-    "records": ("UPDATE OF body ON hilbot_audit", "CAST(OLD.seq AS TEXT), OLD.body"),
+    "requests": ("DELETE", schema.requests),
+    "records": ("UPDATE OF rest", schema.audit),
 }
 _BACKLOG = """SELECT
     (SELECT count(*) FROM hilbot_requests WHERE closed IS NULL) AS "open requests",
@@ -36,16 +36,17 @@ class Stored:
 
     def keep_originals(self) -> None:
         statements = []
-        for name, (change, values) in _ORIGINALS.items():
+        for name, (change, table) in _ORIGINALS.items():
+            columns, values = (", ".join(f"{row}{each.name}" for each in table.c) for row in ("", "OLD."))
             keep = f"BEGIN INSERT INTO erased_{name} VALUES ({values});"
-            statements.append(f"CREATE TABLE erased_{name} (id TEXT, original TEXT)")
+            statements.append(f"CREATE TABLE erased_{name} AS SELECT {columns} FROM {table} LIMIT 0")
             if self._url.startswith("sqlite"):
                 action = f"{keep} END"
             else:
                 function = f"$$ {keep} RETURN NULL; END $$ LANGUAGE plpgsql"
                 statements.append(f"CREATE FUNCTION keep_{name}() RETURNS trigger AS {function}")
                 action = f"EXECUTE FUNCTION keep_{name}()"
-            statements.append(f"CREATE TRIGGER keep_{name} AFTER {change} FOR EACH ROW {action}")
+            statements.append(f"CREATE TRIGGER keep_{name} AFTER {change} ON {table} FOR EACH ROW {action}")
         with opened_store(self._url) as store:
             store.write(lambda tx: [tx.run(text(statement)) for statement in statements])
 
@@ -56,14 +57,17 @@ class Stored:
 
     def erased_requests(self) -> dict[str, dict]:
         rows = self._query("SELECT * FROM erased_requests")
-        return {row.id: _spelt_out(row.original) | {"erased": True} for row in rows}
+        return {row.id: _spelt_out(row.state) | {"erased": True} for row in rows}
 
     def events(self) -> list[dict]:
         """Each as it was written. One that is now blank has `erased`."""
-        rows = self._query("SELECT * FROM erased_records")
-        erased = {int(row.id): json.loads(row.original) | {"erased": True} for row in rows}
-        rows = self._query("SELECT seq, body, hash FROM hilbot_audit ORDER BY seq")
+        erased = {row.seq: json.loads(row.body) | {"erased": True} for row in self._records("erased_records")}
+        rows = self._records("hilbot_audit")
         return [(erased.get(row.seq) or json.loads(row.body)) | {"hash": row.hash} for row in rows]
+
+    def _records(self, table: str) -> list[audit_rows.Row]:
+        columns = ", ".join(audit_rows.WHOLE.selected_columns.keys())
+        return [audit_rows.read(row) for row in self._query(f"SELECT {columns} FROM {table} ORDER BY seq")]
 
     def guarded_runs(self) -> set[str]:
         return {row.id for row in self._query("SELECT id FROM hilbot_runs WHERE deciders IS NOT NULL")}

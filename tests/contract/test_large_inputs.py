@@ -51,7 +51,7 @@ async def test_votes_claims_and_reports_do_not_copy_the_arguments(slack, anyone)
     size = 2 * len(ROWS)
     assert stored(schema.requests.c.state) < 5000
     assert size < stored(schema.contents.c.content) < size + 5000
-    assert size < stored(schema.audit.c.body) < size + 10_000
+    assert size < stored(schema.audit.c.rest) < size + 10_000
 
 
 async def test_an_edit_is_recorded_whole_and_can_be_found_and_erased(slack, anyone):

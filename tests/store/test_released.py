@@ -19,7 +19,7 @@ from aiohttp.test_utils import RawTestServer
 
 from hilbot import ApprovalUsed, Conflict, RunStopped, connect
 from hilbot.core.webhooks import Webhook
-from hilbot.store import audit_channel
+from hilbot.store import audit_channel, audit_read
 from tests.harness import Clock, audit, hilbot, opened_store
 from tests.store.released import controls
 from tests.store.released.history import SECRET, Agent, Trip, sql
@@ -51,12 +51,21 @@ def on_each(dumps):
 
 
 def chain():
-    return sql("SELECT seq, body, hash FROM hilbot_audit ORDER BY seq")
+    with opened_store() as store:
+        return [row[:7] for row in audit_read.rows(store, [])]
+
+
+def released_chain():
+    return sql("SELECT seq, body, salt, digest, previous, hash, permalink FROM hilbot_audit ORDER BY seq")
+
+
+def hashed(records):
+    return [record[:6] for record in records]
 
 
 @on_each(DUMPS)
 async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, restored):
-    recorded = chain()
+    recorded = hashed(released_chain())
 
     async with connect() as connection:
         agent = Agent(connection)
@@ -73,7 +82,7 @@ async def test_a_released_database_opens_whole_and_its_requests_go_on(slack, res
         await slack.bob.click(await slack.card("Second draft"), "Continue")
         assert ((await deploying).by, await reviewing) == (("UALICE", "UBOB"), "Second draft")
 
-    assert chain()[: len(recorded)] == recorded
+    assert hashed(chain())[: len(recorded)] == recorded
     assert len(audit(None)) == len(chain())
     assert (await hilbot("audit", "verify"))[0] == 0
 
@@ -140,7 +149,7 @@ async def delivered(restored, tmp_path, monkeypatch):
 
 @on_each(CONTROLS)
 async def test_grants_stops_batches_files_webhooks_and_erasures_go_on(slack, delivered):
-    recorded, clock = chain(), Clock()
+    recorded, clock = hashed(released_chain()), Clock()
     [(expiry,)] = sql("SELECT due_at FROM hilbot_grants")
     clock.skipped = expiry - 1800 - clock()
 
@@ -160,7 +169,7 @@ async def test_grants_stops_batches_files_webhooks_and_erasures_go_on(slack, del
         assert (await publishing).arguments == {"text": controls.LONG_TEXT}
         await slack.until(lambda: {"granted", "files", "batch"} <= set(delivered))
 
-    assert chain()[: len(recorded)] == recorded
+    assert hashed(chain())[: len(recorded)] == recorded
     assert (await hilbot("audit", "verify"))[0] == 0
 
 
