@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import Any
@@ -23,6 +24,8 @@ def main() -> None:
 
         if (options := read_options(sys.argv[2:])) is not None:
             code = answer(options, _hooks_client)
+            if "hilbot.cli" not in sys.modules:  # Only the whole client leaves anything to flush or close.
+                os._exit(code)
             gc.freeze()
             sys.exit(code)
         try:

@@ -43,7 +43,7 @@ def test_a_lead_is_found_by_its_hints_wherever_a_whole_search_finds_it(joint):
     lines = [each if isinstance(each, str) else json.dumps(each) for each in values]
     whole = joint.join([*lines, *SECRETS])
 
-    for hints, pattern in shapes._AFTER_A_LEAD.items():
+    for hints, pattern in [*shapes._AFTER_A_LEAD.items(), (shapes._TOKEN_HINTS, shapes._TOKEN)]:
         found = [each.span() for each in matches(pattern, whole, hints)]
         assert found, hints
         assert found == [each.span() for each in pattern.finditer(whole)]
@@ -51,6 +51,36 @@ def test_a_lead_is_found_by_its_hints_wherever_a_whole_search_finds_it(joint):
     assert [each.span() for each in filter(text._names_a_secret, hinted)] == [
         each.span() for each in filter(text._names_a_secret, every)
     ]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        *("xoxb-", "xoxe.xoxp-", "xapp-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"),
+        *("sk-", "sk_live_", "rk_test_", "whsec_", "AIza", "ya29.", "hf_", "npm_", "gsk_", "pypi-Ag", "hvs."),
+        *(
+            "hvb.",
+            "dckr_pat_",
+            r"hf\_",
+            r"sk\_live\_",
+            f"SG.{'A1' * 11}.",
+            "eyJA1A1A1A1.A1A1A1A1.",
+            "AKIA",
+            "ASIA",
+        ),
+    ],
+)
+def test_each_kind_of_token_has_a_hint(start):
+    token = start + "Z9" * (8 if start.endswith("IA") else 16)
+
+    assert mask_text(token) == MASK
+    assert mask_text("\n" * STRETCH + token) == "\n" * STRETCH + MASK
+
+
+def test_each_program_is_found_by_each_of_its_names():
+    for program in shapes._PROGRAMS:
+        for name in program.names:
+            assert program in shapes._named_in(f"{' ' * (STRETCH - 5)}/bin/{name} x"), name
 
 
 def test_a_long_text_with_no_secret_is_searched_once(monkeypatch):

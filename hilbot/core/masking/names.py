@@ -151,7 +151,7 @@ def describes_a_secret(name: str, value: JsonValue) -> bool:
 
 def names_of_secrets(action: str, arguments: Mapping[str, JsonValue]) -> list[str]:
     """The arguments that say which secret an action such as `delete_secret` is for."""
-    if not _NEEDS_NO_VALUE.search(snake_case(action)):
+    if "secret" not in action.lower() or not _NEEDS_NO_VALUE.search(snake_case(action)):
         return []
     return [
         name

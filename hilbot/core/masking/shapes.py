@@ -1,8 +1,10 @@
 """Secrets that are known by their own shape, or by what leads up to them."""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 
-from .patterns import Hints, has_hint, lazy_pattern, matches, replaced
+from .patterns import STRETCH, Hints, has_hint, lazy_pattern, replaced
 
 MASK = "[masked]"
 # The most that one mask covers in free text. It is no variable, path or substitution.
@@ -29,6 +31,11 @@ _TOKEN = lazy_pattern(
       | (?<![_-])eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+
     )""",
     re.VERBOSE,
+)
+_TOKEN_HINTS = (
+    *("xox", "xapp-", "ghp", "gho", "ghu", "ghs", "ghr", "github_pat_", "glpat-", "sk-", "k_live", "k_test"),
+    *("whsec", "akia", "asia", "aiza", "ya29.", "hf_", "npm_", "gsk_", "pypi-ag", "hvs.", "hvb."),
+    *("dckr_pat_", "sg.", "eyj", "\\_"),
 )
 _GAP = r"(?:\s|\\[rn])"
 _NOT_A_COMMAND = r"(?=[a-z/]*+[A-Z0-9+=])"
@@ -76,7 +83,7 @@ def mask_shapes(text: str) -> str:
         for hints, pattern in _AFTER_A_LEAD.items():
             if has_hint(text, hints):  # Which also spares compiling the others.
                 text = replaced(pattern, lambda found: found[1] + MASK, text, hints)
-    return replaced(_TOKEN, lambda _: MASK, text)
+    return replaced(_TOKEN, lambda _: MASK, text, _TOKEN_HINTS) if has_hint(text, _TOKEN_HINTS) else text
 
 
 # Passwords on the command lines of well-known programs, where only the program says what a flag means.
@@ -89,92 +96,136 @@ _NAME = r"""["']?[\w.@+-]{1,128}+["']?"""
 _ACCOUNT = rf"(?:{_QUOTED}|[\w.@$\\-]{{1,128}}+)"
 _NO_SWITCH = r"(?![/*])"  # `/delete` must stay readable, and `*` asks for the password.
 
-# For each program, what comes just before the secret.
-_LEADS = {
-    r"curl": rf"(?:-[A-Za-z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =]){_LOGIN}:",
-    r"mysql(?:dump|admin|import|check|sh)?|mariadb(?:-dump|-admin)?": r"-p",
-    r"mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login": r"-p ",
-    r"sshpass(?= -p)": r"(?<=sshpass )-p ?",
-    r"redis-cli": r"(?:-a|--pass) ",
-    r"sqlcmd|bcp|unzip|zip|ipmitool|mosquitto_[ps]ub": r"-P ",
-    r"7za?|unrar|rar": r"-p",
-    r"sqlplus|expdp|impdp": r"\w{1,128}+/(?=[^\s/.]++(?:\s|\Z)|[^\s/@]++@)",
-    r"htpasswd": rf"-(?=[A-Za-z]{{0,6}}b)(?:(?=[A-Za-z]{{0,6}}n)\w++|\w++ [\w./~-]++) {_NAME} ",
-    r"rabbitmqctl": rf"(?:add_user|change_password) {_NAME} ",
-    r"vault(?= login)": r"login (?=[sb]\.\w)",
-    r"lftp": rf"-u {_LOGIN},",
-    r"nmcli": r"(?:password|wifi-sec\.psk) ",
-    r"ldap(?:search|add|modify|delete)": r"-w ",
-    r"smbclient": rf"-U ?{_LOGIN}%",
-    r"openssl": r"(?:-pass(?:in|out|word)? pass:|-k )",
-    r"keytool|jarsigner": r"-(?:src|dest)?(?:store|key)pass ",
-    r"(?i:net(?:\.exe)?(?= user ))": rf"(?<=(?i:net|exe) )(?i:user) (?:/\w++ )?{_ACCOUNT} {_NO_SWITCH}",
-    r"(?i:net(?:\.exe)?(?= use ))": rf"(?:\\\\\S++(?: /(?i:u|user):\S++)?|/(?i:u|user):\S++) {_NO_SWITCH}",
-    r"(?i:dsadd|dsmod)": rf"-pwd {_NO_SWITCH}",
-    r"(?:vnc|smb)?passwd": r"<<< ?",
-    r"(?i:cmdkey)": r"/(?i:pass):",
-    r"(?i:schtasks)": r"/(?i:r?p) ",
-    r"(?i:signtool)": r"/p ",
-    r"(?i:psexec(?:64)?(?:\.exe)?)": r"-u \S++ -p ",
-    r"(?i:ConvertTo-SecureString)": r"(?:-String |(?<=SecureString ))",
-    r"[wx]freerdp3?": r"/p:",
-    r"snmp(?:bulk)?(?:walk|get|getnext|set|table|trap|inform|status)": r"-[cAX] ?",
-    r"cqlsh|cypher-shell|beeline|rdesktop|rabbitmqadmin|couchbase-cli|useradd|usermod|evil-winrm"
-    r"|(?:cf|skopeo|buildah|nerdctl|oras|crane) login|twine upload|racadm": r"-p ",
-    r"ssh-keygen": r"-[NP] ?",
-    r"gpg2?": r"--passphrase ",
-    r"mount(?:\.cifs)?": r"-o (?:[^\s,]{1,128}+,){0,20}?pass=",
-    r"nodetool|plink|pscp|psftp|putty": r"-pw ",
-    r"osql|isql|tsql|zipcloak": r"-P ?",
-    r"(?:valkey|keydb)-cli": r"(?:-a|--pass) ",
-    r"ldap(?:passwd|whoami|compare|modrdn)|slappasswd": r"-[was] ",
-    r"security(?= (?:add-\w+-password))": r"-w ",
-    r"security(?= (?:unlock|create)-keychain)": r"-p ",
-    r"security(?= import)": r"-P ",
-    r"rpcclient|smbget|smbcacls": rf"-U ?{_LOGIN}%",
-    r"wpa_passphrase": rf"(?<=wpa_passphrase ){_ACCOUNT} ",
-    r"mosquitto_passwd": rf"-b [\w./~-]++ {_NAME} ",
-    r"mysqladmin": r"password ",
-    r"neo4j-admin": r"set-initial-password ",
-    r"https?(?= -)": rf"(?:-a |--auth[ =]){_LOGIN}:",
-    r"gh secret set": r"(?:-b|--body)[ =]",
-    r"aws configure set|(?:npm|yarn|pnpm) config set|git config": rf"{_SETTING} ",
-}
 _BEFORE_A_HOST = r"[\w#$!%^*+-]++"  # In `scott/tiger@prod`, the database must stay readable.
 # In `docker run --name mongo -p 80:80`, the flag is not mongo's.
 _PORTS = r"""(?:[\d.]{7,15}:)?[\d-]{1,11}:[\d-]{1,11}(?:/(?:tcp|udp))?(?![^\s"'])"""
 # After a flag such as find's -name, the word is no program.
 _START = r"(?<![\w.-])(?<!-name )(?<!-user )"
-_ANY_PROGRAM = lazy_pattern(rf"(?<![\w.-])(?=\w[\w.-]*+ )(?=(?:{'|'.join(_LEADS)}) ).")
-_NAMES = [lazy_pattern(rf"(?:{program}) ") for program in _LEADS]
-_PROGRAMS = [
-    (
-        lazy_pattern(rf"{_START}(?:{program}) {_REST_OF_COMMAND}"),
+
+
+class _Program:
+    """`lead` comes just before the secret. `names` are plain text in small letters.
+
+    `then` is a pattern for what must follow the name.
+    """
+
+    def __init__(
+        self, names: str, lead: str, *, then: str = "", any_case: bool = False, secret: str = WORD
+    ) -> None:
+        self.names, self._lead, self._secret = names.split("|"), lead, secret
+        self._then, self._flags = then, "i" if any_case else ""
+
+    def mask(self, text: str) -> str:
+        command, secret = self._patterns
+        return replaced(command, lambda line: replaced(secret, _after_lead, line[0]), text)
+
+    @cached_property
+    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        name = rf"(?{self._flags}:(?:{'|'.join(map(re.escape, self.names))}) (?={self._then}))"
+        secret = rf"""(?<=\s)(?P<lead>{self._lead}["']?)(?!-|{_PORTS}){self._secret}"""
         # Quoted text is passed over, as it is an argument and holds no flags: `mysql -e "SELECT -price"`.
-        lazy_pattern(rf"""(?<=\s)(?P<lead>{lead}["']?)(?!-|{_PORTS}){word}|(?<=\s)(?:{_QUOTED})"""),
-    )
-    for program, lead in _LEADS.items()
-    for word in [_BEFORE_A_HOST if program.startswith("sqlplus") else WORD]
+        return re.compile(f"{_START}{name}{_REST_OF_COMMAND}"), re.compile(rf"{secret}|(?<=\s)(?:{_QUOTED})")
+
+
+_PROGRAMS = [
+    _Program("curl", rf"(?:-[A-Za-z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =]){_LOGIN}:"),
+    _Program(
+        "mysql|mysqldump|mysqladmin|mysqlimport|mysqlcheck|mysqlsh|mariadb|mariadb-dump|mariadb-admin", "-p"
+    ),
+    _Program(
+        "mongo|mongosh|mongodump|mongorestore|mongoexport|mongoimport"
+        "|docker login|podman login|az login|oc login|helm registry login",
+        "-p ",
+    ),
+    _Program("sshpass", r"(?<=sshpass )-p ?", then="-p"),
+    _Program("redis-cli", r"(?:-a|--pass) "),
+    _Program("sqlcmd|bcp|unzip|zip|ipmitool|mosquitto_pub|mosquitto_sub", "-P "),
+    _Program("7z|7za|unrar|rar", "-p"),
+    _Program("sqlplus|expdp|impdp", r"\w{1,128}+/(?=[^\s/.]++(?:\s|\Z)|[^\s/@]++@)", secret=_BEFORE_A_HOST),
+    _Program("htpasswd", rf"-(?=[A-Za-z]{{0,6}}b)(?:(?=[A-Za-z]{{0,6}}n)\w++|\w++ [\w./~-]++) {_NAME} "),
+    _Program("rabbitmqctl", rf"(?:add_user|change_password) {_NAME} "),
+    _Program("vault", r"login (?=[sb]\.\w)", then="login"),
+    _Program("lftp", rf"-u {_LOGIN},"),
+    _Program("nmcli", r"(?:password|wifi-sec\.psk) "),
+    _Program("ldapsearch|ldapadd|ldapmodify|ldapdelete", "-w "),
+    _Program("smbclient", rf"-U ?{_LOGIN}%"),
+    _Program("openssl", r"(?:-pass(?:in|out|word)? pass:|-k )"),
+    _Program("keytool|jarsigner", r"-(?:src|dest)?(?:store|key)pass "),
+    _Program(
+        "net|net.exe",
+        rf"(?<=(?i:net|exe) )(?i:user) (?:/\w++ )?{_ACCOUNT} {_NO_SWITCH}",
+        then="user ",
+        any_case=True,
+    ),
+    _Program(
+        "net|net.exe",
+        rf"(?:\\\\\S++(?: /(?i:u|user):\S++)?|/(?i:u|user):\S++) {_NO_SWITCH}",
+        then="use ",
+        any_case=True,
+    ),
+    _Program("dsadd|dsmod", rf"-pwd {_NO_SWITCH}", any_case=True),
+    _Program("passwd|vncpasswd|smbpasswd", r"<<< ?"),
+    _Program("cmdkey", r"/(?i:pass):", any_case=True),
+    _Program("schtasks", r"/(?i:r?p) ", any_case=True),
+    _Program("signtool", "/p ", any_case=True),
+    _Program("psexec|psexec64|psexec.exe|psexec64.exe", r"-u \S++ -p ", any_case=True),
+    _Program("convertto-securestring", r"(?:-String |(?<=SecureString ))", any_case=True),
+    _Program("wfreerdp|wfreerdp3|xfreerdp|xfreerdp3", "/p:"),
+    _Program(
+        "|".join(
+            f"snmp{bulk}{verb}"
+            for bulk in ("", "bulk")
+            for verb in ("walk", "get", "getnext", "set", "table", "trap", "inform", "status")
+        ),
+        r"-[cAX] ?",
+    ),
+    _Program(
+        "cqlsh|cypher-shell|beeline|rdesktop|rabbitmqadmin|couchbase-cli|useradd|usermod|evil-winrm"
+        "|cf login|skopeo login|buildah login|nerdctl login|oras login|crane login|twine upload|racadm",
+        "-p ",
+    ),
+    _Program("ssh-keygen", r"-[NP] ?"),
+    _Program("gpg|gpg2", "--passphrase "),
+    _Program("mount|mount.cifs", r"-o (?:[^\s,]{1,128}+,){0,20}?pass="),
+    _Program("nodetool|plink|pscp|psftp|putty", "-pw "),
+    _Program("osql|isql|tsql|zipcloak", r"-P ?"),
+    _Program("valkey-cli|keydb-cli", r"(?:-a|--pass) "),
+    _Program("ldappasswd|ldapwhoami|ldapcompare|ldapmodrdn|slappasswd", r"-[was] "),
+    _Program("security", "-w ", then=r"add-\w+-password"),
+    _Program("security", "-p ", then=r"(?:unlock|create)-keychain"),
+    _Program("security", "-P ", then="import"),
+    _Program("rpcclient|smbget|smbcacls", rf"-U ?{_LOGIN}%"),
+    _Program("wpa_passphrase", rf"(?<=wpa_passphrase ){_ACCOUNT} "),
+    _Program("mosquitto_passwd", rf"-b [\w./~-]++ {_NAME} "),
+    _Program("mysqladmin", "password "),
+    _Program("neo4j-admin", "set-initial-password "),
+    _Program("http|https", rf"(?:-a |--auth[ =]){_LOGIN}:", then="-"),
+    _Program("gh secret set", r"(?:-b|--body)[ =]"),
+    _Program("aws configure set|npm config set|yarn config set|pnpm config set|git config", rf"{_SETTING} "),
 ]
+_NAMES = [(name.partition(" ")[0], f"{name} ", program) for program in _PROGRAMS for name in program.names]
+_FIRST_WORDS = frozenset(first for first, _, _ in _NAMES)
+_LONGEST_WORD = max(map(len, _FIRST_WORDS))
+_PROGRAM_WORD = lazy_pattern(r"[a-z0-9_.-]+")
 _SINGLE_WORD = lazy_pattern(r"""[^\s'";|&]++""")
 
 
 def mask_commands(text: str) -> str:
-    for position in _named_in(text) if " " in text else ():
-        text = _mask_in(text, *_PROGRAMS[position])
+    for program in _named_in(text.lower()) if " " in text else ():
+        text = program.mask(text)
     return text
 
 
-def _named_in(text: str) -> list[int]:
-    """The positions of the programs that are worth a search."""
-    named: set[int] = set()
-    for found in matches(_ANY_PROGRAM, text):
-        named.update(position for position, name in enumerate(_NAMES) if name.match(text, found.start()))
-    return sorted(named)
-
-
-def _mask_in(text: str, command: re.Pattern[str], secret: re.Pattern[str]) -> str:
-    return replaced(command, lambda line: replaced(secret, _after_lead, line[0]), text)
+def _named_in(lowered: str) -> Iterable[_Program]:
+    """Those whose patterns could match, so that no others are compiled or tried."""
+    words: set[str] = set()
+    for start in range(0, len(lowered), STRETCH):
+        words |= _FIRST_WORDS.intersection(
+            _PROGRAM_WORD.findall(lowered, start, start + STRETCH + _LONGEST_WORD)
+        )
+    if not words:
+        return ()
+    return dict.fromkeys(program for first, name, program in _NAMES if first in words and name in lowered)
 
 
 def _after_lead(found: re.Match[str]) -> str:

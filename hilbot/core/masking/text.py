@@ -1,6 +1,5 @@
 """Masks secrets in free text."""
 
-import hashlib
 import re
 
 from .names import (
@@ -37,6 +36,8 @@ def mask_text(text: str) -> str:
         return text
     if len(text) <= STRETCH:
         return _masked(text)
+    import hashlib  # It loads OpenSSL, which most runs of `hilbot hook` can do without.
+
     key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     if key not in _found_clean and (masked := _masked(text)) != text:
         return masked
