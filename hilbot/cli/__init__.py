@@ -49,7 +49,9 @@ def _app_with(*commands: str) -> typer.Typer:
         help="The way an AI agent asks a person, in Slack.",
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"max_content_width": 120},
         pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # Typer's rich help shows each flag as if it took a `<bool>`.
     )
     for name in commands:
         module = import_module(f".{_MODULES[name]}", __name__)

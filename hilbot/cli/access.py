@@ -61,6 +61,11 @@ def _locate(settings: Settings) -> str:
     if settings.slack_bot_token:
         return asyncio.run(of_this_app())
     found = sorted(state_folder().glob("*.db"))
+    if len(found) != 1 and settings.hilbot_url:
+        raise SetupError(
+            f"This command works on the server's database, which an agent's token for {settings.hilbot_url} "
+            "does not open. Run it where `hilbot serve` runs, or set HILBOT_DATABASE_URL to that database."
+        )
     if len(found) != 1:
         here = f" There are several in {state_folder()}." if found else ""
         raise SetupError(

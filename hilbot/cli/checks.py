@@ -7,7 +7,7 @@ from functools import partial
 
 from ..agent.connection.http import Remote
 from ..bot import setup
-from ..core.errors import HilbotError, Unavailable
+from ..core.errors import HilbotError, SetupError, Unavailable
 from ..core.rules import Rulebook
 from ..core.stops import ALL
 from ..core.webhooks import Webhook
@@ -27,7 +27,7 @@ from ..slack.inbound.gaps import EVENTS_MISSING
 from ..store import audit_read, leases, metadata, outbox, requests, stops
 from ..store.store import Store
 from .access import count_other_sockets, slack_api
-from .team import check_hook, check_policies, installed_options
+from .team import check_hook, check_policies, installed_options, saved_settings
 
 
 class Checks:
@@ -37,11 +37,17 @@ class Checks:
         self._events_are_missing = False
         self._webhooks: tuple[Webhook, ...] = ()
         self._rulebook = Rulebook()
+        self._hooks = [
+            (agent, options)
+            for agent in AGENTS.values()
+            for options in dict.fromkeys(installed_options(agent))
+        ]
         self.failed = False
 
     async def run(self) -> None:
         if self._settings.hilbot_url:
             await self._check("Server", self._server(self._settings.hilbot_url))
+        if self._settings.hilbot_url or any(options.settings for _, options in self._hooks):
             await self._check_hooks()
             if not self._settings.slack_bot_token:
                 return
@@ -56,8 +62,7 @@ class Checks:
             await self._check("Scopes", self._scopes(identity))
             await self._check("Channel", self._channel(workspace))
             await self._check("Policies", self._policies(workspace))
-            if not self._settings.hilbot_url:
-                await self._check_hooks()
+            await self._check_hooks()
             await self._check("Database", self._database(identity))
             for webhook in self._webhooks:
                 await self._check("Webhook", self._webhook(webhook, identity))
@@ -66,12 +71,21 @@ class Checks:
                 self.report("warn", "Events", EVENTS_MISSING)
 
     async def _check_hooks(self) -> None:
-        for agent in AGENTS.values():
-            for options in dict.fromkeys(installed_options(agent)):
-                await self._check("Approvers", self._approvers(agent, options))
+        """Those that are not checked yet."""
+        while self._hooks:
+            await self._check("Approvers", self._approvers(*self._hooks.pop(0)))
 
     async def _approvers(self, agent: Agent, options: Options) -> tuple[str, str]:
-        await check_hook(self._settings, agent, options)
+        settings = saved_settings(options.settings) if options.settings else self._settings
+        try:
+            await check_hook(settings, agent, options)
+        except HilbotError as error:
+            if not options.settings:
+                raise
+            raise SetupError(
+                f"{error} {agent.title}'s hook has its settings in {options.settings}. "
+                "To change them, run `hilbot hook install` again with the right ones set."
+            ) from None
         return "ok", f"someone can approve the commands of {agent.title}"
 
     async def _check(self, name: str, check: Awaitable[tuple[str, str]]) -> None:

@@ -1,5 +1,7 @@
 """Whether anybody could approve, for `hook install` and `doctor`. Nothing is stored or posted."""
 
+import os
+
 from ..agent.connection.http import Remote
 from ..bot import setup
 from ..core.calls import Call
@@ -9,13 +11,14 @@ from ..core.policy import ANY_MEMBER, Policy
 from ..core.protocol import Rehearsal, Run
 from ..core.rules import Rulebook
 from ..core.wire import checked
+from ..hook import settings as hook_settings
 from ..hook.agent_settings import LAYOUTS, entries_in, read_settings
 from ..hook.agents import Agent
 from ..hook.options import Options
 from ..hub.hub import Channel, Workspace
 from ..hub.policies import rehearse
 from ..policy_file import load_policy_file
-from ..settings import Settings, reveal
+from ..settings import Settings, load_settings, reveal
 from ..slack.directory.people import People
 from ..slack.directory.workspace import SlackWorkspace
 from .access import slack_api
@@ -31,6 +34,19 @@ def installed_options(agent: Agent) -> list[Options]:
             continue
         found += [each.options for each in entries if each.event in agent.before_events and each.options]
     return found
+
+
+def saved_settings(path: str) -> Settings:
+    """As the hook finds them. A saved token comes first, as an agent may lack this shell's."""
+    shell = dict(os.environ)
+    try:
+        if "HILBOT_TOKEN" in (saved := hook_settings.read(path)):
+            os.environ.update(saved)
+        hook_settings.load(path)
+        return load_settings()
+    finally:
+        os.environ.clear()
+        os.environ.update(shell)
 
 
 async def check_hook(settings: Settings, agent: Agent, options: Options) -> None:

@@ -16,7 +16,7 @@ class Found(NamedTuple):
 
 def load(recorded: str | None) -> Found:
     """It also sets this process's variables, so that asking a person uses the same."""
-    for name, value in _read(recorded).items() if recorded else ():
+    for name, value in read(recorded).items() if recorded else ():
         os.environ[name] = os.environ.get(name) or value
     env_file = os.environ["HILBOT_ENV_FILE"] = os.environ.get("HILBOT_ENV_FILE") or os.devnull
     if env_file == os.devnull:
@@ -34,7 +34,7 @@ def load(recorded: str | None) -> Found:
     return Found(url, token, channel, files)
 
 
-def _read(path: str) -> dict[str, str]:
+def read(path: str) -> dict[str, str]:
     try:
         with open(path, "rb") as file:
             return {name: str(value) for name, value in json.load(file).items()}

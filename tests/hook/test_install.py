@@ -14,7 +14,7 @@ from hilbot.cli import app
 from hilbot.hook.agent_settings import entries_in, read_settings
 from hilbot.hook.agents import AGENTS
 from hilbot.hook.inspection import inspect_hooks
-from tests.harness import hilbot
+from tests.harness import ServerInThread, hilbot
 
 FILES = {"claude": ".claude/settings.json", "codex": ".codex/config.toml", "gemini": ".gemini/settings.json"}
 OTHERS = {
@@ -222,6 +222,43 @@ async def test_the_doctor_fails_for_it(slack):
     code, out, _ = await hilbot("doctor")
 
     assert code == 2 and "FAIL Hook" in out and out.count("FAIL") == 1
+
+
+async def test_the_doctor_tries_the_token_that_the_hook_saved(slack, monkeypatch):
+    with ServerInThread() as server:
+        monkeypatch.setenv("HILBOT_URL", server.url)
+        monkeypatch.setenv("HILBOT_TOKEN", token := server.token("laptop"))
+        assert (await hilbot("hook", "install"))[0] == 0
+        for name in ("HILBOT_URL", "HILBOT_TOKEN", "HILBOT_CHANNEL", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"):
+            monkeypatch.delenv(name)
+
+        code, out, _ = await hilbot("doctor")
+        assert code == 0 and "someone can approve the commands of Claude Code" in out
+
+        [record] = Path.home().glob(".config/hilbot/hook-*.json")
+        record.write_text(record.read_text().replace(token, "stale"))
+        monkeypatch.setenv("HILBOT_URL", server.url)
+        monkeypatch.setenv("HILBOT_TOKEN", token)
+
+        code, out, _ = await hilbot("doctor")
+        assert code == 2 and "takes the token" in out and f"has its settings in {record}" in out
+
+
+def test_help_shows_no_value_for_a_flag():
+    out = CliRunner().invoke(app, ["hook", "install", "--help"]).stdout
+
+    assert "--only-prompts" in out and "bool" not in out
+
+
+async def test_an_agents_token_is_told_where_an_operators_command_works(monkeypatch):
+    for name in ("HILBOT_DATABASE_URL", "SLACK_BOT_TOKEN", "XDG_STATE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HILBOT_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("HILBOT_TOKEN", "unused")
+
+    code, _, err = await hilbot("runs")
+
+    assert code == 2 and "agent's token" in err and "where `hilbot serve` runs" in err
 
 
 def test_the_installed_command_blocks_when_hilbot_is_gone():
