@@ -47,10 +47,9 @@ class Checks:
     async def run(self) -> None:
         if self._settings.hilbot_url:
             await self._check("Server", self._server(self._settings.hilbot_url))
-        if self._settings.hilbot_url or any(options.settings for _, options in self._hooks):
-            await self._check_hooks()
-            if not self._settings.slack_bot_token:
-                return
+        has_hooks_settings = any(options.settings for _, options in self._hooks)
+        if not self._settings.slack_bot_token and (self._settings.hilbot_url or has_hooks_settings):
+            return await self._check_hooks()
         async with AsyncExitStack() as stack:
             try:
                 api, identity = await stack.enter_async_context(slack_api(self._settings))
@@ -71,9 +70,8 @@ class Checks:
                 self.report("warn", "Events", EVENTS_MISSING)
 
     async def _check_hooks(self) -> None:
-        """Those that are not checked yet."""
-        while self._hooks:
-            await self._check("Approvers", self._approvers(*self._hooks.pop(0)))
+        for agent, options in self._hooks:
+            await self._check("Approvers", self._approvers(agent, options))
 
     async def _approvers(self, agent: Agent, options: Options) -> tuple[str, str]:
         settings = saved_settings(options.settings) if options.settings else self._settings
