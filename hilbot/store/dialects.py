@@ -18,6 +18,7 @@ from ..core.wire import new_id
 _LOCK_SECONDS = 10
 LOG_BYTES = 4 * 2**20  # With a longer write-ahead log, a commit does not leave its checkpoint for later.
 _COMMITS_A_CHECKPOINT = 60  # Fewer than fill that.
+_PREPARED_STATEMENTS = 400  # A busy bot uses more than the default 100.
 _ADVISORY_LOCK = int.from_bytes(b"hilbot")
 
 
@@ -84,6 +85,9 @@ class Sqlite:
             if self.log.stat().st_size > LOG_BYTES:
                 self.checkpoint(connection)
 
+    def roll_back(self, connection: Connection, statement: str = "ROLLBACK") -> None:
+        _driver(connection).execute(statement)
+
     @property
     def is_due_a_checkpoint(self) -> bool:
         return self._commits >= _COMMITS_A_CHECKPOINT
@@ -137,6 +141,7 @@ class Postgres:
             f"SET lock_timeout = '{_LOCK_SECONDS * 2}s';"
             "SET default_transaction_isolation = 'read committed'"
         )
+        _driver(connection).prepared_max = _PREPARED_STATEMENTS
         return connection
 
     def prepare(self, connection: Connection) -> None:
@@ -148,8 +153,19 @@ class Postgres:
         _driver(connection).execute(f"BEGIN{lock}", prepare=False)
 
     def commit(self, connection: Connection, *, announce: bool) -> None:
-        notify = f"NOTIFY hilbot, '{self._sender}'; " if announce else ""
-        _driver(connection).execute(f"{notify}COMMIT", prepare=False)
+        # A transaction that wrote nothing has no id. A notice would wake every replica, and cost a sync.
+        notify = (
+            f"SELECT pg_notify('hilbot', '{self._sender}') WHERE txid_current_if_assigned() IS NOT NULL; "
+        )
+        _driver(connection).execute(f"{notify if announce else ''}COMMIT", prepare=False)
+
+    def roll_back(self, connection: Connection, statement: str = "ROLLBACK") -> None:
+        """Out of psycopg's sight, as it would drop its prepared statements, and `Needs` rolls back often."""
+        import psycopg
+
+        result = _driver(connection).pgconn.exec_(statement.encode())
+        if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
+            raise psycopg.errors.error_from_result(result)
 
     def others_committed(self, connection: Connection) -> bool:
         return False

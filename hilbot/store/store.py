@@ -79,7 +79,7 @@ class Store:
                 except self._errors:
                     raise
                 except Exception as error:
-                    driver.execute("ROLLBACK TO work")
+                    self.dialect.roll_back(tx.connection, "ROLLBACK TO work")
                     results.append(error)
             return results
 
@@ -137,7 +137,7 @@ class Store:
     def _roll_back(self) -> None:
         try:
             if self._connection is not None:
-                self._connection.exec_driver_sql("ROLLBACK")
+                self.dialect.roll_back(self._connection)
         except self._errors:
             self.close()
 

@@ -119,6 +119,40 @@ def test_a_transaction_that_fails_leaves_nothing(store):
     assert store.read(audit_write.head)[0] == 0 and store.read(outbox.is_empty)
 
 
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_postgresql_keeps_its_prepared_statements_after_a_rollback(store):
+    def prepared(tx):
+        return set(tx.run(text("SELECT name FROM pg_prepared_statements")).scalars())
+
+    def fail(tx):
+        append(tx)
+        raise KeyError
+
+    for _ in range(10):
+        store.write(append)
+    before = store.read(prepared)
+
+    store.write_each(lambda: [fail])
+    with pytest.raises(KeyError):
+        store.write(fail)
+
+    assert before and before <= store.read(prepared)
+    assert store.read(audit_write.head)[0] == 10
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_postgresql_wakes_no_replica_for_a_transaction_that_wrote_nothing(store, database_url):
+    with opened_store(database_url) as other, opened_store(database_url) as third:
+        listener = other.read(lambda tx: tx.driver)
+        listener.execute("LISTEN hilbot")
+
+        store.write(audit_write.head)
+        third.write(append)
+
+        writer = third.read(lambda tx: tx.driver.info.backend_pid)
+        assert [notice.pid for notice in listener.notifies(stop_after=1)] == [writer]
+
+
 def test_writers_keep_one_chain(store, database_url):
     on_own_connections(database_url, lambda own: [own.write(append) for _ in range(20)], 4)
 
