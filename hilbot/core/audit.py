@@ -3,15 +3,19 @@
 import hashlib
 import json
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, JsonValue
+from pydantic_core.core_schema import any_schema
 
 from .people import Who
 
 GENESIS = "0" * 64
 PERSON_FACTS = ("full_name", "acted_at")
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+# It was checked as it came in. To check or write a `JsonValue` calls Python for each of its parts.
+_CheckedJson = Annotated[JsonValue, GetPydanticSchema(lambda *_: any_schema())]
 
 EventType = Literal["HIL_REQUEST", "HIL_DECISION", "HIL_COMMAND", "HIL_EXECUTION", "HIL_REPORTED", "HIL_NOTE"]
 
@@ -35,9 +39,9 @@ class AuditEvent(BaseModel):
     requester: str | None = None
     person: Who | None = None
     via: Literal["button", "modal", "reply"] | None = None
-    policies: list[dict[str, JsonValue]] = []
-    shown: dict[str, JsonValue] | None = None  # The request's content as the person saw it.
-    data: dict[str, JsonValue] = {}
+    policies: list[dict[str, _CheckedJson]] = []
+    shown: dict[str, _CheckedJson] | None = None  # The request's content as the person saw it.
+    data: dict[str, _CheckedJson] = {}
 
 
 def stamp_of(seconds: float) -> str:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, SerializeAsAny, ValidationError
 
 from .errors import InvalidRequest
 from .masking.patterns import lazy_pattern
@@ -135,7 +135,7 @@ def plain_json(value: JsonValue) -> JsonValue:
     raise ValueError(f"is nested more than {MAX_DEPTH} deep. Flatten it")
 
 
-Json = Annotated[JsonValue, AfterValidator(plain_json)]
+Json = Annotated[JsonValue, AfterValidator(plain_json), SerializeAsAny()]  # The last is for speed.
 Text = Annotated[str, AfterValidator(_within_limit)]
 Prompt = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[Prompt, AfterValidator(_one_line)]

@@ -39,10 +39,8 @@ def test_a_change_to_any_column_names_its_record(stored_anywhere, audit):
         code, out, _ = audit("verify")
         assert (code, out[:28]) == (1, "FAILED: Record 4 was changed"), column
 
-        sql(
-            f"UPDATE hilbot_audit SET {column} = (SELECT {column} FROM good) WHERE seq = 4")
-        sql("DROP TABLE good"
-        )
+        sql(f"UPDATE hilbot_audit SET {column} = (SELECT {column} FROM good) WHERE seq = 4")
+        sql("DROP TABLE good")
         assert audit("verify").code == 0
 
 
