@@ -108,6 +108,8 @@ def with_defaults(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> di
 
 def changes(proposed: Mapping[str, Any], decision: Decision[Any]) -> dict[str, Any]:
     """The arguments that a person edited."""
+    if not decision.edited:
+        return {}
     return {
         name: value
         for name, value in (decision.arguments or {}).items()

@@ -21,7 +21,6 @@ from hilbot import (
 from .._shared import (
     answer_for_model,
     check_handler,
-    digest,
     needs_extra,
     why_no_answer,
     why_not_run,
@@ -104,7 +103,7 @@ def create_server(
         with _errors_for_the_model():
             decision = await room.decision(
                 lambda key: handler.ask(prompt, choices, key=key),
-                digest("question", prompt, choices or []),
+                ("question", prompt, choices or []),
                 key,
                 context.report_progress,
             )
@@ -126,7 +125,7 @@ def create_server(
                 lambda key: GatedCall(
                     handler, action, proposed, key, reason=reason or None, editable=editable
                 ).authorize(),
-                digest("approval", action, proposed, reason),
+                ("approval", action, proposed, reason),
                 key,
                 context.report_progress,
             )

@@ -11,19 +11,29 @@ from typing import Any, TypeVar
 
 from hilbot import ApprovalDenied, HilbotError, InvalidRequest, RunStopped, SlackHandler, Unavailable
 
+from .._shared import digest
+
 PROGRESS_SECONDS = 5.0
+QUIET_SECONDS = 1.0  # A call that a rule allows has waited for nobody.
 
 T = TypeVar("T")
+Content = tuple[object, ...]  # The JSON values that make two calls the same.
 Ask = Callable[[str], Awaitable[T]]
 Progress = Callable[[float, None, str], Awaitable[None]]
 
 
 @dataclass
 class _Pending:
-    content: str
+    content: Content | str
     call: asyncio.Task[Any] | None
     limit: asyncio.Timeout
     since: float = field(default_factory=time.monotonic)
+
+    def seal(self) -> str:
+        """Put a digest in place of the content, which may be megabytes. A quick call needs none."""
+        if not isinstance(self.content, str):
+            self.content = digest(*self.content)
+        return self.content
 
     @property
     def has_waiter(self) -> bool:
@@ -46,35 +56,36 @@ class WaitingRoom:
         self._wait = wait
         self._pending: dict[str, _Pending] = {}
 
-    async def decision(self, ask: Ask[T], content: str, key: str, progress: Progress) -> T | None:
+    async def decision(self, ask: Ask[T], content: Content, key: str, progress: Progress) -> T | None:
         """`ask` takes the key. None means that the wait ran out, and that the request is still open."""
         limit = asyncio.timeout(self._wait)
         if key:
             return await self._wait_for(ask, key, progress, limit)
-        key = self._take_over(content) or f"mcp-{uuid.uuid4().hex}"
-        entry = self._pending[key] = _Pending(content, asyncio.current_task(), limit)
+        entry = _Pending(content, asyncio.current_task(), limit)
+        key = self._take_over(entry) or f"mcp-{uuid.uuid4().hex}"
+        self._pending[key] = entry
         try:
             decision = await self._wait_for(ask, key, progress, limit)
+            if decision is not None:
+                self._pending.pop(key, None)
+            return decision
         except (InvalidRequest, ApprovalDenied, RunStopped):  # No request is left to rejoin.
             self._pending.pop(key, None)
             raise
         finally:
             entry.call = None
-        if decision is not None:
-            self._pending.pop(key, None)
-        return decision
+            if key in self._pending:
+                entry.seal()
 
     async def close(self) -> None:
         """Withdraw the requests whose keys were made here, since nobody else could collect them."""
         await asyncio.gather(*map(self._withdraw, list(self._pending)))
 
-    def _take_over(self, content: str) -> str | None:
-        alike = [(key, entry) for key, entry in self._pending.items() if entry.content == content]
-        for key, entry in sorted(alike, key=lambda pair: pair[1].has_waiter):
-            if not entry.has_waiter:
-                return key
-            if time.monotonic() - entry.since >= self._take_over_after:
-                if not entry.limit.expired():
+    def _take_over(self, new: _Pending) -> str | None:
+        for key, entry in sorted(self._pending.items(), key=lambda pair: pair[1].has_waiter):
+            gives_way = not entry.has_waiter or new.since - entry.since >= self._take_over_after
+            if gives_way and entry.seal() == new.seal():
+                if entry.has_waiter and not entry.limit.expired():
                     entry.limit.reschedule(0)
                 return key
         return None
@@ -100,6 +111,7 @@ async def _report(progress: Progress) -> None:
     """Send progress notifications, because some clients give up on a call that stays silent."""
     started = time.monotonic()
     with suppress(Exception):  # The client has gone, which the call itself is about to hear.
+        await asyncio.sleep(QUIET_SECONDS)
         while True:
             await progress(time.monotonic() - started, None, "Waiting for a person in Slack")
             await asyncio.sleep(PROGRESS_SECONDS)

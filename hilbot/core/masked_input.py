@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from .audit import canonical
 from .errors import InvalidRequest
@@ -76,7 +77,7 @@ def mask_schema(schema: JsonValue, name: str = "") -> JsonValue:
 
 def needs_digest(shown: Mapping[str, JsonValue]) -> bool:
     """Whether these arguments could stand for more than one call. A `SecretStr` does not count."""
-    return MASK in canonical(shown)
+    return MASK.encode() in to_json(shown)
 
 
 def slow_digest(arguments: Mapping[str, JsonValue], run_id: str, key: str) -> str:

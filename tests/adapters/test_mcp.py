@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from mcp.shared.exceptions import RequestTimeoutError
 
 from hilbot import InvalidRequest, SlackHandler
-from hilbot.adapters.mcp import create_server
+from hilbot.adapters.mcp import create_server, waiting
 from tests import forked
 from tests.adapters.examples import WAIT_SECONDS, example
 from tests.harness import audit, hilbot, kinds
@@ -47,6 +47,7 @@ async def test_the_tools_take_what_a_model_can_give(human):
 
 async def test_progress_is_reported_until_the_answer_comes(slack, anyone, monkeypatch):
     monkeypatch.setattr("hilbot.adapters.mcp.waiting.PROGRESS_SECONDS", 0.02)
+    monkeypatch.setattr("hilbot.adapters.mcp.waiting.QUIET_SECONDS", 0)
     heard, thrice = [], asyncio.Event()
 
     async def on_progress(progress, total, message):
@@ -62,6 +63,27 @@ async def test_progress_is_reported_until_the_answer_comes(slack, anyone, monkey
 
     assert (result.is_error, text(result)) == (False, "eu")
     assert heard == sorted(set(heard))
+
+
+async def test_only_calls_that_wait_are_hashed_and_only_the_same_json_rejoins(human, monkeypatch):
+    hashed, keys = [], []
+    monkeypatch.setattr(waiting, "digest", lambda *content: hashed.append(content) or repr(content))
+    room = waiting.WaitingRoom(human, None)
+
+    async def call(value, decision):
+        async def ask(key):
+            keys.append(key)
+            await asyncio.sleep(0)
+            return decision
+
+        await room.decision(ask, ("pay", value), "", None)
+
+    await asyncio.gather(call(1, "allowed"), call(1, "allowed"))
+    assert not hashed
+
+    for value in (1, True, 1):
+        await call(value, None)
+    assert len(set(keys)) == 4 and keys[2] == keys[4]
 
 
 async def test_an_identical_second_call_gets_a_new_card(slack, human):

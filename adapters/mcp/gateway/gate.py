@@ -18,7 +18,7 @@ from referencing import Registry
 
 from hilbot import ApprovalDenied, HilbotError, RunStopped, SlackHandler
 
-from ..._shared import digest, why_stopped, with_defaults
+from ..._shared import why_stopped, with_defaults
 from ...calls import ClaimedCall, GatedCall
 from ..waiting import WaitingRoom
 from .notices import with_notice
@@ -69,8 +69,6 @@ def _checker(dialect: Any) -> Any:
 
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
 
-_QUIET_SECONDS = 1.0  # A call that a rule allows has waited for nobody.
-
 
 class Progress:
     def __init__(self, report: Report) -> None:
@@ -78,9 +76,8 @@ class Progress:
         self._waited = 0.0
 
     async def while_waiting(self, seconds: float, total: None, message: str) -> None:
-        if seconds >= _QUIET_SECONDS:
-            self._waited = seconds + 1
-            await self._report(seconds, total, message)
+        self._waited = seconds + 1
+        await self._report(seconds, total, message)
 
     async def from_upstream(self, progress: float, total: float | None, message: str | None) -> None:
         # MCP has progress only rise, so the server's count goes on from that of the wait.
@@ -142,7 +139,7 @@ class Gate:
                         lambda key: GatedCall(
                             self._handler, name, shown, key, editable=self._editable, schema=schema
                         ).claim(),
-                        digest(name, shown),
+                        (name, shown),
                         "",
                         progress.while_waiting,
                     )
