@@ -10,12 +10,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
 
 from .audit import AuditEvent, canonical
 from .errors import InvalidRequest
-from .request import Request
+
+if TYPE_CHECKING:  # Its models are slow to build, and reading the audit needs none of them.
+    from .request import Request
 
 # A set of audit record numbers at about a bit each, so that a choice among millions fits in memory.
 
@@ -114,6 +116,7 @@ _JOINED = re.compile(
 )
 _WRAPPED = re.compile(r"=(?<=[^\n]{70}=)\r?\n")  # Mail breaks a long line so, even inside a word.
 _BASE64 = re.compile(r"[\w+/-]{8,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+)*", re.ASCII)
+_SEPARATOR = re.compile("[/_-]")
 
 
 class Match(NamedTuple):
@@ -234,8 +237,9 @@ def _from_base64(text: str) -> Iterator[str]:
         if run.islower():  # An ordinary word or name.
             continue
         # A slash or a dash may be part of it, or of the link that it is in.
-        tails = (re.split(r"[/_-]", run, maxsplit=count)[-1] for count in range(1, 5))
-        for piece in dict.fromkeys([run, *re.split(r"[/_-]", run), *tails]):
+        pieces = _SEPARATOR.split(run)
+        tails = (_SEPARATOR.split(run, maxsplit=count)[-1] for count in range(1, min(len(pieces), 5)))
+        for piece in dict.fromkeys([run, *pieces, *tails]):
             with suppress(ValueError):
                 yield base64.urlsafe_b64decode(piece + "==").decode()
 
@@ -314,7 +318,7 @@ class Selection:
         return self.findings.note(matches, run_id, place) if place else any(m.is_whole for m in matches)
 
 
-def why_kept(request: Request, now: float) -> str | None:
+def why_kept(request: "Request", now: float) -> str | None:
     if request.ending is None:
         return "is open"
     if request.awaits_claim and not request.unclaimed:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue, ValidationError
 
@@ -14,9 +14,11 @@ from .audit import canonical
 from .kinds.approval import Approval
 from .kinds.form import MAX_FIELDS, FormField
 from .masking import MASK, mask, visible
-from .request import Request
 from .schemas import Schema, Shapes, constraints_of, input_for, violations
 from .wire import exceeds
+
+if TYPE_CHECKING:  # Its models are slow to build, and an agent needs none of them.
+    from .request import Request
 
 # One field's value, to and from the text in its box. Errors are `ValueError`s worded for the person.
 
@@ -271,18 +273,18 @@ _TOO_LONG = f"A box holds at most {LONGEST_FIELD:,} characters."
 _MASKED = "Some of the value is masked."
 
 
-def edit_fields(request: Request) -> list[EditField]:
+def edit_fields(request: "Request") -> list[EditField]:
     """A field for each argument that can be changed. The rest are read-only."""
     return [each for each in _fields_or_reasons(request).values() if isinstance(each, EditField)]
 
 
-def why_read_only(request: Request) -> dict[str, str]:
+def why_read_only(request: "Request") -> dict[str, str]:
     """For each argument that has no field."""
     found = _fields_or_reasons(request)
     return {name: why for name in request.arguments if isinstance(why := found.get(name, _NO_ROOM), str)}
 
 
-def _fields_or_reasons(request: Request) -> dict[str, EditField | str]:
+def _fields_or_reasons(request: "Request") -> dict[str, EditField | str]:
     approval = request.content
     if not isinstance(approval, Approval) or not approval.editable:
         return {}
@@ -406,7 +408,7 @@ def _check_length(field: FormField, length: int, unit: str) -> None:
         raise ValueError(f"Too many {unit}: the most is {field.max_length}.")
 
 
-def read_edit(request: Request, raw: Mapping[str, Raw]) -> tuple[Values, Errors]:
+def read_edit(request: "Request", raw: Mapping[str, Raw]) -> tuple[Values, Errors]:
     """The arguments that really changed, with their new values, and any errors."""
     fields = edit_fields(request)
     touched = [field for field in fields if field.name in raw and not _is_untouched(field, raw[field.name])]

@@ -90,6 +90,7 @@ class Plan:
         self._wanted = NumberSet()  # A record or more of each selected unit.
         self._young = NumberSet()  # Records that keep their unit from being pruned.
         self._taken = NumberSet()
+        self._kept = NumberSet()  # The records of the spared units.
 
         # The end is fixed first, so that every record up to it has its request among those that are read.
         self.read_through, run_id = store.read(audit_write.head)[0], selection.run_id
@@ -159,8 +160,7 @@ class Plan:
             return True
         if seq not in self._read:
             return self.store.read(partial(was_erased_on_request, seq=seq)) or None
-        rows = self.store.read(partial(outlines, seqs=[seq]))
-        return False if rows and self.is_kept(_unit(rows[0])) else None
+        return False if seq in self._kept else None
 
     def _see_request(self, row: Any) -> bool:
         self._note_files(row.id, row.state)
@@ -229,15 +229,22 @@ class Plan:
             self._users[sha256].add(unit)
 
     def _want(self, units: Iterable[str]) -> None:
+        self._bare |= self._mark(units, self._wanted)
+
+    def _mark(self, units: Iterable[str], marks: NumberSet) -> set[str]:
+        """Add the units' records to `marks`. Returns the requests that have none."""
+        bare: set[str] = set()
         for page in in_pages(units):
-            self._wanted.update(int(unit[1:]) for unit in page if unit.startswith("#"))
+            marks.update(int(unit[1:]) for unit in page if unit.startswith("#"))
             ids = {unit for unit in page if not unit.startswith("#")}
             records = self.store.read(partial(numbers_of, request_ids=ids))
-            self._wanted.update(records)
-            self._bare |= ids.difference(records.values())
+            marks.update(records)
+            bare |= ids.difference(records.values())
+        return bare
 
     def _settle(self, track: Track) -> None:
         """Decide each selected unit, now that all that could spare it has been seen."""
+        self._mark(self._spared, self._kept)
         for unit, parts in track(self._units(self._wanted), None, "Planning"):
             seqs = [part.seq for part in parts if part.seq is not None]
             if unit in self._spared:

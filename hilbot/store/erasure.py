@@ -51,6 +51,7 @@ _OUTLINE = select(
     *(audit.c.request_id, audit.c.seq, audit.c.at, audit.c.type, audit.c.kind),
     func.length(audit.c.rest).label("size"),
 ).where(HAS_CONTENT)
+_UPLOADS = select(outbox.c.id).where(outbox.c.tag > "", outbox.c.kind == "file")
 
 
 def records(store: Store, run_id: str | None, after: int, through: int) -> Iterator[Row]:
@@ -195,9 +196,10 @@ def guarding_ids(tx: Tx) -> set[str]:
 
 def has_upload_under_way(tx: Tx, request: Request) -> bool:
     """Slack may have taken the file, and will then show it whatever becomes of its row."""
+    if not tx.direct(_UPLOADS).fetchall():  # As is usual. This is asked of every recent request.
+        return False
     is_listed = outbox.c.payload.contains(json.dumps(request.id), autoescape=True)
-    its = outbox.c.tag > "", outbox.c.kind == "file", (outbox.c.request_id == request.id) | is_listed
-    return tx.run(select(outbox.c.id).where(*its)).first() is not None
+    return tx.run(_UPLOADS.where((outbox.c.request_id == request.id) | is_listed)).first() is not None
 
 
 def channels_with_copies(tx: Tx, run_id: str) -> dict[str, float]:
