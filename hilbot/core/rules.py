@@ -81,6 +81,10 @@ class Rule:
     def _action_pattern(self) -> re.Pattern[str]:
         return re.compile("|".join(translate(normal_name(name).replace("[", "[[]")) for name in self.actions))
 
+    @cached_property
+    def terms(self) -> list[str]:
+        return [term_of(command) for command in self.commands]
+
     def test(self, call: Call) -> bool | Doubt:
         if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):
             return False
@@ -135,6 +139,7 @@ class Rule:
         return True in runs
 
 
+@lru_cache(maxsize=1024)  # It is asked of one action for each rule.
 def normal_name(action: str) -> str:
     """Full-width letters and the two ways to write an accent look alike, so they must match alike."""
     return unicodedata.normalize("NFKC", action).strip().lower()
@@ -222,7 +227,7 @@ class Rulebook:
         index: dict[str | None, list[int]] = {}
         for position in (*self._by_action.get(normal_name(action or ""), ()), *self._for_any_action):
             if (rule := self.rules[position]).covers(action):
-                for name in map(term_of, rule.commands) if rule.commands else [None]:
+                for name in rule.terms or [None]:
                     index.setdefault(name, []).append(position)
         return index
 
