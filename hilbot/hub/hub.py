@@ -178,6 +178,7 @@ class Hub:
     feed: Feed = field(init=False)
     replies: Replies = field(init=False)  # Set by the bot, since it is itself built on the hub.
     lease_renewals: dict[str, float] = field(default_factory=dict)
+    huge_input: asyncio.Lock = field(default_factory=asyncio.Lock)  # Held while one is masked.
 
     def __post_init__(self) -> None:
         self.feed = Feed(self.database)

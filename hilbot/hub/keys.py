@@ -1,6 +1,7 @@
 """Whether a request is the one that its key already names, also where masks hide the difference."""
 
 import hashlib
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from ..core.masked_input import needs_digest, peppered, slow_digest
 from ..core.protocol import NewRequest
 from ..core.request import Request
 from ..core.sealing import Sealed
+from ..core.wire import MAX_TEXT_BYTES, exceeds
 from ..store import erased_names, requests
 from ..store.transaction import Tx
 from . import approvals, commit
@@ -55,9 +57,11 @@ class CallIdentity:
     @classmethod
     async def of(cls, door: Door, channel: Channel, new: NewRequest) -> Self:
         hub, attachments = door.hub, await door.attachments(new.run.id, new.attachments)
-        identity, lacks_digest = await off_loop(
-            new.content, lambda: cls._of_content(door, channel, new, attachments)
-        )
+        # Side by side, huge ones would be no quicker, and would reach the store together, ahead of a click.
+        async with hub.huge_input if exceeds(new.content, MAX_TEXT_BYTES) else nullcontext():
+            identity, lacks_digest = await off_loop(
+                new.content, lambda: cls._of_content(door, channel, new, attachments)
+            )
         if not lacks_digest or not isinstance(given := new.content, Approval):
             return identity
         # A digest is slow at any size.

@@ -159,3 +159,24 @@ async def test_large_work_is_done_even_when_pools_take_no_more():
 
     assert await off_loop(PROSE, threading.current_thread) is threading.current_thread()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+
+
+async def test_huge_calls_are_masked_one_at_a_time_and_a_small_one_passes_them(slack, anyone, monkeypatch):
+    entered, may_go_on, for_storage = [], threading.Event(), Approval.for_storage
+
+    def held(approval):
+        if approval.action == "import":
+            entered.append(approval)
+            may_go_on.wait(10)
+        return for_storage(approval)
+
+    monkeypatch.setattr(Approval, "for_storage", held)
+    monkeypatch.setattr("hilbot.hub.keys.MAX_TEXT_BYTES", len(PROSE) // 2)
+    calls = [anyone.approve("import", {"text": PROSE, "part": part}, timeout=0.01) for part in (1, 2)]
+    asking = asyncio.gather(*calls)
+    await slack.until(lambda: entered)
+
+    await anyone.approve("refund", timeout=0.01)
+    assert len(entered) == 1
+    may_go_on.set()
+    assert [decision.outcome for decision in await asking] == ["timed_out"] * 2

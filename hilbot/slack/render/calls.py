@@ -219,10 +219,10 @@ class ShownCall:
         (value,) = mask_arguments({name: self.arguments[name]}, self.revealed).values()
         return visible(str(value))
 
-    def outline(self, without: Collection[str]) -> str:
+    def outline(self, without: Collection[str], *, is_masked: bool) -> str:
         """Every argument, for a file. Those in `without` have files of their own."""
-        elsewhere = dict.fromkeys(without, "")
-        masked = mask_arguments({**self.arguments, **elsewhere}, self.revealed)
+        here = {**self.arguments, **dict.fromkeys(without, "")}
+        masked = here if is_masked else mask_arguments(here, self.revealed)
         return "\n".join(
             f"{shown_name(shown)}: {'(in its own file)' if name in without else long_outline(value)}"
             for name, (shown, value) in zip(self.arguments, masked.items(), strict=True)

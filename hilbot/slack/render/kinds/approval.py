@@ -89,9 +89,10 @@ class ApprovalView(View[Approval]):
 
     def _text(self, without: Collection[str]) -> str:
         approval = self.content
+        is_masked = self.request.is_masked and not self.request.patch  # Edits are stored as typed.
         return (
             f"Action: {visible(mask_text(approval.action))}"
-            + titled("Arguments", self._call().outline(without))
+            + titled("Arguments", self._call().outline(without, is_masked=is_masked))
             + titled("Also passed, and not shown", safe(", ".join(approval.omitted)))
             + "".join(titled(*edit) for edit in describe_edits(self.request, approval))
             + titled("The agent's reason", _set_off(safe(approval.reason or "")))
