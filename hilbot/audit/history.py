@@ -132,7 +132,7 @@ class History:
         for record in self.records:
             own = record.event and record.event.shown
             shown, its_result = own or shown, "never_ran" if record.seq in in_vain else result
-            record.context = Context(None if own else shown, its_result, record.seq in void)
+            record.context = Context(None if own else shown, its_result, record.seq in void, self.moved_to)
 
     def _add_decision(self, event: AuditEvent) -> None:
         if event.kind == "refused":

@@ -29,6 +29,8 @@ def sequel(record: Record) -> str:
     """Whether the call that this record approved went on to run."""
     event, context = record.event, record.context
     approves = event and event.type == "HIL_DECISION" and event.kind in ("approve", "edit", "allow")
+    if approves and context.moved_to:
+        return words.asked_again(context.moved_to)
     result = "claimed" if context.result == "running" else context.result
     return CALL_WORDS[result].sentence if approves and result else ""
 
@@ -48,9 +50,9 @@ def cells(record: Record) -> list[str]:
 
 def request_cells(history: History) -> list[str]:
     asked, decided = words.asked_at(history), history.decided_at
-    notes = [words.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
+    notes = [words.asked_again(history.moved_to)] if history.moved_to else []  # First, as long notes are cut.
+    notes += [words.EXCEPTIONS[name] for name in history.exceptions if name not in ("edited", "unknown")]
     notes += [words.answer(history), *map(words.remark, history.deciders)]
-    notes += [words.ran(history)] if history.moved_to else []
     # A withdrawal's own remark already tells of its cancellation.
     told = "cancelled" if history.outcome == "withdrawn" else None
     notes += [words.control(event) for event in history.controls if event.kind != told]

@@ -54,6 +54,7 @@ class Context(NamedTuple):
     shown: dict[str, Any] | None = None  # For a record that shows nothing itself.
     result: str | None = None  # Whether the call ran.
     is_void: bool = False  # A vote that an edit, or its maker's next vote, voided.
+    moved_to: AuditEvent | None = None  # The opening of the card that asked again about the edited call.
 
 
 @dataclass(slots=True)

@@ -98,9 +98,9 @@ class Stats:
 
 
 def _ending(history: History) -> tuple[str, float | None]:
-    """A stop rejects every open card, and says nothing of any one call."""
+    """A stop says nothing of any one call, and a call that an edit moved is judged on its new card."""
     if history.source == "person":
-        return history.outcome, history.seconds_to_decide
+        return "" if history.moved_to else history.outcome, history.seconds_to_decide
     return "timed_out" if history.outcome == "timed_out" else "", None
 
 

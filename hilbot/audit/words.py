@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -78,8 +79,10 @@ _FIRST = (
     *("action", "prompt", "output", "arguments", "value", "attempt", "command", "before", "after"),
     *("result", "reason"),
 )
+_RANKS = {name: rank for rank, name in enumerate(_FIRST)}
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _IN_THE_HEADLINE = ("votes", "quorum", "final", "timed_out")
-_SHOWN_ELSEWHERE = (*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title", "given_with")
+_SHOWN_ELSEWHERE = {*_IN_THE_HEADLINE, *PERSON_FACTS, "names", "title", "given_with"}
 _COMMAND_NAME = re.compile(r"\s*(?:cd \S+ && )?(\S{1,40}(?: +[a-z][a-z-]{0,19}(?!\S))?)")
 _LATE_SECONDS = 5
 _FIELD_BASICS = ("name", "label", "type", "many", "required")
@@ -205,18 +208,25 @@ def form_field(field: JsonValue) -> str:
     return f"{field.get('label')} ({', '.join(parts)})"
 
 
-def literal(value: JsonValue, indent: int | None = None) -> str:
+def literal(value: JsonValue) -> str:
     """JSON, in which "1" differs from 1."""
-    return json.dumps(value, ensure_ascii=False, indent=indent)
+    return str(value) if type(value) is int else _JSON.encode(value)
 
 
 def _facts(values: Mapping[str, JsonValue]) -> list[Fact]:
-    names = [name for name in _FIRST if name in values] + [name for name in values if name not in _FIRST]
-    return [
-        Fact(_LABELS.get(name) or name.replace("_", " ").capitalize(), values[name])
-        for name in names
-        if values[name] is not False and values[name] not in (None, "", [], {})
+    names = [
+        name
+        for name, value in values.items()
+        if value or type(value) in (int, float)  # Of the empty, only 0 says something.
     ]
+    if len(names) > 1:
+        names.sort(key=lambda name: _RANKS.get(name, len(_RANKS)))
+    return [Fact(_label(name), values[name]) for name in names]
+
+
+@lru_cache
+def _label(name: str) -> str:
+    return _LABELS.get(name) or title(name)
 
 
 def brief(value: JsonValue) -> str:
@@ -379,6 +389,10 @@ def ran(history: History) -> str:
     detail = f": {event.data['detail']}" if event.data.get("detail") else "."
     said = CALL_WORDS[event.kind].evidence if event.kind in CALL_WORDS else title(event.kind)
     return f"{said} at {readable(acted_at(event))}{detail}"
+
+
+def asked_again(opening: AuditEvent) -> str:
+    return f"Asked again on card #{opening.card} (No. {opening.seq})"
 
 
 def duration(seconds: float) -> str:

@@ -1,7 +1,6 @@
 """Reading the audit record, a page at a time, so that no query holds a lock or the whole table."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Executable, Select, func, or_, select
+from sqlalchemy.exc import OperationalError
 
 from ..core.audit import GENESIS, AuditEvent, stamp_of
 from ..core.errors import InvalidRequest
@@ -84,6 +84,8 @@ def with_action(actions: Collection[str]) -> list[Condition]:
 
 
 def numbered(seqs: Collection[int]) -> list[Condition]:
+    if seqs and max(seqs) - min(seqs) + 1 == len(set(seqs)):  # A range is quicker to send and to read.
+        return [audit.c.seq.between(min(seqs), max(seqs))]
     return [audit.c.seq.in_(seqs)]
 
 
@@ -118,7 +120,7 @@ def at(tx: Tx, seqs: Collection[int]) -> list[Row]:
 
 def of_requests(tx: Tx, ids: Collection[str], but: Collection[int]) -> list[Row]:
     """In no order."""
-    query = WHOLE.where(audit.c.request_id.in_(ids), audit.c.seq.not_in(but))
+    query = WHOLE.where(audit.c.request_id.in_(ids), ~numbered(but)[0])
     return list(map(read, _fetch(tx, query))) if ids else []
 
 
@@ -229,10 +231,13 @@ def unsent(tx: Tx) -> list[int]:
 
 
 def _fetch(tx: Tx, query: Executable) -> Sequence[Any]:
-    driver = tx.connection.connection.driver_connection
-    if not isinstance(driver, sqlite3.Connection):
+    try:
         return tx.run(query).all()
+    except OperationalError as error:
+        if "Could not decode" not in str(error.orig):
+            raise
     # SQLite stores bytes that are not UTF-8. They make one bad record, and must not fail the whole page.
+    driver: Any = tx.connection.connection.driver_connection
     driver.text_factory = partial(str, encoding="utf-8", errors="replace")
     try:
         return tx.run(query).all()

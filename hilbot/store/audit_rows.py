@@ -58,10 +58,12 @@ def rest_of(event: Mapping[str, Any]) -> str:
     for name in _FIELDS:
         if (value := event[name]) is None:
             lines.append("null")
-        elif type(value) is int:
+        elif type(value) is str:
+            lines.append("" if value and name in _IN_COLUMNS else quote(value))
+        elif type(value) is int or value in ([], {}):  # As JSON has it, and far quicker.
             lines.append(str(value))
         else:
-            lines.append("" if value and name in _IN_COLUMNS else canonical(value))
+            lines.append(canonical(value))
     return "\n".join(lines)
 
 

@@ -338,7 +338,7 @@ def test_a_rules_file_is_counted_in_a_list_and_whole_in_an_export(empty, audit):
     assert all("drop_all" in audit("export", "--format", each).out for each in ("csv", "html", "jsonl"))
 
 
-def test_an_edit_that_moves_a_call_points_to_its_new_card(slack, audit):
+def move_a_call(slack, then):
     async def lived():
         with connect() as connection:
             human = SlackHandler("#approvals", connection=connection)
@@ -353,11 +353,23 @@ def test_an_edit_that_moves_a_call_points_to_its_new_card(slack, audit):
             paying = asyncio.create_task(pay(5))
             await slack.carol.click(await slack.card("pay"), "Edit")
             await (await slack.carol.modal()).submit({"amount": 9000})
-            await slack.bob.click(await slack.card("earlier card"), "Approve")
-            await paying
+            await slack.bob.click(await slack.card("earlier card"), then)
+            await asyncio.gather(paying, return_exceptions=then == "Reject")
             await all_posted(slack)
 
     asyncio.run(lived())
+
+
+def test_a_moved_card_does_not_count_as_approved(slack, audit):
+    move_a_call(slack, "Reject")
+
+    assert re.search(r"pay\s+2\s+0%", audit("stats").out)
+    assert re.search(r"\(no policy\)\s+2\s+0%", audit("stats", "--by", "policy").out)
+    assert "<bdi>pay</bdi><td>2<td>0%" in audit("export", "--format", "html").out
+
+
+def test_an_edit_that_moves_a_call_points_to_its_new_card(slack, audit, monkeypatch):
+    move_a_call(slack, "Approve")
 
     old, new = table(audit)
     assert (old["result"], new["result"]) == ("never_ran", "succeeded")
@@ -365,6 +377,12 @@ def test_an_edit_that_moves_a_call_points_to_its_new_card(slack, audit):
     page = audit("export", "--format", "html").out
     assert "Edited, and asked again</span>" in page
     assert f'<a href="#request-{new["seq"]}">See No. {new["seq"]}</a>' in page
+    pointer = f"Asked again on card #2 (No. {new['seq']})"
+    assert pointer in audit("list", "--kind", "edit").out
+    assert pointer in audit("export", "--format", "html", "--by", "record").out
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert [audit("list", "--by", by).out.count(pointer) for by in ("record", "request")] == [1, 1]
 
 
 # Active runs.

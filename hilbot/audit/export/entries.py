@@ -34,6 +34,8 @@ _TONES = {
 class Html(str):
     """Text that is escaped already. It is quicker to make than `Markup`."""
 
+    __slots__ = ()
+
     def __html__(self) -> str:
         return self
 
@@ -47,8 +49,6 @@ def _escaped(value: object) -> str:
     """Every value on the page passes through here, so none can hide a character."""
     if type(value) is Html:
         return value
-    if type(value) is int:
-        return str(value)
     text = str(value)
     return _NOT_PLAIN.sub(_marked, escape(text)) if _SPECIAL.search(text) else text
 
@@ -59,11 +59,11 @@ def _marked(found: re.Match[str]) -> str:
 
 
 def _html(literal: LiteralString, *values: object) -> Html:
-    return Html(literal % tuple(map(_escaped, values)))
+    return Html(literal % tuple([each if type(each) in _SAFE else _escaped(each) for each in values]))
 
 
 def _joined(parts: Iterable[object]) -> Html:
-    return Html("".join(map(_escaped, parts)))
+    return Html("".join([part if type(part) is Html else _escaped(part) for part in parts]))
 
 
 def _if(value: object, literal: LiteralString) -> Html:
@@ -72,6 +72,7 @@ def _if(value: object, literal: LiteralString) -> Html:
 
 
 _NOTHING = Html()
+_SAFE = frozenset({Html, int})
 
 
 # Values.
