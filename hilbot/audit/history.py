@@ -99,6 +99,7 @@ class History:
     commands: list[AuditEvent] = field(default_factory=list)  # A supervisor's, but for the last.
     controls: list[AuditEvent] = field(default_factory=list)  # What an operator did to it.
     execution: AuditEvent | None = None  # The latest word on whether the call ran.
+    result: str | None = None  # For an approved call, `running` or one of `RESULTS`.
 
     def __post_init__(self) -> None:
         self.events = [record.event for record in self.records if record.event and not record.is_erased]
@@ -125,7 +126,8 @@ class History:
 
     def _give_context(self) -> None:
         """A filter may show one record alone, so each is told what the others say of it."""
-        void, result, shown = {vote.seq for vote in self.void_votes}, self.result, None
+        self.result = result = self._find_result()
+        void, shown = {vote.seq for vote in self.void_votes}, None
         # A vote to approve must not be read as a call that ran, if the request then ended otherwise.
         is_denied = self.action is not None and self.ending is not None and result is None
         in_vain = void | {vote.seq for vote in self.votes} if is_denied else set()
@@ -230,9 +232,8 @@ class History:
         named = (policy.get("approvers") for policy in policies)
         return list(dict.fromkeys(str(name) for names in named if isinstance(names, list) for name in names))
 
-    @property
-    def result(self) -> str | None:
-        """For an approved call, `running` or one of `RESULTS`. An event not known here gives `unknown`."""
+    def _find_result(self) -> str | None:
+        """An event not known here gives `unknown`."""
         if self.moved_to is not None:
             return "never_ran"
         if (event := self.execution) is None or event.data.get("untracked"):
@@ -287,13 +288,15 @@ class Matcher:
     """Puts a query to requests, and keeps count of those that its condition could not judge."""
 
     def __init__(self, query: Query) -> None:
-        self._query = query
+        self._query, self._keeps_all = query, query.keeps_all
         self._condition = None if query.where is None else compile_where(query.where)
         self.doubts: Counter[str] = Counter()
 
     def chosen(self, history: History) -> set[int]:
         """The numbers of the request's records that the query keeps."""
         query = self._query
+        if self._keeps_all:
+            return {event.seq for event in history.events}
         if query.by != Grouping.request:
             kept = {event.seq for event in history.events if query.matches(event)}
         else:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -94,9 +93,7 @@ _POLICY_FLAGS = {
 }
 
 
-class Fact(NamedTuple):
-    label: str
-    value: JsonValue
+Fact = tuple[str, JsonValue]  # A label and its value.
 
 
 def person(event: AuditEvent) -> str:
@@ -128,6 +125,8 @@ def was_stored_late(event: AuditEvent) -> bool:
 
 
 def outcome_facts(event: AuditEvent, *, whole: bool = True) -> list[Fact]:
+    if event.data == {"detail": ""}:  # Most executions, and so half of all records.
+        return []
     data = {name: value for name, value in event.data.items() if name not in _SHOWN_ELSEWHERE}
     if erasure.is_erasure(event):  # These are for the verifier.
         del data["records"]
@@ -221,7 +220,7 @@ def _facts(values: Mapping[str, JsonValue]) -> list[Fact]:
     ]
     if len(names) > 1:
         names.sort(key=lambda name: _RANKS.get(name, len(_RANKS)))
-    return [Fact(_label(name), values[name]) for name in names]
+    return [(_label(name), values[name]) for name in names]
 
 
 @lru_cache

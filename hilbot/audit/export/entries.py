@@ -4,7 +4,8 @@ Only `_html` and `_joined` make markup, from a literal and values that they esca
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import LiteralString
 
 from markupsafe import Markup, escape
@@ -18,6 +19,7 @@ from ..history import History, acted_at
 from ..records import Directory, Record, readable
 
 _LONGEST_SUBJECT = 120
+_LONGEST_COMMON = 40
 _SPECIAL = re.compile(r"[^ !#-%(-;=?-~]")  # All but printable ASCII that means nothing in HTML.
 _NOT_PLAIN = re.compile(r"[^\n\t -~]")
 _WEB_LINK = re.compile(r"https?://[!-~]+")
@@ -62,6 +64,10 @@ def _html(literal: LiteralString, *values: object) -> Html:
     return Html(literal % tuple([each if type(each) in _SAFE else _escaped(each) for each in values]))
 
 
+# For short parts that most requests have in common, such as headlines.
+_common = lru_cache(maxsize=1024, typed=True)(_html)
+
+
 def _joined(parts: Iterable[object]) -> Html:
     return Html("".join([part if type(part) is Html else _escaped(part) for part in parts]))
 
@@ -81,8 +87,8 @@ _SAFE = frozenset({Html, int})
 def _text(value: JsonValue) -> Html:
     if isinstance(value, str):
         return _html('<div class="text">%s</div>', value)
-    if isinstance(value, Mapping):
-        rows = (_html("<tr><th>%s<td>%s", name, _code(item)) for name, item in value.items())
+    if isinstance(value, dict):
+        rows = [_html("<tr><th>%s<td>%s", name, _code(item)) for name, item in value.items()]
         return _html('<table class="values">%s</table>', _joined(rows))
     if isinstance(value, list):
         items = (item if isinstance(item, str) else words.literal(item) for item in value)
@@ -100,8 +106,12 @@ def _facts(facts: Iterable[words.Fact]) -> Iterator[Html]:
     for label, value in facts:
         if label == "Fields" and isinstance(value, list):
             yield _fact(label, _joined(_text(words.form_field(field)) for field in value))
+        elif value is True:
+            yield _common("<dt>%s<dd>yes\n", label)
+        elif isinstance(value, str) and len(value) <= _LONGEST_COMMON:
+            yield _common('<dt>%s<dd><div class="text">%s</div>\n', label, value)
         else:
-            yield _fact(label, "yes" if value is True else _text(value))
+            yield _fact(label, _text(value))
 
 
 def _fact(label: str, value: str) -> Html:
@@ -113,7 +123,7 @@ def _origin(event: AuditEvent, policies: list[dict[str, JsonValue]], names: Dire
         yield _fact("And also" if number else "Who decides", words.policy(rules, names.labeller(event)))
     if event.requester:
         yield _fact("Requester", names.label(event.requester, event))
-    yield _fact("Channel", names.label(event.channel, event))
+    yield _common("<dt>Channel<dd>%s\n", names.label(event.channel, event))
 
 
 def _link(link: str | None, label: str) -> Html:
@@ -154,8 +164,8 @@ def timeline(
             event.seq,
             _tone_of(record, event),
             event.at[11:19],
-            _html(" <small>%s</small>", event.at[:10]) if event.at[:10] != day else _NOTHING,
-            _joined(body),
+            _common(" <small>%s</small>", event.at[:10]) if event.at[:10] != day else _NOTHING,
+            _joined(body) if body[1:] else body[0],
             _source(record, event, above),
         )
         day = event.at[:10]
@@ -186,7 +196,7 @@ def _record_body(
         headline = _html(
             '%s <span class="who">· <bdi>%s</bdi> <code>%s</code></span>', headline, who.name, who.id
         )
-    body = [_html("<h3>%s</h3>\n", headline)]
+    body = [(_html if type(headline) is Html else _common)("<h3>%s</h3>\n", headline)]
     if record.is_altered:
         body.append(_html('<p class="verdict bad">This record was changed after it was written.</p>'))
     details = [*_facts(words.outcome_facts(event))]
@@ -208,16 +218,18 @@ def _record_body(
 
 def _source(record: Record, event: AuditEvent, above: int | None) -> Html:
     return _html(
-        '<p class="source">Record %s · %s <bdi>%s</bdi>%s%s%s\n· <code>%s</code>%s</p>\n',
+        '<p class="source">Record %s · %s%s\n· <code>%s</code>%s</p>\n',
         event.seq,
-        event.type,
-        event.kind,
-        _if(event.card, " · card #%s"),
-        _if(event.via, " · by %s"),
+        _kind(event.type, event.kind, event.card, event.via),
         _html(' · <a href="#record-%s">as shown in record %s</a>', above, above) if above else _NOTHING,
         record.hash[:12],
         _link(record.permalink, "Open in Slack"),
     )
+
+
+@lru_cache(maxsize=1024)
+def _kind(type: str, kind: str, card: int | None, via: str | None) -> Html:
+    return _html("%s <bdi>%s</bdi>%s%s", type, kind, _if(card, " · card #%s"), _if(via, " · by %s"))
 
 
 # Requests.
@@ -267,14 +279,14 @@ def _tone(history: History) -> str:
 
 
 def _ending(history: History) -> Html:
-    return _html('<span class="badge %s">%s</span>', _tone(history), words.request_outcome(history))
+    return _common('<span class="badge %s">%s</span>', _tone(history), words.request_outcome(history))
 
 
 def _result(history: History) -> Html:
     if moved := history.moved_to:
         return _html('<a href="#request-%s">See No. %s</a>', moved.seq, moved.seq)
     if result := history.result:
-        return _html('<span class="badge %s">%s</span>', _TONES.get(result, "plain"), words.result(history))
+        return _common('<span class="badge %s">%s</span>', _TONES.get(result, "plain"), words.result(history))
     return _NOTHING
 
 
@@ -351,7 +363,7 @@ def _request_facts(history: History) -> Iterator[Html]:
 
 def _votes(history: History, label: str, events: list[AuditEvent], style: str = "") -> Iterator[Html]:
     if events:
-        yield _fact(label, "")
+        yield _common("<dt>%s<dd>\n", label)
     for event in events:
         has_own_answer = "value" in event.data and event is not history.ending
         yield _html(

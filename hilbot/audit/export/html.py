@@ -85,6 +85,7 @@ class Timelines:
         self._database = sqlite3.connect("")
         self._database.executescript(
             """
+            PRAGMA page_size = 32768;  -- An entry takes a few kB.
             CREATE TABLE entries (seq, run, title, records, first_at, last_at, html);
             CREATE INDEX by_run ON entries (run, seq);
             """
