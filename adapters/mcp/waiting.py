@@ -14,7 +14,6 @@ from hilbot import ApprovalDenied, HilbotError, InvalidRequest, RunStopped, Slac
 from .._shared import digest
 
 PROGRESS_SECONDS = 5.0
-QUIET_SECONDS = 1.0  # A call that a rule allows has waited for nobody.
 
 T = TypeVar("T")
 Content = tuple[object, ...]  # The JSON values that make two calls the same.
@@ -111,7 +110,6 @@ async def _report(progress: Progress) -> None:
     """Send progress notifications, because some clients give up on a call that stays silent."""
     started = time.monotonic()
     with suppress(Exception):  # The client has gone, which the call itself is about to hear.
-        await asyncio.sleep(QUIET_SECONDS)
         while True:
             await progress(time.monotonic() - started, None, "Waiting for a person in Slack")
             await asyncio.sleep(PROGRESS_SECONDS)

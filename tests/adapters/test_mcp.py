@@ -47,7 +47,6 @@ async def test_the_tools_take_what_a_model_can_give(human):
 
 async def test_progress_is_reported_until_the_answer_comes(slack, anyone, monkeypatch):
     monkeypatch.setattr("hilbot.adapters.mcp.waiting.PROGRESS_SECONDS", 0.02)
-    monkeypatch.setattr("hilbot.adapters.mcp.waiting.QUIET_SECONDS", 0)
     heard, thrice = [], asyncio.Event()
 
     async def on_progress(progress, total, message):

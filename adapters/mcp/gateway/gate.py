@@ -69,6 +69,8 @@ def _checker(dialect: Any) -> Any:
 
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
 
+_QUIET_SECONDS = 1.0  # A call that a rule allows has waited for nobody.
+
 
 class Progress:
     def __init__(self, report: Report) -> None:
@@ -76,8 +78,9 @@ class Progress:
         self._waited = 0.0
 
     async def while_waiting(self, seconds: float, total: None, message: str) -> None:
-        self._waited = seconds + 1
-        await self._report(seconds, total, message)
+        if seconds >= _QUIET_SECONDS:
+            self._waited = seconds + 1
+            await self._report(seconds, total, message)
 
     async def from_upstream(self, progress: float, total: float | None, message: str | None) -> None:
         # MCP has progress only rise, so the server's count goes on from that of the wait.
