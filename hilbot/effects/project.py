@@ -124,6 +124,8 @@ class Project:
             return False
         if is_a_store:
             return True
+        if place == self.root and os.path.isdir(place):  # Many calls name nothing else.
+            return False
         if re.fullmatch(_SECRET, name):
             return not os.path.isdir(place)
         whole = place.replace(os.sep, "/").casefold()

@@ -4,9 +4,9 @@ Every agent lets a call go on when its hook crashes or overruns, and Claude Code
 even when it exits with 2. So every failure has to end in a printed denial.
 """
 
+import _thread  # `threading` would add a millisecond or two to every tool call.
 import json
 import os
-import threading
 from contextlib import suppress
 from typing import Any
 
@@ -25,9 +25,9 @@ class Exchange:
         self.agent = sender_of({}, agent_name)
         self.event: Event = {}
         self.after_reply: dict[str, Any] | None = None
-        self._replying = threading.Lock()
+        self._replying = _thread.allocate_lock()
         self._exit_code: int | None = None
-        self._watchdog: threading.Timer | None = None
+        self._watching: _thread.LockType | None = None  # Releasing it calls the watchdog off.
         self.end_within(seconds)
 
     @property
@@ -37,13 +37,18 @@ class Exchange:
     def end_within(self, seconds: float) -> None:
         """This also bounds a blocked read, a server that never answers, and the last posts to Slack."""
         self.close()
-        self._watchdog = threading.Timer(seconds, lambda: os._exit(self.fail(TOO_LATE)))
-        self._watchdog.daemon = True
-        self._watchdog.start()
+        self._watching = _thread.allocate_lock()
+        self._watching.acquire()
+        _thread.start_new_thread(self._watch, (self._watching, seconds))
+
+    def _watch(self, watching: _thread.LockType, seconds: float) -> None:
+        if not watching.acquire(timeout=min(seconds, _thread.TIMEOUT_MAX)):
+            os._exit(self.fail(TOO_LATE))
 
     def close(self) -> None:
-        if self._watchdog:
-            self._watchdog.cancel()
+        if self._watching:
+            self._watching.release()
+            self._watching = None
 
     def read(self, text: bytes) -> None:
         try:
