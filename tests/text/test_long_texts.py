@@ -53,6 +53,14 @@ def test_a_lead_is_found_by_its_hints_wherever_a_whole_search_finds_it(joint):
     ]
 
 
+def test_the_labelled_table_is_masked_alike_in_long_text():
+    values = (masking_table.real(row["value"]) for row in masking_table.ROWS)
+    padding = "\n" * STRETCH
+
+    for each in (value for value in values if isinstance(value, str)):
+        assert mask_text(f"{padding}{each}") == padding + mask_text(each)
+
+
 @pytest.mark.parametrize(
     "start",
     [

@@ -117,7 +117,8 @@ class _Program:
 
     def mask(self, text: str) -> str:
         command, secret = self._patterns
-        return replaced(command, lambda line: replaced(secret, _after_lead, line[0]), text)
+        hints = tuple(f"{name} " for name in self.names)
+        return replaced(command, lambda line: replaced(secret, _after_lead, line[0]), text, hints)
 
     @cached_property
     def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:

@@ -15,9 +15,10 @@ from .patterns import STRETCH, has_hint, lazy_pattern, matches
 from .shapes import MASK, WORD, mask_commands, mask_shapes
 
 _PAIR = lazy_pattern(
-    r"(?<![\w.-])(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
+    r"(?<![\w.-])(?P<flag>(?=--))?(?P<name>[\w.-]++)(?:\\?[\"']|(?:\*\*|`)(?=:))?"
+    # A space alone joins only a flag to its value.
     # In `password= rm`, the value is empty and rm runs, so a space after = needs one before it.
-    r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:(?:\*\*)?[ \t]{0,8}+|[ ])"
+    r"(?P<joint>=|[ \t]{1,8}+=[ \t]{0,8}+|[ \t]?:(?:\*\*)?[ \t]{0,8}+|(?(flag)[ ]|(?!)))"
     r"(?P<quote>\\?[\"']|(?<=[:*] )`)?"
 )
 _VALUE = lazy_pattern(WORD)
