@@ -100,6 +100,8 @@ def json_form(
     def each(items: Iterable[object]) -> list[JsonValue]:
         return [json_form(item, live, depth + 1, with_hidden=with_hidden) for item in items]
 
+    if type(value) is dict and all(type(key) is str and key.isascii() for key in value):  # And so is this.
+        return dict(zip(value, each(value.values()), strict=True))
     if isinstance(value, Enum):
         return f"{type(value).__name__}.{value.name}"
     if value is None or isinstance(value, bool):
@@ -142,6 +144,8 @@ def described_in(value: object, place: str) -> Iterator[str]:
 
     A place is an argument's name, then `.key` for a member and `.*` for any item.
     """
+    if type(value) in (str, int):
+        return
     if isinstance(value, Enum):
         yield place
     elif isinstance(value, list | tuple | deque | set | frozenset):
