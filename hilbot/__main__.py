@@ -33,7 +33,7 @@ def main() -> None:
         except (Exception, KeyboardInterrupt) as error:  # Python's own exit code would let the call run.
             sys.exit(refuse(None, f"The hook could not start: {error!r}."))
     # Most objects are made by imports and live to the end, so collecting would only slow each command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     from .cli import main as run_command  # `from . import cli` would load all the public names.
 

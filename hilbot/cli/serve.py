@@ -41,6 +41,7 @@ def serve(
             asyncio.get_running_loop().add_signal_handler(hang_up, reload.set)
         async with serving(load_settings(), host, port) as (bot, url):
             gc.freeze()  # A full collection would go through all that was imported, while a click waits.
+            gc.set_threshold(2_000)  # From here on, short and frequent collections suit a click best.
             mode = "Socket Mode" if bot.socket else "signed HTTP at /slack/events"
             database = bot.hub.database.store.dialect.name
             log.info("Serving at %s for %s, over %s, with %s", url, bot.identity.team, mode, database)

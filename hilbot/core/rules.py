@@ -82,8 +82,9 @@ class Rule:
         return re.compile("|".join(translate(normal_name(name).replace("[", "[[]")) for name in self.actions))
 
     @cached_property
-    def terms(self) -> list[str]:
-        return [term_of(command) for command in self.commands]
+    def terms(self) -> list[str | None]:
+        """What it is indexed by. None is any line."""
+        return [term_of(command) for command in self.commands] or [None]
 
     def test(self, call: Call) -> bool | Doubt:
         if not (self.is_here(call) and self.is_for(call.asker) and self.covers(call.action)):
@@ -227,7 +228,7 @@ class Rulebook:
         index: dict[str | None, list[int]] = {}
         for position in (*self._by_action.get(normal_name(action or ""), ()), *self._for_any_action):
             if (rule := self.rules[position]).covers(action):
-                for name in rule.terms or [None]:
+                for name in rule.terms:
                     index.setdefault(name, []).append(position)
         return index
 

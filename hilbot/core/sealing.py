@@ -17,11 +17,12 @@ from .kinds import Content, Form
 from .masking import is_secret_name, mask
 from .protocol import RequestState
 from .replies import read_command
-from .request import Request
 from .results import CommandEntry
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
+
+    from .request import Request
 
 Sealed = dict[str, str]  # By a value's place in its request, and what is shown there.
 ANSWER = "answer"  # The place of a form's whole submission.
@@ -132,25 +133,25 @@ def has_secret_fields(content: Content) -> bool:
     )
 
 
-def seal_answers(request: Request, pepper: bytes) -> None:
+def seal_answers(request: "Request", pepper: bytes) -> None:
     """Call this before a submission is stored."""
     if (ending := request.ending) and (masked := _masked(request)) != ending.value:
         request.sealed |= seal([(ANSWER, ending.value)], [(ANSWER, masked)], pepper)
         request.ending = ending.model_copy(update={"value": masked})
 
 
-def answers_expire_at(request: Request) -> float | None:
+def answers_expire_at(request: "Request") -> float | None:
     is_kept = not request.secrets_removed and has(request.sealed, ANSWER)
     return request.ending.at + KEPT_SECONDS if request.ending and is_kept else None
 
 
-def expire_answers(request: Request, now: float) -> None:
+def expire_answers(request: "Request", now: float) -> None:
     """An agent that comes later still must not take the masks for the answer."""
     if (at := answers_expire_at(request)) is not None and at <= now:
         request.sealed, request.secrets_removed = destroyed(request.sealed, ANSWER), True
 
 
-def remove_answers(request: Request) -> bool:
+def remove_answers(request: "Request") -> bool:
     """For a request that its agent is done with. False if that changes nothing."""
     form, ending = request.content, request.ending
     if ending is None or not isinstance(form, Form) or not has_secret_fields(form):
@@ -165,7 +166,7 @@ def remove_answers(request: Request) -> bool:
     return is_removed
 
 
-def _masked(request: Request) -> JsonValue:
+def _masked(request: "Request") -> JsonValue:
     form, answer = request.content, request.ending.value if request.ending else None
     if not isinstance(form, Form) or not has_secret_fields(form) or not isinstance(answer, dict):
         return answer

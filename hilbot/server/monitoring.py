@@ -17,7 +17,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from ..bot import Bot
+from ..bot.bot import Bot
 from ..core.errors import Unavailable
 from ..hub import webhooks
 from ..slack.client.api import SlackFailure

@@ -8,7 +8,7 @@ from aiohttp import web
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
-from ..bot import Bot
+from ..bot.bot import Bot
 from ..core.errors import SetupError, Unauthorized
 from ..core.protocol import MAX_REQUEST_BYTES
 from ..core.timings import timings

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select, update
 
 from hilbot import Policy, SlackHandler, Supervisor
-from hilbot.bot import Bot
+from hilbot.bot.bot import Bot
 from hilbot.settings import load_settings
 from hilbot.slack.client.api import SlackApi
 from hilbot.slack.client.socket_mode import SocketLink

@@ -2,6 +2,8 @@ import asyncio
 import json
 import os
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -22,6 +24,20 @@ async def test_version_is_the_projects():
 
     assert await hilbot("--version") == (0, f"hilbot {version}\n", "")
     assert f"\n## {version}\n" in Path("CHANGELOG.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [("--help", ["aiohttp", "sqlalchemy"]), ("token create a", ["aiohttp", "alembic"])],
+)
+def test_a_command_loads_no_slow_library_that_it_does_not_need(slack, command, unneeded):
+    source = (
+        f"import sys; sys.modules.update(dict.fromkeys({unneeded})); import hilbot.cli; hilbot.cli.main()"
+    )
+
+    done = subprocess.run([sys.executable, "-c", source, *command.split()], capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
 
 
 async def test_ask_prints_the_answer_alone(slack):

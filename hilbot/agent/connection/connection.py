@@ -169,7 +169,7 @@ async def _opened(
                 Remote.opened(settings.hilbot_url, reveal(settings.hilbot_token))
             )
         else:
-            from ...bot import Bot
+            from ...bot.bot import Bot
             from ...core.request import LOCAL_ASKER
             from ...hub.agents import AgentApi
 
