@@ -65,7 +65,8 @@ class Stats:
         if (opening := history.opening) is None:
             return
         if self.by == Breakdown.person:
-            self._add_people(history)
+            if opening.card is not None:
+                self._add_people(history)
             names = []
         elif self.by == Breakdown.policy:
             names = history.policy_names or ["(no policy)"]

@@ -99,7 +99,7 @@ class Timelines:
         times = [record.event.at for record in records if record.event]
         # As JSON, since SQLite takes no lone surrogate.
         run = json.dumps([event.asker, event.run_id] if event else ["", ""])
-        period = (json.dumps(end(times)) if times else None for end in (min, max))
+        period = (json.dumps(min(times)), json.dumps(max(times))) if times else (None, None)
         row = records[0].seq, run, title and json.dumps(title), len(records), *period, html
         self._database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
