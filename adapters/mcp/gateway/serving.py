@@ -1,8 +1,11 @@
 """Serving the gateway to one client on stdio, or over HTTP to those that have a token."""
 
+import asyncio
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, redirect_stdout
+from typing import Any
 
 import anyio
 import uvicorn
@@ -42,10 +45,29 @@ async def serve_stdio(upstream: Upstream, gate: Gate) -> None:
     async with aclosing(Proxy(upstream, lambda _: gate, roots=True)) as proxy:
         own = proxy.relay(None).upstream
         await own.link()
-        async with stdio_server() as (incoming, outgoing):
-            await serve_loop(proxy, incoming, outgoing, lifespan_state=None)
+        streams = stdio_server(_Lines(sys.stdin.fileno(), "r"), _Lines(sys.stdout.fileno(), "w"))
+        with redirect_stdout(sys.stderr):  # A stray print would break the protocol.
+            async with streams as (incoming, outgoing):
+                await serve_loop(proxy, incoming, outgoing, lifespan_state=None)
     if not own.has_answered:  # Say why, to whoever tries the command by hand.
         await upstream.check()
+
+
+class _Lines(anyio.AsyncFile[str]):
+    """One light trip to a thread for each message. The SDK's own streams take three dearer ones a call."""
+
+    def __init__(self, descriptor: int, mode: str) -> None:
+        text: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "newline": "\n"}
+        super().__init__(open(descriptor, mode, buffering=1, closefd=False, **text))  # noqa: SIM115
+
+    async def readline(self) -> str:
+        return await asyncio.to_thread(self.wrapped.readline)
+
+    async def write(self, line: Any) -> int:
+        return await asyncio.to_thread(self.wrapped.write, line)
+
+    async def flush(self) -> None:
+        """A line is flushed as it is written."""
 
 
 async def serve_http(upstream: Upstream, admit: Admit, listener: socket.socket, *, roots: bool) -> None:
