@@ -2,11 +2,14 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 
 from ..agent.files import text_only
+from ..agent.slack_handler import SlackHandler
 from ..core.errors import InvalidRequest
 from .options import (
     Approvers,
@@ -17,10 +20,22 @@ from .options import (
     Requester,
     RunId,
     Timeout,
-    check_key,
     handler_from,
 )
 from .terminal import decider, exit_for, run, tell
+
+
+@contextmanager
+def _for_a_script(human: SlackHandler, key: str | None, run_id: str | None, no_wait: bool) -> Iterator[None]:
+    """What is printed has no place for people's notes or files."""
+    if no_wait and key is None:
+        raise InvalidRequest("With --no-wait, a later call must find the request. Give --run-id and --key.")
+    if key is not None and run_id is None:
+        raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")
+    human.wait, human.takes_notes = not no_wait, False
+    with text_only():
+        yield
+
 
 # `hilbot ask`: a question from a shell script or CI.
 
@@ -43,14 +58,11 @@ def ask(
     Exits 0 with an answer or the default, 2 on an error, 3 on a time-out, 4 if withdrawn
     and 5 if still pending.
     """
-    check_key(key, run_id, no_wait)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
-    human.wait = not no_wait
-    with text_only():
-        human.takes_notes = False  # The result has no place for them.
-    decision = run(
-        human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
-    )
+    with _for_a_script(human, key, run_id, no_wait):
+        decision = run(
+            human.ask(sys.stdin.read() if prompt == "-" else prompt, choices, default=default, key=key)
+        )
     if decision.value is None:
         exit_for(decision)
     if decision.outcome == "timed_out":
@@ -85,14 +97,11 @@ def approve(
     Exits 0 only if it is approved: 1 if rejected, 2 on an error, 3 on a time-out, 4 if withdrawn
     and 5 if still pending.
     """
-    check_key(key, run_id, no_wait)
     human = handler_from(channel, run_id, timeout, requester, approvers, quorum)
-    human.wait = not no_wait
-    with text_only():
-        human.takes_notes = False  # The result has no place for them.
-    decision = run(
-        human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
-    )
+    with _for_a_script(human, key, run_id, no_wait):
+        decision = run(
+            human.approve(action, parse_arguments(arguments or []), reason=reason, editable=editable, key=key)
+        )
     if not decision.approved:
         exit_for(decision)
     tell(f"Approved by {decider(decision)}.")

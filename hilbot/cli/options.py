@@ -8,7 +8,7 @@ import typer
 from ..agent.connection.connection import Connection
 from ..agent.slack_handler import SlackHandler
 from ..core.durations import read_duration
-from ..core.errors import InvalidRequest, SetupError
+from ..core.errors import SetupError
 from ..core.policy import ANY_MEMBER, Policy
 
 Channel = Annotated[str | None, typer.Option(help="A name or id, or a member id. Default: HILBOT_CHANNEL.")]
@@ -42,13 +42,6 @@ def handler_from(
     return SlackHandler(
         channel, run_id=run_id, requester=requester, policy=policy, timeout=seconds, connection=connection
     )
-
-
-def check_key(key: str | None, run_id: str | None, no_wait: bool = False) -> None:
-    if no_wait and key is None:
-        raise InvalidRequest("With --no-wait, a later call must find the request. Give --run-id and --key.")
-    if key is not None and run_id is None:
-        raise InvalidRequest("A key names a request within its run. Give --run-id with --key.")
 
 
 # Importing an adapter for a command that needs one.

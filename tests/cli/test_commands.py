@@ -50,6 +50,18 @@ async def test_ask_prints_the_answer_alone(slack):
     assert await running == (0, "us\n", "")
 
 
+@pytest.mark.parametrize("command", ["ask", "approve"])
+async def test_a_command_refuses_a_file_that_it_could_not_print(slack, command):
+    running = asyncio.create_task(hilbot(command, "purge"))
+    card = await slack.card("purge", timeout=START_SECONDS)
+
+    await slack.alice.reply(card, "yes", files={"except.csv": b"7"})
+
+    assert "only text" in await slack.alice.private_notice(timeout=5)
+    await slack.alice.reply(card, "yes")
+    assert (await running)[0] == 0
+
+
 @pytest.mark.parametrize(("label", "code"), [("Approve", 0), ("Reject", 1)])
 async def test_approve_exits_0_only_on_approval(slack, server, label, code):
     remote = {"HILBOT_URL": server.url, "HILBOT_TOKEN": server.token()}
