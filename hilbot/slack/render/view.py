@@ -11,6 +11,7 @@ from ...core.kinds import Content, FormField
 from ...core.request import CardState, Request
 from ...core.results import Ending
 from .blocks import Block, Fitted, leaf, one_line, paragraph
+from .inputs import draw_note_field, number_fields
 from .markdown import draw_markdown
 
 C = TypeVar("C", bound=Content)
@@ -56,6 +57,28 @@ class Dialog(ABC):
     @abstractmethod
     def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
         """`entered` and the errors are by field name."""
+
+
+@dataclass
+class NoteDialog(Dialog):
+    """One box for the person's own words, which go to the agent with a refusal."""
+
+    name: str
+    refusal: Callable[[str], Action]
+    heading: Sequence[Block] = ()
+
+    outlasts_revisions = True
+    blank = ""
+
+    def fields(self) -> dict[str, FormField]:
+        label, hint = self.name.capitalize(), "The agent will read this."
+        return number_fields([FormField(name=self.name, label=label, type="text", hint=hint)])
+
+    def blocks(self) -> list[Block]:
+        return [*self.heading, *(draw_note_field(*entry) for entry in self.fields().items())]
+
+    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
+        return self.refusal(str(entered.get(self.name, "")).strip()), {}
 
 
 @dataclass(frozen=True)

@@ -31,9 +31,9 @@ from ..calls import ShownCall, call_summary, describe_edits, draw_edits
 from ..controls import button
 from ..exact_text import draw_exact_prose
 from ..grants import GrantDialog, grant_buttons
-from ..inputs import draw_field, draw_note_field, number_fields
+from ..inputs import draw_field, number_fields
 from ..markdown import draw_markdown, plain_words
-from ..view import Body, Dialog, PlannedFile, View, titled
+from ..view import Body, Dialog, NoteDialog, PlannedFile, View, titled
 
 _LONGEST_HEADER = 150
 
@@ -125,29 +125,12 @@ class ApprovalView(View[Approval]):
     def dialog(self, verb: str) -> Dialog | None:
         if verb == "grant" and (offer := Offer.of(self.request)) and not offer.effects:
             return GrantDialog(offer)
-        return {"note": _NoteDialog(self), "edit": _EditDialog(self)}.get(verb)
+        if verb == "note":
+            return NoteDialog("note", lambda note: Reject(note or None), [self.dialog_heading()])
+        return _EditDialog(self) if verb == "edit" else None
 
     def dialog_heading(self) -> Block:
         return rich_text(paragraph(leaf(one_line(self.content.action, 255), "bold", "code")))
-
-
-@dataclass
-class _NoteDialog(Dialog):
-    view: ApprovalView
-
-    outlasts_revisions = True
-    blank = ""
-
-    def fields(self) -> dict[str, FormField]:
-        return number_fields(
-            [FormField(name="note", label="Note", type="text", hint="The agent will read this.")]
-        )
-
-    def blocks(self) -> list[Block]:
-        return [self.view.dialog_heading(), *(draw_note_field(*entry) for entry in self.fields().items())]
-
-    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
-        return Reject(str(entered.get("note", "")).strip() or None), {}
 
 
 @dataclass

@@ -15,7 +15,7 @@ from ..diffs import draw_changes
 from ..exact_text import draw_exact_prose
 from ..inputs import draw_field, draw_note_field, number_fields
 from ..markdown import draw_markdown, plain_words
-from ..view import Body, Dialog, View, name_default, titled
+from ..view import Body, Dialog, NoteDialog, View, name_default, titled
 
 _MOST_COMMANDS = 3
 _MOST_OPTIONS = 100
@@ -106,24 +106,9 @@ class SupervisionView(View[Supervision]):
         return paragraph("The output above was replaced with:") + draw_value(ending.value, budget)
 
     def dialog(self, verb: str) -> Dialog | None:
-        return {"retry": _RetryDialog(self), "stop_note": _StopDialog()}.get(verb)
-
-
-class _StopDialog(Dialog):
-    outlasts_revisions = True
-    blank = ""
-
-    def fields(self) -> dict[str, FormField]:
-        return number_fields(
-            [FormField(name="reason", label="Reason", type="text", hint="The agent will read this.")]
-        )
-
-    def blocks(self) -> list[Block]:
-        return [draw_note_field(*entry) for entry in self.fields().items()]
-
-    def read(self, entered: Mapping[str, Raw]) -> tuple[Action, Errors]:
-        reason = str(entered.get("reason", "")).strip()
-        return Order(f"stop: {reason}" if reason else "stop"), {}
+        if verb == "stop_note":
+            return NoteDialog("reason", lambda reason: Order(f"stop: {reason}" if reason else "stop"))
+        return _RetryDialog(self) if verb == "retry" else None
 
 
 @dataclass
