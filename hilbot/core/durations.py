@@ -28,7 +28,7 @@ def parse_duration(text: str, *, needs_unit: bool = False) -> float | None:
 def read_duration(text: str, name: str) -> float:
     if (duration := parse_duration(text)) is None:
         raise InvalidRequest(
-            f'{name} is {text!r}. Write a number of seconds, or a time such as "30m" or "2h".'
+            f'{name} is {quoted(text)}. Write a number of seconds, or a time such as "30m" or "2h".'
         )
     return duration
 

@@ -140,6 +140,7 @@ LONG = "x" * 6000
         f'command = "{LONG};"',
         f'asker = "{LONG},"',
         f'not_match = ["{LONG}"]',
+        f'[[policy]]\ngrant_for = "{LONG}"',
         f'[audit]\nkeep = "{LONG}"',
         *(
             '[[budget]]\nname = "b"\n' + rest.replace("LONG", f'"{LONG}"')
