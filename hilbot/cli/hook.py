@@ -93,7 +93,7 @@ def hook(
     quorum: Quorum = 1,
     grant_for: GrantFor = None,
     settings: Annotated[
-        str | None, typer.Option(help="The file of settings that `install` recorded.")
+        str | None, typer.Option(help="The file of settings that `install` recorded.", hidden=True)
     ] = None,
 ) -> None:
     """Decide the tool calls of Claude Code, Codex or Gemini CLI in Slack.

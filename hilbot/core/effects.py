@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from ..effects import Effect, Words
 from ..effects.prefixes import fits
@@ -28,7 +29,8 @@ class Part(Input):
 
 class Effects(Input):
     findings: tuple[Finding, ...] = Field(min_length=1)
-    parts: tuple[Part, ...] = Field(default=(), description="If there are any, they hold all the findings.")
+    # If there are any, they hold all the findings. Only `effects_of` makes them, so they are not public.
+    parts: SkipJsonSchema[tuple[Part, ...]] = ()
     folder: Text = Field(description="Where the call is made.")
     project: Text | None = None
 

@@ -81,6 +81,7 @@ class Route:
     parameters: type[BaseModel] = Input
     body: type[BaseModel] | type[bytes] | None = None
     answer: type[BaseModel] | type[bytes] | None = RequestState
+    is_public: bool = True  # Otherwise only hilbot's own commands call it, and it may change.
 
 
 async def _claim(asker: AgentApi, given: Target, claim: Claim) -> ClaimedState:
@@ -170,6 +171,7 @@ ROUTES = [
         lambda asker, _, body: asker.rehearse(body),
         body=Rehearsal,
         answer=None,
+        is_public=False,
     ),
     Route(
         "POST",
@@ -258,14 +260,15 @@ _ERROR = {
 
 
 def document() -> dict[str, Any]:
-    shapes = (shape for route in ROUTES for shape in (route.body, route.answer))
+    public = [route for route in ROUTES if route.is_public]
+    shapes = (shape for route in public for shape in (route.body, route.answer))
     models = dict.fromkeys(shape for shape in shapes if shape and issubclass(shape, BaseModel))
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)
     for schema in schemas["$defs"].values():
         if schema.get("additionalProperties") is False:  # Only what a client sends is so strict.
             _describe_defaults(schema["properties"])
     paths: dict[str, dict[str, Any]] = {}
-    for route in ROUTES:
+    for route in public:
         paths.setdefault(route.path, {})[route.method.lower()] = _operation(route)
     return {
         "openapi": "3.1.0",

@@ -12,6 +12,7 @@ import jsonschema
 import pytest
 
 from hilbot import SetupError, SlackHandler, connect
+from hilbot.server import routes
 from hilbot.store import tokens
 from tests.harness import ServerInThread, audit, opened_store
 
@@ -220,3 +221,10 @@ async def test_a_bad_or_stale_slack_signature_gets_401(slack, over_http, age, se
     got, answer = await call(over_http, "", "POST", "/slack/events", data=body, headers=headers)
 
     assert got == status and ("echo this" in str(answer)) == (status == 200)
+
+
+def test_the_document_leaves_out_what_only_hilbots_own_commands_send():
+    text = json.dumps(routes.document())
+
+    assert "findings" in text
+    assert [word for word in ("ehears", '"parts"', "beyond_prefix") if word in text] == []

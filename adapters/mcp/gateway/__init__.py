@@ -1,4 +1,7 @@
-"""`hilbot gateway`: stands in front of an MCP server, and forwards a tool call only once it is approved."""
+"""`hilbot gateway`: stands in front of an MCP server, and forwards a tool call only once it is approved.
+
+Only the command is public. These names are for it alone.
+"""
 
 from ..._shared import needs_extra
 
