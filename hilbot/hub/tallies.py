@@ -8,6 +8,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from pydantic import ValidationError
@@ -38,8 +40,7 @@ _DAY = 86_400
 
 async def follow_calls(database: Database) -> float | None:
     """A job for the scheduler."""
-    if await database.read(_is_behind) and await database.write(_count_next_page):
-        return 0
+    await _catch_up(database)
     if await database.read(_next_to_list):
         await database.write(_list_next)
         return timings.tick
@@ -53,8 +54,7 @@ async def finish(database: Database) -> None:
         for tally_id, *_ in tallies.backlogs(tx)[:_LISTS_AT_EXIT]:
             _list(tx, tally_id)
 
-    while await database.read(_is_behind) and await database.write(_count_next_page):
-        pass
+    await _catch_up(database)
     if await database.read(tallies.backlogs):
         await database.write(list_some)
 
@@ -73,17 +73,20 @@ def of_run(tx: Tx, request: Request) -> Tally:
 
 def count(tx: Tx, tally: Tally, calls: Sequence[Request], *, has_line: bool = False) -> None:
     """`has_line` is for a denial that is posted by itself, and so needs no tally to be seen."""
+    thread, unshown = threads.get(tx, tally.thread_id), []
     for call in calls:
         tally.add(call)
         if tally.shown or (has_line and not tally.calls(allowed=True)):
             continue
-        thread = threads.get(tx, tally.thread_id)
         if thread.ts is not None or thread.cards or _has_posted_denial(tally) or _may_start_thread(tx, tally):
             _reveal(tx, tally)
         else:
-            shared = _shared(tx, call)
+            unshown.append(call)
+    for _, (first, *others) in groupby(unshown, _day_of):
+        shared = _shared(tx, first)
+        for call in (first, *others):
             shared.add(call)
-            _changed(tx, shared)
+        _changed(tx, shared)
     _changed(tx, tally)
 
 
@@ -136,8 +139,10 @@ def post_anew(tx: Tx, tally_id: str) -> None:
         _changed(tx, tally)
 
 
-def _is_behind(tx: Tx) -> bool:
-    return followers.behind(tx, FOLLOWER) > 0
+async def _catch_up(database: Database) -> None:
+    is_behind = await database.read(partial(followers.behind, name=FOLLOWER)) > 0
+    while is_behind:
+        is_behind = await database.write(_count_next_page)
 
 
 def _count_next_page(tx: Tx) -> bool:
@@ -246,10 +251,14 @@ def _may_start_thread(tx: Tx, tally: Tally) -> bool:
 
 
 def _shared(tx: Tx, request: Request) -> Tally:
-    tally_id = _id(request.channel, int(request.opened_at // _DAY))
+    tally_id = _id(request.channel, _day_of(request))
     return tallies.get(tx, tally_id) or Tally(
         id=tally_id, channel=request.channel, thread_id=threads.add(tx, request.channel, None).id, shown=True
     )
+
+
+def _day_of(request: Request) -> int:
+    return int(request.opened_at // _DAY)
 
 
 def _id(*parts: str | int) -> str:

@@ -12,7 +12,7 @@ from . import audit_write
 from .schema import audit, cursors
 from .transaction import Tx
 
-PAGE = 200
+PAGE = 64  # A click may wait behind one.
 
 _CURSOR = select(cursors.c.seq).where(cursors.c.name == bindparam("follower"))
 _MOVE = update(cursors).where(cursors.c.name == bindparam("follower"))

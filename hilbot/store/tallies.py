@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
 from ..core.tallies import Tally
 from .schema import outbox, requests, tallies, unlisted
@@ -16,6 +16,10 @@ _INSERT = insert(tallies)
 _SAVE = update(tallies).where(tallies.c.id == bindparam("tally_id"))
 _QUEUED = select(outbox.c.id).where(
     outbox.c.thread_id == bindparam("thread_id"), outbox.c.request_id == bindparam("id")
+)
+_MARK_UNLISTED = text(  # The same in both databases.
+    f"INSERT INTO {unlisted.name} (request_id, tally_id, at) VALUES (:request_id, :tally_id, :at) "
+    "ON CONFLICT (request_id) DO UPDATE SET tally_id = excluded.tally_id, at = excluded.at"
 )
 _BACKLOGS = (
     select(unlisted.c.tally_id, func.count(), func.min(unlisted.c.at), func.max(unlisted.c.at))
@@ -43,11 +47,8 @@ def is_queued(tx: Tx, tally: Tally) -> bool:
 
 
 def mark_unlisted(tx: Tx, tally_id: str, request_ids: Sequence[str], at: float) -> None:
-    statement = tx.upsert(unlisted)
-    moved = {"tally_id": statement.excluded.tally_id, "at": statement.excluded.at}
-    statement = statement.on_conflict_do_update(index_elements=["request_id"], set_=moved)
-    if rows := [{"request_id": id, "tally_id": tally_id, "at": at} for id in dict.fromkeys(request_ids)]:
-        tx.connection.execute(statement, rows)
+    for request_id in request_ids:
+        tx.direct(_MARK_UNLISTED, request_id=request_id, tally_id=tally_id, at=at)
 
 
 def calls_of(tx: Tx, tally: Tally) -> list[str]:
