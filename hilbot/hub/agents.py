@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from ..core import lifecycle, sealing
 from ..core.approvals import Void
@@ -41,6 +42,8 @@ from .stops import write_after_read_back
 
 MAX_UNSENT_LINES = 1000
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class AgentApi:
@@ -72,8 +75,7 @@ class AgentApi:
     async def get(self, request_id: str, wait: float = 0) -> RequestState:
         give_up, feed = time.monotonic() + wait, self.hub.feed
         with feed.listen(request_id) as listener:
-            request = await self.hub.database.read(lambda tx: self._mine(requests.get(tx, request_id)))
-            request = await self._unless_void(request)
+            _, (request,) = await self._read(lambda tx: (None, [self._mine(requests.get(tx, request_id))]))
             while request.is_open and not feed.closing and (left := give_up - time.monotonic()) > 0:
                 request = max([request, *await listener.wait(left)], key=lambda heard: heard.version)
         return self._state(request)
@@ -83,8 +85,8 @@ class AgentApi:
     ) -> RequestPage:
         since, _, last_id = (after or "0:").partition(":")
         read = partial(requests.page, asker=self.asker, ended=ended, run_id=run_id, key=key, limit=limit)
-        found, more = await self.hub.database.read(partial(read, after=(float(since), last_id)))
-        states = [self._state(await self._unless_void(request)) for request in found if self._sees(request)]
+        more, found = await self._read(partial(read, after=(float(since), last_id)))
+        states = [self._state(request) for request in found if self._sees(request)]
         return RequestPage(requests=states, next=more and f"{more[0]!r}:{more[1]}")
 
     async def withdraw(self, request_id: str) -> RequestState:
@@ -202,38 +204,39 @@ class AgentApi:
             return Changes(cursor=await hub.database.read(requests.last_change), requests=[])
         with hub.feed.listen(lease) as listener:
             await self._renew(lease)
-            cursor, found = await hub.database.read(
-                partial(requests.changed_since, cursor=cursor, lease=lease)
-            )
-            found = [await self._unless_void(request) for request in found]
-            if not found and not hub.feed.closing:
-                # The cursor stays behind what is heard, as another process may have committed in between.
-                found = await listener.wait(min(wait, hub.lease_seconds / 3))
+            cursor, found = await self._read(partial(requests.changed_since, cursor=cursor, lease=lease))
+            # The cursor stays behind what is heard, as another process may have committed in between.
+            heard = await listener.wait(0 if found or hub.feed.closing else min(wait, hub.lease_seconds / 3))
+        latest = {request.id: request for request in sorted([*heard, *found], key=lambda each: each.version)}
         return Changes(
-            cursor=cursor, requests=[self._state(request) for request in found if self._sees(request)]
+            cursor=cursor, requests=[self._state(each) for each in latest.values() if self._sees(each)]
         )
 
     async def release(self, lease: str) -> None:
         await end_lease(self.hub, self._own(lease), "The agent stopped waiting for it.")
 
-    async def _unless_void(self, request: Request) -> Request:
-        """For a stored request that is read."""
+    async def _read(self, find: Callable[[Tx], tuple[T, list[Request]]]) -> tuple[T, list[Request]]:
+        """Gives what `find` does, but first takes back any approval among them that no longer holds."""
         hub = self.hub
 
-        def check(tx: Tx) -> tuple[Request, Void | None]:
-            stored = requests.get(tx, request.id) or request
-            return stored, approvals.why_void(tx, hub.clock(), stored, hub.policy_file)
+        def why_void(tx: Tx, request: Request) -> Void | None:
+            return approvals.why_void(tx, hub.clock(), request, hub.policy_file)
 
-        def take_back(tx: Tx) -> Request:
-            stored, why = check(tx)
-            if why is not None:
+        def read(tx: Tx) -> tuple[T, list[tuple[Request, Void | None]]]:
+            place, found = find(tx)
+            return place, [(request, why_void(tx, request)) for request in found]
+
+        def take_back(tx: Tx, request: Request) -> Request:
+            stored = requests.get(tx, request.id) or request
+            if (why := why_void(tx, stored)) is not None:
                 approvals.take_back(tx, hub.clock(), stored, why)
             return stored
 
-        if not request.is_unused:
-            return request
-        stored, why = await hub.database.read(check)
-        return stored if why is None else await hub.database.write(take_back)
+        place, checked = await hub.database.read(read)
+        return place, [
+            request if why is None else await hub.database.write(partial(take_back, request=request))
+            for request, why in checked
+        ]
 
     @property
     def _door(self) -> Door:

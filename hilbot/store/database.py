@@ -28,6 +28,7 @@ class Database:
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._urgent: deque[Callable[[], None]] = deque()
         self._ungrouped: deque[tuple[Callable[[Tx], Any], asyncio.Future[Any]]] = deque()
         self._writes_asked = self._writes_begun = 0  # Each is counted by one thread alone.
         self._owed = 0  # Jobs that have gone before waiting calls, less the calls written since.
@@ -44,6 +45,8 @@ class Database:
 
     async def close(self) -> None:
         def stop() -> None:
+            while self._urgent:
+                self._urgent.popleft()()
             while self._ungrouped:
                 self._write_group()
             self._stopped.set()
@@ -69,9 +72,15 @@ class Database:
         work: Callable[[Tx], T],
         *,
         exclusive: bool = True,
+        urgent: bool = False,
         before_next: Callable[[], None] | None = None,
     ) -> T:
-        """`before_next` is called after the commit, and before this process begins another transaction."""
+        """Run `work` in a transaction.
+
+        Args:
+            urgent: A person waits for it, so it passes the queue. Many such take turns with the rest.
+            before_next: Called after the commit, and before this process begins another transaction.
+        """
         committed: list[Tx] = []
 
         def transact() -> T:
@@ -87,7 +96,7 @@ class Database:
                 self._announce(tx)
 
         self._writes_asked += 1
-        return await self._submit(transact, announce)
+        return await self._submit(transact, announce, urgent=urgent)
 
     async def write_in_group(self, work: Callable[[Tx], T]) -> T:
         """Like `write`, for agents' calls, which can come in floods.
@@ -159,7 +168,9 @@ class Database:
         if self._closing:
             raise Unavailable("The database has been closed.")
 
-    def _submit(self, job: Callable[[], T], then: Callable[[], None] | None = None) -> asyncio.Future[T]:
+    def _submit(
+        self, job: Callable[[], T], then: Callable[[], None] | None = None, *, urgent: bool = False
+    ) -> asyncio.Future[T]:
         self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
 
@@ -176,7 +187,9 @@ class Database:
             except Exception as error:
                 self._call(settle, future.set_exception, error)
 
-        self._jobs.put(run)
+        if urgent:
+            self._urgent.append(run)
+        self._jobs.put(_wake if urgent else run)
         return future
 
     def _work(self) -> None:
@@ -187,10 +200,9 @@ class Database:
                 self._write_group()
             else:
                 with suppress(queue.Empty):
-                    job = self._jobs.get(timeout=interval)
-                    if self._ungrouped and job is not _wake:
-                        self._owed += 1
-                    job()
+                    self._run(self._jobs.get(timeout=interval))
+            if self._urgent:
+                self._run(self._urgent.popleft())
             if self._jobs.empty() and not self._ungrouped:
                 with suppress(HilbotError):
                     self.store.tidy()
@@ -199,6 +211,11 @@ class Database:
                 with suppress(HilbotError):
                     if not self._stopped.is_set() and self.store.others_committed():
                         self._hint()
+
+    def _run(self, job: Callable[[], None]) -> None:
+        if self._ungrouped and job is not _wake:
+            self._owed += 1
+        job()
 
     def _hint(self) -> None:
         for listener in self.on_hint:
@@ -210,4 +227,4 @@ class Database:
 
 
 def _wake() -> None:
-    """A job that does nothing, so that the worker looks for a group."""
+    """A job that does nothing, so that the worker looks for a group or an urgent job."""

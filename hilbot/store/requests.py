@@ -205,8 +205,8 @@ def page(
     key: str | None,
     after: tuple[float, str],
     limit: int,
-) -> tuple[list[Request], tuple[float, str] | None]:
-    """Ended ones come in the order in which they ended. Also gives where the next page starts."""
+) -> tuple[tuple[float, str] | None, list[Request]]:
+    """Where the next page starts, and this one. Ended requests come in the order in which they ended."""
     closed, (since, last_id) = requests.c.closed, after
     query = _STATES.add_columns(closed).where(requests.c.asker == asker)
     if ended:
@@ -217,7 +217,7 @@ def page(
         query = query if wanted is None else query.where(column == wanted)
     rows = tx.run(query.order_by(requests.c.id).limit(limit + 1)).all()
     more = (rows[limit - 1].closed or 0, rows[limit - 1].id) if len(rows) > limit else None
-    return _readable(tx, rows[:limit]), more
+    return more, _readable(tx, rows[:limit])
 
 
 def count_open(tx: Tx, asker: str | None = None) -> int:

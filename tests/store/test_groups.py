@@ -82,3 +82,20 @@ async def test_agents_get_their_share_of_a_worker_that_is_never_idle(database, o
     turns = [(whose, len(list(turn))) for whose, turn in groupby(order)]
     assert turns[0][0] == "other"
     assert turns[1:-1] == [("agent", 16), ("other", 16)] * 3 + [("agent", 16)]
+
+
+async def test_peoples_writes_pass_the_queue_in_order_and_take_turns_with_it(database):
+    order, began, busy = [], threading.Event(), threading.Event()
+    blocking = asyncio.ensure_future(database.read(lambda tx: (began.set(), busy.wait())))
+    await asyncio.to_thread(began.wait)
+
+    waiting = asyncio.gather(
+        *(database.write(lambda tx, name=name: order.append(name)) for name in "abc"),
+        *(database.write(lambda tx, name=name: order.append(name), urgent=True) for name in "12345"),
+        database.close(),
+    )
+    await asyncio.sleep(0)  # All are queued.
+    busy.set()
+    await asyncio.gather(blocking, waiting)
+
+    assert "".join(order) == "1a2b3c45"
