@@ -29,7 +29,18 @@ _MODULES = {
 }
 
 
+def _keep_summaries_whole(group: Any) -> None:
+    """A list of commands would cut each one's first sentence to fit a line. One that is given is wrapped."""
+    for command in getattr(group, "commands", {}).values():
+        command.short_help = command.get_short_help_str(limit=sys.maxsize)
+        _keep_summaries_whole(command)
+
+
 class _Commands(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        _keep_summaries_whole(self)
+
     def invoke(self, ctx: Any) -> Any:
         """Typer would exit 1 for a result that nobody read, and 1 means a rejection."""
         try:

@@ -42,7 +42,9 @@ def _for_a_script(human: SlackHandler, key: str | None, run_id: str | None, no_w
 
 def ask(
     prompt: Annotated[str, typer.Argument(help="The question, in Markdown. With -, it is read from stdin.")],
-    choices: Annotated[list[str] | None, typer.Option("--choice", "-c", help="Repeatable.")] = None,
+    choices: Annotated[
+        list[str] | None, typer.Option("--choice", "-c", metavar="TEXT", help="Repeatable.")
+    ] = None,
     default: Annotated[str | None, typer.Option(help="The answer on a time-out.")] = None,
     timeout: Timeout = None,
     channel: Channel = None,

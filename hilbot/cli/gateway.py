@@ -136,7 +136,8 @@ def gateway(
         str | None, typer.Option(help="Or the address of one that speaks streamable HTTP.")
     ] = None,
     header: Annotated[
-        list[str] | None, typer.Option(help="For --url, as 'Authorization: Bearer $NAME'. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="HEADER", help="For --url, as 'Authorization: Bearer $NAME'. Repeatable."),
     ] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Serve over HTTP. Default: stdio.")

@@ -66,7 +66,7 @@ def list_grants(as_json: AsJson = False) -> None:
 
 @app.command()
 def revoke(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default=False)] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", show_default=False)] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every grant in force.")] = False,
 ) -> None:
     """End grants now. Their threads are told, and the next such call is asked."""

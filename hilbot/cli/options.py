@@ -16,7 +16,9 @@ RunId = Annotated[str | None, typer.Option("--run-id", "--run", help="Requests o
 Key = Annotated[str | None, typer.Option(help="With --run-id, a second call rejoins the same request.")]
 Timeout = Annotated[str | None, typer.Option(help="Seconds, or a time such as 30m. Default: no time-out.")]
 Requester = Annotated[str | None, typer.Option(help="The member id of who began the run.")]
-Approvers = Annotated[list[str] | None, typer.Option("--approver", help="A member id or @group. Repeatable.")]
+Approvers = Annotated[
+    list[str] | None, typer.Option("--approver", metavar="WHO", help="A member id or @group. Repeatable.")
+]
 Quorum = Annotated[int, typer.Option(help="How many people must agree.")]
 SessionRunId = Annotated[
     str | None, typer.Option("--run-id", "--run", help="Default: a thread for each session.")

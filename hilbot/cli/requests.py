@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Ids = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[ID]...", help="From `hilbot pending`. Its start will do.", show_default=False),
+    typer.Argument(metavar="ID", help="From `hilbot pending`. Its start will do.", show_default=False),
 ]
 Reason = Annotated[str | None, typer.Option(help="Why. It goes in the thread and the audit record.")]
 
@@ -204,7 +204,10 @@ if TYPE_CHECKING:
 
 def reassign(
     to: Annotated[
-        list[str], typer.Option("--to", "--approver", help="The deputy: a member id or @group. Repeatable.")
+        list[str],
+        typer.Option(
+            "--to", "--approver", metavar="WHO", help="The deputy: a member id or @group. Repeatable."
+        ),
     ],
     ids: Ids = None,
     absent: Annotated[

@@ -17,7 +17,7 @@ _SHORTEST_START = 6
 _PAUSE_SECONDS = 0.05  # Between a stop's parts, so that a bot that waits for SQLite's lock gets it.
 
 RunArgument = Annotated[
-    str | None, typer.Argument(metavar="[RUN]", help="A run's id, as its cards show it.", show_default=False)
+    str | None, typer.Argument(metavar="RUN", help="A run's id, as its cards show it.", show_default=False)
 ]
 RunOption = Annotated[str | None, typer.Option("--run", "--run-id", help="The same as RUN.")]
 AskerOption = Annotated[

@@ -24,7 +24,8 @@ def create(
         str, typer.Argument(help="Shown on cards. A new token of the same name sees the same requests.")
     ],
     channels: Annotated[
-        list[str] | None, typer.Option("--channel", help="Limit it to this channel. Repeatable.")
+        list[str] | None,
+        typer.Option("--channel", metavar="CHANNEL", help="Limit it to this channel. Repeatable."),
     ] = None,
     person: Annotated[
         str | None, typer.Option(help="A member id. They are its runs' requester, and are asked in their DM.")

@@ -10,8 +10,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
 from hilbot import SetupError, SlackHandler, connect
+from hilbot.cli import app
 from hilbot.sandbox import Sandbox
 from hilbot.slack.client.identity import SCOPES, Identity
 from tests import forked
@@ -38,6 +40,21 @@ def test_a_command_loads_no_slow_library_that_it_does_not_need(slack, command, u
     done = subprocess.run([sys.executable, "-c", source, *command.split()], capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("group", ["", "audit", "grants", "hook", "policy", "token"])
+def test_help_cuts_no_summary_short(group):
+    out = CliRunner().invoke(app, [*group.split(), "--help"], terminal_width=50).stdout
+
+    summaries = out.split("Commands:")[1]
+    assert summaries.endswith(".\n") and "..." not in summaries
+
+
+@pytest.mark.parametrize("command", ["cancel", "reassign", "stop", "resume", "grants revoke"])
+def test_usage_brackets_an_optional_argument_once(command):
+    out = CliRunner().invoke(app, [*command.split(), "--help"]).stdout
+
+    assert out.startswith("Usage:") and "[[" not in out
 
 
 async def test_ask_prints_the_answer_alone(slack):
