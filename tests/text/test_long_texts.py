@@ -37,6 +37,15 @@ def test_a_secret_is_masked_wherever_a_stretch_ends(secret):
         assert mask_text(start + secret + end) == start + masked + end
 
 
+@pytest.mark.parametrize("padding", ["", "\n" * STRETCH], ids=["short", "long"])
+@pytest.mark.parametrize(
+    "lead",
+    ["THE PASSWORD \u0130S", "the password \u0131s", "S\u0130GNTOOL sign /p", "\u017fchtas\u212as /rp"],
+)
+def test_a_hint_ignores_case_as_its_pattern_does(padding, lead):
+    assert mask_text(f"{padding}{lead} hunter22") == f"{padding}{lead} {MASK}"
+
+
 @pytest.mark.parametrize("joint", ["\n", " ", " İ" * 50 + "\r\n"], ids=["lines", "one line", "wide"])
 def test_a_lead_is_found_by_its_hints_wherever_a_whole_search_finds_it(joint):
     values = [masking_table.real(row["value"]) for row in masking_table.ROWS]

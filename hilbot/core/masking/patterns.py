@@ -32,10 +32,11 @@ STRETCH = 8192
 # Lower-case ASCII words. Each match of a pattern has one of its hints on the line where it starts, so other
 # lines need no search. Looking for a word is some fifty times quicker than trying a pattern at each place.
 Hints = tuple[str, ...]
+_SAME_LETTER = {"\u0130": "i", "\u0131": "i", "\u017f": "s", "\u212a": "k"}  # All that `re` takes for ASCII.
 
 
 def has_hint(text: str, hints: Hints) -> bool:
-    return any(map(_lowered(text).__contains__, hints))
+    return any(map(folded(text).__contains__, hints))
 
 
 def matches(pattern: re.Pattern[str], text: str, hints: Hints = ()) -> Iterator[re.Match[str]]:
@@ -78,7 +79,7 @@ def _up_to(source: str, flags: int, skipped: str) -> re.Pattern[str]:
 
 def _lines_with(hints: Hints, text: str) -> list[tuple[int, int]]:
     """Where each starts and ends, in order."""
-    lowered, lines = _lowered(text), set()
+    lowered, lines = folded(text), set()
     for hint in hints:
         end = 0
         while (place := lowered.find(hint, end)) >= 0:
@@ -87,6 +88,10 @@ def _lines_with(hints: Hints, text: str) -> list[tuple[int, int]]:
     return sorted(lines)
 
 
-def _lowered(text: str) -> str:
-    """Each character keeps its place, where `lower` alone would make two of an İ."""
-    return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+def folded(text: str) -> str:
+    """As small ASCII letters, in the way that a pattern ignores case. Each character keeps its place."""
+    if not text.isascii():
+        for other, letter in _SAME_LETTER.items():
+            text = text.replace(other, letter)
+        text = text.encode("ascii", "replace").decode()
+    return text.lower()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from .patterns import STRETCH, Hints, has_hint, lazy_pattern, replaced
+from .patterns import STRETCH, Hints, folded, has_hint, lazy_pattern, replaced
 
 MASK = "[masked]"
 # The most that one mask covers in free text. It is no variable, path or substitution.
@@ -212,7 +212,7 @@ _SINGLE_WORD = lazy_pattern(r"""[^\s'";|&]++""")
 
 
 def mask_commands(text: str) -> str:
-    for program in _named_in(text.lower()) if " " in text else ():
+    for program in _named_in(folded(text)) if " " in text else ():
         text = program.mask(text)
     return text
 
