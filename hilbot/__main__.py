@@ -16,7 +16,7 @@ def _hooks_client() -> Any:
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and not sys.stdin.isatty():
+    if sys.argv[1:2] == ["hook"] and not (sys.stdin and sys.stdin.isatty()):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, ends in a denial.
         gc.disable()  # Most hooks are over in a moment, and collecting would only add to it.
         from .hook.answer import answer, refuse

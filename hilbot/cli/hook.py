@@ -66,7 +66,8 @@ def _denying_bad_usage(ctx: Any) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, typer.Exit) or sys.stdin.isatty():  # --help, or a person trying it out.
+        # --help, or a person trying it out.
+        if isinstance(error, typer.Exit) or (sys.stdin and sys.stdin.isatty()):
             raise
         words = getattr(error, "format_message", error.__str__)()
         named = re.search(r"--agent[ =](\w+)", ctx.meta["hook words"])

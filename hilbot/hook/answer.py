@@ -76,7 +76,7 @@ def _answer(exchange: Exchange, options: Options, client: Callable[[], Client]) 
         # The id and the token make it safe to repeat, so a slow server is waited for and nobody is asked.
         token = os.urandom(16).hex()
         allowance = server.post(found.url, found.token, f"v1/allowances?token={token}", new)
-        if allowance and (state := allowance["request"]):
+        if allowance and (state := allowance["request"]) and state["use"]["token"] == token:
             notice = protocol.with_people_notes("", state["decision"]["notes"])
             receipts.leave(event, receipts.PendingResult(state["id"], token, notice))
             return exchange.reply(protocol.Verdict(event["tool_input"], notice))

@@ -7,6 +7,7 @@ even when it exits with 2. So every failure has to end in a printed denial.
 import _thread  # `threading` would add a millisecond or two to every tool call.
 import json
 import os
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -86,11 +87,19 @@ class Exchange:
         """Only the first reply counts. Returns the exit code that goes with it."""
         with self._replying:
             if self._exit_code is None:
-                # With the event unknown the reply may not be the right shape, and 2 is the other way to deny.
-                self._exit_code = 0 if self.event else _BLOCK
-                if reply is not None:
-                    print(json.dumps(reply), flush=True)
+                # 2 is the other way to deny: for a reply that is lost, or whose right shape is unknown.
+                self._exit_code = 0 if self.is_after_call else _BLOCK
+                if (reply is None or _printed(reply)) and self.event:
+                    self._exit_code = 0
                 if complaint:
                     with suppress(OSError):  # Unbuffered, so that a closed stderr changes no exit code.
                         os.write(2, f"hilbot: {complaint}\n".encode(errors="replace"))
             return self._exit_code
+
+
+def _printed(reply: dict[str, Any]) -> bool:
+    try:
+        print(json.dumps(reply), flush=True)
+    except OSError:
+        sys.stdout = None  # Or Python would flush it again at exit, and then put its own code in place of 2.
+    return sys.stdout is not None

@@ -204,6 +204,28 @@ def test_a_broken_installation_denies(slack):
     assert done.returncode == 0 and "typer" in denial("codex", done.stdout)
 
 
+@pytest.mark.parametrize("closing", ["", ">&-", "<&-"], ids=["unread stdout", "no stdout", "no stdin"])
+@pytest.mark.parametrize("words", ["--timeout never", "--chanel"], ids=["short way", "long way"])
+def test_a_denial_that_cannot_be_printed_blocks_by_its_exit_code(slack, words, closing):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = ["sh", "-c", f'exec "$0" -m hilbot hook {words} {closing}', sys.executable]
+    with open(writing, "wb") as unread:
+        done = subprocess.run(command, input=event("claude", "ls"), stdout=unread, stderr=subprocess.PIPE)
+
+    assert done.returncode == 2 and b"did not run" in done.stderr
+
+
+@pytest.mark.parametrize("use", [None, {"token": "another"}])
+def test_an_answer_without_the_hooks_own_claim_allows_nothing(slack, monkeypatch, capsys, use):
+    monkeypatch.setenv("HILBOT_URL", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("HILBOT_TOKEN", "x")
+    state = {"id": "a", "decision": {"notes": []}, "use": use}
+    monkeypatch.setattr(server, "post", lambda *_: {"request": state})
+
+    assert quickly(event("claude", "ls")) is None or denial("claude", capsys.readouterr().out)
+
+
 @pytest.mark.parametrize("report", [quickly, fully])
 def test_the_end_of_a_call_is_recorded_once_and_masked(served, report):
     error = f"Cannot log in with {SECRET}\nthe tool's output"
