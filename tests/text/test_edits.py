@@ -127,6 +127,15 @@ def test_a_schema_judges_text_with_its_real_line_ends(declared, entry, result):
     assert (patch, list(errors)) == result
 
 
+def test_a_full_dialog_says_so_and_still_takes_what_fits():
+    asked = editable({f"long_{number}": "é" * 2900 for number in range(40)} | {"short": 1})
+
+    names = [field.name for field in edit_fields(asked)]
+
+    assert names[0] == "long_0" and names[-1] == "short" and "long_39" not in names
+    assert "no room" in words(draw_modal("edit", asked, None)["blocks"])
+
+
 def test_nothing_can_be_edited_unless_the_agent_allows_it():
     assert read_edit(request(Approval(action="run", arguments={"a": 1})), {"a": "2"}) == ({}, {})
 
