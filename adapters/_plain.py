@@ -1,14 +1,8 @@
 """The shared helpers that need only the standard library, so that `hilbot hook` can afford them."""
 
+import hashlib
 import json
-import sys
 from collections.abc import Iterable
-from importlib import import_module
-
-try:  # CPython's own, as `random` takes it. `hashlib` loads OpenSSL, which is a tenth of the hook's time.
-    sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
-except ImportError:  # Some distributions build it out.
-    from hashlib import sha256
 
 _LONGEST_NAME = 255
 
@@ -23,7 +17,7 @@ def name_from(*ids: object) -> str:
 
 def digest(*values: object) -> str:
     """A short name for JSON values, which is the same in every process."""
-    return str(sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24])
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def with_people_notes(text: str, notes: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Masks secrets in free text."""
 
+import hashlib
 import re
 
 from .names import (
@@ -37,8 +38,6 @@ def mask_text(text: str) -> str:
         return text
     if len(text) <= STRETCH:
         return _masked(text)
-    import hashlib  # It loads OpenSSL, which most runs of `hilbot hook` can do without.
-
     key = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     if key not in _found_clean and (masked := _masked(text)) != text:
         return masked
