@@ -127,7 +127,7 @@ class HumanActions:
     async def stop_thread(self, thread_id: str, reason: str, person: Person) -> str | None:
         """Apply a press on the Stop run button that a reply brought up. Returns what to tell the person."""
         return await self._database.write(
-            lambda tx: stop_thread(tx, self._hub, thread_id, reason, person), urgent=True
+            lambda tx: stop_thread(tx, self._hub, thread_id, reason, person), lane="people"
         )
 
     async def note_edit(self, thread: Thread, edit: ReplyEdit) -> str | None:
@@ -143,7 +143,7 @@ class HumanActions:
                 approvals.release(tx, self._clock(), request, rules)
             return response
 
-        return await self._database.write(checked, urgent=True)
+        return await self._database.write(checked, lane="people")
 
 
 def _act(tx: Tx, hub: Hub, request_id: str, attempt: Attempt, permalink: str | None) -> Response:

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ..core.errors import HilbotError, Unavailable
 from .dialects import Sqlite
@@ -15,7 +15,9 @@ from .store import Store
 from .transaction import Tx
 
 T = TypeVar("T")
+Lane = Literal["people", "sender"]
 
+_LANE_TURNS: tuple[Lane, ...] = ("people", "sender", "people")  # So a click waits for one job at most.
 _LARGEST_GROUP = 16
 _RIGHT_OF_WAY_SECONDS = 0.03  # A click that takes longer is waiting for Slack, and needs no processor.
 
@@ -28,7 +30,7 @@ class Database:
         self.on_hint: list[Callable[[], None]] = []  # Another process may have committed something.
         self._loop = asyncio.get_running_loop()
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._urgent: deque[Callable[[], None]] = deque()
+        self._lanes: dict[Lane, deque[Callable[[], None]]] = {lane: deque() for lane in _LANE_TURNS}
         self._ungrouped: deque[tuple[Callable[[Tx], Any], asyncio.Future[Any]]] = deque()
         self._writes_asked = self._writes_begun = 0  # Each is counted by one thread alone.
         self._owed = 0  # Jobs that have gone before waiting calls, less the calls written since.
@@ -45,8 +47,9 @@ class Database:
 
     async def close(self) -> None:
         def stop() -> None:
-            while self._urgent:
-                self._urgent.popleft()()
+            for lane in self._lanes.values():
+                while lane:
+                    lane.popleft()()
             while self._ungrouped:
                 self._write_group()
             self._stopped.set()
@@ -72,13 +75,13 @@ class Database:
         work: Callable[[Tx], T],
         *,
         exclusive: bool = True,
-        urgent: bool = False,
+        lane: Lane | None = None,
         before_next: Callable[[], None] | None = None,
     ) -> T:
         """Run `work` in a transaction.
 
         Args:
-            urgent: A person waits for it, so it passes the queue. Many such take turns with the rest.
+            lane: It passes the queue. Each lane takes turns with that, so no flood holds up another.
             before_next: Called after the commit, and before this process begins another transaction.
         """
         committed: list[Tx] = []
@@ -96,7 +99,7 @@ class Database:
                 self._announce(tx)
 
         self._writes_asked += 1
-        return await self._submit(transact, announce, urgent=urgent)
+        return await self._submit(transact, announce, lane)
 
     async def write_in_group(self, work: Callable[[Tx], T]) -> T:
         """Like `write`, for agents' calls, which can come in floods.
@@ -169,7 +172,7 @@ class Database:
             raise Unavailable("The database has been closed.")
 
     def _submit(
-        self, job: Callable[[], T], then: Callable[[], None] | None = None, *, urgent: bool = False
+        self, job: Callable[[], T], then: Callable[[], None] | None = None, lane: Lane | None = None
     ) -> asyncio.Future[T]:
         self._check_open()
         future: asyncio.Future[T] = self._loop.create_future()
@@ -187,9 +190,9 @@ class Database:
             except Exception as error:
                 self._call(settle, future.set_exception, error)
 
-        if urgent:
-            self._urgent.append(run)
-        self._jobs.put(_wake if urgent else run)
+        if lane:
+            self._lanes[lane].append(run)
+        self._jobs.put(_wake if lane else run)
         return future
 
     def _work(self) -> None:
@@ -201,8 +204,9 @@ class Database:
             else:
                 with suppress(queue.Empty):
                     self._run(self._jobs.get(timeout=interval))
-            if self._urgent:
-                self._run(self._urgent.popleft())
+            for lane in _LANE_TURNS:
+                if waiting := self._lanes[lane]:
+                    self._run(waiting.popleft())
             if self._jobs.empty() and not self._ungrouped:
                 with suppress(HilbotError):
                     self.store.tidy()
@@ -227,4 +231,4 @@ class Database:
 
 
 def _wake() -> None:
-    """A job that does nothing, so that the worker looks for a group or an urgent job."""
+    """A job that does nothing, so that the worker looks for a group, and in the lanes."""

@@ -84,18 +84,19 @@ async def test_agents_get_their_share_of_a_worker_that_is_never_idle(database, o
     assert turns[1:-1] == [("agent", 16), ("other", 16)] * 3 + [("agent", 16)]
 
 
-async def test_peoples_writes_pass_the_queue_in_order_and_take_turns_with_it(database):
+async def test_people_and_the_sender_pass_the_queue_and_take_turns_with_it(database):
     order, began, busy = [], threading.Event(), threading.Event()
     blocking = asyncio.ensure_future(database.read(lambda tx: (began.set(), busy.wait())))
     await asyncio.to_thread(began.wait)
 
     waiting = asyncio.gather(
         *(database.write(lambda tx, name=name: order.append(name)) for name in "abc"),
-        *(database.write(lambda tx, name=name: order.append(name), urgent=True) for name in "12345"),
+        *(database.write(lambda tx, name=name: order.append(name), lane="people") for name in "12345"),
+        *(database.write(lambda tx, name=name: order.append(name), lane="sender") for name in "VWXYZ"),
         database.close(),
     )
     await asyncio.sleep(0)  # All are queued.
     busy.set()
     await asyncio.gather(blocking, waiting)
 
-    assert "".join(order) == "1a2b3c45"
+    assert "".join(order) == "1V2a3W4b5XcYZ"

@@ -23,6 +23,8 @@ class Delivery:
     def __init__(self, hub: Hub) -> None:
         self._database = hub.database
         self._clock = hub.clock
+        # People press a card until it changes. Behind a flood of their events, it never would.
+        self._write = partial(hub.database.write, lane="sender")
 
     def on_new_work(self, wake: Callable[[], None]) -> None:
         self._database.on_commit.append(lambda tx: wake() if tx.queued else None)
@@ -37,13 +39,11 @@ class Delivery:
 
     async def next_job(self, *, paced: bool, part_size: PartSize) -> Job | float | None:
         """A job, or else the time at which there may be one, or None if the outbox is empty."""
-        return await self._database.write(
-            partial(jobs.next_job, paced=paced, part_size=part_size), exclusive=False
-        )
+        return await self._write(partial(jobs.next_job, paced=paced, part_size=part_size), exclusive=False)
 
     async def renew(self, job: Job) -> bool:
         """False if another sender has taken the job's thread."""
-        return await self._database.write(partial(jobs.renew_lease, job=job))
+        return await self._write(partial(jobs.renew_lease, job=job))
 
     async def add_files(self, job: Job, files: Mapping[str, dict[str, Any]]) -> None:
         """Queue the files that go with a job's message, each once for its name."""
@@ -55,7 +55,7 @@ class Delivery:
                     item = Item("file", job.first.request_id, file | revision)
                     outbox.add(tx, job.thread.id, job.thread.channel, item)
 
-        await self._database.write(work)
+        await self._write(work)
 
     async def posted(self, job: Job, found: Sequence[Receipt]) -> None:
         await self._finish(job, partial(_note_all, found=found))
@@ -92,7 +92,7 @@ class Delivery:
                 outbox.change(tx, job.items, tag=tag)
             return is_ours
 
-        return await self._database.write(work)
+        return await self._write(work)
 
     async def uploaded(self, job: Job, tag: str) -> None:
         """Slack has the file. It counts as shown only once a receipt has this tag."""
@@ -102,7 +102,7 @@ class Delivery:
         await self._finish(job, partial(outbox.remove, items=job.items))
 
     async def failed(self, job: Job, failure: Failure) -> None:
-        await self._database.write(lambda tx: failures.settle_failure(tx, job, failure, self._clock()))
+        await self._write(lambda tx: failures.settle_failure(tx, job, failure, self._clock()))
 
     async def cannot_draw(self, job: Job, error: Exception) -> None:
         await self._finish(job, partial(outbox.set_aside, item=job.first, error=error))
@@ -125,7 +125,7 @@ class Delivery:
             elif job.live and job.first.is_update:
                 job.live.update_again(tx)
 
-        await self._database.write(work)
+        await self._write(work)
 
 
 def _note_all(tx: Tx, found: Sequence[Receipt]) -> None:
