@@ -87,8 +87,8 @@ class ReadBack:
     async def mark_gaps(self) -> None:
         await self._database.write(threads.mark_gaps)
 
-    async def mark(self, channel: str, root: str) -> None:
-        await self._database.write(partial(threads.mark, channel=channel, ts=root))
+    async def mark(self, channel: str, root: str) -> bool:
+        return await self._database.write(partial(threads.mark, channel=channel, ts=root))
 
     async def has_open_one_to_read(self) -> bool:
         return await self._database.read(threads.has_open_one_to_read)

@@ -86,8 +86,10 @@ def mark_gaps(tx: Tx) -> None:
     tx.run(update(threads).where(is_waiting | is_recent).values(gap=now, last_gap=name))
 
 
-def mark(tx: Tx, channel: str, ts: str) -> None:
-    tx.run(update(threads).where(threads.c.channel == channel, threads.c.ts == ts).values(gap=time.time()))
+def mark(tx: Tx, channel: str, ts: str) -> bool:
+    """False if no such thread is known."""
+    its = update(threads).where(threads.c.channel == channel, threads.c.ts == ts)
+    return tx.run(its.values(gap=time.time())).rowcount > 0
 
 
 def is_unmarked(tx: Tx, thread: Thread) -> bool:

@@ -257,6 +257,31 @@ async def test_a_missed_rejection_outlasts_a_failed_look_up(slack, human):
     assert (await asking).comment == "wait" and kinds() == ["reject"]
 
 
+async def test_a_reply_that_fails_has_its_own_thread_read_back_and_no_other(slack, human, timings):
+    timings.echo = 1000  # A lost echo is a gap everywhere.
+    asking = asyncio.create_task(human.approve("deploy"))
+    other = asyncio.create_task(SlackHandler(run_id="other", connection=human.connection).approve("refund"))
+    card, other_card = await slack.card("deploy"), await slack.card("refund")
+    await slack.until(lambda: outbox_size() == 0)
+    slack.faults.drop_events()
+    slack.faults.hold("chat.postMessage")  # While a card is unconfirmed, a reply needs its thread read.
+    second = asyncio.create_task(human.approve("migrate"))
+    second_card = await slack.card("migrate")
+    slack.faults.drop_events(False)
+    slack.faults.http_error("conversations.replies", times=None)
+
+    await slack.alice.reply(card, "#1 reject: wait")
+    assert "could not record" in await slack.alice.private_notice()
+    slack.faults.clear()
+    slack.faults.drop_events()  # So that only a read can find it.
+
+    assert (await asking).comment == "wait"
+    await slack.bob.click(other_card, "Approve")
+    await slack.bob.click(second_card, "Approve")
+    assert (await other).approved and (await second).approved
+    assert {call.arguments["ts"] for call in calls(slack, "conversations.replies")} == {card.ts}
+
+
 async def test_an_upload_that_never_gets_through_is_sent_as_messages(slack, human):
     slack.faults.http_error("upload", 403, times=None)
     asking = asyncio.create_task(

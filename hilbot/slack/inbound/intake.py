@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from ...core.access import NotLookedUp
+from ...core.errors import Unavailable
 from ...core.people import Person
 from ...core.request import Request
 from ...hub.delivery import Delivery
@@ -87,6 +88,14 @@ class Intake:
         """Events may have been missed. The database may be the cause, so it is told later."""
         self._gaps_suspected += 1
         self.gap_opened.set()
+
+    async def note_missed(self, channel: str, root: str, why: Exception) -> None:
+        """An event was not stored. If Slack was the cause, to read every thread would only add to that."""
+        with suppress(Unavailable):
+            if isinstance(why, SlackFailure) and await self.threads.mark(channel, root):
+                self.gap_opened.set()
+                return
+        self.suspect_gap()
 
     async def mark_gaps(self) -> None:
         """Callers share one marking, since each would have every thread read back anew."""

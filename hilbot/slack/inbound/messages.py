@@ -26,14 +26,14 @@ async def on_message(intake: Intake, event: Message, *, is_retry: bool) -> None:
     intake.echoes.heard(event["ts"])
     message = event.get("message") or event.get("previous_message") or event
     root = (event.get("previous_message") or {}).get("thread_ts") or message.get("thread_ts") or message["ts"]
-    try:
-        async with intake.turn(channel, root):
+    async with intake.turn(channel, root):
+        try:
             await _route(intake, channel, root, event, message)
-    except (Unavailable, SlackFailure):
-        intake.suspect_gap()
-        if not is_retry and root_author(event) == intake.identity.user_id and intake.is_reply(event):
-            intake.notices.tell(event["user"], channel, root, NOT_READ_YET)
-        raise
+        except (Unavailable, SlackFailure) as error:
+            await intake.note_missed(channel, root, error)
+            if not is_retry and root_author(event) == intake.identity.user_id and intake.is_reply(event):
+                intake.notices.tell(event["user"], channel, root, NOT_READ_YET)
+            raise
 
 
 async def _route(intake: Intake, channel: str, root: str, event: Message, message: Message) -> None:
