@@ -139,3 +139,19 @@ async def test_a_deactivated_person_is_named_as_the_cause(slack, human):
         await SlackHandler(left.id, connection=human.connection).ask("Go?")
     with pytest.raises(InvalidRequest, match=r"can never be met.*dave \(UDAVE\) is deactivated"):
         await human.approve("deploy", {}, policy=Policy([left.id, slack.bob.id], quorum=2))
+
+
+async def test_calls_keep_their_order_while_their_channel_is_looked_up(workspace):
+    """Or calls that an agent makes together could be numbered out of turn."""
+    order, calls = [], []
+
+    async def call(number):
+        await workspace.channel("#approvals")
+        order.append(number)
+
+    while not order:  # One in each round of the loop, so some come just as Slack has answered.
+        calls.append(asyncio.create_task(call(len(calls))))
+        await asyncio.sleep(0)
+    await asyncio.gather(*calls)
+
+    assert order == sorted(order)

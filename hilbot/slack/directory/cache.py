@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
@@ -48,22 +49,37 @@ class LastKnown(Generic[T]):
         self.answers: dict[str, T] = {}
         self._overdue: set[str] = set()  # Nobody waits for these until Slack has answered again.
         self._asking: dict[str, asyncio.Future[T]] = {}
+        self._waiting: Counter[str] = Counter()
 
     def recall(self, answers: dict[str, T]) -> None:
         self.answers |= answers
         self._overdue |= answers.keys()
 
-    def note(self, key: str, answer: T) -> T:
-        self._overdue.discard(key)
-        self.answers[key] = answer
-        return answer
+    async def get(
+        self,
+        key: str,
+        look_up: Callable[[], Awaitable[T]],
+        patience: float | None = None,
+        *,
+        is_at_hand: bool = False,
+    ) -> T:
+        """`is_at_hand` if `look_up` will not ask Slack. It needs no task then, unless others wait."""
+        if is_at_hand and not self._waiting[key]:
+            self.answers[key] = await look_up()
+            self._overdue.discard(key)
+            return self.answers[key]
+        self._waiting[key] += 1
+        try:
+            return await self._ask(key, look_up, patience)
+        finally:
+            self._waiting -= Counter([key])
 
-    async def get(self, key: str, look_up: Callable[[], Awaitable[T]], patience: float | None = None) -> T:
+    async def _ask(self, key: str, look_up: Callable[[], Awaitable[T]], patience: float | None) -> T:
         if (asking := self._asking.get(key)) is None:
             asking = self._asking[key] = asyncio.ensure_future(look_up())
             asking.add_done_callback(lambda done: self._keep(key, done))
-        if key in self.answers and key not in self._overdue:
-            await asyncio.wait([asking], timeout=patience)
+        if key not in self._overdue:  # Even if it is done, so that callers keep their order.
+            await asyncio.wait([asking], timeout=patience if key in self.answers else None)
             if not asking.done() and key in self.answers:
                 self._overdue.add(key)
         return self.answers[key] if key in self._overdue else await asyncio.shield(asking)

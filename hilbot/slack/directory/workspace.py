@@ -126,10 +126,9 @@ class SlackWorkspace:
     async def channel(self, reference: str, *, joined: bool = True) -> Channel:
         find = partial(self._channel, reference, joined=joined)
         user = _USER.fullmatch(reference)
-        if joined and (self._direct.fresh(user[1]) if user else self._channels.is_kept(reference)):
-            return self.known_channels.note(reference, await find())  # Slack is not asked.
         if joined:  # The outbox can hold a card until Slack is back.
-            return await self.known_channels.get(reference, find, _GLANCE_SECONDS)
+            is_kept = bool(self._direct.fresh(user[1]) if user else self._channels.is_kept(reference))
+            return await self.known_channels.get(reference, find, _GLANCE_SECONDS, is_at_hand=is_kept)
         return await self.known_channels.get(f"in a rule: {reference}", find)
 
     async def _channel(self, reference: str, *, joined: bool) -> Channel:
